@@ -1,0 +1,22 @@
+// Where the built-in models, samples and references are.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/base/files.hpp"
+
+namespace convscope {
+
+/// $CONVSCOPE_ASSETS, or `assets` beside the program.
+Path assets_folder();
+
+std::vector<std::string> built_in_models();
+bool is_built_in_model(const std::string& name);
+
+/// The file of a built-in model, or `name` itself if it is a path.
+Path model_file(const std::string& name);
+
+Path built_in_reference(const std::string& model);
+
+}  // namespace convscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+
+namespace convscope {
+
+/// A file, name or option from the user cannot be used.
+class InputError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// An InputError whose message starts with the file's path.
+class FileError : public InputError {
+public:
+    FileError(const std::filesystem::path& file, const std::string& cause)
+        : InputError(file.string() + ": " + cause) {}
+};
+
+/// The machine lacks something, such as a GPU or a display.
+class MachineError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Calls `work`, and puts `file` in front of any complaint that does not yet name a file.
+template <class Work>
+auto naming_file(const std::filesystem::path& file, Work work) {
+    try {
+        return work();
+    } catch (const FileError&) {
+        throw;
+    } catch (const InputError& error) {
+        throw FileError(file, error.what());
+    }
+}
+
+/// One printable line for the user.
+std::string error_line(const std::exception& error);
+
+}  // namespace convscope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace convscope {
+
+using Path = std::filesystem::path;
+
+/// Protobuf and stb_image both count bytes in an int.
+constexpr std::uintmax_t kLargestFileBytes = (std::uintmax_t{1} << 31) - 1;
+
+/// Throws a FileError unless `file` is a readable file with something in it.
+void require_readable(const Path& file);
+
+std::string read_file(const Path& file);
+
+/// Has `write` make a file under another name, then moves it into place: a failure leaves no
+/// half-written file, and whatever was there before stays.
+void write_atomically(const Path& file, const std::function<void(const Path&)>& write);
+void write_file(const Path& file, std::string_view bytes);
+
+/// The folder's entries in natural order, without hidden ones.
+std::vector<Path> list_folder(const Path& folder);
+
+/// False also where the path cannot be examined; reading it then says why.
+bool is_folder(const Path& path);
+
+/// With the dot, in lower case.
+std::string extension_of(const Path& file);
+
+}  // namespace convscope

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+namespace convscope {
+
+using Shape = std::vector<std::int64_t>;
+
+/// 4 GiB of float32. Kernels index with an int, and need room above the largest index.
+constexpr std::int64_t kLargestTensor = std::int64_t{1} << 30;
+
+/// The number of values. Throws an InputError for a negative size or more than kLargestTensor.
+std::int64_t element_count(const Shape& shape);
+
+/// "1x96x55x55"
+std::string format_shape(const Shape& shape);
+
+/// Memory aligned for vector loads, on huge pages if it is large. Release it with std::free.
+void* allocate_aligned(std::size_t bytes);
+
+/// Leaves new values unset: clearing 250 MB of weights that are then overwritten slows the start.
+template <class Value>
+struct TensorAllocator {
+    using value_type = Value;
+
+    TensorAllocator() = default;
+    template <class Other>
+    explicit TensorAllocator(const TensorAllocator<Other>& /*other*/) {}
+
+    Value* allocate(std::size_t count) {
+        return static_cast<Value*>(allocate_aligned(count * sizeof(Value)));
+    }
+    void deallocate(Value* memory, std::size_t /*count*/) { std::free(memory); }
+    void construct(Value* /*place*/) {}
+    bool operator==(const TensorAllocator&) const = default;
+};
+
+using Floats = std::vector<float, TensorAllocator<float>>;
+
+/// Float32 values on the host, last axis fastest.
+struct Tensor {
+    Shape shape;
+    Floats values;
+
+    /// The values are unset.
+    static Tensor with_shape(const Shape& shape) { return {shape, Floats(element_count(shape))}; }
+};
+
+/// Output axis `i` is input axis `order[i]`.
+Tensor transposed(const Tensor& tensor, const Shape& order);
+
+/// `tensor` repeated to `shape` by NumPy's rules.
+Tensor broadcast(const Tensor& tensor, const Shape& shape);
+
+}  // namespace convscope

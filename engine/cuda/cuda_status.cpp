@@ -1,0 +1,45 @@
+#include <fmt/core.h>
+
+#include "engine/run/devices.hpp"
+#include "kernels/cuda/runtime.hpp"
+
+namespace convscope {
+namespace {
+
+std::string why_no_device(cudaError_t status) {
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (status == cudaErrorNoDevice) return "no NVIDIA GPU was found";
+    if (driver == 0 || status == cudaErrorStubLibrary) return "no NVIDIA driver is installed";
+    if (status == cudaErrorInsufficientDriver) {
+        return fmt::format("the NVIDIA driver supports CUDA {}, and this build needs {}",
+                           driver / 1000, CUDART_VERSION / 1000);
+    }
+    return fmt::format("CUDA does not start: {}", cudaGetErrorString(status));
+}
+
+CudaStatus probe() try {
+    int devices = 0;
+    if (const cudaError_t status = cudaGetDeviceCount(&devices); status != cudaSuccess) {
+        cudaGetLastError();
+        return {.obstacle = why_no_device(status)};
+    }
+    cudaDeviceProp properties{};
+    kernels::cuda::check(cudaGetDeviceProperties(&properties, 0), "querying the GPU");
+    if (!kernels::cuda::has_kernels_for_device()) {
+        return {.obstacle = fmt::format("this build has no kernels for the {} (sm_{}{})",
+                                        properties.name, properties.major, properties.minor)};
+    }
+    return {.gpu_name = properties.name};
+} catch (const kernels::cuda::CudaError& error) {
+    return {.obstacle = error.what()};
+}
+
+}  // namespace
+
+const CudaStatus& cuda_status() {
+    static const CudaStatus status = probe();
+    return status;
+}
+
+}  // namespace convscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/base/tensor.hpp"
+#include "engine/image/image.hpp"
+
+namespace convscope {
+
+enum class Fit : std::uint8_t {
+    Crop,   ///< Scale the short side to fit, and keep the centre.
+    Digit,  ///< Find the ink, and box and centre it as MNIST's makers did.
+};
+
+/// value = (sample - mean) / deviation, for samples in 0..255, with one of each for every channel.
+struct Preprocessing {
+    Fit fit = Fit::Crop;
+    std::vector<float> mean;
+    std::vector<float> deviation;
+};
+
+/// `shape` is 1xCxHxW, with one channel or three.
+Tensor preprocess(const Image& image, const Preprocessing& steps, const Shape& shape);
+
+/// The last step alone, for an image that already has the right size and channels.
+Tensor normalise(const Image& image, const Preprocessing& steps);
+
+/// The reverse of `normalise`: the picture that the network sees.
+Image fed_picture(const Tensor& input, const Preprocessing& steps);
+
+}  // namespace convscope

@@ -1,0 +1,116 @@
+#include "engine/image/transform.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace convscope {
+namespace {
+
+/// The input positions that make one output position, and their weights, which sum to 1.
+struct Taps {
+    int first = 0;
+    std::vector<float> weights;
+
+    int end() const { return first + static_cast<int>(weights.size()); }
+};
+
+std::vector<Taps> triangle_taps(double start, double length, int input_size, int output_size) {
+    const double scale = length / output_size;
+    const double radius = std::max(scale, 1.0);
+    std::vector<Taps> all(output_size);
+    for (int out = 0; out < output_size; ++out) {
+        const double centre = start + (out + 0.5) * scale;
+        Taps& taps = all[out];
+        taps.first = std::max(static_cast<int>(std::lround(centre - radius)), 0);
+        const int end = std::min(static_cast<int>(std::lround(centre + radius)), input_size);
+        float total = 0;
+        for (int in = taps.first; in < end; ++in) {
+            const double weight = std::max(0.0, 1 - std::abs(in + 0.5 - centre) / radius);
+            total += taps.weights.emplace_back(static_cast<float>(weight));
+        }
+        for (float& weight : taps.weights) weight /= total;
+    }
+    return all;
+}
+
+std::uint8_t to_byte(float value) { return static_cast<std::uint8_t>(std::lround(value)); }
+
+}  // namespace
+
+Image resample(const Image& image, const Region& region, int width, int height) {
+    const auto across = triangle_taps(region.left, region.width, image.width, width);
+    const auto down = triangle_taps(region.top, region.height, image.height, height);
+    const int channels = image.channels;
+    const int left = across.front().first;
+    Image result = Image::black(width, height, channels);
+
+    // Down first: that pass runs along whole rows, and vectorises.
+    std::vector<float> row(std::size_t{1} * (across.back().end() - left) * channels);
+    for (int y = 0; y < height; ++y) {
+        std::ranges::fill(row, 0.0F);
+        for (int in = down[y].first; in < down[y].end(); ++in) {
+            const float weight = down[y].weights[in - down[y].first];
+            const std::uint8_t* samples = image.at(left, in);
+            for (std::size_t i = 0; i < row.size(); ++i) row[i] += weight * samples[i];
+        }
+        for (int x = 0; x < width; ++x) {
+            const Taps& taps = across[x];
+            for (int channel = 0; channel < channels; ++channel) {
+                float sum = 0;
+                for (int in = taps.first; in < taps.end(); ++in) {
+                    sum += taps.weights[in - taps.first] * row[(in - left) * channels + channel];
+                }
+                result.at(x, y)[channel] = to_byte(sum);
+            }
+        }
+    }
+    return result;
+}
+
+Image cover(const Image& image, int width, int height) {
+    const double scaled_width = std::max<double>(width, std::floor(1.0 * image.width * height / image.height));
+    const double scaled_height = std::max<double>(height, std::floor(1.0 * image.height * width / image.width));
+    const double step_x = image.width / scaled_width;
+    const double step_y = image.height / scaled_height;
+    // nearbyint rounds halves to even, as Python does.
+    return resample(image,
+                    {std::nearbyint((scaled_width - width) / 2) * step_x,
+                     std::nearbyint((scaled_height - height) / 2) * step_y, width * step_x,
+                     height * step_y},
+                    width, height);
+}
+
+Image with_channels(Image image, int channels) {
+    if (image.channels == channels) return image;
+    Image result = Image::black(image.width, image.height, channels);
+    for (std::size_t i = 0; i < result.samples.size(); ++i) {
+        if (channels == 3) {
+            result.samples[i] = image.samples[i / 3];
+        } else {
+            const std::uint8_t* rgb = &image.samples[3 * i];
+            result.samples[i] = (299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2] + 500) / 1000;
+        }
+    }
+    return result;
+}
+
+Image upright(Image image, int orientation) {
+    if (orientation < 2 || orientation > 8) return image;
+    const bool swaps_axes = orientation >= 5;
+    const bool mirrors_x = orientation == 2 || orientation == 3 || orientation >= 7;
+    const bool mirrors_y =
+        orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    Image result = swaps_axes ? Image::black(image.height, image.width, image.channels)
+                              : Image::black(image.width, image.height, image.channels);
+    for (int y = 0; y < image.height; ++y) {
+        for (int x = 0; x < image.width; ++x) {
+            const std::uint8_t* from = image.at(mirrors_x ? image.width - 1 - x : x,
+                                                mirrors_y ? image.height - 1 - y : y);
+            // NOLINTNEXTLINE(readability-suspicious-call-argument): the swap is the point.
+            std::copy_n(from, image.channels, swaps_axes ? result.at(y, x) : result.at(x, y));
+        }
+    }
+    return result;
+}
+
+}  // namespace convscope

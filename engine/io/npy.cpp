@@ -1,0 +1,96 @@
+#include "engine/io/npy.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
+
+namespace convscope {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::size_t kLengthOffset = 8;
+constexpr std::size_t kNone = std::string_view::npos;
+
+InputError damaged() { return InputError{"the .npy header is truncated or damaged"}; }
+
+/// The header is a Python dict. Returns what follows the key and its colon.
+std::string_view after_key(std::string_view header, std::string_view key) {
+    const std::size_t colon = header.find(':', header.find(key));
+    if (colon == kNone) throw damaged();
+    return trimmed(header.substr(colon + 1));
+}
+
+ElementType parse_type(std::string_view value) {
+    // As in '<f4': a quote, the byte order, the kind, the size and the quote again.
+    const bool is_plain = value.size() >= 5 && value[4] == value[0];
+    const std::size_t kind = is_plain ? std::string_view("fiub").find(value[2]) : kNone;
+    if (kind == kNone) {
+        throw InputError(fmt::format("the array's type, {}, is not a plain number",
+                                     value.substr(0, value.find(','))));
+    }
+    return {std::min(static_cast<ElementKind>(kind), ElementKind::Unsigned), value[3] - '0',
+            value[1] == '>' ? std::endian::big : std::endian::little};
+}
+
+Shape parse_shape(std::string_view value) {
+    if (!value.starts_with('(') || value.find(')') == kNone) throw damaged();
+    Shape shape;
+    for (value = value.substr(1, value.find(')') - 1); !trimmed(value).empty();) {
+        const std::size_t comma = std::min(value.find(','), value.size());
+        const auto size = parse_integer(trimmed(value.substr(0, comma)));
+        if (!size) throw damaged();
+        shape.push_back(*size);
+        value.remove_prefix(std::min(comma + 1, value.size()));
+    }
+    return shape;
+}
+
+}  // namespace
+
+bool is_npy(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
+StoredTensor decode_npy(std::string_view bytes) {
+    if (!is_npy(bytes)) throw InputError("this is not a .npy array");
+    if (bytes.size() < kLengthOffset + 4) throw damaged();
+    const std::size_t header_start = kLengthOffset + (bytes[kMagic.size()] == 1 ? 2 : 4);
+    std::size_t length = 0;
+    for (std::size_t i = header_start; i-- > kLengthOffset;) {
+        length = length << 8 | static_cast<unsigned char>(bytes[i]);
+    }
+    if (bytes.size() < header_start + length) throw damaged();
+    const std::string_view header = bytes.substr(header_start, length);
+    const std::string_view data = bytes.substr(header_start + length);
+
+    const ElementType type = parse_type(after_key(header, "descr"));
+    Shape shape = parse_shape(after_key(header, "shape"));
+    if (!after_key(header, "fortran_order").starts_with("True")) {
+        return {decode_elements(data, type, shape), type.is_half()};
+    }
+    std::ranges::reverse(shape);
+    Shape reversed_axes(shape.size());
+    std::iota(reversed_axes.rbegin(), reversed_axes.rend(), 0);
+    return {transposed(decode_elements(data, type, shape), reversed_axes), type.is_half()};
+}
+
+std::string encode_npy(const Tensor& tensor) {
+    static_assert(std::endian::native == std::endian::little);
+    constexpr std::size_t kAlignment = 64;
+    std::string header =
+        fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}), }}",
+                    fmt::join(tensor.shape, ", "), tensor.shape.size() == 1 ? "," : "");
+    header.append(kAlignment - 1 - (kLengthOffset + 2 + header.size()) % kAlignment, ' ');
+    header += '\n';
+
+    std::string bytes(kMagic);
+    bytes += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};
+    bytes += header;
+    bytes.append(reinterpret_cast<const char*>(tensor.values.data()),
+                 tensor.values.size() * sizeof(float));
+    return bytes;
+}
+
+}  // namespace convscope

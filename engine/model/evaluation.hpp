@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/model/dataset.hpp"
+#include "kernels/variant.hpp"
+
+namespace convscope {
+
+struct Accuracy {
+    int count = 0;
+    double top1 = 0;
+    double top5 = 0;
+};
+
+/// Runs the whole data set in batches; `progress` is told how many items are done.
+Accuracy evaluate(const Model& model, kernels::Device device, const Dataset& dataset,
+                  const std::function<void(int)>& progress);
+
+}  // namespace convscope

@@ -1,0 +1,27 @@
+// From the user's files to the tensor that a model is fed.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/model/model.hpp"
+
+namespace convscope {
+
+/// An image is preprocessed as the model's card says; a `.npy` tensor is fed as it is.
+Tensor load_input(const Path& file, const Model& model);
+
+/// Whether the name suggests an image or a tensor. It only chooses which of a folder's files to
+/// try; the format is told from the content.
+bool looks_like_input(const Path& file);
+
+/// The inputs in a folder, in natural order. May be empty.
+std::vector<Path> inputs_in(const Path& folder);
+
+/// Files stay as they are, and each folder becomes its inputs. A folder with none is an error.
+std::vector<Path> expand_inputs(std::span<const Path> paths);
+
+/// The built-in pictures that suit the model: digits or photos. The first is the one to start on.
+std::vector<Path> samples_for(const Model& model);
+
+}  // namespace convscope

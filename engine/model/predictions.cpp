@@ -1,0 +1,40 @@
+#include "engine/model/predictions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include "kernels/reference/reference.hpp"
+
+namespace convscope {
+
+std::vector<Prediction> top_predictions(std::span<const float> output, OutputKind kind, int count) {
+    const auto classes = static_cast<int>(output.size());
+    std::vector<float> values(output.begin(), output.end());
+    if (kind == OutputKind::Logits && classes > 0) {
+        kernels::reference::run(kernels::SoftmaxProblem{.classes = classes},
+                                {.input = output.data(), .output = values.data()});
+    }
+    std::vector<Prediction> ranked(classes);
+    for (int i = 0; i < classes; ++i) ranked[i] = {i, values[i]};
+
+    // Ranked by the output itself, since tiny probabilities all round to zero. NaN comes last.
+    const auto rank = [output](const Prediction& prediction) {
+        const float value = output[prediction.index];
+        return std::tuple(std::isnan(value), std::isnan(value) ? 0 : -value, prediction.index);
+    };
+    const auto end = ranked.begin() + std::min(count, classes);
+    std::ranges::partial_sort(ranked, end, {}, rank);
+    ranked.erase(end, ranked.end());
+    return ranked;
+}
+
+std::string format_confidence(const Prediction& prediction, OutputKind kind) {
+    if (std::isnan(prediction.probability)) return "NaN";
+    if (kind == OutputKind::Scores) return fmt::format("{:.3g}", prediction.probability);
+    return fmt::format("{:.1f}%", 100 * prediction.probability);
+}
+
+}  // namespace convscope

@@ -1,0 +1,64 @@
+// What a device must provide to run a plan.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/run/plan.hpp"
+#include "kernels/statistics.hpp"
+
+namespace convscope {
+
+using kernels::ChannelStatistics;
+
+/// A stack of maps within an arena.
+struct MapRegion {
+    std::int64_t offset = 0;
+    int channels = 0;
+    int plane = 0;
+};
+
+/// The memory of one pass. Every call returns when its work is complete.
+class Arena {
+public:
+    Arena() = default;
+    Arena(const Arena&) = delete;
+    Arena& operator=(const Arena&) = delete;
+    virtual ~Arena() = default;
+
+    /// On the plan's device.
+    virtual const float* data() const = 0;
+
+    virtual void write(std::int64_t offset, std::span<const float> values) = 0;
+    /// May be called from any thread while no pass runs in this arena.
+    virtual void read(std::int64_t offset, std::span<float> values) const = 0;
+
+    /// Runs `passes` passes back to back, and returns the microseconds for one.
+    virtual double run(int passes) = 0;
+    /// Runs one pass, and returns the microseconds for each step.
+    virtual std::vector<double> run_timing_steps() = 0;
+
+    /// The channels of all the regions, in order.
+    virtual std::vector<ChannelStatistics> statistics(std::span<const MapRegion> regions) = 0;
+};
+
+/// A plan's weights and scratch memory on its device. Must outlive its arenas, of which only one
+/// may run at a time.
+class Backend {
+public:
+    Backend() = default;
+    Backend(const Backend&) = delete;
+    Backend& operator=(const Backend&) = delete;
+    virtual ~Backend() = default;
+
+    virtual std::unique_ptr<Arena> make_arena() = 0;
+};
+
+/// For the CPU and the reference kernels. `plan` must outlive the result.
+std::unique_ptr<Backend> make_host_backend(const Plan& plan);
+
+/// Throws a MachineError in a build without CUDA.
+std::unique_ptr<Backend> make_cuda_backend(const Plan& plan);
+
+}  // namespace convscope

@@ -1,0 +1,25 @@
+#include "engine/run/devices.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+#include "kernels/cpu/matmul.hpp"
+
+namespace convscope {
+
+Device choose_device(DeviceChoice choice) {
+    if (choice == DeviceChoice::Cpu) return Device::Cpu;
+    if (cuda_status().is_usable()) return Device::Cuda;
+    if (choice == DeviceChoice::Auto) return Device::Cpu;
+    throw MachineError("cannot use CUDA: " + cuda_status().obstacle);
+}
+
+std::string device_key(Device device) { return device == Device::Cuda ? "cuda" : "cpu"; }
+
+std::string device_title(Device device) {
+    if (device == Device::Cuda) return cuda_status().gpu_name;
+    const int threads = kernels::cpu::thread_count();
+    return fmt::format("CPU, {} thread{}", threads, threads == 1 ? "" : "s");
+}
+
+}  // namespace convscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "engine/run/plan.hpp"
+
+namespace convscope {
+
+struct CudaStatus {
+    std::string gpu_name;
+    std::string obstacle;  ///< Why CUDA cannot be used; empty if it can.
+
+    bool is_usable() const { return obstacle.empty(); }
+};
+
+/// Looks for a GPU on the first call, which can take a second.
+const CudaStatus& cuda_status();
+
+enum class DeviceChoice : std::uint8_t { Auto, Cpu, Cuda };
+
+/// Auto falls back to the CPU; Cuda never does, and throws a MachineError.
+Device choose_device(DeviceChoice choice);
+
+/// "cpu" or "cuda", as on the command line.
+std::string device_key(Device device);
+
+/// "NVIDIA H100 80GB HBM3" or "CPU, 8 threads".
+std::string device_title(Device device);
+
+}  // namespace convscope

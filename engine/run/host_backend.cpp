@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <chrono>
+
+#include "engine/run/backend.hpp"
+
+namespace convscope {
+namespace {
+
+template <class Work>
+double microseconds_of(Work work) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    work();
+    return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+}
+
+class HostBackend final : public Backend {
+public:
+    explicit HostBackend(const Plan& plan)
+        : plan_(plan), workspace_(plan.workspace_floats), packed_(plan.steps.size()) {
+        for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+            const Step& step = plan.steps[i];
+            if (step.variant.pack_weights) {
+                packed_[i] = step.variant.pack_weights(step.parameters->weights->values.data());
+            }
+        }
+    }
+
+    std::unique_ptr<Arena> make_arena() override;
+
+    const Plan& plan() const { return plan_; }
+
+    void run_step(std::size_t index, float* arena) {
+        const Step& step = plan_.steps[index];
+        kernels::Buffers buffers = plan_.buffers(step, arena);
+        buffers.workspace = workspace_.data();
+        if (step.parameters) {
+            // Unpacked weights are read where the graph holds them: a copy would double the memory.
+            buffers.weights = step.variant.pack_weights ? packed_[index].data()
+                                                        : step.parameters->weights->values.data();
+            buffers.bias = step.parameters->bias->values.data();
+        }
+        step.variant.run(buffers);
+    }
+
+private:
+    const Plan& plan_;
+    Floats workspace_;
+    std::vector<std::vector<float>> packed_;
+};
+
+class HostArena final : public Arena {
+public:
+    explicit HostArena(HostBackend& backend)
+        : backend_(backend), memory_(backend.plan().arena_floats, 0.0F) {}
+
+    const float* data() const override { return memory_.data(); }
+
+    void write(std::int64_t offset, std::span<const float> values) override {
+        std::ranges::copy(values, memory_.begin() + offset);
+    }
+
+    void read(std::int64_t offset, std::span<float> values) const override {
+        std::copy_n(memory_.begin() + offset, values.size(), values.begin());
+    }
+
+    double run(int passes) override {
+        const double total = microseconds_of([&] {
+            for (int pass = 0; pass < passes; ++pass) {
+                for (std::size_t i = 0; i < step_count(); ++i) backend_.run_step(i, memory_.data());
+            }
+        });
+        return total / passes;
+    }
+
+    std::vector<double> run_timing_steps() override {
+        std::vector<double> times(step_count());
+        for (std::size_t i = 0; i < times.size(); ++i) {
+            times[i] = microseconds_of([&] { backend_.run_step(i, memory_.data()); });
+        }
+        return times;
+    }
+
+    std::vector<ChannelStatistics> statistics(std::span<const MapRegion> regions) override {
+        std::vector<ChannelStatistics> all;
+        for (const MapRegion& region : regions) {
+            const std::size_t first = all.size();
+            all.resize(first + region.channels);
+            kernels::cpu::channel_statistics(data() + region.offset, region.channels, region.plane,
+                                             all.data() + first);
+        }
+        return all;
+    }
+
+private:
+    std::size_t step_count() const { return backend_.plan().steps.size(); }
+
+    HostBackend& backend_;
+    Floats memory_;
+};
+
+std::unique_ptr<Arena> HostBackend::make_arena() { return std::make_unique<HostArena>(*this); }
+
+}  // namespace
+
+std::unique_ptr<Backend> make_host_backend(const Plan& plan) {
+    return std::make_unique<HostBackend>(plan);
+}
+
+}  // namespace convscope

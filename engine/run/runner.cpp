@@ -1,0 +1,147 @@
+#include "engine/run/runner.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+#include <stdexcept>
+
+namespace convscope {
+namespace {
+
+// A pass shorter than this is repeated, so that the timings on screen are steady.
+constexpr double kInspectionMicroseconds = 1500;
+constexpr int kMostInspectionSamples = 5;
+// Passes are timed back to back for about this long, which hides the latency of one launch.
+constexpr double kBenchmarkSampleMicroseconds = 5000;
+constexpr int kMostPassesPerSample = 20;
+constexpr int kFewestBenchmarkSamples = 5;
+
+int repeats_within(double budget, double each, int most) {
+    return static_cast<int>(std::clamp<double>(budget / std::max(each, 1.0), 1, most));
+}
+
+void add_step_times(Samples& samples, const std::vector<double>& times) {
+    samples.steps.resize(times.size());
+    for (std::size_t i = 0; i < times.size(); ++i) samples.steps[i].push_back(times[i]);
+}
+
+Timings time_on_gpu(Arena& arena) {
+    Samples samples{.totals = {arena.run(1)}};
+    const int count =
+        repeats_within(kInspectionMicroseconds, samples.totals[0], kMostInspectionSamples);
+    for (int i = 0; i < count; ++i) {
+        add_step_times(samples, arena.run_timing_steps());
+        if (i > 0) samples.totals.push_back(arena.run(1));
+    }
+    return samples.medians();
+}
+
+/// Reading a clock costs next to nothing, so one pass gives both the steps and the total.
+Timings time_on_host(Arena& arena) {
+    std::vector<double> steps = arena.run_timing_steps();
+    return {std::accumulate(steps.begin(), steps.end(), 0.0), std::move(steps)};
+}
+
+std::vector<std::vector<ChannelStatistics>> statistics_of(const Plan& plan, Arena& arena) {
+    std::vector<MapRegion> regions;
+    for (TensorId tensor = 0; tensor < plan.graph->tensor_count(); ++tensor) {
+        const MapLayout layout = plan.graph->tensors[tensor].layout();
+        const int channels = plan.kept[tensor] ? layout.channels * plan.batch : 0;
+        regions.push_back({plan.offsets[tensor], channels, layout.plane()});
+    }
+    const std::vector<ChannelStatistics> all = arena.statistics(regions);
+    std::vector<std::vector<ChannelStatistics>> by_tensor;
+    auto next = all.begin();
+    for (const MapRegion& region : regions) {
+        by_tensor.emplace_back(next, next + region.channels);
+        next += region.channels;
+    }
+    return by_tensor;
+}
+
+}  // namespace
+
+double quantile(std::vector<double> values, double share) {
+    const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+    std::ranges::nth_element(values, place);
+    return *place;
+}
+
+Timings Samples::medians() const {
+    Timings timings{.total = quantile(totals, 0.5)};
+    for (const std::vector<double>& times : steps) timings.steps.push_back(quantile(times, 0.5));
+    return timings;
+}
+
+/// What snapshots keep alive. Each member depends on those above it.
+struct Runner::Shared {
+    Plan plan;
+    std::unique_ptr<Backend> backend;
+    std::mutex mutex;
+    std::vector<std::unique_ptr<Arena>> idle_arenas;
+};
+
+Runner::Runner(Plan plan) : shared_(std::make_shared<Shared>()) {
+    shared_->plan = std::move(plan);
+    shared_->backend = shared_->plan.device == Device::Cuda ? make_cuda_backend(shared_->plan)
+                                                            : make_host_backend(shared_->plan);
+}
+
+const Plan& Runner::plan() const { return shared_->plan; }
+
+std::shared_ptr<const Plan> Runner::shared_plan() const { return {shared_, &shared_->plan}; }
+
+std::shared_ptr<Arena> Runner::arena_with(std::span<const float> input) {
+    if (std::ssize(input) != plan().count(Graph::kInput)) {
+        throw std::invalid_argument("the input does not have the plan's size");
+    }
+    std::unique_ptr<Arena> arena;
+    {
+        const std::lock_guard lock(shared_->mutex);
+        if (!shared_->idle_arenas.empty()) {
+            arena = std::move(shared_->idle_arenas.back());
+            shared_->idle_arenas.pop_back();
+        }
+    }
+    if (!arena) arena = shared_->backend->make_arena();
+    arena->write(plan().offsets[Graph::kInput], input);
+    return {arena.release(), [shared = shared_](Arena* done) {
+                const std::lock_guard lock(shared->mutex);
+                shared->idle_arenas.emplace_back(done);
+            }};
+}
+
+std::shared_ptr<const Snapshot> Runner::run(std::span<const float> input) {
+    const std::shared_ptr<Arena> arena = arena_with(input);
+    return std::make_shared<Snapshot>(shared_plan(), arena, Timings{.total = arena->run(1)});
+}
+
+std::shared_ptr<const Snapshot> Runner::inspect(std::span<const float> input) {
+    const std::shared_ptr<Arena> arena = arena_with(input);
+    // The first pass starts threads and loads code, which is not the kernels' time.
+    if (!is_warm_) arena->run(1);
+    is_warm_ = true;
+    Timings timings = plan().device == Device::Cuda ? time_on_gpu(*arena) : time_on_host(*arena);
+    return std::make_shared<Snapshot>(shared_plan(), arena, std::move(timings),
+                                      statistics_of(plan(), *arena));
+}
+
+Samples Runner::benchmark(std::span<const float> input, double seconds) {
+    using Clock = std::chrono::steady_clock;
+    const std::shared_ptr<Arena> arena = arena_with(input);
+    arena->run(1);
+    arena->run_timing_steps();
+    const int passes =
+        repeats_within(kBenchmarkSampleMicroseconds, arena->run(1), kMostPassesPerSample);
+    Samples samples;
+    const auto end = Clock::now() + std::chrono::duration<double>(seconds);
+    while (samples.totals.size() < kFewestBenchmarkSamples || Clock::now() < end) {
+        samples.totals.push_back(arena->run(passes));
+        add_step_times(samples, arena->run_timing_steps());
+    }
+    return samples;
+}
+
+}  // namespace convscope

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/run/snapshot.hpp"
+
+namespace convscope {
+
+/// Repeated timings of one input, in microseconds.
+struct Samples {
+    std::vector<double> totals;
+    std::vector<std::vector<double>> steps;  ///< For each step, its time in each sample.
+
+    Timings medians() const;
+};
+
+/// The value below which `share` of the values lie.
+double quantile(std::vector<double> values, double share);
+
+/// Runs one plan, from one thread at a time. Each snapshot that is alive holds an arena, and hands
+/// it back for reuse when it goes.
+class Runner {
+public:
+    explicit Runner(Plan plan);
+
+    const Plan& plan() const;
+
+    /// One pass. `input` holds the plan's whole batch.
+    std::shared_ptr<const Snapshot> run(std::span<const float> input);
+
+    /// As `run`, with each step's time and each channel's statistics.
+    std::shared_ptr<const Snapshot> inspect(std::span<const float> input);
+
+    /// Warms up, then takes samples for about `seconds`.
+    Samples benchmark(std::span<const float> input, double seconds);
+
+private:
+    struct Shared;
+
+    std::shared_ptr<Arena> arena_with(std::span<const float> input);
+    std::shared_ptr<const Plan> shared_plan() const;
+
+    std::shared_ptr<Shared> shared_;
+    bool is_warm_ = false;
+};
+
+}  // namespace convscope

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/io/npz.hpp"
+#include "engine/run/backend.hpp"
+
+namespace convscope {
+
+/// In microseconds: from CUDA events on a GPU, and from a clock on the CPU.
+struct Timings {
+    double total = 0;
+    std::vector<double> steps;  ///< In the plan's order. Empty unless the run was inspected.
+};
+
+/// The read-only result of one run. It holds its arena, so later runs never overwrite it, and it
+/// may outlive its runner. Safe to read from any thread.
+class Snapshot {
+public:
+    /// `statistics` has an entry for each tensor, or none at all.
+    Snapshot(std::shared_ptr<const Plan> plan, std::shared_ptr<const Arena> arena, Timings timings,
+             std::vector<std::vector<ChannelStatistics>> statistics = {});
+
+    const Plan& plan() const { return *plan_; }
+    const Graph& graph() const { return *plan_->graph; }
+    const Arena& arena() const { return *arena_; }
+    const Timings& timings() const { return timings_; }
+
+    /// Copies to the host. The plan must have kept the tensor.
+    Tensor read(TensorId tensor) const;
+    Floats read_channel(TensorId tensor, int channel) const;
+    NamedTensors read_all() const;
+
+    /// For each channel. Only for a run that was inspected.
+    std::span<const ChannelStatistics> statistics(TensorId tensor) const {
+        return statistics_.at(tensor);
+    }
+
+private:
+    Floats read_values(TensorId tensor, std::int64_t first, std::int64_t count) const;
+
+    std::shared_ptr<const Plan> plan_;
+    std::shared_ptr<const Arena> arena_;
+    Timings timings_;
+    std::vector<std::vector<ChannelStatistics>> statistics_;
+};
+
+}  // namespace convscope

@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/cpu/ladders.hpp"
+#include "kernels/cpu/vector.hpp"
+#include "kernels/scalar.hpp"
+
+namespace convscope::kernels::cpu {
+namespace {
+
+CONVSCOPE_VECTORISED void rectify_run(const float* input, int count, float* output) {
+#pragma omp simd
+    for (int i = 0; i < count; ++i) output[i] = rectify(input[i]);
+}
+
+void rectify_all(int count, const Buffers& buffers) {
+    constexpr int kRun = kWorthThreads;
+#pragma omp parallel for if (count > kRun)
+    for (int first = 0; first < count; first += kRun) {
+        rectify_run(buffers.input + first, std::min(kRun, count - first), buffers.output + first);
+    }
+}
+
+CONVSCOPE_VECTORISED void softmax_row(const float* input, int count, int step, float* output) {
+    float peak = input[0];
+#pragma omp simd reduction(max : peak)
+    for (int i = 0; i < count; ++i) peak = std::max(peak, input[i * step]);
+    double total = 0;
+    for (int i = 0; i < count; ++i) total += output[i * step] = std::exp(input[i * step] - peak);
+    const auto scale = static_cast<float>(1 / total);
+    for (int i = 0; i < count; ++i) output[i * step] *= scale;
+}
+
+void softmax_rows(const SoftmaxProblem& softmax, const Buffers& buffers) {
+#pragma omp parallel for if (softmax.output_count() > kWorthThreads)
+    for (int row = 0; row < softmax.rows(); ++row) {
+        const int first = softmax.row_start(row);
+        softmax_row(buffers.input + first, softmax.classes, softmax.inner, buffers.output + first);
+    }
+}
+
+}  // namespace
+
+void store_rectified(const Buffers& buffers, int first, int count) {
+    if (buffers.rectified) rectify_run(buffers.output + first, count, buffers.rectified + first);
+}
+
+Ladder ladder(const ReluProblem& relu) {
+    return {{.name = "vector",
+             .summary = "Rectifies long runs of values with vector instructions.",
+             .run = [relu](const Buffers& buffers) { rectify_all(relu.count, buffers); }}};
+}
+
+Ladder ladder(const SoftmaxProblem& softmax) {
+    return {{.name = "by row",
+             .summary = "Subtracts each row's maximum, so that no exponential overflows.",
+             .run = [softmax](const Buffers& buffers) { softmax_rows(softmax, buffers); }}};
+}
+
+}  // namespace convscope::kernels::cpu

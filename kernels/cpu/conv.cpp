@@ -1,0 +1,100 @@
+// Convolution as a matrix product: filters [outputs x depth] times unfolded input [depth x pixels].
+// The input is unfolded a band of output rows at a time, so the workspace stays in the cache.
+#include <algorithm>
+
+#include "kernels/cpu/ladders.hpp"
+#include "kernels/cpu/matmul.hpp"
+#include "kernels/cpu/vector.hpp"
+#include "kernels/scalar.hpp"
+
+namespace convscope::kernels::cpu {
+namespace {
+
+constexpr std::int64_t kBandFloats = 2 << 20;
+
+struct Band {
+    int first_row;
+    int rows;
+};
+
+int rows_per_band(const ConvProblem& conv) {
+    const std::int64_t row_floats = std::int64_t{conv.depth()} * conv.x.output;
+    return static_cast<int>(std::clamp<std::int64_t>(kBandFloats / row_floats, 1, conv.y.output));
+}
+
+/// Writes what one filter tap sees of one input plane, for each output pixel of the band.
+CONVSCOPE_VECTORISED void unfold_tap(const ConvProblem& conv, const float* plane, int tap,
+                                     Band band, float* out) {
+    const Axis x = conv.x;
+    const int shift = x.source(0, tap % x.kernel);
+    const int begin = std::min(divide_up(std::max(-shift, 0), x.stride), x.output);
+    const int end = std::clamp(divide_up(std::max(x.input - shift, 0), x.stride), begin, x.output);
+    std::fill_n(out, band.rows * x.output, 0.0F);
+    for (int y = band.first_row; y < band.first_row + band.rows; ++y, out += x.output) {
+        const int row = conv.y.source(y, tap / x.kernel);
+        if (!conv.y.contains(row)) continue;
+        const float* in = plane + row * x.input;
+        // The usual strides are spelled out so that the compiler can vectorise them.
+        if (x.stride == 1) {
+            for (int i = begin; i < end; ++i) out[i] = in[shift + i];
+        } else if (x.stride == 2) {
+            for (int i = begin; i < end; ++i) out[i] = in[shift + 2 * i];
+        } else {
+            for (int i = begin; i < end; ++i) out[i] = in[shift + x.stride * i];
+        }
+    }
+}
+
+CONVSCOPE_VECTORISED void add_bias(float* values, int count, float bias) {
+    for (int i = 0; i < count; ++i) values[i] += bias;
+}
+
+void convolve_band(const ConvProblem& conv, const Buffers& buffers, int image, int group,
+                   Band band) {
+    const int depth = conv.depth();
+    const int channels = conv.group_outputs();
+    const int pixels = band.rows * conv.x.output;
+    const float* input = buffers.input +
+                         (image * conv.in_channels + group * conv.group_inputs()) * conv.in_plane();
+#pragma omp parallel for if (std::int64_t{depth} * pixels > kWorthThreads)
+    for (int k = 0; k < depth; ++k) {
+        unfold_tap(conv, input + k / conv.taps() * conv.in_plane(), k % conv.taps(), band,
+                   buffers.workspace + std::int64_t{k} * pixels);
+    }
+
+    const int first_channel = group * channels;
+    const int first_output = (image * conv.out_channels + first_channel) * conv.out_plane() +
+                             band.first_row * conv.x.output;
+    matmul(channels, pixels, depth, {buffers.weights + first_channel * depth, depth},
+           {buffers.workspace, pixels}, {buffers.output + first_output, conv.out_plane()});
+
+#pragma omp parallel for if (channels * pixels > kWorthThreads)
+    for (int channel = 0; channel < channels; ++channel) {
+        const int first = first_output + channel * conv.out_plane();
+        add_bias(buffers.output + first, pixels, buffers.bias[first_channel + channel]);
+        store_rectified(buffers, first, pixels);
+    }
+}
+
+void convolve(const ConvProblem& conv, const Buffers& buffers) {
+    const int rows = rows_per_band(conv);
+    for (int image = 0; image < conv.batch; ++image) {
+        for (int group = 0; group < conv.groups; ++group) {
+            for (int row = 0; row < conv.y.output; row += rows) {
+                convolve_band(conv, buffers, image, group,
+                              {row, std::min(rows, conv.y.output - row)});
+            }
+        }
+    }
+}
+
+}  // namespace
+
+Ladder ladder(const ConvProblem& conv) {
+    return {{.name = "unfold + GEMM",
+             .summary = "Unfolds the input into a matrix and multiplies it by the filters.",
+             .run = [conv](const Buffers& buffers) { convolve(conv, buffers); },
+             .workspace_floats = std::int64_t{conv.depth()} * rows_per_band(conv) * conv.x.output}};
+}
+
+}  // namespace convscope::kernels::cpu

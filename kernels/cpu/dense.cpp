@@ -1,0 +1,95 @@
+// Dense layers.
+//   GEMM        a matrix product; best when a batch shares each weight that is read
+//   skip zeros  for one item the time goes on reading weights, and after a ReLU about half of the
+//               rows are multiplied by zero: those are never read
+#include <algorithm>
+#include <array>
+
+#include "kernels/cpu/ladders.hpp"
+#include "kernels/cpu/matmul.hpp"
+#include "kernels/cpu/vector.hpp"
+#include "kernels/scalar.hpp"
+
+namespace convscope::kernels::cpu {
+namespace {
+
+// Slices have a fixed size, so the order of the sum does not depend on the number of threads.
+constexpr int kSliceInputs = 256;
+constexpr int kRowsAtOnce = 8;
+constexpr int kLargestSkippingBatch = 2;
+
+CONVSCOPE_VECTORISED void add(float* sums, const float* terms, int count) {
+    for (int i = 0; i < count; ++i) sums[i] += terms[i];
+}
+
+void multiply_all(const DenseProblem& dense, const Buffers& buffers) {
+    matmul(dense.batch, dense.outputs, dense.inputs, {buffers.input, dense.inputs},
+           {buffers.weights, dense.outputs}, {buffers.output, dense.outputs});
+    for (int item = 0; item < dense.batch; ++item) {
+        add(buffers.output + item * dense.outputs, buffers.bias, dense.outputs);
+    }
+    store_rectified(buffers, 0, dense.output_count());
+}
+
+/// sums = input[0..count) * weights, reading only the rows of inputs other than zero.
+CONVSCOPE_VECTORISED void sum_slice(const float* input, const float* weights, int count,
+                                    int outputs, float* sums) {
+    std::array<float, kSliceInputs> values{};
+    std::array<const float*, kSliceInputs> rows{};
+    int active = 0;
+    for (int i = 0; i < count; ++i) {
+        if (input[i] == 0.0F) continue;
+        values[active] = input[i];
+        rows[active++] = weights + i * outputs;
+    }
+    // The last group is filled up with zero times a row that is read anyway.
+    for (; active % kRowsAtOnce != 0; ++active) rows[active] = rows[active - 1];
+
+    std::fill_n(sums, outputs, 0.0F);
+    for (int first = 0; first < active; first += kRowsAtOnce) {
+#pragma omp simd
+        for (int out = 0; out < outputs; ++out) {
+            float sum = sums[out];
+            for (int i = 0; i < kRowsAtOnce; ++i) sum += values[first + i] * rows[first + i][out];
+            sums[out] = sum;
+        }
+    }
+}
+
+void multiply_non_zero(const DenseProblem& dense, const Buffers& buffers) {
+    const int slices = divide_up(dense.inputs, kSliceInputs);
+    for (int item = 0; item < dense.batch; ++item) {
+#pragma omp parallel for schedule(dynamic) if (slices > 2)
+        for (int slice = 0; slice < slices; ++slice) {
+            const int first = slice * kSliceInputs;
+            sum_slice(buffers.input + item * dense.inputs + first,
+                      buffers.weights + first * dense.outputs,
+                      std::min(kSliceInputs, dense.inputs - first), dense.outputs,
+                      buffers.workspace + slice * dense.outputs);
+        }
+        float* output = buffers.output + item * dense.outputs;
+        std::copy_n(buffers.bias, dense.outputs, output);
+        for (int slice = 0; slice < slices; ++slice) {
+            add(output, buffers.workspace + slice * dense.outputs, dense.outputs);
+        }
+    }
+    store_rectified(buffers, 0, dense.output_count());
+}
+
+}  // namespace
+
+Ladder ladder(const DenseProblem& dense) {
+    Ladder rungs{{.name = "GEMM",
+                  .summary = "One matrix product for the whole batch.",
+                  .run = [dense](const Buffers& buffers) { multiply_all(dense, buffers); }}};
+    if (dense.finite_weights && dense.batch <= kLargestSkippingBatch) {
+        rungs.push_back(
+            {.name = "skip zeros",
+             .summary = "Reads only the weights of inputs that are not zero.",
+             .run = [dense](const Buffers& buffers) { multiply_non_zero(dense, buffers); },
+             .workspace_floats = divide_up(dense.inputs, kSliceInputs) * dense.outputs});
+    }
+    return rungs;
+}
+
+}  // namespace convscope::kernels::cpu

@@ -1,0 +1,19 @@
+#pragma once
+
+namespace convscope::kernels::cpu {
+
+/// A row-major matrix, or part of one.
+template <class Value>
+struct MatrixView {
+    Value* data;
+    int row_stride;
+};
+
+/// product[rows x columns] = left[rows x depth] * right[depth x columns], on all threads.
+void matmul(int rows, int columns, int depth, MatrixView<const float> left,
+            MatrixView<const float> right, MatrixView<float> product);
+
+/// The number of threads that the CPU kernels use.
+int thread_count();
+
+}  // namespace convscope::kernels::cpu

@@ -1,0 +1,68 @@
+// Max pooling in two passes that both run along rows: down the window first, then across it.
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "kernels/cpu/ladders.hpp"
+#include "kernels/cpu/vector.hpp"
+#include "kernels/scalar.hpp"
+
+namespace convscope::kernels::cpu {
+namespace {
+
+constexpr float kLowest = -std::numeric_limits<float>::infinity();
+
+/// The length of a row with its padding on both sides.
+int padded_width(const Axis& x) {
+    return x.pad + std::max(x.input, x.source(x.output - 1, x.kernel - 1) + 1);
+}
+
+/// `tall` is a padded row of scratch, with kLowest in its padding.
+CONVSCOPE_VECTORISED void pool_plane(const MaxPoolProblem& pool, const float* input, float* tall,
+                                     float* output) {
+    const Axis x = pool.x;
+    float* inside = tall + x.pad;
+    for (int y = 0; y < pool.y.output; ++y, output += x.output) {
+        std::fill_n(inside, x.input, kLowest);
+        for (int tap = 0; tap < pool.y.kernel; ++tap) {
+            const int row = pool.y.source(y, tap);
+            if (!pool.y.contains(row)) continue;
+            const float* values = input + row * x.input;
+            for (int i = 0; i < x.input; ++i) inside[i] = larger(inside[i], values[i]);
+        }
+        std::fill_n(output, x.output, kLowest);
+        for (int tap = 0; tap < x.kernel; ++tap) {
+            const float* values = tall + tap * x.dilation;
+            // The usual stride is spelled out so that the compiler can vectorise it.
+            if (x.stride == 2) {
+                for (int i = 0; i < x.output; ++i) output[i] = larger(output[i], values[2 * i]);
+            } else {
+                for (int i = 0; i < x.output; ++i) {
+                    output[i] = larger(output[i], values[x.stride * i]);
+                }
+            }
+        }
+    }
+}
+
+void pool_planes(const MaxPoolProblem& pool, const Buffers& buffers) {
+#pragma omp parallel if (pool.output_count() * 4LL > kWorthThreads)
+    {
+        std::vector<float> tall(padded_width(pool.x), kLowest);
+#pragma omp for
+        for (int plane = 0; plane < pool.planes; ++plane) {
+            pool_plane(pool, buffers.input + plane * pool.y.input * pool.x.input, tall.data(),
+                       buffers.output + plane * pool.y.output * pool.x.output);
+        }
+    }
+}
+
+}  // namespace
+
+Ladder ladder(const MaxPoolProblem& pool) {
+    return {{.name = "separable",
+             .summary = "Takes the maximum down each window, then across, a row at a time.",
+             .run = [pool](const Buffers& buffers) { pool_planes(pool, buffers); }}};
+}
+
+}  // namespace convscope::kernels::cpu

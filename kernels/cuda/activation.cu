@@ -1,0 +1,79 @@
+// ReLU, where it is not fused into the layer before it.
+//   naive   a thread for each value
+//   vector  16 bytes for each thread
+// Softmax.
+//   naive          a thread for each row, which is one thread in all for one image
+//   block per row  256 threads find the maximum and the sum with warp shuffles
+#include "kernels/cuda/common.cuh"
+#include "kernels/cuda/ladders.hpp"
+
+namespace convscope::kernels::cuda {
+namespace {
+
+// A shorter row would leave most of a block idle.
+constexpr int kShortestSharedRow = 8;
+
+__global__ void relu_naive(ReluProblem relu, Buffers buffers) {
+    const int index = thread_index();
+    if (index < relu.count) buffers.output[index] = rectify(buffers.input[index]);
+}
+
+__global__ void relu_vector(ReluProblem relu, Buffers buffers) {
+    const int first = thread_index() * 4;
+    if (first + 4 <= relu.count) {
+        const float4 in = *reinterpret_cast<const float4*>(buffers.input + first);
+        *reinterpret_cast<float4*>(buffers.output + first) = {rectify(in.x), rectify(in.y),
+                                                              rectify(in.z), rectify(in.w)};
+        return;
+    }
+    for (int i = first; i < relu.count; ++i) buffers.output[i] = rectify(buffers.input[i]);
+}
+
+template <bool kBlockPerRow>
+__global__ void softmax_rows(SoftmaxProblem softmax, Buffers buffers) {
+    const int row = kBlockPerRow ? blockIdx.x : thread_index();
+    if (row >= softmax.rows()) return;
+    const float* input = buffers.input + softmax.row_start(row);
+    float* output = buffers.output + softmax.row_start(row);
+    const int first = kBlockPerRow ? threadIdx.x : 0;
+    const int step = kBlockPerRow ? kBlock : 1;
+    const auto value = [&](int i) { return __ldg(input + i * softmax.inner); };
+
+    float peak = -INFINITY;
+    for (int i = first; i < softmax.classes; i += step) peak = fmaxf(peak, value(i));
+    if constexpr (kBlockPerRow) peak = reduce_block(peak, Max{});
+    float total = 0.0F;
+    for (int i = first; i < softmax.classes; i += step) total += expf(value(i) - peak);
+    if constexpr (kBlockPerRow) total = reduce_block(total, Sum{});
+    for (int i = first; i < softmax.classes; i += step) {
+        output[i * softmax.inner] = expf(value(i) - peak) / total;
+    }
+}
+
+}  // namespace
+
+Ladder ladder(const ReluProblem& relu) {
+    return {{.name = "naive",
+             .summary = "One thread for each value.",
+             .run = with_threads(relu.count, relu_naive, relu)},
+            {.name = "vector",
+             .summary = "Each thread loads and stores four values at once.",
+             .run = with_threads(divide_up(relu.count, 4), relu_vector, relu)}};
+}
+
+Ladder ladder(const SoftmaxProblem& softmax) {
+    Ladder rungs{{.name = "naive",
+                  .summary = "One thread for each row.",
+                  .run = with_threads(softmax.rows(), softmax_rows<false>, softmax)}};
+    if (softmax.classes >= kShortestSharedRow) {
+        rungs.push_back({.name = "block per row",
+                         .summary = "A block finds each row's maximum and sum with warp shuffles.",
+                         .run = [softmax](const Buffers& buffers) {
+                             launch(softmax_rows<true>, softmax.rows(), kBlock, buffers.stream,
+                                    softmax, buffers);
+                         }});
+    }
+    return rungs;
+}
+
+}  // namespace convscope::kernels::cuda

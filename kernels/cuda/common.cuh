@@ -1,0 +1,94 @@
+// Launching, loading and reducing, for all CUDA kernels.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cuda/runtime.hpp"
+#include "kernels/scalar.hpp"
+#include "kernels/variant.hpp"
+
+namespace convscope::kernels::cuda {
+
+constexpr int kWarp = 32;
+constexpr unsigned kAllLanes = 0xFFFFFFFFU;
+constexpr int kBlock = 256;
+constexpr int kLargestGridSide = 65535;
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), dim3 grid, int threads, cudaStream_t stream,
+            Arguments... arguments) {
+    kernel<<<grid, threads, 0, stream>>>(arguments...);
+    check(cudaGetLastError(), "launching a kernel");
+}
+
+/// A variant's `run` for a kernel that takes (problem, buffers) and wants `threads` threads.
+template <class TypedProblem>
+auto with_threads(int threads, void (*kernel)(TypedProblem, Buffers), const TypedProblem& problem) {
+    return [=](const Buffers& buffers) {
+        launch(kernel, divide_up(threads, kBlock), kBlock, buffers.stream, problem, buffers);
+    };
+}
+
+__device__ inline int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+/// Division by a number known at launch, as a multiplication and a shift. For 0 <= n < 2^31.
+class Divisor {
+public:
+    explicit Divisor(int value) {
+        while ((std::int64_t{1} << shift_) < value) ++shift_;
+        const std::uint64_t excess = (std::uint64_t{1} << shift_) - value;
+        multiplier_ = static_cast<unsigned>((excess << 32) / value + 1);
+    }
+    __device__ int divide(int n) const { return (__umulhi(n, multiplier_) + n) >> shift_; }
+
+private:
+    unsigned multiplier_ = 0;
+    unsigned shift_ = 0;
+};
+
+/// row[column..column+3], with zeros past `width`. `column` is a multiple of four, so the load is
+/// one instruction if `width` is too. kOnce keeps data that is read once from filling the cache.
+template <bool kOnce = false>
+__device__ inline float4 load_four(const float* row, int column, int width) {
+    if (width % 4 == 0) {
+        if (column >= width) return {};
+        const auto* address = reinterpret_cast<const float4*>(row + column);
+        return kOnce ? __ldcs(address) : __ldg(address);
+    }
+    const auto at = [=](int i) { return column + i < width ? __ldg(row + column + i) : 0.0F; };
+    return {at(0), at(1), at(2), at(3)};
+}
+
+/// Stores a convolution's or dense layer's sum, and its rectified copy if one is wanted.
+__device__ inline void store_sum(const Buffers& buffers, int index, float sum) {
+    buffers.output[index] = sum;
+    if (buffers.rectified) buffers.rectified[index] = rectify(sum);
+}
+
+/// Combines one value from each thread of the block; every thread gets the result.
+template <class Value, class Combine>
+__device__ Value reduce_block(Value value, Combine combine) {
+    __shared__ Value of_warp[kWarp];
+    for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+        value = combine(value, __shfl_xor_sync(kAllLanes, value, distance));
+    }
+    __syncthreads();  // An earlier reduction may still be reading.
+    if (threadIdx.x % kWarp == 0) of_warp[threadIdx.x / kWarp] = value;
+    __syncthreads();
+    value = of_warp[0];
+    for (int warp = 1; warp < blockDim.x / kWarp; ++warp) value = combine(value, of_warp[warp]);
+    return value;
+}
+
+struct Sum {
+    template <class Value>
+    __device__ Value operator()(Value a, Value b) const {
+        return a + b;
+    }
+};
+
+struct Max {
+    __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
+};
+
+}  // namespace convscope::kernels::cuda

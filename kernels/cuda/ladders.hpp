@@ -1,0 +1,14 @@
+#pragma once
+
+#include "kernels/variant.hpp"
+
+namespace convscope::kernels::cuda {
+
+Ladder ladder(const ConvProblem& conv);
+Ladder ladder(const DenseProblem& dense);
+Ladder ladder(const MaxPoolProblem& pool);
+Ladder ladder(const LcnProblem& lcn);
+Ladder ladder(const ReluProblem& relu);
+Ladder ladder(const SoftmaxProblem& softmax);
+
+}  // namespace convscope::kernels::cuda

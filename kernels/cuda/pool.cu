@@ -1,0 +1,51 @@
+// Max pooling.
+//   naive     a thread for each output, with loops of run-time length: its loads wait in turn
+//   unrolled  2x2 and 3x3 windows are unrolled, so all of a window's loads are in flight at once
+#include "kernels/cuda/common.cuh"
+#include "kernels/cuda/ladders.hpp"
+
+namespace convscope::kernels::cuda {
+namespace {
+
+constexpr int kAnySize = 0;
+
+template <int kSize>
+__global__ void max_pool(MaxPoolProblem pool, Buffers buffers) {
+    const int index = thread_index();
+    if (index >= pool.output_count()) return;
+    const int x = index % pool.x.output;
+    const int y = index / pool.x.output % pool.y.output;
+    const int plane = index / pool.x.output / pool.y.output;
+    const float* input = buffers.input + plane * pool.y.input * pool.x.input;
+
+    float best = -INFINITY;
+#pragma unroll
+    for (int ky = 0; ky < (kSize == kAnySize ? pool.y.kernel : kSize); ++ky) {
+#pragma unroll
+        for (int kx = 0; kx < (kSize == kAnySize ? pool.x.kernel : kSize); ++kx) {
+            const int row = pool.y.source(y, ky);
+            const int column = pool.x.source(x, kx);
+            const bool inside = pool.y.contains(row) && pool.x.contains(column);
+            best = larger(best, inside ? __ldg(input + row * pool.x.input + column) : -INFINITY);
+        }
+    }
+    buffers.output[index] = best;
+}
+
+}  // namespace
+
+Ladder ladder(const MaxPoolProblem& pool) {
+    Ladder rungs{{.name = "naive",
+                  .summary = "One thread for each output value.",
+                  .run = with_threads(pool.output_count(), max_pool<kAnySize>, pool)}};
+    const int size = pool.x.kernel;
+    if (pool.y.kernel == size && (size == 2 || size == 3)) {
+        const auto kernel = size == 2 ? max_pool<2> : max_pool<3>;
+        rungs.push_back({.name = "unrolled",
+                         .summary = "Issues all of a window's loads at once.",
+                         .run = with_threads(pool.output_count(), kernel, pool)});
+    }
+    return rungs;
+}
+
+}  // namespace convscope::kernels::cuda

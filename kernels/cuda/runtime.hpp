@@ -1,0 +1,61 @@
+// Error checks and move-only owners for the CUDA runtime's handles.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <stdexcept>
+#include <type_traits>
+
+#include <cuda_runtime_api.h>
+
+namespace convscope::kernels::cuda {
+
+class CudaError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Throws a CudaError that names `action` (as in "copying to the GPU") unless `status` is success.
+void check(cudaError_t status, const char* action);
+
+template <auto Destroy>
+struct Destroyer {
+    template <class Pointer>
+    void operator()(Pointer handle) const {
+        Destroy(handle);
+    }
+};
+
+template <class Handle, auto Destroy>
+using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
+
+using Stream = Owner<cudaStream_t, cudaStreamDestroy>;
+using Event = Owner<cudaEvent_t, cudaEventDestroy>;
+template <class Value>
+using DeviceArray = Owner<Value*, cudaFree>;
+
+/// A stream that does not wait for the default one.
+Stream make_stream();
+Event make_event();
+
+template <class Value>
+DeviceArray<Value> allocate(std::size_t count) {
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, count * sizeof(Value)), "allocating GPU memory");
+    return DeviceArray<Value>(static_cast<Value*>(memory));
+}
+
+/// Copies between host and GPU, either way, after the stream's earlier work; waits for the end.
+template <class Value>
+void copy(Value* to, const Value* from, std::size_t count, cudaStream_t stream) {
+    if (count == 0) return;
+    check(cudaMemcpyAsync(to, from, count * sizeof(Value), cudaMemcpyDefault, stream), "copying");
+    check(cudaStreamSynchronize(stream), "waiting for the GPU");
+}
+
+int multiprocessor_count();
+
+/// Whether this build holds kernels that the GPU can run.
+bool has_kernels_for_device();
+
+}  // namespace convscope::kernels::cuda

@@ -1,0 +1,51 @@
+#include "kernels/cuda/common.cuh"
+#include "kernels/statistics.hpp"
+
+namespace convscope::kernels::cuda {
+namespace {
+
+// A block for each channel; two passes, so that the variance is taken about the mean.
+__global__ void summarise(const float* values, int plane, ChannelStatistics* out) {
+    values += blockIdx.x * plane;
+    float negated_low = -INFINITY;
+    float high = -INFINITY;
+    double sum = 0;
+    int zeros = 0;
+    int finite = 0;
+    for (int i = threadIdx.x; i < plane; i += blockDim.x) {
+        const float value = values[i];
+        if (!isfinite(value)) continue;
+        negated_low = fmaxf(negated_low, -value);
+        high = fmaxf(high, value);
+        sum += value;
+        zeros += value == 0.0F;
+        ++finite;
+    }
+    finite = reduce_block(finite, Sum{});
+    if (finite == 0) {
+        if (threadIdx.x == 0) out[blockIdx.x] = {0, 0, 0, 0, 0, plane};
+        return;
+    }
+    const float low = -reduce_block(negated_low, Max{});
+    high = reduce_block(high, Max{});
+    zeros = reduce_block(zeros, Sum{});
+    const auto mean = static_cast<float>(reduce_block(sum, Sum{}) / finite);
+
+    double squares = 0;
+    for (int i = threadIdx.x; i < plane; i += blockDim.x) {
+        const double offset = isfinite(values[i]) ? values[i] - mean : 0.0F;
+        squares += offset * offset;
+    }
+    const auto deviation = static_cast<float>(sqrt(reduce_block(squares, Sum{}) / finite));
+    if (threadIdx.x == 0) out[blockIdx.x] = {low, high, mean, deviation, zeros, plane - finite};
+}
+
+}  // namespace
+
+void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out,
+                        CUstream_st* stream) {
+    if (channels == 0) return;
+    launch(summarise, channels, plane > kBlock ? kBlock : kWarp, stream, values, plane, out);
+}
+
+}  // namespace convscope::kernels::cuda

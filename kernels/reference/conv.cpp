@@ -1,0 +1,42 @@
+#include "kernels/reference/reference.hpp"
+
+namespace convscope::kernels::reference {
+namespace {
+
+double window_sum(const ConvProblem& conv, const float* input, const float* filter, int y, int x) {
+    double sum = 0;
+    for (int channel = 0; channel < conv.group_inputs(); ++channel) {
+        for (int ky = 0; ky < conv.y.kernel; ++ky) {
+            for (int kx = 0; kx < conv.x.kernel; ++kx) {
+                const int row = conv.y.source(y, ky);
+                const int column = conv.x.source(x, kx);
+                if (!conv.y.contains(row) || !conv.x.contains(column)) continue;
+                const double value = input[(channel * conv.y.input + row) * conv.x.input + column];
+                sum += value * filter[(channel * conv.y.kernel + ky) * conv.x.kernel + kx];
+            }
+        }
+    }
+    return sum;
+}
+
+}  // namespace
+
+void run(const ConvProblem& conv, const Buffers& buffers) {
+    int index = 0;
+    for (int image = 0; image < conv.batch; ++image) {
+        for (int channel = 0; channel < conv.out_channels; ++channel) {
+            const int first_input = channel / conv.group_outputs() * conv.group_inputs();
+            const float* input =
+                buffers.input + (image * conv.in_channels + first_input) * conv.in_plane();
+            const float* filter = buffers.weights + channel * conv.depth();
+            for (int y = 0; y < conv.y.output; ++y) {
+                for (int x = 0; x < conv.x.output; ++x) {
+                    const double sum = window_sum(conv, input, filter, y, x);
+                    store_sum(buffers, index++, sum + buffers.bias[channel]);
+                }
+            }
+        }
+    }
+}
+
+}  // namespace convscope::kernels::reference

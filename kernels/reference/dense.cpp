@@ -1,0 +1,22 @@
+#include <vector>
+
+#include "kernels/reference/reference.hpp"
+
+namespace convscope::kernels::reference {
+
+void run(const DenseProblem& dense, const Buffers& buffers) {
+    for (int item = 0; item < dense.batch; ++item) {
+        std::vector<double> sums(buffers.bias, buffers.bias + dense.outputs);
+        for (int in = 0; in < dense.inputs; ++in) {
+            const double value = buffers.input[item * dense.inputs + in];
+            for (int out = 0; out < dense.outputs; ++out) {
+                sums[out] += value * buffers.weights[in * dense.outputs + out];
+            }
+        }
+        for (int out = 0; out < dense.outputs; ++out) {
+            store_sum(buffers, item * dense.outputs + out, sums[out]);
+        }
+    }
+}
+
+}  // namespace convscope::kernels::reference

@@ -1,0 +1,27 @@
+// A summary of each channel, computed where the tensor lives so that the maps need not move.
+#pragma once
+
+struct CUstream_st;
+
+namespace convscope::kernels {
+
+/// The first four fields cover the finite values, and are zero if there are none.
+struct ChannelStatistics {
+    float min;
+    float max;
+    float mean;
+    float deviation;
+    int zeros;
+    int non_finite;
+};
+
+namespace cpu {
+void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out);
+}  // namespace cpu
+
+namespace cuda {
+void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out,
+                        CUstream_st* stream);
+}  // namespace cuda
+
+}  // namespace convscope::kernels

@@ -1,0 +1,45 @@
+// The table of kernel variants that the planner, the tests, the benchmark and the window read.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "kernels/problem.hpp"
+
+struct CUstream_st;
+
+namespace convscope::kernels {
+
+enum class Device : std::uint8_t { Reference, Cpu, Cuda };
+
+/// Where a kernel reads and writes. All pointers are on the kernel's device, aligned to 16 bytes.
+struct Buffers {
+    const float* input = nullptr;
+    const float* weights = nullptr;
+    const float* bias = nullptr;
+    float* output = nullptr;
+    /// Convolution and dense only: if set, also receives max(0, output). May equal `output`.
+    float* rectified = nullptr;
+    float* workspace = nullptr;
+    CUstream_st* stream = nullptr;
+};
+
+/// One way to compute one problem.
+struct Variant {
+    std::string_view name;
+    std::string_view summary;
+    std::function<void(const Buffers&)> run;
+    std::int64_t workspace_floats = 0;
+    /// If set, turns the weights (on the host) into the order that `run` expects.
+    std::function<std::vector<float>(const float*)> pack_weights = nullptr;
+};
+
+using Ladder = std::vector<Variant>;
+
+/// The variants that suit `problem` on `device`, from naive to tuned. The last one is shipped.
+/// Empty only for CUDA in a build without it.
+Ladder ladder(Device device, const Problem& problem);
+
+}  // namespace convscope::kernels

@@ -1,0 +1,1 @@
+"""Distillation of the built-in ZFNet."""
