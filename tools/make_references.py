@@ -18,7 +18,9 @@ LEFT_OUT = {"zfnet": {"conv1", "conv2"}}
 
 def sample_input(model: onnx.ModelProto, picture: Path) -> Floats:
     card = json.loads(next(p.value for p in model.metadata_props if p.key == "convscope"))
-    _, channels, height, width = (d.dim_value for d in model.graph.input[0].type.tensor_type.shape.dim)
+    _, channels, height, width = (
+        d.dim_value for d in model.graph.input[0].type.tensor_type.shape.dim
+    )
     image = Image.open(picture).convert("RGB" if channels == 3 else "L")
     fitted = ImageOps.fit(image, (width, height), Image.Resampling.BILINEAR)
     steps = card["preprocessing"]

@@ -15,7 +15,7 @@ PHOTOS = {
     "astronaut": "astronaut",
     "photographer": "camera",
     "bricks": "brick",
-    "clock": "clock",
+    "coins": "coins",
     "galaxies": "hubble_deep_field",
 }
 

@@ -94,6 +94,4 @@ class Student(nn.Module):
 
 def hint_head() -> nn.Module:
     """Predicts the teacher's 512x7x7 features from relu5. Used in training only."""
-    return nn.Sequential(
-        ConvBlock(256, 512, stride=2), ConvBlock(512, 512), nn.Conv2d(512, 512, 1)
-    )
+    return nn.Sequential(ConvBlock(256, 512, stride=2), ConvBlock(512, 512), nn.Conv2d(512, 512, 1))
