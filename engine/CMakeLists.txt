@@ -50,7 +50,7 @@ convscope_warnings(convscope_engine)
 
 if(CONVSCOPE_WITH_CUDA)
     target_sources(convscope_engine PRIVATE
-        cuda/array_copy.cpp cuda/cuda_backend.cpp cuda/cuda_status.cpp)
+        cuda/array_copy.cpp cuda/cuda_backend.cpp cuda/probe.cpp)
 else()
     target_sources(convscope_engine PRIVATE cuda/without_cuda.cpp)
 endif()

@@ -32,10 +32,16 @@ Footprint same_size(Count values, int operations_each) {
 }
 
 // Nine for the mean, 28 for the variance, then the root, the maximum and the division.
-Footprint measure(const LcnProblem& lcn) { return same_size(lcn.output_count(), 40); }
-Footprint measure(const ReluProblem& relu) { return same_size(relu.count, 1); }
+Footprint measure(const LcnProblem& lcn) {
+    return same_size(lcn.output_count(), 40);
+}
+Footprint measure(const ReluProblem& relu) {
+    return same_size(relu.count, 1);
+}
 // Maximum, subtraction, exponential, sum and division.
-Footprint measure(const SoftmaxProblem& softmax) { return same_size(softmax.output_count(), 5); }
+Footprint measure(const SoftmaxProblem& softmax) {
+    return same_size(softmax.output_count(), 5);
+}
 
 }  // namespace
 

@@ -17,7 +17,9 @@ constexpr Integer divide_up(Integer value, Integer divisor) {
     return (value + divisor - 1) / divisor;
 }
 
-CONVSCOPE_SCALAR float rectify(float value) { return value < 0.0F ? 0.0F : value; }
+CONVSCOPE_SCALAR float rectify(float value) {
+    return value < 0.0F ? 0.0F : value;
+}
 
 CONVSCOPE_SCALAR float larger(float best, float value) {
     return (value > best || std::isnan(value)) ? value : best;

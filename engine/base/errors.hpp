@@ -17,7 +17,12 @@ public:
 class FileError : public InputError {
 public:
     FileError(const std::filesystem::path& file, const std::string& cause)
-        : InputError(file.string() + ": " + cause) {}
+        : InputError(file.string() + ": " + cause), path_length_(file.native().size()) {}
+
+    std::filesystem::path file() const { return std::string(what(), path_length_); }
+
+private:
+    std::size_t path_length_;
 };
 
 /// The machine lacks something, such as a GPU or a display.

@@ -22,7 +22,9 @@ struct FileCloser {
 };
 using OpenFile = std::unique_ptr<std::FILE, FileCloser>;
 
-std::string last_error() { return ascii_lowercase(std::generic_category().message(errno)); }
+std::string last_error() {
+    return ascii_lowercase(std::generic_category().message(errno));
+}
 
 }  // namespace
 
@@ -92,6 +94,8 @@ bool is_folder(const Path& path) {
     return fs::is_directory(path, ignored);
 }
 
-std::string extension_of(const Path& file) { return ascii_lowercase(file.extension().native()); }
+std::string extension_of(const Path& file) {
+    return ascii_lowercase(file.extension().native());
+}
 
 }  // namespace convscope

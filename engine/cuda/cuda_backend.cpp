@@ -97,7 +97,8 @@ class CudaArena final : public Arena {
 public:
     explicit CudaArena(const CudaBackend& backend)
         : backend_(backend), memory_(cuda::allocate<float>(backend.plan().arena_floats)) {
-        check(cudaMemsetAsync(memory_.get(), 0, backend.plan().arena_floats * sizeof(float), stream()),
+        check(cudaMemsetAsync(memory_.get(), 0, backend.plan().arena_floats * sizeof(float),
+                              stream()),
               "clearing GPU memory");
         bare_ = capture(stream(), [this] {
             for (std::size_t i = 0; i < step_count(); ++i) backend_.enqueue_step(i, memory_.get());
@@ -182,7 +183,9 @@ private:
     Replay instrumented_;
 };
 
-std::unique_ptr<Arena> CudaBackend::make_arena() { return std::make_unique<CudaArena>(*this); }
+std::unique_ptr<Arena> CudaBackend::make_arena() {
+    return std::make_unique<CudaArena>(*this);
+}
 
 }  // namespace
 

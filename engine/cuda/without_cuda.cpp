@@ -1,13 +1,12 @@
 // Takes the place of this folder's other files in a build without CUDA.
 #include "engine/base/errors.hpp"
+#include "engine/cuda/probe.hpp"
 #include "engine/run/backend.hpp"
-#include "engine/run/devices.hpp"
 
 namespace convscope {
 
-const CudaStatus& cuda_status() {
-    static const CudaStatus status{.obstacle = "this convscope was built without CUDA"};
-    return status;
+CudaStatus probe_cuda() {
+    return {.obstacle = "this convscope was built without CUDA"};
 }
 
 std::unique_ptr<Backend> make_cuda_backend(const Plan& /*plan*/) {

@@ -27,8 +27,9 @@ Wording word(const op::Conv& conv) {
 
 Wording word(const op::Dense& dense) {
     const Shape& shape = dense.parameters.weights->shape;
-    return {"Dense", fmt::format("Each of the {} units is a learned, weighted sum of all {} inputs.",
-                                 shape[1], shape[0])};
+    return {"Dense",
+            fmt::format("Each of the {} units is a learned, weighted sum of all {} inputs.",
+                        shape[1], shape[0])};
 }
 
 Wording word(const op::MaxPool& pool) {
@@ -45,7 +46,8 @@ Wording word(const op::Lcn& /*lcn*/) {
 }
 
 Wording word(const op::Relu& /*relu*/) {
-    return {"ReLU", "Turns negative values into zero, so that only evidence for a feature goes on."};
+    return {"ReLU",
+            "Turns negative values into zero, so that only evidence for a feature goes on."};
 }
 
 Wording word(const op::Softmax& /*softmax*/) {
@@ -67,6 +69,13 @@ bool keeps_channels(const Graph& graph, const Node& node) {
     const MapLayout after = graph.tensors[node.output].layout();
     return !parameters_of(node.op) && before.channels == after.channels &&
            before.is_vector() == after.is_vector();
+}
+
+/// `placement` in the pixels of the layer below a window.
+AxisPlacement through(const AxisPlacement& placement, const kernels::Axis& axis) {
+    const double centre_of_first =
+        (axis.source(0, 0) + axis.source(0, axis.kernel - 1)) / 2.0 + 0.5;
+    return {centre_of_first + (placement.first - 0.5) * axis.stride, placement.step * axis.stride};
 }
 
 }  // namespace
@@ -103,6 +112,22 @@ std::vector<TensorId> stages_of(const Graph& graph, TensorId tensor) {
         }
     }
     return stages;
+}
+
+std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor) {
+    if (graph.tensors[tensor].layout().is_vector()) return std::nullopt;
+    Placement placement;
+    for (const Node* node = graph.producer(tensor); node; node = graph.producer(node->inputs[0])) {
+        if (const auto* conv = std::get_if<op::Conv>(&node->op)) {
+            placement = {through(placement.y, conv->y), through(placement.x, conv->x)};
+        } else if (const auto* pool = std::get_if<op::MaxPool>(&node->op)) {
+            placement = {through(placement.y, pool->y), through(placement.x, pool->x)};
+        } else if (parameters_of(node->op) ||
+                   graph.tensors[node->inputs[0]].shape != graph.tensors[node->output].shape) {
+            return std::nullopt;
+        }
+    }
+    return placement;
 }
 
 std::vector<std::vector<TensorId>> blocks_of(const Graph& graph) {

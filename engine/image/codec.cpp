@@ -137,13 +137,16 @@ Image decode_image(std::string_view bytes) {
     if (source.ran_out) throw InputError("the image is truncated");
     if (!decoded) {
         const char* reason = stbi_failure_reason();
-        throw InputError(fmt::format("the image is truncated or damaged ({})", reason ? reason : "?"));
+        throw InputError(
+            fmt::format("the image is truncated or damaged ({})", reason ? reason : "?"));
     }
     if (width <= 0 || height <= 0) throw InputError("the image has no pixels");
 
-    const std::span<const stbi_uc> samples(decoded.get(), std::size_t{1} * width * height * channels);
-    Image image = channels % 2 == 0 ? without_alpha(samples, width, height, channels)
-                                    : Image{width, height, channels, {samples.begin(), samples.end()}};
+    const std::span<const stbi_uc> samples(decoded.get(),
+                                           std::size_t{1} * width * height * channels);
+    Image image = channels % 2 == 0
+                      ? without_alpha(samples, width, height, channels)
+                      : Image{width, height, channels, {samples.begin(), samples.end()}};
     return upright(std::move(image), exif_orientation(bytes));
 }
 

@@ -76,8 +76,9 @@ Image thickened(const Image& digit) {
     const double missing =
         kThinnestStroke * std::max(digit.width, digit.height) - stroke_width(digit);
     const int radius = std::max<int>(0, std::lround(missing / 2));
-    return dilate(cut(digit, {-radius, -radius, digit.width + 2 * radius, digit.height + 2 * radius}),
-                  radius);
+    return dilate(
+        cut(digit, {-radius, -radius, digit.width + 2 * radius, digit.height + 2 * radius}),
+        radius);
 }
 
 Image centred_by_mass(const Image& digit, int width, int height) {
@@ -101,7 +102,8 @@ Image centred_by_mass(const Image& digit, int width, int height) {
 }  // namespace
 
 Image frame_digit(const Image& picture, int width, int height) {
-    const double shrink = std::min(1.0, 1.0 * kWorkingSide / std::max(picture.width, picture.height));
+    const double shrink =
+        std::min(1.0, 1.0 * kWorkingSide / std::max(picture.width, picture.height));
     const Image ink = extract_ink(with_channels(scaled(picture, shrink), 1));
     const std::optional<Box> box = box_around(ink);
     if (!box) return Image::black(width, height, 1);

@@ -44,8 +44,10 @@ Image paper_under(const Image& dark_on_light) {
 bool is_light_on_dark(const Image& grey) {
     // The ground is taken from the border, where a tightly cropped digit covers least.
     std::vector<int> border;
-    for (int x = 0; x < grey.width; ++x) border.insert(border.end(), {*grey.at(x, 0), *grey.at(x, grey.height - 1)});
-    for (int y = 0; y < grey.height; ++y) border.insert(border.end(), {*grey.at(0, y), *grey.at(grey.width - 1, y)});
+    for (int x = 0; x < grey.width; ++x)
+        border.insert(border.end(), {*grey.at(x, 0), *grey.at(x, grey.height - 1)});
+    for (int y = 0; y < grey.height; ++y)
+        border.insert(border.end(), {*grey.at(0, y), *grey.at(grey.width - 1, y)});
     const auto middle = border.begin() + std::ssize(border) / 2;
     std::ranges::nth_element(border, middle);
     const int ground = *middle;
@@ -93,7 +95,8 @@ void remove_specks(Image& ink) {
     std::ptrdiff_t largest = 0;
     for (const auto& blot : blots) largest = std::max(largest, body(blot));
     for (const auto& blot : blots) {
-        if (static_cast<double>(body(blot)) >= kSmallestPart * static_cast<double>(largest)) continue;
+        if (static_cast<double>(body(blot)) >= kSmallestPart * static_cast<double>(largest))
+            continue;
         for (const int i : blot) ink.samples[i] = 0;
     }
 }
@@ -107,7 +110,8 @@ Image dilate(const Image& grey, int radius) {
         std::vector<std::uint8_t> lightest(in.width);
         for (int line = 0; line < in.height; ++line) {
             std::ranges::fill(lightest, 0);
-            for (int y = std::max(line - radius, 0); y <= std::min(line + radius, in.height - 1); ++y) {
+            for (int y = std::max(line - radius, 0); y <= std::min(line + radius, in.height - 1);
+                 ++y) {
                 std::transform(lightest.begin(), lightest.end(), in.at(0, y), lightest.begin(),
                                [](std::uint8_t a, std::uint8_t b) { return std::max(a, b); });
             }
@@ -129,7 +133,8 @@ Image extract_ink(const Image& grey) {
     std::ranges::nth_element(sorted, quantile);
     const int grain = *quantile;
     const int contrast = std::ranges::max(ink.samples) - grain;
-    if (contrast < std::max(kFaintestInk, 2 * grain)) return Image::black(grey.width, grey.height, 1);
+    if (contrast < std::max(kFaintestInk, 2 * grain))
+        return Image::black(grey.width, grey.height, 1);
 
     for (std::uint8_t& sample : ink.samples) {
         const double level = 1.0 * (sample - grain) / contrast;

@@ -34,7 +34,8 @@ Image fed_picture(const Tensor& input, const Preprocessing& steps) {
     for (int channel = 0; channel < image.channels; ++channel) {
         for (std::size_t i = channel; i < image.samples.size(); i += image.channels) {
             const float sample = *value++ * steps.deviation[channel] + steps.mean[channel];
-            image.samples[i] = std::isnan(sample) ? 0 : std::lround(std::clamp(sample, 0.0F, 255.0F));
+            image.samples[i] =
+                std::isnan(sample) ? 0 : std::lround(std::clamp(sample, 0.0F, 255.0F));
         }
     }
     return image;

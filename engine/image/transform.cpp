@@ -33,7 +33,9 @@ std::vector<Taps> triangle_taps(double start, double length, int input_size, int
     return all;
 }
 
-std::uint8_t to_byte(float value) { return static_cast<std::uint8_t>(std::lround(value)); }
+std::uint8_t to_byte(float value) {
+    return static_cast<std::uint8_t>(std::lround(value));
+}
 
 }  // namespace
 
@@ -68,16 +70,18 @@ Image resample(const Image& image, const Region& region, int width, int height) 
 }
 
 Image cover(const Image& image, int width, int height) {
-    const double scaled_width = std::max<double>(width, std::floor(1.0 * image.width * height / image.height));
-    const double scaled_height = std::max<double>(height, std::floor(1.0 * image.height * width / image.width));
+    const double scaled_width =
+        std::max<double>(width, std::floor(1.0 * image.width * height / image.height));
+    const double scaled_height =
+        std::max<double>(height, std::floor(1.0 * image.height * width / image.width));
     const double step_x = image.width / scaled_width;
     const double step_y = image.height / scaled_height;
     // nearbyint rounds halves to even, as Python does.
-    return resample(image,
-                    {std::nearbyint((scaled_width - width) / 2) * step_x,
-                     std::nearbyint((scaled_height - height) / 2) * step_y, width * step_x,
-                     height * step_y},
-                    width, height);
+    return resample(
+        image,
+        {std::nearbyint((scaled_width - width) / 2) * step_x,
+         std::nearbyint((scaled_height - height) / 2) * step_y, width * step_x, height * step_y},
+        width, height);
 }
 
 Image with_channels(Image image, int channels) {
@@ -104,8 +108,8 @@ Image upright(Image image, int orientation) {
                               : Image::black(image.width, image.height, image.channels);
     for (int y = 0; y < image.height; ++y) {
         for (int x = 0; x < image.width; ++x) {
-            const std::uint8_t* from = image.at(mirrors_x ? image.width - 1 - x : x,
-                                                mirrors_y ? image.height - 1 - y : y);
+            const std::uint8_t* from =
+                image.at(mirrors_x ? image.width - 1 - x : x, mirrors_y ? image.height - 1 - y : y);
             // NOLINTNEXTLINE(readability-suspicious-call-argument): the swap is the point.
             std::copy_n(from, image.channels, swaps_axes ? result.at(y, x) : result.at(x, y));
         }

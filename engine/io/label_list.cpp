@@ -72,7 +72,8 @@ std::vector<LabelledPath> parse_label_list(std::string_view bytes) {
         const std::size_t separator = find_separator(line);
         std::string path = unquoted(line.substr(0, separator));
         std::ranges::replace(path, '\\', '/');
-        rows.push_back({number, path, separator == kNone ? "" : unquoted(line.substr(separator + 1))});
+        rows.push_back(
+            {number, path, separator == kNone ? "" : unquoted(line.substr(separator + 1))});
     }
     return rows;
 }

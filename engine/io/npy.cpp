@@ -15,7 +15,9 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::size_t kLengthOffset = 8;
 constexpr std::size_t kNone = std::string_view::npos;
 
-InputError damaged() { return InputError{"the .npy header is truncated or damaged"}; }
+InputError damaged() {
+    return InputError{"the .npy header is truncated or damaged"};
+}
 
 /// The header is a Python dict. Returns what follows the key and its colon.
 std::string_view after_key(std::string_view header, std::string_view key) {
@@ -51,7 +53,9 @@ Shape parse_shape(std::string_view value) {
 
 }  // namespace
 
-bool is_npy(std::string_view bytes) { return bytes.starts_with(kMagic); }
+bool is_npy(std::string_view bytes) {
+    return bytes.starts_with(kMagic);
+}
 
 StoredTensor decode_npy(std::string_view bytes) {
     if (!is_npy(bytes)) throw InputError("this is not a .npy array");

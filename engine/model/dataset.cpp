@@ -66,8 +66,9 @@ private:
 };
 
 Dataset of_files(std::vector<Path> files, std::vector<int> labels, const Model& model) {
-    return {std::move(labels),
-            [files = std::move(files), &model](int item) { return load_input(files[item], model); }};
+    return {std::move(labels), [files = std::move(files), &model](int item) {
+                return load_input(files[item], model);
+            }};
 }
 
 /// The IDX file in `folder` whose name holds both words, as in "t10k-labels-idx1-ubyte.gz".
@@ -85,28 +86,32 @@ std::optional<Path> find_idx(const Path& folder, const std::string& set, const s
 Dataset open_idx(const Path& images_file, const Model& model) {
     const std::string name = images_file.filename();
     const std::string set = name.substr(0, name.find("images"));
-    const auto labels_file = find_idx(std::filesystem::absolute(images_file).parent_path(), set, "labels");
+    const auto labels_file =
+        find_idx(std::filesystem::absolute(images_file).parent_path(), set, "labels");
     if (!labels_file) throw FileError(images_file, "there is no " + set + "labels file beside it");
     auto images = std::make_shared<IdxArray>(read_idx(images_file));
     const IdxArray labels = read_idx(*labels_file);
     if (images->shape.size() != 3 || labels.shape != Shape{images->shape[0]}) {
-        throw FileError(images_file, fmt::format("images of {} do not go with labels of {}",
-                                                 format_shape(images->shape),
-                                                 format_shape(labels.shape)));
+        throw FileError(images_file,
+                        fmt::format("images of {} do not go with labels of {}",
+                                    format_shape(images->shape), format_shape(labels.shape)));
     }
     const Shape shape{1, 1, images->shape[1], images->shape[2]};
     if (model.input().shape != shape) {
-        throw FileError(images_file, fmt::format("the images are {}, and {} takes {}",
-                                                 format_shape(shape), model.name,
-                                                 format_shape(model.input().shape)));
+        throw FileError(images_file,
+                        fmt::format("the images are {}, and {} takes {}", format_shape(shape),
+                                    model.name, format_shape(model.input().shape)));
     }
-    if (std::ranges::any_of(labels.bytes, [&](int label) { return label >= model.class_count(); })) {
+    if (std::ranges::any_of(labels.bytes,
+                            [&](int label) { return label >= model.class_count(); })) {
         throw FileError(*labels_file, fmt::format("there are labels beyond the {} classes of {}",
                                                   model.class_count(), model.name));
     }
     return {{labels.bytes.begin(), labels.bytes.end()}, [images, shape, &model](int item) {
                 const auto first = images->bytes.begin() + item * shape[2] * shape[3];
-                const Image digit{static_cast<int>(shape[3]), static_cast<int>(shape[2]), 1,
+                const Image digit{static_cast<int>(shape[3]),
+                                  static_cast<int>(shape[2]),
+                                  1,
                                   {first, first + shape[2] * shape[3]}};
                 return normalise(digit, model.card.preprocessing);
             }};

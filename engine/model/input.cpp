@@ -65,15 +65,15 @@ std::vector<Path> expand_inputs(std::span<const Path> paths) {
     return files;
 }
 
-std::vector<Path> samples_for(const Model& model) {
+Path first_sample_for(const Model& model) {
     const MapLayout input = model.input().layout();
     const bool is_small_and_grey = input.channels == 1 && input.width <= 32;
     const bool wants_digits = model.card.preprocessing.fit == Fit::Digit || is_small_and_grey;
-    const Path folder = assets_folder() / "samples" / (wants_digits ? "digits" : "photos");
-    std::vector<Path> files = expand_inputs({&folder, 1});
-    std::ranges::stable_partition(
-        files, [&](const Path& file) { return file.stem() == (wants_digits ? "7" : "cat"); });
-    return files;
+    return assets_folder() / "samples" / (wants_digits ? "digits/7.png" : "photos/cat.jpg");
+}
+
+std::vector<Path> samples_for(const Model& model) {
+    return inputs_in(first_sample_for(model).parent_path());
 }
 
 }  // namespace convscope

@@ -21,7 +21,10 @@ std::vector<Path> inputs_in(const Path& folder);
 /// Files stay as they are, and each folder becomes its inputs. A folder with none is an error.
 std::vector<Path> expand_inputs(std::span<const Path> paths);
 
-/// The built-in pictures that suit the model: digits or photos. The first is the one to start on.
+/// The built-in pictures that suit the model: digits or photos.
 std::vector<Path> samples_for(const Model& model);
+
+/// The sample to start on.
+Path first_sample_for(const Model& model);
 
 }  // namespace convscope

@@ -36,10 +36,10 @@ ModelCard parse_card(const std::string& text) try {
                                                  {{"crop", Fit::Crop}, {"digit", Fit::Digit}}),
                               .mean = preprocessing.at("mean").get<std::vector<float>>(),
                               .deviation = preprocessing.at("deviation").get<std::vector<float>>()},
-            .output = choose<OutputKind>(json.at("output"),
-                                         {{"logits", OutputKind::Logits},
-                                          {"probabilities", OutputKind::Probabilities},
-                                          {"scores", OutputKind::Scores}}),
+            .output =
+                choose<OutputKind>(json.at("output"), {{"logits", OutputKind::Logits},
+                                                       {"probabilities", OutputKind::Probabilities},
+                                                       {"scores", OutputKind::Scores}}),
             .labels = json.value("labels", none),
             .class_ids = json.value("class_ids", none),
             .training_data = json.value("training_data", ""),
@@ -53,12 +53,13 @@ ModelCard guess_card(const Model& model) {
     const Graph& graph = *model.graph;
     TensorId last = model.output();
     while (graph.made_by<op::Reshape>(last)) last = graph.producer(last)->inputs[0];
-    const Preprocessing torchvision{Fit::Crop, {123.675F, 116.28F, 103.53F}, {58.395F, 57.12F, 57.375F}};
+    const Preprocessing torchvision{
+        Fit::Crop, {123.675F, 116.28F, 103.53F}, {58.395F, 57.12F, 57.375F}};
     const Preprocessing unit_range{Fit::Crop, {0}, {255}};
-    return {.preprocessing = model.input().layout().channels == 3 ? torchvision : unit_range,
-            .output = graph.made_by<op::Softmax>(last) ? OutputKind::Probabilities
-                                                       : OutputKind::Logits,
-            .is_guess = true};
+    return {
+        .preprocessing = model.input().layout().channels == 3 ? torchvision : unit_range,
+        .output = graph.made_by<op::Softmax>(last) ? OutputKind::Probabilities : OutputKind::Logits,
+        .is_guess = true};
 }
 
 void check_preprocessing(const Model& model) {

@@ -11,9 +11,9 @@
 namespace convscope {
 
 enum class OutputKind : std::uint8_t {
-    Logits,         ///< Softmax turns them into probabilities.
+    Logits,  ///< Softmax turns them into probabilities.
     Probabilities,
-    Scores,         ///< Shown as they are.
+    Scores,  ///< Shown as they are.
 };
 
 /// What travels with a model in its ONNX metadata. docs/formats.md gives the format.

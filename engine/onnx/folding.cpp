@@ -36,7 +36,9 @@ Constant fold_constant(const NodeReader& node) {
     return node.tensor("value");
 }
 
-Constant fold_identity(const NodeReader& node) { return node.constant(0); }
+Constant fold_identity(const NodeReader& node) {
+    return node.constant(0);
+}
 
 Constant fold_cast(const NodeReader& node) {
     if (node.integer("to", 0) != kFloatType) throw InputError("only casts to float are supported");

@@ -18,7 +18,9 @@ using namespace onnx_import;
 
 constexpr int kOldestOpset = 7;
 
-bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+bool is_standard(const std::string& domain) {
+    return domain.empty() || domain == "ai.onnx";
+}
 
 std::string type_of(const onnx::NodeProto& node) {
     return is_standard(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
@@ -43,7 +45,8 @@ Shape input_shape(const onnx::ValueInfoProto& input, const Shape* example) {
         throw InputError(fmt::format("the input '{}' is not float32", input.name()));
     }
     if (!type.has_shape() && example) return *example;
-    if (!type.has_shape()) throw InputError(fmt::format("the input '{}' has no shape", input.name()));
+    if (!type.has_shape())
+        throw InputError(fmt::format("the input '{}' has no shape", input.name()));
     Shape shape;
     for (const auto& size : type.shape().dim()) {
         const std::size_t axis = shape.size();
@@ -88,12 +91,13 @@ private:
             const Constant* given =
                 position < options.inputs.size() ? &options.inputs[position] : nullptr;
             if (position++ == 0) {
-                add_tensor(input.name(), input_shape(input, given ? &given->tensor->shape : nullptr));
+                add_tensor(input.name(),
+                           input_shape(input, given ? &given->tensor->shape : nullptr));
             } else if (given) {
                 constants_[input.name()] = *given;
             } else {
-                throw InputError(fmt::format("the model has a second input, '{}'; only one is supported",
-                                             input.name()));
+                throw InputError(fmt::format(
+                    "the model has a second input, '{}'; only one is supported", input.name()));
             }
         }
         if (position == 0) throw InputError("the model has no input");
@@ -104,8 +108,9 @@ private:
         std::unordered_set<std::string> computed{graph_.tensors[Graph::kInput].name};
         std::set<std::string> unsupported;
         for (const auto& node : source_.node()) {
-            const bool is_layer = std::any_of(node.input().begin(), node.input().end(),
-                                              [&](const auto& in) { return computed.contains(in); });
+            const bool is_layer =
+                std::any_of(node.input().begin(), node.input().end(),
+                            [&](const auto& in) { return computed.contains(in); });
             if (is_layer) computed.insert(node.output().begin(), node.output().end());
             const std::string type = type_of(node);
             if (is_layer ? !find_layer_reader(type) : !find_folder(type)) {
@@ -113,7 +118,8 @@ private:
             }
         }
         if (!unsupported.empty()) {
-            throw InputError(fmt::format("unsupported operators: {}", fmt::join(unsupported, ", ")));
+            throw InputError(
+                fmt::format("unsupported operators: {}", fmt::join(unsupported, ", ")));
         }
     }
 

@@ -103,7 +103,9 @@ Layer read_lcn(const NodeReader& /*node*/, const Shape& input) {
     return {op::Lcn{}, input};
 }
 
-Layer read_relu(const NodeReader& /*node*/, const Shape& input) { return {op::Relu{}, input}; }
+Layer read_relu(const NodeReader& /*node*/, const Shape& input) {
+    return {op::Relu{}, input};
+}
 
 Layer read_softmax(const NodeReader& node, const Shape& input) {
     // Before opset 13 the axis cuts the tensor in two, and all that follows it is one row.
@@ -132,8 +134,8 @@ Layer read_reshape(const NodeReader& node, const Shape& input) {
         *open = element_count(input) / std::max<std::int64_t>(element_count(output), 1);
     }
     if (element_count(output) != element_count(input)) {
-        throw InputError(fmt::format("{} cannot be reshaped to {}", format_shape(input),
-                                     format_shape(*wanted)));
+        throw InputError(
+            fmt::format("{} cannot be reshaped to {}", format_shape(input), format_shape(*wanted)));
     }
     return {op::Reshape{}, output};
 }
@@ -153,11 +155,16 @@ Layer read_dropout(const NodeReader& node, const Shape& input) {
 
 LayerReader find_layer_reader(const std::string& type) {
     static const std::map<std::string, LayerReader> readers{
-        {"Conv", read_conv},         {"Dropout", read_dropout},
-        {"Flatten", read_flatten},   {"Gemm", read_gemm},
-        {"Identity", read_identity}, {"MatMul", read_matmul},
-        {"MaxPool", read_max_pool},  {"Relu", read_relu},
-        {"Reshape", read_reshape},   {"Softmax", read_softmax},
+        {"Conv", read_conv},
+        {"Dropout", read_dropout},
+        {"Flatten", read_flatten},
+        {"Gemm", read_gemm},
+        {"Identity", read_identity},
+        {"MatMul", read_matmul},
+        {"MaxPool", read_max_pool},
+        {"Relu", read_relu},
+        {"Reshape", read_reshape},
+        {"Softmax", read_softmax},
         {"convscope.LocalContrastNorm", read_lcn},
     };
     const auto found = readers.find(type);

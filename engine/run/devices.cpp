@@ -1,11 +1,29 @@
 #include "engine/run/devices.hpp"
 
+#include <atomic>
+
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/cuda/probe.hpp"
 #include "kernels/cpu/matmul.hpp"
 
 namespace convscope {
+namespace {
+
+std::atomic<const CudaStatus*> known_status = nullptr;
+
+}  // namespace
+
+const CudaStatus& cuda_status() {
+    static const CudaStatus status = probe_cuda();
+    known_status = &status;
+    return status;
+}
+
+const CudaStatus* cuda_status_if_known() {
+    return known_status;
+}
 
 Device choose_device(DeviceChoice choice) {
     if (choice == DeviceChoice::Cpu) return Device::Cpu;
@@ -14,7 +32,9 @@ Device choose_device(DeviceChoice choice) {
     throw MachineError("cannot use CUDA: " + cuda_status().obstacle);
 }
 
-std::string device_key(Device device) { return device == Device::Cuda ? "cuda" : "cpu"; }
+std::string device_key(Device device) {
+    return device == Device::Cuda ? "cuda" : "cpu";
+}
 
 std::string device_title(Device device) {
     if (device == Device::Cuda) return cuda_status().gpu_name;

@@ -17,6 +17,9 @@ struct CudaStatus {
 /// Looks for a GPU on the first call, which can take a second.
 const CudaStatus& cuda_status();
 
+/// Never waits: null until cuda_status has returned once.
+const CudaStatus* cuda_status_if_known();
+
 enum class DeviceChoice : std::uint8_t { Auto, Cpu, Cuda };
 
 /// Auto falls back to the CPU; Cuda never does, and throws a MachineError.

@@ -99,7 +99,9 @@ private:
     Floats memory_;
 };
 
-std::unique_ptr<Arena> HostBackend::make_arena() { return std::make_unique<HostArena>(*this); }
+std::unique_ptr<Arena> HostBackend::make_arena() {
+    return std::make_unique<HostArena>(*this);
+}
 
 }  // namespace
 

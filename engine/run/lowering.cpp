@@ -11,7 +11,8 @@ struct Lowering {
     int batch;
 
     int product(std::size_t first_axis, std::size_t end_axis) const {
-        return static_cast<int>(element_count({input.data() + first_axis, input.data() + end_axis}));
+        return static_cast<int>(
+            element_count({input.data() + first_axis, input.data() + end_axis}));
     }
     int size(std::size_t axis) const { return static_cast<int>(input[axis]); }
 

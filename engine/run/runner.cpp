@@ -89,9 +89,13 @@ Runner::Runner(Plan plan) : shared_(std::make_shared<Shared>()) {
                                                             : make_host_backend(shared_->plan);
 }
 
-const Plan& Runner::plan() const { return shared_->plan; }
+const Plan& Runner::plan() const {
+    return shared_->plan;
+}
 
-std::shared_ptr<const Plan> Runner::shared_plan() const { return {shared_, &shared_->plan}; }
+std::shared_ptr<const Plan> Runner::shared_plan() const {
+    return {shared_, &shared_->plan};
+}
 
 std::shared_ptr<Arena> Runner::arena_with(std::span<const float> input) {
     if (std::ssize(input) != plan().count(Graph::kInput)) {

@@ -30,7 +30,8 @@ NamedTensors Snapshot::read_all() const {
 
 Floats Snapshot::read_values(TensorId tensor, std::int64_t first, std::int64_t count) const {
     if (!plan_->kept[tensor] || first < 0 || first + count > plan_->count(tensor)) {
-        throw std::logic_error("the plan did not keep these values of " + graph().tensors[tensor].name);
+        throw std::logic_error("the plan did not keep these values of " +
+                               graph().tensors[tensor].name);
     }
     Floats values(count);
     arena_->read(plan_->offsets[tensor] + first, values);

@@ -37,9 +37,9 @@ TensorCheck compare(const std::string& name, const Tensor& actual, const StoredT
         .limit = std::max(relative * largest_finite_magnitude(expected), tolerance.absolute),
         .reference_was_half = reference.was_half};
     if (actual.shape != reference.tensor.shape) {
-        check.failure = fmt::format("the shape is {}, and the reference's is {}",
-                                    format_shape(actual.shape),
-                                    format_shape(reference.tensor.shape));
+        check.failure =
+            fmt::format("the shape is {}, and the reference's is {}", format_shape(actual.shape),
+                        format_shape(reference.tensor.shape));
         return check;
     }
 
@@ -47,9 +47,9 @@ TensorCheck compare(const std::string& name, const Tensor& actual, const StoredT
     std::size_t worst = 0;
     for (std::size_t i = 0; i < expected.size(); ++i) {
         if (std::isnan(actual.values[i]) || std::isnan(expected[i])) {
-            check.failure = fmt::format("NaN in the {} at {}",
-                                        std::isnan(expected[i]) ? "reference" : "result",
-                                        position_of(i, actual.shape));
+            check.failure =
+                fmt::format("NaN in the {} at {}", std::isnan(expected[i]) ? "reference" : "result",
+                            position_of(i, actual.shape));
             return check;
         }
         if (actual.values[i] == expected[i]) continue;
@@ -61,9 +61,9 @@ TensorCheck compare(const std::string& name, const Tensor& actual, const StoredT
     }
     check.error = error;
     if (error > check.limit) {
-        check.failure = fmt::format("the value at {} is {:.7g}, and the reference has {:.7g}",
-                                    position_of(worst, actual.shape), actual.values[worst],
-                                    expected[worst]);
+        check.failure =
+            fmt::format("the value at {} is {:.7g}, and the reference has {:.7g}",
+                        position_of(worst, actual.shape), actual.values[worst], expected[worst]);
     }
     return check;
 }

@@ -75,9 +75,9 @@ std::vector<TensorCheck> check_tensors(const Case& loaded, const VerifyRequest& 
         request.input ? load_input(*request.input, loaded.model) : stored_input->second.tensor;
     const int batch = batch_of(input.shape, wanted.shape);
     if (batch == 0) {
-        return {failed(wanted.name, fmt::format("the shape is {}, and the reference's is {}",
-                                                format_shape(wanted.shape),
-                                                format_shape(input.shape)))};
+        return {failed(wanted.name,
+                       fmt::format("the shape is {}, and the reference's is {}",
+                                   format_shape(wanted.shape), format_shape(input.shape)))};
     }
 
     Runner runner(make_plan(loaded.model.graph, request.device, {.batch = batch}));

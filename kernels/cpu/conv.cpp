@@ -54,8 +54,8 @@ void convolve_band(const ConvProblem& conv, const Buffers& buffers, int image, i
     const int depth = conv.depth();
     const int channels = conv.group_outputs();
     const int pixels = band.rows * conv.x.output;
-    const float* input = buffers.input +
-                         (image * conv.in_channels + group * conv.group_inputs()) * conv.in_plane();
+    const float* input =
+        buffers.input + (image * conv.in_channels + group * conv.group_inputs()) * conv.in_plane();
 #pragma omp parallel for if (std::int64_t{depth} * pixels > kWorthThreads)
     for (int k = 0; k < depth; ++k) {
         unfold_tap(conv, input + k / conv.taps() * conv.in_plane(), k % conv.taps(), band,

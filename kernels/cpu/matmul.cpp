@@ -17,6 +17,8 @@ void matmul(int rows, int columns, int depth, MatrixView<const float> left,
     if (status != dnnl_success) throw std::runtime_error("oneDNN refused a matrix product");
 }
 
-int thread_count() { return omp_get_max_threads(); }
+int thread_count() {
+    return omp_get_max_threads();
+}
 
 }  // namespace convscope::kernels::cpu

@@ -36,7 +36,8 @@ CONVSCOPE_VECTORISED ChannelStatistics summarise(const float* values, int count)
         const double offset = std::abs(values[i]) <= kLargest ? values[i] - mean : 0.0F;
         squares += offset * offset;
     }
-    return {low, high, mean, static_cast<float>(std::sqrt(squares / finite)), zeros, count - finite};
+    return {low,   high,          mean, static_cast<float>(std::sqrt(squares / finite)),
+            zeros, count - finite};
 }
 
 }  // namespace

@@ -29,7 +29,9 @@ auto with_threads(int threads, void (*kernel)(TypedProblem, Buffers), const Type
     };
 }
 
-__device__ inline int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ inline int thread_index() {
+    return blockIdx.x * blockDim.x + threadIdx.x;
+}
 
 /// Division by a number known at launch, as a multiplication and a shift. For 0 <= n < 2^31.
 class Divisor {

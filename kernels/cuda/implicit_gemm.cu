@@ -202,7 +202,9 @@ __global__ void add_parts(int parts, int count, int channels, int plane, Buffers
 int pixel_tiles(const ConvProblem& conv) {
     return divide_up(conv.batch * conv.out_plane(), kTile);
 }
-int channel_tiles(const ConvProblem& conv) { return divide_up(conv.group_outputs(), kTile); }
+int channel_tiles(const ConvProblem& conv) {
+    return divide_up(conv.group_outputs(), kTile);
+}
 
 }  // namespace
 

@@ -1,6 +1,7 @@
+#include "engine/cuda/probe.hpp"
+
 #include <fmt/core.h>
 
-#include "engine/run/devices.hpp"
 #include "kernels/cuda/runtime.hpp"
 
 namespace convscope {
@@ -18,7 +19,9 @@ std::string why_no_device(cudaError_t status) {
     return fmt::format("CUDA does not start: {}", cudaGetErrorString(status));
 }
 
-CudaStatus probe() try {
+}  // namespace
+
+CudaStatus probe_cuda() try {
     int devices = 0;
     if (const cudaError_t status = cudaGetDeviceCount(&devices); status != cudaSuccess) {
         cudaGetLastError();
@@ -33,13 +36,6 @@ CudaStatus probe() try {
     return {.gpu_name = properties.name};
 } catch (const kernels::cuda::CudaError& error) {
     return {.obstacle = error.what()};
-}
-
-}  // namespace
-
-const CudaStatus& cuda_status() {
-    static const CudaStatus status = probe();
-    return status;
 }
 
 }  // namespace convscope

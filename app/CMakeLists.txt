@@ -1,0 +1,66 @@
+foreach(dependency cli11 fonts glad glfw imgui json)
+    include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
+endforeach()
+
+# The window is a library so that the tests can look at its state while they drive it.
+add_library(convscope_app STATIC
+    application.cpp
+    gfx/atlas.cpp
+    gfx/gl_objects.cpp
+    gfx/host_uploader.cpp
+    gfx/interop_uploader.cpp
+    gfx/map_renderer.cpp
+    gfx/window.cpp
+    panels/channel_panel.cpp
+    panels/file_dialog.cpp
+    panels/help_sheets.cpp
+    panels/histogram.cpp
+    panels/input_panel.cpp
+    panels/layer_panel.cpp
+    panels/layer_strip.cpp
+    panels/main_view.cpp
+    panels/map_details.cpp
+    panels/menu_bar.cpp
+    panels/notice_banner.cpp
+    panels/predictions_panel.cpp
+    panels/status_bar.cpp
+    panels/tile_grid.cpp
+    panels/timing_panel.cpp
+    state/colour_maps.cpp
+    state/commands.cpp
+    state/file_browser.cpp
+    state/filter_pictures.cpp
+    state/grid.cpp
+    state/kernel_rows.cpp
+    state/playlist.cpp
+    state/scene.cpp
+    state/session.cpp
+    state/wording.cpp
+    state/workspace.cpp
+    ui/imgui_host.cpp
+    ui/look.cpp
+    ui/map_painter.cpp
+    ui/painter.cpp
+    ui/ui.cpp)
+convscope_embed(convscope_app kMapVertexShader ${PROJECT_SOURCE_DIR}/shaders/map.vert)
+convscope_embed(convscope_app kMapFragmentShader ${PROJECT_SOURCE_DIR}/shaders/map.frag)
+convscope_embed(convscope_app kRegularFont ${CONVSCOPE_REGULAR_FONT})
+convscope_embed(convscope_app kBoldFont ${CONVSCOPE_BOLD_FONT})
+target_compile_definitions(convscope_app PUBLIC GLFW_INCLUDE_NONE)
+target_link_libraries(convscope_app
+    PUBLIC convscope_engine third_party::glad third_party::glfw third_party::imgui)
+convscope_warnings(convscope_app)
+
+add_executable(convscope
+    main.cpp
+    cli/bench.cpp
+    cli/console.cpp
+    cli/evaluate.cpp
+    cli/options.cpp
+    cli/predict.cpp
+    cli/verify.cpp
+    cli/verify_report.cpp
+    cli/window.cpp)
+target_compile_definitions(convscope PRIVATE CONVSCOPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(convscope PRIVATE convscope_app third_party::cli11 third_party::json)
+convscope_warnings(convscope)

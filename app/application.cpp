@@ -1,0 +1,126 @@
+#include "app/application.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "app/state/commands.hpp"
+#include "engine/base/text.hpp"
+
+namespace convscope::app {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A click shows in the frame after it, and a menu or tooltip needs one more to find its size.
+constexpr int kFramesToSettle = 3;
+constexpr auto kDialogFade = 250ms;
+
+double seconds(std::chrono::steady_clock::duration duration) {
+    return std::chrono::duration<double>(duration).count();
+}
+
+}  // namespace
+
+Application::Application(Workspace& workspace, const WindowOptions& options)
+    : workspace_(workspace),
+      window_(options),
+      imgui_(window_),
+      atlas_(options.allow_interop),
+      maps_(workspace, atlas_) {
+    // In a low window the table would leave too little room for the maps.
+    constexpr float kLowestWithTable = 860;
+    if (window_.pixels().height < kLowestWithTable * window_.scale())
+        workspace_.settings.show_kernel_table = false;
+    workspace_.session.on_result(Window::wake);
+}
+
+Application::~Application() {
+    workspace_.session.on_result(nullptr);
+}
+
+void Application::show() {
+    build_frame({}, false);
+    window_.show();
+    frames_owed_ = kFramesToSettle;
+    step(0);
+}
+
+void Application::run() {
+    while (!window_.should_close() && !workspace_.wants_to_quit) step(std::nullopt);
+}
+
+std::optional<double> Application::seconds_to_sleep(std::optional<double> longest_wait) const {
+    if (frames_owed_ > 0 || Clock::now() < animate_until_) return 0;
+    const std::optional<Notice>& notice = workspace_.session.notice();
+    if (!notice || !notice->expires) return longest_wait;
+    return std::min(seconds(*notice->expires - Clock::now()), longest_wait.value_or(DBL_MAX));
+}
+
+bool Application::expire_notice() {
+    const std::optional<Notice>& notice = workspace_.session.notice();
+    if (!notice || !notice->expires || Clock::now() < *notice->expires) return false;
+    workspace_.session.dismiss_notice();
+    return true;
+}
+
+bool Application::step(std::optional<double> longest_wait) {
+    const WindowEvents events = window_.take_events(seconds_to_sleep(longest_wait));
+    const bool has_results = workspace_.poll();
+    if (expire_notice() || has_results || events.any) frames_owed_ = kFramesToSettle;
+    if (frames_owed_ == 0 && Clock::now() >= animate_until_) return false;
+    frames_owed_ = std::max(frames_owed_ - 1, 0);
+
+    const Clock::time_point start = Clock::now();
+    const Dialog dialog_before = workspace_.dialog;
+    if (!events.dropped.empty()) workspace_.session.open(events.dropped);
+    for (const std::string& key : events.keys) {
+        if (workspace_.dialog == Dialog::None) press(workspace_, key);
+    }
+    build_frame(events.keys, true);
+    render();
+    window_.present();
+    frame_seconds_ = seconds(Clock::now() - start);
+
+    if (workspace_.dialog != dialog_before) animate_until_ = Clock::now() + kDialogFade;
+    if (const auto file = std::exchange(workspace_.picture_to_save, std::nullopt)) save_view(*file);
+    return true;
+}
+
+void Application::build_frame(std::span<const std::string> keys, bool with_cursor) {
+    const Scene& scene = workspace_.scene();
+    const Colours& colours = Colours::of(workspace_.settings.theme);
+    window_.set_title(printable(fmt::format("{} – {} – convscope", scene.input.filename().native(),
+                                            scene.model().card.title)));
+    atlas_.show(scene.snapshot);
+    apply_style(colours, window_.scale());
+    landmarks_.clear();
+    maps_.begin_frame();
+
+    ImGuiHost::begin_frame(with_cursor);
+    Ui ui({imgui_.faces(), colours, window_.scale()}, landmarks_, keys);
+    Frame frame{ui, maps_, workspace_, scene};
+    view_.draw(frame, atlas_, frame_seconds_);
+    ImGui::Render();
+}
+
+void Application::render() const {
+    ImGuiHost::render(window_.pixels(), Colours::of(workspace_.settings.theme).ground);
+}
+
+Image Application::capture() {
+    for (int i = 0; i < kFramesToSettle; ++i) build_frame({}, false);
+    const WindowSize size = window_.pixels();
+    return render_to_image(size.width, size.height, [this] { render(); });
+}
+
+void Application::save_view(const Path& file) try {
+    workspace_.session.dismiss_notice();
+    workspace_.session.save_picture(file, capture());
+} catch (const MachineError& error) {
+    workspace_.session.post({error_line(error), true});
+}
+
+}  // namespace convscope::app

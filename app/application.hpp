@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "app/gfx/window.hpp"
+#include "app/panels/main_view.hpp"
+#include "app/ui/imgui_host.hpp"
+
+namespace convscope::app {
+
+/// The window's loop. It draws only after something has happened, and otherwise sleeps.
+class Application {
+public:
+    /// The window starts hidden. `workspace` must outlive this.
+    Application(Workspace& workspace, const WindowOptions& options);
+    Application(const Application&) = delete;
+    Application& operator=(const Application&) = delete;
+    ~Application();
+
+    /// Opens the window with its first frame drawn.
+    void show();
+    /// Until the user closes the window.
+    void run();
+
+    /// Handles what has happened, sleeping for up to `longest_wait` seconds if nothing has.
+    /// Returns whether it drew a frame.
+    bool step(std::optional<double> longest_wait);
+
+    /// The window as it would look now, with no cursor over it.
+    Image capture();
+
+    const Landmarks& landmarks() const { return landmarks_; }
+    const Atlas& atlas() const { return atlas_; }
+    const Window& window() const { return window_; }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    std::optional<double> seconds_to_sleep(std::optional<double> longest_wait) const;
+    bool expire_notice();
+    void build_frame(std::span<const std::string> keys, bool with_cursor);
+    void render() const;
+    void save_view(const Path& file);
+
+    Workspace& workspace_;
+    Window window_;
+    ImGuiHost imgui_;
+    Atlas atlas_;
+    MapPainter maps_;
+    MainView view_;
+    Landmarks landmarks_;
+    int frames_owed_ = 0;
+    Clock::time_point animate_until_;
+    double frame_seconds_ = 0;
+};
+
+}  // namespace convscope::app

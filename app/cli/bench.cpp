@@ -1,0 +1,64 @@
+#include <nlohmann/json.hpp>
+
+#include "app/cli/console.hpp"
+#include "app/cli/modes.hpp"
+#include "app/state/kernel_rows.hpp"
+#include "engine/model/input.hpp"
+#include "engine/run/runner.hpp"
+
+namespace convscope::app {
+namespace {
+
+/// Real pictures, since the dense kernels' time depends on how many activations are zero.
+Floats fill_batch(const Options& options, const Model& model) {
+    std::vector<Path> files = expand_inputs(options.launch.inputs);
+    if (files.empty() && options.batch > 1) files = samples_for(model);
+    if (files.empty()) files = {first_sample_for(model)};
+    std::vector<Tensor> distinct;
+    Floats batch;
+    for (std::size_t i = 0; i < options.batch; ++i) {
+        if (i < files.size()) distinct.push_back(load_input(files[i], model));
+        const Floats& values = distinct[i % files.size()].values;
+        batch.insert(batch.end(), values.begin(), values.end());
+    }
+    return batch;
+}
+
+Json as_json(const Plan& plan, const Samples& samples) {
+    const Timings medians = samples.medians();
+    Json kernels = Json::array();
+    for (const KernelRow& row : kernel_rows(plan, medians)) {
+        kernels.push_back({{"name", row.step->name},
+                           {"median_us", row.microseconds},
+                           {"variant", row.step->variant.name},
+                           {"gflop_per_s", row.gigaflops},
+                           {"gb_per_s", row.gigabytes}});
+    }
+    return {{"device", device_key(plan.device)},
+            {"device_name", device_title(plan.device)},
+            {"batch", plan.batch},
+            {"samples", samples.totals.size()},
+            {"median_us", medians.total},
+            {"p10_us", quantile(samples.totals, 0.1)},
+            {"p90_us", quantile(samples.totals, 0.9)},
+            {"kernels", kernels}};
+}
+
+}  // namespace
+
+ExitStatus run_bench(const Options& options) {
+    const Model model = load_model_aloud(options.launch.model);
+    // One input keeps every tensor, as the window does; a batch keeps only the outputs.
+    PlanOptions wanted{.batch = options.batch};
+    if (options.batch > 1) wanted.keep = model.graph->outputs;
+    Runner runner(make_plan(model.graph, choose_device_aloud(options.launch.device), wanted));
+    const Samples samples = runner.benchmark(fill_batch(options, model), options.seconds);
+    if (options.json) {
+        print_json(as_json(runner.plan(), samples));
+    } else {
+        print_timings(runner.plan(), samples.medians());
+    }
+    return ExitStatus::Fine;
+}
+
+}  // namespace convscope::app

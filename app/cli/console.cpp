@@ -1,0 +1,64 @@
+#include "app/cli/console.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "app/state/kernel_rows.hpp"
+#include "engine/base/text.hpp"
+
+namespace convscope::app {
+
+void tell(std::string_view message) {
+    static_cast<void>(std::fflush(stdout));  // Keeps the order where both go to one log.
+    fmt::print(stderr, "convscope: {}\n", printable(message));
+}
+
+Device choose_device_aloud(DeviceChoice choice) {
+    const Device device = choose_device(choice);
+    if (choice == DeviceChoice::Auto && device == Device::Cpu) {
+        tell("using the CPU, as " + cuda_status().obstacle);
+    }
+    return device;
+}
+
+Model load_model_aloud(const std::string& name) {
+    Model model = load_model(name);
+    if (const std::string notice = model.guess_notice(); !notice.empty()) tell(notice);
+    return model;
+}
+
+void print_json(const Json& value) {
+    fmt::print("{}\n", value.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_predictions(const Path& input, const Model& model, std::span<const Prediction> top) {
+    fmt::print("{}\n", printable(input.native()));
+    for (const Prediction& prediction : top) {
+        fmt::print("  {:>7}  {} ({})\n", format_confidence(prediction, model.card.output),
+                   printable(model.label(prediction.index)), prediction.index);
+    }
+}
+
+void print_timings(const Plan& plan, const Timings& timings) {
+    const std::vector<KernelRow> rows = kernel_rows(plan, timings);
+    std::size_t width = 6;
+    for (const KernelRow& row : rows) width = std::max(width, printable(row.step->name).size());
+    fmt::print("{:<{}}  {:<14} {:>9} {:>6} {:>9} {:>8}\n", "kernel", width, "variant", "time",
+               "share", "GFLOP/s", "GB/s");
+    for (const KernelRow& row : rows) {
+        fmt::print("{:<{}}  {:<14} {:>9} {:>5.1f}% {:>9.1f} {:>8.1f}\n", printable(row.step->name),
+                   width, row.step->variant.name, format_duration(row.microseconds),
+                   100 * row.share, row.gigaflops, row.gigabytes);
+    }
+    fmt::print("forward pass: {} for a batch of {} ({})\n", format_duration(timings.total),
+               plan.batch, device_title(plan.device));
+    if (plan.device == Device::Cuda && !rows.empty()) {
+        fmt::print("with a timer after each kernel: {}\n",
+                   format_duration(rows.back().start + rows.back().microseconds));
+    }
+}
+
+}  // namespace convscope::app

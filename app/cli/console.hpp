@@ -1,0 +1,32 @@
+// What the modes print in common.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "engine/model/predictions.hpp"
+#include "engine/run/devices.hpp"
+#include "engine/run/snapshot.hpp"
+
+namespace convscope::app {
+
+using Json = nlohmann::ordered_json;
+
+/// One line on stderr, after the program's name.
+void tell(std::string_view message);
+
+/// Says why, if `auto` has to use the CPU.
+Device choose_device_aloud(DeviceChoice choice);
+
+/// Says so if the model's preprocessing is a guess.
+Model load_model_aloud(const std::string& name);
+
+/// On one line. Bytes that are not UTF-8 are replaced.
+void print_json(const Json& value);
+
+void print_predictions(const Path& input, const Model& model, std::span<const Prediction> top);
+void print_timings(const Plan& plan, const Timings& timings);
+
+}  // namespace convscope::app

@@ -1,0 +1,21 @@
+// Results go to stdout, and messages to stderr.
+#pragma once
+
+#include <cstdint>
+
+#include "app/cli/options.hpp"
+
+namespace convscope::app {
+
+enum class ExitStatus : std::uint8_t { Fine, VerificationFailed, BadInput, MachineLacks };
+
+ExitStatus run_predict(const Options& options);
+ExitStatus run_export(const Options& options);
+ExitStatus run_verify(const Options& options);
+ExitStatus run_evaluate(const Options& options);
+ExitStatus run_bench(const Options& options);
+
+/// The window, or a screenshot of it.
+ExitStatus run_window(const Options& options);
+
+}  // namespace convscope::app

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/window_options.hpp"
+#include "engine/verify/compare.hpp"
+
+namespace convscope::app {
+
+enum class Mode : std::uint8_t { Window, Screenshot, Predict, Export, Verify, Evaluate, Bench };
+
+struct Options {
+    Mode mode = Mode::Window;
+    Launch launch;
+    WindowOptions window;
+    bool model_was_given = false;
+    bool json = false;
+    bool print_without_display = false;
+    Path target;  ///< The mode's own argument: the file to write, or the data to evaluate.
+    std::optional<Path> reference;
+    std::optional<Path> junit;
+    Tolerance tolerance;
+    int batch = 1;
+    double seconds = 1;
+};
+
+/// Nothing if the arguments asked only for help or the version, which has then been printed.
+/// Throws an InputError for bad usage.
+std::optional<Options> parse_options(int argc, const char* const* argv);
+
+}  // namespace convscope::app

@@ -1,0 +1,69 @@
+// --predict and --export
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/console.hpp"
+#include "app/cli/modes.hpp"
+#include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
+#include "engine/model/input.hpp"
+#include "engine/run/runner.hpp"
+
+namespace convscope::app {
+namespace {
+
+Json as_json(const Path& input, const Model& model, std::span<const Prediction> top) {
+    Json classes = Json::array();
+    for (const Prediction& prediction : top) {
+        classes.push_back({{"index", prediction.index},
+                           {"label", model.label(prediction.index)},
+                           {"probability", prediction.probability}});
+    }
+    return {{"input", input.string()}, {"top", classes}};
+}
+
+}  // namespace
+
+ExitStatus run_predict(const Options& options) {
+    const std::vector<Path> files = expand_inputs(options.launch.inputs);
+    const Model model = load_model_aloud(options.launch.model);
+    std::optional<Runner> runner;  // Made once there is something to run.
+    ExitStatus status = ExitStatus::Fine;
+    for (const Path& file : files) {
+        try {
+            const Tensor input = load_input(file, model);
+            if (!runner) {
+                runner.emplace(make_plan(model.graph, choose_device_aloud(options.launch.device),
+                                         {.keep = model.graph->outputs}));
+            }
+            const Tensor output = runner->run(input.values)->read(model.output());
+            const auto top = top_predictions(output.values, model.card.output, options.launch.top);
+            if (options.json) {
+                print_json(as_json(file, model, top));
+            } else {
+                print_predictions(file, model, top);
+            }
+        } catch (const FileError& error) {
+            // One bad file in a folder should not cost the user the others.
+            tell(error.what());
+            status = ExitStatus::BadInput;
+        }
+    }
+    return status;
+}
+
+ExitStatus run_export(const Options& options) {
+    const Model model = load_model_aloud(options.launch.model);
+    const Tensor input = load_input(options.launch.inputs.front(), model);
+    Runner runner(make_plan(model.graph, choose_device_aloud(options.launch.device)));
+    const NamedTensors tensors = runner.run(input.values)->read_all();
+    write_npz(options.target, tensors);
+    if (options.json) {
+        print_json({{"file", options.target.string()}, {"tensors", tensors.size()}});
+    } else {
+        fmt::print("wrote {} tensors to {}\n", tensors.size(), printable(options.target.native()));
+    }
+    return ExitStatus::Fine;
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/modes.hpp"
+#include "app/cli/verify_report.hpp"
+#include "engine/base/assets.hpp"
+#include "engine/base/errors.hpp"
+
+namespace convscope::app {
+namespace {
+
+std::vector<std::string> models_to_check(const Options& options) {
+    const std::string& model = options.launch.model;
+    if (options.reference) return {model};
+    if (!options.launch.inputs.empty())
+        throw InputError("--verify takes an INPUT only with --reference");
+    if (!options.model_was_given) return built_in_models();
+    if (!is_built_in_model(model)) {
+        throw FileError(model_file(model),
+                        "there is no stored reference for this model; give --reference");
+    }
+    return {model};
+}
+
+}  // namespace
+
+ExitStatus run_verify(const Options& options) {
+    const std::vector<std::string> models = models_to_check(options);
+    if (models.empty()) throw MachineError("there are no built-in models to check");
+    VerifyRequest request{.device = choose_device(options.launch.device),
+                          .tolerance = options.tolerance};
+    if (!options.launch.inputs.empty()) request.input = options.launch.inputs.front();
+
+    std::vector<Verification> done;
+    for (const std::string& model : models) {
+        request.model = model;
+        request.reference = options.reference ? *options.reference : built_in_reference(model);
+        done.push_back({request, verify(request)});
+    }
+    // Said only now, so that a bad file gets its one line and no more.
+    choose_device_aloud(options.launch.device);
+
+    bool all_passed = true;
+    for (const Verification& verification : done) {
+        all_passed = all_passed && !verification.verdict.first_failure();
+        if (options.json) {
+            print_json(json_report(verification));
+        } else {
+            fmt::print("{}", text_report(verification));
+        }
+    }
+    if (options.junit) write_file(*options.junit, junit_report(done));
+    return all_passed ? ExitStatus::Fine : ExitStatus::VerificationFailed;
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,13 @@
+// Files that the build turns into source; see cmake/embed.cmake.
+#pragma once
+
+#include <string_view>
+
+namespace convscope::embedded {
+
+extern const std::string_view kMapVertexShader;
+extern const std::string_view kMapFragmentShader;
+extern const std::string_view kRegularFont;
+extern const std::string_view kBoldFont;
+
+}  // namespace convscope::embedded

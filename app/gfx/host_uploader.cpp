@@ -1,0 +1,36 @@
+#include "app/gfx/uploader.hpp"
+
+namespace convscope::app {
+namespace {
+
+class HostUploader final : public Uploader {
+public:
+    explicit HostUploader(std::span<const AtlasPage> pages) : pages_(pages) {}
+
+    void upload(const Snapshot& snapshot) override {
+        for (const AtlasPage& page : pages_) {
+            const std::int64_t first = page.first_row * Plan::kArenaRow;
+            const float* values = snapshot.arena().data() + first;
+            if (snapshot.plan().device == Device::Cuda) {
+                staging_.resize(std::size_t{Plan::kArenaRow} * page.rows);
+                snapshot.arena().read(first, staging_);
+                values = staging_.data();
+            }
+            glBindTexture(GL_TEXTURE_2D, page.texture.id());
+            glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, Plan::kArenaRow, page.rows, GL_RED, GL_FLOAT,
+                            values);
+        }
+    }
+
+private:
+    std::span<const AtlasPage> pages_;
+    Floats staging_;
+};
+
+}  // namespace
+
+std::unique_ptr<Uploader> make_host_uploader(std::span<const AtlasPage> pages) {
+    return std::make_unique<HostUploader>(pages);
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,35 @@
+// The two ways for a snapshot's values to reach the atlas's textures.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "app/gfx/gl_objects.hpp"
+#include "engine/run/snapshot.hpp"
+
+namespace convscope::app {
+
+/// A texture that holds consecutive rows of an arena.
+struct AtlasPage {
+    std::int64_t first_row = 0;
+    int rows = 0;
+    GlObject texture;
+};
+
+/// Fills one set of pages, which must outlive it. Belongs to the thread that owns the GL context.
+class Uploader {
+public:
+    Uploader() = default;
+    Uploader(const Uploader&) = delete;
+    Uploader& operator=(const Uploader&) = delete;
+    virtual ~Uploader() = default;
+
+    virtual void upload(const Snapshot& snapshot) = 0;
+};
+
+std::unique_ptr<Uploader> make_host_uploader(std::span<const AtlasPage> pages);
+
+/// For CUDA snapshots. Throws, saying why, if this GL context cannot share memory with CUDA.
+std::unique_ptr<Uploader> make_interop_uploader(std::span<const AtlasPage> pages);
+
+}  // namespace convscope::app

@@ -1,0 +1,49 @@
+#include <cstdio>
+
+#include "app/cli/console.hpp"
+#include "app/cli/modes.hpp"
+#include "engine/base/errors.hpp"
+
+namespace convscope::app {
+namespace {
+
+ExitStatus run_mode(const Options& options) {
+    switch (options.mode) {
+        case Mode::Predict:
+            return run_predict(options);
+        case Mode::Export:
+            return run_export(options);
+        case Mode::Verify:
+            return run_verify(options);
+        case Mode::Evaluate:
+            return run_evaluate(options);
+        case Mode::Bench:
+            return run_bench(options);
+        case Mode::Window:
+        case Mode::Screenshot:
+            break;
+    }
+    return run_window(options);
+}
+
+ExitStatus run(int argc, const char* const* argv) try {
+    const std::optional<Options> options = parse_options(argc, argv);
+    const ExitStatus status = options ? run_mode(*options) : ExitStatus::Fine;
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        throw MachineError("the results could not be written");
+    }
+    return status;
+} catch (const InputError& error) {
+    tell(error_line(error));
+    return ExitStatus::BadInput;
+} catch (const std::exception& error) {
+    tell(error_line(error));
+    return ExitStatus::MachineLacks;
+}
+
+}  // namespace
+}  // namespace convscope::app
+
+int main(int argc, char** argv) {
+    return static_cast<int>(convscope::app::run(argc, argv));
+}

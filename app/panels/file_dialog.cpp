@@ -1,0 +1,144 @@
+#include "app/panels/file_dialog.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+#include <imgui_stdlib.h>
+
+#include "app/ui/imgui_compat.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kRowHeight = 26;
+
+std::string_view title_of(Dialog purpose) {
+    if (purpose == Dialog::OpenInput) return "Open an image or a folder";
+    if (purpose == Dialog::OpenModel) return "Open an ONNX model";
+    return purpose == Dialog::SaveView ? "Save the view as PNG" : "Export every tensor as .npz";
+}
+
+std::string_view action_of(const FileBrowser& browser) {
+    if (browser.is_confirming()) return "Replace";
+    if (browser.is_saving()) return "Save";
+    return browser.typed.empty() && browser.purpose() == Dialog::OpenInput ? "Open this folder"
+                                                                           : "Open";
+}
+
+std::string suggested_name(const Frame& frame) {
+    const Dialog purpose = frame.workspace.dialog;
+    const std::string stem = frame.scene.input.stem();
+    if (purpose == Dialog::ExportTensors) return stem + ".npz";
+    if (purpose != Dialog::SaveView) return {};
+    // A tensor's name must not turn into a path.
+    std::string layer = frame.scene.name(frame.workspace.layer());
+    std::ranges::replace_if(layer, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    return fmt::format("{}-{}.png", stem, layer);
+}
+
+void act_on(Workspace& workspace, const Path& path) {
+    const Dialog purpose = std::exchange(workspace.dialog, Dialog::None);
+    if (purpose == Dialog::OpenInput) workspace.session.open({&path, 1});
+    if (purpose == Dialog::OpenModel) workspace.session.use_model(path);
+    if (purpose == Dialog::SaveView) workspace.picture_to_save = path;
+    if (purpose == Dialog::ExportTensors) workspace.session.export_tensors(path);
+}
+
+void draw_icon(Ui& ui, const Rect& area, bool is_folder) {
+    const Point middle = area.centre();
+    if (!is_folder) {
+        ui.outline({middle.x - ui.px(4), middle.y - ui.px(5), ui.px(8), ui.px(10)},
+                   ui.colours.muted, 1, 1);
+        return;
+    }
+    ui.fill({middle.x - ui.px(7), middle.y - ui.px(6), ui.px(7), ui.px(4)}, ui.colours.conv, 1);
+    ui.fill({middle.x - ui.px(7), middle.y - ui.px(4), ui.px(14), ui.px(10)}, ui.colours.conv, 2);
+}
+
+}  // namespace
+
+FileBrowser& FileDialog::browser_for(const Frame& frame) {
+    if (browser_) return *browser_;
+    ++field_id_;
+    return browser_.emplace(frame.workspace.dialog, last_folder_, suggested_name(frame));
+}
+
+void FileDialog::draw(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    FileBrowser& browser = browser_for(frame);
+    ui.text(area.cut_top(ui.px(24), ui.px(4)), title_of(browser.purpose()), Font::Title,
+            ui.colours.text);
+    ui.text(area.cut_top(ui.px(18), ui.px(kGap)), browser.folder().native(), Font::Small,
+            ui.colours.muted);
+
+    Rect buttons = area.cut_bottom(ui.px(28), ui.px(kPadding));
+    const Rect field = area.cut_bottom(ImGui::GetFrameHeight(), ui.px(kPadding));
+    bool goes_ahead = draw_entries(ui, area, browser);
+    goes_ahead |= draw_field(ui, field, browser);
+    const bool has_choice = !browser.typed.empty() || browser.purpose() == Dialog::OpenInput;
+    goes_ahead |= ui.main_button("dialog.accept", buttons.cut_right(ui.px(124), ui.px(kGap)),
+                                 action_of(browser), has_choice);
+    if (ui.button("dialog.cancel", buttons.cut_right(ui.px(84), ui.px(kGap)), {"Cancel"}))
+        frame.workspace.dialog = Dialog::None;
+    ui.text(buttons, browser.complaint(), Font::Small, ui.colours.error);
+
+    if (!goes_ahead || !has_choice) return;
+    ++field_id_;
+    if (const std::optional<Path> path = browser.accept()) {
+        last_folder_ = browser.folder();
+        act_on(frame.workspace, *path);
+    }
+}
+
+bool FileDialog::draw_entries(Ui& ui, const Rect& area, FileBrowser& browser) {
+    const float row_height = ui.px(kRowHeight);
+    const auto count = static_cast<int>(browser.entries().size());
+    const int step = (ui.pressed("Down") ? 1 : 0) - (ui.pressed("Up") ? 1 : 0);
+    if (step != 0) {
+        browser.highlight(browser.highlighted().value_or(-1) + step);
+        ++field_id_;
+    }
+    bool goes_ahead = false;
+    ui.outline(area, ui.colours.line, 1, kRounding);
+    // The folder is part of the id, so that each one starts scrolled to its top.
+    const std::string id = fmt::format("entries.{}", std::filesystem::hash_value(browser.folder()));
+    ui.scrolling(
+        id, area.inset(ui.px(3)), {area.width - ui.px(6), row_height * count}, [&](Rect rest) {
+            if (step != 0)
+                ImGui::SetScrollY(row_height * browser.highlighted().value_or(0) - area.height / 2);
+            for (int i = 0; i < count; ++i) {
+                Rect row = rest.cut_top(row_height);
+                if (!row.overlaps(area)) continue;
+                const Touch touch =
+                    ui.row(fmt::format("entry.{}", i), row, browser.highlighted() == i);
+                draw_icon(ui, row.cut_left(ui.px(30)), browser.entries()[i].is_folder);
+                ui.text(row, browser.entries()[i].name, Font::Body, ui.colours.text);
+                if (touch.hovered && ImGui::IsMouseClicked(ImGuiMouseButton_Left)) {
+                    browser.highlight(i);
+                    ++field_id_;
+                    // Replacing a file takes the button or Enter, never a stray double click.
+                    goes_ahead = ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) &&
+                                 !browser.is_confirming();
+                }
+            }
+        });
+    return goes_ahead;
+}
+
+bool FileDialog::draw_field(Ui& ui, const Rect& area, FileBrowser& browser) {
+    ImGui::SetCursorScreenPos(to_imgui(area.origin()));
+    ImGui::SetNextItemWidth(area.width);
+    ImGui::PushID(field_id_);
+    if (focused_id_ != field_id_ && !ImGui::IsMouseDown(ImGuiMouseButton_Left)) {
+        ImGui::SetKeyboardFocusHere();
+        focused_id_ = field_id_;
+    }
+    const bool entered =
+        ImGui::InputTextWithHint("##path", "Type a name or a whole path", &browser.typed,
+                                 ImGuiInputTextFlags_EnterReturnsTrue);
+    ImGui::PopID();
+    return compat::kSeesEveryKey ? entered : ui.pressed("Enter");
+}
+
+}  // namespace convscope::app

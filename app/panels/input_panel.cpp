@@ -1,0 +1,108 @@
+#include "app/panels/input_panel.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/state/commands.hpp"
+#include "kernels/scalar.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kSampleGap = 4;
+
+int gallery_columns(const Scene& scene) {
+    return std::max(4, kernels::divide_up(static_cast<int>(scene.loaded->samples.size()), 2));
+}
+
+float sample_side(const Frame& frame) {
+    const float gap = frame.ui.px(kSampleGap);
+    const float width = frame.ui.px(InputPanel::kWidth) - 2 * frame.ui.px(kPadding);
+    return (width + gap) / gallery_columns(frame.scene) - gap;
+}
+
+float gallery_height(const Frame& frame) {
+    if (frame.scene.loaded->samples.empty()) return 0;
+    return 2 * std::round(sample_side(frame)) + frame.ui.px(kSampleGap);
+}
+
+void draw_picture(Frame& frame, const Rect& area) {
+    Ui& ui = frame.ui;
+    Workspace& workspace = frame.workspace;
+    if (workspace.settings.overlay_on_input && can_overlay(workspace)) {
+        frame.maps.overlay(ui, area);
+    } else {
+        frame.maps.thumbnail(ui, Graph::kInput, area);
+    }
+    const Touch touch = ui.area("input.picture", area);
+    if (touch.hovered) {
+        ui.tooltip("What the network sees",
+                   can_overlay(workspace)
+                       ? "Click to lay the chosen channel over it, or take it off (O)."
+                       : "");
+    }
+    if (touch.clicked) press(workspace, "O");
+}
+
+void draw_stepper(Frame& frame, Rect row) {
+    Ui& ui = frame.ui;
+    const Playlist& playlist = frame.workspace.session.playlist();
+    const bool can_step = playlist.size() > 1;
+    const float side = row.height;
+    if (ui.button("input.next", row.cut_right(side, ui.px(4)),
+                  {"→", "Next image in the folder (PageDown)"}, can_step)) {
+        frame.workspace.session.step_input(1);
+    }
+    if (ui.button("input.previous", row.cut_right(side, ui.px(kGap)),
+                  {"←", "Previous image in the folder (PageUp)"}, can_step)) {
+        frame.workspace.session.step_input(-1);
+    }
+    const std::string place = fmt::format("{}/{}", playlist.position() + 1, playlist.size());
+    row.cut_right(ui.text(row, place, Font::Small, ui.colours.muted, Align::Right), ui.px(6));
+    ui.text(row, frame.scene.input.filename().native(), Font::Strong, ui.colours.text);
+    const Touch touch = ui.area("input.name", row);
+    if (touch.hovered)
+        ui.tooltip(frame.scene.input.native(),
+                   "Click to open another (Ctrl+O), or drop a file on the window.");
+    if (touch.clicked) frame.workspace.dialog = Dialog::OpenInput;
+}
+
+}  // namespace
+
+float InputPanel::height_with(const Frame& frame, float picture_side) {
+    return frame.ui.px(kControlHeight) + picture_side + gallery_height(frame) +
+           2 * frame.ui.px(kGap);
+}
+
+void InputPanel::draw(Frame& frame, Rect area) {
+    const float gap = frame.ui.px(kGap);
+    draw_stepper(frame, area.cut_top(frame.ui.px(kControlHeight), gap));
+    draw_gallery(frame, area.cut_bottom(gallery_height(frame), gap));
+    draw_picture(frame, area);
+}
+
+void InputPanel::draw_gallery(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    const std::vector<Sample>& samples = frame.scene.loaded->samples;
+    const int columns = gallery_columns(frame.scene);
+    const float side = std::round(sample_side(frame));
+    const float pitch = sample_side(frame) + ui.px(kSampleGap);
+    thumbnails_.resize(samples.size());
+    for (int i = 0; i < std::ssize(samples); ++i) {
+        const int row = i / columns;
+        const Rect rect{std::round(area.left + i % columns * pitch),
+                        std::round(area.top + row * pitch), side, side};
+        const Touch touch = ui.area(fmt::format("sample.{}", i), rect);
+        ui.picture(rect, thumbnails_[i].get(frame.scene.loaded, {}, Sampling::Smooth,
+                                            [&] { return samples[i].thumbnail; }));
+        if (samples[i].file == frame.scene.input) ui.outline(rect, ui.colours.accent, 2, 1);
+        if (touch.hovered) {
+            ui.outline(rect, ui.colours.text, 1, 1);
+            ui.tooltip({}, "Sample: " + samples[i].file.stem().string());
+        }
+        if (touch.clicked) frame.workspace.session.open({&samples[i].file, 1});
+    }
+}
+
+}  // namespace convscope::app

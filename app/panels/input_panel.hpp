@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "app/ui/frame.hpp"
+
+namespace convscope::app {
+
+/// The input as the network sees it, the way through its folder, and the gallery of samples.
+class InputPanel {
+public:
+    static constexpr float kWidth = 252;
+
+    /// The height that the panel needs around a picture of this side, padding left out.
+    static float height_with(const Frame& frame, float picture_side);
+
+    void draw(Frame& frame, Rect area);
+
+private:
+    void draw_gallery(Frame& frame, Rect area);
+
+    std::vector<CachedTexture> thumbnails_;
+};
+
+}  // namespace convscope::app

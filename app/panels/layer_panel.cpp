@@ -1,0 +1,161 @@
+#include "app/panels/layer_panel.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "app/panels/map_details.hpp"
+#include "app/state/commands.hpp"
+#include "app/state/wording.hpp"
+#include "engine/graph/description.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr std::array<Choice, 3> kViews{{{"Maps", "Every channel's response to this input (1)"},
+                                        {"Filters", "The learned weights behind each channel (2)"},
+                                        {"Overlay", "The chosen channel over the input (3)"}}};
+constexpr std::array<Choice, 3> kOrders{{{"Index", "In the network's own order (I)"},
+                                         {"Peak", "The largest activation first (S)"},
+                                         {"Mean", "The largest mean activation first (A)"}}};
+constexpr std::array<Choice, 2> kRanges{
+    {{"Layer", "One range for all channels: compare their strength (R)"},
+     {"Channel", "Each channel on its own range: see the faint ones too (R)"}}};
+
+void draw_message(Ui& ui, const Rect& canvas, std::string_view message) {
+    ui.text(canvas, message, Font::Body, ui.colours.muted, Align::Centre);
+    ui.mark("layer.message", canvas);
+}
+
+std::string explanation(const Frame& frame) {
+    const Workspace& workspace = frame.workspace;
+    const Graph& graph = frame.scene.graph();
+    const auto filters = FilterPictures::of(graph, workspace.layer());
+    if (workspace.settings.view == View::Overlay && can_overlay(workspace)) {
+        return fmt::format("Where channel {} responds, laid over the input.", workspace.channel());
+    }
+    if (workspace.settings.view != View::Filters || !filters)
+        return operator_sentence(graph, workspace.layer());
+    const std::string& name = frame.scene.name(filters->layer());
+    if (filters->is_colour())
+        return fmt::format("The filters of {}: each is the patch of colour that excites it most.",
+                           name);
+    return fmt::format(
+        "{} of {}{}. Orange excites, blue inhibits.",
+        filters->has_sheet() ? "The filters"
+                             : fmt::format("The weights of unit {}", workspace.channel()),
+        name, filters->slices().channels > 1 ? ", a tile for each input channel" : "");
+}
+
+void draw_title(Frame& frame, Rect row) {
+    Ui& ui = frame.ui;
+    const TensorId layer = frame.workspace.layer();
+    ui.segments("view", row.cut_right(ui.segments_width(kViews), ui.px(kGap)), kViews,
+                frame.workspace.settings.view);
+    const std::string kind = fmt::format("{} · {}", operator_title(frame.scene.graph(), layer),
+                                         format_layout(frame.workspace.layout()));
+    Rect name = row;
+    name.cut_right(ui.text_width(kind, Font::Body) + ui.px(10));
+    row.cut_left(ui.text(name, frame.scene.name(layer), Font::Title, ui.colours.text), ui.px(10));
+    row.cut_top(ui.px(3));
+    ui.text(row, kind, Font::Body, ui.colours.muted);
+}
+
+template <class Enum>
+void draw_labelled(Ui& ui, Rect& row, const std::string& label, std::span<const Choice> choices,
+                   Enum& value) {
+    row.cut_left(ui.text(row, label, Font::Small, ui.colours.muted), ui.px(6));
+    ui.segments(label, row.cut_left(ui.segments_width(choices), ui.px(12)), choices, value);
+}
+
+void draw_zoom_buttons(Frame& frame, Rect& row) {
+    Ui& ui = frame.ui;
+    const bool is_zoomed = frame.workspace.camera.zoom > 1;
+    if (ui.button("zoom.out", row.cut_left(row.height, ui.px(2)), {"−", "Zoom out (-)"}, is_zoomed))
+        press(frame.workspace, "-");
+    if (ui.button("zoom.fit", row.cut_left(ui.px(32), ui.px(2)), {"Fit", "Show all channels (0)"},
+                  is_zoomed))
+        press(frame.workspace, "0");
+    if (ui.button("zoom.in", row.cut_left(row.height, ui.px(12)),
+                  {"+", "Zoom in (+), or turn the wheel. The numbers appear up close."})) {
+        press(frame.workspace, "+");
+    }
+}
+
+void draw_controls(Frame& frame, Rect row) {
+    Workspace& workspace = frame.workspace;
+    ViewSettings& settings = workspace.settings;
+    if (shows_grid(workspace)) {
+        draw_zoom_buttons(frame, row);
+        draw_labelled(frame.ui, row, "Sort", kOrders, settings.order);
+    }
+    const bool shows_values =
+        settings.view == View::Maps || (settings.view == View::Overlay && can_overlay(workspace));
+    if (!shows_values) return;
+    if (range_matters(workspace)) draw_labelled(frame.ui, row, "Range", kRanges, settings.range);
+    const ColourScale scale =
+        TensorColours(frame.scene, workspace.layer(), settings).of_channel(workspace.channel());
+    draw_colour_bar(frame.ui, row, scale);
+    if (frame.ui.area("colour bar", row).hovered) {
+        const bool is_own = settings.range == RangeScope::Channel && range_matters(workspace);
+        frame.ui.tooltip(
+            is_own ? fmt::format("The range of channel {}", workspace.channel())
+                   : "The range of the whole layer",
+            "Magenta is NaN or infinity. A stroke marks a channel that is zero everywhere.");
+    }
+}
+
+void draw_overlay(Frame& frame, const Rect& canvas) {
+    if (!can_overlay(frame.workspace)) {
+        draw_message(frame.ui, canvas,
+                     "These values have no place on the input. Choose a layer with maps.");
+        return;
+    }
+    const Rect covered = frame.maps.overlay(frame.ui, canvas);
+    if (frame.ui.area("overlay", covered).hovered) {
+        draw_probe(frame, frame.workspace.layer(), {frame.workspace.channel(), covered});
+    }
+}
+
+}  // namespace
+
+void LayerPanel::draw(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    Workspace& workspace = frame.workspace;
+    draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(2)));
+    const Rect line = area.cut_top(ui.px(18), ui.px(6));
+    const std::string words = explanation(frame);
+    ui.text(line, words, Font::Small, ui.colours.muted);
+    if (ui.text_width(words, Font::Small) > line.width && ui.area("explanation", line).hovered)
+        ui.tooltip({}, words);
+
+    if (!frame.maps.can_draw(workspace.layer())) {
+        draw_message(ui, area,
+                     workspace.layout().channels == 0
+                         ? "This tensor is empty."
+                         : "This tensor is too large for the graphics card's textures.");
+        return;
+    }
+    draw_controls(frame, area.cut_bottom(ui.px(kControlHeight), ui.px(kGap)));
+    if (workspace.settings.view == View::Maps) {
+        grid_.draw_maps(frame, area);
+    } else if (workspace.settings.view == View::Filters) {
+        draw_filters(frame, area);
+    } else {
+        draw_overlay(frame, area);
+    }
+}
+
+void LayerPanel::draw_filters(Frame& frame, const Rect& canvas) {
+    const auto filters = FilterPictures::of(frame.scene.graph(), frame.workspace.layer());
+    if (!filters) {
+        draw_message(frame.ui, canvas,
+                     "No weights lie behind this tensor. Choose a convolution or a dense layer.");
+    } else if (filters->has_sheet()) {
+        grid_.draw_filters(frame, canvas, *filters);
+    } else {
+        draw_filter(frame, canvas, *filters, weights_);
+    }
+}
+
+}  // namespace convscope::app

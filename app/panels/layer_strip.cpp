@@ -1,0 +1,89 @@
+#include "app/panels/layer_strip.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/state/wording.hpp"
+#include "engine/graph/description.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kNarrowestCell = 50;
+constexpr float kWidestCell = 92;
+constexpr float kRoomyCell = 58;
+constexpr float kFullShapeCell = 78;
+constexpr float kBlockGap = 8;
+constexpr float kLineHeight = 15;
+
+void draw_cell(Frame& frame, TensorId tensor, const Rect& cell) {
+    Ui& ui = frame.ui;
+    const Graph& graph = frame.scene.graph();
+    const bool is_chosen = tensor == frame.workspace.layer();
+    const Touch touch = ui.row(fmt::format("layer.{}", tensor), cell, is_chosen);
+    const MapLayout layout = frame.scene.layout(tensor);
+
+    Rect rest = cell;
+    rest.cut_bottom(ui.px(2));
+    ui.text(rest.cut_bottom(ui.px(kLineHeight)),
+            format_layout(layout, cell.width < ui.px(kFullShapeCell)),
+            cell.width < ui.px(kRoomyCell) ? Font::Tiny : Font::Small, ui.colours.muted,
+            Align::Centre);
+    ui.text(rest.cut_bottom(ui.px(kLineHeight)), frame.scene.name(tensor), Font::Caption,
+            is_chosen ? ui.colours.accent : ui.colours.text, Align::Centre);
+    const Rect thumbnail = fit_map(rest.inset(ui.px(3)), {});
+    frame.maps.thumbnail(ui, tensor, thumbnail);
+    if (is_chosen) ui.outline(thumbnail, ui.colours.accent, 2, 1);
+
+    if (touch.hovered) {
+        ui.tooltip(fmt::format("{} · {} · {}", frame.scene.name(tensor),
+                               operator_title(graph, tensor), format_layout(layout)),
+                   operator_sentence(graph, tensor));
+    }
+    if (touch.clicked) frame.workspace.select_layer(tensor);
+}
+
+void scroll_to(const Rect& cell, const Rect& area) {
+    const float margin = cell.width / 2;
+    const float past_right = std::max(cell.right() + margin - area.right(), 0.0F);
+    const float past_left = std::min(cell.left - margin - area.left, 0.0F);
+    ImGui::SetScrollX(ImGui::GetScrollX() + past_right + past_left);
+}
+
+}  // namespace
+
+void LayerStrip::draw(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    const Graph& graph = frame.scene.graph();
+    area = area.inset(-ui.px(5));
+    const auto blocks = blocks_of(graph);
+    const float gaps = ui.px(kBlockGap) * static_cast<float>(blocks.size() - 1);
+    const float cell_width = std::clamp(std::floor((area.width - gaps) / graph.tensor_count()),
+                                        ui.px(kNarrowestCell), ui.px(kWidestCell));
+    const float width = cell_width * graph.tensor_count() + gaps;
+    const float height = area.height - (width > area.width ? ImGui::GetStyle().ScrollbarSize : 0);
+
+    ui.scrolling("layers", area, {std::max(width, area.width), height}, [&](Rect rest) {
+        rest.cut_left(std::max(std::round((area.width - width) / 2), 0.0F));
+        for (const std::vector<TensorId>& block : blocks) {
+            Rect cells =
+                rest.cut_left(cell_width * static_cast<float>(block.size()), ui.px(kBlockGap));
+            Rect bracket = cells.cut_top(ui.px(2), ui.px(3));
+            bracket.cut_left(ui.px(3));
+            bracket.cut_right(ui.px(3));
+            ui.fill(bracket, ui.colours.of_layer(graph, block.front()), 1);
+            for (const TensorId tensor : block) {
+                const Rect cell = cells.cut_left(cell_width);
+                if (cell.overlaps(area)) draw_cell(frame, tensor, cell);
+                if (tensor == frame.workspace.layer() && tensor != revealed_) {
+                    revealed_ = tensor;
+                    scroll_to(cell, area);
+                }
+            }
+        }
+    });
+}
+
+}  // namespace convscope::app

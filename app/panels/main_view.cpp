@@ -1,0 +1,83 @@
+#include "app/panels/main_view.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/panels/help_sheets.hpp"
+#include "app/panels/menu_bar.hpp"
+#include "app/panels/notice_banner.hpp"
+#include "app/panels/predictions_panel.hpp"
+#include "app/panels/status_bar.hpp"
+#include "app/panels/timing_panel.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kStatusHeight = 28;
+constexpr float kLowestPredictions = 174;
+
+}  // namespace
+
+void MainView::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
+    Ui& ui = frame.ui;
+    const float gap = ui.px(kGap);
+    const ImVec2 size = ImGui::GetIO().DisplaySize;
+    // A tiling window manager may go below the smallest size; the layout is then cut off, not
+    // crushed.
+    Rect rest{gap, 0, std::max(size.x, ui.px(1000)) - 2 * gap, std::max(size.y, ui.px(600))};
+    rest.cut_top(draw_menu_bar(frame));
+
+    const Rect status = rest.cut_bottom(ui.px(kStatusHeight));
+    ImGui::SetNextWindowBgAlpha(0);
+    ui.panel("status", status, [&](const Rect& inside) {
+        draw_status_bar(frame, {inside.left, status.top, inside.width, status.height}, atlas,
+                        frame_seconds);
+    });
+
+    const float strip_height =
+        std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight));
+    ui.panel("strip", rest.cut_top(strip_height, gap),
+             [&](Rect area) { strip_.draw(frame, area); });
+    const float right_width = std::clamp(std::round(rest.width * 0.21F), ui.px(280), ui.px(380));
+    draw_left_column(frame, rest.cut_left(ui.px(InputPanel::kWidth), gap));
+    const Rect right = rest.cut_right(right_width, gap);
+    ui.panel("timings", rest.cut_bottom(timing_panel_height(frame, rest.width), gap),
+             [&](Rect area) { draw_timings(frame, area); });
+    ui.panel("layer", rest, [&](Rect area) { layer_.draw(frame, area); });
+    ui.panel("channel", right, [&](Rect area) { channel_.draw(frame, area); });
+    draw_notice(frame, rest);
+    draw_dialog(frame);
+}
+
+void MainView::draw_left_column(Frame& frame, Rect column) {
+    Ui& ui = frame.ui;
+    const float padding = 2 * ui.px(kPadding);
+    const float wanted = InputPanel::height_with(frame, column.width - padding) + padding;
+    const float height = std::min(wanted, column.height - ui.px(kLowestPredictions + kGap));
+    ui.panel("input", column.cut_top(height, ui.px(kGap)),
+             [&](Rect area) { input_.draw(frame, area); });
+    ui.panel("predictions", column, [&](Rect area) { draw_predictions(frame, area); });
+}
+
+void MainView::draw_dialog(Frame& frame) {
+    Dialog& dialog = frame.workspace.dialog;
+    if (dialog == Dialog::None) return;
+    const auto show = [&](Point size, const std::function<void(Frame&, Rect)>& draw) {
+        frame.ui.dialog("dialog", size, [&](Rect area) {
+            draw(frame, area);
+            if (frame.ui.pressed("Escape")) dialog = Dialog::None;
+            if (dialog != Dialog::None) return;
+            ImGui::CloseCurrentPopup();
+            files_.reset();
+        });
+    };
+    if (dialog == Dialog::Keys) {
+        show(kKeysSheetSize, draw_keys_sheet);
+    } else if (dialog == Dialog::ModelCard) {
+        show(kModelSheetSize, draw_model_sheet);
+    } else {
+        show(FileDialog::kSize, [this](Frame& inner, Rect area) { files_.draw(inner, area); });
+    }
+}
+
+}  // namespace convscope::app

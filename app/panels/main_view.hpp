@@ -1,0 +1,28 @@
+#pragma once
+
+#include "app/panels/channel_panel.hpp"
+#include "app/panels/file_dialog.hpp"
+#include "app/panels/input_panel.hpp"
+#include "app/panels/layer_panel.hpp"
+#include "app/panels/layer_strip.hpp"
+#include "app/ui/frame.hpp"
+
+namespace convscope::app {
+
+/// Shares the window out among the panels.
+class MainView {
+public:
+    void draw(Frame& frame, const Atlas& atlas, double frame_seconds);
+
+private:
+    void draw_left_column(Frame& frame, Rect column);
+    void draw_dialog(Frame& frame);
+
+    LayerStrip strip_;
+    InputPanel input_;
+    LayerPanel layer_;
+    ChannelPanel channel_;
+    FileDialog files_;
+};
+
+}  // namespace convscope::app

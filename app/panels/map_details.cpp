@@ -1,0 +1,127 @@
+#include "app/panels/map_details.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/state/wording.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kNumbersFadeIn = 34;
+constexpr float kNumbersClear = 42;
+
+Colour to_colour(const Rgb& rgb) {
+    return IM_COL32(rgb[0], rgb[1], rgb[2], 255);
+}
+
+Colour legible_on(const Rgb& ground) {
+    const bool is_light = 2 * ground[0] + 7 * ground[1] + ground[2] > 1300;
+    return is_light ? IM_COL32(10, 10, 14, 255) : IM_COL32(245, 245, 250, 255);
+}
+
+/// The cells of a map that is drawn in a rect.
+struct Cells {
+    Rect rect;
+    MapLayout layout;
+
+    Point size() const { return {rect.width / layout.width, rect.height / layout.height}; }
+    Rect cell(int y, int x) const {
+        return {rect.left + x * size().x, rect.top + y * size().y, size().x, size().y};
+    }
+    int column_at(float x) const {
+        return std::clamp(static_cast<int>((x - rect.left) / size().x), 0, layout.width - 1);
+    }
+    int row_at(float y) const {
+        return std::clamp(static_cast<int>((y - rect.top) / size().y), 0, layout.height - 1);
+    }
+};
+
+Floats values_of(const Scene& scene, TensorId tensor, int channel) {
+    if (scene.layout(tensor).is_vector()) return {unit_value(scene, tensor, channel)};
+    return scene.snapshot->read_channel(tensor, channel);
+}
+
+}  // namespace
+
+float unit_value(const Scene& scene, TensorId tensor, int unit) {
+    const ChannelStatistics& statistics = scene.snapshot->statistics(tensor)[unit];
+    return statistics.non_finite == 0 ? statistics.max
+                                      : scene.snapshot->read_channel(tensor, unit)[0];
+}
+
+void draw_values(Frame& frame, TensorId tensor, const ChannelTile& tile, const Rect& visible) {
+    Ui& ui = frame.ui;
+    const Cells cells{tile.rect, frame.scene.layout(tensor)};
+    const float opacity = std::min(
+        (cells.size().x - ui.px(kNumbersFadeIn)) / ui.px(kNumbersClear - kNumbersFadeIn), 1.0F);
+    if (opacity <= 0) return;
+    const Floats values = values_of(frame.scene, tensor, tile.channel);
+    const ColourScale scale =
+        TensorColours(frame.scene, tensor, frame.workspace.settings).of_channel(tile.channel);
+    const Font font = cells.size().x > ui.px(80) ? Font::Strong : Font::Small;
+    for (int y = cells.row_at(visible.top); y <= cells.row_at(visible.bottom()); ++y) {
+        for (int x = cells.column_at(visible.left); x <= cells.column_at(visible.right()); ++x) {
+            const float value = values[y * cells.layout.width + x];
+            // Zeros are most of a rectified map, and would drown the rest.
+            const Colour colour =
+                with_opacity(legible_on(scale.colour(value)), opacity * (value == 0 ? 0.4F : 1));
+            const std::string number = format_value(value);
+            if (ui.text_width(number, font) > cells.size().x) continue;
+            ui.text(cells.cell(y, x), number, font, colour, Align::Centre);
+        }
+    }
+}
+
+void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
+    Ui& ui = frame.ui;
+    const Point cursor = from_imgui(ImGui::GetMousePos());
+    const Cells cells{tile.rect, frame.scene.layout(tensor)};
+    const int y = cells.row_at(cursor.y);
+    const int x = cells.column_at(cursor.x);
+    const float value = values_of(frame.scene, tensor, tile.channel)[y * cells.layout.width + x];
+    if (cells.size().x >= ui.px(6)) ui.outline(cells.cell(y, x), ui.colours.text, 1);
+
+    std::string where = channel_title(frame.scene, tensor, tile.channel);
+    if (!cells.layout.is_vector()) {
+        const bool is_dead =
+            frame.scene.snapshot->statistics(tensor)[tile.channel].zeros == cells.layout.plane();
+        where += is_dead ? " is dead: zero all over this input"
+                         : fmt::format(", row {}, column {}", y, x);
+    }
+    ui.tooltip(fmt::format("{:.6g}", value), where);
+}
+
+void draw_filter(Frame& frame, const Rect& area, const FilterPictures& filters,
+                 CachedTexture& cache) {
+    const int channel = frame.workspace.channel();
+    const Theme theme = frame.workspace.settings.theme;
+    const GLuint texture =
+        cache.get(frame.scene.loaded, {filters.layer(), channel, static_cast<int>(theme)},
+                  Sampling::Sharp, [&] { return filters.picture(channel, theme); });
+    frame.ui.picture(fit_map(area, {1, filters.height(), filters.width()}), texture);
+}
+
+void draw_colour_bar(Ui& ui, Rect area, const ColourScale& scale) {
+    constexpr int kBands = 64;
+    area.cut_right(
+        ui.text(area, format_value(scale.high), Font::Small, ui.colours.muted, Align::Right),
+        ui.px(6));
+    const std::string low = format_value(scale.low);
+    const float width =
+        std::min(area.width - ui.text_width(low, Font::Small) - ui.px(6), ui.px(160));
+    Rect bar = area.cut_right(width, ui.px(6));
+    ui.text(area, low, Font::Small, ui.colours.muted, Align::Right);
+    bar = {bar.left, std::round(bar.centre().y) - ui.px(5), bar.width, ui.px(10)};
+    for (int band = 0; band < kBands; ++band) {
+        const float left = std::round(bar.width * band / kBands);
+        const float right = std::round(bar.width * (band + 1) / kBands);
+        ui.fill({bar.left + left, bar.top, right - left, bar.height},
+                to_colour(scale.colour(std::lerp(scale.low, scale.high, band / (kBands - 1.0F)))));
+    }
+    ui.outline(bar, ui.colours.line, 1);
+}
+
+}  // namespace convscope::app

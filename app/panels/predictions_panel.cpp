@@ -1,0 +1,71 @@
+#include "app/panels/predictions_panel.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/state/wording.hpp"
+
+namespace convscope::app {
+namespace {
+
+/// Probabilities fill the bar at 1; scores fill it at the largest one.
+float bar_share(const Scene& scene, const Prediction& prediction) {
+    const bool is_score = scene.model().card.output == OutputKind::Scores;
+    const float share =
+        prediction.probability / (is_score ? std::abs(scene.top.front().probability) : 1);
+    return std::isfinite(share) ? std::clamp(share, 0.0F, 1.0F) : 0;
+}
+
+void draw_row(Frame& frame, int rank, const Rect& row) {
+    Ui& ui = frame.ui;
+    Workspace& workspace = frame.workspace;
+    const Model& model = frame.scene.model();
+    const Prediction& prediction = frame.scene.top[rank];
+    const bool is_chosen =
+        holds_classes(frame.scene, workspace.layer()) && workspace.channel() == prediction.index;
+    const Touch touch = ui.row(fmt::format("class.{}", rank), row, is_chosen);
+
+    Rect rest{row.left + ui.px(6), row.centre().y - ui.px(12), row.width - ui.px(12), ui.px(24)};
+    Rect bar = rest.cut_bottom(ui.px(4), ui.px(2));
+    ui.fill(bar, ui.colours.control, 2);
+    bar.width *= bar_share(frame.scene, prediction);
+    if (bar.width >= 1) ui.fill(bar, with_opacity(ui.colours.accent, rank == 0 ? 1 : 0.55F), 2);
+
+    const Font font = rank == 0 ? Font::Strong : Font::Body;
+    const std::string confidence = format_confidence(prediction, model.card.output);
+    rest.cut_right(ui.text(rest, confidence, font, rank == 0 ? ui.colours.text : ui.colours.muted,
+                           Align::Right),
+                   ui.px(6));
+    ui.text(rest, model.label(prediction.index), font, ui.colours.text);
+
+    if (touch.hovered)
+        ui.tooltip(model.label(prediction.index),
+                   fmt::format("Class {}. Click to see its unit.", prediction.index));
+    if (touch.clicked) {
+        workspace.select_layer(model.output());
+        workspace.select_channel(prediction.index / workspace.layout().plane());
+        workspace.camera_move.reveal_channel = true;
+    }
+}
+
+}  // namespace
+
+void draw_predictions(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    ui.heading(area.cut_top(ui.px(14), ui.px(4)), "PREDICTIONS");
+    // The rows' highlights reach into the padding, so that their text lines up with the heading.
+    area = {area.left - ui.px(6), area.top, area.width + ui.px(12), area.height + ui.px(4)};
+    const auto count = static_cast<int>(frame.scene.top.size());
+    const float row_height =
+        std::clamp(std::floor(area.height / std::max(count, 1)), ui.px(26), ui.px(40));
+    ui.scrolling("classes", area, {area.width, row_height * count}, [&](Rect rest) {
+        for (int rank = 0; rank < count; ++rank) {
+            const Rect row = rest.cut_top(row_height);
+            if (row.overlaps(area)) draw_row(frame, rank, row);
+        }
+    });
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,164 @@
+#include "app/state/commands.hpp"
+
+#include <algorithm>
+
+#include "app/state/filter_pictures.hpp"
+#include "engine/graph/description.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kZoomStep = 1.6F;
+constexpr float kPanStep = 0.25F;
+
+Command group(Command command) {
+    command.starts_group = true;
+    return command;
+}
+
+Command opens(std::string_view menu, std::string_view label, std::string_view key, Dialog dialog) {
+    return {menu, label, key, [dialog](Workspace& w) { w.dialog = dialog; }};
+}
+
+template <class Value>
+Command chooses(std::string_view label, std::string_view key, Value ViewSettings::* setting,
+                Value value, bool (*is_enabled)(const Workspace&) = nullptr) {
+    return {"View",
+            label,
+            key,
+            [=](Workspace& w) { w.settings.*setting = value; },
+            [=](const Workspace& w) { return w.settings.*setting == value; },
+            is_enabled};
+}
+
+/// Ticked while the setting is `on`.
+template <class Value>
+Command toggles(std::string_view label, std::string_view key, Value ViewSettings::* setting,
+                Value on, Value off, bool (*is_enabled)(const Workspace&) = nullptr) {
+    Command command = chooses(label, key, setting, on, is_enabled);
+    command.run = [=](Workspace& w) { w.settings.*setting = w.settings.*setting == on ? off : on; };
+    return command;
+}
+
+Command steps_input(std::string_view label, std::string_view key, int distance) {
+    return {"Go",    label,
+            key,     [=](Workspace& w) { w.session.step_input(distance); },
+            nullptr, [](const Workspace& w) { return w.session.playlist().size() > 1; }};
+}
+
+bool is_zoomed(const Workspace& workspace) {
+    return shows_grid(workspace) && workspace.camera.zoom > 1;
+}
+
+Command moves(std::string_view label, std::string_view key, CameraMove move,
+              bool (*is_enabled)(const Workspace&)) {
+    return {"Zoom",
+            label,
+            key,
+            [move](Workspace& w) {
+                // Keys can arrive faster than frames.
+                w.camera_move.zoom *= move.zoom;
+                w.camera_move.pan = w.camera_move.pan + move.pan;
+                w.camera_move.focus_on_channel |= move.focus_on_channel;
+            },
+            nullptr,
+            is_enabled};
+}
+
+bool uses_palette(const Workspace& workspace) {
+    return !is_signed(workspace.scene().graph(), workspace.layer());
+}
+
+void use_next_palette(Workspace& workspace) {
+    Palette& palette = workspace.settings.palette;
+    palette = palette == Palette::Grey ? Palette::Ember
+                                       : static_cast<Palette>(static_cast<int>(palette) + 1);
+}
+
+void use_next_model(Workspace& workspace) {
+    const std::vector<std::string>& models = workspace.session.models();
+    const auto next = std::ranges::find(models, workspace.scene().model().name) + 1;
+    workspace.session.use_model(next == models.end() ? models.front() : *next);
+}
+
+void use_other_device(Workspace& workspace) {
+    const bool is_on_gpu = workspace.scene().device() == Device::Cuda;
+    workspace.session.use_device(is_on_gpu ? DeviceChoice::Cpu : DeviceChoice::Cuda);
+}
+
+std::vector<Command> build_table() {
+    using S = ViewSettings;
+    return {
+        opens("File", "Open image or folder…", "Ctrl+O", Dialog::OpenInput),
+        opens("File", "Open model…", "Ctrl+M", Dialog::OpenModel),
+        group(opens("File", "Save view as PNG…", "Ctrl+S", Dialog::SaveView)),
+        opens("File", "Export tensors as .npz…", "Ctrl+E", Dialog::ExportTensors),
+        group({"File", "Quit", "Ctrl+Q", [](Workspace& w) { w.wants_to_quit = true; }}),
+
+        chooses("Feature maps", "1", &S::view, View::Maps),
+        chooses("Filters", "2", &S::view, View::Filters),
+        chooses("Channel over the input", "3", &S::view, View::Overlay),
+        group(chooses("Sort by index", "I", &S::order, Order::Index)),
+        chooses("Sort by peak activation", "S", &S::order, Order::Peak),
+        chooses("Sort by mean activation", "A", &S::order, Order::Mean),
+        group(toggles("One colour range for the layer", "R", &S::range, RangeScope::Layer,
+                      RangeScope::Channel, range_matters)),
+        {"View", "Next colour map", "C", use_next_palette, nullptr, uses_palette},
+        group(toggles("Overlay on the input", "O", &S::overlay_on_input, true, false, can_overlay)),
+        toggles("Kernel table", "K", &S::show_kernel_table, true, false),
+        toggles("Light theme", "T", &S::theme, Theme::Light, Theme::Dark),
+
+        {"Go", "Next layer", "Right", [](Workspace& w) { w.step_layer(1); }},
+        {"Go", "Previous layer", "Left", [](Workspace& w) { w.step_layer(-1); }},
+        group({"Go", "Next channel", "Down", [](Workspace& w) { w.step_channel(1); }}),
+        {"Go", "Previous channel", "Up", [](Workspace& w) { w.step_channel(-1); }},
+        group(steps_input("Next image", "PageDown", 1)),
+        steps_input("Previous image", "PageUp", -1),
+        group({"Go", "Next model", "M", use_next_model}),
+        {"Go", "Switch between CUDA and CPU", "D", use_other_device},
+        {"Go", "Run again", "F5", [](Workspace& w) { w.session.run_again(); }},
+
+        moves("Zoom in", "+", {.zoom = kZoomStep}, shows_grid),
+        moves("Zoom out", "-", {.zoom = 1 / kZoomStep}, is_zoomed),
+        moves("Zoom to the channel", "Z", {.focus_on_channel = true}, shows_grid),
+        {"Zoom", "Show all channels", "0", [](Workspace& w) { w.camera = {}; }, nullptr, is_zoomed},
+        group(moves("Pan left", "Shift+Left", {.pan = {kPanStep, 0}}, is_zoomed)),
+        moves("Pan right", "Shift+Right", {.pan = {-kPanStep, 0}}, is_zoomed),
+        moves("Pan up", "Shift+Up", {.pan = {0, kPanStep}}, is_zoomed),
+        moves("Pan down", "Shift+Down", {.pan = {0, -kPanStep}}, is_zoomed),
+
+        opens("Help", "Keys and mouse", "F1", Dialog::Keys),
+        opens("Help", "About this model", "F2", Dialog::ModelCard),
+    };
+}
+
+}  // namespace
+
+std::span<const Command> commands() {
+    static const std::vector<Command> table = build_table();
+    return table;
+}
+
+void press(Workspace& workspace, std::string_view key) {
+    if (key == "Escape") workspace.session.dismiss_notice();
+    if (key == "=") key = "+";  // The same key, without Shift, on many keyboards.
+    const auto command = std::ranges::find(commands(), key, &Command::key);
+    if (command != commands().end() && command->can_run(workspace)) command->run(workspace);
+}
+
+bool shows_grid(const Workspace& workspace) {
+    if (workspace.settings.view != View::Filters) return workspace.settings.view == View::Maps;
+    const auto filters = FilterPictures::of(workspace.scene().graph(), workspace.layer());
+    return filters && filters->has_sheet();
+}
+
+bool range_matters(const Workspace& workspace) {
+    return !workspace.layout().is_vector();
+}
+
+bool can_overlay(const Workspace& workspace) {
+    return workspace.scene().picture &&
+           placement_on_input(workspace.scene().graph(), workspace.layer());
+}
+
+}  // namespace convscope::app

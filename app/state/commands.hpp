@@ -1,0 +1,39 @@
+// The one table behind the menus, the keys and the help sheet.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "app/state/workspace.hpp"
+
+namespace convscope::app {
+
+struct Command {
+    std::string_view menu;
+    std::string_view label;
+    std::string_view key;  ///< As "Ctrl+O", "Left" or "S". May be empty.
+    std::function<void(Workspace&)> run;
+    std::function<bool(const Workspace&)> is_checked = nullptr;
+    std::function<bool(const Workspace&)> is_enabled = nullptr;
+    bool starts_group = false;
+
+    bool can_run(const Workspace& workspace) const { return !is_enabled || is_enabled(workspace); }
+};
+
+/// In the order of the menus.
+std::span<const Command> commands();
+
+/// Runs the command bound to `key`, if there is one and it is enabled.
+void press(Workspace& workspace, std::string_view key);
+
+/// Whether the middle of the window shows a grid of channels or filters, which can be sorted.
+bool shows_grid(const Workspace& workspace);
+
+/// Whether the choice between a colour range for each channel and one for the layer has an effect.
+bool range_matters(const Workspace& workspace);
+
+/// Whether the layer's maps can be laid over the input.
+bool can_overlay(const Workspace& workspace);
+
+}  // namespace convscope::app

@@ -1,0 +1,74 @@
+#include "app/state/file_browser.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "engine/base/errors.hpp"
+#include "engine/model/input.hpp"
+
+namespace convscope::app {
+
+FileBrowser::FileBrowser(Dialog purpose, const Path& folder, std::string name)
+    : purpose_(purpose), folder_(folder), name_to_save_(std::move(name)) {
+    enter(folder);
+}
+
+std::string FileBrowser::extension() const {
+    if (purpose_ == Dialog::OpenModel) return ".onnx";
+    return purpose_ == Dialog::SaveView ? ".png" : ".npz";
+}
+
+void FileBrowser::enter(const Path& folder) try {
+    std::error_code ignored;
+    const Path resolved = std::filesystem::weakly_canonical(folder, ignored);
+    std::vector<Entry> entries;
+    if (resolved.has_relative_path()) entries.push_back({resolved.parent_path(), "..", true});
+    for (const Path& path : list_folder(resolved.empty() ? folder : resolved)) {
+        const bool suits = purpose_ == Dialog::OpenInput ? looks_like_input(path)
+                                                         : extension_of(path) == extension();
+        if (suits || is_folder(path)) entries.push_back({path, path.filename(), is_folder(path)});
+    }
+    std::ranges::stable_partition(entries, &Entry::is_folder);
+    folder_ = resolved;
+    entries_ = std::move(entries);
+    highlighted_.reset();
+    complaint_.clear();
+    typed = name_to_save_;
+} catch (const FileError& error) {
+    complaint_ = error_line(error);
+}
+
+void FileBrowser::highlight(int entry) {
+    if (entries_.empty()) return;
+    if (is_saving() && !highlighted_) name_to_save_ = typed;
+    highlighted_ = std::clamp(entry, 0, static_cast<int>(entries_.size()) - 1);
+    typed = entries_[*highlighted_].name;
+}
+
+Path FileBrowser::typed_path() const {
+    const char* home = std::getenv("HOME");
+    if (home && (typed == "~" || typed.starts_with("~/"))) return home + typed.substr(1);
+    return folder_ / typed;
+}
+
+Path FileBrowser::target() const {
+    Path path = typed_path();
+    if (is_saving() && extension_of(path) != extension()) path += extension();
+    return path;
+}
+
+std::optional<Path> FileBrowser::accept() {
+    if (typed.empty() && purpose_ == Dialog::OpenInput) return folder_;
+    if (is_folder(typed_path())) {
+        enter(typed_path());
+        return std::nullopt;
+    }
+    std::error_code ignored;
+    const Path path = target();
+    if (!is_saving() || is_confirming() || !std::filesystem::exists(path, ignored)) return path;
+    to_replace_ = path;
+    complaint_ = path.filename().string() + " already exists. Replace it?";
+    return std::nullopt;
+}
+
+}  // namespace convscope::app

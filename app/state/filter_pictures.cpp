@@ -1,0 +1,110 @@
+#include "app/state/filter_pictures.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/state/colour_maps.hpp"
+#include "engine/graph/description.hpp"
+#include "kernels/scalar.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr int kLargestSheetSide = 4096;
+
+int square_side(int count) {
+    return static_cast<int>(std::ceil(std::sqrt(count)));
+}
+
+/// A dense layer's inputs as they were laid out before they were flattened.
+MapLayout unflattened(const Graph& graph, TensorId input, int count) {
+    while (graph.made_by<op::Reshape>(input)) input = graph.producer(input)->inputs[0];
+    const TensorInfo& source = graph.tensors[input];
+    return source.count() == count ? source.layout() : MapLayout{.channels = count};
+}
+
+}  // namespace
+
+std::optional<FilterPictures> FilterPictures::of(const Graph& graph, TensorId tensor) {
+    FilterPictures filters;
+    filters.layer_ = stages_of(graph, tensor).front();
+    const Node* node = graph.producer(filters.layer_);
+    filters.parameters_ = node ? parameters_of(node->op) : nullptr;
+    if (!filters.parameters_ || filters.count() != graph.tensors[tensor].layout().channels) {
+        return std::nullopt;
+    }
+    const Shape& shape = filters.parameters_->weights->shape;
+    filters.is_dense_ = std::holds_alternative<op::Dense>(node->op);
+    if (filters.is_dense_ && !graph.tensors[filters.layer_].layout().is_vector())
+        return std::nullopt;
+    filters.slices_ = filters.is_dense_
+                          ? unflattened(graph, node->inputs[0], static_cast<int>(shape[0]))
+                          : MapLayout{static_cast<int>(shape[1]), static_cast<int>(shape[2]),
+                                      static_cast<int>(shape[3])};
+    filters.is_colour_ =
+        !filters.is_dense_ && node->inputs[0] == Graph::kInput && filters.slices_.channels == 3;
+    if (!filters.is_colour_) {
+        filters.columns_ = square_side(filters.slices_.channels);
+        filters.rows_ = kernels::divide_up(filters.slices_.channels, filters.columns_);
+    }
+    return filters;
+}
+
+Floats FilterPictures::weights_of(int channel) const {
+    const Floats& all = parameters_->weights->values;
+    Floats weights(all.size() / count());
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+        weights[i] = all[is_dense_ ? i * count() + channel : channel * weights.size() + i];
+    }
+    return weights;
+}
+
+Image FilterPictures::picture(int channel, Theme theme) const {
+    const Floats weights = weights_of(channel);
+    float peak = 1e-30F;
+    for (const float weight : weights) {
+        if (std::isfinite(weight)) peak = std::max(peak, std::abs(weight));
+    }
+    const ColourScale scale{diverging_map(theme), -peak, peak};
+    Image image = Image::black(width(), height(), 3);
+    std::ranges::fill(image.samples, theme == Theme::Dark ? 48 : 205);
+
+    for (int i = 0; i < std::ssize(weights); ++i) {
+        const int slice = i / slices_.plane();
+        const int y = i / slices_.width % slices_.height;
+        const int x = i % slices_.width;
+        if (is_colour_) {
+            const float level = std::isfinite(weights[i]) ? weights[i] / peak : 0;
+            image.at(x, y)[slice] = static_cast<std::uint8_t>(std::lround(127.5F * (1 + level)));
+        } else {
+            std::ranges::copy(scale.colour(weights[i]),
+                              image.at(slice % columns_ * (slices_.width + gap()) + x,
+                                       slice / columns_ * (slices_.height + gap()) + y));
+        }
+    }
+    return image;
+}
+
+int FilterPictures::sheet_columns() const {
+    return square_side(count());
+}
+
+bool FilterPictures::has_sheet() const {
+    return !is_dense_ && sheet_columns() * std::max(width(), height()) <= kLargestSheetSide;
+}
+
+Image FilterPictures::sheet(Theme theme) const {
+    const int columns = sheet_columns();
+    Image sheet = Image::black(columns * width(), columns * height(), 3);
+    for (int channel = 0; channel < count(); ++channel) {
+        const Image one = picture(channel, theme);
+        for (int y = 0; y < one.height; ++y) {
+            std::copy_n(
+                one.at(0, y), one.width * 3,
+                sheet.at(channel % columns * one.width, channel / columns * one.height + y));
+        }
+    }
+    return sheet;
+}
+
+}  // namespace convscope::app

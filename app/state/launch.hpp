@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/base/files.hpp"
+#include "engine/run/devices.hpp"
+
+namespace convscope::app {
+
+/// What to run, in any mode.
+struct Launch {
+    std::string model = "zfnet";
+    DeviceChoice device = DeviceChoice::Auto;
+    std::vector<Path> inputs;
+    int top = 5;
+};
+
+}  // namespace convscope::app

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/base/files.hpp"
+
+namespace convscope::app {
+
+/// The files that "next" and "previous" step through.
+class Playlist {
+public:
+    Playlist() = default;
+    explicit Playlist(std::vector<Path> files) : files_(std::move(files)) {}
+
+    int size() const { return static_cast<int>(files_.size()); }
+    int position() const { return position_; }
+
+    /// Moves on, round the ends, and returns the file there.
+    const Path& step(int distance);
+
+    /// Moves to `file`. If the list lacks it, the list becomes the inputs in its folder.
+    void follow(const Path& file);
+
+private:
+    std::vector<Path> files_;
+    int position_ = 0;
+};
+
+}  // namespace convscope::app

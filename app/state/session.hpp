@@ -1,0 +1,86 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <span>
+
+#include "app/state/launch.hpp"
+#include "app/state/playlist.hpp"
+#include "app/state/scene.hpp"
+#include "engine/run/worker.hpp"
+
+namespace convscope::app {
+
+struct Notice {
+    std::string text;
+    bool is_error = false;
+    std::optional<std::chrono::steady_clock::time_point> expires;  ///< Otherwise when dismissed.
+};
+
+/// What is loaded, and the requests to change it. Used from the window's thread, which it never
+/// holds up after construction. A request that fails leaves the scene as it was and posts a notice.
+class Session {
+public:
+    /// Waits for the first scene, and throws if it cannot be made.
+    explicit Session(const Launch& launch);
+
+    const std::shared_ptr<const Scene>& scene() const { return scene_; }
+    const Playlist& playlist() const { return playlist_; }
+    const std::optional<Notice>& notice() const { return notice_; }
+    /// The built-in models, and the files that have been opened.
+    const std::vector<std::string>& models() const { return models_; }
+    bool is_busy() const { return answered_ < asked_ || saves_running_ > 0; }
+
+    /// Images, folders, tensors or an ONNX model, as the user dropped or chose them.
+    void open(std::span<const Path> paths);
+    void step_input(int distance);
+    void use_model(const std::string& name);
+    void use_device(DeviceChoice device);
+    void run_again() { ask(); }
+
+    void export_tensors(const Path& file);
+    void save_picture(const Path& file, Image picture);
+
+    void post(Notice notice) { notice_ = std::move(notice); }
+    void dismiss_notice() { notice_.reset(); }
+
+    /// Takes in what the worker has finished. Returns whether there was anything.
+    bool poll();
+
+    /// `wake` is called on the worker's thread whenever `poll` has something to take. May be null.
+    void on_result(std::function<void()> wake);
+
+private:
+    using Reply = std::function<void()>;
+
+    void want(std::span<const Path> paths);
+    void ask();
+    void wait_for_answer();
+    void show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene);
+    void fail(int ticket, const std::exception_ptr& error);
+    void save(const Path& file, std::function<void()> write);
+    /// From the worker: has `poll` run `reply` on the window's thread.
+    void send(Reply reply);
+
+    SceneRequest wanted_;
+    SceneRequest shown_;
+    std::shared_ptr<const Scene> scene_;
+    Playlist playlist_;
+    std::optional<Notice> notice_;
+    std::vector<std::string> models_;
+    int asked_ = 0;
+    int answered_ = 0;
+    int saves_running_ = 0;
+
+    std::mutex mutex_;  // Guards the next two.
+    std::vector<Reply> replies_;
+    std::function<void()> wake_;
+    std::condition_variable has_reply_;
+
+    SceneLoader loader_;
+    Worker worker_;  // Last, so that it stops before what its tasks use is gone.
+};
+
+}  // namespace convscope::app

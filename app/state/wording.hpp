@@ -1,0 +1,25 @@
+// Numbers and names as the window words them.
+#pragma once
+
+#include <string>
+
+#include "app/state/scene.hpp"
+
+namespace convscope::app {
+
+/// About three significant digits, and an exponent only for the very small or large.
+std::string format_value(double value);
+
+/// "62,357,608"
+std::string format_count(std::int64_t count);
+
+/// "96×110×110" or "4096"; if `is_short`, "96×110²".
+std::string format_layout(const MapLayout& layout, bool is_short = false);
+
+/// "Channel 37", "Unit 12", or the class's name if the unit stands for one.
+std::string channel_title(const Scene& scene, TensorId tensor, int channel);
+
+/// Whether the tensor's units are the model's classes.
+bool holds_classes(const Scene& scene, TensorId tensor);
+
+}  // namespace convscope::app

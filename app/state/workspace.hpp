@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "app/state/grid.hpp"
+#include "app/state/session.hpp"
+#include "app/state/view_settings.hpp"
+
+namespace convscope::app {
+
+enum class Dialog : std::uint8_t {
+    None,
+    OpenInput,
+    OpenModel,
+    SaveView,
+    ExportTensors,
+    Keys,
+    ModelCard
+};
+
+/// A move of the camera that waits for the grid's panel, which knows the canvas.
+struct CameraMove {
+    float zoom = 1;
+    Point pan;  ///< In canvases.
+    bool focus_on_channel = false;
+    bool reveal_channel = false;
+};
+
+/// All of the window's state. Panels read it and call it; it knows nothing of ImGui or GL.
+class Workspace {
+public:
+    Workspace(const Launch& launch, const ViewSettings& initial);
+
+    Session session;
+    ViewSettings settings;
+    Camera camera;
+    CameraMove camera_move;
+    Dialog dialog = Dialog::None;
+    std::optional<Path> picture_to_save;
+    bool wants_to_quit = false;
+
+    const Scene& scene() const { return *session.scene(); }
+    TensorId layer() const { return layer_; }
+    int channel() const { return channel_; }
+    MapLayout layout() const { return scene().layout(layer_); }
+
+    /// The layer's channels in the order of the settings.
+    std::vector<int> ordered_channels() const;
+    /// The channel that stands for a tensor: the chosen one if it is the same feature there, and
+    /// otherwise the most active.
+    int featured_channel(TensorId tensor) const;
+
+    void select_layer(TensorId tensor);
+    void select_channel(int channel);
+    void step_layer(int distance);
+    /// In the order shown.
+    void step_channel(int distance);
+    /// As the command line asks. Throws an InputError if there is no such layer or channel.
+    void select_by_name(const std::optional<std::string>& layer, std::optional<int> channel);
+
+    /// Takes in the worker's results. Returns whether there were any.
+    bool poll();
+
+private:
+    int most_active_channel(TensorId tensor) const;
+    void start_on_first_relu();
+
+    TensorId layer_ = 0;
+    int channel_ = 0;
+};
+
+}  // namespace convscope::app

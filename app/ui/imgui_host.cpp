@@ -1,0 +1,43 @@
+#include "app/ui/imgui_host.hpp"
+
+#include <glad/gl.h>
+
+#include <imgui_impl_glfw.h>
+#include <imgui_impl_opengl3.h>
+
+namespace convscope::app {
+
+ImGuiHost::ImGuiHost(const Window& window) {
+    IMGUI_CHECKVERSION();
+    ImGui::CreateContext();
+    ImGuiIO& io = ImGui::GetIO();
+    io.IniFilename = nullptr;
+    io.ConfigInputTextCursorBlink = false;  // Blinking would need frames while nothing happens.
+    faces_ = load_faces(window.scale());
+    ImGui_ImplGlfw_InitForOpenGL(window.handle(), true);
+    ImGui_ImplOpenGL3_Init("#version 330 core");
+}
+
+ImGuiHost::~ImGuiHost() {
+    ImGui_ImplOpenGL3_Shutdown();
+    ImGui_ImplGlfw_Shutdown();
+    ImGui::DestroyContext();
+}
+
+void ImGuiHost::begin_frame(bool with_cursor) {
+    ImGui_ImplOpenGL3_NewFrame();
+    ImGui_ImplGlfw_NewFrame();
+    ImGuiConfigFlags& flags = ImGui::GetIO().ConfigFlags;
+    flags = with_cursor ? flags & ~ImGuiConfigFlags_NoMouse : flags | ImGuiConfigFlags_NoMouse;
+    ImGui::NewFrame();
+}
+
+void ImGuiHost::render(WindowSize pixels, Colour ground) {
+    const ImVec4 clear = ImGui::ColorConvertU32ToFloat4(ground);
+    glViewport(0, 0, pixels.width, pixels.height);
+    glClearColor(clear.x, clear.y, clear.z, 1);
+    glClear(GL_COLOR_BUFFER_BIT);
+    ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
+}
+
+}  // namespace convscope::app

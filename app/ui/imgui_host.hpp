@@ -1,0 +1,26 @@
+#pragma once
+
+#include "app/gfx/window.hpp"
+#include "app/ui/look.hpp"
+
+namespace convscope::app {
+
+/// Owns the ImGui context and its GLFW and OpenGL back ends.
+class ImGuiHost {
+public:
+    explicit ImGuiHost(const Window& window);
+    ImGuiHost(const ImGuiHost&) = delete;
+    ImGuiHost& operator=(const ImGuiHost&) = delete;
+    ~ImGuiHost();
+
+    const Faces& faces() const { return faces_; }
+
+    static void begin_frame(bool with_cursor);
+    /// Draws the last finished frame into the current target.
+    static void render(WindowSize pixels, Colour ground);
+
+private:
+    Faces faces_;
+};
+
+}  // namespace convscope::app

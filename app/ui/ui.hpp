@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+
+#include "app/ui/painter.hpp"
+
+namespace convscope::app {
+
+/// Where each control was in the last frame, by id. It lets tests click on the real window.
+using Landmarks = std::map<std::string, Rect>;
+
+struct Touch {
+    bool hovered = false;
+    bool clicked = false;
+};
+
+struct Choice {
+    std::string_view label;
+    std::string_view tip;
+};
+
+/// The window's controls. Each is given its rect, and an id that is never the user's text.
+class Ui : public Painter {
+public:
+    Ui(const Painter& painter, Landmarks& landmarks, std::span<const std::string> keys)
+        : Painter(painter), landmarks_(landmarks), keys_(keys) {}
+
+    /// Whether the key was pressed since the last frame.
+    bool pressed(std::string_view key) const;
+
+    /// A card; `draw` is given the area inside its padding.
+    void panel(const char* id, const Rect& rect, const std::function<void(Rect)>& draw);
+    /// A card in the middle of the window that blocks the rest. Call it in each frame it is open.
+    void dialog(const char* id, Point size_points, const std::function<void(Rect)>& draw);
+    /// `draw` is given the content's rect, wherever it has scrolled to.
+    void scrolling(const std::string& id, const Rect& rect, Point content,
+                   const std::function<void(Rect)>& draw);
+
+    Touch area(const std::string& id, const Rect& rect);
+    /// An area that lights up under the cursor, or stays lit if it is selected.
+    Touch row(const std::string& id, const Rect& rect, bool is_selected);
+    bool button(const std::string& id, const Rect& rect, const Choice& choice,
+                bool is_enabled = true);
+    bool main_button(const std::string& id, const Rect& rect, std::string_view label,
+                     bool is_enabled = true);
+
+    float segments_width(std::span<const Choice> choices) const;
+    /// One of a few, side by side. `value` is an enum whose order is that of `choices`.
+    template <class Enum>
+    void segments(const std::string& id, const Rect& rect, std::span<const Choice> choices,
+                  Enum& value) {
+        value = static_cast<Enum>(choose(id, rect, choices, static_cast<int>(value)));
+    }
+
+    void tooltip(std::string_view title, std::string_view body = {});
+
+    /// Records the ImGui item that was just made.
+    void mark_last_item(const std::string& id);
+    void mark(const std::string& id, const Rect& rect) { landmarks_[id] = rect; }
+
+private:
+    int choose(const std::string& id, Rect rect, std::span<const Choice> choices, int chosen);
+    float segment_width(const Choice& choice) const;
+
+    Landmarks& landmarks_;
+    std::span<const std::string> keys_;
+};
+
+}  // namespace convscope::app

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/run/devices.hpp"
+
+namespace convscope {
+
+/// Asks the driver. Callers use cuda_status, which does this once.
+CudaStatus probe_cuda();
+
+}  // namespace convscope

@@ -1,0 +1,66 @@
+#version 330 core
+// Colours raw floats. A page holds a stretch of the arena as it lies in memory, ROW values a row.
+
+const int ROW = 2048; // Plan::kArenaRow
+const int MOST_SAMPLES = 3;
+
+uniform sampler2D page;
+uniform sampler2D colours;
+uniform int colour_row;
+uniform vec3 non_finite_colour;
+uniform bool is_overlay;
+
+in vec2 position;
+flat in ivec4 map;
+flat in vec2 ends;
+
+out vec4 colour;
+
+int index_of(ivec2 cell) { return cell.y * map.y + cell.x; }
+
+float value_at(ivec2 cell) {
+    int index = map.x + min(index_of(clamp(cell, ivec2(0), map.yz - 1)), map.w - 1);
+    return texelFetch(page, ivec2(index % ROW, index / ROW), 0).r;
+}
+
+float value_or_zero(ivec2 cell) {
+    bool inside = all(greaterThanEqual(cell, ivec2(0))) && all(lessThan(cell, map.yz));
+    return inside ? value_at(cell) : 0.0;
+}
+
+float interpolated() {
+    vec2 place = position - 0.5;
+    ivec2 cell = ivec2(floor(place));
+    vec2 share = smoothstep(0.0, 1.0, fract(place));
+    return mix(mix(value_or_zero(cell), value_or_zero(cell + ivec2(1, 0)), share.x),
+               mix(value_or_zero(cell + ivec2(0, 1)), value_or_zero(cell + ivec2(1, 1)), share.x),
+               share.y);
+}
+
+// The mean of the values under this pixel; exactly one value once the map is magnified.
+float averaged(vec2 pixel) {
+    int samples = clamp(int(ceil(max(pixel.x, pixel.y) - 0.05)), 1, MOST_SAMPLES);
+    float sum = 0.0;
+    for (int y = 0; y < samples; ++y) {
+        for (int x = 0; x < samples; ++x) {
+            sum += value_at(ivec2(position + ((vec2(x, y) + 0.5) / samples - 0.5) * pixel));
+        }
+    }
+    return sum / (samples * samples);
+}
+
+void main() {
+    vec2 pixel = fwidth(position);
+    if (!is_overlay && index_of(ivec2(position)) >= map.w) discard;
+    float value = is_overlay ? interpolated() : averaged(pixel);
+
+    // By the bits, since a driver may assume that isnan() is false.
+    if ((floatBitsToUint(value) & 0x7F800000u) == 0x7F800000u) {
+        colour = vec4(non_finite_colour, 1);
+        return;
+    }
+    float place = clamp((value - ends.x) / (ends.y - ends.x), 0.0, 1.0);
+    int step = int(place * (textureSize(colours, 0).x - 1) + 0.5);
+    float opacity = is_overlay ? 0.9 * smoothstep(0.02, 0.55, abs(value) / ends.y) : 1.0;
+    colour = vec4(texelFetch(colours, ivec2(step, colour_row), 0).rgb, opacity);
+}

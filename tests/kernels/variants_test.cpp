@@ -1,0 +1,195 @@
+// Every variant of every operator, on every device, against the double-precision reference.
+#include <tuple>
+
+#include "tests/kernels/guarded_buffer.hpp"
+#include "tests/support/devices.hpp"
+
+namespace convscope::test {
+namespace {
+
+using namespace kernels;
+
+struct Case {
+    std::string name;
+    Problem problem;
+};
+
+Axis window(int input, int kernel, int stride = 1, int pad = 0, int dilation = 1) {
+    const int output = (input + 2 * pad - (kernel - 1) * dilation - 1) / stride + 1;
+    return {input, output, kernel, stride, pad, dilation};
+}
+
+ConvProblem conv(int batch, int inputs, int outputs, Axis axis, int groups = 1) {
+    return {batch, inputs, outputs, groups, axis, axis};
+}
+
+std::vector<Case> cases() {
+    const Axis rounded_up{110, 55, 3, 2};
+    return {
+        {"ConvZfnet1", conv(1, 3, 96, window(224, 7, 2, 1))},
+        {"ConvZfnet3", conv(1, 256, 384, window(13, 3, 1, 1))},
+        {"ConvLenet1", conv(3, 1, 6, window(28, 5, 1, 2))},
+        {"ConvOneValue", conv(1, 1, 1, window(1, 1))},
+        {"ConvPointwise", conv(2, 130, 65, window(9, 1))},
+        {"ConvKernelWiderThanInput", conv(1, 5, 7, window(2, 5, 1, 2))},
+        {"ConvPaddingWiderThanKernel", conv(1, 2, 3, window(4, 2, 3, 5))},
+        {"ConvOblong", ConvProblem{2, 7, 9, 1, window(17, 3, 2, 1), window(11, 5, 3, 0)}},
+        {"ConvPaddedAfterOnly", conv(1, 4, 8, {10, 5, 3, 2, 0})},
+        {"ConvDilated", conv(1, 6, 12, window(19, 3, 1, 2, 3))},
+        {"ConvGrouped", conv(2, 4, 6, window(8, 3, 1, 1), 2)},
+        {"ConvGroupedDeep", conv(1, 96, 136, window(7, 3, 1, 1), 2)},
+        {"ConvDepthwise", conv(1, 8, 64, window(12, 3, 2, 1), 8)},
+        {"ConvSeveralBands", conv(1, 40, 5, window(100, 3, 1, 1))},
+        {"DenseOneValue", DenseProblem{1, 1, 1}},
+        {"DenseLenet", DenseProblem{1, 400, 120}},
+        {"DenseOdd", DenseProblem{2, 777, 131}},
+        {"DenseWide", DenseProblem{1, 4096, 1000}},
+        {"DenseBatch", DenseProblem{70, 300, 68}},
+        {"PoolZfnet1", MaxPoolProblem{8, rounded_up, rounded_up}},
+        {"PoolLenet", MaxPoolProblem{18, window(28, 2, 2), window(28, 2, 2)}},
+        {"PoolPadded", MaxPoolProblem{3, window(7, 3, 1, 1), window(9, 3, 3, 1)}},
+        {"PoolOblongDilated", MaxPoolProblem{2, window(13, 2, 1, 0, 2), window(10, 4, 2, 1)}},
+        {"LcnZfnet1", LcnProblem{12, 55, 55}},
+        {"LcnOblong", LcnProblem{3, 6, 17}},
+        {"LcnOneValue", LcnProblem{2, 1, 1}},
+        {"ReluShort", ReluProblem{3}},
+        {"ReluLong", ReluProblem{50'001}},
+        {"SoftmaxClasses", SoftmaxProblem{3, 1000, 1}},
+        {"SoftmaxOneClass", SoftmaxProblem{2, 1, 1}},
+        {"SoftmaxOverChannels", SoftmaxProblem{2, 11, 35}},
+    };
+}
+
+struct Operands {
+    Floats input;
+    Floats weights;
+    Floats bias;
+};
+
+Operands random_operands(const Problem& problem) {
+    const Footprint size = footprint(problem);
+    // Wide enough for LCN to divide; a third are zero, for the kernels that skip those.
+    Floats input = random_floats(size.inputs, 1, 3);
+    for (std::size_t i = 1; i < input.size(); ++i) input[i] *= std::abs(input[i]) > 1.3F ? 1 : 0;
+    return {input, random_floats(size.weights, 2), random_floats(size.biases, 3)};
+}
+
+enum class Rectify : std::uint8_t { No, Beside, InPlace };
+
+/// The output, then the rectified copy's buffer.
+Floats run(Device device, const Variant& variant, const Problem& problem, const Operands& operands,
+           Rectify rectify) {
+    const Floats unwritten(footprint(problem).outputs, -12345.0F);
+    GuardedBuffer input(device, operands.input);
+    GuardedBuffer weights =
+        variant.pack_weights ? GuardedBuffer(device, variant.pack_weights(operands.weights.data()))
+                             : GuardedBuffer(device, operands.weights);
+    GuardedBuffer bias(device, operands.bias);
+    GuardedBuffer output(device, unwritten);
+    GuardedBuffer rectified(device, unwritten);
+    GuardedBuffer workspace(device, Floats(variant.workspace_floats, kNan));
+    Buffers buffers{input.data(),  weights.data(), bias.data(),
+                    output.data(), nullptr,        workspace.data()};
+    if (rectify != Rectify::No)
+        buffers.rectified = rectify == Rectify::Beside ? rectified.data() : output.data();
+    variant.run(buffers);
+
+    workspace.read();
+    Floats result = output.read();
+    if (rectify == Rectify::Beside) {
+        const Floats copy = rectified.read();
+        result.insert(result.end(), copy.begin(), copy.end());
+    }
+    return result;
+}
+
+void expect_ladder_matches(Device device, const Problem& problem, const Operands& operands,
+                           Rectify rectify = Rectify::No) {
+    const Floats expected = run(Device::Reference, ladder(Device::Reference, problem).at(0),
+                                problem, operands, rectify);
+    const Ladder variants = ladder(device, problem);
+    ASSERT_FALSE(variants.empty());
+    for (const Variant& variant : variants) {
+        EXPECT_TRUE(close_to(run(device, variant, problem, operands, rectify), expected))
+            << variant.name;
+    }
+}
+
+class Variants : public testing::TestWithParam<std::tuple<Device, Case>> {
+protected:
+    void SetUp() override { SKIP_IF_UNUSABLE(device()); }
+    static Device device() { return std::get<Device>(GetParam()); }
+    static const Problem& problem() { return std::get<Case>(GetParam()).problem; }
+};
+
+TEST_P(Variants, MatchTheReference) {
+    const Operands operands = random_operands(problem());
+    expect_ladder_matches(device(), problem(), operands);
+    if (operands.weights.empty()) return;
+    expect_ladder_matches(device(), problem(), operands, Rectify::Beside);
+    expect_ladder_matches(device(), problem(), operands, Rectify::InPlace);
+}
+
+TEST_P(Variants, PassNanOn) {
+    Operands operands = random_operands(problem());
+    operands.input[operands.input.size() / 2] = kNan;
+    expect_ladder_matches(device(), problem(), operands,
+                          operands.weights.empty() ? Rectify::No : Rectify::Beside);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Variants,
+                         testing::Combine(testing::Values(Device::Cpu, Device::Cuda),
+                                          testing::ValuesIn(cases())),
+                         [](const auto& on) {
+                             return device_name(std::get<0>(on.param)) + std::get<1>(on.param).name;
+                         });
+
+using HardValues = OnDevice;
+
+TEST_P(HardValues, NanWeightCountsEvenWhereTheInputIsZero) {
+    const DenseProblem dense{.batch = 1, .inputs = 2, .outputs = 2, .finite_weights = false};
+    const Operands operands{{0, 1}, {kNan, 2, 3, 4}, {0, 0}};
+    for (const Variant& variant : ladder(GetParam(), dense)) {
+        EXPECT_TRUE(
+            close_to(run(GetParam(), variant, dense, operands, Rectify::No), Floats{kNan, 4}));
+    }
+}
+
+TEST_P(HardValues, DenseOfZerosIsTheBias) {
+    const DenseProblem dense{.batch = 1, .inputs = 600, .outputs = 2};
+    const Operands operands{Floats(600, 0.0F), random_floats(1200, 1), {5, -7}};
+    for (const Variant& variant : ladder(GetParam(), dense)) {
+        EXPECT_EQ(run(GetParam(), variant, dense, operands, Rectify::No), operands.bias);
+    }
+}
+
+TEST_P(HardValues, LcnIsExactOnBrightFlatAreas) {
+    const LcnProblem lcn{1, 20, 20};
+    Operands operands{random_floats(400, 1, 2)};
+    for (float& value : operands.input) value += 1000;
+    expect_ladder_matches(GetParam(), lcn, operands);
+}
+
+TEST_P(HardValues, LcnDividesByThePopulationDeviationOfNineValues) {
+    // Each window holds 9, 18 and seven zeros: mean 3, variance (81 + 324) / 9 - 9 = 36.
+    const LcnProblem lcn{1, 1, 2};
+    for (const Variant& variant : ladder(GetParam(), lcn)) {
+        EXPECT_TRUE(
+            close_to(run(GetParam(), variant, lcn, {{9, 18}}, Rectify::No), Floats{1.5F, 3}));
+        EXPECT_EQ(run(GetParam(), variant, lcn, {{0.9F, 1.8F}}, Rectify::No), (Floats{0.9F, 1.8F}));
+    }
+}
+
+TEST_P(HardValues, SoftmaxDoesNotOverflow) {
+    const SoftmaxProblem softmax{1, 8, 1};
+    const Operands operands{{1e4F, 1e4F, -1e4F, -kInfinity, 0, 0, 0, 0}};
+    for (const Variant& variant : ladder(GetParam(), softmax)) {
+        EXPECT_TRUE(close_to(run(GetParam(), variant, softmax, operands, Rectify::No),
+                             Floats{0.5F, 0.5F, 0, 0, 0, 0, 0, 0}));
+    }
+}
+
+INSTANTIATE_ON(HardValues, Device::Reference, Device::Cpu, Device::Cuda);
+
+}  // namespace
+}  // namespace convscope::test
