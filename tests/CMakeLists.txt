@@ -1,4 +1,45 @@
-include(${PROJECT_SOURCE_DIR}/third_party/googletest.cmake)
-add_executable(convscope_tests kernels/variants_test.cpp)
-target_link_libraries(convscope_tests PRIVATE convscope_engine third_party::googletest GTest::gtest_main)
+foreach(dependency googletest x11)
+    include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
+endforeach()
+include(GoogleTest)
+
+add_executable(convscope_tests
+    app/atlas_test.cpp
+    app/cli_test.cpp
+    app/state_test.cpp
+    app/window_files_test.cpp
+    app/window_fixture.cpp
+    app/window_view_test.cpp
+    engine/base_test.cpp
+    engine/description_test.cpp
+    engine/digit_test.cpp
+    engine/evaluation_test.cpp
+    engine/image_test.cpp
+    engine/importer_test.cpp
+    engine/numpy_test.cpp
+    engine/onnx_suite_test.cpp
+    engine/runner_test.cpp
+    engine/verify_test.cpp
+    kernels/statistics_test.cpp
+    kernels/variants_test.cpp
+    support/display.cpp
+    support/files.cpp
+    support/onnx_files.cpp
+    support/process.cpp)
+target_link_libraries(convscope_tests PRIVATE convscope_app GTest::gtest_main
+    third_party::googletest third_party::json third_party::onnx third_party::stb third_party::x11)
+# The tests' own code takes long to optimise, and little time to run.
+target_compile_options(convscope_tests PRIVATE -O0)
 convscope_warnings(convscope_tests)
+add_dependencies(convscope_tests convscope)
+
+gtest_discover_tests(convscope_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 300)
+
+add_test(NAME Build.WithADriverButNoToolkitSaysWhatIsLost
+    COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${CMAKE_CURRENT_BINARY_DIR}/no-toolkit
+        -G ${CMAKE_GENERATOR} -DCONVSCOPE_NVCC=/bin/false -DCONVSCOPE_DRIVER_FILES=/bin/sh
+        -DIMGUI_BACKENDS_DIR=${IMGUI_BACKENDS_DIR})
+set_tests_properties(Build.WithADriverButNoToolkitSaysWhatIsLost PROPERTIES
+    ENVIRONMENT_MODIFICATION CUDACXX=unset:
+    PASS_REGULAR_EXPRESSION "for the CPU only.*You lose the CUDA kernels.*Generating done")

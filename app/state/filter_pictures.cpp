@@ -16,6 +16,20 @@ int square_side(int count) {
     return static_cast<int>(std::ceil(std::sqrt(count)));
 }
 
+/// The weight at the end of the colour map. In a mosaic a few outliers would leave the rest dark,
+/// so there it stops at three times the root mean square.
+float colour_limit(const Floats& weights, bool is_colour) {
+    double peak = 0;
+    double squares = 0;
+    for (const double weight : weights) {
+        if (!std::isfinite(weight)) continue;
+        peak = std::max(peak, std::abs(weight));
+        squares += weight * weight;
+    }
+    const double typical = 3 * std::sqrt(squares / static_cast<double>(weights.size()));
+    return peak == 0 ? 1 : static_cast<float>(is_colour ? peak : std::min(peak, typical));
+}
+
 /// A dense layer's inputs as they were laid out before they were flattened.
 MapLayout unflattened(const Graph& graph, TensorId input, int count) {
     while (graph.made_by<op::Reshape>(input)) input = graph.producer(input)->inputs[0];
@@ -61,10 +75,7 @@ Floats FilterPictures::weights_of(int channel) const {
 
 Image FilterPictures::picture(int channel, Theme theme) const {
     const Floats weights = weights_of(channel);
-    float peak = 1e-30F;
-    for (const float weight : weights) {
-        if (std::isfinite(weight)) peak = std::max(peak, std::abs(weight));
-    }
+    const float peak = colour_limit(weights, is_colour_);
     const ColourScale scale{diverging_map(theme), -peak, peak};
     Image image = Image::black(width(), height(), 3);
     std::ranges::fill(image.samples, theme == Theme::Dark ? 48 : 205);

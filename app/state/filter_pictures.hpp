@@ -27,7 +27,7 @@ public:
     int width() const { return columns_ * (slices_.width + gap()) - gap(); }
     int height() const { return rows_ * (slices_.height + gap()) - gap(); }
 
-    /// Scaled to its own largest weight.
+    /// On a colour range of its own.
     Image picture(int channel, Theme theme) const;
 
     /// Every channel's picture, `sheet_columns` to a row.

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Sourced by the other scripts.
+
+say() { printf 'convscope: %s\n' "$*" >&2; }
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        say "there is no sudo; run this as root, then try again: $*"
+        exit 3
+    fi
+}
+
+# Installs those of the given Debian packages that are missing.
+install_missing() {
+    if ! command -v apt-get >/dev/null; then
+        say "this system has no apt, so nothing is installed; on Debian these would be: $*"
+        return
+    fi
+    local package missing=()
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "installing ${missing[*]}"
+    # One unreachable third-party source should not stop the rest.
+    as_root apt-get update -q >&2 || true
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -q -y --no-install-recommends "${missing[@]}" >&2
+}

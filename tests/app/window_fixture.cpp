@@ -1,0 +1,99 @@
+#include "tests/app/window_fixture.hpp"
+
+#include <GLFW/glfw3.h>
+#include <fmt/core.h>
+
+#include "tests/support/display.hpp"
+#include "tests/support/process.hpp"
+
+// From glfw3native.h, which would bring all of Xlib's macros with it.
+extern "C" unsigned long glfwGetX11Window(GLFWwindow*);  // NOLINT(readability-identifier-naming)
+
+namespace convscope::test {
+
+void WindowFixture::SetUp() {
+    OnDevice::SetUp();
+    if (IsSkipped()) return;
+    if (const std::string obstacle = use_test_display(); !obstacle.empty())
+        GTEST_SKIP() << obstacle;
+}
+
+void WindowFixture::open(const std::string& model, const std::vector<Path>& inputs,
+                         app::WindowOptions options) {
+    options.size = options.size.value_or(app::WindowSize{1280, 720});
+    options.scale = options.scale.value_or(1);
+    application.reset();
+    const DeviceChoice device = GetParam() == Device::Cuda ? DeviceChoice::Cuda : DeviceChoice::Cpu;
+    workspace =
+        std::make_unique<app::Workspace>(app::Launch{model, device, inputs}, options.settings);
+    application = std::make_unique<app::Application>(*workspace, options);
+    application->show();
+    move_to({600, 10});
+}
+
+void WindowFixture::settle() {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+    for (int quiet = 0; quiet < 2;) {
+        ASSERT_LT(std::chrono::steady_clock::now(), deadline) << "the window never came to rest";
+        quiet = application->step(0.01) || workspace->session.is_busy() ? 0 : quiet + 1;
+    }
+    glFinish();
+}
+
+void WindowFixture::xdotool(const std::vector<std::string>& arguments) {
+    std::vector<std::string> command{"env", "LC_ALL=C.UTF-8", "xdotool"};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    const Outcome outcome = run_process(command);
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    settle();
+}
+
+app::Point WindowFixture::origin() const {
+    int x = 0;
+    int y = 0;
+    glfwGetWindowPos(application->window().handle(), &x, &y);
+    return {static_cast<float>(x), static_cast<float>(y)};
+}
+
+void WindowFixture::move_to(app::Point point) {
+    point = point + origin();
+    xdotool({"mousemove", fmt::format("{:.0f}", point.x), fmt::format("{:.0f}", point.y)});
+}
+
+void WindowFixture::click(app::Point point) {
+    move_to(point);
+    xdotool({"click", "--delay", "0", "1"});
+}
+
+void WindowFixture::choose(const std::string& menu, const std::string& command) {
+    click("menu." + menu);
+    click("command." + command);
+}
+
+void WindowFixture::drop(const Path& file) {
+    drop_file(glfwGetX11Window(application->window().handle()), file,
+              [this] { application->step(0.01); });
+    settle();
+}
+
+app::Rect WindowFixture::rect(const std::string& id) const {
+    if (!shows(id)) throw std::runtime_error("the window does not show " + id);
+    return application->landmarks().at(id);
+}
+
+Image WindowFixture::screen(const app::Rect& part) const {
+    const app::Point corner = part.origin() + origin();
+    return grab_screen(static_cast<int>(corner.x), static_cast<int>(corner.y),
+                       static_cast<int>(part.width), static_cast<int>(part.height));
+}
+
+app::Rgb WindowFixture::pixel(app::Point point) const {
+    const Image one = screen({point.x, point.y, 1, 1});
+    return {one.samples[0], one.samples[1], one.samples[2]};
+}
+
+void WindowFixture::click_layer(const std::string& name) {
+    click(fmt::format("layer.{}", scene().graph().find(name).value()));
+}
+
+}  // namespace convscope::test

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "app/application.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/files.hpp"
+
+namespace convscope::test {
+
+/// The real window on a real X server. Clicks and keys come from xdotool, and pixels from the
+/// screen.
+class WindowFixture : public OnDevice {
+protected:
+    void SetUp() override;
+
+    /// At 1280x720 and scale 1, unless the options say otherwise.
+    void open(const std::string& model, const std::vector<Path>& inputs = {},
+              app::WindowOptions options = {});
+
+    /// Runs the window until it has nothing left to do.
+    void settle();
+
+    void xdotool(const std::vector<std::string>& arguments);
+    void key(const std::string& name) { xdotool({"key", name}); }
+    void type(const std::string& text) { xdotool({"type", "--delay", "0", text}); }
+    void move_to(app::Point point);
+    void click(app::Point point);
+    void click(const std::string& id) { click(rect(id).centre()); }
+    void choose(const std::string& menu, const std::string& command);
+    void drop(const Path& file);
+
+    bool shows(const std::string& id) const { return application->landmarks().contains(id); }
+    app::Rect rect(const std::string& id) const;
+    Image screen(const app::Rect& part) const;
+    app::Rgb pixel(app::Point point) const;
+
+    const app::Scene& scene() const { return workspace->scene(); }
+    std::string layer() const { return scene().name(workspace->layer()); }
+    std::string notice() const { return workspace->session.notice().value_or(app::Notice{}).text; }
+    void click_layer(const std::string& name);
+
+    Scratch scratch;
+    std::unique_ptr<app::Workspace> workspace;
+    std::unique_ptr<app::Application> application;
+
+private:
+    app::Point origin() const;
+};
+
+}  // namespace convscope::test

@@ -1,0 +1,209 @@
+#include "app/panels/status_bar.hpp"
+#include "app/state/commands.hpp"
+#include "engine/base/assets.hpp"
+#include "engine/io/npy.hpp"
+#include "tests/app/window_fixture.hpp"
+#include "tests/support/onnx_files.hpp"
+#include "tests/support/values.hpp"
+
+namespace convscope::test {
+namespace {
+
+using namespace app;
+
+class WindowView : public WindowFixture {
+protected:
+    /// LeNet-5 on the input of its stored reference, so that ONNX Runtime says what must be shown.
+    void open_reference(const WindowOptions& options = {}) {
+        open("lenet5", {scratch.write("seven.npy", encode_npy(reference.at("input").tensor))},
+             options);
+    }
+
+    /// Each cell of a square map, near its corner, where no number is written.
+    void expect_map(const Rect& where, std::span<const float> values, const ColourScale& scale) {
+        const Image shown = screen(where);
+        const int side = static_cast<int>(std::lround(std::sqrt(values.size())));
+        for (int i = 0; i < side * side; ++i) {
+            const int row = i / side;
+            const std::uint8_t* found =
+                shown.at(static_cast<int>((i % side + 0.8) * shown.width / side),
+                         static_cast<int>((row + 0.85) * shown.height / side));
+            for (int c = 0; c < 3; ++c)
+                ASSERT_NEAR(found[c], scale.colour(values[i])[c], 3) << "cell " << i;
+        }
+    }
+
+    static float peak(std::span<const float> values) {
+        return std::max(-std::ranges::min(values), std::ranges::max(values));
+    }
+
+    const std::map<std::string, StoredTensor> reference = read_npz(built_in_reference("lenet5"));
+};
+
+TEST_P(WindowView, StartsOnAPhotoGoingThroughZfnet) {
+    open("zfnet");
+    EXPECT_EQ(std::tuple(scene().input.filename(), layer()), std::tuple("cat.jpg", "relu1"));
+    for (TensorId tensor = 0; tensor < 23; ++tensor) {
+        const Rect cell = rect("layer." + std::to_string(tensor));
+        EXPECT_TRUE(rect("strip").contains(cell.origin()) && rect("strip").contains(cell.end()))
+            << tensor;
+    }
+    const Rgb fur = pixel(rect("input.picture").centre());
+    EXPECT_GT(fur[0], fur[2] + 30);
+    EXPECT_TRUE(shows("class.4") && shows("timeline.13") && shows("stage.4") &&
+                shows("channel.filter") && shows("histogram"));
+}
+
+TEST_P(WindowView, MapsShowOnnxRuntimesValuesOnEitherRange) {
+    open_reference();
+    click_layer("conv2");
+    click("grid.first");
+    ASSERT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("conv2", 0));
+    key("Up");
+    const Floats& conv2 = reference.at("conv2").tensor.values;
+    const auto channel = std::span(conv2).last(100);
+    expect_map(rect("channel.map"), channel,
+               {ColourMap::DivergingDark, -peak(channel), peak(channel)});
+    click("Range.Layer");
+    ASSERT_LT(peak(channel), 0.9F * peak(conv2));
+    expect_map(rect("channel.map"), channel, {ColourMap::DivergingDark, -peak(conv2), peak(conv2)});
+
+    key("Right");
+    key("c");
+    key("z");
+    const Floats& relu2 = reference.at("relu2").tensor.values;
+    move_to({600, 10});
+    const Rect tile = rect("grid.chosen");
+    ASSERT_GT(tile.width, 300);
+    expect_map(tile, std::span(relu2).last(100), {ColourMap::Ocean, 0, peak(relu2)});
+}
+
+TEST_P(WindowView, SortingPutsTheStrongestUnitFirst) {
+    open_reference();
+    click_layer("relu3");
+    click("Sort.Peak");
+    click("grid.first");
+    const Floats& relu3 = reference.at("relu3").tensor.values;
+    EXPECT_EQ(workspace->channel(), std::ranges::max_element(relu3) - relu3.begin());
+    key("Down");
+    EXPECT_EQ(std::ranges::count_if(
+                  relu3, [&](float value) { return value > relu3[workspace->channel()]; }),
+              1);
+}
+
+TEST_P(WindowView, TheWheelZoomsAtTheCursorAndADragPans) {
+    open_reference();
+    click_layer("conv2");
+    const Rect before = rect("grid.chosen");
+    const int channel = workspace->channel();
+    move_to(before.centre());
+    EXPECT_TRUE(shows("tooltip"));
+    xdotool({"click", "--repeat", "4", "--delay", "0", "4"});
+    EXPECT_GT(rect("grid.chosen").width, 2.5 * before.width);
+    EXPECT_TRUE(rect("grid.chosen").contains(before.centre()));
+
+    const Rect zoomed = rect("grid.chosen");
+    const float by = before.centre().x < rect("grid").centre().x ? -60 : 60;
+    xdotool({"mousedown", "1"});
+    move_to(before.centre() + Point{by, 0});
+    xdotool({"mouseup", "1"});
+    EXPECT_NEAR(rect("grid.chosen").left, zoomed.left + by, 2);
+    EXPECT_EQ(workspace->channel(), channel);
+    click("zoom.fit");
+    EXPECT_EQ(rect("grid.chosen").width, before.width);
+}
+
+TEST_P(WindowView, StagesClassesAndKernelsLeadToTheirLayers) {
+    open("lenet5");
+    const int channel = workspace->channel();
+    click("stage.3");
+    EXPECT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("pool1", channel));
+    click("class.0");
+    EXPECT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("prob", 7));
+    click("timeline.2");
+    EXPECT_EQ(layer(), "relu2");
+    click("kernels.table");
+    click("kernel.3");
+    EXPECT_EQ(layer(), "pool2");
+}
+
+TEST_P(WindowView, NanIsMagentaAndTheOverlayLiesWhereTheValueDoes) {
+    Tensor input{{1, 1, 28, 28}, Floats(784, 0.0F)};
+    input.values[5 * 28 + 20] = 1;
+    input.values[22 * 28 + 3] = kNan;
+    open(write_model(scratch, "1 1 28 28", node("Relu", "x", "y")),
+         {scratch.write("dot.npy", encode_npy(input))});
+    key("Escape");
+    const auto at = [&](const std::string& id, float y, float x) {
+        return pixel(rect(id).origin() +
+                     Point{(x + 0.5F) * rect(id).width / 28, (y + 0.5F) * rect(id).height / 28});
+    };
+    EXPECT_EQ(at("channel.map", 22, 3), kNonFiniteColour);
+    EXPECT_EQ(at("channel.map", 5, 20), ColourScale{}.colour(1));
+    click("view.Overlay");
+    EXPECT_GT(at("overlay", 5, 20)[0], at("overlay", 5, 20)[2] + 30);
+    EXPECT_EQ(at("overlay", 20, 20), (Rgb{0, 0, 0}));
+}
+
+TEST_P(WindowView, ADeadChannelIsStruckThrough) {
+    open(write_model(scratch, "1 1 8 8", node("Relu", "x", "y")),
+         {scratch.write("low.npy", encode_npy({{8, 8}, Floats(64, -1.0F)}))});
+    const Rect map = rect("channel.map");
+    EXPECT_EQ(pixel(map.origin() + Point{3, 3}), ColourScale{}.colour(0));
+    EXPECT_GT(std::ranges::max(screen(map.inset(map.width / 2 - 3)).samples), 60);
+}
+
+TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
+    open("lenet5");
+    click_layer("relu2");
+    for (const Command& command : commands()) {
+        if (command.menu != "View" && command.menu != "Zoom") continue;
+        workspace->settings = {.view = command.key == "1" ? View::Filters : View::Maps,
+                               .order = command.key == "I" ? Order::Peak : Order::Index,
+                               .show_kernel_table = false};
+        workspace->camera = {.zoom = 2};
+        const Rect panels{0, 140, 1280, 550};
+        move_to({610, 10});
+        const Image before = screen(panels);
+        choose(std::string(command.menu), std::string(command.label));
+        move_to({600, 10});
+        EXPECT_TRUE(screen(panels) != before) << command.label;
+    }
+}
+
+TEST_P(WindowView, EveryLayerDrawsInEveryViewAtTheSmallestSize) {
+    open("zfnet", {}, {.size = Window::kSmallest});
+    const Rect whole{0, 0, Window::kSmallest.width + 1, Window::kSmallest.height + 1};
+    for (const View view : {View::Maps, View::Filters, View::Overlay}) {
+        for (TensorId tensor = 0; tensor < scene().graph().tensor_count(); ++tensor) {
+            workspace->settings.view = view;
+            workspace->select_layer(tensor);
+            application->show();
+            ASSERT_EQ(glGetError(), GL_NO_ERROR);
+            for (const auto& [id, place] : application->landmarks()) {
+                if (id.starts_with("layer.")) continue;  // The strip scrolls at this size.
+                ASSERT_TRUE(place.height > 0 && whole.contains(place.origin()) &&
+                            whole.contains(place.end()))
+                    << id << " at " << layer();
+            }
+        }
+    }
+}
+
+TEST_P(WindowView, NothingIsDrawnWhileNothingHappens) {
+    open("lenet5");
+    key("ctrl+o");
+    for (int i = 0; i < 5; ++i) EXPECT_FALSE(application->step(0.1));
+}
+
+TEST_P(WindowView, TheStatusSaysHowMapsReachTheScreen) {
+    open("lenet5", {}, {.allow_interop = false});
+    EXPECT_EQ(upload_status(application->atlas()),
+              GetParam() == Device::Cuda ? "Host copy, as --no-interop was given"
+                                         : "Host copy, as the network runs on the CPU");
+}
+
+INSTANTIATE_ON(WindowView, Device::Cpu, Device::Cuda);
+
+}  // namespace
+}  // namespace convscope::test

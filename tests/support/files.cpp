@@ -1,0 +1,55 @@
+#include "tests/support/files.hpp"
+
+#include <cstdlib>
+#include <fstream>
+
+#include "engine/base/assets.hpp"
+
+namespace convscope::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// By way of the assets, so that the tests also run from a copy of the build on another machine.
+Path project_folder() {
+    return assets_folder().parent_path();
+}
+
+}  // namespace
+
+Scratch::Scratch() {
+    std::string pattern = fs::canonical(fs::temp_directory_path()) / "convscope é-XXXXXX";
+    if (!mkdtemp(pattern.data())) throw std::runtime_error("cannot make " + pattern);
+    path_ = pattern;
+}
+
+Scratch::~Scratch() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+}
+
+Path Scratch::write(const Path& name, std::string_view bytes) const {
+    Path file = path_ / name;
+    fs::create_directories(file.parent_path());
+    std::ofstream(file, std::ios::binary) << bytes;
+    return file;
+}
+
+Path Scratch::copy(const Path& from, const Path& name) const {
+    return write(name, read_file(from));
+}
+
+Path fixture(const std::string& name) {
+    return project_folder() / "tests" / "data" / name;
+}
+
+Path sample(const std::string& name) {
+    return assets_folder() / "samples" / name;
+}
+
+Path outside_data(const std::string& name) {
+    const char* chosen = std::getenv("CONVSCOPE_TEST_DATA");
+    return (chosen ? Path(chosen) : project_folder().parent_path() / "shared" / "data") / name;
+}
+
+}  // namespace convscope::test

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <gmock/gmock.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/base/files.hpp"
+
+namespace convscope::test {
+
+/// A new folder, removed with its contents at the end. Its name has a space and an accent.
+class Scratch {
+public:
+    Scratch();
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch();
+
+    const Path& path() const { return path_; }
+    Path operator/(const Path& name) const { return path_ / name; }
+
+    /// Both make the folders on the way.
+    Path write(const Path& name, std::string_view bytes) const;
+    Path copy(const Path& from, const Path& name) const;
+
+private:
+    Path path_;
+};
+
+/// A file of tests/data; see tools/make_test_data.py.
+Path fixture(const std::string& name);
+Path sample(const std::string& name);
+
+/// Public data that is not part of the project: $CONVSCOPE_TEST_DATA, or ../shared/data.
+Path outside_data(const std::string& name);
+
+inline auto refuses_with(const std::string& words) {
+    return testing::ThrowsMessage<InputError>(testing::HasSubstr(words));
+}
+
+}  // namespace convscope::test
+
+#define SKIP_IF_ABSENT(path) \
+    if (!std::filesystem::exists(path)) GTEST_SKIP() << (path) << " is absent"
