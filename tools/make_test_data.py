@@ -34,7 +34,9 @@ def write_references() -> None:
     model = onnx.load(ROOT / "assets" / "models" / "lenet5.onnx")
     samples = ROOT / "assets" / "samples" / "digits"
     digits = np.array([np.asarray(Image.open(samples / f"{n}.png")) for n in (3, 4, 9)])
-    tensors = run_tensors(model, digits[:, None].astype(np.float32) / 255, layer_names(model))
+    tensors = run_tensors(
+        model, np.divide(digits[:, None], 255, dtype=np.float32), layer_names(model)
+    )
     np.savez_compressed(DATA / "lenet5-batch.npz", allow_pickle=False, **tensors)
     halves = {name: values[:1].astype(np.float16) for name, values in tensors.items()}
     np.savez_compressed(DATA / "lenet5-half.npz", allow_pickle=False, **halves)

@@ -56,7 +56,7 @@ def train(net: nn.Module, digits: Tensor, labels: Tensor, epochs: int) -> None:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps)
     for epoch in range(epochs):
         losses = []
-        for chosen in torch.randperm(len(digits)).split(BATCH):
+        for chosen in torch.split(torch.randperm(len(digits)), BATCH):
             loss = functional.cross_entropy(net(distort(digits[chosen])), labels[chosen])
             optimiser.zero_grad()
             torch.autograd.backward(loss)

@@ -35,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
 
 @torch.no_grad()
 def accuracy(net: nn.Module, photos: Tensor, labels: Tensor) -> str:
-    logits = torch.cat([net(batch.float())[0] for batch in photos.split(130)])
+    logits = torch.cat([net(batch.float())[0] for batch in torch.split(photos, 130)])
     hits = logits.topk(5).indices == labels[:, None]
     return f"top-1 {hits[:, 0].float().mean():.3f} top-5 {hits.any(1).float().mean():.3f}"
 
@@ -54,7 +54,7 @@ def distillation_loss(
         # The square root keeps the teacher's few huge activations from ruling the hint.
         compressed = wanted_features.sqrt()
         hint_loss = functional.mse_loss(features.float(), compressed) / compressed.var()
-        return TEMPERATURE**2 * class_loss + HINT_WEIGHT * hint_loss
+        return torch.add(class_loss * TEMPERATURE**2, hint_loss, alpha=HINT_WEIGHT)
 
     return loss
 
