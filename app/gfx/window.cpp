@@ -146,7 +146,7 @@ bool Window::should_close() const {
     return glfwWindowShouldClose(handle()) != 0;
 }
 
-void Window::show() {
+void Window::show() const {
     glfwShowWindow(handle());
 }
 
@@ -154,7 +154,7 @@ void Window::set_title(const std::string& title) {
     if (std::exchange(title_, title) != title) glfwSetWindowTitle(handle(), title.c_str());
 }
 
-void Window::present() {
+void Window::present() const {
     glfwSwapBuffers(handle());
 }
 

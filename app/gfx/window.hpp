@@ -42,9 +42,9 @@ public:
     WindowSize pixels() const;
     bool should_close() const;
 
-    void show();
+    void show() const;
     void set_title(const std::string& title);
-    void present();
+    void present() const;
 
     /// Sleeps until there is an event, for at most `seconds` if that is given.
     WindowEvents take_events(std::optional<double> seconds);

@@ -138,7 +138,7 @@ bool FileDialog::draw_field(Ui& ui, const Rect& area, FileBrowser& browser) {
         ImGui::InputTextWithHint("##path", "Type a name or a whole path", &browser.typed,
                                  ImGuiInputTextFlags_EnterReturnsTrue);
     ImGui::PopID();
-    return compat::kSeesEveryKey ? entered : ui.pressed("Enter");
+    return entered || (!compat::kSeesEveryKey && ui.pressed("Enter"));
 }
 
 }  // namespace convscope::app

@@ -31,7 +31,7 @@ void draw_picture(Frame& frame, const Rect& area) {
     Ui& ui = frame.ui;
     Workspace& workspace = frame.workspace;
     if (workspace.settings.overlay_on_input && can_overlay(workspace)) {
-        frame.maps.overlay(ui, area);
+        frame.maps.overlay(area);
     } else {
         frame.maps.thumbnail(ui, Graph::kInput, area);
     }
@@ -94,8 +94,8 @@ void InputPanel::draw_gallery(Frame& frame, Rect area) {
         const Rect rect{std::round(area.left + i % columns * pitch),
                         std::round(area.top + row * pitch), side, side};
         const Touch touch = ui.area(fmt::format("sample.{}", i), rect);
-        ui.picture(rect, thumbnails_[i].get(frame.scene.loaded, {}, Sampling::Smooth,
-                                            [&] { return samples[i].thumbnail; }));
+        Painter::picture(rect, thumbnails_[i].get(frame.scene.loaded, {}, Sampling::Smooth,
+                                                  [&] { return samples[i].thumbnail; }));
         if (samples[i].file == frame.scene.input) ui.outline(rect, ui.colours.accent, 2, 1);
         if (touch.hovered) {
             ui.outline(rect, ui.colours.text, 1, 1);

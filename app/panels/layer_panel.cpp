@@ -111,7 +111,7 @@ void draw_overlay(Frame& frame, const Rect& canvas) {
                      "These values have no place on the input. Choose a layer with maps.");
         return;
     }
-    const Rect covered = frame.maps.overlay(frame.ui, canvas);
+    const Rect covered = frame.maps.overlay(canvas);
     if (frame.ui.area("overlay", covered).hovered) {
         draw_probe(frame, frame.workspace.layer(), {frame.workspace.channel(), covered});
     }

@@ -101,7 +101,7 @@ void draw_filter(Frame& frame, const Rect& area, const FilterPictures& filters,
     const GLuint texture =
         cache.get(frame.scene.loaded, {filters.layer(), channel, static_cast<int>(theme)},
                   Sampling::Sharp, [&] { return filters.picture(channel, theme); });
-    frame.ui.picture(fit_map(area, {1, filters.height(), filters.width()}), texture);
+    Painter::picture(fit_map(area, {1, filters.height(), filters.width()}), texture);
 }
 
 void draw_colour_bar(Ui& ui, Rect area, const ColourScale& scale) {

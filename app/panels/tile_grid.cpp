@@ -110,7 +110,7 @@ void TileGrid::draw_filters(Frame& frame, const Rect& canvas, const FilterPictur
     const float share = 1.0F / columns;
     for (const ChannelTile& tile : tiles.visible) {
         const int row = tile.channel / columns;
-        frame.ui.picture(tile.rect, sheet,
+        Painter::picture(tile.rect, sheet,
                          {tile.channel % columns * share, row * share, share, share});
     }
     decorate(frame, tiles.visible);

@@ -123,6 +123,11 @@ void draw_table(Frame& frame, Rect area, std::span<const KernelRow> rows) {
     const int lines = kernels::divide_up(static_cast<int>(rows.size()), tables);
     const float line_height = ui.px(kRowHeight);
     const Rect headings = area.cut_top(line_height);
+    if (ui.area("kernels.headings", headings).hovered) {
+        ui.tooltip({},
+                   "The rates count a layer's whole work, so a kernel that skips zeros can show "
+                   "more than the hardware delivers.");
+    }
     ui.scrolling("kernels", area, {area.width, line_height * lines}, [&](Rect rest) {
         const float gap = ui.px(20);
         const float width = std::floor((rest.width - gap * (tables - 1)) / tables);

@@ -64,7 +64,7 @@ std::optional<Path> FileBrowser::accept() {
         return std::nullopt;
     }
     std::error_code ignored;
-    const Path path = target();
+    Path path = target();
     if (!is_saving() || is_confirming() || !std::filesystem::exists(path, ignored)) return path;
     to_replace_ = path;
     complaint_ = path.filename().string() + " already exists. Replace it?";

@@ -27,7 +27,8 @@ float colour_limit(const Floats& weights, bool is_colour) {
         squares += weight * weight;
     }
     const double typical = 3 * std::sqrt(squares / static_cast<double>(weights.size()));
-    return peak == 0 ? 1 : static_cast<float>(is_colour ? peak : std::min(peak, typical));
+    if (peak == 0) return 1;
+    return static_cast<float>(is_colour ? peak : std::min(peak, typical));
 }
 
 /// A dense layer's inputs as they were laid out before they were flattened.
@@ -44,7 +45,8 @@ std::optional<FilterPictures> FilterPictures::of(const Graph& graph, TensorId te
     filters.layer_ = stages_of(graph, tensor).front();
     const Node* node = graph.producer(filters.layer_);
     filters.parameters_ = node ? parameters_of(node->op) : nullptr;
-    if (!filters.parameters_ || filters.count() != graph.tensors[tensor].layout().channels) {
+    if (filters.parameters_ == nullptr ||
+        filters.count() != graph.tensors[tensor].layout().channels) {
         return std::nullopt;
     }
     const Shape& shape = filters.parameters_->weights->shape;

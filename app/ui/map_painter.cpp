@@ -82,7 +82,7 @@ void MapPainter::thumbnail(const Painter& painter, TensorId tensor, const Rect& 
     const Scene& scene = workspace_.scene();
     const MapLayout layout = scene.layout(tensor);
     if (tensor == Graph::kInput && scene.picture) {
-        input(painter, rect);
+        input(rect);
     } else if (layout.is_vector()) {
         const MapLayout square = square_layout(layout.channels);
         const ColourScale scale = TensorColours(scene, tensor, workspace_.settings).whole_layer();
@@ -95,21 +95,21 @@ void MapPainter::thumbnail(const Painter& painter, TensorId tensor, const Rect& 
     }
 }
 
-Rect MapPainter::input(const Painter& painter, const Rect& rect, Colour tint) {
+Rect MapPainter::input(const Rect& rect, Colour tint) {
     const Image& picture = workspace_.scene().picture.value();
     const Sampling sampling =
         picture.width <= kLargestSharpInput ? Sampling::Sharp : Sampling::Smooth;
     const Rect fitted = fit_map(rect, {1, picture.height, picture.width});
-    painter.picture(fitted,
-                    input_.get(workspace_.session.scene(), {}, sampling, [&] { return picture; }),
-                    {0, 0, 1, 1}, tint);
+    Painter::picture(fitted,
+                     input_.get(workspace_.session.scene(), {}, sampling, [&] { return picture; }),
+                     {0, 0, 1, 1}, tint);
     return fitted;
 }
 
-Rect MapPainter::overlay(const Painter& painter, const Rect& rect) {
+Rect MapPainter::overlay(const Rect& rect) {
     const Scene& scene = workspace_.scene();
     const TensorId tensor = workspace_.layer();
-    const Rect picture = input(painter, rect, IM_COL32(135, 135, 135, 255));
+    const Rect picture = input(rect, IM_COL32(135, 135, 135, 255));
 
     // Each value sits on the centre of what it saw; without padding, the maps stop short of the
     // edge.

@@ -40,11 +40,11 @@ public:
     void thumbnail(const Painter& painter, TensorId tensor, const Rect& rect);
 
     /// The input picture, which the scene must have, within `rect`. Returns where it went.
-    Rect input(const Painter& painter, const Rect& rect, Colour tint = IM_COL32_WHITE);
+    Rect input(const Rect& rect, Colour tint = IM_COL32_WHITE);
 
     /// The dimmed input with the chosen channel over it. The layer must allow an overlay.
     /// Returns where the map went.
-    Rect overlay(const Painter& painter, const Rect& rect);
+    Rect overlay(const Rect& rect);
 
 private:
     struct Draw {

@@ -78,7 +78,7 @@ void Painter::line(Point from, Point to, Colour colour, float points) const {
     draw_list().AddLine(to_imgui(from), to_imgui(to), colour, std::max(px(points), 1.0F));
 }
 
-void Painter::picture(const Rect& rect, unsigned texture, const Rect& part, Colour tint) const {
+void Painter::picture(const Rect& rect, unsigned texture, const Rect& part, Colour tint) {
     draw_list().AddImage(compat::texture_id(texture), to_imgui(rect.origin()), to_imgui(rect.end()),
                          to_imgui(part.origin()), to_imgui(part.end()), tint);
 }

@@ -43,8 +43,8 @@ public:
     void outline(const Rect& rect, Colour colour, float points, float rounding_points = 0) const;
     void line(Point from, Point to, Colour colour, float points = 1) const;
     /// `part` is in shares of the texture.
-    void picture(const Rect& rect, unsigned texture, const Rect& part = {0, 0, 1, 1},
-                 Colour tint = IM_COL32_WHITE) const;
+    static void picture(const Rect& rect, unsigned texture, const Rect& part = {0, 0, 1, 1},
+                        Colour tint = IM_COL32_WHITE);
 
 private:
     const Face& face(Font font) const { return faces_[static_cast<int>(font)]; }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include <fmt/core.h>
@@ -19,17 +18,17 @@ struct Half {
 };
 
 template <class Stored>
-void convert(const char* bytes, std::endian order, Floats& values) {
+void convert(std::string_view bytes, std::endian order, Floats& values) {
     for (float& value : values) {
         std::array<char, sizeof(Stored)> raw{};
-        std::memcpy(raw.data(), bytes, raw.size());
+        bytes.copy(raw.data(), raw.size());
         if (order != std::endian::native) std::ranges::reverse(raw);
         value = static_cast<float>(std::bit_cast<Stored>(raw));
-        bytes += raw.size();
+        bytes.remove_prefix(raw.size());
     }
 }
 
-using Converter = void (*)(const char*, std::endian, Floats&);
+using Converter = void (*)(std::string_view, std::endian, Floats&);
 
 Converter converter_for(ElementType type) {
     // By kind, then by 1, 2, 4 or 8 bytes.
@@ -56,7 +55,7 @@ Tensor decode_elements(std::string_view bytes, ElementType type, const Shape& sh
                                      format_shape(shape), needed, bytes.size()));
     }
     Tensor tensor = Tensor::with_shape(shape);
-    converter(bytes.data(), type.order, tensor.values);
+    converter(bytes, type.order, tensor.values);
     return tensor;
 }
 

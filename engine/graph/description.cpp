@@ -67,7 +67,7 @@ Wording wording_of(const Graph& graph, TensorId tensor) {
 bool keeps_channels(const Graph& graph, const Node& node) {
     const MapLayout before = graph.tensors[node.inputs[0]].layout();
     const MapLayout after = graph.tensors[node.output].layout();
-    return !parameters_of(node.op) && before.channels == after.channels &&
+    return parameters_of(node.op) == nullptr && before.channels == after.channels &&
            before.is_vector() == after.is_vector();
 }
 

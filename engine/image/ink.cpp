@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 namespace convscope {
@@ -112,8 +113,9 @@ Image dilate(const Image& grey, int radius) {
             std::ranges::fill(lightest, 0);
             for (int y = std::max(line - radius, 0); y <= std::min(line + radius, in.height - 1);
                  ++y) {
-                std::transform(lightest.begin(), lightest.end(), in.at(0, y), lightest.begin(),
-                               [](std::uint8_t a, std::uint8_t b) { return std::max(a, b); });
+                std::ranges::transform(
+                    lightest, std::span(in.at(0, y), in.width), lightest.begin(),
+                    [](std::uint8_t a, std::uint8_t b) { return std::max(a, b); });
             }
             for (int i = 0; i < in.width; ++i) *out.at(line, i) = lightest[i];
         }

@@ -26,6 +26,7 @@ std::vector<onnx_import::Constant> read_numbered(const Path& folder, const std::
     }
     // Reading by count makes a gap in the numbers an error, not a file that goes unchecked.
     std::vector<onnx_import::Constant> tensors;
+    tensors.reserve(files.size());
     for (std::size_t i = 0; i < files.size(); ++i) {
         tensors.push_back(onnx_import::read_constant(folder / fmt::format("{}_{}.pb", prefix, i)));
     }
