@@ -11,6 +11,16 @@ add_library(convscope_engine STATIC
     base/files.cpp
     base/tensor.cpp
     base/text.cpp
+    explain/integrated.cpp
+    explain/lab.cpp
+    explain/maximize.cpp
+    explain/occlusion.cpp
+    explain/patch_index.cpp
+    explain/question.cpp
+    explain/receptive_field.cpp
+    explain/single_pass.cpp
+    explain/top9.cpp
+    explain/workbench.cpp
     graph/description.cpp
     graph/graph.cpp
     image/codec.cpp
@@ -33,6 +43,7 @@ add_library(convscope_engine STATIC
     onnx/layers.cpp
     onnx/node_reader.cpp
     onnx/windows.cpp
+    run/ablation.cpp
     run/devices.cpp
     run/host_backend.cpp
     run/lowering.cpp
@@ -50,7 +61,7 @@ convscope_warnings(convscope_engine)
 
 if(CONVSCOPE_WITH_CUDA)
     target_sources(convscope_engine PRIVATE
-        cuda/array_copy.cpp cuda/cuda_backend.cpp cuda/probe.cpp)
+        cuda/array_copy.cpp cuda/cuda_backend.cpp cuda/device_weights.cpp cuda/probe.cpp)
 else()
     target_sources(convscope_engine PRIVATE cuda/without_cuda.cpp)
 endif()

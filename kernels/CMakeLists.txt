@@ -9,6 +9,7 @@ add_library(convscope_kernels STATIC
     cpu/dense.cpp
     cpu/lcn.cpp
     cpu/matmul.cpp
+    cpu/occlusion.cpp
     cpu/pool.cpp
     cpu/statistics.cpp
     reference/activation.cpp
@@ -29,9 +30,11 @@ if(CONVSCOPE_WITH_CUDA)
     target_sources(convscope_kernels PRIVATE
         cuda/activation.cu
         cuda/conv.cu
+        cuda/conv_backward.cu
         cuda/dense.cu
         cuda/implicit_gemm.cu
         cuda/lcn.cu
+        cuda/occlusion.cu
         cuda/pool.cu
         cuda/runtime.cu
         cuda/statistics.cu)

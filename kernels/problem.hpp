@@ -21,6 +21,12 @@ struct Axis {
         return position * stride - pad + tap * dilation;
     }
     constexpr bool contains(int position) const { return position >= 0 && position < input; }
+
+    /// The reverse of `source`: the output whose tap `tap` reads `position`, or -1 if none does.
+    constexpr int reader(int position, int tap) const {
+        const int start = position + pad - tap * dilation;
+        return start >= 0 && start % stride == 0 && start / stride < output ? start / stride : -1;
+    }
 };
 
 /// out[n,o,y,x] = bias[o] + sum(i,ky,kx) in[n, group(o) + i, source(y,ky), source(x,kx)] *
@@ -40,6 +46,7 @@ struct ConvProblem {
     constexpr int depth() const { return group_inputs() * taps(); }
     constexpr int in_plane() const { return y.input * x.input; }
     constexpr int out_plane() const { return y.output * x.output; }
+    constexpr int input_count() const { return batch * in_channels * in_plane(); }
     constexpr int output_count() const { return batch * out_channels * out_plane(); }
 };
 
@@ -62,6 +69,7 @@ struct MaxPoolProblem {
     Axis y;
     Axis x;
 
+    constexpr int input_count() const { return planes * y.input * x.input; }
     constexpr int output_count() const { return planes * y.output * x.output; }
 };
 
@@ -74,9 +82,18 @@ struct LcnProblem {
     constexpr int output_count() const { return planes * height * width; }
 };
 
+/// What a ReLU lets through on the way back.
+enum class Gate : std::uint8_t {
+    Active,             ///< Where its input was positive: the true gradient.
+    Positive,           ///< Positive signals, whatever its input was: the deconvnet.
+    ActiveAndPositive,  ///< Both: guided backpropagation.
+    Open,               ///< Everything.
+};
+
 /// out = max(0, in)
 struct ReluProblem {
     int count = 1;
+    Gate gate = Gate::Active;
 
     constexpr int output_count() const { return count; }
 };

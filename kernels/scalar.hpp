@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "kernels/problem.hpp"
+
 #ifdef __CUDACC__
 #define CONVSCOPE_SCALAR __host__ __device__ inline
 #else
@@ -25,10 +27,21 @@ CONVSCOPE_SCALAR float larger(float best, float value) {
     return (value > best || std::isnan(value)) ? value : best;
 }
 
-/// LCN of the centre of a 3x3 window, given as three rows of three values.
+CONVSCOPE_SCALAR float pass_gate(Gate gate, float signal, float forward_input) {
+    const bool needs_active = gate == Gate::Active || gate == Gate::ActiveAndPositive;
+    const bool needs_positive = gate == Gate::Positive || gate == Gate::ActiveAndPositive;
+    return (needs_active && forward_input <= 0.0F) || (needs_positive && signal < 0.0F) ? 0.0F
+                                                                                        : signal;
+}
+
+struct Spread {
+    float mean;
+    float deviation;
+};
+
+/// Of a 3x3 window, given as three rows of three values.
 /// The variance is taken about the mean: E[x^2] - E[x]^2 loses four digits on bright, flat areas.
-CONVSCOPE_SCALAR float normalise_contrast(const float* above, const float* row,
-                                          const float* below) {
+CONVSCOPE_SCALAR Spread window_spread(const float* above, const float* row, const float* below) {
     float sum = 0.0F;
     for (int i = 0; i < 3; ++i) sum += above[i] + row[i] + below[i];
     const float mean = sum * (1.0F / 9.0F);
@@ -39,8 +52,46 @@ CONVSCOPE_SCALAR float normalise_contrast(const float* above, const float* row,
         const float bottom = below[i] - mean;
         squares += top * top + middle * middle + bottom * bottom;
     }
-    const float deviation = std::sqrt(squares * (1.0F / 9.0F));
+    return {mean, std::sqrt(squares * (1.0F / 9.0F))};
+}
+
+/// LCN of the window's centre.
+CONVSCOPE_SCALAR float normalise_contrast(const float* above, const float* row,
+                                          const float* below) {
+    const float deviation = window_spread(above, row, below).deviation;
     return row[1] / (deviation < 1.0F ? 1.0F : deviation);
+}
+
+/// What one LCN output sends back: `direct` to its own input, and `-pull * (x - mean)` to each
+/// input x of its window.
+struct ContrastGradient {
+    float direct;
+    float pull;
+    float mean;
+};
+
+CONVSCOPE_SCALAR ContrastGradient contrast_gradient(const float* above, const float* row,
+                                                    const float* below, float gradient) {
+    const auto [mean, deviation] = window_spread(above, row, below);
+    const float direct = gradient / (deviation < 1.0F ? 1.0F : deviation);
+    return {direct, deviation <= 1.0F ? 0.0F : direct * row[1] / (9.0F * deviation * deviation),
+            mean};
+}
+
+/// The pool's switch: the index in the plane of the first value of the window that equals its
+/// maximum, or -1 if none does.
+CONVSCOPE_SCALAR int pool_winner(const MaxPoolProblem& pool, const float* plane, int y, int x,
+                                 float maximum) {
+    for (int ky = 0; ky < pool.y.kernel; ++ky) {
+        for (int kx = 0; kx < pool.x.kernel; ++kx) {
+            const int row = pool.y.source(y, ky);
+            const int column = pool.x.source(x, kx);
+            const int index = row * pool.x.input + column;
+            if (pool.y.contains(row) && pool.x.contains(column) && plane[index] == maximum)
+                return index;
+        }
+    }
+    return -1;
 }
 
 }  // namespace convscope::kernels

@@ -13,6 +13,7 @@ struct ChannelStatistics {
     float deviation;
     int zeros;
     int non_finite;
+    int peak;  ///< Where in the channel `max` first occurs.
 };
 
 namespace cpu {

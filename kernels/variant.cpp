@@ -22,7 +22,29 @@ Ladder typed_ladder(Device device, const TypedProblem& problem) {
 #endif
 }
 
+template <class TypedProblem>
+Ladder typed_backward_ladder(Device device, const TypedProblem& problem) {
+    if (device == Device::Cpu) return cpu::backward_ladder(problem);
+    if (device == Device::Reference) {
+        return {{.name = "reference",
+                 .summary = "Plain loops in double precision.",
+                 .run = [problem](const Buffers& buffers) {
+                     reference::run_backward(problem, buffers);
+                 }}};
+    }
+#if CONVSCOPE_WITH_CUDA
+    return cuda::backward_ladder(problem);
+#else
+    return {};
+#endif
+}
+
 }  // namespace
+
+Ladder backward_ladder(Device device, const Problem& problem) {
+    return std::visit([device](const auto& typed) { return typed_backward_ladder(device, typed); },
+                      problem);
+}
 
 Ladder ladder(Device device, const Problem& problem) {
     return std::visit([device](const auto& typed) { return typed_ladder(device, typed); }, problem);

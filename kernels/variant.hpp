@@ -24,6 +24,10 @@ struct Buffers {
     float* rectified = nullptr;
     float* workspace = nullptr;
     CUstream_st* stream = nullptr;
+    /// Backward kernels only: what the forward pass read and wrote. There `input` is the gradient
+    /// of the forward output, and `output` receives the gradient of the forward input.
+    const float* forward_input = nullptr;
+    const float* forward_output = nullptr;
 };
 
 /// One way to compute one problem.
@@ -41,5 +45,8 @@ using Ladder = std::vector<Variant>;
 /// The variants that suit `problem` on `device`, from naive to tuned. The last one is shipped.
 /// Empty only for CUDA in a build without it.
 Ladder ladder(Device device, const Problem& problem);
+
+/// The same for carrying a gradient back from the problem's output to its input.
+Ladder backward_ladder(Device device, const Problem& problem);
 
 }  // namespace convscope::kernels

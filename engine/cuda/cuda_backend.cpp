@@ -1,5 +1,6 @@
 #include <functional>
 
+#include "engine/cuda/device_weights.hpp"
 #include "engine/run/backend.hpp"
 #include "kernels/cuda/runtime.hpp"
 
@@ -40,6 +41,21 @@ double microseconds_between(const cuda::Event& start, const cuda::Event& end) {
     return milliseconds * 1000.0;
 }
 
+/// GPU memory that is allocated again only when it must grow.
+template <class Value>
+struct Scratch {
+    cuda::DeviceArray<Value> memory;
+    std::size_t capacity = 0;
+
+    Value* room_for(std::size_t count) {
+        if (count > capacity) {
+            memory = cuda::allocate<Value>(count);
+            capacity = count;
+        }
+        return memory.get();
+    }
+};
+
 class CudaBackend final : public Backend {
 public:
     explicit CudaBackend(const Plan& plan)
@@ -50,11 +66,8 @@ public:
         for (std::size_t i = 0; i < plan.steps.size(); ++i) {
             const Step& step = plan.steps[i];
             if (!step.parameters) continue;
-            const Floats& weights = step.parameters->weights->values;
-            parameters_[i].weights = step.variant.pack_weights
-                                         ? upload(step.variant.pack_weights(weights.data()))
-                                         : upload(weights);
-            parameters_[i].bias = upload(step.parameters->bias->values);
+            parameters_[i] = {on_gpu(step.parameters->weights, &step.variant, stream()),
+                              on_gpu(step.parameters->bias, nullptr, stream())};
         }
     }
 
@@ -75,15 +88,9 @@ public:
 
 private:
     struct DeviceParameters {
-        cuda::DeviceArray<float> weights;
-        cuda::DeviceArray<float> bias;
+        std::shared_ptr<const float> weights;
+        std::shared_ptr<const float> bias;
     };
-
-    cuda::DeviceArray<float> upload(std::span<const float> values) const {
-        auto memory = cuda::allocate<float>(values.size());
-        cuda::copy(memory.get(), values.data(), values.size(), stream());
-        return memory;
-    }
 
     const Plan& plan_;
     cuda::Stream stream_;
@@ -97,9 +104,7 @@ class CudaArena final : public Arena {
 public:
     explicit CudaArena(const CudaBackend& backend)
         : backend_(backend), memory_(cuda::allocate<float>(backend.plan().arena_floats)) {
-        check(cudaMemsetAsync(memory_.get(), 0, backend.plan().arena_floats * sizeof(float),
-                              stream()),
-              "clearing GPU memory");
+        clear(0, backend.plan().arena_floats);
         bare_ = capture(stream(), [this] {
             for (std::size_t i = 0; i < step_count(); ++i) backend_.enqueue_step(i, memory_.get());
         });
@@ -113,6 +118,36 @@ public:
 
     void read(std::int64_t offset, std::span<float> values) const override {
         cuda::copy(values.data(), data() + offset, values.size(), cudaStreamPerThread);
+    }
+
+    void clear(std::int64_t offset, std::int64_t count) override {
+        check(cudaMemsetAsync(memory_.get() + offset, 0, count * sizeof(float), stream()),
+              "clearing GPU memory");
+        finish();
+    }
+
+    void write_occluded(std::int64_t offset, std::span<const float> image, const MapLayout& layout,
+                        std::span<const kernels::Square> squares) override {
+        cuda::copy(image_.room_for(image.size()), image.data(), image.size(), stream());
+        cuda::copy(squares_.room_for(squares.size()), squares.data(), squares.size(), stream());
+        cuda::occlude(
+            {static_cast<int>(squares.size()), layout.channels, layout.height, layout.width},
+            image_.memory.get(), squares_.memory.get(), memory_.get() + offset, stream());
+        finish();
+    }
+
+    void read_runs(std::int64_t offset, std::int64_t stride, int runs,
+                   std::span<float> values) const override {
+        const std::size_t run_bytes = values.size_bytes() / runs;
+        check(cudaMemcpy2DAsync(values.data(), run_bytes, data() + offset, stride * sizeof(float),
+                                run_bytes, runs, cudaMemcpyDeviceToHost, cudaStreamPerThread),
+              "copying");
+        check(cudaStreamSynchronize(cudaStreamPerThread), "waiting for the GPU");
+    }
+
+    void run_steps(std::span<const int> steps) override {
+        for (const int step : steps) backend_.enqueue_step(step, memory_.get());
+        finish();
     }
 
     double run(int passes) override {
@@ -137,24 +172,20 @@ public:
     std::vector<ChannelStatistics> statistics(std::span<const MapRegion> regions) override {
         std::size_t channels = 0;
         for (const MapRegion& region : regions) channels += region.channels;
-        if (channels > statistics_capacity_) {
-            statistics_ = cuda::allocate<ChannelStatistics>(channels);
-            statistics_capacity_ = channels;
-        }
-        ChannelStatistics* next = statistics_.get();
+        ChannelStatistics* next = statistics_.room_for(channels);
         for (const MapRegion& region : regions) {
             cuda::channel_statistics(data() + region.offset, region.channels, region.plane, next,
                                      stream());
             next += region.channels;
         }
         std::vector<ChannelStatistics> all(channels);
-        cuda::copy(all.data(), statistics_.get(), channels, stream());
+        cuda::copy(all.data(), statistics_.memory.get(), channels, stream());
         return all;
     }
 
 private:
     cudaStream_t stream() const { return backend_.stream(); }
-    std::size_t step_count() const { return backend_.plan().steps.size(); }
+    std::size_t step_count() const { return backend_.plan().forward_steps; }
 
     void replay(const Replay& graph) const {
         check(cudaGraphLaunch(graph.get(), stream()), "starting the pass");
@@ -174,8 +205,9 @@ private:
 
     const CudaBackend& backend_;
     cuda::DeviceArray<float> memory_;
-    cuda::DeviceArray<ChannelStatistics> statistics_;
-    std::size_t statistics_capacity_ = 0;
+    Scratch<ChannelStatistics> statistics_;
+    Scratch<float> image_;
+    Scratch<kernels::Square> squares_;
     cuda::Event start_ = cuda::make_event();
     cuda::Event end_ = cuda::make_event();
     std::vector<cuda::Event> marks_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <exception>
 
+#include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
 #include "engine/run/runner.hpp"
 
@@ -11,38 +12,14 @@ namespace convscope {
 namespace {
 
 constexpr std::int64_t kBatchFloats = 32 << 20;
-constexpr std::int64_t kLargestBatch = 256;
-
-int batch_size(const Graph& graph, int items) {
-    std::int64_t floats = 1;
-    for (const TensorInfo& tensor : graph.tensors) floats += tensor.count();
-    const std::int64_t fitting = std::clamp<std::int64_t>(kBatchFloats / floats, 1, kLargestBatch);
-    return std::min(static_cast<int>(fitting), items);
-}
-
-/// Decodes on all threads. Of several bad files, the first is reported.
-void load_batch(const Dataset& dataset, int first, int count, Floats& batch) {
-    std::vector<std::exception_ptr> errors(count);
-#pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < count; ++i) {
-        try {
-            const Floats values = dataset.load(first + i).values;
-            std::ranges::copy(values, batch.begin() + i * std::ssize(values));
-        } catch (...) {
-            errors[i] = std::current_exception();
-        }
-    }
-    for (const std::exception_ptr& error : errors) {
-        if (error) std::rethrow_exception(error);
-    }
-}
+constexpr int kLargestBatch = 256;
 
 }  // namespace
 
 Accuracy evaluate(const Model& model, kernels::Device device, const Dataset& dataset,
                   const std::function<void(int)>& progress) {
     const auto items = static_cast<int>(dataset.labels.size());
-    const int batch = batch_size(*model.graph, items);
+    const int batch = batch_within(*model.graph, kBatchFloats, std::min(items, kLargestBatch));
     const std::size_t classes = model.class_count();
     Runner runner(make_plan(model.graph, device, {.batch = batch, .keep = model.graph->outputs}));
     Floats inputs(batch * model.input().count(), 0.0F);
@@ -50,7 +27,10 @@ Accuracy evaluate(const Model& model, kernels::Device device, const Dataset& dat
     Accuracy accuracy{.count = items};
     for (int first = 0; first < items; first += batch) {
         const int count = std::min(batch, items - first);
-        load_batch(dataset, first, count, inputs);
+        const auto load = [&](int item) { return dataset.load(first + item); };
+        for (const std::exception_ptr& error : load_in_parallel(count, load, inputs)) {
+            if (error) std::rethrow_exception(error);
+        }
         const Floats outputs = runner.run(inputs)->read(model.output()).values;
         for (int i = 0; i < count; ++i) {
             const auto top = top_predictions(std::span(outputs).subspan(i * classes, classes),

@@ -41,6 +41,21 @@ Tensor load_input(const Path& file, const Model& model) {
     return naming_file(file, [&] { return decode_input(read_file(file), model); });
 }
 
+std::vector<std::exception_ptr> load_in_parallel(int count, const std::function<Tensor(int)>& load,
+                                                 Floats& batch) {
+    std::vector<std::exception_ptr> errors(count);
+#pragma omp parallel for schedule(dynamic)
+    for (int item = 0; item < count; ++item) {
+        try {
+            const Floats values = load(item).values;
+            std::ranges::copy(values, batch.begin() + item * std::ssize(values));
+        } catch (...) {
+            errors[item] = std::current_exception();
+        }
+    }
+    return errors;
+}
+
 bool looks_like_input(const Path& file) {
     // Formats that cannot be decoded are listed too, so that they are refused and not passed over.
     static const std::set<std::string> extensions{

@@ -1,6 +1,8 @@
 // From the user's files to the tensor that a model is fed.
 #pragma once
 
+#include <exception>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -10,6 +12,11 @@ namespace convscope {
 
 /// An image is preprocessed as the model's card says; a `.npy` tensor is fed as it is.
 Tensor load_input(const Path& file, const Model& model);
+
+/// Fills the first `count` items of `batch` on all threads. Returns what each `load` threw, or
+/// null.
+std::vector<std::exception_ptr> load_in_parallel(int count, const std::function<Tensor(int)>& load,
+                                                 Floats& batch);
 
 /// Whether the name suggests an image or a tensor. It only chooses which of a folder's files to
 /// try; the format is told from the content.

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "engine/base/assets.hpp"
@@ -79,6 +80,13 @@ std::string Model::label(int index) const {
     return index < std::ssize(card.labels) ? card.labels[index] : fmt::format("class {}", index);
 }
 
+TensorId Model::find_layer(const std::string& layer) const {
+    if (const std::optional<TensorId> tensor = graph->find(layer)) return *tensor;
+    const auto names = graph->tensors | std::views::transform(&TensorInfo::name);
+    throw InputError(fmt::format("--layer: {} has no tensor '{}'; it has {}", name, layer,
+                                 fmt::join(names, ", ")));
+}
+
 bool Model::takes_images() const {
     const Shape& shape = input().shape;
     return shape.size() == 4 && shape[0] == 1 && (shape[1] == 1 || shape[1] == 3) &&
@@ -94,7 +102,9 @@ std::string Model::guess_notice() const {
 Model load_model(const std::string& name, const ImportOptions& options) {
     const Path file = model_file(name);
     ImportedModel imported = import_onnx(file, options);
-    Model model{.name = name, .graph = std::make_shared<Graph>(std::move(imported.graph))};
+    Model model{.name = name,
+                .graph = std::make_shared<Graph>(std::move(imported.graph)),
+                .fingerprint = imported.fingerprint};
     naming_file(file, [&] {
         const auto card = imported.metadata.find("convscope");
         model.card = card == imported.metadata.end() ? guess_card(model) : parse_card(card->second);

@@ -33,11 +33,15 @@ struct Model {
     std::string name;  ///< As the user gave it: a built-in name or a path.
     std::shared_ptr<const Graph> graph;
     ModelCard card;
+    std::uint64_t fingerprint = 0;  ///< A hash of the file.
 
     const TensorInfo& input() const { return graph->tensors[Graph::kInput]; }
     TensorId output() const { return graph->outputs.front(); }
     int class_count() const { return static_cast<int>(graph->tensors[output()].count()); }
     std::string label(int index) const;
+
+    /// Throws an InputError that lists the names, if there is no such tensor.
+    TensorId find_layer(const std::string& layer) const;
 
     /// Whether the input is one grey or RGB picture, 1xCxHxW.
     bool takes_images() const;

@@ -10,13 +10,27 @@
 
 namespace convscope {
 
-std::vector<Prediction> top_predictions(std::span<const float> output, OutputKind kind, int count) {
+namespace {
+
+std::vector<float> confidences(std::span<const float> output, OutputKind kind) {
     const auto classes = static_cast<int>(output.size());
     std::vector<float> values(output.begin(), output.end());
     if (kind == OutputKind::Logits && classes > 0) {
         kernels::reference::run(kernels::SoftmaxProblem{.classes = classes},
                                 {.input = output.data(), .output = values.data()});
     }
+    return values;
+}
+
+}  // namespace
+
+float confidence_in(std::span<const float> output, OutputKind kind, int index) {
+    return confidences(output, kind)[index];
+}
+
+std::vector<Prediction> top_predictions(std::span<const float> output, OutputKind kind, int count) {
+    const auto classes = static_cast<int>(output.size());
+    const std::vector<float> values = confidences(output, kind);
     std::vector<Prediction> ranked(classes);
     for (int i = 0; i < classes; ++i) ranked[i] = {i, values[i]};
 

@@ -192,11 +192,16 @@ private:
 
 ImportedModel import_onnx(const Path& file, const ImportOptions& options) {
     onnx::ModelProto model;
-    if (!model.ParseFromString(read_file(file)) || !model.has_graph()) {
+    std::uint64_t fingerprint = 0;
+    if (const std::string bytes = read_file(file);
+        model.ParseFromString(bytes) && model.has_graph()) {
+        fingerprint = std::hash<std::string>{}(bytes);
+    } else {
         throw FileError(file, "this is not an ONNX model, or it is truncated");
     }
     return naming_file(file, [&] {
-        ImportedModel imported{.graph = GraphReader(model.graph(), opset_of(model)).read(options)};
+        ImportedModel imported{.graph = GraphReader(model.graph(), opset_of(model)).read(options),
+                               .fingerprint = fingerprint};
         for (const auto& entry : model.metadata_props()) {
             imported.metadata[entry.key()] = entry.value();
         }

@@ -18,6 +18,7 @@ struct ImportOptions {
 struct ImportedModel {
     Graph graph;
     std::map<std::string, std::string> metadata;
+    std::uint64_t fingerprint = 0;  ///< A hash of the file.
 };
 
 /// Throws a FileError that names the cause; unsupported operators are all listed at once.

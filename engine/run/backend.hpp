@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/run/plan.hpp"
+#include "kernels/occlusion.hpp"
 #include "kernels/statistics.hpp"
 
 namespace convscope {
@@ -31,8 +32,20 @@ public:
     virtual const float* data() const = 0;
 
     virtual void write(std::int64_t offset, std::span<const float> values) = 0;
+    virtual void clear(std::int64_t offset, std::int64_t count) = 0;
+    /// Writes a copy of `image` for each square, with zeros under that square.
+    virtual void write_occluded(std::int64_t offset, std::span<const float> image,
+                                const MapLayout& layout,
+                                std::span<const kernels::Square> squares) = 0;
+
     /// May be called from any thread while no pass runs in this arena.
     virtual void read(std::int64_t offset, std::span<float> values) const = 0;
+    /// Fills `values` with `runs` runs of equal length that start `stride` apart.
+    virtual void read_runs(std::int64_t offset, std::int64_t stride, int runs,
+                           std::span<float> values) const = 0;
+
+    /// Runs the plan's steps of these indices, in the order given.
+    virtual void run_steps(std::span<const int> steps) = 0;
 
     /// Runs `passes` passes back to back, and returns the microseconds for one.
     virtual double run(int passes) = 0;
@@ -60,5 +73,9 @@ std::unique_ptr<Backend> make_host_backend(const Plan& plan);
 
 /// Throws a MachineError in a build without CUDA.
 std::unique_ptr<Backend> make_cuda_backend(const Plan& plan);
+
+inline std::unique_ptr<Backend> make_backend(const Plan& plan) {
+    return plan.device == Device::Cuda ? make_cuda_backend(plan) : make_host_backend(plan);
+}
 
 }  // namespace convscope

@@ -64,6 +64,28 @@ public:
         std::copy_n(memory_.begin() + offset, values.size(), values.begin());
     }
 
+    void clear(std::int64_t offset, std::int64_t count) override {
+        std::fill_n(memory_.begin() + offset, count, 0.0F);
+    }
+
+    void write_occluded(std::int64_t offset, std::span<const float> image, const MapLayout& layout,
+                        std::span<const kernels::Square> squares) override {
+        kernels::cpu::occlude(
+            {static_cast<int>(squares.size()), layout.channels, layout.height, layout.width},
+            image.data(), squares.data(), memory_.data() + offset);
+    }
+
+    void read_runs(std::int64_t offset, std::int64_t stride, int runs,
+                   std::span<float> values) const override {
+        const std::size_t length = values.size() / runs;
+        for (int run = 0; run < runs; ++run)
+            read(offset + run * stride, values.subspan(run * length, length));
+    }
+
+    void run_steps(std::span<const int> steps) override {
+        for (const int step : steps) backend_.run_step(step, memory_.data());
+    }
+
     double run(int passes) override {
         const double total = microseconds_of([&] {
             for (int pass = 0; pass < passes; ++pass) {
@@ -93,7 +115,7 @@ public:
     }
 
 private:
-    std::size_t step_count() const { return backend_.plan().steps.size(); }
+    std::size_t step_count() const { return backend_.plan().forward_steps; }
 
     HostBackend& backend_;
     Floats memory_;

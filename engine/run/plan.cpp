@@ -107,6 +107,40 @@ void place_tensors(Plan& plan) {
     plan.arena_floats = round_up(std::max<std::int64_t>(plan.arena_floats, 1), Plan::kArenaRow);
 }
 
+kernels::Problem under_rule(Rule rule, const kernels::Problem& problem) {
+    using kernels::Gate;
+    if (const auto* relu = std::get_if<kernels::ReluProblem>(&problem);
+        relu && rule != Rule::Gradient) {
+        return kernels::ReluProblem{
+            relu->count, rule == Rule::Guided ? Gate::ActiveAndPositive : Gate::Positive};
+    }
+    if (const auto* lcn = std::get_if<kernels::LcnProblem>(&problem); lcn && rule == Rule::Deconv) {
+        return kernels::ReluProblem{lcn->output_count(), Gate::Open};
+    }
+    return problem;
+}
+
+/// The gradients take a second half of the arena, laid out like the first.
+void add_backward_steps(Plan& plan) {
+    plan.gradient_shift = plan.arena_floats;
+    plan.arena_floats *= 2;
+    for (const Node& node : plan.graph->nodes) {
+        const auto forward = lower(*plan.graph, node, plan.batch);
+        if (!forward) continue;
+        for (const Rule rule : {Rule::Gradient, Rule::Guided, Rule::Deconv}) {
+            const kernels::Problem problem = under_rule(rule, *forward);
+            plan.backward_steps[{rule, node.output}] = static_cast<int>(plan.steps.size());
+            plan.steps.push_back({.name = plan.graph->tensors[node.output].name,
+                                  .problem = problem,
+                                  .variant = kernels::backward_ladder(plan.device, problem).back(),
+                                  .input = node.inputs[0],
+                                  .output = node.output,
+                                  .parameters = parameters_of(node.op),
+                                  .is_backward = true});
+        }
+    }
+}
+
 }  // namespace
 
 std::int64_t Step::bytes() const {
@@ -124,6 +158,12 @@ Shape Plan::shape(TensorId tensor) const {
 }
 
 kernels::Buffers Plan::buffers(const Step& step, float* arena) const {
+    if (step.is_backward) {
+        return {.input = arena + gradient_shift + offsets[step.output],
+                .output = arena + gradient_shift + offsets[step.input],
+                .forward_input = arena + offsets[step.input],
+                .forward_output = arena + offsets[step.output]};
+    }
     return {.input = arena + offsets[step.input],
             .output = arena + offsets[step.output],
             .rectified = step.rectified ? arena + offsets[*step.rectified] : nullptr};
@@ -140,11 +180,19 @@ Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOpti
         plan.kept.push_back(!options.keep || std::ranges::count(*options.keep, tensor) > 0);
     }
     plan.steps = choose_steps(plan);
+    plan.forward_steps = static_cast<int>(plan.steps.size());
+    place_tensors(plan);
+    if (options.with_backward) add_backward_steps(plan);
     for (const Step& step : plan.steps) {
         plan.workspace_floats = std::max(plan.workspace_floats, step.variant.workspace_floats);
     }
-    place_tensors(plan);
     return plan;
+}
+
+int batch_within(const Graph& graph, std::int64_t floats, int largest) {
+    std::int64_t each = 1;
+    for (const TensorInfo& tensor : graph.tensors) each += tensor.count();
+    return static_cast<int>(std::clamp<std::int64_t>(floats / each, 1, largest));
 }
 
 }  // namespace convscope

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/graph/graph.hpp"
@@ -11,6 +13,14 @@
 namespace convscope {
 
 using kernels::Device;
+
+/// How a signal is carried back through the network.
+enum class Rule : std::uint8_t {
+    Gradient,
+    Guided,  ///< A ReLU also stops negative signals (Springenberg et al., 2015).
+    Deconv,  ///< A ReLU stops only negative signals, and LCN is passed over (Zeiler and Fergus,
+             ///< 2014).
+};
 
 /// One kernel. A ReLU that follows a convolution or dense layer is part of that layer's step.
 struct Step {
@@ -21,6 +31,7 @@ struct Step {
     TensorId output = 0;
     std::optional<TensorId> rectified;
     const Parameters* parameters = nullptr;  ///< Points into the plan's graph.
+    bool is_backward = false;                ///< It carries the gradient of `output` to `input`.
 
     /// The bytes that a kernel must move if it skips nothing.
     std::int64_t bytes() const;
@@ -31,6 +42,10 @@ struct PlanOptions {
     int batch = 1;
     /// The tensors that can be read after a run; all, if not given. The others share memory.
     std::optional<std::vector<TensorId>> keep;
+    /// Adds backward steps, and room for each tensor's gradient. Every tensor must be kept.
+    bool with_backward = false;
+
+    bool operator==(const PlanOptions&) const = default;
 };
 
 /// How to run a graph on one device: the kernels in order, and each tensor's place in an arena.
@@ -41,9 +56,13 @@ struct Plan {
     std::shared_ptr<const Graph> graph;
     Device device = Device::Cpu;
     int batch = 1;
-    std::vector<Step> steps;
+    std::vector<Step> steps;  ///< The forward pass, then any backward steps.
+    int forward_steps = 0;
+    /// By the tensor whose gradient it carries on. A reshape has none.
+    std::map<std::pair<Rule, TensorId>, int> backward_steps;
     std::vector<bool> kept;             ///< For each tensor.
     std::vector<std::int64_t> offsets;  ///< For each tensor, in floats.
+    std::int64_t gradient_shift = 0;    ///< From a tensor's offset to its gradient's.
     std::int64_t arena_floats = 0;
     std::int64_t workspace_floats = 0;
 
@@ -55,6 +74,9 @@ struct Plan {
     /// A step's tensors within `arena`. Weights, workspace and stream are left to the back end.
     kernels::Buffers buffers(const Step& step, float* arena) const;
 };
+
+/// The batch, from 1 to `largest`, whose tensors take no more than about `floats`.
+int batch_within(const Graph& graph, std::int64_t floats, int largest);
 
 Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOptions& options = {});
 

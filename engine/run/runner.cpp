@@ -85,8 +85,7 @@ struct Runner::Shared {
 
 Runner::Runner(Plan plan) : shared_(std::make_shared<Shared>()) {
     shared_->plan = std::move(plan);
-    shared_->backend = shared_->plan.device == Device::Cuda ? make_cuda_backend(shared_->plan)
-                                                            : make_host_backend(shared_->plan);
+    shared_->backend = make_backend(shared_->plan);
 }
 
 const Plan& Runner::plan() const {
@@ -122,12 +121,14 @@ std::shared_ptr<const Snapshot> Runner::run(std::span<const float> input) {
     return std::make_shared<Snapshot>(shared_plan(), arena, Timings{.total = arena->run(1)});
 }
 
-std::shared_ptr<const Snapshot> Runner::inspect(std::span<const float> input) {
+std::shared_ptr<const Snapshot> Runner::inspect(std::span<const float> input,
+                                                std::span<const Ablation> ablations) {
     const std::shared_ptr<Arena> arena = arena_with(input);
     // The first pass starts threads and loads code, which is not the kernels' time.
     if (!is_warm_) arena->run(1);
     is_warm_ = true;
     Timings timings = plan().device == Device::Cuda ? time_on_gpu(*arena) : time_on_host(*arena);
+    if (!ablations.empty()) rerun_ablated(plan(), *arena, ablations);
     return std::make_shared<Snapshot>(shared_plan(), arena, std::move(timings),
                                       statistics_of(plan(), *arena));
 }

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/run/ablation.hpp"
 #include "engine/run/snapshot.hpp"
 
 namespace convscope {
@@ -30,8 +31,10 @@ public:
     /// One pass. `input` holds the plan's whole batch.
     std::shared_ptr<const Snapshot> run(std::span<const float> input);
 
-    /// As `run`, with each step's time and each channel's statistics.
-    std::shared_ptr<const Snapshot> inspect(std::span<const float> input);
+    /// As `run`, with each step's time and each channel's statistics. Ablations need a batch of
+    /// one, with every tensor kept; the timings are those of the pass without them.
+    std::shared_ptr<const Snapshot> inspect(std::span<const float> input,
+                                            std::span<const Ablation> ablations = {});
 
     /// Warms up, then takes samples for about `seconds`.
     Samples benchmark(std::span<const float> input, double seconds);

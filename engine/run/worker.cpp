@@ -32,6 +32,12 @@ void Worker::queue(Task job) {
     has_work_.notify_one();
 }
 
+void Worker::repeat(std::function<bool()> slice) {
+    queue([this, slice = std::move(slice)] {
+        if (slice()) repeat(slice);
+    });
+}
+
 void Worker::serve() {
     while (true) {
         std::unique_lock lock(mutex_);

@@ -26,6 +26,9 @@ public:
     /// jobs, between which requests get their turn.
     void queue(Task job);
 
+    /// Queues `slice` again and again, for as long as it returns true.
+    void repeat(std::function<bool()> slice);
+
 private:
     void serve();
 

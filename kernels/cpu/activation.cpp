@@ -39,6 +39,37 @@ void softmax_rows(const SoftmaxProblem& softmax, const Buffers& buffers) {
     }
 }
 
+CONVSCOPE_VECTORISED void gate_run(Gate gate, const Buffers& buffers, int first, int end) {
+    const float* signal = buffers.input;
+    const float* forward = buffers.forward_input;
+    float* output = buffers.output;
+#pragma omp simd
+    for (int i = first; i < end; ++i) output[i] = pass_gate(gate, signal[i], forward[i]);
+}
+
+void gate_all(const ReluProblem& relu, const Buffers& buffers) {
+    constexpr int kRun = kWorthThreads;
+#pragma omp parallel for if (relu.count > kRun)
+    for (int first = 0; first < relu.count; first += kRun) {
+        gate_run(relu.gate, buffers, first, std::min(first + kRun, relu.count));
+    }
+}
+
+void carry_softmax_back(const SoftmaxProblem& softmax, const Buffers& buffers) {
+#pragma omp parallel for if (softmax.output_count() > kWorthThreads)
+    for (int row = 0; row < softmax.rows(); ++row) {
+        const float* gradient = buffers.input + softmax.row_start(row);
+        const float* shares = buffers.forward_output + softmax.row_start(row);
+        float* output = buffers.output + softmax.row_start(row);
+        const int step = softmax.inner;
+        float expected = 0;
+#pragma omp simd reduction(+ : expected)
+        for (int i = 0; i < softmax.classes; ++i) expected += gradient[i * step] * shares[i * step];
+        for (int i = 0; i < softmax.classes; ++i)
+            output[i * step] = shares[i * step] * (gradient[i * step] - expected);
+    }
+}
+
 }  // namespace
 
 void store_rectified(const Buffers& buffers, int first, int count) {
@@ -55,6 +86,18 @@ Ladder ladder(const SoftmaxProblem& softmax) {
     return {{.name = "by row",
              .summary = "Subtracts each row's maximum, so that no exponential overflows.",
              .run = [softmax](const Buffers& buffers) { softmax_rows(softmax, buffers); }}};
+}
+
+Ladder backward_ladder(const ReluProblem& relu) {
+    return {{.name = "vector",
+             .summary = "Masks long runs of values with vector instructions.",
+             .run = [relu](const Buffers& buffers) { gate_all(relu, buffers); }}};
+}
+
+Ladder backward_ladder(const SoftmaxProblem& softmax) {
+    return {{.name = "by row",
+             .summary = "Takes each row's expected gradient off, and weighs by the probabilities.",
+             .run = [softmax](const Buffers& buffers) { carry_softmax_back(softmax, buffers); }}};
 }
 
 }  // namespace convscope::kernels::cpu

@@ -1,6 +1,8 @@
 // Convolution as a matrix product: filters [outputs x depth] times unfolded input [depth x pixels].
 // The input is unfolded a band of output rows at a time, so the workspace stays in the cache.
+// Backward, the transposed filters times the gradient give that matrix, which is folded back up.
 #include <algorithm>
+#include <utility>
 
 #include "kernels/cpu/ladders.hpp"
 #include "kernels/cpu/matmul.hpp"
@@ -22,13 +24,18 @@ int rows_per_band(const ConvProblem& conv) {
     return static_cast<int>(std::clamp<std::int64_t>(kBandFloats / row_floats, 1, conv.y.output));
 }
 
+/// The outputs of a row for which a tap, at `shift` for the first output, lies inside the input.
+std::pair<int, int> outputs_inside(const Axis& x, int shift) {
+    const int begin = std::min(divide_up(std::max(-shift, 0), x.stride), x.output);
+    return {begin, std::clamp(divide_up(std::max(x.input - shift, 0), x.stride), begin, x.output)};
+}
+
 /// Writes what one filter tap sees of one input plane, for each output pixel of the band.
 CONVSCOPE_VECTORISED void unfold_tap(const ConvProblem& conv, const float* plane, int tap,
                                      Band band, float* out) {
     const Axis x = conv.x;
     const int shift = x.source(0, tap % x.kernel);
-    const int begin = std::min(divide_up(std::max(-shift, 0), x.stride), x.output);
-    const int end = std::clamp(divide_up(std::max(x.input - shift, 0), x.stride), begin, x.output);
+    const auto [begin, end] = outputs_inside(x, shift);
     std::fill_n(out, band.rows * x.output, 0.0F);
     for (int y = band.first_row; y < band.first_row + band.rows; ++y, out += x.output) {
         const int row = conv.y.source(y, tap / x.kernel);
@@ -76,13 +83,54 @@ void convolve_band(const ConvProblem& conv, const Buffers& buffers, int image, i
     }
 }
 
-void convolve(const ConvProblem& conv, const Buffers& buffers) {
+/// The reverse of unfold_tap: adds the tap's row of the matrix to the plane.
+CONVSCOPE_VECTORISED void fold_tap(const ConvProblem& conv, const float* in, int tap, Band band,
+                                   float* plane) {
+    const Axis x = conv.x;
+    const int shift = x.source(0, tap % x.kernel);
+    const auto [begin, end] = outputs_inside(x, shift);
+    for (int y = band.first_row; y < band.first_row + band.rows; ++y, in += x.output) {
+        const int row = conv.y.source(y, tap / x.kernel);
+        if (!conv.y.contains(row)) continue;
+        for (int i = begin; i < end; ++i) plane[row * x.input + shift + x.stride * i] += in[i];
+    }
+}
+
+void carry_band_back(const ConvProblem& conv, const Buffers& buffers, int image, int group,
+                     Band band) {
+    const int depth = conv.depth();
+    const int pixels = band.rows * conv.x.output;
+    const int first_channel = group * conv.group_outputs();
+    const float* gradient = buffers.input +
+                            (image * conv.out_channels + first_channel) * conv.out_plane() +
+                            band.first_row * conv.x.output;
+    matmul(depth, pixels, conv.group_outputs(),
+           {buffers.weights + first_channel * depth, depth, true}, {gradient, conv.out_plane()},
+           {buffers.workspace, pixels});
+
+    float* planes =
+        buffers.output + (image * conv.in_channels + group * conv.group_inputs()) * conv.in_plane();
+#pragma omp parallel for if (std::int64_t{depth} * pixels > kWorthThreads)
+    for (int channel = 0; channel < conv.group_inputs(); ++channel) {
+        float* plane = planes + channel * conv.in_plane();
+        if (band.first_row == 0) std::fill_n(plane, conv.in_plane(), 0.0F);
+        for (int tap = 0; tap < conv.taps(); ++tap) {
+            fold_tap(conv, buffers.workspace + std::int64_t{channel * conv.taps() + tap} * pixels,
+                     tap, band, plane);
+        }
+    }
+}
+
+std::int64_t band_floats(const ConvProblem& conv) {
+    return std::int64_t{conv.depth()} * rows_per_band(conv) * conv.x.output;
+}
+
+void for_each_band(const ConvProblem& conv, const Buffers& buffers, decltype(convolve_band) work) {
     const int rows = rows_per_band(conv);
     for (int image = 0; image < conv.batch; ++image) {
         for (int group = 0; group < conv.groups; ++group) {
             for (int row = 0; row < conv.y.output; row += rows) {
-                convolve_band(conv, buffers, image, group,
-                              {row, std::min(rows, conv.y.output - row)});
+                work(conv, buffers, image, group, {row, std::min(rows, conv.y.output - row)});
             }
         }
     }
@@ -93,8 +141,16 @@ void convolve(const ConvProblem& conv, const Buffers& buffers) {
 Ladder ladder(const ConvProblem& conv) {
     return {{.name = "unfold + GEMM",
              .summary = "Unfolds the input into a matrix and multiplies it by the filters.",
-             .run = [conv](const Buffers& buffers) { convolve(conv, buffers); },
-             .workspace_floats = std::int64_t{conv.depth()} * rows_per_band(conv) * conv.x.output}};
+             .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, convolve_band); },
+             .workspace_floats = band_floats(conv)}};
+}
+
+Ladder backward_ladder(const ConvProblem& conv) {
+    return {
+        {.name = "GEMM + fold",
+         .summary = "Multiplies by the transposed filters, then adds up the overlapping patches.",
+         .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, carry_band_back); },
+         .workspace_floats = band_floats(conv)}};
 }
 
 }  // namespace convscope::kernels::cpu

@@ -92,4 +92,13 @@ Ladder ladder(const DenseProblem& dense) {
     return rungs;
 }
 
+Ladder backward_ladder(const DenseProblem& dense) {
+    return {{.name = "GEMM",
+             .summary = "One product with the transposed weights.",
+             .run = [dense](const Buffers& buffers) {
+                 matmul(dense.batch, dense.inputs, dense.outputs, {buffers.input, dense.outputs},
+                        {buffers.weights, dense.outputs, true}, {buffers.output, dense.inputs});
+             }}};
+}
+
 }  // namespace convscope::kernels::cpu

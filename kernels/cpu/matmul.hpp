@@ -7,6 +7,7 @@ template <class Value>
 struct MatrixView {
     Value* data;
     int row_stride;
+    bool is_transposed = false;  ///< For an operand: what is stored is its transpose.
 };
 
 /// product[rows x columns] = left[rows x depth] * right[depth x columns], on all threads.

@@ -57,12 +57,36 @@ void pool_planes(const MaxPoolProblem& pool, const Buffers& buffers) {
     }
 }
 
+void unpool_planes(const MaxPoolProblem& pool, const Buffers& buffers) {
+    const int area = pool.y.input * pool.x.input;
+#pragma omp parallel for if (pool.input_count() > kWorthThreads)
+    for (int plane = 0; plane < pool.planes; ++plane) {
+        float* sums = buffers.output + plane * area;
+        std::fill_n(sums, area, 0.0F);
+        int index = plane * pool.y.output * pool.x.output;
+        for (int y = 0; y < pool.y.output; ++y) {
+            for (int x = 0; x < pool.x.output; ++x, ++index) {
+                if (buffers.input[index] == 0.0F) continue;
+                const int winner = pool_winner(pool, buffers.forward_input + plane * area, y, x,
+                                               buffers.forward_output[index]);
+                if (winner >= 0) sums[winner] += buffers.input[index];
+            }
+        }
+    }
+}
+
 }  // namespace
 
 Ladder ladder(const MaxPoolProblem& pool) {
     return {{.name = "separable",
              .summary = "Takes the maximum down each window, then across, a row at a time.",
              .run = [pool](const Buffers& buffers) { pool_planes(pool, buffers); }}};
+}
+
+Ladder backward_ladder(const MaxPoolProblem& pool) {
+    return {{.name = "scatter",
+             .summary = "Sends each gradient to the value that won its window.",
+             .run = [pool](const Buffers& buffers) { unpool_planes(pool, buffers); }}};
 }
 
 }  // namespace convscope::kernels::cpu

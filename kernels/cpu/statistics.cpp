@@ -27,7 +27,7 @@ CONVSCOPE_VECTORISED ChannelStatistics summarise(const float* values, int count)
         zeros += value == 0.0F ? 1 : 0;
         finite += counts ? 1 : 0;
     }
-    if (finite == 0) return {0, 0, 0, 0, 0, count};
+    if (finite == 0) return {0, 0, 0, 0, 0, count, 0};
 
     const auto mean = static_cast<float>(sum / finite);
     double squares = 0;
@@ -36,8 +36,13 @@ CONVSCOPE_VECTORISED ChannelStatistics summarise(const float* values, int count)
         const double offset = std::abs(values[i]) <= kLargest ? values[i] - mean : 0.0F;
         squares += offset * offset;
     }
-    return {low,   high,          mean, static_cast<float>(std::sqrt(squares / finite)),
-            zeros, count - finite};
+    return {low,
+            high,
+            mean,
+            static_cast<float>(std::sqrt(squares / finite)),
+            zeros,
+            count - finite,
+            static_cast<int>(std::find(values, values + count, high) - values)};
 }
 
 }  // namespace

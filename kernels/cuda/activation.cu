@@ -50,6 +50,25 @@ __global__ void softmax_rows(SoftmaxProblem softmax, Buffers buffers) {
     }
 }
 
+__global__ void gate_signals(ReluProblem relu, Buffers buffers) {
+    const int i = thread_index();
+    if (i < relu.count)
+        buffers.output[i] = pass_gate(relu.gate, buffers.input[i], buffers.forward_input[i]);
+}
+
+// A warp for each row.
+__global__ void carry_softmax_back(SoftmaxProblem softmax, Buffers buffers) {
+    const int first = softmax.row_start(blockIdx.x);
+    const auto at = [&](int i) { return first + i * softmax.inner; };
+    float expected = 0.0F;
+    for (int i = threadIdx.x; i < softmax.classes; i += kWarp)
+        expected += buffers.input[at(i)] * buffers.forward_output[at(i)];
+    expected = reduce_warp(expected, Sum{});
+    for (int i = threadIdx.x; i < softmax.classes; i += kWarp) {
+        buffers.output[at(i)] = buffers.forward_output[at(i)] * (buffers.input[at(i)] - expected);
+    }
+}
+
 }  // namespace
 
 Ladder ladder(const ReluProblem& relu) {
@@ -74,6 +93,21 @@ Ladder ladder(const SoftmaxProblem& softmax) {
                          }});
     }
     return rungs;
+}
+
+Ladder backward_ladder(const ReluProblem& relu) {
+    return {{.name = "mask",
+             .summary = "One thread for each value.",
+             .run = with_threads(relu.count, gate_signals, relu)}};
+}
+
+Ladder backward_ladder(const SoftmaxProblem& softmax) {
+    return {{.name = "warp per row",
+             .summary = "A warp finds each row's expected gradient with shuffles.",
+             .run = [softmax](const Buffers& buffers) {
+                 launch(carry_softmax_back, softmax.rows(), kWarp, buffers.stream, softmax,
+                        buffers);
+             }}};
 }
 
 }  // namespace convscope::kernels::cuda

@@ -67,13 +67,19 @@ __device__ inline void store_sum(const Buffers& buffers, int index, float sum) {
     if (buffers.rectified) buffers.rectified[index] = rectify(sum);
 }
 
+template <class Value, class Combine>
+__device__ Value reduce_warp(Value value, Combine combine) {
+    for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+        value = combine(value, __shfl_xor_sync(kAllLanes, value, distance));
+    }
+    return value;
+}
+
 /// Combines one value from each thread of the block; every thread gets the result.
 template <class Value, class Combine>
 __device__ Value reduce_block(Value value, Combine combine) {
     __shared__ Value of_warp[kWarp];
-    for (int distance = kWarp / 2; distance > 0; distance /= 2) {
-        value = combine(value, __shfl_xor_sync(kAllLanes, value, distance));
-    }
+    value = reduce_warp(value, combine);
     __syncthreads();  // An earlier reduction may still be reading.
     if (threadIdx.x % kWarp == 0) of_warp[threadIdx.x / kWarp] = value;
     __syncthreads();

@@ -147,7 +147,8 @@ __device__ void store_tile(const ConvProblem& conv, const Tiling& tiling, const 
     float bias[kThreadChannels];
 #pragma unroll
     for (int c = 0; c < kThreadChannels; ++c) {
-        bias[c] = is_whole && c < channels_left ? __ldg(buffers.bias + channel + c) : 0.0F;
+        bias[c] = is_whole && buffers.bias && c < channels_left ? __ldg(buffers.bias + channel + c)
+                                                                : 0.0F;
     }
 #pragma unroll
     for (int p = 0; p < kThreadPixels; ++p) {
@@ -193,7 +194,7 @@ __global__ void __launch_bounds__(kThreads, 4)
 __global__ void add_parts(int parts, int count, int channels, int plane, Buffers buffers) {
     const int index = thread_index();
     if (index >= count) return;
-    float sum = buffers.bias[index / plane % channels];
+    float sum = buffers.bias ? buffers.bias[index / plane % channels] : 0.0F;
 #pragma unroll 8
     for (int part = 0; part < parts; ++part) sum += buffers.workspace[part * count + index];
     store_sum(buffers, index, sum);

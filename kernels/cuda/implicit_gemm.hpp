@@ -11,8 +11,8 @@ bool fits_implicit_gemm(const ConvProblem& conv);
 /// Into how many parts each sum must be cut for the tiles to fill this GPU.
 int parts_to_fill_gpu(const ConvProblem& conv);
 
-/// Weights are [group][depth][output of the group]. With more than one part, the workspace holds
-/// `parts * conv.output_count()` values.
+/// Weights are [group][depth][output of the group]; the bias may be null. With more than one part,
+/// the workspace holds `parts * conv.output_count()` values.
 void implicit_gemm(const ConvProblem& conv, int parts, const Buffers& buffers);
 
 /// output = bias + the sum of the workspace's `parts` partial results, each of `count` values in

@@ -32,6 +32,29 @@ __global__ void max_pool(MaxPoolProblem pool, Buffers buffers) {
     buffers.output[index] = best;
 }
 
+// A thread for each input asks each window that holds it whether it won, so no atomics are needed.
+__global__ void unpool(MaxPoolProblem pool, Buffers buffers) {
+    const int index = thread_index();
+    if (index >= pool.input_count()) return;
+    const int area = pool.y.input * pool.x.input;
+    const int plane = index / area;
+    const int here = index % area;
+    const float value = buffers.forward_input[index];
+    float sum = 0.0F;
+    for (int ky = 0; ky < pool.y.kernel; ++ky) {
+        const int y = pool.y.reader(here / pool.x.input, ky);
+        if (y < 0) continue;
+        for (int kx = 0; kx < pool.x.kernel; ++kx) {
+            const int x = pool.x.reader(here % pool.x.input, kx);
+            const int window = (plane * pool.y.output + y) * pool.x.output + x;
+            if (x < 0 || buffers.forward_output[window] != value) continue;
+            if (pool_winner(pool, buffers.forward_input + plane * area, y, x, value) == here)
+                sum += buffers.input[window];
+        }
+    }
+    buffers.output[index] = sum;
+}
+
 }  // namespace
 
 Ladder ladder(const MaxPoolProblem& pool) {
@@ -46,6 +69,12 @@ Ladder ladder(const MaxPoolProblem& pool) {
                          .run = with_threads(pool.output_count(), kernel, pool)});
     }
     return rungs;
+}
+
+Ladder backward_ladder(const MaxPoolProblem& pool) {
+    return {{.name = "gather",
+             .summary = "Each input collects the gradients of the windows that it won.",
+             .run = with_threads(pool.input_count(), unpool, pool)}};
 }
 
 }  // namespace convscope::kernels::cuda

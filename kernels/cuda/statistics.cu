@@ -23,7 +23,7 @@ __global__ void summarise(const float* values, int plane, ChannelStatistics* out
     }
     finite = reduce_block(finite, Sum{});
     if (finite == 0) {
-        if (threadIdx.x == 0) out[blockIdx.x] = {0, 0, 0, 0, 0, plane};
+        if (threadIdx.x == 0) out[blockIdx.x] = {0, 0, 0, 0, 0, plane, 0};
         return;
     }
     const float low = -reduce_block(negated_low, Max{});
@@ -32,12 +32,16 @@ __global__ void summarise(const float* values, int plane, ChannelStatistics* out
     const auto mean = static_cast<float>(reduce_block(sum, Sum{}) / finite);
 
     double squares = 0;
+    int peak = plane;
     for (int i = threadIdx.x; i < plane; i += blockDim.x) {
         const double offset = isfinite(values[i]) ? values[i] - mean : 0.0F;
         squares += offset * offset;
+        if (values[i] == high) peak = min(peak, i);
     }
     const auto deviation = static_cast<float>(sqrt(reduce_block(squares, Sum{}) / finite));
-    if (threadIdx.x == 0) out[blockIdx.x] = {low, high, mean, deviation, zeros, plane - finite};
+    peak = reduce_block(peak, [](int a, int b) { return min(a, b); });
+    if (threadIdx.x == 0)
+        out[blockIdx.x] = {low, high, mean, deviation, zeros, plane - finite, peak};
 }
 
 }  // namespace

@@ -25,4 +25,30 @@ void run(const SoftmaxProblem& softmax, const Buffers& buffers) {
     }
 }
 
+void run_backward(const ReluProblem& relu, const Buffers& buffers) {
+    for (int i = 0; i < relu.count; ++i) {
+        const bool is_active = buffers.forward_input[i] > 0;
+        const bool is_positive = buffers.input[i] > 0;
+        const bool passes = relu.gate == Gate::Open || (relu.gate == Gate::Active && is_active) ||
+                            (relu.gate == Gate::Positive && is_positive) ||
+                            (is_active && is_positive);
+        buffers.output[i] = passes ? buffers.input[i] : 0;
+    }
+}
+
+// dx_i = y_i * (dy_i - sum(k) dy_k * y_k)
+void run_backward(const SoftmaxProblem& softmax, const Buffers& buffers) {
+    for (int row = 0; row < softmax.rows(); ++row) {
+        const int first = softmax.row_start(row);
+        const int end = first + softmax.classes * softmax.inner;
+        double expected = 0;
+        for (int i = first; i < end; i += softmax.inner)
+            expected += double{buffers.input[i]} * buffers.forward_output[i];
+        for (int i = first; i < end; i += softmax.inner) {
+            buffers.output[i] =
+                static_cast<float>(buffers.forward_output[i] * (buffers.input[i] - expected));
+        }
+    }
+}
+
 }  // namespace convscope::kernels::reference

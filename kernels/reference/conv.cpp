@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <vector>
+
 #include "kernels/reference/reference.hpp"
 
 namespace convscope::kernels::reference {
@@ -19,6 +22,17 @@ double window_sum(const ConvProblem& conv, const float* input, const float* filt
     return sum;
 }
 
+void spread_over_window(const ConvProblem& conv, double gradient, const float* filter, int y, int x,
+                        double* sums) {
+    for (int k = 0; k < conv.depth(); ++k) {
+        const int row = conv.y.source(y, k % conv.taps() / conv.x.kernel);
+        const int column = conv.x.source(x, k % conv.x.kernel);
+        if (!conv.y.contains(row) || !conv.x.contains(column)) continue;
+        sums[(k / conv.taps() * conv.y.input + row) * conv.x.input + column] +=
+            gradient * filter[k];
+    }
+}
+
 }  // namespace
 
 void run(const ConvProblem& conv, const Buffers& buffers) {
@@ -37,6 +51,19 @@ void run(const ConvProblem& conv, const Buffers& buffers) {
             }
         }
     }
+}
+
+void run_backward(const ConvProblem& conv, const Buffers& buffers) {
+    std::vector<double> sums(conv.input_count());
+    for (int index = 0; index < conv.output_count(); ++index) {
+        const int channel = index / conv.out_plane() % conv.out_channels;
+        const int image = index / conv.out_plane() / conv.out_channels;
+        const int first_input = channel / conv.group_outputs() * conv.group_inputs();
+        spread_over_window(conv, buffers.input[index], buffers.weights + channel * conv.depth(),
+                           index / conv.x.output % conv.y.output, index % conv.x.output,
+                           &sums[(image * conv.in_channels + first_input) * conv.in_plane()]);
+    }
+    std::ranges::copy(sums, buffers.output);
 }
 
 }  // namespace convscope::kernels::reference

@@ -19,4 +19,17 @@ void run(const DenseProblem& dense, const Buffers& buffers) {
     }
 }
 
+void run_backward(const DenseProblem& dense, const Buffers& buffers) {
+    for (int item = 0; item < dense.batch; ++item) {
+        for (int in = 0; in < dense.inputs; ++in) {
+            double sum = 0;
+            for (int out = 0; out < dense.outputs; ++out) {
+                sum += double{buffers.input[item * dense.outputs + out]} *
+                       buffers.weights[in * dense.outputs + out];
+            }
+            buffers.output[item * dense.inputs + in] = static_cast<float>(sum);
+        }
+    }
+}
+
 }  // namespace convscope::kernels::reference

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include "kernels/reference/reference.hpp"
 
@@ -31,6 +33,25 @@ void run(const MaxPoolProblem& pool, const Buffers& buffers) {
             for (int x = 0; x < pool.x.output; ++x) *output++ = window_max(pool, input, y, x);
         }
     }
+}
+
+void run_backward(const MaxPoolProblem& pool, const Buffers& buffers) {
+    std::vector<double> sums(pool.input_count());
+    for (int index = 0; index < pool.output_count(); ++index) {
+        const int first = index / (pool.y.output * pool.x.output) * pool.y.input * pool.x.input;
+        int winner = -1;  // Of equal values the first wins, as in PyTorch.
+        for (int tap = 0; tap < pool.y.kernel * pool.x.kernel; ++tap) {
+            const int row =
+                pool.y.source(index / pool.x.output % pool.y.output, tap / pool.x.kernel);
+            const int column = pool.x.source(index % pool.x.output, tap % pool.x.kernel);
+            if (!pool.y.contains(row) || !pool.x.contains(column)) continue;
+            const int here = first + row * pool.x.input + column;
+            if (winner < 0 || buffers.forward_input[here] > buffers.forward_input[winner])
+                winner = here;
+        }
+        if (winner >= 0) sums[winner] += buffers.input[index];
+    }
+    std::ranges::copy(sums, buffers.output);
 }
 
 }  // namespace convscope::kernels::reference

@@ -13,6 +13,13 @@ void run(const LcnProblem& lcn, const Buffers& buffers);
 void run(const ReluProblem& relu, const Buffers& buffers);
 void run(const SoftmaxProblem& softmax, const Buffers& buffers);
 
+void run_backward(const ConvProblem& conv, const Buffers& buffers);
+void run_backward(const DenseProblem& dense, const Buffers& buffers);
+void run_backward(const MaxPoolProblem& pool, const Buffers& buffers);
+void run_backward(const LcnProblem& lcn, const Buffers& buffers);
+void run_backward(const ReluProblem& relu, const Buffers& buffers);
+void run_backward(const SoftmaxProblem& softmax, const Buffers& buffers);
+
 /// Stores a convolution's or dense layer's sum, and its rectified copy if one is wanted.
 inline void store_sum(const Buffers& buffers, int index, double sum) {
     buffers.output[index] = static_cast<float>(sum);

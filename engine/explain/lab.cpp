@@ -1,0 +1,84 @@
+#include "engine/explain/lab.hpp"
+
+#include "engine/explain/methods.hpp"
+
+namespace convscope {
+namespace {
+
+constexpr std::int64_t kGpuBatchFloats = 600 << 20;
+constexpr std::int64_t kHostBatchFloats = 18 << 20;
+
+int place_of_largest(const Floats& values) {
+    ChannelStatistics statistics{};
+    kernels::cpu::channel_statistics(values.data(), 1, static_cast<int>(values.size()),
+                                     &statistics);
+    return statistics.peak;
+}
+
+}  // namespace
+
+Workbench& Lab::with_input(const Floats& input) {
+    if (!single_)
+        single_ =
+            std::make_unique<Workbench>(make_plan(model_.graph, device_, {.with_backward = true}));
+    if (input != single_input_) {
+        forget_pass();  // In case the pass fails.
+        single_->forward(input);
+        single_input_ = input;
+    }
+    return *single_;
+}
+
+Workbench& Lab::for_batches(int largest, PlanOptions options) {
+    const std::int64_t budget = device_ == Device::Cuda ? kGpuBatchFloats : kHostBatchFloats;
+    options.batch = batch_within(graph(), options.with_backward ? budget / 2 : budget, largest);
+    if (!batched_ || options != batched_options_) {
+        batched_.reset();
+        batched_ = std::make_unique<Workbench>(make_plan(model_.graph, device_, options));
+        batched_options_ = options;
+    }
+    return *batched_;
+}
+
+int Lab::top_class() const {
+    return place_of_largest(single_->values(model_.output()));
+}
+
+Unit Lab::logit(int class_index) const {
+    const TensorId logits = logits_of(model_);
+    const int plane = graph().tensors[logits].layout().plane();
+    return {logits, class_index / plane, class_index % plane};
+}
+
+Unit Lab::strongest_unit(const Question& question) const {
+    const TensorId tensor =
+        question.layer.value_or(last_conv_output(graph()).value_or(logits_of(model_)));
+    const int plane = graph().tensors[tensor].layout().plane();
+    const int channel =
+        question.channel ? *question.channel : place_of_largest(single_->values(tensor)) / plane;
+    return {tensor, channel,
+            question.position ? *question.position
+                              : place_of_largest(single_->channel(tensor, channel))};
+}
+
+std::unique_ptr<Job> start_job(Lab& lab, const Question& question, const Tensor& input) {
+    check_question(lab.model(), question);
+    switch (question.method) {
+        case Method::Integrated:
+            return start_integrated(lab, question, input);
+        case Method::Occlusion:
+            return start_occlusion(lab, question, input);
+        case Method::Top9:
+            return start_top9(lab, question);
+        case Method::Maximize:
+            return start_maximize(lab, question);
+        case Method::Deconv:
+        case Method::Gradient:
+        case Method::Guided:
+        case Method::GradCam:
+            break;
+    }
+    return start_single_pass(lab, question, input);
+}
+
+}  // namespace convscope

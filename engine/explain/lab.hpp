@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/explain/question.hpp"
+#include "engine/explain/workbench.hpp"
+
+namespace convscope {
+
+/// One model on one device, with the workbenches that the methods share. It serves one job at a
+/// time, from one thread.
+class Lab {
+public:
+    Lab(Model model, Device device) : model_(std::move(model)), device_(device) {}
+
+    const Model& model() const { return model_; }
+    const Graph& graph() const { return *model_.graph; }
+    Device device() const { return device_; }
+
+    /// For one input, with a way back, holding the pass of `input`. The pass is not repeated if it
+    /// already holds that one.
+    Workbench& with_input(const Floats& input);
+    void forget_pass() { single_input_.clear(); }
+
+    /// The last one asked for is kept. The batch is `largest`, or fewer if the tensors are large,
+    /// or if the device is the CPU, where a slice must stay short.
+    Workbench& for_batches(int largest, PlanOptions options);
+
+    /// The class with the largest output in the pass that with_input last ran.
+    int top_class() const;
+
+    /// The unit that holds the class's logit.
+    Unit logit(int class_index) const;
+
+    /// The layer, channel and position that the question gives; where it gives none, the last
+    /// convolution, and the strongest in the pass that with_input last ran.
+    Unit strongest_unit(const Question& question) const;
+
+private:
+    Model model_;
+    Device device_;
+    std::unique_ptr<Workbench> single_;
+    Floats single_input_;
+    std::unique_ptr<Workbench> batched_;
+    PlanOptions batched_options_;
+};
+
+/// Checks the question, and sets up its job. `input` is not used by top9 and maximize. The lab must
+/// outlive the job.
+std::unique_ptr<Job> start_job(Lab& lab, const Question& question, const Tensor& input);
+
+}  // namespace convscope

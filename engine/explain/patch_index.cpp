@@ -1,0 +1,112 @@
+#include "engine/explain/patch_index.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/io/npz.hpp"
+
+namespace convscope {
+namespace {
+
+constexpr float kFormat = 1;
+
+Path cache_folder() {
+    const char* chosen = std::getenv("XDG_CACHE_HOME");
+    if (chosen && *chosen == '/') return Path(chosen) / "convscope";
+    const char* home = std::getenv("HOME");
+    return (home ? Path(home) / ".cache" : std::filesystem::temp_directory_path()) / "convscope";
+}
+
+bool is_index_below(float value, std::int64_t end) {
+    return value >= 0 && value < static_cast<double>(end);
+}
+
+}  // namespace
+
+PatchIndex::PatchIndex(const Graph& graph) {
+    std::size_t count = 0;
+    for (const TensorInfo& tensor : graph.tensors) {
+        first_of_tensor_.push_back(count);
+        count += std::size_t{kPlaces} * tensor.layout().channels;
+    }
+    peaks_.resize(count);
+}
+
+void PatchIndex::offer(TensorId tensor, int channel, const Peak& peak) {
+    Peak* const first = &peaks_[first_of_tensor_[tensor] + std::size_t{kPlaces} * channel];
+    const auto is_beaten = [&](const Peak& held) {
+        return held.file < 0 || held.activation < peak.activation;
+    };
+    if (!is_beaten(first[kPlaces - 1])) return;
+    Peak* const place = std::find_if(first, first + kPlaces, is_beaten);
+    std::shift_right(place, first + kPlaces, 1);
+    *place = peak;
+}
+
+std::vector<Peak> PatchIndex::best(TensorId tensor, int channel) const {
+    const Peak* const first = &peaks_[first_of_tensor_[tensor] + std::size_t{kPlaces} * channel];
+    return {first,
+            std::find_if(first, first + kPlaces, [](const Peak& peak) { return peak.file < 0; })};
+}
+
+void PatchIndex::save(const Path& file) const {
+    Tensor peaks{{std::ssize(peaks_), 3}, {}};
+    for (const Peak& peak : peaks_) {
+        peaks.values.insert(peaks.values.end(), {peak.activation, static_cast<float>(peak.file),
+                                                 static_cast<float>(peak.position)});
+    }
+    std::error_code ignored;  // Writing says why, if the folder cannot be made.
+    std::filesystem::create_directories(file.parent_path(), ignored);
+    write_npz(file, {{"format", {{}, {kFormat}}},
+                     {"files_done", {{}, {static_cast<float>(files_done)}}},
+                     {"unreadable",
+                      {{std::ssize(unreadable)}, Floats(unreadable.begin(), unreadable.end())}},
+                     {"peaks", peaks}});
+}
+
+void PatchIndex::load(const Path& file, const Graph& graph, int file_count) try {
+    auto arrays = read_npz(file);
+    const Floats& done = arrays["files_done"].tensor.values;
+    const Floats& skipped = arrays["unreadable"].tensor.values;
+    const Floats& stored = arrays["peaks"].tensor.values;
+    const auto is_file = [=](float value) { return is_index_below(value, file_count); };
+    if (arrays["format"].tensor.values != Floats{kFormat} || stored.size() != 3 * peaks_.size() ||
+        done.size() != 1 || !is_index_below(done[0], file_count + 1) ||
+        !std::ranges::all_of(skipped, is_file)) {
+        return;
+    }
+    std::vector<Peak> peaks;
+    for (const TensorInfo& tensor : graph.tensors) {
+        const MapLayout layout = tensor.layout();
+        for (int i = 0; i < kPlaces * layout.channels; ++i) {
+            const float* row = &stored[3 * peaks.size()];
+            if ((row[1] != -1 && !is_file(row[1])) || !is_index_below(row[2], layout.plane()))
+                return;
+            peaks.push_back({row[0], static_cast<int>(row[1]), static_cast<int>(row[2])});
+        }
+    }
+    peaks_ = std::move(peaks);
+    files_done = static_cast<int>(done[0]);
+    unreadable.assign(skipped.begin(), skipped.end());
+} catch (const FileError&) {
+    return;
+}
+
+Path patch_cache_file(const Model& model, std::span<const Path> files) {
+    std::uint64_t key = model.fingerprint;
+    for (const Path& file : files) {
+        std::error_code ignored;
+        const auto changed =
+            std::filesystem::last_write_time(file, ignored).time_since_epoch().count();
+        key = std::hash<std::string>{}(
+            fmt::format("{} {} {} {}", key, std::filesystem::absolute(file).native(),
+                        std::filesystem::file_size(file, ignored), changed));
+    }
+    return cache_folder() / "top9" / fmt::format("{:016x}.npz", key);
+}
+
+}  // namespace convscope

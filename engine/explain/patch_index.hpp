@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/model/model.hpp"
+
+namespace convscope {
+
+struct Peak {
+    float activation = 0;
+    int file = -1;  ///< -1 marks a free place.
+    int position = 0;
+};
+
+/// For every channel of every tensor, its strongest activations in the files scanned so far. Its
+/// size depends on the model alone.
+class PatchIndex {
+public:
+    static constexpr int kPlaces = 9;
+
+    explicit PatchIndex(const Graph& graph);
+
+    int files_done = 0;
+    std::vector<int> unreadable;
+
+    void offer(TensorId tensor, int channel, const Peak& peak);
+    /// Strongest first.
+    std::vector<Peak> best(TensorId tensor, int channel) const;
+
+    void save(const Path& file) const;
+    /// Takes over a saved scan of these files. One that is missing, damaged or of another format is
+    /// passed over, as scanning again replaces it.
+    void load(const Path& file, const Graph& graph, int file_count);
+
+private:
+    std::vector<std::size_t> first_of_tensor_;
+    std::vector<Peak> peaks_;
+};
+
+/// Where a scan is cached: under the XDG cache folder, named after the model's bytes and the files'
+/// paths, sizes and times.
+Path patch_cache_file(const Model& model, std::span<const Path> files);
+
+}  // namespace convscope

@@ -1,0 +1,94 @@
+#include "engine/explain/question.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/graph/description.hpp"
+
+namespace convscope {
+namespace {
+
+void check_unit(const Graph& graph, const Question& question) {
+    if (!question.layer) {
+        if (question.channel || question.position)
+            throw InputError("a channel needs its layer; give --layer");
+        return;
+    }
+    const TensorInfo& layer = graph.tensors[*question.layer];
+    if (layer.count() == 0) throw InputError(layer.name + " is empty");
+    if (question.channel.value_or(0) >= layer.layout().channels) {
+        throw InputError(fmt::format("{} has channels 0 to {}, and no {}", layer.name,
+                                     layer.layout().channels - 1, *question.channel));
+    }
+    if (question.position.value_or(0) >= layer.layout().plane())
+        throw InputError("that place lies outside " + layer.name);
+}
+
+void check_gradcam(const Model& model, const Question& question) {
+    const std::optional<TensorId> layer =
+        question.layer ? question.layer : last_conv_output(*model.graph);
+    if (!layer)
+        throw InputError(fmt::format(
+            "Grad-CAM weighs a convolution's maps, and {} has no convolution", model.name));
+    if (!placement_on_input(*model.graph, *layer)) {
+        throw InputError(fmt::format("Grad-CAM needs a layer with maps, and {} has none",
+                                     model.graph->tensors[*layer].name));
+    }
+    if (question.channel)
+        throw InputError("Grad-CAM uses all of a layer's channels; leave out --channel");
+}
+
+}  // namespace
+
+TensorId logits_of(const Model& model) {
+    const Graph& graph = *model.graph;
+    TensorId last = model.output();
+    while (graph.made_by<op::Reshape>(last)) last = graph.producer(last)->inputs[0];
+    const bool is_activation = graph.made_by<op::Softmax>(last) || graph.made_by<op::Relu>(last);
+    return is_activation ? graph.producer(last)->inputs[0] : last;
+}
+
+std::optional<TensorId> last_conv_output(const Graph& graph) {
+    for (TensorId tensor = graph.tensor_count() - 1; tensor > Graph::kInput; --tensor) {
+        if (!graph.made_by<op::Conv>(tensor)) continue;
+        for (const Node* consumer : graph.consumers(tensor)) {
+            if (graph.made_by<op::Relu>(consumer->output)) return consumer->output;
+        }
+        return tensor;
+    }
+    return std::nullopt;
+}
+
+OcclusionSizes default_occlusion(const Model& model) {
+    const MapLayout input = model.input().layout();
+    const int stride = std::max(1, (std::max(input.height, input.width) + 16) / 32);
+    return {7 * stride, stride};
+}
+
+void check_question(const Model& model, const Question& question) {
+    const Method method = question.method;
+    if (!model.takes_images()) {
+        throw InputError(fmt::format(
+            "explanations are pictures of the input, and {} takes {}, which is no image",
+            model.name, format_shape(model.input().shape)));
+    }
+    if (question.class_index.value_or(0) >= model.class_count()) {
+        throw InputError(fmt::format("{} has classes 0 to {}, and no {}", model.name,
+                                     model.class_count() - 1, question.class_index.value_or(0)));
+    }
+    check_unit(*model.graph, question);
+    if (method == Method::GradCam) check_gradcam(model, question);
+    if (method != Method::GradCam && method != Method::Occlusion && question.layer &&
+        question.class_index) {
+        throw InputError("this method explains a class or a layer's channel, not both at once");
+    }
+    const bool has_subject = question.channel || question.class_index;
+    if ((method == Method::Top9 || method == Method::Maximize) && !has_subject) {
+        throw InputError(
+            "this method has no one input to choose from; give --class, or --layer and --channel");
+    }
+}
+
+}  // namespace convscope

@@ -1,0 +1,56 @@
+#include "engine/explain/workbench.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+
+namespace convscope {
+
+Workbench::Workbench(Plan plan)
+    : plan_(std::move(plan)), backend_(make_backend(plan_)), arena_(backend_->make_arena()) {}
+
+void Workbench::forward(std::span<const float> inputs) {
+    arena_->write(plan_.offsets[Graph::kInput], inputs);
+    arena_->run(1);
+}
+
+Floats Workbench::values(TensorId tensor) const {
+    Floats all(plan_.count(tensor));
+    arena_->read(plan_.offsets[tensor], all);
+    return all;
+}
+
+Floats Workbench::channel(TensorId tensor, int channel) const {
+    const TensorInfo& info = plan_.graph->tensors[tensor];
+    const std::int64_t plane = info.layout().plane();
+    Floats planes(plane * plan_.batch);
+    arena_->read_runs(plan_.offsets[tensor] + channel * plane, info.count(), plan_.batch, planes);
+    return planes;
+}
+
+Floats Workbench::backward(Rule rule, TensorId from, int first, std::span<const float> seed,
+                           TensorId to) {
+    const Graph& graph = *plan_.graph;
+    // Every operator has one computed input, so the way back is a chain, and no gradients add up.
+    std::vector<int> steps;
+    for (TensorId tensor = from; tensor != to; tensor = graph.producer(tensor)->inputs[0]) {
+        if (tensor == Graph::kInput) {
+            throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
+                                         graph.tensors[to].name));
+        }
+        const auto step = plan_.backward_steps.find({rule, tensor});
+        if (step != plan_.backward_steps.end()) steps.push_back(step->second);
+    }
+
+    const std::int64_t start = plan_.gradient_shift + plan_.offsets[from];
+    arena_->clear(start, plan_.count(from));
+    for (int item = 0; item < plan_.batch; ++item) {
+        arena_->write(start + item * graph.tensors[from].count() + first, seed);
+    }
+    arena_->run_steps(steps);
+    Floats gradient(plan_.count(to));
+    arena_->read(plan_.gradient_shift + plan_.offsets[to], gradient);
+    return gradient;
+}
+
+}  // namespace convscope

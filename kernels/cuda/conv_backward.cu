@@ -1,0 +1,92 @@
+// The gradient of a convolution's input.
+//   naive        a thread for each input, which sums over every output channel and tap
+//   GEMM + fold  the filters, as stored, are the weights of a 1x1 convolution from the gradient to
+//                the patch matrix; a thread for each input then adds up its places in that matrix.
+//                No product is wasted, whatever the stride.
+#include <climits>
+
+#include "kernels/cuda/common.cuh"
+#include "kernels/cuda/implicit_gemm.hpp"
+#include "kernels/cuda/ladders.hpp"
+
+namespace convscope::kernels::cuda {
+namespace {
+
+/// Sums `term(image, channel, tap, output pixel)` over all that read this thread's input.
+template <class Term>
+__device__ void gather_readers(const ConvProblem& conv, float* output, Term term) {
+    const int index = thread_index();
+    if (index >= conv.input_count()) return;
+    const int column = index % conv.x.input;
+    const int row = index / conv.x.input % conv.y.input;
+    const int channel = index / conv.in_plane() % conv.in_channels;
+    const int image = index / conv.in_plane() / conv.in_channels;
+    float sum = 0.0F;
+    for (int ky = 0; ky < conv.y.kernel; ++ky) {
+        const int y = conv.y.reader(row, ky);
+        if (y < 0) continue;
+        for (int kx = 0; kx < conv.x.kernel; ++kx) {
+            const int x = conv.x.reader(column, kx);
+            if (x >= 0) sum += term(image, channel, ky * conv.x.kernel + kx, y * conv.x.output + x);
+        }
+    }
+    output[index] = sum;
+}
+
+__global__ void carry_back_naive(ConvProblem conv, Buffers buffers) {
+    gather_readers(conv, buffers.output, [&](int image, int channel, int tap, int pixel) {
+        const int first = channel / conv.group_inputs() * conv.group_outputs();
+        const int k = channel % conv.group_inputs() * conv.taps() + tap;
+        float sum = 0.0F;
+        for (int out = first; out < first + conv.group_outputs(); ++out) {
+            sum += buffers.input[(image * conv.out_channels + out) * conv.out_plane() + pixel] *
+                   buffers.weights[out * conv.depth() + k];
+        }
+        return sum;
+    });
+}
+
+__global__ void fold_patches(ConvProblem conv, Buffers buffers) {
+    gather_readers(conv, buffers.output, [&](int image, int channel, int tap, int pixel) {
+        const int patch_row = (image * conv.in_channels + channel) * conv.taps() + tap;
+        return __ldg(buffers.workspace + patch_row * conv.out_plane() + pixel);
+    });
+}
+
+}  // namespace
+
+Ladder backward_ladder(const ConvProblem& conv) {
+    Ladder rungs{{.name = "naive",
+                  .summary = "One thread for each input value.",
+                  .run = with_threads(conv.input_count(), carry_back_naive, conv)}};
+    const std::int64_t patch_floats =
+        std::int64_t{conv.batch} * conv.groups * conv.depth() * conv.out_plane();
+    if (patch_floats > INT_MAX / 2) return rungs;
+    const ConvProblem to_patches{conv.batch,
+                                 conv.out_channels,
+                                 conv.groups * conv.depth(),
+                                 conv.groups,
+                                 {conv.y.output, conv.y.output},
+                                 {conv.x.output, conv.x.output}};
+    if (!fits_implicit_gemm(to_patches)) return rungs;
+
+    const int parts = parts_to_fill_gpu(to_patches);
+    const auto fold = with_threads(conv.input_count(), fold_patches, conv);
+    rungs.push_back(
+        {.name = "GEMM + fold",
+         .summary = "Multiplies by the transposed filters, then adds up the overlapping patches.",
+         .run =
+             [=](const Buffers& buffers) {
+                 implicit_gemm(to_patches, parts,
+                               {.input = buffers.input,
+                                .weights = buffers.weights,
+                                .output = buffers.workspace,
+                                .workspace = buffers.workspace + patch_floats,
+                                .stream = buffers.stream});
+                 fold(buffers);
+             },
+         .workspace_floats = patch_floats * (parts > 1 ? 1 + parts : 1)});
+    return rungs;
+}
+
+}  // namespace convscope::kernels::cuda
