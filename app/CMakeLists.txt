@@ -12,6 +12,9 @@ add_library(convscope_app STATIC
     gfx/map_renderer.cpp
     gfx/window.cpp
     panels/channel_panel.cpp
+    panels/class_dialog.cpp
+    panels/compare_view.cpp
+    panels/explain_view.cpp
     panels/file_dialog.cpp
     panels/help_sheets.cpp
     panels/histogram.cpp
@@ -22,16 +25,22 @@ add_library(convscope_app STATIC
     panels/map_details.cpp
     panels/menu_bar.cpp
     panels/notice_banner.cpp
+    panels/picture_row.cpp
     panels/predictions_panel.cpp
     panels/status_bar.cpp
     panels/tile_grid.cpp
     panels/timing_panel.cpp
     state/colour_maps.cpp
     state/commands.cpp
+    state/comparison.cpp
+    state/explain_commands.cpp
+    state/explainer.cpp
+    state/explanation.cpp
     state/file_browser.cpp
     state/filter_pictures.cpp
     state/grid.cpp
     state/kernel_rows.cpp
+    state/pictures.cpp
     state/playlist.cpp
     state/scene.cpp
     state/session.cpp
@@ -56,6 +65,7 @@ add_executable(convscope
     cli/bench.cpp
     cli/console.cpp
     cli/evaluate.cpp
+    cli/explain.cpp
     cli/options.cpp
     cli/predict.cpp
     cli/verify.cpp

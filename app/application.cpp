@@ -82,6 +82,7 @@ bool Application::step(std::optional<double> longest_wait) {
     build_frame(events.keys, true);
     render();
     window_.present();
+    workspace_.update_explanation();
     frame_seconds_ = seconds(Clock::now() - start);
 
     if (workspace_.dialog != dialog_before) animate_until_ = Clock::now() + kDialogFade;
@@ -108,6 +109,14 @@ void Application::build_frame(std::span<const std::string> keys, bool with_curso
 
 void Application::render() const {
     ImGuiHost::render(window_.pixels(), Colours::of(workspace_.settings.theme).ground);
+}
+
+void Application::finish_work() {
+    workspace_.update_explanation();
+    while (workspace_.is_busy()) {
+        window_.take_events(std::nullopt);
+        workspace_.poll();
+    }
 }
 
 Image Application::capture() {

@@ -27,6 +27,9 @@ public:
     /// Returns whether it drew a frame.
     bool step(std::optional<double> longest_wait);
 
+    /// Waits until the explanation that the view asks for is complete.
+    void finish_work();
+
     /// The window as it would look now, with no cursor over it.
     Image capture();
 

@@ -19,6 +19,10 @@ ExitStatus run_mode(const Options& options) {
             return run_evaluate(options);
         case Mode::Bench:
             return run_bench(options);
+        case Mode::Explain:
+            return run_explain(options);
+        case Mode::BenchExplain:
+            return run_explain_bench(options);
         case Mode::Window:
         case Mode::Screenshot:
             break;

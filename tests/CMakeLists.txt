@@ -7,6 +7,7 @@ add_executable(convscope_tests
     app/atlas_test.cpp
     app/cli_test.cpp
     app/state_test.cpp
+    app/window_explain_test.cpp
     app/window_files_test.cpp
     app/window_fixture.cpp
     app/window_view_test.cpp
@@ -14,6 +15,7 @@ add_executable(convscope_tests
     engine/description_test.cpp
     engine/digit_test.cpp
     engine/evaluation_test.cpp
+    engine/explain_test.cpp
     engine/image_test.cpp
     engine/importer_test.cpp
     engine/numpy_test.cpp

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
 #include "app/state/kernel_rows.hpp"
 #include "engine/base/text.hpp"
@@ -28,6 +29,15 @@ Model load_model_aloud(const std::string& name) {
     Model model = load_model(name);
     if (const std::string notice = model.guess_notice(); !notice.empty()) tell(notice);
     return model;
+}
+
+void show_progress(double share) {
+    constexpr int kWidth = 24;
+    if (isatty(STDERR_FILENO) == 0) return;
+    const std::string bar(static_cast<std::size_t>(kWidth * share), '#');
+    const std::string line = fmt::format("[{:<{}}] {:3.0f}%", bar, kWidth, 100 * share);
+    // The cursor stays at the start, so the next line overwrites the bar.
+    fmt::print(stderr, "{}\r", share < 1 ? line : std::string(line.size(), ' '));
 }
 
 void print_json(const Json& value) {

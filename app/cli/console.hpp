@@ -23,6 +23,9 @@ Device choose_device_aloud(DeviceChoice choice);
 /// Says so if the model's preprocessing is a guess.
 Model load_model_aloud(const std::string& name);
 
+/// From 0 to 1, on stderr, and only on a terminal. At 1 the bar is wiped.
+void show_progress(double share);
+
 /// On one line. Bytes that are not UTF-8 are replaced.
 void print_json(const Json& value);
 

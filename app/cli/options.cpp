@@ -65,16 +65,39 @@ CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string&
     return app.add_option_function<std::string>(flag, set, help)->type_name(kind);
 }
 
+/// -1 for a part that is no number of a usable size.
+std::pair<int, int> parse_pair(const std::string& text, char separator) {
+    const auto number = [](const std::string& part) {
+        const std::int64_t value = parse_integer(part).value_or(-1);
+        return value >= 0 && value <= kLargestTensor ? static_cast<int>(value) : -1;
+    };
+    const std::size_t middle = std::min(text.find(separator), text.size());
+    return {number(text.substr(0, middle)), number(text.substr(std::min(middle + 1, text.size())))};
+}
+
 WindowSize parse_size(const std::string& text) {
-    const std::size_t cross = std::min(text.find('x'), text.size());
-    const auto width = parse_integer(text.substr(0, cross)).value_or(0);
-    const auto height = parse_integer(text.substr(std::min(cross + 1, text.size()))).value_or(0);
+    const auto [width, height] = parse_pair(text, 'x');
     if (width < Window::kSmallest.width || height < Window::kSmallest.height || width > 4096 ||
         height > 4096) {
         throw InputError(fmt::format("--size: '{}' is not a size from {}x{} to 4096x4096", text,
                                      Window::kSmallest.width, Window::kSmallest.height));
     }
-    return {static_cast<int>(width), static_cast<int>(height)};
+    return {width, height};
+}
+
+std::pair<int, int> parse_place(const std::string& text) {
+    const auto [row, column] = parse_pair(text, ',');
+    if (row < 0 || column < 0)
+        throw InputError(fmt::format("--at: '{}' is not a row and a column, such as 3,12", text));
+    return {row, column};
+}
+
+std::vector<std::pair<std::string, Method>> method_choices() {
+    std::vector<std::pair<std::string, Method>> choices;
+    choices.reserve(kMethodNames.size());
+    for (const std::string_view name : kMethodNames)
+        choices.emplace_back(name, static_cast<Method>(choices.size()));
+    return choices;
 }
 
 class Parser {
@@ -88,6 +111,7 @@ public:
         add_common();
         add_modes();
         add_verify_options();
+        add_explain_options();
         add_window_options();
     }
 
@@ -137,6 +161,10 @@ private:
             {Mode::Evaluate, add_text(app_, "--evaluate", "DATA", target,
                                       "Score MNIST files, class folders or a list")},
             {Mode::Bench, app_.add_flag("--bench")->description("Time the pass and each kernel")},
+            {Mode::Explain,
+             add_choice(app_, "--explain", options_.question.method, method_choices(),
+                        fmt::format("{}", fmt::join(kMethodNames, ", ")))
+                 ->type_name("METHOD")},
             {Mode::Screenshot,
              add_text(app_, "--screenshot", "FILE.png", target, "Save a picture of the window")},
         };
@@ -145,7 +173,9 @@ private:
              {add_number(app_, "--batch", options_.batch, 1, 65536, "Inputs in each pass (1)"),
               add_number(app_, "--seconds", options_.seconds, 0.0, 600.0,
                          "How long to measure (1)")}) {
-            only_for({Mode::Bench}, option->group("With --bench"));
+            const bool is_batch = option->get_name() == "--batch";
+            only_for({Mode::Bench, is_batch ? Mode::Bench : Mode::BenchExplain},
+                     option->group("With --bench"));
         }
     }
 
@@ -163,6 +193,37 @@ private:
         }
     }
 
+    void add_explain_options() {
+        Question& question = options_.question;
+        const auto set_place = [this](const std::string& text) {
+            options_.place = parse_place(text);
+        };
+        for (CLI::Option* option : {add_text(app_, "--layer", "NAME", options_.window.layer,
+                                             "The tensor to show or explain"),
+                                    add_number(app_, "--channel", options_.window.channel, 0,
+                                               1 << 30, "Its channel, from 0"),
+                                    add_number(app_, "--class", question.class_index, 0, 1 << 30,
+                                               "The class to explain (the top one)")}) {
+            only_for({Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain},
+                     option->group("With --explain, the window or --screenshot"));
+        }
+        only_for({Mode::Explain}, add_text(app_, "--out", "FILE.png|FILE.npz", options_.out,
+                                           "A picture, or the raw arrays")
+                                      ->group("With --explain"));
+        for (CLI::Option* option :
+             {app_.add_option_function<std::string>("--at", set_place,
+                                                    "The value in the channel (the strongest)")
+                  ->type_name("ROW,COLUMN"),
+              add_number(app_, "--steps", question.steps, 1, 10'000,
+                         "For integrated (50) and maximize (200)"),
+              add_number(app_, "--square", question.square, 1, 1 << 14,
+                         "Occlusion's square, in pixels"),
+              add_number(app_, "--stride", question.stride, 1, 1 << 14,
+                         "Occlusion's step, in pixels")}) {
+            only_for({Mode::Explain, Mode::BenchExplain}, option->group("With --explain"));
+        }
+    }
+
     void add_window_options() {
         WindowOptions& window = options_.window;
         ViewSettings& settings = window.settings;
@@ -170,13 +231,16 @@ private:
             window.size = parse_size(text);
         };
         for (CLI::Option* option :
-             {add_text(app_, "--layer", "NAME", window.layer, "The tensor to show"),
-              add_number(app_, "--channel", window.channel, 0, 1 << 30,
-                         "The channel to show, from 0"),
-              add_choice(
-                  app_, "--view", settings.view,
-                  {{"maps", View::Maps}, {"filters", View::Filters}, {"overlay", View::Overlay}},
-                  "What fills the middle"),
+             {add_choice(app_, "--method", options_.question.method, method_choices(),
+                         "For --view explain")
+                  ->type_name("METHOD"),
+              add_choice(app_, "--view", settings.view,
+                         {{"maps", View::Maps},
+                          {"filters", View::Filters},
+                          {"overlay", View::Overlay},
+                          {"explain", View::Explain},
+                          {"compare", View::Compare}},
+                         "What fills the middle"),
               add_choice(app_, "--sort", settings.order,
                          {{"index", Order::Index}, {"peak", Order::Peak}, {"mean", Order::Mean}},
                          "The order of the channels"),
@@ -205,24 +269,54 @@ private:
     void choose_mode() {
         for (const auto& [mode, flag] : modes_) {
             if (flag->count() == 0) continue;
+            if (options_.mode == Mode::Bench && mode == Mode::Explain) {
+                options_.mode = Mode::BenchExplain;
+                continue;
+            }
             if (options_.mode != Mode::Window) {
                 throw InputError(fmt::format("{} and {} cannot be used together",
-                                             modes_.at(options_.mode)->get_name(),
-                                             flag->get_name()));
+                                             name_of(options_.mode), flag->get_name()));
             }
             options_.mode = mode;
         }
     }
 
+    std::string name_of(Mode mode) const {
+        if (mode == Mode::BenchExplain) return "--bench --explain";
+        return mode == Mode::Window ? "the window" : modes_.at(mode)->get_name();
+    }
+
+    void check_explain_usage() const {
+        const Method method = options_.question.method;
+        const std::string_view name = kMethodNames[static_cast<int>(method)];
+        const bool takes_one = method != Method::Top9 && method != Method::Maximize;
+        const std::map<std::string, bool> applies{
+            {"--steps", method == Method::Integrated || method == Method::Maximize},
+            {"--square", method == Method::Occlusion},
+            {"--stride", method == Method::Occlusion},
+            {"--at", takes_one && method != Method::GradCam && method != Method::Occlusion}};
+        for (const auto& [flag, is_allowed] : applies) {
+            if (!is_allowed && app_.count(flag) > 0)
+                throw InputError(fmt::format("{} does not apply to {}", flag, name));
+        }
+        if (options_.mode == Mode::BenchExplain) return;
+        if (takes_one && inputs_.size() != 1)
+            throw InputError(fmt::format("--explain {} needs one INPUT", name));
+        const std::string extension = extension_of(options_.out);
+        if (extension != ".png" && extension != ".npz")
+            throw InputError("--explain needs --out FILE.png or --out FILE.npz");
+    }
+
     void check_usage() const {
         const Mode mode = options_.mode;
-        const std::string name = mode == Mode::Window ? "the window" : modes_.at(mode)->get_name();
+        const std::string name = name_of(mode);
         for (const auto& [option, modes] : restricted_) {
             if (option->count() > 0 && std::ranges::count(modes, mode) == 0) {
                 throw InputError(
                     fmt::format("{} does not apply to {} (see --help)", option->get_name(), name));
             }
         }
+        if (mode == Mode::Explain || mode == Mode::BenchExplain) check_explain_usage();
         if (wants_half_) throw InputError("--precision: fp16 is not available; use fp32");
         const std::size_t given = inputs_.size();
         if (mode == Mode::Predict && given == 0) throw InputError("--predict needs an INPUT");

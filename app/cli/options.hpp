@@ -6,11 +6,22 @@
 #include <vector>
 
 #include "app/window_options.hpp"
+#include "engine/explain/question.hpp"
 #include "engine/verify/compare.hpp"
 
 namespace convscope::app {
 
-enum class Mode : std::uint8_t { Window, Screenshot, Predict, Export, Verify, Evaluate, Bench };
+enum class Mode : std::uint8_t {
+    Window,
+    Screenshot,
+    Predict,
+    Export,
+    Verify,
+    Evaluate,
+    Bench,
+    Explain,
+    BenchExplain
+};
 
 struct Options {
     Mode mode = Mode::Window;
@@ -23,6 +34,9 @@ struct Options {
     std::optional<Path> reference;
     std::optional<Path> junit;
     Tolerance tolerance;
+    Question question;  ///< Without the layer and channel, which are the window's.
+    std::optional<std::pair<int, int>> place;
+    Path out;
     int batch = 1;
     double seconds = 1;
 };

@@ -13,9 +13,10 @@ namespace convscope::app {
 namespace {
 
 constexpr std::string_view kHeadlessModes =
-    "--predict, --export, --verify, --evaluate and --bench need no display; see --help";
+    "--predict, --export, --verify, --evaluate, --explain and --bench need no display; see --help";
 
 void save_screenshot(Application& application, const Options& options) {
+    application.finish_work();
     const Image picture = application.capture();
     write_png(options.target, picture);
     const Atlas& atlas = application.atlas();
@@ -43,6 +44,12 @@ void print_instead(const Scene& scene, const NoDisplay& why) {
 ExitStatus run_window(const Options& options) {
     Workspace workspace(options.launch, options.window.settings);
     workspace.select_by_name(options.window.layer, options.window.channel);
+    workspace.explain.method = options.question.method;
+    workspace.explain.class_index = options.question.class_index;
+    if (options.question.class_index)
+        check_question(workspace.scene().model(),
+                       {.method = Method::Gradient, .class_index = options.question.class_index});
+    if (options.window.channel) workspace.explain.subject = Subject::Channel;
     choose_device_aloud(options.launch.device);
     if (const std::optional<Notice>& notice = workspace.session.notice()) tell(notice->text);
     try {

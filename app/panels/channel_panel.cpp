@@ -19,6 +19,10 @@ constexpr float kLine = 16;
 
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
+bool shows_deconv(const Workspace& workspace) {
+    return workspace.explain.live_deconv && workspace.settings.view != View::Explain;
+}
+
 void draw_title(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
     Workspace& workspace = frame.workspace;
@@ -29,6 +33,14 @@ void draw_title(Frame& frame, Rect row) {
     if (ui.button("channel.previous", row.cut_right(row.height, ui.px(kGap)),
                   {"←", "Previous channel (Up)"}, can_step))
         workspace.step_channel(-1);
+    if (frame.scene.picture && workspace.settings.view != View::Explain) {
+        const Choice toggle =
+            workspace.explain.live_deconv
+                ? Choice{"Map", "Show the channel's map (L)"}
+                : Choice{"Deconv", "Show what the value under the cursor responds to (L)"};
+        if (ui.button("channel.deconv", row.cut_right(ui.px(58), ui.px(kGap)), toggle))
+            workspace.explain.live_deconv = !workspace.explain.live_deconv;
+    }
     ui.text(row, channel_title(frame.scene, workspace.layer(), workspace.channel()), Font::Title,
             ui.colours.text);
 }
@@ -38,7 +50,18 @@ void draw_large_map(Frame& frame, const Rect& area) {
     const ChannelTile tile{frame.workspace.channel(), fit_map(area, frame.workspace.layout())};
     frame.maps.channels(frame.ui, layer, {&tile, 1});
     draw_values(frame, layer, tile, area);
-    if (frame.ui.area("channel.map", tile.rect).hovered) draw_probe(frame, layer, tile);
+    if (const std::optional<int> position = frame.workspace.explain.position) {
+        const MapLayout layout = frame.workspace.layout();
+        const Point cell{tile.rect.width / layout.width, tile.rect.height / layout.height};
+        const int row = *position / layout.width;
+        frame.ui.outline({tile.rect.left + *position % layout.width * cell.x,
+                          tile.rect.top + row * cell.y, cell.x, cell.y},
+                         frame.ui.colours.accent, 2);
+    }
+    const Touch touch = frame.ui.area("channel.map", tile.rect);
+    if (touch.hovered) draw_probe(frame, layer, tile);
+    if (touch.clicked)
+        frame.workspace.select_unit({probe_at_cursor(frame, layer, tile).unit, true});
 }
 
 void draw_large_unit(Frame& frame, const Rect& area) {
@@ -116,6 +139,26 @@ void draw_facts(Ui& ui, Rect area, std::string_view heading, const Facts& facts)
 
 }  // namespace
 
+void ChannelPanel::draw_large(Frame& frame, const Rect& area) {
+    Ui& ui = frame.ui;
+    const std::shared_ptr<const Explanation>& shown = frame.workspace.explainer.shown();
+    if (!shows_deconv(frame.workspace)) {
+        (frame.workspace.layout().is_vector() ? draw_large_unit : draw_large_map)(frame, area);
+    } else if (shown && shown->is_refusal) {
+        ui.paragraph(area, shown->summary, Font::Small, ui.colours.muted);
+    } else if (shown) {
+        Rect rest = area;
+        ui.text(rest.cut_bottom(ui.px(16), ui.px(2)), shown->summary, Font::Small, ui.colours.muted,
+                Align::Centre);
+        const Image& image = shown->pictures.back().image;
+        const Rect place = fit_map(rest, {1, image.height, image.width});
+        Painter::picture(
+            place, deconv_.get(shown, {}, image.width > 64 ? Sampling::Smooth : Sampling::Sharp,
+                               [&] { return image; }));
+        ui.mark("channel.projection", place);
+    }
+}
+
 void ChannelPanel::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     const TensorId layer = frame.workspace.layer();
@@ -132,13 +175,8 @@ void ChannelPanel::draw(Frame& frame, Rect area) {
     const float stages_height = stages.size() > 1 ? stage_side + ui.px(kLine + 2) + gap : 0;
     const float facts_height = ui.px(18 + 5 * kLine);
     const float spare = area.height - stages_height - facts_height - ui.px(56) - 2 * gap;
-    const Rect large =
-        area.cut_top(std::min(spare, layout.is_vector() ? ui.px(110) : area.width), gap);
-    if (layout.is_vector()) {
-        draw_large_unit(frame, large);
-    } else {
-        draw_large_map(frame, large);
-    }
+    const bool is_number = layout.is_vector() && !shows_deconv(frame.workspace);
+    draw_large(frame, area.cut_top(std::min(spare, is_number ? ui.px(110) : area.width), gap));
     if (stages.size() > 1)
         draw_stages(frame, area.cut_top(stages_height - gap, gap), stages, stage_side);
 

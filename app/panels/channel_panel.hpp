@@ -10,7 +10,10 @@ public:
     void draw(Frame& frame, Rect area);
 
 private:
+    void draw_large(Frame& frame, const Rect& area);
+
     CachedTexture filter_;
+    CachedTexture deconv_;
 };
 
 }  // namespace convscope::app

@@ -4,9 +4,6 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <imgui_stdlib.h>
-
-#include "app/ui/imgui_compat.hpp"
 
 namespace convscope::app {
 namespace {
@@ -15,6 +12,7 @@ constexpr float kRowHeight = 26;
 
 std::string_view title_of(Dialog purpose) {
     if (purpose == Dialog::OpenInput) return "Open an image or a folder";
+    if (purpose == Dialog::ScanFolder) return "Choose a folder of photos to scan";
     if (purpose == Dialog::OpenModel) return "Open an ONNX model";
     return purpose == Dialog::SaveView ? "Save the view as PNG" : "Export every tensor as .npz";
 }
@@ -22,8 +20,7 @@ std::string_view title_of(Dialog purpose) {
 std::string_view action_of(const FileBrowser& browser) {
     if (browser.is_confirming()) return "Replace";
     if (browser.is_saving()) return "Save";
-    return browser.typed.empty() && browser.purpose() == Dialog::OpenInput ? "Open this folder"
-                                                                           : "Open";
+    return browser.typed.empty() && browser.takes_folders() ? "Open this folder" : "Open";
 }
 
 std::string suggested_name(const Frame& frame) {
@@ -41,6 +38,11 @@ void act_on(Workspace& workspace, const Path& path) {
     const Dialog purpose = std::exchange(workspace.dialog, Dialog::None);
     if (purpose == Dialog::OpenInput) workspace.session.open({&path, 1});
     if (purpose == Dialog::OpenModel) workspace.session.use_model(path);
+    if (purpose == Dialog::ScanFolder) {
+        workspace.explain.photos = {path};
+        workspace.explain.method = Method::Top9;
+        workspace.settings.view = View::Explain;
+    }
     if (purpose == Dialog::SaveView) workspace.picture_to_save = path;
     if (purpose == Dialog::ExportTensors) workspace.session.export_tensors(path);
 }
@@ -76,7 +78,7 @@ void FileDialog::draw(Frame& frame, Rect area) {
     const Rect field = area.cut_bottom(ImGui::GetFrameHeight(), ui.px(kPadding));
     bool goes_ahead = draw_entries(ui, area, browser);
     goes_ahead |= draw_field(ui, field, browser);
-    const bool has_choice = !browser.typed.empty() || browser.purpose() == Dialog::OpenInput;
+    const bool has_choice = !browser.typed.empty() || browser.takes_folders();
     goes_ahead |= ui.main_button("dialog.accept", buttons.cut_right(ui.px(124), ui.px(kGap)),
                                  action_of(browser), has_choice);
     if (ui.button("dialog.cancel", buttons.cut_right(ui.px(84), ui.px(kGap)), {"Cancel"}))
@@ -94,7 +96,7 @@ void FileDialog::draw(Frame& frame, Rect area) {
 bool FileDialog::draw_entries(Ui& ui, const Rect& area, FileBrowser& browser) {
     const float row_height = ui.px(kRowHeight);
     const auto count = static_cast<int>(browser.entries().size());
-    const int step = (ui.pressed("Down") ? 1 : 0) - (ui.pressed("Up") ? 1 : 0);
+    const int step = ui.arrow_step();
     if (step != 0) {
         browser.highlight(browser.highlighted().value_or(-1) + step);
         ++field_id_;
@@ -127,18 +129,13 @@ bool FileDialog::draw_entries(Ui& ui, const Rect& area, FileBrowser& browser) {
 }
 
 bool FileDialog::draw_field(Ui& ui, const Rect& area, FileBrowser& browser) {
-    ImGui::SetCursorScreenPos(to_imgui(area.origin()));
-    ImGui::SetNextItemWidth(area.width);
+    const bool takes_focus = focused_id_ != field_id_ && !ImGui::IsMouseDown(ImGuiMouseButton_Left);
+    if (takes_focus) focused_id_ = field_id_;
     ImGui::PushID(field_id_);
-    if (focused_id_ != field_id_ && !ImGui::IsMouseDown(ImGuiMouseButton_Left)) {
-        ImGui::SetKeyboardFocusHere();
-        focused_id_ = field_id_;
-    }
     const bool entered =
-        ImGui::InputTextWithHint("##path", "Type a name or a whole path", &browser.typed,
-                                 ImGuiInputTextFlags_EnterReturnsTrue);
+        ui.text_field(area, "Type a name or a whole path", browser.typed, takes_focus);
     ImGui::PopID();
-    return entered || (!compat::kSeesEveryKey && ui.pressed("Enter"));
+    return entered;
 }
 
 }  // namespace convscope::app

@@ -10,7 +10,7 @@ class FileDialog {
 public:
     static constexpr Point kSize{640, 500};
 
-    /// For the workspace's dialog, which is one of the four that choose a file.
+    /// For the workspace's dialog, which is one that chooses a file.
     void draw(Frame& frame, Rect area);
 
     /// Call once the dialog has closed.

@@ -14,7 +14,7 @@ namespace {
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kMouse{{
     {"Click", "Choose a layer or channel"},
     {"Wheel", "Zoom the grid"},
-    {"Drag", "Pan the grid"},
+    {"Drag", "Pan, or cover the input"},
     {"Double-click", "Zoom to a channel, or back"},
     {"Drop", "Open images or a model"},
 }};
@@ -30,7 +30,7 @@ void draw_frame(Frame& frame, Rect& area, std::string_view title) {
 }
 
 void draw_binding(Ui& ui, Rect& column, std::string_view key, std::string_view label) {
-    Rect line = column.cut_top(ui.px(20), ui.px(3));
+    Rect line = column.cut_top(ui.px(20), ui.px(2));
     Rect cap = line.cut_left(ui.px(96));
     cap.width = ui.text_width(key, Font::Caption) + ui.px(12);
     ui.fill(cap, ui.colours.control, 4);
@@ -63,11 +63,13 @@ std::string preprocessing_sentence(const Model& model) {
 void draw_keys_sheet(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     draw_frame(frame, area, "Keys and mouse");
-    const float width = std::floor(area.width / 3);
+    const float width = std::floor(area.width / 4);
     for (const auto& menus : {std::array{"Go", "File"}, std::array{"View", "Help"}}) {
         Rect column = area.cut_left(width);
         for (const char* menu : menus) draw_menu_keys(ui, column, menu);
     }
+    Rect explaining = area.cut_left(width);
+    draw_menu_keys(ui, explaining, "Explain");
     draw_menu_keys(ui, area, "Zoom");
     ui.heading(area.cut_top(ui.px(16), ui.px(6)), "Mouse");
     for (const auto& [action, label] : kMouse) draw_binding(ui, area, action, label);

@@ -27,22 +27,27 @@ float gallery_height(const Frame& frame) {
     return 2 * std::round(sample_side(frame)) + frame.ui.px(kSampleGap);
 }
 
-void draw_picture(Frame& frame, const Rect& area) {
-    Ui& ui = frame.ui;
-    Workspace& workspace = frame.workspace;
-    if (workspace.settings.overlay_on_input && can_overlay(workspace)) {
-        frame.maps.overlay(area);
-    } else {
-        frame.maps.thumbnail(ui, Graph::kInput, area);
-    }
-    const Touch touch = ui.area("input.picture", area);
-    if (touch.hovered) {
-        ui.tooltip("What the network sees",
-                   can_overlay(workspace)
-                       ? "Click to lay the chosen channel over it, or take it off (O)."
-                       : "");
-    }
-    if (touch.clicked) press(workspace, "O");
+void draw_receptive_field(Frame& frame, const Rect& picture, const Unit& unit) {
+    const Graph& graph = frame.scene.graph();
+    const Field field = clipped_to_input(graph, receptive_field(graph, unit.tensor, unit.position));
+    const float zoom = picture.width / frame.scene.layout(Graph::kInput).width;
+    const Rect box{picture.left + field.left * zoom, picture.top + field.top * zoom,
+                   field.width() * zoom, field.height() * zoom};
+    frame.ui.outline(box.inset(-frame.ui.px(1)), IM_COL32(0, 0, 0, 200), 2);
+    frame.ui.outline(box, IM_COL32(120, 225, 255, 255), 2);
+    frame.ui.mark("input.field", box);
+}
+
+void cover_at_cursor(Frame& frame, const Rect& picture) {
+    const Point pixel = (from_imgui(ImGui::GetMousePos()) - picture.origin()) *
+                        (frame.scene.layout(Graph::kInput).width / picture.width);
+    const int side = frame.workspace.explain.occlusion.square;
+    const kernels::Square square{static_cast<int>(pixel.y) - side / 2,
+                                 static_cast<int>(pixel.x) - side / 2, side};
+    Edits edits = frame.workspace.session.edits();
+    if (edits.cover == square) return;
+    edits.cover = square;
+    frame.workspace.session.edit(edits);
 }
 
 void draw_stepper(Frame& frame, Rect row) {
@@ -80,6 +85,31 @@ void InputPanel::draw(Frame& frame, Rect area) {
     draw_stepper(frame, area.cut_top(frame.ui.px(kControlHeight), gap));
     draw_gallery(frame, area.cut_bottom(gallery_height(frame), gap));
     draw_picture(frame, area);
+}
+
+void InputPanel::draw_picture(Frame& frame, const Rect& area) {
+    Ui& ui = frame.ui;
+    Workspace& workspace = frame.workspace;
+    if (workspace.settings.overlay_on_input && can_overlay(workspace)) {
+        frame.maps.overlay(area);
+    } else {
+        frame.maps.thumbnail(ui, Graph::kInput, area);
+    }
+    if (!frame.scene.picture) return;
+    const Rect picture = fit_map(area, frame.scene.layout(Graph::kInput));
+    if (workspace.probe) draw_receptive_field(frame, picture, workspace.probe->unit);
+
+    const Touch touch = ui.area("input.picture", picture);
+    if (ImGui::IsItemActivated()) was_dragged_ = false;
+    if (ImGui::IsItemActive() && (was_dragged_ || ImGui::IsMouseDragging(ImGuiMouseButton_Left))) {
+        was_dragged_ = true;
+        cover_at_cursor(frame, picture);
+    } else if (touch.hovered) {
+        ui.tooltip("What the network sees",
+                   "Drag to cover part of it. Click to lay the chosen channel over it, or take it "
+                   "off (O).");
+    }
+    if (touch.clicked && !was_dragged_) press(workspace, "O");
 }
 
 void InputPanel::draw_gallery(Frame& frame, Rect area) {

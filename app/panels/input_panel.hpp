@@ -17,9 +17,11 @@ public:
     void draw(Frame& frame, Rect area);
 
 private:
+    void draw_picture(Frame& frame, const Rect& area);
     void draw_gallery(Frame& frame, Rect area);
 
     std::vector<CachedTexture> thumbnails_;
+    bool was_dragged_ = false;
 };
 
 }  // namespace convscope::app

@@ -12,9 +12,12 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Choice, 3> kViews{{{"Maps", "Every channel's response to this input (1)"},
-                                        {"Filters", "The learned weights behind each channel (2)"},
-                                        {"Overlay", "The chosen channel over the input (3)"}}};
+constexpr std::array<Choice, 5> kViews{
+    {{"Maps", "Every channel's response to this input (1)"},
+     {"Filters", "The learned weights behind each channel (2)"},
+     {"Overlay", "The chosen channel over the input (3)"},
+     {"Explain", "What in the input the network responds to (4)"},
+     {"Compare", "Against another input, or with channels changed (5)"}}};
 constexpr std::array<Choice, 3> kOrders{{{"Index", "In the network's own order (I)"},
                                          {"Peak", "The largest activation first (S)"},
                                          {"Mean", "The largest mean activation first (A)"}}};
@@ -33,6 +36,10 @@ std::string explanation(const Frame& frame) {
     const auto filters = FilterPictures::of(graph, workspace.layer());
     if (workspace.settings.view == View::Overlay && can_overlay(workspace)) {
         return fmt::format("Where channel {} responds, laid over the input.", workspace.channel());
+    }
+    if (workspace.settings.view == View::Compare) {
+        return "The other pass, this one, and their difference; below, the difference in every "
+               "channel.";
     }
     if (workspace.settings.view != View::Filters || !filters)
         return operator_sentence(graph, workspace.layer());
@@ -123,6 +130,11 @@ void LayerPanel::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     Workspace& workspace = frame.workspace;
     draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(2)));
+    if (workspace.settings.view == View::Explain) {
+        area.cut_top(ui.px(6));
+        explain_.draw(frame, area);
+        return;
+    }
     const Rect line = area.cut_top(ui.px(18), ui.px(6));
     const std::string words = explanation(frame);
     ui.text(line, words, Font::Small, ui.colours.muted);
@@ -134,6 +146,10 @@ void LayerPanel::draw(Frame& frame, Rect area) {
                      workspace.layout().channels == 0
                          ? "This tensor is empty."
                          : "This tensor is too large for the graphics card's textures.");
+        return;
+    }
+    if (workspace.settings.view == View::Compare) {
+        compare_.draw(frame, area, grid_);
         return;
     }
     draw_controls(frame, area.cut_bottom(ui.px(kControlHeight), ui.px(kGap)));

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "app/panels/compare_view.hpp"
+#include "app/panels/explain_view.hpp"
 #include "app/panels/tile_grid.hpp"
 #include "app/ui/frame.hpp"
 
 namespace convscope::app {
 
-/// The middle of the window: the chosen layer's maps, filters or overlay, and their controls.
+/// The middle of the window: the chosen layer's maps, filters, overlay, explanation or comparison,
+/// and their controls.
 class LayerPanel {
 public:
     void draw(Frame& frame, Rect area);
@@ -15,6 +18,8 @@ private:
 
     TileGrid grid_;
     CachedTexture weights_;
+    ExplainView explain_;
+    CompareView compare_;
 };
 
 }  // namespace convscope::app

@@ -39,12 +39,14 @@ void MainView::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
     ui.panel("strip", rest.cut_top(strip_height, gap),
              [&](Rect area) { strip_.draw(frame, area); });
     const float right_width = std::clamp(std::round(rest.width * 0.21F), ui.px(280), ui.px(380));
-    draw_left_column(frame, rest.cut_left(ui.px(InputPanel::kWidth), gap));
+    const Rect left = rest.cut_left(ui.px(InputPanel::kWidth), gap);
+    frame.workspace.probe.reset();
     const Rect right = rest.cut_right(right_width, gap);
     ui.panel("timings", rest.cut_bottom(timing_panel_height(frame, rest.width), gap),
              [&](Rect area) { draw_timings(frame, area); });
     ui.panel("layer", rest, [&](Rect area) { layer_.draw(frame, area); });
     ui.panel("channel", right, [&](Rect area) { channel_.draw(frame, area); });
+    draw_left_column(frame, left);  // After the panels that set the probe, whose field it shows.
     draw_notice(frame, rest);
     draw_dialog(frame);
 }
@@ -69,12 +71,15 @@ void MainView::draw_dialog(Frame& frame) {
             if (dialog != Dialog::None) return;
             ImGui::CloseCurrentPopup();
             files_.reset();
+            classes_.reset();
         });
     };
     if (dialog == Dialog::Keys) {
         show(kKeysSheetSize, draw_keys_sheet);
     } else if (dialog == Dialog::ModelCard) {
         show(kModelSheetSize, draw_model_sheet);
+    } else if (dialog == Dialog::FindClass) {
+        show(ClassDialog::kSize, [this](Frame& inner, Rect area) { classes_.draw(inner, area); });
     } else {
         show(FileDialog::kSize, [this](Frame& inner, Rect area) { files_.draw(inner, area); });
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/panels/channel_panel.hpp"
+#include "app/panels/class_dialog.hpp"
 #include "app/panels/file_dialog.hpp"
 #include "app/panels/input_panel.hpp"
 #include "app/panels/layer_panel.hpp"
@@ -23,6 +24,7 @@ private:
     LayerPanel layer_;
     ChannelPanel channel_;
     FileDialog files_;
+    ClassDialog classes_;
 };
 
 }  // namespace convscope::app

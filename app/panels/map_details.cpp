@@ -12,6 +12,8 @@ namespace {
 
 constexpr float kNumbersFadeIn = 34;
 constexpr float kNumbersClear = 42;
+// Over a smaller map, the cursor means the channel as a whole.
+constexpr float kSmallestExactMap = 120;
 
 Colour to_colour(const Rgb& rgb) {
     return IM_COL32(rgb[0], rgb[1], rgb[2], 255);
@@ -75,12 +77,20 @@ void draw_values(Frame& frame, TensorId tensor, const ChannelTile& tile, const R
     }
 }
 
-void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
-    Ui& ui = frame.ui;
+Probe probe_at_cursor(const Frame& frame, TensorId tensor, const ChannelTile& tile) {
     const Point cursor = from_imgui(ImGui::GetMousePos());
     const Cells cells{tile.rect, frame.scene.layout(tensor)};
-    const int y = cells.row_at(cursor.y);
-    const int x = cells.column_at(cursor.x);
+    return {{tensor, tile.channel,
+             cells.row_at(cursor.y) * cells.layout.width + cells.column_at(cursor.x)},
+            tile.rect.width >= frame.ui.px(kSmallestExactMap)};
+}
+
+void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
+    Ui& ui = frame.ui;
+    const Cells cells{tile.rect, frame.scene.layout(tensor)};
+    const Probe& probe = frame.workspace.probe.emplace(probe_at_cursor(frame, tensor, tile));
+    const int y = probe.unit.position / cells.layout.width;
+    const int x = probe.unit.position % cells.layout.width;
     const float value = values_of(frame.scene, tensor, tile.channel)[y * cells.layout.width + x];
     if (cells.size().x >= ui.px(6)) ui.outline(cells.cell(y, x), ui.colours.text, 1);
 

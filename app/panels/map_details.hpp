@@ -10,7 +10,10 @@ namespace convscope::app {
 /// part of `tile` within `visible` is written.
 void draw_values(Frame& frame, TensorId tensor, const ChannelTile& tile, const Rect& visible);
 
-/// Outlines the value under the cursor, and says in a tooltip what and where it is.
+/// The value of `tile` that is under the cursor.
+Probe probe_at_cursor(const Frame& frame, TensorId tensor, const ChannelTile& tile);
+
+/// Makes that value the workspace's probe, outlines it, and says in a tooltip what and where it is.
 void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile);
 
 /// The colour map between the values at its ends.

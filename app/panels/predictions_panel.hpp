@@ -4,7 +4,7 @@
 
 namespace convscope::app {
 
-/// The top classes with their bars. A click shows the class's unit.
+/// The top classes with their bars. A click explains the class.
 void draw_predictions(Frame& frame, Rect area);
 
 }  // namespace convscope::app

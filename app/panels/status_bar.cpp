@@ -28,7 +28,7 @@ void draw_status_bar(Frame& frame, Rect area, const Atlas& atlas, double frame_s
     const std::string forward =
         "Forward pass " + format_duration(frame.scene.snapshot->timings().total);
     area.cut_right(ui.text(area, forward, Font::Small, ui.colours.text, Align::Right), gap);
-    if (frame.workspace.session.is_busy()) {
+    if (frame.workspace.is_busy()) {
         area.cut_right(ui.text(area, "Working…", Font::Caption, ui.colours.accent, Align::Right),
                        gap);
     }

@@ -41,6 +41,12 @@ void label_tile(Frame& frame, const ChannelTile& tile) {
 
 void decorate(Frame& frame, std::span<const ChannelTile> tiles) {
     for (const ChannelTile& tile : tiles) label_tile(frame, tile);
+    for (const Ablation& ablation : frame.scene.edits.ablations) {
+        const auto changed = std::ranges::find(tiles, ablation.channel, &ChannelTile::channel);
+        if (ablation.tensor == frame.workspace.layer() && changed != tiles.end()) {
+            frame.ui.outline(changed->rect.inset(frame.ui.px(2)), frame.ui.colours.error, 2);
+        }
+    }
     const auto chosen = std::ranges::find(tiles, frame.workspace.channel(), &ChannelTile::channel);
     if (chosen != tiles.end()) frame.ui.outline(chosen->rect, frame.ui.colours.accent, 2, 1);
 }
@@ -72,7 +78,10 @@ TileGrid::Tiles TileGrid::steer(Frame& frame, const Rect& canvas, const GridCont
     if (touch.hovered) camera = grid().zoomed(std::pow(kZoomPerNotch, io.MouseWheel), cursor);
     const std::optional<int> slot = touch.hovered ? grid().slot_at(cursor) : std::nullopt;
     if (slot && touch.clicked && !was_dragged_) {
-        workspace.select_channel(channels[*slot]);
+        Probe clicked =
+            probe_at_cursor(frame, workspace.layer(), {channels[*slot], grid().tile(*slot)});
+        clicked.is_exact &= workspace.settings.view != View::Filters;
+        workspace.select_unit(clicked);
         if (is_double_click_)
             camera = grid().camera().zoom > 1 ? Camera{} : grid().focused_on(*slot);
     }
@@ -104,9 +113,17 @@ void TileGrid::draw_filters(Frame& frame, const Rect& canvas, const FilterPictur
     const GLuint sheet =
         sheet_.get(frame.scene.loaded, {filters.layer(), static_cast<int>(theme), 0},
                    Sampling::Sharp, [&] { return filters.sheet(theme); });
-    const Tiles tiles = steer(frame, canvas, {filters.count(), filters.width(), filters.height()});
+    const GridContent content{filters.count(), filters.width(), filters.height()};
+    if (const auto channel = draw_sheet(frame, canvas, content, sheet, filters.sheet_columns())) {
+        frame.ui.tooltip(fmt::format("Filter {}", *channel),
+                         "Bias " + format_value(filters.bias(*channel)));
+    }
+}
+
+std::optional<int> TileGrid::draw_sheet(Frame& frame, const Rect& canvas,
+                                        const GridContent& content, GLuint sheet, int columns) {
+    const Tiles tiles = steer(frame, canvas, content);
     const Clip clip(canvas);
-    const int columns = filters.sheet_columns();
     const float share = 1.0F / columns;
     for (const ChannelTile& tile : tiles.visible) {
         const int row = tile.channel / columns;
@@ -114,11 +131,7 @@ void TileGrid::draw_filters(Frame& frame, const Rect& canvas, const FilterPictur
                          {tile.channel % columns * share, row * share, share, share});
     }
     decorate(frame, tiles.visible);
-    if (tiles.hovered) {
-        const int channel = tiles.hovered->channel;
-        frame.ui.tooltip(fmt::format("Filter {}", channel),
-                         "Bias " + format_value(filters.bias(channel)));
-    }
+    return tiles.hovered ? std::optional(tiles.hovered->channel) : std::nullopt;
 }
 
 }  // namespace convscope::app

@@ -11,6 +11,11 @@ public:
     void draw_maps(Frame& frame, const Rect& canvas);
     void draw_filters(Frame& frame, const Rect& canvas, const FilterPictures& filters);
 
+    /// From a texture that has `columns` tiles to a row, and as many rows. Returns the channel
+    /// under the cursor.
+    std::optional<int> draw_sheet(Frame& frame, const Rect& canvas, const GridContent& content,
+                                  GLuint sheet, int columns);
+
 private:
     struct Tiles {
         std::vector<ChannelTile> visible;

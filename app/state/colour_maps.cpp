@@ -107,12 +107,12 @@ TensorColours::TensorColours(const Scene& scene, TensorId tensor, const ViewSett
 }
 
 ColourScale TensorColours::of_channel(int channel) const {
-    return spanning(is_per_channel_ ? peak_of(statistics_[channel]) : layer_peak_);
+    return ColourScale::spanning(map_,
+                                 is_per_channel_ ? peak_of(statistics_[channel]) : layer_peak_);
 }
 
-ColourScale TensorColours::spanning(float peak) const {
-    // An all-zero map gets a range of its own, and so the colour of zero.
-    ColourScale scale{map_, 0, peak > 0 ? peak : 1};
+ColourScale ColourScale::spanning(ColourMap map, float peak) {
+    ColourScale scale{map, 0, peak > 0 ? peak : 1};
     if (scale.is_diverging()) scale.low = -scale.high;
     return scale;
 }

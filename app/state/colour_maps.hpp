@@ -28,6 +28,10 @@ struct ColourScale {
     float low = 0;
     float high = 1;
 
+    /// From zero to `peak`, or even about zero. An all-zero map gets a range too, and so the colour
+    /// of zero.
+    static ColourScale spanning(ColourMap map, float peak);
+
     bool is_diverging() const { return map >= ColourMap::DivergingDark; }
     Rgb colour(float value) const;
 };
@@ -37,13 +41,11 @@ class TensorColours {
 public:
     TensorColours(const Scene& scene, TensorId tensor, const ViewSettings& settings);
 
-    ColourScale whole_layer() const { return spanning(layer_peak_); }
+    ColourScale whole_layer() const { return ColourScale::spanning(map_, layer_peak_); }
     /// The channel's own range or the layer's, as the settings say. Units share the layer's.
     ColourScale of_channel(int channel) const;
 
 private:
-    ColourScale spanning(float peak) const;
-
     std::span<const ChannelStatistics> statistics_;
     ColourMap map_;
     bool is_per_channel_;

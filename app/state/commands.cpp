@@ -88,7 +88,7 @@ void use_other_device(Workspace& workspace) {
 
 std::vector<Command> build_table() {
     using S = ViewSettings;
-    return {
+    std::vector<Command> table{
         opens("File", "Open image or folder…", "Ctrl+O", Dialog::OpenInput),
         opens("File", "Open model…", "Ctrl+M", Dialog::OpenModel),
         group(opens("File", "Save view as PNG…", "Ctrl+S", Dialog::SaveView)),
@@ -98,6 +98,8 @@ std::vector<Command> build_table() {
         chooses("Feature maps", "1", &S::view, View::Maps),
         chooses("Filters", "2", &S::view, View::Filters),
         chooses("Channel over the input", "3", &S::view, View::Overlay),
+        chooses("Explanation", "4", &S::view, View::Explain),
+        chooses("Comparison", "5", &S::view, View::Compare),
         group(chooses("Sort by index", "I", &S::order, Order::Index)),
         chooses("Sort by peak activation", "S", &S::order, Order::Peak),
         chooses("Sort by mean activation", "A", &S::order, Order::Mean),
@@ -116,7 +118,11 @@ std::vector<Command> build_table() {
         steps_input("Previous image", "PageUp", -1),
         group({"Go", "Next model", "M", use_next_model}),
         {"Go", "Switch between CUDA and CPU", "D", use_other_device},
-        {"Go", "Run again", "F5", [](Workspace& w) { w.session.run_again(); }},
+        {"Go", "Run again", "F5",
+         [](Workspace& w) {
+             w.session.run_again();
+             w.explainer.restart();
+         }},
 
         moves("Zoom in", "+", {.zoom = kZoomStep}, shows_grid),
         moves("Zoom out", "-", {.zoom = 1 / kZoomStep}, is_zoomed),
@@ -130,6 +136,10 @@ std::vector<Command> build_table() {
         opens("Help", "Keys and mouse", "F1", Dialog::Keys),
         opens("Help", "About this model", "F2", Dialog::ModelCard),
     };
+    const std::vector<Command> explaining = explain_commands();
+    table.insert(std::ranges::find(table, "Help", &Command::menu), explaining.begin(),
+                 explaining.end());
+    return table;
 }
 
 }  // namespace
@@ -140,6 +150,7 @@ std::span<const Command> commands() {
 }
 
 void press(Workspace& workspace, std::string_view key) {
+    if (key == "Escape" && !workspace.session.notice()) workspace.explainer.stop();
     if (key == "Escape") workspace.session.dismiss_notice();
     if (key == "=") key = "+";  // The same key, without Shift, on many keyboards.
     const auto command = std::ranges::find(commands(), key, &Command::key);
@@ -147,6 +158,8 @@ void press(Workspace& workspace, std::string_view key) {
 }
 
 bool shows_grid(const Workspace& workspace) {
+    if (workspace.settings.view == View::Compare)
+        return workspace.scene().other && !workspace.layout().is_vector();
     if (workspace.settings.view != View::Filters) return workspace.settings.view == View::Maps;
     const auto filters = FilterPictures::of(workspace.scene().graph(), workspace.layer());
     return filters && filters->has_sheet();

@@ -24,6 +24,12 @@ struct Command {
 /// In the order of the menus.
 std::span<const Command> commands();
 
+/// The table's Explain menu.
+std::vector<Command> explain_commands();
+
+/// Whether the method on show can be about either a class or the chosen channel.
+bool has_subject_choice(const Workspace& workspace);
+
 /// Runs the command bound to `key`, if there is one and it is enabled.
 void press(Workspace& workspace, std::string_view key);
 

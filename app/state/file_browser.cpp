@@ -24,8 +24,8 @@ void FileBrowser::enter(const Path& folder) try {
     std::vector<Entry> entries;
     if (resolved.has_relative_path()) entries.push_back({resolved.parent_path(), "..", true});
     for (const Path& path : list_folder(resolved.empty() ? folder : resolved)) {
-        const bool suits = purpose_ == Dialog::OpenInput ? looks_like_input(path)
-                                                         : extension_of(path) == extension();
+        const bool suits =
+            takes_folders() ? looks_like_input(path) : extension_of(path) == extension();
         if (suits || is_folder(path)) entries.push_back({path, path.filename(), is_folder(path)});
     }
     std::ranges::stable_partition(entries, &Entry::is_folder);
@@ -58,7 +58,7 @@ Path FileBrowser::target() const {
 }
 
 std::optional<Path> FileBrowser::accept() {
-    if (typed.empty() && purpose_ == Dialog::OpenInput) return folder_;
+    if (typed.empty() && takes_folders()) return folder_;
     if (is_folder(typed_path())) {
         enter(typed_path());
         return std::nullopt;

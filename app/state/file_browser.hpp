@@ -17,7 +17,7 @@ public:
         bool is_folder = false;
     };
 
-    /// `purpose` is one of the four dialogs that choose a file.
+    /// `purpose` is one of the dialogs that choose a file.
     FileBrowser(Dialog purpose, const Path& folder, std::string name);
 
     std::string typed;  ///< A name within the folder, or a whole path.
@@ -25,6 +25,9 @@ public:
     Dialog purpose() const { return purpose_; }
     bool is_saving() const {
         return purpose_ == Dialog::SaveView || purpose_ == Dialog::ExportTensors;
+    }
+    bool takes_folders() const {
+        return purpose_ == Dialog::OpenInput || purpose_ == Dialog::ScanFolder;
     }
     const Path& folder() const { return folder_; }
     const std::vector<Entry>& entries() const { return entries_; }

@@ -11,10 +11,21 @@
 
 namespace convscope::app {
 
+/// What the user has done to the pass.
+struct Edits {
+    std::vector<Ablation> ablations;
+    std::optional<kernels::Square> cover;  ///< Over the input, in the mean colour.
+    std::optional<Path> pinned;            ///< Another input to compare with.
+
+    bool changes_the_pass() const { return !ablations.empty() || cover; }
+};
+
 struct SceneRequest {
     std::string model;
     DeviceChoice device = DeviceChoice::Auto;
     std::optional<Path> input;  ///< By default the model's first sample.
+    Edits edits;
+    bool reuses_passes = false;  ///< Only the edits changed, so the files need not be read again.
 };
 
 struct Sample {
@@ -28,6 +39,13 @@ struct LoadedModel {
     std::vector<Sample> samples;
 };
 
+/// What a scene is compared with: the pinned input, or else the pass without the edits.
+struct OtherPass {
+    std::string title;
+    std::optional<Image> picture;
+    std::shared_ptr<const Snapshot> snapshot;
+};
+
 /// All that the window shows of one input going through one model. Never changes once made.
 struct Scene {
     std::shared_ptr<const LoadedModel> loaded;
@@ -35,6 +53,10 @@ struct Scene {
     std::optional<Image> picture;  ///< The input as the network sees it, if it is an image.
     std::shared_ptr<const Snapshot> snapshot;
     std::vector<Prediction> top;
+    std::shared_ptr<const Tensor> fed;
+    Edits edits;
+    std::optional<OtherPass> other;
+    std::vector<float> unedited_top;  ///< For each of `top`, if the edits change the pass.
 
     const Model& model() const { return loaded->model; }
     const Graph& graph() const { return *loaded->model.graph; }
@@ -51,7 +73,19 @@ public:
     Scene load(const SceneRequest& request);
 
 private:
+    struct PlainPass {
+        Path file;
+        std::shared_ptr<const Tensor> input;
+        std::shared_ptr<const Snapshot> snapshot;
+    };
+
+    static PlainPass run_plain(const Path& file, const Model& model, Runner& runner,
+                               const PlainPass* earlier);
+    void apply_edits(Scene& scene, Runner& runner) const;
+
     int top_;
+    PlainPass plain_;
+    PlainPass pinned_;
     std::shared_ptr<const LoadedModel> loaded_;
     std::filesystem::file_time_type model_time_;
     std::shared_ptr<Runner> runner_;

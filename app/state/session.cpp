@@ -34,6 +34,7 @@ void Session::want(std::span<const Path> paths) {
     for (const Path& path : paths) {
         if (extension_of(path) == ".onnx") {
             request.model = path;
+            request.edits = {};
         } else {
             inputs.push_back(path);
         }
@@ -60,6 +61,7 @@ void Session::step_input(int distance) {
 }
 
 void Session::use_model(const std::string& name) {
+    wanted_.edits = {};
     wanted_.model = name;
     ask();
 }
@@ -69,7 +71,13 @@ void Session::use_device(DeviceChoice device) {
     ask();
 }
 
-void Session::ask() {
+void Session::edit(Edits edits) {
+    wanted_.edits = std::move(edits);
+    ask(true);
+}
+
+void Session::ask(bool reuses_passes) {
+    wanted_.reuses_passes = reuses_passes;
     worker_.request([this, ticket = ++asked_, request = wanted_] {
         try {
             auto scene = std::make_shared<const Scene>(loader_.load(request));
@@ -92,7 +100,7 @@ void Session::show(int ticket, const SceneRequest& request, std::shared_ptr<cons
     const bool is_new_model = !scene_ || scene_->loaded != scene->loaded;
     answered_ = ticket;
     scene_ = std::move(scene);
-    shown_ = {request.model, request.device, scene_->input};
+    shown_ = {request.model, request.device, scene_->input, scene_->edits};
     if (ticket == asked_) {
         wanted_ = shown_;
         playlist_.follow(scene_->input);

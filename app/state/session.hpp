@@ -40,6 +40,10 @@ public:
     void use_device(DeviceChoice device);
     void run_again() { ask(); }
 
+    /// As last asked for; the scene may not have caught up.
+    const Edits& edits() const { return wanted_.edits; }
+    void edit(Edits edits);
+
     void export_tensors(const Path& file);
     void save_picture(const Path& file, Image picture);
 
@@ -52,17 +56,20 @@ public:
     /// `wake` is called on the worker's thread whenever `poll` has something to take. May be null.
     void on_result(std::function<void()> wake);
 
-private:
-    using Reply = std::function<void()>;
+    /// Calls `slice` on the worker, between its other work, for as long as it returns true.
+    void in_slices(std::function<bool()> slice) { worker_.repeat(std::move(slice)); }
 
+    using Reply = std::function<void()>;
+    /// From the worker: has `poll` run `reply` on the window's thread.
+    void send(Reply reply);
+
+private:
     void want(std::span<const Path> paths);
-    void ask();
+    void ask(bool reuses_passes = false);
     void wait_for_answer();
     void show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene);
     void fail(int ticket, const std::exception_ptr& error);
     void save(const Path& file, std::function<void()> write);
-    /// From the worker: has `poll` run `reply` on the window's thread.
-    void send(Reply reply);
 
     SceneRequest wanted_;
     SceneRequest shown_;

@@ -5,7 +5,7 @@
 namespace convscope::app {
 
 /// What fills the middle of the window.
-enum class View : std::uint8_t { Maps, Filters, Overlay };
+enum class View : std::uint8_t { Maps, Filters, Overlay, Explain, Compare };
 
 enum class Order : std::uint8_t { Index, Peak, Mean };
 enum class RangeScope : std::uint8_t { Layer, Channel };

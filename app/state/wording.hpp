@@ -1,11 +1,17 @@
 // Numbers and names as the window words them.
 #pragma once
 
+#include <array>
 #include <string>
+#include <string_view>
 
 #include "app/state/scene.hpp"
 
 namespace convscope::app {
+
+/// In Method's order.
+constexpr std::array<std::string_view, 8> kMethodTitles{
+    "Deconv", "Gradient", "Guided", "Grad-CAM", "Integrated", "Occlusion", "Top 9", "Maximise"};
 
 /// About three significant digits, and an exponent only for the very small or large.
 std::string format_value(double value);

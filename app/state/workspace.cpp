@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <ranges>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
 #include "engine/graph/description.hpp"
@@ -25,6 +24,10 @@ void Workspace::start_on_first_relu() {
     layer_ = relu == graph.nodes.end() ? graph.tensor_count() - 1 : relu->output;
     channel_ = most_active_channel(layer_);
     camera = {};
+    probe.reset();
+    explain.class_index.reset();
+    explain.position.reset();
+    explain.occlusion = default_occlusion(scene().model());
 }
 
 std::vector<int> Workspace::ordered_channels() const {
@@ -59,10 +62,12 @@ void Workspace::select_layer(TensorId tensor) {
     if (std::ranges::count(stages_of(scene().graph(), layer_), tensor) == 0) camera = {};
     channel_ = featured_channel(tensor);
     layer_ = tensor;
+    explain.position.reset();
 }
 
 void Workspace::select_channel(int channel) {
     channel_ = std::max(0, std::min(channel, layout().channels - 1));
+    explain.position.reset();
 }
 
 void Workspace::step_layer(int distance) {
@@ -74,22 +79,13 @@ void Workspace::step_channel(int distance) {
     if (channels.empty()) return;
     const auto count = std::ssize(channels);
     const auto slot = std::ranges::find(channels, channel_) - channels.begin();
-    channel_ = channels[((slot + distance) % count + count) % count];
+    select_channel(channels[((slot + distance) % count + count) % count]);
     camera_move.reveal_channel = true;
 }
 
 void Workspace::select_by_name(const std::optional<std::string>& layer,
                                std::optional<int> channel) {
-    const Graph& graph = scene().graph();
-    if (layer) {
-        const std::optional<TensorId> tensor = graph.find(*layer);
-        if (!tensor) {
-            const auto names = graph.tensors | std::views::transform(&TensorInfo::name);
-            throw InputError(fmt::format("--layer: {} has no tensor '{}'; it has {}",
-                                         scene().model().name, *layer, fmt::join(names, ", ")));
-        }
-        select_layer(*tensor);
-    }
+    if (layer) select_layer(scene().model().find_layer(*layer));
     if (!channel) return;
     if (*channel >= layout().channels) {
         throw InputError(fmt::format("--channel: {} has channels 0 to {}, and no {}",
@@ -98,10 +94,81 @@ void Workspace::select_by_name(const std::optional<std::string>& layer,
     select_channel(*channel);
 }
 
+void Workspace::select_unit(const Probe& clicked) {
+    select_channel(clicked.unit.channel);
+    if (clicked.is_exact) explain.position = clicked.unit.position;
+}
+
+void Workspace::explain_class(int index) {
+    explain.class_index = index;
+    settings.view = View::Explain;
+    if (explain.method == Method::Deconv || explain.method == Method::Top9)
+        explain.method = Method::GradCam;
+    if (!explains_class()) explain.subject = Subject::Class;
+}
+
+bool Workspace::explains_class() const {
+    const Method method = explain.method;
+    if (settings.view != View::Explain || method == Method::Deconv || method == Method::Top9)
+        return false;
+    return method == Method::GradCam || method == Method::Occlusion ||
+           explain.subject == Subject::Class;
+}
+
+std::optional<Question> Workspace::question() const {
+    const bool is_on_show = settings.view == View::Explain;
+    if (!is_on_show && !explain.live_deconv) return std::nullopt;
+    Question asked{.method = is_on_show ? explain.method : Method::Deconv};
+    if (explains_class() && !scene().top.empty())
+        asked.class_index = explain.class_index.value_or(scene().top.front().index);
+    if (asked.method == Method::GradCam) {
+        if (explain.subject == Subject::Channel) asked.layer = layer_;
+        return asked;
+    }
+    if (asked.class_index && asked.method != Method::Occlusion) return asked;
+    asked.layer = layer_;
+    asked.channel = channel_;
+    if (asked.method == Method::Occlusion) {
+        asked.square = explain.occlusion.square;
+        asked.stride = explain.occlusion.stride;
+    } else if (asked.method == Method::Top9) {
+        asked.photos = explain.photos;
+    } else if (asked.method == Method::Deconv && probe && probe->unit.tensor == layer_) {
+        asked.channel = probe->unit.channel;
+        if (probe->is_exact) asked.position = probe->unit.position;
+    } else if (asked.method != Method::Maximize) {
+        asked.position = explain.position;
+    }
+    return asked;
+}
+
+void Workspace::update_explanation() {
+    explainer.want(question());
+}
+
+float Workspace::strength() const {
+    for (const Ablation& ablation : session.edits().ablations) {
+        if (ablation.tensor == layer_ && ablation.channel == channel_) return ablation.factor;
+    }
+    return 1;
+}
+
+void Workspace::set_strength(float factor) {
+    if (layout().channels == 0) return;
+    Edits edits = session.edits();
+    std::erase_if(edits.ablations, [this](const Ablation& a) {
+        return a.tensor == layer_ && a.channel == channel_;
+    });
+    if (factor != 1)
+        edits.ablations.push_back({layer_, channel_, std::clamp(factor, 0.0F, kLargestStrength)});
+    session.edit(std::move(edits));
+}
+
 bool Workspace::poll() {
-    const auto model_before = scene().loaded;
+    const std::shared_ptr<const Scene> before = session.scene();
     if (!session.poll()) return false;
-    if (scene().loaded != model_before) start_on_first_relu();
+    if (scene().loaded != before->loaded) start_on_first_relu();
+    if (scene().input != before->input) explain.position.reset();
     return true;
 }
 

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "app/state/explain_choices.hpp"
+#include "app/state/explainer.hpp"
 #include "app/state/grid.hpp"
 #include "app/state/session.hpp"
 #include "app/state/view_settings.hpp"
@@ -16,6 +18,8 @@ enum class Dialog : std::uint8_t {
     OpenModel,
     SaveView,
     ExportTensors,
+    ScanFolder,
+    FindClass,
     Keys,
     ModelCard
 };
@@ -33,7 +37,12 @@ class Workspace {
 public:
     Workspace(const Launch& launch, const ViewSettings& initial);
 
+    static constexpr float kLargestStrength = 3;
+
     Session session;
+    Explainer explainer{session};
+    ExplainChoices explain;
+    std::optional<Probe> probe;
     ViewSettings settings;
     Camera camera;
     CameraMove camera_move;
@@ -60,12 +69,28 @@ public:
     /// As the command line asks. Throws an InputError if there is no such layer or channel.
     void select_by_name(const std::optional<std::string>& layer, std::optional<int> channel);
 
+    /// Also chooses the value, for the methods that explain one.
+    void select_unit(const Probe& clicked);
+    /// Shows the explanation of a class, by the present method if that takes one.
+    void explain_class(int index);
+    /// Whether the explanation on show is about a class.
+    bool explains_class() const;
+    /// Has the explainer follow the choices and the cursor. Call it after every frame.
+    void update_explanation();
+
+    /// The factor on the chosen channel.
+    float strength() const;
+    void set_strength(float factor);
+
+    bool is_busy() const { return session.is_busy() || explainer.is_running(); }
+
     /// Takes in the worker's results. Returns whether there were any.
     bool poll();
 
 private:
     int most_active_channel(TensorId tensor) const;
     void start_on_first_relu();
+    std::optional<Question> question() const;
 
     TensorId layer_ = 0;
     int channel_ = 0;

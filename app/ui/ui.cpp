@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <imgui_stdlib.h>
+
+#include "app/ui/imgui_compat.hpp"
+
 namespace convscope::app {
 namespace {
 
@@ -122,6 +126,31 @@ int Ui::choose(const std::string& id, Rect rect, std::span<const Choice> choices
         if (touch.clicked) result = i;
     }
     return result;
+}
+
+int Ui::slider(const std::string& id, const Rect& rect, std::string_view label, int value, int low,
+               int high) {
+    const Touch touch = area(id, rect);
+    const auto span = static_cast<float>(std::max(high - low, 1));
+    if (ImGui::IsItemActive()) {
+        const float share = (ImGui::GetMousePos().x - rect.left) / rect.width;
+        value = std::clamp(
+            low + static_cast<int>(std::lround(std::clamp(share, 0.0F, 1.0F) * span)), low, high);
+    }
+    fill(rect, touch.hovered ? colours.hover : colours.control, kRounding);
+    const float filled = std::clamp(rect.width * (value - low) / span, px(kRounding), rect.width);
+    fill({rect.left, rect.top, filled, rect.height}, with_opacity(colours.accent, 0.3F), kRounding);
+    text(rect, label, Font::Small, colours.text, Align::Centre);
+    return value;
+}
+
+bool Ui::text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus) const {
+    ImGui::SetCursorScreenPos(to_imgui(rect.origin()));
+    ImGui::SetNextItemWidth(rect.width);
+    if (takes_focus) ImGui::SetKeyboardFocusHere();
+    const bool entered =
+        ImGui::InputTextWithHint("##text", hint, &text, ImGuiInputTextFlags_EnterReturnsTrue);
+    return entered || (!compat::kSeesEveryKey && pressed("Enter"));
 }
 
 void Ui::tooltip(std::string_view title, std::string_view body) {

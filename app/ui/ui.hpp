@@ -30,6 +30,8 @@ public:
 
     /// Whether the key was pressed since the last frame.
     bool pressed(std::string_view key) const;
+    /// 1 for Down, -1 for Up.
+    int arrow_step() const { return (pressed("Down") ? 1 : 0) - (pressed("Up") ? 1 : 0); }
 
     /// A card; `draw` is given the area inside its padding.
     void panel(const char* id, const Rect& rect, const std::function<void(Rect)>& draw);
@@ -54,6 +56,12 @@ public:
                   Enum& value) {
         value = static_cast<Enum>(choose(id, rect, choices, static_cast<int>(value)));
     }
+
+    /// A bar that is dragged, with its label on it. Returns the new value.
+    int slider(const std::string& id, const Rect& rect, std::string_view label, int value, int low,
+               int high);
+    /// Returns whether Enter was pressed.
+    bool text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus) const;
 
     void tooltip(std::string_view title, std::string_view body = {});
 

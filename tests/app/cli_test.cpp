@@ -133,6 +133,46 @@ TEST(Cli, BenchListsEveryKernel) {
     EXPECT_GT(result["kernels"][1]["median_us"], 0);
 }
 
+TEST(Cli, ExplainWritesEachMethodAsArraysAndAsAPicture) {
+    const PrivateCache cache;
+    const Scratch scratch;
+    const std::map<std::string, Shape> shapes{
+        {"deconv", {1, 1, 28, 28}},     {"gradient", {1, 1, 28, 28}}, {"guided", {1, 1, 28, 28}},
+        {"integrated", {1, 1, 28, 28}}, {"gradcam", {10, 10}},        {"occlusion", {28, 28}},
+        {"top9", {9, 1, 28, 28}},       {"maximize", {1, 1, 28, 28}}};
+    for (const auto& [method, shape] : shapes) {
+        const Path input = method == "top9" ? sample("digits") : sample("digits/7.png");
+        const Outcome arrays = lenet(
+            {"--explain", method, input, "--class", "7", "--out", scratch / "a.npz", "--json"});
+        ASSERT_EQ(arrays.status, 0) << arrays.err;
+        EXPECT_EQ(json_lines(arrays).at(0)["class"], 7);
+        EXPECT_EQ(read_npz(scratch / "a.npz").at("map").tensor.shape, shape) << method;
+        ASSERT_EQ(lenet({"--explain", method, input, "--class", "7", "--out",
+                         scratch / (method + ".png")})
+                      .status,
+                  0);
+        EXPECT_THAT(read_file(scratch / (method + ".png")), testing::StartsWith("\x89PNG"));
+    }
+    EXPECT_GT(json_lines(lenet({"--bench", "--explain", "deconv", "--seconds", "0", "--json"}))
+                  .at(0)["median_us"],
+              0);
+}
+
+TEST(Cli, AMethodThatDoesNotApplySaysWhy) {
+    const auto explain = [](const std::string& method, Words more) {
+        more.insert(more.end(),
+                    {"--explain", method, sample("digits/7.png"), "--out", "/nowhere/a.png"});
+        return lenet(more);
+    };
+    expect_refusal(explain("gradcam", {"--layer", "fc3"}), "needs a layer with maps");
+    expect_refusal(explain("gradient", {"--class", "10"}), "classes 0 to 9");
+    expect_refusal(explain("deconv", {"--channel", "1"}), "give --layer");
+    expect_refusal(explain("deconv", {"--layer", "conv2", "--at", "3,10"}),
+                   "10 rows and 10 columns");
+    expect_refusal(explain("deconv", {"--stride", "2"}), "--stride does not apply to deconv");
+    expect_refusal(explain("maximize", {}), "give --class");
+}
+
 TEST(Cli, EachKindOfBadFileGetsOneLineNamingIt) {
     const Scratch scratch;
     const std::vector<std::pair<Path, std::function<Outcome(const Path&)>>> uses{

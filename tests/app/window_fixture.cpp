@@ -35,7 +35,7 @@ void WindowFixture::settle() {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
     for (int quiet = 0; quiet < 2;) {
         ASSERT_LT(std::chrono::steady_clock::now(), deadline) << "the window never came to rest";
-        quiet = application->step(0.01) || workspace->session.is_busy() ? 0 : quiet + 1;
+        quiet = application->step(0.01) || workspace->is_busy() ? 0 : quiet + 1;
     }
     glFinish();
 }

@@ -113,13 +113,12 @@ TEST_P(WindowView, TheWheelZoomsAtTheCursorAndADragPans) {
     EXPECT_EQ(rect("grid.chosen").width, before.width);
 }
 
-TEST_P(WindowView, StagesClassesAndKernelsLeadToTheirLayers) {
+TEST_P(WindowView, StagesAndKernelsLeadToTheirLayers) {
     open("lenet5");
     const int channel = workspace->channel();
     click("stage.3");
     EXPECT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("pool1", channel));
-    click("class.0");
-    EXPECT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("prob", 7));
+
     click("timeline.2");
     EXPECT_EQ(layer(), "relu2");
     click("kernels.table");

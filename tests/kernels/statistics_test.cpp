@@ -28,7 +28,7 @@ std::vector<ChannelStatistics> summarise(Device device, const Floats& values, in
 }
 
 auto fields(const ChannelStatistics& s) {
-    return std::tuple(s.min, s.max, s.mean, s.deviation, s.zeros, s.non_finite);
+    return std::tuple(s.min, s.max, s.mean, s.deviation, s.zeros, s.non_finite, s.peak);
 }
 
 using Statistics = OnDevice;
@@ -36,15 +36,16 @@ using Statistics = OnDevice;
 TEST_P(Statistics, CoverTheFiniteValuesAndCountTheRest) {
     const auto all = summarise(
         GetParam(), {0, 0, 6, 6, /**/ -1, kNan, -5, kInfinity, /**/ kNan, kNan, kNan, kNan}, 3);
-    EXPECT_EQ(fields(all[0]), std::tuple(0, 6, 3, 3, 2, 0));
-    EXPECT_EQ(fields(all[1]), std::tuple(-5, -1, -3, 2, 0, 2));
-    EXPECT_EQ(fields(all[2]), std::tuple(0, 0, 0, 0, 0, 4));
+    EXPECT_EQ(fields(all[0]), std::tuple(0, 6, 3, 3, 2, 0, 2));
+    EXPECT_EQ(fields(all[1]), std::tuple(-5, -1, -3, 2, 0, 2, 0));
+    EXPECT_EQ(fields(all[2]), std::tuple(0, 0, 0, 0, 0, 4, 0));
 }
 
 TEST_P(Statistics, StayExactOnALargeMapFarFromZero) {
     Floats values(12100);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = i % 2 == 0 ? 9999 : 10001;
-    EXPECT_EQ(fields(summarise(GetParam(), values, 1)[0]), std::tuple(9999, 10001, 10000, 1, 0, 0));
+    EXPECT_EQ(fields(summarise(GetParam(), values, 1)[0]),
+              std::tuple(9999, 10001, 10000, 1, 0, 0, 1));
 }
 
 INSTANTIATE_ON(Statistics, Device::Cpu, Device::Cuda);

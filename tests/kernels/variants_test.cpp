@@ -1,5 +1,6 @@
 // Every variant of every operator, on every device, against the double-precision reference.
 #include <tuple>
+#include <utility>
 
 #include "tests/kernels/guarded_buffer.hpp"
 #include "tests/support/devices.hpp"
@@ -53,6 +54,8 @@ std::vector<Case> cases() {
         {"LcnOblong", LcnProblem{3, 6, 17}},
         {"LcnOneValue", LcnProblem{2, 1, 1}},
         {"ReluShort", ReluProblem{3}},
+        {"ReluOfDeconv", ReluProblem{99, Gate::Positive}},
+        {"ReluOfGuided", ReluProblem{99, Gate::ActiveAndPositive}},
         {"ReluLong", ReluProblem{50'001}},
         {"SoftmaxClasses", SoftmaxProblem{3, 1000, 1}},
         {"SoftmaxOneClass", SoftmaxProblem{2, 1, 1}},
@@ -115,6 +118,30 @@ void expect_ladder_matches(Device device, const Problem& problem, const Operands
     }
 }
 
+/// The gradient of the input, given that of the output.
+Floats run_backward(Device device, const Variant& variant, const Operands& operands,
+                    const Floats& output, const Floats& gradient) {
+    GuardedBuffer from(device, gradient);
+    GuardedBuffer weights(device, operands.weights);
+    GuardedBuffer to(device, Floats(operands.input.size(), -12345.0F));
+    GuardedBuffer workspace(device, Floats(variant.workspace_floats, kNan));
+    GuardedBuffer forward_input(device, operands.input);
+    GuardedBuffer forward_output(device, output);
+    variant.run({.input = from.data(),
+                 .weights = weights.data(),
+                 .output = to.data(),
+                 .workspace = workspace.data(),
+                 .forward_input = forward_input.data(),
+                 .forward_output = forward_output.data()});
+    workspace.read();
+    return to.read();
+}
+
+Floats run_reference(const Problem& problem, const Operands& operands) {
+    return run(Device::Reference, ladder(Device::Reference, problem).at(0), problem, operands,
+               Rectify::No);
+}
+
 class Variants : public testing::TestWithParam<std::tuple<Device, Case>> {
 protected:
     void SetUp() override { SKIP_IF_UNUSABLE(device()); }
@@ -135,6 +162,59 @@ TEST_P(Variants, PassNanOn) {
     operands.input[operands.input.size() / 2] = kNan;
     expect_ladder_matches(device(), problem(), operands,
                           operands.weights.empty() ? Rectify::No : Rectify::Beside);
+}
+
+TEST_P(Variants, MatchTheReferenceGoingBack) {
+    const Operands operands = random_operands(problem());
+    const Floats output = run_reference(problem(), operands);
+    const Floats gradient = random_floats(std::ssize(output), 4);
+    const Floats expected =
+        run_backward(Device::Reference, backward_ladder(Device::Reference, problem()).at(0),
+                     operands, output, gradient);
+    const Ladder variants = backward_ladder(device(), problem());
+    ASSERT_FALSE(variants.empty());
+    for (const Variant& variant : variants) {
+        EXPECT_TRUE(close_to(run_backward(device(), variant, operands, output, gradient), expected))
+            << variant.name;
+    }
+}
+
+TEST(Reference, GradientsMatchFiniteDifferencesAwayFromKinks) {
+    constexpr float kStep = 1.0F / 128;
+    for (const Problem& problem : std::vector<Problem>{
+             ConvProblem{2, 4, 6, 2, window(6, 3, 2, 1), window(7, 2, 1, 1, 2)},
+             DenseProblem{2, 7, 5}, MaxPoolProblem{2, {6, 3, 3, 2}, window(5, 2, 1, 1)},
+             LcnProblem{2, 4, 5}, ReluProblem{20}, SoftmaxProblem{2, 5, 3}}) {
+        // Distinct values a quarter apart, and none near zero, so that no step changes a winner or
+        // a sign.
+        Operands operands = random_operands(problem);
+        const auto count = static_cast<int>(operands.input.size());
+        for (int i = 0; i < count; ++i)
+            operands.input[i] =
+                (i * 37 % count - count / 2.0F + 0.5F) * (count > 100 ? 0.01F : 0.25F);
+        const Floats output = run_reference(problem, operands);
+        const Floats gradient = random_floats(std::ssize(output), 4);
+        Floats slopes;
+        for (float& value : operands.input) {
+            const float step = std::holds_alternative<ConvProblem>(problem) ||
+                                       std::holds_alternative<DenseProblem>(problem)
+                                   ? 1
+                                   : kStep;
+            const float middle = std::exchange(value, value + step);
+            const Floats above = run_reference(problem, operands);
+            value = middle - step;
+            const Floats below = run_reference(problem, operands);
+            value = middle;
+            double change = 0;
+            for (std::size_t i = 0; i < output.size(); ++i)
+                change += (double{above[i]} - below[i]) * gradient[i];
+            slopes.push_back(static_cast<float>(change / (2 * step)));
+        }
+        const Variant backward = backward_ladder(Device::Reference, problem).at(0);
+        EXPECT_TRUE(close_to(run_backward(Device::Reference, backward, operands, output, gradient),
+                             slopes, 1e-4F))
+            << problem.index();
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Variants,

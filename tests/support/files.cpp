@@ -17,6 +17,14 @@ Path project_folder() {
 
 }  // namespace
 
+PrivateCache::PrivateCache() {
+    setenv("XDG_CACHE_HOME", folder.path().c_str(), 1);
+}
+
+PrivateCache::~PrivateCache() {
+    unsetenv("XDG_CACHE_HOME");
+}
+
 Scratch::Scratch() {
     std::string pattern = fs::canonical(fs::temp_directory_path()) / "convscope é-XXXXXX";
     if (!mkdtemp(pattern.data())) throw std::runtime_error("cannot make " + pattern);

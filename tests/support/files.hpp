@@ -29,6 +29,16 @@ private:
     Path path_;
 };
 
+/// While it lives, scans are cached here and not in the user's own folder.
+struct PrivateCache {
+    PrivateCache();
+    PrivateCache(const PrivateCache&) = delete;
+    PrivateCache& operator=(const PrivateCache&) = delete;
+    ~PrivateCache();
+
+    Scratch folder;
+};
+
 /// A file of tests/data; see tools/make_test_data.py.
 Path fixture(const std::string& name);
 Path sample(const std::string& name);

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/explain/question.hpp"
+
+namespace convscope::app {
+
+/// For Grad-CAM, the second means "at the chosen layer".
+enum class Subject : std::uint8_t { Class, Channel };
+
+struct ExplainChoices {
+    Method method = Method::Deconv;
+    Subject subject = Subject::Class;
+    std::optional<int> class_index;  ///< By default the top class.
+    std::optional<int> position;     ///< The value that was clicked in the chosen channel.
+    OcclusionSizes occlusion;
+    std::vector<Path> photos;
+    bool live_deconv = false;  ///< In the channel panel, beside any view.
+};
+
+/// The value under the cursor.
+struct Probe {
+    Unit unit;
+    bool is_exact = false;  ///< The cells are large enough for the cursor to mean this very one.
+};
+
+}  // namespace convscope::app

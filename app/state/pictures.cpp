@@ -1,0 +1,133 @@
+#include "app/state/pictures.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/image/transform.hpp"
+#include "kernels/scalar.hpp"
+
+namespace convscope::app {
+namespace {
+
+/// The magnitude that all but a thousandth of the values other than zero stay within.
+float saturation_of(const Floats& values) {
+    std::vector<double> sizes;
+    for (const float value : values) {
+        if (std::isfinite(value) && value != 0) sizes.push_back(std::abs(value));
+    }
+    return sizes.empty() ? 1 : static_cast<float>(quantile(std::move(sizes), 0.999));
+}
+
+bool is_all_zero(const Floats& values) {
+    return std::ranges::count(values, 0.0F) == std::ssize(values);
+}
+
+/// Bilinear, fading to zero beyond the map's edge.
+float sample(const Tensor& map, double y, double x) {
+    const auto at = [&](double row, double column) -> double {
+        const bool inside = row >= 0 && row < map.shape[0] && column >= 0 && column < map.shape[1];
+        return inside ? map.values[static_cast<std::size_t>(row * map.shape[1] + column)] : 0;
+    };
+    const double top = std::floor(y);
+    const double left = std::floor(x);
+    return static_cast<float>(
+        std::lerp(std::lerp(at(top, left), at(top, left + 1), x - left),
+                  std::lerp(at(top + 1, left), at(top + 1, left + 1), x - left), y - top));
+}
+
+}  // namespace
+
+float peak_of(std::span<const float> values) {
+    float peak = 0;
+    for (const float value : values) {
+        if (std::isfinite(value)) peak = std::max(peak, std::abs(value));
+    }
+    return peak;
+}
+
+Image empty_picture(int width, int height) {
+    const int check = std::max(1, std::max(width, height) / 14);
+    Image image = Image::black(width, height, 3);
+    for (int y = 0; y < height; ++y) {
+        for (int x = 0; x < width; ++x)
+            std::fill_n(image.at(x, y), 3, (x / check + y / check) % 2 == 0 ? 104 : 120);
+    }
+    return image;
+}
+
+Image coloured(std::span<const float> values, int width, const ColourScale& scale) {
+    const auto count = static_cast<int>(values.size());
+    Image image = Image::black(width, kernels::divide_up(count, width), 3);
+    for (int i = 0; i < image.width * image.height; ++i) {
+        std::ranges::copy(scale.colour(i < count ? values[i] : 0),
+                          &image.samples[std::size_t{3} * i]);
+    }
+    return image;
+}
+
+Image signed_picture(const Tensor& map) {
+    const auto height = static_cast<int>(map.shape[2]);
+    const auto width = static_cast<int>(map.shape[3]);
+    if (is_all_zero(map.values)) return empty_picture(width, height);
+    const float limit = saturation_of(map.values);
+    if (map.shape[1] == 1)
+        return coloured(map.values, width, {ColourMap::DivergingDark, -limit, limit});
+    return fed_picture(map, {Fit::Crop, {128, 128, 128}, std::vector(3, 127 / limit)});
+}
+
+Image heat_over(const Image& picture, const Tensor& map, const Placement& placement) {
+    const float peak = peak_of(map.values);
+    if (is_all_zero(map.values)) return empty_picture(picture.width, picture.height);
+    const ColourScale scale = ColourScale::spanning(ColourMap::Ember, peak);
+    Image image = with_channels(picture, 3);
+    for (int y = 0; y < image.height; ++y) {
+        for (int x = 0; x < image.width; ++x) {
+            const float value = sample(map, (y + 0.5 - placement.y.first) / placement.y.step,
+                                       (x + 0.5 - placement.x.first) / placement.x.step);
+            const float opacity =
+                std::isfinite(value) ? std::min(1.4F * value / scale.high, 0.8F) : 1;
+            const Rgb heat = scale.colour(value);
+            for (int c = 0; c < 3; ++c)
+                image.at(x, y)[c] =
+                    std::lround(std::lerp(image.at(x, y)[c] * 0.55F, heat[c] * 1.0F, opacity));
+        }
+    }
+    return image;
+}
+
+Image cropped(const Image& image, const Field& field, std::uint8_t outside) {
+    Image part = Image::black(field.width(), field.height(), image.channels);
+    std::ranges::fill(part.samples, outside);
+    for (int y = std::max(field.top, 0); y <= std::min(field.bottom, image.height - 1); ++y) {
+        for (int x = std::max(field.left, 0); x <= std::min(field.right, image.width - 1); ++x) {
+            std::copy_n(image.at(x, y), image.channels, part.at(x - field.left, y - field.top));
+        }
+    }
+    return part;
+}
+
+Image tiled(std::span<const Image> images, int columns, int rows, int gap) {
+    const int width = images.front().width + gap;
+    const int height = images.front().height + gap;
+    Image sheet = Image::black(columns * width - gap, rows * height - gap, 3);
+    std::ranges::fill(sheet.samples, 24);
+    for (int i = 0; i < std::ssize(images); ++i) {
+        for (int y = 0; y < images[i].height; ++y) {
+            std::copy_n(images[i].at(0, y), images[i].width * 3,
+                        sheet.at(i % columns * width, i / columns * height + y));
+        }
+    }
+    return sheet;
+}
+
+Image enlarged(const Image& image, int height) {
+    const int factor = kernels::divide_up(height, image.height);
+    Image large = Image::black(image.width * factor, image.height * factor, image.channels);
+    for (int y = 0; y < large.height; ++y) {
+        for (int x = 0; x < large.width; ++x)
+            std::copy_n(image.at(x / factor, y / factor), image.channels, large.at(x, y));
+    }
+    return large;
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,43 @@
+// Results drawn on the host, for the window and for files alike.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "app/state/colour_maps.hpp"
+#include "engine/explain/receptive_field.hpp"
+#include "engine/graph/description.hpp"
+
+namespace convscope::app {
+
+struct Picture {
+    std::string caption;
+    Image image;  ///< RGB.
+};
+
+/// The largest finite magnitude.
+float peak_of(std::span<const float> values);
+
+/// A chequerboard, which stands for a map that is zero everywhere.
+Image empty_picture(int width, int height);
+
+/// One plane, `width` values wide. A short last row is filled up with the colour of zero.
+Image coloured(std::span<const float> values, int width, const ColourScale& scale);
+
+/// A signed tensor of an input's shape. Three channels are RGB about grey, as in Zeiler and Fergus;
+/// one is a diverging map. The largest thousandth of the values saturate.
+Image signed_picture(const Tensor& map);
+
+/// A map that is not negative, smoothed, over the dimmed picture.
+Image heat_over(const Image& picture, const Tensor& map, const Placement& placement);
+
+/// `field` of the image, with `outside` beyond its edges.
+Image cropped(const Image& image, const Field& field, std::uint8_t outside);
+
+/// Images of one size in rows of `columns`, with `gap` pixels between them.
+Image tiled(std::span<const Image> images, int columns, int rows, int gap);
+
+/// Each pixel repeated, so that the height is at least `height`.
+Image enlarged(const Image& image, int height);
+
+}  // namespace convscope::app

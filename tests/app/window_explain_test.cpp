@@ -1,0 +1,136 @@
+#include "app/state/wording.hpp"
+#include "tests/app/window_fixture.hpp"
+
+namespace convscope::test {
+namespace {
+
+using namespace app;
+using testing::HasSubstr;
+
+class WindowExplain : public WindowFixture {
+protected:
+    const Explanation& shown() const {
+        if (!workspace->explainer.shown()) throw std::runtime_error("nothing is explained");
+        return *workspace->explainer.shown();
+    }
+
+    const PrivateCache cache;
+};
+
+TEST_P(WindowExplain, EveryMethodShowsItsOwnPictures) {
+    open("lenet5");
+    click("view.Explain");
+    Image before;
+    for (const std::string_view title : kMethodTitles) {
+        click("method." + std::string(title));
+        move_to({600, 10});
+        EXPECT_EQ(kMethodTitles[static_cast<int>(shown().method)], title);
+        EXPECT_EQ(std::tuple(shown().progress, shown().is_refusal), std::tuple(1, false))
+            << shown().summary;
+        const Image now = screen(rect("picture." + std::to_string(shown().pictures.size() - 1)));
+        EXPECT_TRUE(now != before && std::ranges::max(now.samples) > 150) << title;
+        before = now;
+    }
+}
+
+TEST_P(WindowExplain, AClassIsChosenByAClickOrByName) {
+    open("zfnet");
+    click("class.1");
+    EXPECT_THAT(shown().summary, HasSubstr(scene().model().label(scene().top[1].index)));
+    key("ctrl+f");
+    type("ESPR");
+    key("Down");
+    key("Return");
+    EXPECT_EQ(shown().summary, "espresso (class 967), at relu5");
+    click_layer("fc6");
+    click("subject.This layer");
+    EXPECT_EQ(shown().summary, "Grad-CAM needs a layer with maps, and fc6 has none");
+}
+
+TEST_P(WindowExplain, DeconvAndTheFieldFollowTheCursor) {
+    open("lenet5");
+    click_layer("relu2");
+    const Rect map = rect("channel.map");
+    move_to(map.origin() + Point{0.55F * map.width, 0.35F * map.height});
+    // Row 3, column 5 sees rows 4 to 17 and columns 8 to 21.
+    const Rect picture = rect("input.picture");
+    EXPECT_NEAR(rect("input.field").top, picture.top + picture.height * 4 / 28, 1);
+    EXPECT_NEAR(rect("input.field").right(), picture.left + picture.width * 22 / 28, 1);
+    xdotool({"click", "1"});
+    key("l");
+    move_to({600, 10});
+    EXPECT_THAT(shown().summary, HasSubstr("row 3, column 5"));
+    move_to(rect("grid.first").centre());
+    EXPECT_THAT(shown().summary, HasSubstr("relu2, channel 0,"));
+    EXPECT_TRUE(shows("channel.projection"));
+}
+
+TEST_P(WindowExplain, AnAllZeroMapShowsAsEmpty) {
+    open("lenet5");
+    key("4");
+    click_layer("pool1");
+    const Floats values = scene().snapshot->read_channel(workspace->layer(), workspace->channel());
+    workspace->explain.position = std::ranges::find(values, 0.0F) - values.begin();
+    move_to({600, 10});
+    EXPECT_EQ(shown().pictures.back().caption, "Empty: zero everywhere");
+    const auto [darkest, lightest] =
+        std::ranges::minmax(screen(rect("picture.1").inset(2)).samples);
+    EXPECT_EQ(std::tuple(darkest, lightest), std::tuple(104, 120));
+}
+
+TEST_P(WindowExplain, ALongJobLeavesTheWindowFreeAndCanBeStopped) {
+    open("zfnet");
+    workspace->explain = {.method = Method::Occlusion, .occlusion = {49, 1}};
+    workspace->settings.view = View::Explain;
+    application->show();
+    while (!shows("picture.3") || !shows("explain.stop")) application->step(0.01);
+    key("Escape");
+    EXPECT_LT(shown().progress, 0.9);
+    EXPECT_TRUE(shows("explain.restart") && shows("picture.3"));
+}
+
+TEST_P(WindowExplain, SwitchingAChannelOffChangesLaterLayersUntilUndone) {
+    open("lenet5");
+    const float original = scene().top[0].probability;
+    const Floats conv2 = scene().snapshot->read(4).values;
+    key("x");
+    EXPECT_EQ(scene().snapshot->statistics(3)[workspace->channel()].max, 0);
+    EXPECT_TRUE(scene().snapshot->read(4).values != conv2);
+    EXPECT_EQ(scene().unedited_top.at(0), original);
+    key("5");
+    EXPECT_TRUE(shows("picture.4") && shows("grid"));
+    click(rect("strength").origin() + Point{rect("strength").width * 2 / 3, 5});
+    EXPECT_NEAR(workspace->strength(), 2, 0.06);
+    click("predictions.undo");
+    EXPECT_TRUE(scene().snapshot->read(4).values == conv2);
+}
+
+TEST_P(WindowExplain, ADraggedSquareCoversTheInput) {
+    open("zfnet");
+    const Point middle = rect("input.picture").centre();
+    move_to(middle + Point{30, 30});
+    xdotool({"mousedown", "1"});
+    move_to(middle);
+    xdotool({"mouseup", "1"});
+    move_to({600, 10});
+    EXPECT_EQ(pixel(middle), (Rgb{115, 115, 115}));
+    EXPECT_NE(scene().top[0].probability, scene().unedited_top.at(0));
+    EXPECT_FALSE(workspace->settings.overlay_on_input);
+}
+
+TEST_P(WindowExplain, APinnedInputIsShownBesideTheNextOne) {
+    open("lenet5");
+    key("p");
+    EXPECT_EQ(std::ranges::max(screen(rect("picture.4")).samples), 120);  // The empty picture.
+    const Image seven = screen(rect("picture.0"));
+    click("sample.1");
+    EXPECT_TRUE(screen(rect("picture.0")) == seven);
+    EXPECT_GT(std::ranges::max(screen(rect("picture.4")).samples), 200);
+    key("m");
+    EXPECT_FALSE(scene().other);
+}
+
+INSTANTIATE_ON(WindowExplain, Device::Cpu, Device::Cuda);
+
+}  // namespace
+}  // namespace convscope::test

@@ -1,0 +1,259 @@
+#include <numeric>
+#include <set>
+
+#include "engine/base/assets.hpp"
+#include "engine/explain/lab.hpp"
+#include "engine/io/npz.hpp"
+#include "engine/model/input.hpp"
+#include "engine/run/runner.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/values.hpp"
+
+namespace convscope::test {
+namespace {
+
+Answer answer_to(Lab& lab, const Question& question, const Tensor& input) {
+    const std::unique_ptr<Job> job = start_job(lab, question, input);
+    while (job->advance()) {
+    }
+    return job->answer();
+}
+
+double cosine(const Floats& a, const Floats& b) {
+    const auto dot = [](const Floats& x, const Floats& y) {
+        return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+    };
+    return dot(a, b) / std::sqrt(dot(a, a) * dot(b, b));
+}
+
+std::map<std::string, Question> questions_for(TensorId layer, int channel) {
+    return {{"deconv", {Method::Deconv, layer, channel}},
+            {"gradient", {Method::Gradient}},
+            {"guided", {Method::Guided}},
+            {"gradcam", {Method::GradCam}},
+            {"integrated", {Method::Integrated}}};
+}
+
+// The expected values are from tools/make_explain_references.py.
+class Explaining : public OnDevice {
+protected:
+    const Tensor& expected(const std::string& name) const { return stored.at(name).tensor; }
+
+    const Model model = load_model(fixture("small.onnx"));
+    const std::map<std::string, StoredTensor> stored = read_npz(fixture("small-explained.npz"));
+    const Tensor input = expected("input");
+    Lab lab{model, GetParam()};
+};
+
+TEST_P(Explaining, TheGradientAtEveryTensorMatchesAutograd) {
+    for (TensorId tensor = 0; tensor < model.graph->tensor_count(); ++tensor) {
+        const std::string& name = model.graph->tensors[tensor].name;
+        const Floats gradient = lab.with_input(input.values)
+                                    .backward(Rule::Gradient, model.output(), 2, Floats{1}, tensor);
+        EXPECT_TRUE(close_to(gradient, expected("d_" + name).values, 1e-4F)) << name;
+    }
+}
+
+TEST_P(Explaining, EachMethodMatchesPytorchOrCaptum) {
+    for (const auto& [name, question] : questions_for(model.find_layer("relu2"), 3)) {
+        const Tensor map = answer_to(lab, question, input).map;
+        EXPECT_EQ(map.shape, expected(name).shape) << name;
+        ASSERT_GT(std::ranges::max(expected(name).values), 0) << name;
+        EXPECT_TRUE(close_to(map.values, expected(name).values, 1e-4F)) << name;
+    }
+}
+
+TEST_P(Explaining, OcclusionMatchesCaptum) {
+    const Answer answer = answer_to(
+        lab, {.method = Method::Occlusion, .class_index = 2, .square = 9, .stride = 3}, input);
+    ASSERT_EQ(answer.map.shape, (Shape{10, 12}));
+    // Captum gives each pixel the mean drop over the squares that cover it and lie wholly inside.
+    Floats drops(30 * 36, 0.0F);
+    Floats squares = drops;
+    for (int cell = 0; cell < 120; ++cell) {
+        const kernels::Square square{cell / 12 * 3 - 3, cell % 12 * 3 - 3, 9};
+        if (square.top < 0 || square.left < 0 || square.top > 21 || square.left > 27) continue;
+        for (int i = 0; i < 30 * 36; ++i) {
+            if (!square.covers(i / 36, i % 36)) continue;
+            drops[i] += answer.clear_probability - answer.map.values[cell];
+            ++squares[i];
+        }
+    }
+    std::ranges::transform(drops, squares, drops.begin(), std::divides{});
+    EXPECT_TRUE(close_to(drops, std::span(expected("occlusion").values).first(30 * 36), 1e-4F));
+}
+
+TEST_P(Explaining, OcclusionFillsTheWholeMapCoarselyFirst) {
+    const auto job = start_job(lab,
+                               {.method = Method::Occlusion,
+                                .layer = model.find_layer("relu1"),
+                                .channel = 1,
+                                .square = 99,
+                                .stride = 1},
+                               input);
+    ASSERT_TRUE(job->advance());
+    // Every square hides everything, so each cell is the result for a blank input.
+    const auto blank =
+        Runner(make_plan(model.graph, Device::Reference)).run(Floats(input.values.size(), 0.0F));
+    const Floats output = blank->read(model.output()).values;
+    const Floats channel = blank->read_channel(model.find_layer("relu1"), 1);
+    const Answer& answer = job->answer();
+    EXPECT_LT(answer.progress, 0.2);
+    EXPECT_TRUE(close_to(answer.map.values, Floats(30 * 36, output[answer.class_index.value()])));
+    EXPECT_EQ(answer.winners.values,
+              Floats(30 * 36, std::ranges::max_element(output) - output.begin()));
+    EXPECT_TRUE(close_to(answer.activations.values,
+                         Floats(30 * 36, std::reduce(channel.begin(), channel.end()))));
+}
+
+TEST_P(Explaining, AblationMatchesPytorch) {
+    const std::vector<Ablation> ablations{{model.find_layer("relu2"), 3, 0},
+                                          {model.find_layer("conv1"), 1, 0.5F}};
+    const auto snapshot =
+        Runner(make_plan(model.graph, GetParam())).inspect(input.values, ablations);
+    EXPECT_TRUE(close_to(snapshot->read(model.output()).values, expected("ablated").values));
+    EXPECT_EQ(snapshot->statistics(model.find_layer("relu2"))[3].max, 0);
+}
+
+TEST_P(Explaining, TheReceptiveFieldIsExactlyThePixelsThatMatter) {
+    Runner runner(make_plan(model.graph, GetParam()));
+    for (const auto& [name, position] : {std::pair("conv1", 0), std::pair("pool1", 55),
+                                         std::pair("conv2", 27), std::pair("fc3", 0)}) {
+        const TensorId tensor = model.find_layer(name);
+        // NaN spreads to every value that reads it, whatever the weights and the signs.
+        const auto matters = [&, position = position](bool is_row, int line) {
+            Floats poisoned = input.values;
+            for (int i = 0; i < 30 * 36; ++i)
+                poisoned[i] = (is_row ? i / 36 : i % 36) == line ? kNan : poisoned[i];
+            return std::isnan(runner.run(poisoned)->read_channel(tensor, 0)[position]);
+        };
+        const Field field =
+            clipped_to_input(*model.graph, receptive_field(*model.graph, tensor, position));
+        for (int y = 0; y < 30; ++y)
+            EXPECT_EQ(matters(true, y), y >= field.top && y <= field.bottom)
+                << name << " row " << y;
+        for (int x = 0; x < 36; ++x)
+            EXPECT_EQ(matters(false, x), x >= field.left && x <= field.right)
+                << name << " column " << x;
+    }
+}
+
+TEST_P(Explaining, MaximizeFindsAnInputOfTheClass) {
+    Lab digits(load_model("lenet5"), GetParam());
+    for (const int digit : {0, 4}) {
+        const Tensor found =
+            answer_to(digits, {.method = Method::Maximize, .class_index = digit}, {}).map;
+        EXPECT_THAT(found.values, testing::Each(testing::AllOf(testing::Ge(0), testing::Le(1))));
+        EXPECT_GT(digits.with_input(found.values).values(digits.model().output())[digit], 0.99);
+    }
+}
+
+INSTANTIATE_ON(Explaining, Device::Reference, Device::Cpu, Device::Cuda);
+
+TEST(ReceptiveField, CoversEveryBranch) {
+    const Shape maps{1, 1, 9, 9};
+    const kernels::Axis one{9, 9};
+    const kernels::Axis five{9, 9, 5, 1, 2};
+    const Graph graph{{{"x", maps}, {"tall", maps}, {"wide", maps}, {"joined", maps}},
+                      {{op::MaxPool{five, one}, {0}, 1},
+                       {op::MaxPool{one, five}, {0}, 2},
+                       {op::Relu{}, {1, 2}, 3}},
+                      {3}};
+    EXPECT_EQ(receptive_field(graph, 3, 4 * 9 + 4), (Field{2, 2, 6, 6}));
+}
+
+using ExplainingZfnet = OnDevice;
+
+// A few ReLU signs and pool winners flip with rounding, so only the direction is compared.
+TEST_P(ExplainingZfnet, PointsTheSameWayAsPytorchAndCaptum) {
+    Lab lab(load_model("zfnet"), GetParam());
+    const Tensor input = read_npz(built_in_reference("zfnet")).at("input").tensor;
+    const auto expected = read_npz(fixture("zfnet-explained.npz"));
+    for (const auto& [name, question] : questions_for(lab.model().find_layer("relu5"), 229)) {
+        const double agreement =
+            cosine(answer_to(lab, question, input).map.values, expected.at(name).tensor.values);
+        EXPECT_GT(agreement, 0.99) << name;
+        RecordProperty(name, std::to_string(agreement));
+    }
+}
+
+INSTANTIATE_ON(ExplainingZfnet, Device::Cpu, Device::Cuda);
+
+class Scanning : public OnDevice {
+protected:
+    Scanning() {
+        for (int i = 0; i < 70; ++i)
+            scratch.copy(digits[i % digits.size()],
+                         Path(i < 9 ? "a" : "b") / (std::to_string(i) + ".png"));
+        scratch.write("b/broken.jpg", "junk");
+    }
+
+    const PrivateCache cache;
+    const Scratch scratch;
+    Lab lab{load_model("lenet5"), GetParam()};
+    const std::vector<Path> digits = samples_for(lab.model());
+    const TensorId layer = lab.model().find_layer("relu2");
+    Question question{
+        .method = Method::Top9, .layer = layer, .channel = 5, .photos = {scratch.path()}};
+};
+
+TEST_P(Scanning, FindsTheStrongestPatchesAndListsWhatItSkips) {
+    Runner runner(make_plan(lab.model().graph, Device::Reference));
+    Floats peaks;
+    for (int i = 0; i < 70; ++i) {
+        peaks.push_back(
+            std::ranges::max(runner.run(load_input(digits[i % digits.size()], lab.model()).values)
+                                 ->read_channel(layer, 5)));
+    }
+    std::ranges::sort(peaks, std::greater{});
+    const Answer answer = answer_to(lab, question, {});
+    Floats found;
+    for (const Patch& patch : answer.patches) found.push_back(patch.activation);
+    EXPECT_TRUE(close_to(found, std::span(peaks).first(9)));
+    EXPECT_TRUE(
+        close_to(answer.patches[0].deconv.values,
+                 answer_to(lab, {Method::Deconv, layer, 5}, answer.patches[0].input).map.values));
+    EXPECT_THAT(answer.skipped,
+                testing::ElementsAre(testing::HasSubstr("broken.jpg: this is not")));
+}
+
+TEST_P(Scanning, ResumesServesEveryLayerAndNoticesChanges) {
+    const auto already_scanned = [&] {
+        return start_job(lab, question, {})->answer().photos_scanned;
+    };
+    EXPECT_EQ(already_scanned(), 0);
+    start_job(lab, question, {})->advance();
+    EXPECT_EQ(already_scanned(), 32);
+    const Answer resumed = answer_to(lab, question, {});
+    question.uses_cache = false;
+    EXPECT_EQ(resumed.patches.at(8).file, answer_to(lab, question, {}).patches.at(8).file);
+
+    question = {.method = Method::Top9,
+                .layer = lab.model().find_layer("fc3"),
+                .channel = 0,
+                .photos = question.photos};
+    EXPECT_EQ(already_scanned(), 71);
+    EXPECT_EQ(answer_to(lab, question, {}).skipped.size(), 1);
+    write_file(list_folder(cache.folder / "convscope/top9").at(0), "damaged");
+    EXPECT_EQ(already_scanned(), 0);
+    answer_to(lab, question, {});
+    scratch.copy(digits[1], "b/broken.jpg");
+    EXPECT_EQ(already_scanned(), 0);
+}
+
+TEST_P(Scanning, OnePhotoGivesSeveralSeparatePatches) {
+    question = {.method = Method::Top9,
+                .layer = lab.model().find_layer("conv1"),
+                .channel = 0,
+                .photos = {digits[8]}};
+    std::set<std::pair<int, int>> corners;
+    for (const Patch& patch : answer_to(lab, question, {}).patches)
+        corners.emplace(patch.field.top / 4, patch.field.left / 4);
+    EXPECT_EQ(corners.size(), 9);
+}
+
+INSTANTIATE_ON(Scanning, Device::Cpu, Device::Cuda);
+
+}  // namespace
+}  // namespace convscope::test
