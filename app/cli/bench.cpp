@@ -16,8 +16,8 @@ Floats fill_batch(const Options& options, const Model& model) {
     if (files.empty()) files = {first_sample_for(model)};
     std::vector<Tensor> distinct;
     Floats batch;
-    for (std::size_t i = 0; i < options.batch; ++i) {
-        if (i < files.size()) distinct.push_back(load_input(files[i], model));
+    for (int i = 0; i < options.batch; ++i) {
+        if (i < std::ssize(files)) distinct.push_back(load_input(files[i], model));
         const Floats& values = distinct[i % files.size()].values;
         batch.insert(batch.end(), values.begin(), values.end());
     }

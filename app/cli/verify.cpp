@@ -42,7 +42,7 @@ ExitStatus run_verify(const Options& options) {
 
     bool all_passed = true;
     for (const Verification& verification : done) {
-        all_passed = all_passed && !verification.verdict.first_failure();
+        all_passed = all_passed && verification.verdict.first_failure() == nullptr;
         if (options.json) {
             print_json(json_report(verification));
         } else {

@@ -27,7 +27,11 @@ float gallery_height(const Frame& frame) {
     return 2 * std::round(sample_side(frame)) + frame.ui.px(kSampleGap);
 }
 
-void draw_receptive_field(Frame& frame, const Rect& picture, const Unit& unit) {
+void draw_receptive_field(Frame& frame, const Rect& picture, const Probe& probe) {
+    // It must be the field of the value that the live deconv shows.
+    Unit unit = probe.unit;
+    if (frame.workspace.explain.live_deconv && !probe.is_exact)
+        unit.position = frame.scene.snapshot->statistics(unit.tensor)[unit.channel].peak;
     const Graph& graph = frame.scene.graph();
     const Field field = clipped_to_input(graph, receptive_field(graph, unit.tensor, unit.position));
     const float zoom = picture.width / frame.scene.layout(Graph::kInput).width;
@@ -97,7 +101,7 @@ void InputPanel::draw_picture(Frame& frame, const Rect& area) {
     }
     if (!frame.scene.picture) return;
     const Rect picture = fit_map(area, frame.scene.layout(Graph::kInput));
-    if (workspace.probe) draw_receptive_field(frame, picture, workspace.probe->unit);
+    if (workspace.probe) draw_receptive_field(frame, picture, *workspace.probe);
 
     const Touch touch = ui.area("input.picture", picture);
     if (ImGui::IsItemActivated()) was_dragged_ = false;

@@ -38,8 +38,8 @@ std::string explanation(const Frame& frame) {
         return fmt::format("Where channel {} responds, laid over the input.", workspace.channel());
     }
     if (workspace.settings.view == View::Compare) {
-        return "The other pass, this one, and their difference; below, the difference in every "
-               "channel.";
+        return fmt::format("The other pass, this one, and their difference{}.",
+                           workspace.layout().is_vector() ? "" : "; below, that of every channel");
     }
     if (workspace.settings.view != View::Filters || !filters)
         return operator_sentence(graph, workspace.layer());

@@ -19,7 +19,7 @@ void PictureRow::draw(Ui& ui, const Rect& area, const std::shared_ptr<const void
         return std::floor(std::min((area.width + gap) / kernels::divide_up(count, rows) - gap,
                                    (area.height / rows - caption) * aspect));
     };
-    const int rows = count > 2 && width_in(2) > width_in(1) ? 2 : 1;
+    const int rows = count % 2 == 0 && width_in(2) > width_in(1) ? 2 : 1;
     const int columns = kernels::divide_up(count, rows);
     const Point cell{width_in(rows) + gap, std::round(width_in(rows) / aspect) + caption};
     const Point origin = area.centre() - Point{columns * cell.x - gap, rows * cell.y} * 0.5F;

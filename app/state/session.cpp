@@ -146,7 +146,7 @@ void Session::save(const Path& file, std::function<void()> write) {
 }
 
 void Session::send(Reply reply) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     replies_.push_back(std::move(reply));
     has_reply_.notify_one();
     if (wake_) wake_();
@@ -161,7 +161,7 @@ bool Session::poll() {
 }
 
 void Session::on_result(std::function<void()> wake) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     wake_ = std::move(wake);
 }
 

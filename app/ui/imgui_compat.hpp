@@ -12,7 +12,7 @@ constexpr bool kSeesEveryKey = IMGUI_VERSION_NUM >= 18700;
 
 /// A pointer before 1.91.4, and an integer since; only a C cast makes either.
 inline ImTextureID texture_id(unsigned texture) {
-    return (ImTextureID)std::uintptr_t{texture};  // NOLINT(performance-no-int-to-ptr)
+    return (ImTextureID)std::uintptr_t{texture};  // NOLINT(performance-no-int-to-ptr,*-cast)
 }
 
 inline void reset_render_state(ImDrawList& list) {

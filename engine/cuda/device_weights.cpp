@@ -20,10 +20,10 @@ std::shared_ptr<const float> on_gpu(const SharedTensor& tensor, const kernels::V
                                     cudaStream_t stream) {
     static std::mutex mutex;
     static std::map<std::pair<const Tensor*, std::string_view>, std::weak_ptr<const float>> uploads;
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     std::erase_if(uploads, [](const auto& entry) { return entry.second.expired(); });
 
-    const bool is_packed = variant && variant->pack_weights;
+    const bool is_packed = variant != nullptr && variant->pack_weights;
     std::weak_ptr<const float>& known = uploads[{tensor.get(), is_packed ? variant->name : ""}];
     if (auto shared = known.lock()) return shared;
 

@@ -1,5 +1,7 @@
 #include "engine/explain/lab.hpp"
 
+#include <cstring>
+
 #include "engine/explain/methods.hpp"
 
 namespace convscope {
@@ -21,7 +23,8 @@ Workbench& Lab::with_input(const Floats& input) {
     if (!single_)
         single_ =
             std::make_unique<Workbench>(make_plan(model_.graph, device_, {.with_backward = true}));
-    if (input != single_input_) {
+    if (input.size() != single_input_.size() ||
+        std::memcmp(input.data(), single_input_.data(), input.size() * sizeof(float)) != 0) {
         forget_pass();  // In case the pass fails.
         single_->forward(input);
         single_input_ = input;

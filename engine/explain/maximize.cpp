@@ -131,7 +131,7 @@ private:
     int first_ = 0;
     Floats seed_;
     Answer answer_;
-    std::mt19937 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same picture every time.
+    std::mt19937 random_{1};  // NOLINT(cert-msc*,bugprone-random-*): the same picture every time.
 };
 
 }  // namespace

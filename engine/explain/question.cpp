@@ -46,7 +46,8 @@ TensorId logits_of(const Model& model) {
     const Graph& graph = *model.graph;
     TensorId last = model.output();
     while (graph.made_by<op::Reshape>(last)) last = graph.producer(last)->inputs[0];
-    const bool is_activation = graph.made_by<op::Softmax>(last) || graph.made_by<op::Relu>(last);
+    const bool is_activation =
+        graph.made_by<op::Softmax>(last) != nullptr || graph.made_by<op::Relu>(last) != nullptr;
     return is_activation ? graph.producer(last)->inputs[0] : last;
 }
 

@@ -120,11 +120,11 @@ private:
         Workbench& bench = lab_.for_batches(kLargestBatch, {});
         const int first = index_.files_done;
         const int count = std::min(bench.plan().batch, file_count() - first);
-        Floats inputs(count * lab_.model().input().count(), 0.0F);
+        inputs_.resize(count * lab_.model().input().count(), 0.0F);
         const auto errors = load_in_parallel(
             count, [&](int item) { return load_input(files_[first + item], lab_.model()); },
-            inputs);
-        bench.forward(inputs);
+            inputs_);
+        bench.forward(inputs_);
 
         std::vector<int> readable;
         for (int item = 0; item < count; ++item) {
@@ -135,9 +135,32 @@ private:
             index_.unreadable.push_back(first + item);
             answer_.skipped.push_back(why_unreadable(files_[first + item]));
         }
-        for (TensorId tensor = 0; tensor < lab_.graph().tensor_count(); ++tensor)
-            offer_peaks(bench, tensor, count, readable);
+        for (TensorId tensor = 0; tensor < lab_.graph().tensor_count(); ++tensor) {
+            if (lab_.graph().tensors[tensor].layout().is_vector()) {
+                offer_units(bench, tensor, readable);
+            } else {
+                offer_peaks(bench, tensor, count, readable);
+            }
+        }
         index_.files_done += count;
+    }
+
+    /// A rectified channel that is zero all over a photo has not fired at all.
+    float floor_of(TensorId tensor) const {
+        return is_signed(lab_.graph(), tensor) ? -INFINITY : 0;
+    }
+
+    void offer_units(const Workbench& bench, TensorId tensor, std::span<const int> readable) {
+        const int units = lab_.graph().tensors[tensor].layout().channels;
+        const Floats values = bench.values(tensor);
+        const float floor = floor_of(tensor);
+        for (const int item : readable) {
+            for (int unit = 0; unit < units; ++unit) {
+                const float value = values[item * units + unit];
+                if (value > floor && std::isfinite(value))
+                    index_.offer(tensor, unit, {value, index_.files_done + item, 0});
+            }
+        }
     }
 
     void offer_peaks(Workbench& bench, TensorId tensor, int items, std::span<const int> readable) {
@@ -145,12 +168,9 @@ private:
         const MapRegion region{bench.plan().offsets[tensor], items * layout.channels,
                                layout.plane()};
         const std::vector<ChannelStatistics> statistics = bench.arena().statistics({&region, 1});
-        const int each = layout.is_vector() ? 1
-                                            : std::min((kPlentyOfPhotos - 1) / file_count() + 1,
-                                                       PatchIndex::kPlaces);
+        const int each = std::min((kPlentyOfPhotos - 1) / file_count() + 1, PatchIndex::kPlaces);
         Floats maps = each > 1 ? bench.values(tensor) : Floats{};
-        // A rectified channel that is zero all over a photo has not fired at all.
-        const float floor = is_signed(lab_.graph(), tensor) ? -INFINITY : 0;
+        const float floor = floor_of(tensor);
         for (const int item : readable) {
             for (int channel = 0; channel < layout.channels; ++channel) {
                 const int map = item * layout.channels + channel;
@@ -190,6 +210,7 @@ private:
     std::vector<Path> files_;
     Path cache_;
     PatchIndex index_;
+    Floats inputs_;
     Answer answer_;
     int saved_files_ = 0;
     Clock::time_point saved_at_ = Clock::now();

@@ -102,7 +102,7 @@ std::shared_ptr<Arena> Runner::arena_with(std::span<const float> input) {
     }
     std::unique_ptr<Arena> arena;
     {
-        const std::lock_guard lock(shared_->mutex);
+        const std::scoped_lock lock(shared_->mutex);
         if (!shared_->idle_arenas.empty()) {
             arena = std::move(shared_->idle_arenas.back());
             shared_->idle_arenas.pop_back();
@@ -111,7 +111,7 @@ std::shared_ptr<Arena> Runner::arena_with(std::span<const float> input) {
     if (!arena) arena = shared_->backend->make_arena();
     arena->write(plan().offsets[Graph::kInput], input);
     return {arena.release(), [shared = shared_](Arena* done) {
-                const std::lock_guard lock(shared->mutex);
+                const std::scoped_lock lock(shared->mutex);
                 shared->idle_arenas.emplace_back(done);
             }};
 }

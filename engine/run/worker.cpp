@@ -8,7 +8,7 @@ Worker::Worker() : thread_([this] { serve(); }) {}
 
 Worker::~Worker() {
     {
-        const std::lock_guard lock(mutex_);
+        const std::scoped_lock lock(mutex_);
         is_closing_ = true;
         request_ = nullptr;
     }
@@ -18,7 +18,7 @@ Worker::~Worker() {
 
 void Worker::request(Task task) {
     {
-        const std::lock_guard lock(mutex_);
+        const std::scoped_lock lock(mutex_);
         request_ = std::move(task);
     }
     has_work_.notify_one();
@@ -26,7 +26,7 @@ void Worker::request(Task task) {
 
 void Worker::queue(Task job) {
     {
-        const std::lock_guard lock(mutex_);
+        const std::scoped_lock lock(mutex_);
         jobs_.push_back(std::move(job));
     }
     has_work_.notify_one();

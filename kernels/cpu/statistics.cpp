@@ -48,7 +48,7 @@ CONVSCOPE_VECTORISED ChannelStatistics summarise(const float* values, int count)
 }  // namespace
 
 void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out) {
-#pragma omp parallel for if (channels * plane > kWorthThreads)
+#pragma omp parallel for if (channels > 1 && channels * plane > kWorthThreads)
     for (int channel = 0; channel < channels; ++channel) {
         out[channel] = summarise(values + channel * plane, plane);
     }

@@ -48,6 +48,23 @@ private:
     unsigned shift_ = 0;
 };
 
+/// Calls `visit(tap, output)` for each window that reads `position`. Without dilation those taps
+/// are a stride apart, which saves a division for each.
+template <class Visit>
+__device__ void for_each_reader(const Axis& axis, int position, Visit visit) {
+    if (axis.dilation != 1) {
+        for (int tap = 0; tap < axis.kernel; ++tap) {
+            if (const int output = axis.reader(position, tap); output >= 0) visit(tap, output);
+        }
+        return;
+    }
+    int output = min((position + axis.pad) / axis.stride, axis.output - 1);
+    for (int tap = position + axis.pad - output * axis.stride; tap < axis.kernel && output >= 0;
+         tap += axis.stride, --output) {
+        visit(tap, output);
+    }
+}
+
 /// row[column..column+3], with zeros past `width`. `column` is a multiple of four, so the load is
 /// one instruction if `width` is too. kOnce keeps data that is read once from filling the cache.
 template <bool kOnce = false>

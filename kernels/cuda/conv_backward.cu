@@ -22,14 +22,11 @@ __device__ void gather_readers(const ConvProblem& conv, float* output, Term term
     const int channel = index / conv.in_plane() % conv.in_channels;
     const int image = index / conv.in_plane() / conv.in_channels;
     float sum = 0.0F;
-    for (int ky = 0; ky < conv.y.kernel; ++ky) {
-        const int y = conv.y.reader(row, ky);
-        if (y < 0) continue;
-        for (int kx = 0; kx < conv.x.kernel; ++kx) {
-            const int x = conv.x.reader(column, kx);
-            if (x >= 0) sum += term(image, channel, ky * conv.x.kernel + kx, y * conv.x.output + x);
-        }
-    }
+    for_each_reader(conv.y, row, [&](int ky, int y) {
+        for_each_reader(conv.x, column, [&](int kx, int x) {
+            sum += term(image, channel, ky * conv.x.kernel + kx, y * conv.x.output + x);
+        });
+    });
     output[index] = sum;
 }
 

@@ -41,17 +41,15 @@ __global__ void unpool(MaxPoolProblem pool, Buffers buffers) {
     const int here = index % area;
     const float value = buffers.forward_input[index];
     float sum = 0.0F;
-    for (int ky = 0; ky < pool.y.kernel; ++ky) {
-        const int y = pool.y.reader(here / pool.x.input, ky);
-        if (y < 0) continue;
-        for (int kx = 0; kx < pool.x.kernel; ++kx) {
-            const int x = pool.x.reader(here % pool.x.input, kx);
+    for_each_reader(pool.y, here / pool.x.input, [&](int /*ky*/, int y) {
+        for_each_reader(pool.x, here % pool.x.input, [&](int /*kx*/, int x) {
             const int window = (plane * pool.y.output + y) * pool.x.output + x;
-            if (x < 0 || buffers.forward_output[window] != value) continue;
+            const float gradient = buffers.input[window];
+            if (gradient == 0.0F || buffers.forward_output[window] != value) return;
             if (pool_winner(pool, buffers.forward_input + plane * area, y, x, value) == here)
-                sum += buffers.input[window];
-        }
-    }
+                sum += gradient;
+        });
+    });
     buffers.output[index] = sum;
 }
 

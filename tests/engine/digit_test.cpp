@@ -44,7 +44,7 @@ protected:
 private:
     Model model_ = load_model("lenet5");
     Runner runner_{make_plan(model_.graph, Device::Cpu)};
-    std::mt19937 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same pictures every time.
+    std::mt19937 random_{1};  // NOLINT(cert-msc*,bugprone-random-*): the same pictures every time.
 };
 
 TEST_F(Digits, EachSampleIsReadOnPaperAndOnABlackboard) {
