@@ -77,7 +77,9 @@ Image without_alpha(std::span<const stbi_uc> samples, int width, int height, int
     constexpr int kLight = 200;
     const int colours = stored_channels - 1;
     bool is_all_light = true;
+    bool has_alpha = false;  // Some programs write the channel, and leave it all zero.
     for (std::size_t i = 0; i < samples.size() && is_all_light; i += stored_channels) {
+        has_alpha = has_alpha || samples[i + colours] > 0;
         const auto colour = samples.subspan(i, colours);
         is_all_light = samples[i + colours] < 128 || std::ranges::min(colour) >= kLight;
     }
@@ -85,7 +87,7 @@ Image without_alpha(std::span<const stbi_uc> samples, int width, int height, int
     Image image = Image::black(width, height, colours);
     auto out = image.samples.begin();
     for (std::size_t i = 0; i < samples.size(); i += stored_channels) {
-        const int alpha = samples[i + colours];
+        const int alpha = has_alpha ? samples[i + colours] : 255;
         for (const int colour : samples.subspan(i, colours)) {
             *out++ = (colour * alpha + ground * (255 - alpha) + 127) / 255;
         }

@@ -171,7 +171,7 @@ Dataset open_dataset(const Path& path, const Model& model) {
     if (dataset.labels.empty()) {
         throw FileError(path,
                         "no labelled images found; give MNIST's IDX files, a folder for each "
-                        "class, or a list with a path and a label on each line");
+                        "class, or a list of two columns: the path, then the label");
     }
     return dataset;
 }

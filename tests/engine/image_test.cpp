@@ -83,6 +83,13 @@ TEST(Codec, RefusesTooManyPixelsFromTheHeaderAlone) {
                 refuses_with("limit of 250 megapixels"));
 }
 
+TEST(Codec, AnAlphaChannelOfOnlyZerosIsIgnored) {
+    const Scratch scratch;
+    const std::array<std::uint8_t, 4> grey_and_alpha{40, 0, 90, 0};
+    stbi_write_png((scratch / "a.png").c_str(), 2, 1, 2, grey_and_alpha.data(), 0);
+    EXPECT_THAT(read_image(scratch / "a.png").samples, testing::ElementsAre(40, 90));
+}
+
 TEST(Codec, TransparencyIsFilledSoThatTheDrawingShows) {
     const Scratch scratch;
     for (const std::uint8_t ink : {0, 255}) {
