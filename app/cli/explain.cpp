@@ -20,6 +20,7 @@ Question question_from(const Options& options, const Model& model) {
     Question question = options.question;
     if (options.window.layer) question.layer = model.find_layer(*options.window.layer);
     question.channel = options.window.channel;
+    if (question.channel && !question.layer) question.layer = last_conv_output(*model.graph);
     if (options.place) {
         if (!question.layer) throw InputError("--at needs --layer");
         const MapLayout layout = model.graph->tensors[*question.layer].layout();

@@ -65,6 +65,11 @@ Scene SceneLoader::load(const SceneRequest& request) {
     const auto runner =
         is_same_runner ? runner_ : std::make_shared<Runner>(make_plan(model.graph, device));
     if (is_same_model) scene.edits = request.edits;
+    // The model's file may have changed since they were made.
+    std::erase_if(scene.edits.ablations, [&](const Ablation& ablation) {
+        return ablation.tensor >= scene.graph().tensor_count() ||
+               ablation.channel >= scene.layout(ablation.tensor).channels;
+    });
     const PlainPass plain = run_plain(scene.input, model, *runner,
                                       is_same_runner && request.reuses_passes ? &plain_ : nullptr);
     const PlainPass pinned = scene.edits.pinned ? run_plain(*scene.edits.pinned, model, *runner,

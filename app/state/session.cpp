@@ -72,6 +72,7 @@ void Session::use_device(DeviceChoice device) {
 }
 
 void Session::edit(Edits edits) {
+    if (wanted_.model != shown_.model) return;  // They were meant for the model that is leaving.
     wanted_.edits = std::move(edits);
     ask(true);
 }

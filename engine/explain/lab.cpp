@@ -17,6 +17,21 @@ int place_of_largest(const Floats& values) {
     return statistics.peak;
 }
 
+/// For the methods that are not about one input: `input` only settles what the question leaves
+/// open.
+Question with_subject(Lab& lab, Question question, const Tensor& input) {
+    if (question.channel || question.class_index) return question;
+    lab.with_input(input.values);
+    if (question.method == Method::Maximize && !question.layer) {
+        question.class_index = lab.top_class();
+    } else {
+        const Unit unit = lab.strongest_unit(question);
+        question.layer = unit.tensor;
+        question.channel = unit.channel;
+    }
+    return question;
+}
+
 }  // namespace
 
 Workbench& Lab::with_input(const Floats& input) {
@@ -72,9 +87,9 @@ std::unique_ptr<Job> start_job(Lab& lab, const Question& question, const Tensor&
         case Method::Occlusion:
             return start_occlusion(lab, question, input);
         case Method::Top9:
-            return start_top9(lab, question);
+            return start_top9(lab, with_subject(lab, question, input));
         case Method::Maximize:
-            return start_maximize(lab, question);
+            return start_maximize(lab, with_subject(lab, question, input));
         case Method::Deconv:
         case Method::Gradient:
         case Method::Guided:

@@ -45,8 +45,7 @@ private:
     PlanOptions batched_options_;
 };
 
-/// Checks the question, and sets up its job. `input` is not used by top9 and maximize. The lab must
-/// outlive the job.
+/// Checks the question, and sets up its job. The lab must outlive the job.
 std::unique_ptr<Job> start_job(Lab& lab, const Question& question, const Tensor& input);
 
 }  // namespace convscope

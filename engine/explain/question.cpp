@@ -85,11 +85,6 @@ void check_question(const Model& model, const Question& question) {
         question.class_index) {
         throw InputError("this method explains a class or a layer's channel, not both at once");
     }
-    const bool has_subject = question.channel || question.class_index;
-    if ((method == Method::Top9 || method == Method::Maximize) && !has_subject) {
-        throw InputError(
-            "this method has no one input to choose from; give --class, or --layer and --channel");
-    }
 }
 
 }  // namespace convscope

@@ -153,6 +153,13 @@ TEST(Cli, ExplainWritesEachMethodAsArraysAndAsAPicture) {
                   0);
         EXPECT_THAT(read_file(scratch / (method + ".png")), testing::StartsWith("\x89PNG"));
     }
+    const auto by_default = [&](const std::string& method) {
+        return json_lines(lenet({"--explain", method, sample("digits/3.png"), "--out",
+                                 scratch / "a.npz", "--json"}))
+            .at(0);
+    };
+    EXPECT_EQ(by_default("maximize")["class"], 3);
+    EXPECT_EQ(by_default("top9")["layer"], "relu2");
     EXPECT_GT(json_lines(lenet({"--bench", "--explain", "deconv", "--seconds", "0", "--json"}))
                   .at(0)["median_us"],
               0);
@@ -166,11 +173,10 @@ TEST(Cli, AMethodThatDoesNotApplySaysWhy) {
     };
     expect_refusal(explain("gradcam", {"--layer", "fc3"}), "needs a layer with maps");
     expect_refusal(explain("gradient", {"--class", "10"}), "classes 0 to 9");
-    expect_refusal(explain("deconv", {"--channel", "1"}), "give --layer");
+    expect_refusal(explain("deconv", {"--channel", "16"}), "relu2 has channels 0 to 15");
     expect_refusal(explain("deconv", {"--layer", "conv2", "--at", "3,10"}),
                    "10 rows and 10 columns");
     expect_refusal(explain("deconv", {"--stride", "2"}), "--stride does not apply to deconv");
-    expect_refusal(explain("maximize", {}), "give --class");
 }
 
 TEST(Cli, EachKindOfBadFileGetsOneLineNamingIt) {

@@ -115,6 +115,16 @@ TEST(Session, ABadModelLeavesTheOldOneWorking) {
     EXPECT_THAT(workspace.session.models(), testing::ElementsAre("lenet5", "zfnet"));
 }
 
+TEST(Session, AnAblationIsNotCarriedToAModelThatIsStillLoading) {
+    Workspace workspace({"zfnet", DeviceChoice::Cpu}, {});
+    workspace.session.use_model("lenet5");
+    workspace.select_by_name("relu1", 0);
+    workspace.set_strength(0);
+    EXPECT_THAT(workspace.session.edits().ablations, testing::IsEmpty());
+    finish(workspace);
+    EXPECT_FALSE(workspace.scene().other);
+}
+
 TEST(Session, TheUsersOwnPictureStaysWhenTheModelChanges) {
     Workspace workspace({"lenet5", DeviceChoice::Cpu, {fixture("photo.png")}}, {});
     workspace.select_by_name("prob", 9);
