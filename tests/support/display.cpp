@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <thread>
+#include <utility>
 
 #include <fmt/core.h>
 #include <sys/wait.h>
@@ -120,7 +121,8 @@ void drop_file(unsigned long window, const Path& file,
     for (int i = 0; i < kPatience; ++i, let_window_run()) {
         XEvent event{};
         if (XPending(display) > 0) XNextEvent(display, &event);
-        if (event.type == ClientMessage && event.xclient.message_type == atom("XdndFinished"))
+        if (event.type == ClientMessage &&
+            std::cmp_equal(event.xclient.message_type, atom("XdndFinished")))
             return;
         if (event.type != SelectionRequest) continue;
         const XSelectionRequestEvent& request = event.xselectionrequest;
