@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "app/state/commands.hpp"
+#include "app/ui/imgui_compat.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope::app {
@@ -83,6 +84,7 @@ bool Application::step(std::optional<double> longest_wait) {
     render();
     window_.present();
     workspace_.update_explanation();
+    if (compat::has_queued_input()) frames_owed_ = kFramesToSettle;
     frame_seconds_ = seconds(Clock::now() - start);
 
     if (workspace_.dialog != dialog_before) animate_until_ = Clock::now() + kDialogFade;

@@ -4,11 +4,21 @@
 #include <cstdint>
 
 #include <imgui.h>
+#include <imgui_internal.h>
 
 namespace convscope::app::compat {
 
 /// Before 1.87 ImGui samples keys once a frame, and misses a press that is shorter than that.
 constexpr bool kSeesEveryKey = IMGUI_VERSION_NUM >= 18700;
+
+/// Since 1.87 ImGui spreads a burst of input over several frames, which must all be drawn.
+inline bool has_queued_input() {
+#if IMGUI_VERSION_NUM >= 18700
+    return !ImGui::GetCurrentContext()->InputEventsQueue.empty();
+#else
+    return false;
+#endif
+}
 
 /// A pointer before 1.91.4, and an integer since; only a C cast makes either.
 inline ImTextureID texture_id(unsigned texture) {
