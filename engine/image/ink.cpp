@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <utility>
 
 namespace convscope {
@@ -15,6 +14,11 @@ constexpr double kEdgeLevel = 0.2;
 constexpr int kBodyLevel = 100;
 // A blot smaller than this share of the largest one is dirt.
 constexpr double kSmallestPart = 0.08;
+
+/// A plain loop, because the compiler does not vectorise ranges::transform over two ranges.
+void keep_lighter(std::uint8_t* lightest, const std::uint8_t* row, int width) {
+    for (int x = 0; x < width; ++x) lightest[x] = std::max(lightest[x], row[x]);
+}
 
 Image inverted(Image image) {
     for (std::uint8_t& sample : image.samples) sample = 255 - sample;
@@ -113,9 +117,7 @@ Image dilate(const Image& grey, int radius) {
             std::ranges::fill(lightest, 0);
             for (int y = std::max(line - radius, 0); y <= std::min(line + radius, in.height - 1);
                  ++y) {
-                std::ranges::transform(
-                    lightest, std::span(in.at(0, y), in.width), lightest.begin(),
-                    [](std::uint8_t a, std::uint8_t b) { return std::max(a, b); });
+                keep_lighter(lightest.data(), in.at(0, y), in.width);
             }
             for (int i = 0; i < in.width; ++i) *out.at(line, i) = lightest[i];
         }
