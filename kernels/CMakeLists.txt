@@ -2,21 +2,31 @@ include(${PROJECT_SOURCE_DIR}/third_party/onednn.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(convscope_kernels STATIC
+    indexing.cpp
     problem.cpp
     variant.cpp
     cpu/activation.cpp
     cpu/conv.cpp
     cpu/dense.cpp
+    cpu/depthwise.cpp
+    cpu/elementwise.cpp
     cpu/lcn.cpp
     cpu/matmul.cpp
+    cpu/movement.cpp
     cpu/occlusion.cpp
     cpu/pool.cpp
+    cpu/product.cpp
+    cpu/rows.cpp
     cpu/statistics.cpp
     reference/activation.cpp
     reference/conv.cpp
     reference/dense.cpp
+    reference/elementwise.cpp
     reference/lcn.cpp
-    reference/pool.cpp)
+    reference/movement.cpp
+    reference/pool.cpp
+    reference/product.cpp
+    reference/rows.cpp)
 target_include_directories(convscope_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(convscope_kernels PUBLIC
     CONVSCOPE_WITH_CUDA=$<BOOL:${CONVSCOPE_WITH_CUDA}>)
@@ -32,10 +42,14 @@ if(CONVSCOPE_WITH_CUDA)
         cuda/conv.cu
         cuda/conv_backward.cu
         cuda/dense.cu
+        cuda/elementwise.cu
         cuda/implicit_gemm.cu
         cuda/lcn.cu
+        cuda/movement.cu
         cuda/occlusion.cu
         cuda/pool.cu
+        cuda/product.cu
+        cuda/rows.cu
         cuda/runtime.cu
         cuda/statistics.cu)
     target_compile_options(convscope_kernels PRIVATE

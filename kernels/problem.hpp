@@ -2,32 +2,15 @@
 // Every tensor has fewer than 2^31 values, so an int can index it.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <variant>
+#include <vector>
+
+#include "kernels/indexing.hpp"
 
 namespace convscope::kernels {
-
-/// A window that slides along one axis.
-struct Axis {
-    int input = 1;
-    int output = 1;
-    int kernel = 1;
-    int stride = 1;
-    int pad = 0;  ///< Before the first value; the padding after it follows from `output`.
-    int dilation = 1;
-
-    /// The input position that tap `tap` reads for output `position`. May lie in the padding.
-    constexpr int source(int position, int tap) const {
-        return position * stride - pad + tap * dilation;
-    }
-    constexpr bool contains(int position) const { return position >= 0 && position < input; }
-
-    /// The reverse of `source`: the output whose tap `tap` reads `position`, or -1 if none does.
-    constexpr int reader(int position, int tap) const {
-        const int start = position + pad - tap * dilation;
-        return start >= 0 && start % stride == 0 && start / stride < output ? start / stride : -1;
-    }
-};
 
 /// out[n,o,y,x] = bias[o] + sum(i,ky,kx) in[n, group(o) + i, source(y,ky), source(x,kx)] *
 /// weights[o,i,ky,kx]
@@ -50,6 +33,14 @@ struct ConvProblem {
     constexpr int output_count() const { return batch * out_channels * out_plane(); }
 };
 
+/// The way back through `mirror` run as a layer, plus a bias: the input has the size of the
+/// mirror's output. The weights are the mirror's.
+struct TransposedConvProblem {
+    ConvProblem mirror;
+
+    constexpr int output_count() const { return mirror.input_count(); }
+};
+
 /// out[n,o] = bias[o] + sum(i) in[n,i] * weights[i,o]
 ///
 /// An input's weights lie together, so an input of zero lets a whole row go unread.
@@ -68,6 +59,9 @@ struct MaxPoolProblem {
     int planes = 1;
     Axis y;
     Axis x;
+    /// Which input won, in place of its value: its index among the `planes_per_item` planes.
+    enum class Result : std::uint8_t { Value, IndexByRows, IndexByColumns } result = Result::Value;
+    int planes_per_item = 1;
 
     constexpr int input_count() const { return planes * y.input * x.input; }
     constexpr int output_count() const { return planes * y.output * x.output; }
@@ -103,14 +97,188 @@ struct SoftmaxProblem {
     int outer = 1;
     int classes = 1;
     int inner = 1;
+    bool is_log = false;  ///< The logarithm of that.
 
     constexpr int rows() const { return outer * inner; }
     constexpr int row_start(int row) const { return row / inner * classes * inner + row % inner; }
     constexpr int output_count() const { return outer * classes * inner; }
 };
 
-using Problem = std::variant<ConvProblem, DenseProblem, MaxPoolProblem, LcnProblem, ReluProblem,
-                             SoftmaxProblem>;
+enum class Function : std::uint8_t {
+    Abs,
+    Ceil,
+    Celu,
+    Clip,  ///< To `low`..`high`.
+    Cos,
+    Elu,  ///< Times `beta`, which makes it SELU.
+    Erf,
+    Exp,
+    Floor,
+    Gelu,
+    GeluTanh,
+    HardSigmoid,
+    HardSwish,
+    LeakyRelu,
+    Linear,  ///< alpha * (x - beta)
+    Log,
+    Mish,
+    Quantise,  ///< round(x / alpha) + beta, clipped. The gradient passes as if it did not round.
+    Reciprocal,
+    Round,
+    Sigmoid,
+    Sign,
+    Sin,
+    Softplus,
+    Softsign,
+    Sqrt,
+    Swish,
+    Tanh,
+    ThresholdedRelu,
+    Truncate,
+};
+
+/// A function of one value. Unless noted above, `alpha` and `beta` are ONNX's.
+struct Curve {
+    Function function = Function::Linear;
+    float alpha = 1;
+    float beta = 0;
+    float low = 0;
+    float high = 0;
+};
+
+/// out = curve(in). Where the gate says "active", the slope is applied.
+struct UnaryProblem {
+    int count = 1;
+    Curve curve;
+    Gate gate = Gate::Active;
+
+    constexpr int output_count() const { return count; }
+};
+
+enum class Arithmetic : std::uint8_t { Add, Sub, Mul, Div, Pow, Max, Min, PRelu };
+
+/// out[i] = arithmetic(a[walks[0].offset(i)], b[walks[1].offset(i)])
+///
+/// The walks have the same sizes, and each goes through its operand in order.
+struct BinaryProblem {
+    Arithmetic arithmetic = Arithmetic::Add;
+    std::array<Walk, 2> walks;
+
+    constexpr int output_count() const { return walks[0].count(); }
+};
+
+/// out[a,c,b] = in[a,c,b] * weights[c] + bias[c]
+struct ScaleProblem {
+    Rows rows;
+
+    constexpr int output_count() const { return rows.count(); }
+};
+
+enum class Reduction : std::uint8_t {
+    Sum,
+    Mean,
+    Max,
+    Min,
+    Product,
+    L1,
+    L2,
+    SumSquare,
+    LogSum,
+    LogSumExp
+};
+
+/// out[a,b] = reduction(k) in[a,k,b]
+struct ReduceProblem {
+    Rows rows;
+    Reduction reduction = Reduction::Mean;
+
+    constexpr int output_count() const { return rows.rows(); }
+};
+
+/// out = (in - its row's mean) / sqrt(its row's variance + epsilon) * weights[g] + bias[g]
+///
+/// `g` steps on every `values_per_gain` values, through `groups` outer places, and starts again.
+struct NormaliseProblem {
+    Rows rows;
+    float epsilon = 1e-5F;
+    int values_per_gain = 1;
+    int groups = 1;
+
+    constexpr int gains_per_row() const { return rows.length / values_per_gain; }
+    constexpr int first_gain(int row) const { return row / rows.inner % groups * gains_per_row(); }
+    constexpr int output_count() const { return rows.count(); }
+};
+
+/// out[a,c,b] = in[a,c,b] / (bias + alpha / size * sum(k: `size` channels about c)
+/// in[a,k,b]^2)^beta
+struct LrnProblem {
+    Rows rows;
+    int size = 1;
+    float alpha = 1e-4F;
+    float beta = 0.75F;
+    float bias = 1;
+
+    constexpr int before() const { return (size - 1) / 2; }
+    constexpr int after() const { return size / 2; }
+    constexpr int channel_of(int index) const { return index / rows.inner % rows.length; }
+    constexpr bool has_channel(int channel) const { return channel >= 0 && channel < rows.length; }
+    constexpr int output_count() const { return rows.count(); }
+};
+
+/// out[i] = in[walk.offset(i)], where the walk visits each value once
+struct PermuteProblem {
+    Walk walk;
+
+    constexpr int output_count() const { return walk.count(); }
+};
+
+/// Each map in turn, on each of `batch` items. An output without taps is `fill`.
+/// This is average pooling, resizing, padding, slicing, tiling and gathering.
+struct ResampleProblem {
+    int batch = 1;
+    std::shared_ptr<const std::vector<AxisMap>> maps;
+    float fill = 0;
+
+    int input_count() const { return batch * maps->front().input.count(); }
+    int output_count() const { return batch * maps->back().output().count(); }
+};
+
+/// Each run of the output is a run of each operand, one after another.
+struct ConcatProblem {
+    struct Part {
+        int length = 0;
+        int runs = 1;  ///< Fewer than the output's for a constant, which starts again.
+    };
+
+    int runs = 1;
+    std::vector<Part> parts;
+
+    int start_of(int part) const;
+    int width() const { return start_of(static_cast<int>(parts.size())); }
+    int output_count() const { return runs * width(); }
+};
+
+/// out[m] = left[m % stored[0]] * right[m % stored[1]], each [rows x depth] * [depth x columns]
+///
+/// Only an operand that stores all `count` matrices has a gradient.
+struct ProductProblem {
+    int count = 1;
+    int rows = 1;
+    int depth = 1;
+    int columns = 1;
+    std::array<int, 2> stored{1, 1};
+
+    constexpr int matrix_size(int operand) const { return depth * (operand == 0 ? rows : columns); }
+    constexpr int operand_count(int operand) const {
+        return stored[operand] * matrix_size(operand);
+    }
+    constexpr int output_count() const { return count * rows * columns; }
+};
+
+using Problem = std::variant<ConvProblem, TransposedConvProblem, DenseProblem, MaxPoolProblem,
+                             LcnProblem, ReluProblem, SoftmaxProblem, UnaryProblem, BinaryProblem,
+                             ScaleProblem, ReduceProblem, NormaliseProblem, LrnProblem,
+                             PermuteProblem, ResampleProblem, ConcatProblem, ProductProblem>;
 
 /// What a problem reads, writes and computes, with no credit taken for skipped zeros.
 struct Footprint {

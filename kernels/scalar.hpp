@@ -14,11 +14,6 @@
 
 namespace convscope::kernels {
 
-template <class Integer>
-constexpr Integer divide_up(Integer value, Integer divisor) {
-    return (value + divisor - 1) / divisor;
-}
-
 CONVSCOPE_SCALAR float rectify(float value) {
     return value < 0.0F ? 0.0F : value;
 }
@@ -92,6 +87,23 @@ CONVSCOPE_SCALAR int pool_winner(const MaxPoolProblem& pool, const float* plane,
         }
     }
     return -1;
+}
+
+/// What a pool that gives indices stores for the winner `index` of plane `plane`.
+CONVSCOPE_SCALAR float pool_index(const MaxPoolProblem& pool, int plane, int index) {
+    if (pool.result == MaxPoolProblem::Result::IndexByColumns) {
+        index = index % pool.x.input * pool.y.input + index / pool.x.input;
+    }
+    return static_cast<float>(plane % pool.planes_per_item * pool.y.input * pool.x.input + index);
+}
+
+/// The gradient of one softmax input. `expected` is the row's sum of softmax_pull.
+CONVSCOPE_SCALAR float softmax_gradient(bool is_log, float gradient, float y, float expected) {
+    return is_log ? gradient - std::exp(y) * expected : y * (gradient - expected);
+}
+
+CONVSCOPE_SCALAR float softmax_pull(bool is_log, float gradient, float y) {
+    return is_log ? gradient : gradient * y;
 }
 
 }  // namespace convscope::kernels

@@ -39,6 +39,35 @@ Ladder typed_backward_ladder(Device device, const TypedProblem& problem) {
 #endif
 }
 
+Ladder typed_ladder(Device device, const TransposedConvProblem& transposed) {
+    const ConvProblem& mirror = transposed.mirror;
+    const Walk planes{3,
+                      {mirror.batch, mirror.in_channels, mirror.in_plane()},
+                      {mirror.in_channels * mirror.in_plane(), mirror.in_plane(), 1}};
+    const BinaryProblem add_bias{Arithmetic::Add, {planes, Walk{3, planes.sizes, {0, 1, 0}}}};
+    Ladder rungs = typed_backward_ladder(device, mirror);
+    for (Variant& rung : rungs) {
+        rung.run = [spread = rung.run,
+                    add = typed_ladder(device, add_bias).back().run](const Buffers& buffers) {
+            spread(buffers);
+            const std::array<const float*, 2> operands{buffers.output, buffers.bias};
+            add({.output = buffers.output, .stream = buffers.stream, .operands = operands.data()});
+        };
+    }
+    return rungs;
+}
+
+Ladder typed_backward_ladder(Device device, const TransposedConvProblem& transposed) {
+    Ladder rungs = typed_ladder(device, transposed.mirror);
+    for (Variant& rung : rungs) {
+        rung.run = [convolve = rung.run](Buffers buffers) {
+            buffers.bias = nullptr;
+            convolve(buffers);
+        };
+    }
+    return rungs;
+}
+
 }  // namespace
 
 Ladder backward_ladder(Device device, const Problem& problem) {

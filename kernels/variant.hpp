@@ -18,7 +18,7 @@ enum class Device : std::uint8_t { Reference, Cpu, Cuda };
 struct Buffers {
     const float* input = nullptr;
     const float* weights = nullptr;
-    const float* bias = nullptr;
+    const float* bias = nullptr;  ///< A convolution may have none.
     float* output = nullptr;
     /// Convolution and dense only: if set, also receives max(0, output). May equal `output`.
     float* rectified = nullptr;
@@ -28,6 +28,9 @@ struct Buffers {
     /// of the forward output, and `output` receives the gradient of the forward input.
     const float* forward_input = nullptr;
     const float* forward_output = nullptr;
+    /// Binary, Concat and Product only: the forward pass's operands. The list is on the host.
+    const float* const* operands = nullptr;
+    int operand = 0;  ///< The one whose gradient a backward kernel finds.
 };
 
 /// One way to compute one problem.
@@ -41,6 +44,12 @@ struct Variant {
 };
 
 using Ladder = std::vector<Variant>;
+
+/// A ladder of one rung, which calls `run(problem, buffers)`.
+template <class Run, class TypedProblem>
+Ladder only(std::string_view name, std::string_view summary, Run run, const TypedProblem& problem) {
+    return {{name, summary, [=](const Buffers& buffers) { run(problem, buffers); }}};
+}
 
 /// The variants that suit `problem` on `device`, from naive to tuned. The last one is shipped.
 /// Empty only for CUDA in a build without it.

@@ -13,20 +13,26 @@ CONVSCOPE_VECTORISED void rectify_run(const float* input, int count, float* outp
     for (int i = 0; i < count; ++i) output[i] = rectify(input[i]);
 }
 
-void rectify_all(int count, const Buffers& buffers) {
-    constexpr int kRun = kWorthThreads;
-#pragma omp parallel for if (count > kRun)
-    for (int first = 0; first < count; first += kRun) {
-        rectify_run(buffers.input + first, std::min(kRun, count - first), buffers.output + first);
-    }
+void rectify_all(int all, const Buffers& buffers) {
+    for_each_run(all, all, [&](int first, int count) {
+        rectify_run(buffers.input + first, count, buffers.output + first);
+    });
 }
 
-CONVSCOPE_VECTORISED void softmax_row(const float* input, int count, int step, float* output) {
+CONVSCOPE_VECTORISED void softmax_row(const SoftmaxProblem& softmax, const float* input,
+                                      float* output) {
+    const int count = softmax.classes;
+    const int step = softmax.inner;
     float peak = input[0];
 #pragma omp simd reduction(max : peak)
     for (int i = 0; i < count; ++i) peak = std::max(peak, input[i * step]);
     double total = 0;
     for (int i = 0; i < count; ++i) total += output[i * step] = std::exp(input[i * step] - peak);
+    if (softmax.is_log) {
+        const auto log_total = static_cast<float>(std::log(total));
+        for (int i = 0; i < count; ++i) output[i * step] = input[i * step] - peak - log_total;
+        return;
+    }
     const auto scale = static_cast<float>(1 / total);
     for (int i = 0; i < count; ++i) output[i * step] *= scale;
 }
@@ -35,7 +41,7 @@ void softmax_rows(const SoftmaxProblem& softmax, const Buffers& buffers) {
 #pragma omp parallel for if (softmax.output_count() > kWorthThreads)
     for (int row = 0; row < softmax.rows(); ++row) {
         const int first = softmax.row_start(row);
-        softmax_row(buffers.input + first, softmax.classes, softmax.inner, buffers.output + first);
+        softmax_row(softmax, buffers.input + first, buffers.output + first);
     }
 }
 
@@ -48,11 +54,8 @@ CONVSCOPE_VECTORISED void gate_run(Gate gate, const Buffers& buffers, int first,
 }
 
 void gate_all(const ReluProblem& relu, const Buffers& buffers) {
-    constexpr int kRun = kWorthThreads;
-#pragma omp parallel for if (relu.count > kRun)
-    for (int first = 0; first < relu.count; first += kRun) {
-        gate_run(relu.gate, buffers, first, std::min(first + kRun, relu.count));
-    }
+    for_each_run(relu.count, relu.count,
+                 [&](int first, int count) { gate_run(relu.gate, buffers, first, first + count); });
 }
 
 void carry_softmax_back(const SoftmaxProblem& softmax, const Buffers& buffers) {
@@ -64,9 +67,11 @@ void carry_softmax_back(const SoftmaxProblem& softmax, const Buffers& buffers) {
         const int step = softmax.inner;
         float expected = 0;
 #pragma omp simd reduction(+ : expected)
-        for (int i = 0; i < softmax.classes; ++i) expected += gradient[i * step] * shares[i * step];
         for (int i = 0; i < softmax.classes; ++i)
-            output[i * step] = shares[i * step] * (gradient[i * step] - expected);
+            expected += softmax_pull(softmax.is_log, gradient[i * step], shares[i * step]);
+        for (int i = 0; i < softmax.classes; ++i)
+            output[i * step] =
+                softmax_gradient(softmax.is_log, gradient[i * step], shares[i * step], expected);
     }
 }
 

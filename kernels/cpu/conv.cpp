@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/cpu/depthwise.hpp"
 #include "kernels/cpu/ladders.hpp"
 #include "kernels/cpu/matmul.hpp"
 #include "kernels/cpu/vector.hpp"
@@ -56,6 +57,11 @@ CONVSCOPE_VECTORISED void add_bias(float* values, int count, float bias) {
     for (int i = 0; i < count; ++i) values[i] += bias;
 }
 
+/// If both axes are, the input already is the unfolded matrix.
+bool is_pointwise(const Axis& axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.input == axis.output;
+}
+
 void convolve_band(const ConvProblem& conv, const Buffers& buffers, int image, int group,
                    Band band) {
     const int depth = conv.depth();
@@ -63,22 +69,27 @@ void convolve_band(const ConvProblem& conv, const Buffers& buffers, int image, i
     const int pixels = band.rows * conv.x.output;
     const float* input =
         buffers.input + (image * conv.in_channels + group * conv.group_inputs()) * conv.in_plane();
+    MatrixView<const float> patches{input + band.first_row * conv.x.input, conv.in_plane()};
+    if (!is_pointwise(conv.y) || !is_pointwise(conv.x)) {
+        patches = {buffers.workspace, pixels};
 #pragma omp parallel for if (std::int64_t{depth} * pixels > kWorthThreads)
-    for (int k = 0; k < depth; ++k) {
-        unfold_tap(conv, input + k / conv.taps() * conv.in_plane(), k % conv.taps(), band,
-                   buffers.workspace + std::int64_t{k} * pixels);
+        for (int k = 0; k < depth; ++k) {
+            unfold_tap(conv, input + k / conv.taps() * conv.in_plane(), k % conv.taps(), band,
+                       buffers.workspace + std::int64_t{k} * pixels);
+        }
     }
 
     const int first_channel = group * channels;
     const int first_output = (image * conv.out_channels + first_channel) * conv.out_plane() +
                              band.first_row * conv.x.output;
-    matmul(channels, pixels, depth, {buffers.weights + first_channel * depth, depth},
-           {buffers.workspace, pixels}, {buffers.output + first_output, conv.out_plane()});
+    matmul(channels, pixels, depth, {buffers.weights + first_channel * depth, depth}, patches,
+           {buffers.output + first_output, conv.out_plane()});
 
 #pragma omp parallel for if (channels * pixels > kWorthThreads)
     for (int channel = 0; channel < channels; ++channel) {
         const int first = first_output + channel * conv.out_plane();
-        add_bias(buffers.output + first, pixels, buffers.bias[first_channel + channel]);
+        if (buffers.bias)
+            add_bias(buffers.output + first, pixels, buffers.bias[first_channel + channel]);
         store_rectified(buffers, first, pixels);
     }
 }
@@ -139,6 +150,10 @@ void for_each_band(const ConvProblem& conv, const Buffers& buffers, decltype(con
 }  // namespace
 
 Ladder ladder(const ConvProblem& conv) {
+    if (suits_depthwise(conv)) {
+        return only("depthwise", "Adds shifted copies of each plane with vector instructions.",
+                    convolve_depthwise, conv);
+    }
     return {{.name = "unfold + GEMM",
              .summary = "Unfolds the input into a matrix and multiplies it by the filters.",
              .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, convolve_band); },
@@ -146,6 +161,10 @@ Ladder ladder(const ConvProblem& conv) {
 }
 
 Ladder backward_ladder(const ConvProblem& conv) {
+    if (suits_depthwise(conv)) {
+        return only("depthwise", "Adds shifted copies of each gradient with vector instructions.",
+                    carry_depthwise_back, conv);
+    }
     return {
         {.name = "GEMM + fold",
          .summary = "Multiplies by the transposed filters, then adds up the overlapping patches.",

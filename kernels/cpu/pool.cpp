@@ -45,14 +45,24 @@ CONVSCOPE_VECTORISED void pool_plane(const MaxPoolProblem& pool, const float* in
     }
 }
 
+void replace_by_indices(const MaxPoolProblem& pool, int plane, const float* input, float* maxima) {
+    for (int i = 0; i < pool.y.output * pool.x.output; ++i) {
+        maxima[i] = pool_index(
+            pool, plane, pool_winner(pool, input, i / pool.x.output, i % pool.x.output, maxima[i]));
+    }
+}
+
 void pool_planes(const MaxPoolProblem& pool, const Buffers& buffers) {
 #pragma omp parallel if (pool.output_count() * 4LL > kWorthThreads)
     {
         std::vector<float> tall(padded_width(pool.x), kLowest);
 #pragma omp for
         for (int plane = 0; plane < pool.planes; ++plane) {
-            pool_plane(pool, buffers.input + plane * pool.y.input * pool.x.input, tall.data(),
-                       buffers.output + plane * pool.y.output * pool.x.output);
+            const float* input = buffers.input + plane * pool.y.input * pool.x.input;
+            float* output = buffers.output + plane * pool.y.output * pool.x.output;
+            pool_plane(pool, input, tall.data(), output);
+            if (pool.result != MaxPoolProblem::Result::Value)
+                replace_by_indices(pool, plane, input, output);
         }
     }
 }

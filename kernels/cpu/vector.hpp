@@ -1,6 +1,7 @@
 // What the CPU kernels share: vector dispatch, the threshold for threads, and the epilogue.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "kernels/variant.hpp"
@@ -17,6 +18,18 @@ namespace convscope::kernels::cpu {
 
 /// Below this many values, waking the other threads costs more than they save.
 constexpr std::int64_t kWorthThreads = 16384;
+
+/// Shares `all` values among the threads: calls `visit(first, count)` for runs that never cross a
+/// multiple of `length`.
+template <class Visit>
+void for_each_run(int all, int length, Visit visit) {
+    if (all == 0) return;
+    constexpr int kLongest = kWorthThreads / 2;
+#pragma omp parallel for collapse(2) if (all > kWorthThreads)
+    for (int start = 0; start < all; start += length) {
+        for (int i = 0; i < length; i += kLongest) visit(start + i, std::min(kLongest, length - i));
+    }
+}
 
 /// Fills `count` values of the rectified copy from `first` on, if the caller wants one.
 void store_rectified(const Buffers& buffers, int first, int count);

@@ -46,7 +46,8 @@ __global__ void softmax_rows(SoftmaxProblem softmax, Buffers buffers) {
     for (int i = first; i < softmax.classes; i += step) total += expf(value(i) - peak);
     if constexpr (kBlockPerRow) total = reduce_block(total, Sum{});
     for (int i = first; i < softmax.classes; i += step) {
-        output[i * softmax.inner] = expf(value(i) - peak) / total;
+        output[i * softmax.inner] =
+            softmax.is_log ? value(i) - peak - logf(total) : expf(value(i) - peak) / total;
     }
 }
 
@@ -62,10 +63,12 @@ __global__ void carry_softmax_back(SoftmaxProblem softmax, Buffers buffers) {
     const auto at = [&](int i) { return first + i * softmax.inner; };
     float expected = 0.0F;
     for (int i = threadIdx.x; i < softmax.classes; i += kWarp)
-        expected += buffers.input[at(i)] * buffers.forward_output[at(i)];
+        expected +=
+            softmax_pull(softmax.is_log, buffers.input[at(i)], buffers.forward_output[at(i)]);
     expected = reduce_warp(expected, Sum{});
     for (int i = threadIdx.x; i < softmax.classes; i += kWarp) {
-        buffers.output[at(i)] = buffers.forward_output[at(i)] * (buffers.input[at(i)] - expected);
+        buffers.output[at(i)] = softmax_gradient(softmax.is_log, buffers.input[at(i)],
+                                                 buffers.forward_output[at(i)], expected);
     }
 }
 

@@ -20,7 +20,7 @@ __global__ void convolve_naive(ConvProblem conv, Buffers buffers) {
     const float* plane = buffers.input + (image * conv.in_channels + first_input) * conv.in_plane();
     const float* weight = buffers.weights + channel * conv.depth();
 
-    float sum = buffers.bias[channel];
+    float sum = buffers.bias ? buffers.bias[channel] : 0.0F;
     for (int in = 0; in < conv.group_inputs(); ++in, plane += conv.in_plane()) {
         for (int ky = 0; ky < conv.y.kernel; ++ky) {
             for (int kx = 0; kx < conv.x.kernel; ++kx, ++weight) {
@@ -53,7 +53,7 @@ Ladder ladder(const ConvProblem& conv) {
     Ladder rungs{{.name = "naive",
                   .summary = "One thread for each output value.",
                   .run = with_threads(conv.output_count(), convolve_naive, conv)}};
-    if (!fits_implicit_gemm(conv)) return rungs;
+    if (!suits_implicit_gemm(conv)) return rungs;
 
     const auto pack = [conv](const float* weights) { return outputs_last(conv, weights); };
     rungs.push_back({.name = "implicit GEMM",

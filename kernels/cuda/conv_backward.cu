@@ -58,14 +58,14 @@ Ladder backward_ladder(const ConvProblem& conv) {
                   .run = with_threads(conv.input_count(), carry_back_naive, conv)}};
     const std::int64_t patch_floats =
         std::int64_t{conv.batch} * conv.groups * conv.depth() * conv.out_plane();
-    if (patch_floats > INT_MAX / 2) return rungs;
+    if (patch_floats > INT_MAX / 2 || !suits_implicit_gemm(conv)) return rungs;
     const ConvProblem to_patches{conv.batch,
                                  conv.out_channels,
                                  conv.groups * conv.depth(),
                                  conv.groups,
                                  {conv.y.output, conv.y.output},
                                  {conv.x.output, conv.x.output}};
-    if (!fits_implicit_gemm(to_patches)) return rungs;
+    if (!suits_implicit_gemm(to_patches)) return rungs;
 
     const int parts = parts_to_fill_gpu(to_patches);
     const auto fold = with_threads(conv.input_count(), fold_patches, conv);

@@ -131,7 +131,7 @@ Ladder ladder(const DenseProblem& dense) {
                   .run = with_threads(dense.output_count(), dense_naive, dense)}};
 
     const ConvProblem as_conv{dense.batch, dense.inputs, dense.outputs, 1, {}, {}};
-    if (fits_implicit_gemm(as_conv)) {
+    if (suits_implicit_gemm(as_conv)) {
         const int parts = parts_to_fill_gpu(as_conv);
         rungs.push_back(
             {.name = "tiled GEMM",

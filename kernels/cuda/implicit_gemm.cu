@@ -209,8 +209,9 @@ int channel_tiles(const ConvProblem& conv) {
 
 }  // namespace
 
-bool fits_implicit_gemm(const ConvProblem& conv) {
-    return conv.groups * channel_tiles(conv) <= kLargestGridSide;
+bool suits_implicit_gemm(const ConvProblem& conv) {
+    const bool is_thin = conv.groups > 2 && conv.group_inputs() * conv.group_outputs() <= kTile;
+    return !is_thin && conv.groups * channel_tiles(conv) <= kLargestGridSide;
 }
 
 int parts_to_fill_gpu(const ConvProblem& conv) {

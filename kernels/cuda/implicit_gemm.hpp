@@ -5,8 +5,8 @@
 
 namespace convscope::kernels::cuda {
 
-/// Whether the problem fits a launch grid.
-bool fits_implicit_gemm(const ConvProblem& conv);
+/// Whether the problem fits a launch grid, and its groups would not leave the tiles nearly empty.
+bool suits_implicit_gemm(const ConvProblem& conv);
 
 /// Into how many parts each sum must be cut for the tiles to fill this GPU.
 int parts_to_fill_gpu(const ConvProblem& conv);

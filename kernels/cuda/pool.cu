@@ -29,6 +29,9 @@ __global__ void max_pool(MaxPoolProblem pool, Buffers buffers) {
             best = larger(best, inside ? __ldg(input + row * pool.x.input + column) : -INFINITY);
         }
     }
+    if (pool.result != MaxPoolProblem::Result::Value) {
+        best = pool_index(pool, plane, pool_winner(pool, input, y, x, best));
+    }
     buffers.output[index] = best;
 }
 

@@ -20,7 +20,8 @@ void run(const SoftmaxProblem& softmax, const Buffers& buffers) {
         double total = 0;
         for (int i = 0; i < softmax.classes; ++i) total += std::exp(input[i * step] - peak);
         for (int i = 0; i < softmax.classes; ++i) {
-            output[i * step] = static_cast<float>(std::exp(input[i * step] - peak) / total);
+            const double log_share = input[i * step] - peak - std::log(total);
+            output[i * step] = static_cast<float>(softmax.is_log ? log_share : std::exp(log_share));
         }
     }
 }
@@ -36,17 +37,19 @@ void run_backward(const ReluProblem& relu, const Buffers& buffers) {
     }
 }
 
-// dx_i = y_i * (dy_i - sum(k) dy_k * y_k)
+// dx_i = y_i * (dy_i - sum(k) dy_k * y_k); of the logarithm, dy_i - exp(y_i) * sum(k) dy_k
 void run_backward(const SoftmaxProblem& softmax, const Buffers& buffers) {
     for (int row = 0; row < softmax.rows(); ++row) {
         const int first = softmax.row_start(row);
         const int end = first + softmax.classes * softmax.inner;
         double expected = 0;
         for (int i = first; i < end; i += softmax.inner)
-            expected += double{buffers.input[i]} * buffers.forward_output[i];
+            expected += double{buffers.input[i]} * (softmax.is_log ? 1 : buffers.forward_output[i]);
         for (int i = first; i < end; i += softmax.inner) {
+            const double y = buffers.forward_output[i];
             buffers.output[i] =
-                static_cast<float>(buffers.forward_output[i] * (buffers.input[i] - expected));
+                static_cast<float>(softmax.is_log ? buffers.input[i] - std::exp(y) * expected
+                                                  : y * (buffers.input[i] - expected));
         }
     }
 }

@@ -46,7 +46,7 @@ void run(const ConvProblem& conv, const Buffers& buffers) {
             for (int y = 0; y < conv.y.output; ++y) {
                 for (int x = 0; x < conv.x.output; ++x) {
                     const double sum = window_sum(conv, input, filter, y, x);
-                    store_sum(buffers, index++, sum + buffers.bias[channel]);
+                    store_sum(buffers, index++, sum + (buffers.bias ? buffers.bias[channel] : 0));
                 }
             }
         }

@@ -12,6 +12,16 @@ void run(const MaxPoolProblem& pool, const Buffers& buffers);
 void run(const LcnProblem& lcn, const Buffers& buffers);
 void run(const ReluProblem& relu, const Buffers& buffers);
 void run(const SoftmaxProblem& softmax, const Buffers& buffers);
+void run(const UnaryProblem& unary, const Buffers& buffers);
+void run(const BinaryProblem& binary, const Buffers& buffers);
+void run(const ScaleProblem& scale, const Buffers& buffers);
+void run(const ReduceProblem& reduce, const Buffers& buffers);
+void run(const NormaliseProblem& norm, const Buffers& buffers);
+void run(const LrnProblem& lrn, const Buffers& buffers);
+void run(const PermuteProblem& permute, const Buffers& buffers);
+void run(const ResampleProblem& resample, const Buffers& buffers);
+void run(const ConcatProblem& concat, const Buffers& buffers);
+void run(const ProductProblem& product, const Buffers& buffers);
 
 void run_backward(const ConvProblem& conv, const Buffers& buffers);
 void run_backward(const DenseProblem& dense, const Buffers& buffers);
@@ -19,11 +29,29 @@ void run_backward(const MaxPoolProblem& pool, const Buffers& buffers);
 void run_backward(const LcnProblem& lcn, const Buffers& buffers);
 void run_backward(const ReluProblem& relu, const Buffers& buffers);
 void run_backward(const SoftmaxProblem& softmax, const Buffers& buffers);
+void run_backward(const UnaryProblem& unary, const Buffers& buffers);
+void run_backward(const BinaryProblem& binary, const Buffers& buffers);
+void run_backward(const ScaleProblem& scale, const Buffers& buffers);
+void run_backward(const ReduceProblem& reduce, const Buffers& buffers);
+void run_backward(const NormaliseProblem& norm, const Buffers& buffers);
+void run_backward(const LrnProblem& lrn, const Buffers& buffers);
+void run_backward(const PermuteProblem& permute, const Buffers& buffers);
+void run_backward(const ResampleProblem& resample, const Buffers& buffers);
+void run_backward(const ConcatProblem& concat, const Buffers& buffers);
+void run_backward(const ProductProblem& product, const Buffers& buffers);
 
 /// Stores a convolution's or dense layer's sum, and its rectified copy if one is wanted.
 inline void store_sum(const Buffers& buffers, int index, double sum) {
     buffers.output[index] = static_cast<float>(sum);
     if (buffers.rectified) buffers.rectified[index] = static_cast<float>(sum < 0 ? 0 : sum);
+}
+
+/// A slope that owes nothing to a formula for it. It means nothing at a kink.
+template <class Formula>
+double slope_by_difference(Formula formula, double x) {
+    constexpr double kStep = 1e-7;
+    const double above = formula(x + kStep);
+    return (above - formula(x - kStep)) / (2 * kStep);
 }
 
 }  // namespace convscope::kernels::reference

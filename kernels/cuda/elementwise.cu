@@ -1,0 +1,119 @@
+// Functions of one and two values, and a scale for each channel: a thread for each output.
+// Backward through a broadcast, a thread or a warp sums over all the outputs that one value fed.
+#include "kernels/cuda/common.cuh"
+#include "kernels/cuda/ladders.hpp"
+#include "kernels/elementwise.hpp"
+
+namespace convscope::kernels::cuda {
+namespace {
+
+constexpr std::string_view kThreadEach = "One thread for each value.";
+
+__global__ void map_values(UnaryProblem unary, Buffers buffers) {
+    const int i = thread_index();
+    if (i < unary.count) buffers.output[i] = evaluate(unary.curve, buffers.input[i]);
+}
+
+__global__ void map_values_back(UnaryProblem unary, Buffers buffers) {
+    const int i = thread_index();
+    if (i >= unary.count) return;
+    buffers.output[i] =
+        pass_back(unary, buffers.input[i], buffers.forward_input[i], buffers.forward_output[i]);
+}
+
+__global__ void combine_values(const __grid_constant__ BinaryProblem binary, int count,
+                               const float* a, const float* b, float* output) {
+    const int i = thread_index();
+    if (i >= count) return;
+    output[i] =
+        evaluate(binary.arithmetic, a[binary.walks[0].offset(i)], b[binary.walks[1].offset(i)]);
+}
+
+/// Output indices: `own` gives the first that each of the operand's values fed, and `repeats` the
+/// distances to the others.
+struct Fanout {
+    Walk own;
+    Walk repeats;
+};
+
+Fanout fanout_of(const Walk& walk) {
+    Fanout fanout;
+    int stride = walk.count();
+    for (int axis = 0; axis < walk.rank; ++axis) {
+        stride /= walk.sizes[axis];
+        (walk.strides[axis] == 0 ? fanout.repeats : fanout.own).add_axis(walk.sizes[axis], stride);
+    }
+    return fanout;
+}
+
+template <int kLanes>
+__global__ void combine_values_back(const __grid_constant__ BinaryProblem binary,
+                                    const __grid_constant__ Fanout fanout, const float* a,
+                                    const float* b, Buffers buffers) {
+    const int value = blockIdx.x * (kBlock / kLanes) + threadIdx.x / kLanes;
+    if (value >= fanout.own.count()) return;
+    const int first = fanout.own.offset(value);
+    float sum = 0.0F;
+    for (int k = threadIdx.x % kLanes; k < fanout.repeats.count(); k += kLanes) {
+        const int i = first + fanout.repeats.offset(k);
+        sum += times_slope(buffers.input[i],
+                           slope(binary.arithmetic, buffers.operand, a[binary.walks[0].offset(i)],
+                                 b[binary.walks[1].offset(i)]));
+    }
+    if constexpr (kLanes > 1) sum = reduce_warp(sum, Sum{});
+    if (threadIdx.x % kLanes == 0) buffers.output[value] = sum;
+}
+
+void combine(const BinaryProblem& binary, const Buffers& buffers) {
+    const int count = binary.output_count();
+    launch(combine_values, divide_up(count, kBlock), kBlock, buffers.stream, binary, count,
+           buffers.operands[0], buffers.operands[1], buffers.output);
+}
+
+void combine_back(const BinaryProblem& binary, const Buffers& buffers) {
+    const Fanout fanout = fanout_of(binary.walks[buffers.operand]);
+    const int lanes = fanout.repeats.count() >= kWarp ? kWarp : 1;
+    launch(lanes == 1 ? combine_values_back<1> : combine_values_back<kWarp>,
+           divide_up(fanout.own.count(), kBlock / lanes), kBlock, buffers.stream, binary, fanout,
+           buffers.operands[0], buffers.operands[1], buffers);
+}
+
+template <bool kShifts>
+__global__ void scale_values(Rows rows, Buffers buffers) {
+    const int i = thread_index();
+    if (i >= rows.count()) return;
+    const int channel = i / rows.inner % rows.length;
+    buffers.output[i] =
+        buffers.input[i] * buffers.weights[channel] + (kShifts ? buffers.bias[channel] : 0.0F);
+}
+
+}  // namespace
+
+Ladder ladder(const UnaryProblem& unary) {
+    return {{"by value", kThreadEach, with_threads(unary.count, map_values, unary)}};
+}
+
+Ladder backward_ladder(const UnaryProblem& unary) {
+    return {{"by value", kThreadEach, with_threads(unary.count, map_values_back, unary)}};
+}
+
+Ladder ladder(const BinaryProblem& binary) {
+    return only("by value", kThreadEach, combine, binary);
+}
+
+Ladder backward_ladder(const BinaryProblem& binary) {
+    return only("gather", "Each value sums the gradients of all that it fed.", combine_back,
+                binary);
+}
+
+Ladder ladder(const ScaleProblem& scale) {
+    return {{"by value", kThreadEach,
+             with_threads(scale.rows.count(), scale_values<true>, scale.rows)}};
+}
+
+Ladder backward_ladder(const ScaleProblem& scale) {
+    return {{"by value", kThreadEach,
+             with_threads(scale.rows.count(), scale_values<false>, scale.rows)}};
+}
+
+}  // namespace convscope::kernels::cuda

@@ -1,0 +1,122 @@
+// Transposing, resampling and joining: a thread for each output, so that every store coalesces.
+#include "kernels/cuda/common.cuh"
+#include "kernels/cuda/ladders.hpp"
+#include "kernels/resample.hpp"
+
+namespace convscope::kernels::cuda {
+namespace {
+
+__global__ void gather_values(const __grid_constant__ Walk walk, Buffers buffers) {
+    const int i = thread_index();
+    if (i < walk.count()) buffers.output[i] = buffers.input[walk.offset(i)];
+}
+
+struct DeviceMap {
+    DeviceArray<int> starts;
+    DeviceArray<Tap> taps;
+};
+
+template <class Value>
+DeviceArray<Value> uploaded(const std::vector<Value>& values) {
+    DeviceArray<Value> memory = allocate<Value>(values.size());
+    copy(memory.get(), values.data(), values.size(), cudaStreamPerThread);
+    return memory;
+}
+
+__global__ void resample_axis(Rows outputs, int input_length, const int* starts, const Tap* taps,
+                              float fill, const float* input, float* output) {
+    const int i = thread_index();
+    if (i >= outputs.count()) return;
+    const int inner = outputs.inner;
+    const int j = i / inner % outputs.length;
+    const float* row = input + i / inner / outputs.length * input_length * inner + i % inner;
+    output[i] = weighted_sum(taps + starts[j], taps + starts[j + 1], row, inner, fill);
+}
+
+/// As many parts as are worth a launch's arguments.
+struct Parts {
+    static constexpr int kMost = 16;
+
+    struct {
+        const float* values;
+        int count;
+        int length;
+        int start;  ///< Within a run of the output.
+    } each[kMost];
+};
+
+// Grid: values of the longest part x parts.
+__global__ void join_parts(const __grid_constant__ Parts parts, int runs, int width,
+                           float* output) {
+    const auto& part = parts.each[blockIdx.y];
+    const int i = thread_index();
+    if (i >= runs * part.length) return;
+    output[i / part.length * width + part.start + i % part.length] = part.values[i % part.count];
+}
+
+void join(const ConcatProblem& concat, const Buffers& buffers) {
+    const auto all = static_cast<int>(concat.parts.size());
+    for (int first = 0; first < all; first += Parts::kMost) {
+        const int count = std::min(Parts::kMost, all - first);
+        Parts parts{};
+        int longest = 1;
+        for (int i = 0; i < count; ++i) {
+            const auto [length, runs] = concat.parts[first + i];
+            parts.each[i] = {buffers.operands[first + i], runs * length, length,
+                             concat.start_of(first + i)};
+            longest = std::max(longest, length);
+        }
+        launch(join_parts, dim3(divide_up(concat.runs * longest, kBlock), count), kBlock,
+               buffers.stream, parts, concat.runs, concat.width(), buffers.output);
+    }
+}
+
+void take_part(const ConcatProblem& concat, Buffers buffers) {
+    const Walk walk{2, {concat.runs, concat.parts[buffers.operand].length}, {concat.width(), 1}};
+    buffers.input += concat.start_of(buffers.operand);
+    with_threads(walk.count(), gather_values, walk)(buffers);
+}
+
+}  // namespace
+
+Ladder ladder(const PermuteProblem& permute) {
+    return {{"gather", "One thread for each output finds its source.",
+             with_threads(permute.output_count(), gather_values, permute.walk)}};
+}
+
+Ladder backward_ladder(const PermuteProblem& permute) {
+    return ladder(PermuteProblem{inverse(permute.walk)});
+}
+
+Ladder ladder(const ResampleProblem& resample) {
+    const auto tables = std::make_shared<std::vector<DeviceMap>>();
+    for (const AxisMap& map : *resample.maps) {
+        tables->push_back({uploaded(map.starts), uploaded(map.taps)});
+    }
+    const auto run = [resample, tables](const Buffers& buffers) {
+        for_each_pass(resample, buffers, [&](int pass, const float* input, float* output) {
+            const AxisMap& map = (*resample.maps)[pass];
+            Rows outputs = map.output();
+            outputs.outer *= resample.batch;
+            launch(resample_axis, divide_up(outputs.count(), kBlock), kBlock, buffers.stream,
+                   outputs, map.input.length, (*tables)[pass].starts.get(),
+                   (*tables)[pass].taps.get(), resample.fill, input, output);
+        });
+    };
+    return {{"by axis", "Works along one axis at a time, from a table of places and weights.", run,
+             workspace_for(resample)}};
+}
+
+Ladder backward_ladder(const ResampleProblem& resample) {
+    return ladder(transposed(resample));
+}
+
+Ladder ladder(const ConcatProblem& concat) {
+    return only("copy", "Copies up to 16 parts into place in one launch.", join, concat);
+}
+
+Ladder backward_ladder(const ConcatProblem& concat) {
+    return only("copy", "Copies one part's runs back out.", take_part, concat);
+}
+
+}  // namespace convscope::kernels::cuda

@@ -1,0 +1,114 @@
+// Reductions and normalisation.
+//   thread per row  coalesced where neighbouring rows interleave, but needs a great many rows
+//   warp per row    32 lanes read along a row, and combine with shuffles
+//   block per row   for a few long rows
+// LRN has a thread for each value.
+#include "kernels/cuda/common.cuh"
+#include "kernels/cuda/ladders.hpp"
+#include "kernels/lrn.hpp"
+#include "kernels/rows.hpp"
+
+namespace convscope::kernels::cuda {
+namespace {
+
+constexpr int kShortestWarpRow = 8;
+constexpr int kShortestBlockRow = 1024;
+constexpr int kRowsThatFillAGpu = 16384;
+
+template <int kThreads>
+struct Together {
+    using Number = float;
+    static constexpr int kSize = kThreads;
+
+    __device__ static int first() { return threadIdx.x % kSize; }
+    __device__ static float sum(float value) { return combined(value, Sum{}); }
+    __device__ static float product(float value) {
+        return combined(value, [](float a, float b) { return a * b; });
+    }
+    __device__ static float largest(float value) {
+        return combined(value, [](float a, float b) { return larger(a, b); });
+    }
+
+    template <class Combine>
+    __device__ static float combined(float value, Combine combine) {
+        if constexpr (kSize == kBlock) return reduce_block(value, combine);
+        return kSize == kWarp ? reduce_warp(value, combine) : value;
+    }
+};
+
+template <class RowProblem, int kThreads, bool kBackward>
+__global__ void run_rows(RowProblem problem, Buffers buffers) {
+    const int row = blockIdx.x * (kBlock / kThreads) + threadIdx.x / kThreads;
+    if (row >= problem.rows.rows()) return;
+    if constexpr (kBackward) {
+        run_row_backward<Together<kThreads>>(problem, buffers, row);
+    } else {
+        run_row<Together<kThreads>>(problem, buffers, row);
+    }
+}
+
+template <int kThreads, bool kBackward, class RowProblem>
+Variant rung(std::string_view name, std::string_view summary, const RowProblem& problem) {
+    return {name, summary, [problem](const Buffers& buffers) {
+                launch(run_rows<RowProblem, kThreads, kBackward>,
+                       divide_up(problem.rows.rows(), kBlock / kThreads), kBlock, buffers.stream,
+                       problem, buffers);
+            }};
+}
+
+template <bool kBackward, class RowProblem>
+Ladder row_ladder(const RowProblem& problem) {
+    const Rows& rows = problem.rows;
+    Ladder rungs{rung<1, kBackward>("thread per row", "One thread for each row.", problem)};
+    if (rows.length < kShortestWarpRow || (rows.inner > 1 && rows.rows() >= kRowsThatFillAGpu)) {
+        return rungs;
+    }
+    rungs.push_back(rung<kWarp, kBackward>(
+        "warp per row", "A warp shares each row, and combines with shuffles.", problem));
+    if (rows.length >= kShortestBlockRow) {
+        rungs.push_back(
+            rung<kBlock, kBackward>("block per row", "A block shares each long row.", problem));
+    }
+    return rungs;
+}
+
+__global__ void respond(LrnProblem lrn, Buffers buffers) {
+    const int i = thread_index();
+    if (i >= lrn.output_count()) return;
+    const float* at = buffers.input + i;
+    buffers.output[i] = *at * lrn_factor(lrn, lrn_base(lrn, at, lrn.channel_of(i)));
+}
+
+__global__ void respond_back(LrnProblem lrn, Buffers buffers) {
+    const int i = thread_index();
+    if (i >= lrn.output_count()) return;
+    buffers.output[i] = lrn_gradient(lrn, buffers.forward_input + i, buffers.forward_output + i,
+                                     buffers.input + i, lrn.channel_of(i));
+}
+
+}  // namespace
+
+Ladder ladder(const ReduceProblem& reduce) {
+    return row_ladder<false>(reduce);
+}
+Ladder backward_ladder(const ReduceProblem& reduce) {
+    return row_ladder<true>(reduce);
+}
+Ladder ladder(const NormaliseProblem& norm) {
+    return row_ladder<false>(norm);
+}
+Ladder backward_ladder(const NormaliseProblem& norm) {
+    return row_ladder<true>(norm);
+}
+
+Ladder ladder(const LrnProblem& lrn) {
+    return {{"by value", "One thread for each value; its neighbours come from the cache.",
+             with_threads(lrn.output_count(), respond, lrn)}};
+}
+
+Ladder backward_ladder(const LrnProblem& lrn) {
+    return {{"by value", "Each value collects from the channels that it damped.",
+             with_threads(lrn.output_count(), respond_back, lrn)}};
+}
+
+}  // namespace convscope::kernels::cuda
