@@ -12,34 +12,42 @@ add_library(convscope_app STATIC
     gfx/map_renderer.cpp
     gfx/window.cpp
     panels/channel_panel.cpp
-    panels/class_dialog.cpp
     panels/compare_view.cpp
     panels/explain_view.cpp
     panels/file_dialog.cpp
+    panels/graph_view.cpp
     panels/help_sheets.cpp
     panels/histogram.cpp
+    panels/hub_dialog.cpp
     panels/input_panel.cpp
+    panels/layer_cell.cpp
     panels/layer_panel.cpp
     panels/layer_strip.cpp
     panels/main_view.cpp
     panels/map_details.cpp
     panels/menu_bar.cpp
     panels/notice_banner.cpp
+    panels/output_panel.cpp
     panels/picture_row.cpp
     panels/predictions_panel.cpp
+    panels/search_dialog.cpp
+    panels/settings_dialog.cpp
     panels/status_bar.cpp
     panels/tile_grid.cpp
     panels/timing_panel.cpp
     state/colour_maps.cpp
     state/commands.cpp
     state/comparison.cpp
+    state/downloader.cpp
     state/explain_commands.cpp
     state/explainer.cpp
     state/explanation.cpp
     state/file_browser.cpp
     state/filter_pictures.cpp
+    state/graph_layout.cpp
     state/grid.cpp
     state/kernel_rows.cpp
+    state/output_picture.cpp
     state/pictures.cpp
     state/playlist.cpp
     state/scene.cpp
@@ -64,10 +72,12 @@ add_executable(convscope
     main.cpp
     cli/bench.cpp
     cli/console.cpp
+    cli/download.cpp
     cli/evaluate.cpp
     cli/explain.cpp
     cli/options.cpp
     cli/predict.cpp
+    cli/usage.cpp
     cli/verify.cpp
     cli/verify_report.cpp
     cli/window.cpp)

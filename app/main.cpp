@@ -1,31 +1,27 @@
 #include <cstdio>
 
+#include <fmt/core.h>
+
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/onnx/unsupported.hpp"
 
 namespace convscope::app {
 namespace {
 
 ExitStatus run_mode(const Options& options) {
     switch (options.mode) {
-        case Mode::Predict:
-            return run_predict(options);
-        case Mode::Export:
-            return run_export(options);
-        case Mode::Verify:
-            return run_verify(options);
-        case Mode::Evaluate:
-            return run_evaluate(options);
-        case Mode::Bench:
-            return run_bench(options);
-        case Mode::Explain:
-            return run_explain(options);
-        case Mode::BenchExplain:
-            return run_explain_bench(options);
+        case Mode::Predict: return run_predict(options);
+        case Mode::Export: return run_export(options);
+        case Mode::Verify: return run_verify(options);
+        case Mode::Evaluate: return run_evaluate(options);
+        case Mode::Bench: return run_bench(options);
+        case Mode::Explain: return run_explain(options);
+        case Mode::BenchExplain: return run_explain_bench(options);
+        case Mode::Download: return run_download(options);
         case Mode::Window:
-        case Mode::Screenshot:
-            break;
+        case Mode::Screenshot: break;
     }
     return run_window(options);
 }
@@ -37,6 +33,12 @@ ExitStatus run(int argc, const char* const* argv) try {
         throw MachineError("the results could not be written");
     }
     return status;
+} catch (const UnsupportedModel& refusal) {
+    const int layers = refusal.usable_layers();
+    tell(error_line(refusal) + (layers > 0 ? fmt::format("; --partial shows the {} layer{} before",
+                                                         layers, layers == 1 ? "" : "s")
+                                           : ""));
+    return ExitStatus::BadInput;
 } catch (const InputError& error) {
     tell(error_line(error));
     return ExitStatus::BadInput;

@@ -1,4 +1,4 @@
-foreach(dependency fmt json libexif libzip onnx stb zlib)
+foreach(dependency curl fmt imagemagick json libexif libzip onnx openssl stb zlib)
     include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
 endforeach()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -23,30 +23,61 @@ add_library(convscope_engine STATIC
     explain/workbench.cpp
     graph/description.cpp
     graph/graph.cpp
+    graph/lowering.cpp
+    graph/structure.cpp
+    hub/catalogue.cpp
+    hub/download.cpp
     image/codec.cpp
     image/digit.cpp
+    image/format.cpp
     image/ink.cpp
+    image/metadata.cpp
     image/preprocess.cpp
     image/transform.cpp
     io/idx.cpp
     io/label_list.cpp
     io/npy.cpp
     io/npz.cpp
+    io/number_list.cpp
+    io/text_file.cpp
+    model/card.cpp
     model/dataset.cpp
     model/evaluation.cpp
+    model/guess.cpp
     model/input.cpp
+    model/labels.cpp
     model/model.cpp
     model/predictions.cpp
+    model/settings.cpp
+    onnx/builder.cpp
+    onnx/compose_arithmetic.cpp
+    onnx/compose_movement.cpp
     onnx/constant.cpp
     onnx/folding.cpp
+    onnx/functions.cpp
+    onnx/graph_reader.cpp
     onnx/importer.cpp
-    onnx/layers.cpp
+    onnx/input_shapes.cpp
+    onnx/node_order.cpp
     onnx/node_reader.cpp
+    onnx/readers/activations.cpp
+    onnx/readers/arithmetic.cpp
+    onnx/readers/constants.cpp
+    onnx/readers/layers.cpp
+    onnx/readers/movement.cpp
+    onnx/readers/normalisation.cpp
+    onnx/readers/pools.cpp
+    onnx/readers/quantised.cpp
+    onnx/readers/readers.cpp
+    onnx/readers/resize.cpp
+    onnx/shapes.cpp
+    onnx/side_files.cpp
     onnx/windows.cpp
     run/ablation.cpp
+    run/backward.cpp
+    run/bound_steps.cpp
     run/devices.cpp
     run/host_backend.cpp
-    run/lowering.cpp
     run/plan.cpp
     run/runner.cpp
     run/snapshot.cpp
@@ -55,9 +86,20 @@ add_library(convscope_engine STATIC
     verify/verify.cpp)
 target_link_libraries(convscope_engine
     PUBLIC convscope_kernels third_party::fmt Threads::Threads
-    PRIVATE third_party::json third_party::libexif third_party::libzip third_party::onnx
-        third_party::stb third_party::zlib OpenMP::OpenMP_CXX)
+    PRIVATE third_party::curl third_party::json third_party::libexif third_party::libzip
+        third_party::onnx third_party::openssl third_party::stb third_party::zlib OpenMP::OpenMP_CXX)
 convscope_warnings(convscope_engine)
+
+if(TARGET third_party::imagemagick)
+    # A library of its own keeps ImageMagick's many definitions from the other files.
+    add_library(convscope_magick OBJECT image/heif.cpp image/magick.cpp)
+    target_include_directories(convscope_magick PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(convscope_magick PRIVATE third_party::fmt third_party::imagemagick)
+    convscope_warnings(convscope_magick)
+    target_link_libraries(convscope_engine PRIVATE convscope_magick)
+else()
+    target_sources(convscope_engine PRIVATE image/without_magick.cpp)
+endif()
 
 if(CONVSCOPE_WITH_CUDA)
     target_sources(convscope_engine PRIVATE

@@ -1,4 +1,4 @@
-foreach(dependency googletest x11)
+foreach(dependency googletest httplib x11)
     include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
 endforeach()
 include(GoogleTest)
@@ -6,30 +6,38 @@ include(GoogleTest)
 add_executable(convscope_tests
     app/atlas_test.cpp
     app/cli_test.cpp
+    app/own_model_test.cpp
     app/state_test.cpp
     app/window_explain_test.cpp
     app/window_files_test.cpp
     app/window_fixture.cpp
+    app/window_model_test.cpp
     app/window_view_test.cpp
     engine/base_test.cpp
     engine/description_test.cpp
     engine/digit_test.cpp
+    engine/download_test.cpp
     engine/evaluation_test.cpp
     engine/explain_test.cpp
+    engine/families_test.cpp
     engine/image_test.cpp
     engine/importer_test.cpp
     engine/numpy_test.cpp
     engine/onnx_suite_test.cpp
     engine/runner_test.cpp
+    engine/settings_test.cpp
     engine/verify_test.cpp
+    kernels/general_test.cpp
     kernels/statistics_test.cpp
     kernels/variants_test.cpp
     support/display.cpp
+    support/local_hub.cpp
     support/files.cpp
     support/onnx_files.cpp
     support/process.cpp)
 target_link_libraries(convscope_tests PRIVATE convscope_app GTest::gtest_main
-    third_party::googletest third_party::json third_party::onnx third_party::stb third_party::x11)
+    third_party::googletest third_party::httplib third_party::json third_party::onnx
+    third_party::stb third_party::x11)
 # The tests' own code takes long to optimise, and little time to run.
 target_compile_options(convscope_tests PRIVATE -O0)
 convscope_warnings(convscope_tests)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pillow_heif
 from PIL import Image, ImageOps
 from torchvision.transforms import functional
 
@@ -58,10 +59,37 @@ def write_pictures() -> None:
         ImageOps.exif_transpose(Image.open(path)).save(path.with_suffix(".png"), exif=b"")
 
 
+def write_awkward_pictures() -> None:
+    """Each beside a PNG of what Pillow reads from it, turned upright."""
+    pillow_heif.register_heif_opener()
+    folder = DATA / "pictures"
+    folder.mkdir(exist_ok=True)
+    photo = Image.open(DATA / "photo.png").resize((64, 48))
+    turned = Image.Exif()
+    turned[EXIF_ORIENTATION] = 6
+    photo.convert("CMYK").save(folder / "cmyk.jpg", quality=95)
+    photo.convert("CMYK").save(folder / "cmyk.tiff", compression="tiff_lzw")
+    photo.convert("1").save(folder / "bits.pbm")
+    photo.save(folder / "photo.avif", subsampling="4:4:4")
+    photo.save(folder / "photo.heic", chroma=444)
+    for extension in ("png", "tiff", "webp"):
+        photo.resize((12, 8)).save(folder / f"turned.{extension}", exif=turned, lossless=True)
+    for file in [file for file in folder.iterdir() if not file.name.endswith(".seen.png")]:
+        seen = ImageOps.exif_transpose(Image.open(file)).convert("RGB")
+        Image.fromarray(np.asarray(seen)).save(folder / f"{file.name}.seen.png")
+    ramp = Image.fromarray(np.arange(256, dtype=np.uint16)[None] * 257)
+    for extension in ("png", "pgm", "tiff"):
+        ramp.save(DATA / f"ramp-16.{extension}")
+    source = Image.open(DATA / "photo.png")
+    source.resize((40, 70), Image.Resampling.BILINEAR).save(DATA / "stretch-40x70.png")
+    ImageOps.pad(source, (30, 30), Image.Resampling.BILINEAR).save(DATA / "fit-30.png")
+
+
 def main() -> None:
     write_arrays()
     write_references()
     write_pictures()
+    write_awkward_pictures()
 
 
 if __name__ == "__main__":

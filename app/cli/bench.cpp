@@ -12,6 +12,9 @@ namespace {
 /// Real pictures, since the dense kernels' time depends on how many activations are zero.
 Floats fill_batch(const Options& options, const Model& model) {
     std::vector<Path> files = expand_inputs(options.launch.inputs);
+    if (files.empty() && !model.takes_images())
+        return Floats(options.batch * model.input().count(),
+                      0.0F);  // NOLINT(modernize-return-braced-init-list)
     if (files.empty() && options.batch > 1) files = samples_for(model);
     if (files.empty()) files = {first_sample_for(model)};
     std::vector<Tensor> distinct;
@@ -47,7 +50,7 @@ Json as_json(const Plan& plan, const Samples& samples) {
 }  // namespace
 
 ExitStatus run_bench(const Options& options) {
-    const Model model = load_model_aloud(options.launch.model);
+    const Model model = load_model_aloud(options.launch);
     // One input keeps every tensor, as the window does; a batch keeps only the outputs.
     PlanOptions wanted{.batch = options.batch};
     if (options.batch > 1) wanted.keep = model.graph->outputs;

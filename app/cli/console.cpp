@@ -9,6 +9,7 @@
 
 #include "app/state/kernel_rows.hpp"
 #include "engine/base/text.hpp"
+#include "engine/model/input.hpp"
 
 namespace convscope::app {
 
@@ -25,9 +26,15 @@ Device choose_device_aloud(DeviceChoice choice) {
     return device;
 }
 
-Model load_model_aloud(const std::string& name) {
-    Model model = load_model(name);
-    if (const std::string notice = model.guess_notice(); !notice.empty()) tell(notice);
+Model load_model_aloud(const Launch& launch) {
+    ImportOptions options{.is_partial = launch.is_partial};
+    if (!launch.inputs.empty()) options.input_shape = tensor_shape_in(launch.inputs.front());
+    Model model = load_model(launch.model, launch.settings, options);
+    Model told = model;
+    // A tensor is fed as it is, whatever the guess for pictures would be.
+    if (options.input_shape && launch.inputs.size() == 1)
+        told.guessed = {.labels = model.guessed.labels};
+    for (const std::string& warning : told.warnings()) tell(warning);
     return model;
 }
 

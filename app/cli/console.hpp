@@ -6,6 +6,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "app/state/launch.hpp"
 #include "engine/model/predictions.hpp"
 #include "engine/run/devices.hpp"
 #include "engine/run/snapshot.hpp"
@@ -20,8 +21,8 @@ void tell(std::string_view message);
 /// Says why, if `auto` has to use the CPU.
 Device choose_device_aloud(DeviceChoice choice);
 
-/// Says so if the model's preprocessing is a guess.
-Model load_model_aloud(const std::string& name);
+/// Tells the model's warnings. A tensor among the inputs gives it any sizes that it leaves open.
+Model load_model_aloud(const Launch& launch);
 
 /// From 0 to 1, on stderr, and only on a terminal. At 1 the bar is wiped.
 void show_progress(double share);

@@ -8,7 +8,7 @@
 namespace convscope::app {
 
 ExitStatus run_evaluate(const Options& options) {
-    const Model model = load_model_aloud(options.launch.model);
+    const Model model = load_model_aloud(options.launch);
     const Dataset dataset = open_dataset(options.target, model);
     const auto total = static_cast<int>(dataset.labels.size());
     const Accuracy accuracy = evaluate(model, choose_device_aloud(options.launch.device), dataset,

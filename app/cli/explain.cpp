@@ -42,12 +42,13 @@ Tensor input_for(const Options& options, const Model& model) {
     return load_input(has_own ? given.front() : first_sample_for(model), model);
 }
 
-NamedTensors arrays_of(const Answer& answer) {
+NamedTensors arrays_of(const Answer& answer, const TensorInfo& input) {
     if (answer.method == Method::Occlusion) {
         return {
             {"map", answer.map}, {"winners", answer.winners}, {"activations", answer.activations}};
     }
-    if (answer.method != Method::Top9) return {{"map", answer.map}};
+    if (answer.method == Method::GradCam) return {{"map", answer.map}};
+    if (answer.method != Method::Top9) return {{"map", input.in_model_order(answer.map)}};
     const auto count = std::ssize(answer.patches);
     Tensor deconvs{answer.patches.empty() ? Shape{0} : answer.patches[0].deconv.shape, {}};
     deconvs.shape[0] = count;
@@ -62,7 +63,9 @@ NamedTensors arrays_of(const Answer& answer) {
             fields.values.push_back(static_cast<float>(edge));
         }
     }
-    return {{"map", deconvs}, {"activations", activations}, {"fields", fields}};
+    return {{"map", count > 0 ? input.in_model_order(deconvs) : deconvs},
+            {"activations", activations},
+            {"fields", fields}};
 }
 
 Json as_json(const Options& options, const Model& model, const Answer& answer) {
@@ -83,7 +86,7 @@ Json as_json(const Options& options, const Model& model, const Answer& answer) {
 }  // namespace
 
 ExitStatus run_explain(const Options& options) {
-    const Model model = load_model_aloud(options.launch.model);
+    const Model model = load_model_aloud(options.launch);
     const Question question = question_from(options, model);
     const Tensor input = input_for(options, model);
     Lab lab(model, choose_device(options.launch.device));
@@ -96,7 +99,7 @@ ExitStatus run_explain(const Options& options) {
     const Explanation explanation = present(model, input, answer);
     for (const std::string& warning : explanation.warnings) tell(warning);
     if (extension_of(options.out) == ".npz") {
-        write_npz(options.out, arrays_of(answer));
+        write_npz(options.out, arrays_of(answer, model.input()));
     } else {
         write_png(options.out, as_one_picture(explanation));
     }
@@ -114,7 +117,7 @@ ExitStatus run_explain(const Options& options) {
 
 ExitStatus run_explain_bench(const Options& options) {
     using Clock = std::chrono::steady_clock;
-    const Model model = load_model_aloud(options.launch.model);
+    const Model model = load_model_aloud(options.launch);
     Question question = question_from(options, model);
     question.uses_cache = false;
     const Tensor input = input_for(options, model);

@@ -16,6 +16,7 @@ ExitStatus run_evaluate(const Options& options);
 ExitStatus run_bench(const Options& options);
 ExitStatus run_explain(const Options& options);
 ExitStatus run_explain_bench(const Options& options);
+ExitStatus run_download(const Options& options);
 
 /// The window, or a screenshot of it.
 ExitStatus run_window(const Options& options);

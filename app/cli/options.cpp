@@ -1,12 +1,13 @@
 #include "app/cli/options.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "app/cli/option_types.hpp"
+#include "app/cli/usage.hpp"
 #include "app/gfx/window.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
@@ -17,53 +18,6 @@ namespace {
 constexpr const char* kFooter =
     "With no mode, the window opens.\n"
     "Exit status: 0 fine; 1 verification failed; 2 bad usage or input; 3 no GPU or display.";
-
-template <class Value>
-CLI::Option* add_choice(CLI::App& app, const std::string& flag, Value& value,
-                        const std::vector<std::pair<std::string, Value>>& choices,
-                        const std::string& help) {
-    std::vector<std::string> words;
-    words.reserve(choices.size());
-    for (const auto& choice : choices) words.push_back(choice.first);
-    const auto set = [=, &value](const std::string& word) {
-        const auto found = std::ranges::find(words, word);
-        if (found == words.end()) {
-            throw InputError(
-                fmt::format("{}: '{}' is not one of {}", flag, word, fmt::join(words, ", ")));
-        }
-        value = choices[found - words.begin()].second;
-    };
-    return app.add_option_function<std::string>(flag, set, help)
-        ->type_name(fmt::format("{}", fmt::join(words, "|")));
-}
-
-template <class Number, class Target>
-CLI::Option* add_number(CLI::App& app, const std::string& flag, Target& value, Number low,
-                        Number high, const std::string& help) {
-    const auto set = [=, &value](const std::string& text) {
-        Number number{};
-        const char* const last = text.data() + text.size();
-        const auto [end, error] = std::from_chars(text.data(), last, number);
-        const bool in_range = number >= low && number <= high;  // False for NaN.
-        if (error != std::errc{} || end != last || !in_range) {
-            throw InputError(fmt::format("{}: '{}' is not a {}number from {} to {}", flag, text,
-                                         std::is_integral_v<Number> ? "whole " : "", low, high));
-        }
-        value = number;
-    };
-    return app.add_option_function<std::string>(flag, set, help)
-        ->type_name(std::is_integral_v<Number> ? "N" : "X");
-}
-
-template <class Target>
-CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string& kind,
-                      Target& value, const std::string& help) {
-    const auto set = [=, &value](const std::string& text) {
-        if (text.empty() || text.starts_with("--")) throw InputError(flag + " needs " + kind);
-        value = text;
-    };
-    return app.add_option_function<std::string>(flag, set, help)->type_name(kind);
-}
 
 /// -1 for a part that is no number of a usable size.
 std::pair<int, int> parse_pair(const std::string& text, char separator) {
@@ -92,24 +46,18 @@ std::pair<int, int> parse_place(const std::string& text) {
     return {row, column};
 }
 
-std::vector<std::pair<std::string, Method>> method_choices() {
-    std::vector<std::pair<std::string, Method>> choices;
-    choices.reserve(kMethodNames.size());
-    for (const std::string_view name : kMethodNames)
-        choices.emplace_back(name, static_cast<Method>(choices.size()));
-    return choices;
-}
-
 class Parser {
 public:
     Parser() {
         app_.set_version_flag("--version", "convscope " CONVSCOPE_VERSION);
         app_.footer(kFooter);
         app_.get_formatter()->column_width(34);
-        app_.add_option("INPUT", inputs_, "Images, folders of them, or .npy tensors")
+        app_.add_option("INPUT", inputs_,
+                        "Images, folders of them, .npy tensors, or text files of samples")
             ->type_name("");
         add_common();
         add_modes();
+        add_model_options();
         add_verify_options();
         add_explain_options();
         add_window_options();
@@ -128,14 +76,16 @@ public:
         options_.model_was_given = app_.count("--model") > 0;
         options_.window.allow_interop = app_.count("--no-interop") == 0;
         choose_mode();
-        check_usage();
+        check_modes_of_options();
+        if (wants_half_) throw InputError("--precision: fp16 is not available; use fp32");
+        check_usage(options_, [this](const std::string& flag) { return app_.count(flag) > 0; });
         return options_;
     }
 
 private:
     void add_common() {
         add_text(app_, "--model", "NAME|FILE.onnx", options_.launch.model,
-                 "zfnet (the default), lenet5, or an ONNX file");
+                 "zfnet (the default), lenet5, a downloaded model, or an ONNX file");
         add_choice(app_, "--device", options_.launch.device,
                    {{"auto", DeviceChoice::Auto},
                     {"cuda", DeviceChoice::Cuda},
@@ -161,10 +111,12 @@ private:
             {Mode::Evaluate, add_text(app_, "--evaluate", "DATA", target,
                                       "Score MNIST files, class folders or a list")},
             {Mode::Bench, app_.add_flag("--bench")->description("Time the pass and each kernel")},
-            {Mode::Explain,
-             add_choice(app_, "--explain", options_.question.method, method_choices(),
-                        fmt::format("{}", fmt::join(kMethodNames, ", ")))
-                 ->type_name("METHOD")},
+            {Mode::Explain, add_choice(app_, "--explain", options_.question.method,
+                                       choices_named<Method>(kMethodNames),
+                                       fmt::format("{}", fmt::join(kMethodNames, ", ")))
+                                ->type_name("METHOD")},
+            {Mode::Download, add_text(app_, "--download", "NAME", target,
+                                      "Fetch a model into the cache: zfnet512")},
             {Mode::Screenshot,
              add_text(app_, "--screenshot", "FILE.png", target, "Save a picture of the window")},
         };
@@ -176,6 +128,39 @@ private:
             const bool is_batch = option->get_name() == "--batch";
             only_for({Mode::Bench, is_batch ? Mode::Bench : Mode::BenchExplain},
                      option->group("With --bench"));
+        }
+    }
+
+    void add_model_options() {
+        ModelSettings& settings = options_.launch.settings;
+        Choices<std::optional<std::string>> preset_names;
+        for (const Preset& preset : presets()) preset_names.emplace_back(preset.name, preset.name);
+        const std::string numbers = "one number, or three with commas";
+        for (CLI::Option* option :
+             {add_choice(app_, "--preset", settings.preset, preset_names,
+                         "How samples of 0..255 become values"),
+              add_parsed(app_, "--mean", "X[,X,X]", settings.mean, parse_channel_numbers, numbers,
+                         "Taken off each sample"),
+              add_parsed(app_, "--deviation", "X[,X,X]", settings.deviation, parse_channel_numbers,
+                         numbers, "What the rest is divided by"),
+              add_choice(app_, "--order", settings.order,
+                         choices_named<ChannelOrder, std::optional<ChannelOrder>>(kOrderNames),
+                         "The order of the input's channels"),
+              add_choice(app_, "--fit", settings.fit,
+                         choices_named<Fit, std::optional<Fit>>(kFitNames),
+                         "How a picture gets the input's size"),
+              add_parsed(app_, "--input-size", "WxH", settings.size, parse_picture_size,
+                         "a size such as 288x224", "Where the model leaves it open (224x224)"),
+              add_text(app_, "--labels", "FILE|imagenet", settings.labels_file,
+                       "The names of the classes"),
+              add_text(app_, "--output", "NAME", settings.output_name,
+                       "The output to predict from (the first)"),
+              add_choice(app_, "--output-kind", settings.output,
+                         choices_named<OutputKind, std::optional<OutputKind>>(kOutputKindNames),
+                         "Whether it needs a softmax"),
+              app_.add_flag("--partial", options_.launch.is_partial,
+                            "Show the layers before unsupported operators")}) {
+            option->group("For your own model; these outrank MODEL.convscope.json");
         }
     }
 
@@ -231,15 +216,16 @@ private:
             window.size = parse_size(text);
         };
         for (CLI::Option* option :
-             {add_choice(app_, "--method", options_.question.method, method_choices(),
-                         "For --view explain")
+             {add_choice(app_, "--method", options_.question.method,
+                         choices_named<Method>(kMethodNames), "For --view explain")
                   ->type_name("METHOD"),
               add_choice(app_, "--view", settings.view,
                          {{"maps", View::Maps},
                           {"filters", View::Filters},
                           {"overlay", View::Overlay},
                           {"explain", View::Explain},
-                          {"compare", View::Compare}},
+                          {"compare", View::Compare},
+                          {"graph", View::Graph}},
                          "What fills the middle"),
               add_choice(app_, "--sort", settings.order,
                          {{"index", Order::Index}, {"peak", Order::Peak}, {"mean", Order::Mean}},
@@ -286,51 +272,12 @@ private:
         return mode == Mode::Window ? "the window" : modes_.at(mode)->get_name();
     }
 
-    void check_explain_usage() const {
-        const Method method = options_.question.method;
-        const std::string_view name = kMethodNames[static_cast<int>(method)];
-        const bool takes_one = method != Method::Top9 && method != Method::Maximize;
-        const std::map<std::string, bool> applies{
-            {"--steps", method == Method::Integrated || method == Method::Maximize},
-            {"--square", method == Method::Occlusion},
-            {"--stride", method == Method::Occlusion},
-            {"--at", takes_one && method != Method::GradCam && method != Method::Occlusion}};
-        for (const auto& [flag, is_allowed] : applies) {
-            if (!is_allowed && app_.count(flag) > 0)
-                throw InputError(fmt::format("{} does not apply to {}", flag, name));
-        }
-        if (options_.mode == Mode::BenchExplain) return;
-        if (takes_one && inputs_.size() != 1)
-            throw InputError(fmt::format("--explain {} needs one INPUT", name));
-        const std::string extension = extension_of(options_.out);
-        if (extension != ".png" && extension != ".npz")
-            throw InputError("--explain needs --out FILE.png or --out FILE.npz");
-    }
-
-    void check_usage() const {
-        const Mode mode = options_.mode;
-        const std::string name = name_of(mode);
+    void check_modes_of_options() const {
         for (const auto& [option, modes] : restricted_) {
-            if (option->count() > 0 && std::ranges::count(modes, mode) == 0) {
-                throw InputError(
-                    fmt::format("{} does not apply to {} (see --help)", option->get_name(), name));
+            if (option->count() > 0 && std::ranges::count(modes, options_.mode) == 0) {
+                throw InputError(fmt::format("{} does not apply to {} (see --help)",
+                                             option->get_name(), name_of(options_.mode)));
             }
-        }
-        if (mode == Mode::Explain || mode == Mode::BenchExplain) check_explain_usage();
-        if (wants_half_) throw InputError("--precision: fp16 is not available; use fp32");
-        const std::size_t given = inputs_.size();
-        if (mode == Mode::Predict && given == 0) throw InputError("--predict needs an INPUT");
-        if (mode == Mode::Export && given != 1)
-            throw InputError("--export needs one INPUT after FILE.npz");
-        if (mode == Mode::Verify && given > 1) throw InputError("--verify takes at most one INPUT");
-        if (mode == Mode::Evaluate && given > 0)
-            throw InputError("--evaluate takes no INPUT after DATA");
-        // Swapped arguments would otherwise overwrite the user's picture.
-        if (mode == Mode::Export && extension_of(options_.target) != ".npz") {
-            throw FileError(options_.target, "the file to export to must end in .npz");
-        }
-        if (mode == Mode::Screenshot && extension_of(options_.target) != ".png") {
-            throw FileError(options_.target, "the screenshot's name must end in .png");
         }
     }
 

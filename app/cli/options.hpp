@@ -20,7 +20,9 @@ enum class Mode : std::uint8_t {
     Evaluate,
     Bench,
     Explain,
-    BenchExplain
+    BenchExplain,
+    Download
+
 };
 
 struct Options {
@@ -30,7 +32,8 @@ struct Options {
     bool model_was_given = false;
     bool json = false;
     bool print_without_display = false;
-    Path target;  ///< The mode's own argument: the file to write, or the data to evaluate.
+    Path target;  ///< The mode's own argument: a file to write, data to evaluate or a model to
+                  ///< fetch.
     std::optional<Path> reference;
     std::optional<Path> junit;
     Tolerance tolerance;

@@ -26,17 +26,25 @@ Json as_json(const Path& input, const Model& model, std::span<const Prediction> 
 
 ExitStatus run_predict(const Options& options) {
     const std::vector<Path> files = expand_inputs(options.launch.inputs);
-    const Model model = load_model_aloud(options.launch.model);
+    const Model model = load_model_aloud(options.launch);
     std::optional<Runner> runner;  // Made once there is something to run.
+    if (!model.gives_classes()) {
+        const TensorInfo& output = model.graph->tensors[model.output()];
+        tell(
+            fmt::format("'{}' is {}, and not classes; these are its largest values, and --export "
+                        "writes them all",
+                        output.name, format_shape(output.shape)));
+    }
     ExitStatus status = ExitStatus::Fine;
     for (const Path& file : files) {
         try {
             const Tensor input = load_input(file, model);
             if (!runner) {
                 runner.emplace(make_plan(model.graph, choose_device_aloud(options.launch.device),
-                                         {.keep = model.graph->outputs}));
+                                         {.keep = std::vector{model.output()}}));
             }
-            const Tensor output = runner->run(input.values)->read(model.output());
+            const Tensor output = model.graph->tensors[model.output()].in_model_order(
+                runner->run(input.values)->read(model.output()));
             const auto top = top_predictions(output.values, model.card.output, options.launch.top);
             if (options.json) {
                 print_json(as_json(file, model, top));
@@ -53,7 +61,7 @@ ExitStatus run_predict(const Options& options) {
 }
 
 ExitStatus run_export(const Options& options) {
-    const Model model = load_model_aloud(options.launch.model);
+    const Model model = load_model_aloud(options.launch);
     const Tensor input = load_input(options.launch.inputs.front(), model);
     Runner runner(make_plan(model.graph, choose_device_aloud(options.launch.device)));
     const NamedTensors tensors = runner.run(input.values)->read_all();

@@ -5,6 +5,7 @@
 #include "app/cli/verify_report.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/model/model.hpp"
 
 namespace convscope::app {
 namespace {
@@ -16,7 +17,7 @@ std::vector<std::string> models_to_check(const Options& options) {
         throw InputError("--verify takes an INPUT only with --reference");
     if (!options.model_was_given) return built_in_models();
     if (!is_built_in_model(model)) {
-        throw FileError(model_file(model),
+        throw FileError(locate_model(model),
                         "there is no stored reference for this model; give --reference");
     }
     return {model};
@@ -28,7 +29,9 @@ ExitStatus run_verify(const Options& options) {
     const std::vector<std::string> models = models_to_check(options);
     if (models.empty()) throw MachineError("there are no built-in models to check");
     VerifyRequest request{.device = choose_device(options.launch.device),
-                          .tolerance = options.tolerance};
+                          .tolerance = options.tolerance,
+                          .settings = options.launch.settings,
+                          .is_partial = options.launch.is_partial};
     if (!options.launch.inputs.empty()) request.input = options.launch.inputs.front();
 
     std::vector<Verification> done;

@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include "app/panels/histogram.hpp"
+#include "app/panels/layer_cell.hpp"
 #include "app/panels/map_details.hpp"
-#include "app/state/wording.hpp"
-#include "engine/graph/description.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope::app {
 namespace {
@@ -103,16 +103,13 @@ void draw_stages(Frame& frame, Rect row, const std::vector<TensorId>& stages, fl
         if (is_chosen || touch.hovered)
             ui.outline(tile.rect, is_chosen ? ui.colours.accent : ui.colours.text,
                        is_chosen ? 2 : 1, 1);
-        ui.text(cell, frame.scene.name(stage), Font::Caption,
+        ui.text(cell, caption_within(frame, stage, cell.width), Font::Caption,
                 is_chosen ? ui.colours.accent : ui.colours.muted, Align::Centre);
 
         Rect arrow = row.cut_left(ui.px(kArrowWidth));
         if (stage != stages.back())
             ui.text(arrow.cut_top(side), "›", Font::Body, ui.colours.muted, Align::Centre);
-        if (touch.hovered)
-            ui.tooltip(operator_title(frame.scene.graph(), stage),
-                       operator_sentence(frame.scene.graph(), stage));
-        if (touch.clicked) frame.workspace.select_layer(stage);
+        respond_as_layer(frame, stage, touch);
     }
 }
 
@@ -183,7 +180,7 @@ void ChannelPanel::draw(Frame& frame, Rect area) {
     const float stretch =
         std::clamp(area.height - facts_height - gap - ui.px(110), 0.0F, ui.px(40));
     Rect facts = area.cut_top(facts_height + stretch, gap);
-    if (const auto filters = FilterPictures::of(frame.scene.graph(), layer)) {
+    if (const auto filters = FilterPictures::of(frame.scene.model(), layer)) {
         Rect column = facts.cut_left(facts.height - ui.px(18), ui.px(16));
         ui.heading(column.cut_top(ui.px(14), ui.px(4)), filters->is_dense() ? "WEIGHTS" : "FILTER");
         draw_filter(frame, column, *filters, filter_);

@@ -14,6 +14,7 @@ std::string_view title_of(Dialog purpose) {
     if (purpose == Dialog::OpenInput) return "Open an image or a folder";
     if (purpose == Dialog::ScanFolder) return "Choose a folder of photos to scan";
     if (purpose == Dialog::OpenModel) return "Open an ONNX model";
+    if (purpose == Dialog::OpenLabels) return "Open a list of labels";
     return purpose == Dialog::SaveView ? "Save the view as PNG" : "Export every tensor as .npz";
 }
 
@@ -38,6 +39,11 @@ void act_on(Workspace& workspace, const Path& path) {
     const Dialog purpose = std::exchange(workspace.dialog, Dialog::None);
     if (purpose == Dialog::OpenInput) workspace.session.open({&path, 1});
     if (purpose == Dialog::OpenModel) workspace.session.use_model(path);
+    if (purpose == Dialog::OpenLabels) {
+        workspace.session.use_settings(
+            ModelSettings{.labels_file = path}.over(workspace.session.settings()));
+        workspace.dialog = Dialog::Settings;
+    }
     if (purpose == Dialog::ScanFolder) {
         workspace.explain.photos = {path};
         workspace.explain.method = Method::Top9;

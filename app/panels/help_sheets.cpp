@@ -48,14 +48,9 @@ void draw_menu_keys(Ui& ui, Rect& column, std::string_view menu) {
 
 std::string preprocessing_sentence(const Model& model) {
     if (!model.takes_images()) return "None: it takes tensors, not images";
-    const Preprocessing& steps = model.card.preprocessing;
-    return fmt::format("{}; then (pixel − {}) / {}{}",
-                       steps.fit == Fit::Digit
-                           ? "The ink is found, made light on dark, boxed and centred"
-                           : "Scaled by its short side and cropped in the centre",
-                       fmt::format("[{}]", fmt::join(steps.mean, ", ")),
-                       fmt::format("[{}]", fmt::join(steps.deviation, ", ")),
-                       model.card.is_guess ? ". This is a guess: the file does not say" : "");
+    const bool is_guess = model.guessed.fit || model.guessed.values;
+    return fmt::format("{} {}", is_guess ? "A guess:" : "It takes",
+                       describe(model.card.preprocessing));
 }
 
 }  // namespace
@@ -80,9 +75,10 @@ void draw_model_sheet(Frame& frame, Rect area) {
     const Model& model = frame.scene.model();
     draw_frame(frame, area, model.card.title);
     const std::array<std::pair<std::string_view, std::string>, 6> facts{{
-        {"Size", fmt::format("{} parameters, {} tensors, {} classes",
+        {"Size", fmt::format("{} parameters, {} tensors, {} {}",
                              format_count(model.graph->parameter_count()),
-                             model.graph->tensor_count(), format_count(model.class_count()))},
+                             model.graph->tensor_count(), format_count(model.class_count()),
+                             model.gives_classes() ? "classes" : "output values")},
         {"Input", format_layout(model.input().layout())},
         {"Preprocessing", preprocessing_sentence(model)},
         {"Trained on", model.card.training_data},

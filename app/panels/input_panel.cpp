@@ -11,6 +11,7 @@ namespace convscope::app {
 namespace {
 
 constexpr float kSampleGap = 4;
+constexpr float kPreparationHeight = 18;
 
 int gallery_columns(const Scene& scene) {
     return std::max(4, kernels::divide_up(static_cast<int>(scene.loaded->samples.size()), 2));
@@ -77,17 +78,45 @@ void draw_stepper(Frame& frame, Rect row) {
     if (touch.clicked) frame.workspace.dialog = Dialog::OpenInput;
 }
 
+/// How the picture was prepared, which must stay in sight while it is only a guess.
+void draw_preparation(Frame& frame, Rect row) {
+    Ui& ui = frame.ui;
+    const Model& model = frame.scene.model();
+    const Preprocessing& steps = model.card.preprocessing;
+    const Touch touch = ui.row("input.settings", row, false);
+    const bool is_tensor = extension_of(frame.scene.input) == ".npy" || !model.takes_images();
+    const bool is_guess =
+        !is_tensor && (model.guessed.fit || model.guessed.values || model.guessed.size);
+    if (is_guess)
+        row.cut_right(ui.text(row, "a guess", Font::Caption, ui.colours.dense, Align::Right),
+                      ui.px(6));
+    const Preset* preset = preset_of(steps);
+    const MapLayout input = model.input().layout();
+    ui.text(row,
+            is_tensor ? format_shape(model.input().shape) + ", fed as it is"
+                      : fmt::format("{}×{} · {}{}", input.width, input.height,
+                                    kFitNames[static_cast<int>(steps.fit)],
+                                    preset ? fmt::format(" · {}", preset->name) : ""),
+            Font::Small, ui.colours.muted);
+    if (touch.hovered)
+        ui.tooltip("Preprocessing and labels (Ctrl+P)",
+                   is_tensor ? "" : "Now " + describe(steps) + ".");
+    if (touch.clicked) frame.workspace.dialog = Dialog::Settings;
+}
+
 }  // namespace
 
 float InputPanel::height_with(const Frame& frame, float picture_side) {
     return frame.ui.px(kControlHeight) + picture_side + gallery_height(frame) +
-           2 * frame.ui.px(kGap);
+           frame.ui.px(kGap + kPreparationHeight + 2 * kSampleGap);
 }
 
 void InputPanel::draw(Frame& frame, Rect area) {
     const float gap = frame.ui.px(kGap);
     draw_stepper(frame, area.cut_top(frame.ui.px(kControlHeight), gap));
-    draw_gallery(frame, area.cut_bottom(gallery_height(frame), gap));
+    draw_gallery(frame, area.cut_bottom(gallery_height(frame), frame.ui.px(kSampleGap)));
+    draw_preparation(frame,
+                     area.cut_bottom(frame.ui.px(kPreparationHeight), frame.ui.px(kSampleGap)));
     draw_picture(frame, area);
 }
 

@@ -12,12 +12,13 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Choice, 5> kViews{
+constexpr std::array<Choice, 6> kViews{
     {{"Maps", "Every channel's response to this input (1)"},
      {"Filters", "The learned weights behind each channel (2)"},
      {"Overlay", "The chosen channel over the input (3)"},
      {"Explain", "What in the input the network responds to (4)"},
-     {"Compare", "Against another input, or with channels changed (5)"}}};
+     {"Compare", "Against another input, or with channels changed (5)"},
+     {"Graph", "Every layer, and how they connect (6)"}}};
 constexpr std::array<Choice, 3> kOrders{{{"Index", "In the network's own order (I)"},
                                          {"Peak", "The largest activation first (S)"},
                                          {"Mean", "The largest mean activation first (A)"}}};
@@ -33,7 +34,7 @@ void draw_message(Ui& ui, const Rect& canvas, std::string_view message) {
 std::string explanation(const Frame& frame) {
     const Workspace& workspace = frame.workspace;
     const Graph& graph = frame.scene.graph();
-    const auto filters = FilterPictures::of(graph, workspace.layer());
+    const auto filters = FilterPictures::of(frame.scene.model(), workspace.layer());
     if (workspace.settings.view == View::Overlay && can_overlay(workspace)) {
         return fmt::format("Where channel {} responds, laid over the input.", workspace.channel());
     }
@@ -63,7 +64,12 @@ void draw_title(Frame& frame, Rect row) {
                                          format_layout(frame.workspace.layout()));
     Rect name = row;
     name.cut_right(ui.text_width(kind, Font::Body) + ui.px(10));
-    row.cut_left(ui.text(name, frame.scene.name(layer), Font::Title, ui.colours.text), ui.px(10));
+    const std::string& whole = frame.scene.name(layer);
+    const bool fits = ui.text_width(whole, Font::Title) <= name.width;
+    if (!fits && ui.area("layer.name", row).hovered) ui.tooltip(whole, kind);
+    if (!fits) name.width = std::max(name.width, row.width * 0.6F);
+    row.cut_left(ui.text(name, fits ? whole : short_name(whole), Font::Title, ui.colours.text),
+                 ui.px(10));
     row.cut_top(ui.px(3));
     ui.text(row, kind, Font::Body, ui.colours.muted);
 }
@@ -141,6 +147,10 @@ void LayerPanel::draw(Frame& frame, Rect area) {
     if (ui.text_width(words, Font::Small) > line.width && ui.area("explanation", line).hovered)
         ui.tooltip({}, words);
 
+    if (workspace.settings.view == View::Graph) {
+        graph_.draw(frame, area);
+        return;
+    }
     if (!frame.maps.can_draw(workspace.layer())) {
         draw_message(ui, area,
                      workspace.layout().channels == 0
@@ -163,7 +173,7 @@ void LayerPanel::draw(Frame& frame, Rect area) {
 }
 
 void LayerPanel::draw_filters(Frame& frame, const Rect& canvas) {
-    const auto filters = FilterPictures::of(frame.scene.graph(), frame.workspace.layer());
+    const auto filters = FilterPictures::of(frame.scene.model(), frame.workspace.layer());
     if (!filters) {
         draw_message(frame.ui, canvas,
                      "No weights lie behind this tensor. Choose a convolution or a dense layer.");

@@ -2,13 +2,14 @@
 
 #include "app/panels/compare_view.hpp"
 #include "app/panels/explain_view.hpp"
+#include "app/panels/graph_view.hpp"
 #include "app/panels/tile_grid.hpp"
 #include "app/ui/frame.hpp"
 
 namespace convscope::app {
 
 /// The middle of the window: the chosen layer's maps, filters, overlay, explanation or comparison,
-/// and their controls.
+/// or the graph, and their controls.
 class LayerPanel {
 public:
     void draw(Frame& frame, Rect area);
@@ -20,6 +21,7 @@ private:
     CachedTexture weights_;
     ExplainView explain_;
     CompareView compare_;
+    GraphView graph_;
 };
 
 }  // namespace convscope::app

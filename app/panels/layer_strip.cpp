@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "app/state/wording.hpp"
-#include "engine/graph/description.hpp"
+#include "app/panels/layer_cell.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope::app {
 namespace {
@@ -14,13 +14,13 @@ namespace {
 constexpr float kNarrowestCell = 50;
 constexpr float kWidestCell = 92;
 constexpr float kRoomyCell = 58;
+constexpr float kScrolledCell = 70;
 constexpr float kFullShapeCell = 78;
 constexpr float kBlockGap = 8;
 constexpr float kLineHeight = 15;
 
 void draw_cell(Frame& frame, TensorId tensor, const Rect& cell) {
     Ui& ui = frame.ui;
-    const Graph& graph = frame.scene.graph();
     const bool is_chosen = tensor == frame.workspace.layer();
     const Touch touch = ui.row(fmt::format("layer.{}", tensor), cell, is_chosen);
     const MapLayout layout = frame.scene.layout(tensor);
@@ -31,18 +31,13 @@ void draw_cell(Frame& frame, TensorId tensor, const Rect& cell) {
             format_layout(layout, cell.width < ui.px(kFullShapeCell)),
             cell.width < ui.px(kRoomyCell) ? Font::Tiny : Font::Small, ui.colours.muted,
             Align::Centre);
-    ui.text(rest.cut_bottom(ui.px(kLineHeight)), frame.scene.name(tensor), Font::Caption,
-            is_chosen ? ui.colours.accent : ui.colours.text, Align::Centre);
+    ui.text(rest.cut_bottom(ui.px(kLineHeight)), caption_within(frame, tensor, cell.width),
+            Font::Caption, is_chosen ? ui.colours.accent : ui.colours.text, Align::Centre);
     const Rect thumbnail = fit_map(rest.inset(ui.px(3)), {});
     frame.maps.thumbnail(ui, tensor, thumbnail);
     if (is_chosen) ui.outline(thumbnail, ui.colours.accent, 2, 1);
 
-    if (touch.hovered) {
-        ui.tooltip(fmt::format("{} · {} · {}", frame.scene.name(tensor),
-                               operator_title(graph, tensor), format_layout(layout)),
-                   operator_sentence(graph, tensor));
-    }
-    if (touch.clicked) frame.workspace.select_layer(tensor);
+    respond_as_layer(frame, tensor, touch);
 }
 
 void scroll_to(const Rect& cell, const Rect& area) {
@@ -60,8 +55,12 @@ void LayerStrip::draw(Frame& frame, Rect area) {
     area = area.inset(-ui.px(5));
     const auto blocks = blocks_of(graph);
     const float gaps = ui.px(kBlockGap) * static_cast<float>(blocks.size() - 1);
-    const float cell_width = std::clamp(std::floor((area.width - gaps) / graph.tensor_count()),
-                                        ui.px(kNarrowestCell), ui.px(kWidestCell));
+    const float share = std::floor((area.width - gaps) / graph.tensor_count());
+    // A strip that must scroll in any case need not be cramped too.
+    const bool is_far_too_long = share < ui.px(kNarrowestCell) * 0.75F;
+    const float cell_width = is_far_too_long
+                                 ? ui.px(kScrolledCell)
+                                 : std::clamp(share, ui.px(kNarrowestCell), ui.px(kWidestCell));
     const float width = cell_width * graph.tensor_count() + gaps;
     const float height = area.height - (width > area.width ? ImGui::GetStyle().ScrollbarSize : 0);
 

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "app/panels/help_sheets.hpp"
+#include "app/panels/hub_dialog.hpp"
 #include "app/panels/menu_bar.hpp"
 #include "app/panels/notice_banner.hpp"
-#include "app/panels/predictions_panel.hpp"
 #include "app/panels/status_bar.hpp"
 #include "app/panels/timing_panel.hpp"
 
@@ -58,28 +58,35 @@ void MainView::draw_left_column(Frame& frame, Rect column) {
     const float height = std::min(wanted, column.height - ui.px(kLowestPredictions + kGap));
     ui.panel("input", column.cut_top(height, ui.px(kGap)),
              [&](Rect area) { input_.draw(frame, area); });
-    ui.panel("predictions", column, [&](Rect area) { draw_predictions(frame, area); });
+    ui.panel("predictions", column, [&](Rect area) { output_.draw(frame, area); });
 }
 
 void MainView::draw_dialog(Frame& frame) {
     Dialog& dialog = frame.workspace.dialog;
     if (dialog == Dialog::None) return;
+    const Dialog opened = dialog;
     const auto show = [&](Point size, const std::function<void(Frame&, Rect)>& draw) {
         frame.ui.dialog("dialog", size, [&](Rect area) {
             draw(frame, area);
             if (frame.ui.pressed("Escape")) dialog = Dialog::None;
-            if (dialog != Dialog::None) return;
-            ImGui::CloseCurrentPopup();
+            if (dialog == opened) return;
+            if (dialog == Dialog::None) ImGui::CloseCurrentPopup();
             files_.reset();
-            classes_.reset();
+            search_.reset();
+            settings_.reset();
         });
     };
     if (dialog == Dialog::Keys) {
         show(kKeysSheetSize, draw_keys_sheet);
     } else if (dialog == Dialog::ModelCard) {
         show(kModelSheetSize, draw_model_sheet);
-    } else if (dialog == Dialog::FindClass) {
-        show(ClassDialog::kSize, [this](Frame& inner, Rect area) { classes_.draw(inner, area); });
+    } else if (dialog == Dialog::Hub) {
+        show(kHubDialogSize, draw_hub_dialog);
+    } else if (dialog == Dialog::Settings) {
+        show(SettingsDialog::kSize,
+             [this](Frame& inner, Rect area) { settings_.draw(inner, area); });
+    } else if (dialog == Dialog::FindClass || dialog == Dialog::FindLayer) {
+        show(SearchDialog::kSize, [this](Frame& inner, Rect area) { search_.draw(inner, area); });
     } else {
         show(FileDialog::kSize, [this](Frame& inner, Rect area) { files_.draw(inner, area); });
     }

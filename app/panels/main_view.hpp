@@ -1,11 +1,13 @@
 #pragma once
 
 #include "app/panels/channel_panel.hpp"
-#include "app/panels/class_dialog.hpp"
 #include "app/panels/file_dialog.hpp"
 #include "app/panels/input_panel.hpp"
 #include "app/panels/layer_panel.hpp"
 #include "app/panels/layer_strip.hpp"
+#include "app/panels/output_panel.hpp"
+#include "app/panels/search_dialog.hpp"
+#include "app/panels/settings_dialog.hpp"
 #include "app/ui/frame.hpp"
 
 namespace convscope::app {
@@ -24,7 +26,9 @@ private:
     LayerPanel layer_;
     ChannelPanel channel_;
     FileDialog files_;
-    ClassDialog classes_;
+    OutputPanel output_;
+    SearchDialog search_;
+    SettingsDialog settings_;
 };
 
 }  // namespace convscope::app

@@ -89,6 +89,8 @@ std::vector<Option> model_options(Workspace& workspace) {
     }
     options.push_back(
         {"Open an ONNX file…", false, [&workspace] { workspace.dialog = Dialog::OpenModel; }});
+    options.push_back(
+        {"Download a model…", false, [&workspace] { workspace.dialog = Dialog::Hub; }});
     return options;
 }
 

@@ -1,21 +1,31 @@
-#include "app/panels/class_dialog.hpp"
+#include "app/panels/search_dialog.hpp"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "engine/base/text.hpp"
+#include "engine/graph/description.hpp"
 
 namespace convscope::app {
 namespace {
 
+std::string entry_name(const Frame& frame, int index) {
+    if (frame.workspace.dialog == Dialog::FindClass) return frame.scene.model().label(index);
+    return fmt::format("{} · {}", frame.scene.name(index),
+                       operator_title(frame.scene.graph(), index));
+}
+
 /// Those whose names start with the words come first.
-std::vector<int> matching_classes(const Model& model, const std::string& typed) {
+std::vector<int> matching_entries(const Frame& frame, const std::string& typed) {
+    const bool finds_class = frame.workspace.dialog == Dialog::FindClass;
+    const int count =
+        finds_class ? frame.scene.model().class_count() : frame.scene.graph().tensor_count();
     const std::string words = ascii_lowercase(trimmed(typed));
     std::vector<int> first;
     std::vector<int> rest;
-    for (int index = 0; index < model.class_count(); ++index) {
-        const std::size_t place = ascii_lowercase(model.label(index)).find(words);
+    for (int index = 0; index < count; ++index) {
+        const std::size_t place = ascii_lowercase(entry_name(frame, index)).find(words);
         if (place == 0 || parse_integer(words) == index) {
             first.push_back(index);
         } else if (place != std::string::npos) {
@@ -28,28 +38,30 @@ std::vector<int> matching_classes(const Model& model, const std::string& typed) 
 
 }  // namespace
 
-void ClassDialog::draw(Frame& frame, Rect area) {
+void SearchDialog::draw(Frame& frame, Rect area) {
+    const bool finds_class = frame.workspace.dialog == Dialog::FindClass;
     Ui& ui = frame.ui;
-    ui.text(area.cut_top(ui.px(24), ui.px(kPadding)), "Find a class to explain", Font::Title,
-            ui.colours.text);
+    ui.text(area.cut_top(ui.px(24), ui.px(kPadding)),
+            finds_class ? "Find a class to explain" : "Find a layer", Font::Title, ui.colours.text);
     const std::string before = typed_;
     const bool entered = ui.text_field(area.cut_top(ImGui::GetFrameHeight(), ui.px(kGap)),
                                        "Type part of its name", typed_, !has_focus_);
     has_focus_ = !entered;
     Rect buttons = area.cut_bottom(ui.px(28), ui.px(kPadding));
-    if (ui.button("dialog.cancel", buttons.cut_right(ui.px(84)), {"Cancel"}))
+    if (ui.button("dialog.cancel", buttons.cut_right(ui.px(84)), {"Cancel"})) {
         frame.workspace.dialog = Dialog::None;
+        return;
+    }
 
-    const std::vector<int> classes = matching_classes(frame.scene.model(), typed_);
-    const auto count = static_cast<int>(classes.size());
+    const std::vector<int> matches = matching_entries(frame, typed_);
+    const auto count = static_cast<int>(matches.size());
     if (count == 0) {
-        ui.text(area, "No class has this in its name.", Font::Body, ui.colours.muted,
-                Align::Centre);
+        ui.text(area, "Nothing has this in its name.", Font::Body, ui.colours.muted, Align::Centre);
         return;
     }
     const int step = ui.arrow_step();
     highlighted_ = typed_ == before ? std::clamp(highlighted_ + step, 0, count - 1) : 0;
-    std::optional<int> chosen = entered ? std::optional(classes[highlighted_]) : std::nullopt;
+    std::optional<int> chosen = entered ? std::optional(matches[highlighted_]) : std::nullopt;
     const float row_height = ui.px(26);
     ui.scrolling("matches", area, {area.width, row_height * count}, [&](Rect rest) {
         if (step != 0 || typed_ != before)
@@ -58,14 +70,18 @@ void ClassDialog::draw(Frame& frame, Rect area) {
             Rect row = rest.cut_top(row_height);
             if (!row.overlaps(area)) continue;
             if (ui.row(fmt::format("match.{}", i), row, i == highlighted_).clicked)
-                chosen = classes[i];
-            ui.text(row.cut_left(ui.px(40), ui.px(kPadding)), std::to_string(classes[i]),
+                chosen = matches[i];
+            ui.text(row.cut_left(ui.px(40), ui.px(kPadding)), std::to_string(matches[i]),
                     Font::Small, ui.colours.muted, Align::Right);
-            ui.text(row, frame.scene.model().label(classes[i]), Font::Body, ui.colours.text);
+            ui.text(row, entry_name(frame, matches[i]), Font::Body, ui.colours.text);
         }
     });
     if (!chosen) return;
-    frame.workspace.explain_class(*chosen);
+    if (finds_class) {
+        frame.workspace.explain_class(*chosen);
+    } else {
+        frame.workspace.select_layer(*chosen);
+    }
     frame.workspace.dialog = Dialog::None;
 }
 

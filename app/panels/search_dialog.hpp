@@ -6,10 +6,10 @@
 
 namespace convscope::app {
 
-/// Searches all classes by name or number, and explains the chosen one.
-class ClassDialog {
+/// Searches the classes, to explain one, or the layers, to show one; by name or number.
+class SearchDialog {
 public:
-    static constexpr Point kSize{440, 480};
+    static constexpr Point kSize{520, 480};
 
     void draw(Frame& frame, Rect area);
     void reset() { *this = {}; }

@@ -30,6 +30,12 @@ bool writes(const Step& step, TensorId tensor) {
     return step.output == tensor || step.rectified == tensor;
 }
 
+std::string step_title(const Scene& scene, const Step& step) {
+    const std::string first = short_name(scene.name(step.output));
+    return step.rectified ? fmt::format("{}+{}", first, short_name(scene.name(*step.rectified)))
+                          : first;
+}
+
 std::string format_rate(double rate) {
     return rate < 100 ? fmt::format("{:.1f}", rate) : format_count(std::llround(rate));
 }
@@ -78,7 +84,7 @@ void draw_timeline(Frame& frame, const Rect& area, std::span<const KernelRow> ro
         const bool is_lit = touch.hovered || writes(*row.step, frame.workspace.layer());
         const Colour colour = ui.colours.of_layer(frame.scene.graph(), row.step->output);
         ui.fill(bar, with_opacity(colour, is_lit ? 1 : 0.4F), 3);
-        const std::string& name = frame.scene.name(row.step->output);
+        const std::string name = short_name(frame.scene.name(row.step->output));
         if (ui.text_width(name, Font::Caption) + ui.px(4) < bar.width) {
             ui.text(bar, name, Font::Caption, is_lit ? ui.colours.on_accent : ui.colours.text,
                     Align::Centre);
@@ -110,9 +116,9 @@ void draw_table_row(Frame& frame, const Rect& line, const KernelRow& row, std::s
     ui.fill({line.left + ui.px(5), line.centre().y - ui.px(3), ui.px(7), ui.px(7)},
             ui.colours.of_layer(frame.scene.graph(), step.output), 2);
     draw_cells(ui, line,
-               {step.name, std::string(step.variant.name), format_duration(row.microseconds),
-                fmt::format("{:.1f}%", 100 * row.share), format_rate(row.gigaflops),
-                format_rate(row.gigabytes)},
+               {step_title(frame.scene, step), std::string(step.variant.name),
+                format_duration(row.microseconds), fmt::format("{:.1f}%", 100 * row.share),
+                format_rate(row.gigaflops), format_rate(row.gigabytes)},
                false);
     respond(frame, row, touch);
 }

@@ -5,8 +5,6 @@
 #include <numbers>
 #include <vector>
 
-#include "engine/graph/description.hpp"
-
 namespace convscope::app {
 namespace {
 
@@ -101,7 +99,7 @@ TensorColours::TensorColours(const Scene& scene, TensorId tensor, const ViewSett
         layer_peak_ = std::max(layer_peak_, peak_of(channel));
         has_negatives = has_negatives || channel.min < 0;
     }
-    if (tensor == Graph::kInput ? has_negatives : is_signed(scene.graph(), tensor)) {
+    if (tensor == Graph::kInput ? has_negatives : scene.graph().tensors[tensor].is_signed) {
         map_ = diverging_map(settings.theme);
     }
 }

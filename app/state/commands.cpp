@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/state/filter_pictures.hpp"
-#include "engine/graph/description.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope::app {
 namespace {
@@ -66,7 +66,7 @@ Command moves(std::string_view label, std::string_view key, CameraMove move,
 }
 
 bool uses_palette(const Workspace& workspace) {
-    return !is_signed(workspace.scene().graph(), workspace.layer());
+    return !workspace.scene().graph().tensors[workspace.layer()].is_signed;
 }
 
 void use_next_palette(Workspace& workspace) {
@@ -81,6 +81,16 @@ void use_next_model(Workspace& workspace) {
     workspace.session.use_model(next == models.end() ? models.front() : *next);
 }
 
+void use_next_output(Workspace& workspace) {
+    const Scene& scene = workspace.scene();
+    const std::vector<TensorId>& outputs = scene.graph().outputs;
+    const std::size_t place = std::ranges::find(outputs, scene.model().output()) - outputs.begin();
+    ModelSettings settings = workspace.session.settings();
+    settings.output_name = scene.name(outputs[(place + 1) % outputs.size()]);
+    settings.output.reset();
+    workspace.session.use_settings(settings);
+}
+
 void use_other_device(Workspace& workspace) {
     const bool is_on_gpu = workspace.scene().device() == Device::Cuda;
     workspace.session.use_device(is_on_gpu ? DeviceChoice::Cpu : DeviceChoice::Cuda);
@@ -91,6 +101,8 @@ std::vector<Command> build_table() {
     std::vector<Command> table{
         opens("File", "Open image or folder…", "Ctrl+O", Dialog::OpenInput),
         opens("File", "Open model…", "Ctrl+M", Dialog::OpenModel),
+        opens("File", "Download a model…", "Ctrl+D", Dialog::Hub),
+        opens("File", "Preprocessing and labels…", "Ctrl+P", Dialog::Settings),
         group(opens("File", "Save view as PNG…", "Ctrl+S", Dialog::SaveView)),
         opens("File", "Export tensors as .npz…", "Ctrl+E", Dialog::ExportTensors),
         group({"File", "Quit", "Ctrl+Q", [](Workspace& w) { w.wants_to_quit = true; }}),
@@ -100,6 +112,7 @@ std::vector<Command> build_table() {
         chooses("Channel over the input", "3", &S::view, View::Overlay),
         chooses("Explanation", "4", &S::view, View::Explain),
         chooses("Comparison", "5", &S::view, View::Compare),
+        chooses("Graph", "6", &S::view, View::Graph),
         group(chooses("Sort by index", "I", &S::order, Order::Index)),
         chooses("Sort by peak activation", "S", &S::order, Order::Peak),
         chooses("Sort by mean activation", "A", &S::order, Order::Mean),
@@ -112,11 +125,14 @@ std::vector<Command> build_table() {
 
         {"Go", "Next layer", "Right", [](Workspace& w) { w.step_layer(1); }},
         {"Go", "Previous layer", "Left", [](Workspace& w) { w.step_layer(-1); }},
+        opens("Go", "Find a layer…", "Ctrl+L", Dialog::FindLayer),
         group({"Go", "Next channel", "Down", [](Workspace& w) { w.step_channel(1); }}),
         {"Go", "Previous channel", "Up", [](Workspace& w) { w.step_channel(-1); }},
         group(steps_input("Next image", "PageDown", 1)),
         steps_input("Previous image", "PageUp", -1),
         group({"Go", "Next model", "M", use_next_model}),
+        {"Go", "Next output", "Ctrl+N", use_next_output, nullptr,
+         [](const Workspace& w) { return w.scene().graph().outputs.size() > 1; }},
         {"Go", "Switch between CUDA and CPU", "D", use_other_device},
         {"Go", "Run again", "F5",
          [](Workspace& w) {
@@ -161,7 +177,7 @@ bool shows_grid(const Workspace& workspace) {
     if (workspace.settings.view == View::Compare)
         return workspace.scene().other && !workspace.layout().is_vector();
     if (workspace.settings.view != View::Filters) return workspace.settings.view == View::Maps;
-    const auto filters = FilterPictures::of(workspace.scene().graph(), workspace.layer());
+    const auto filters = FilterPictures::of(workspace.scene().model(), workspace.layer());
     return filters && filters->has_sheet();
 }
 

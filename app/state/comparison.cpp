@@ -1,7 +1,6 @@
 #include "app/state/comparison.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/image/transform.hpp"
 
@@ -21,24 +20,26 @@ Comparison compare_layer(const Scene& scene, TensorId layer, int channel,
     Floats change(here.size());
     std::ranges::transform(here, there, change.begin(), std::minus{});
 
-    const int side = static_cast<int>(std::ceil(std::sqrt(layout.channels)));
+    const int side = square_layout(layout.channels).width;
     const int width = layout.is_vector() ? side : layout.width;
     const auto part = [&](const Floats& values, int index) {
         return layout.is_vector()
                    ? std::span(values)
                    : std::span(values).subspan(index * layout.plane(), layout.plane());
     };
-    const ColourScale shared = ColourScale::spanning(
-        TensorColours(scene, layer, settings).whole_layer().map,
-        std::max(peak_of(part(here, channel)), peak_of(part(there, channel))));
+    const ColourScale shared =
+        ColourScale::spanning(TensorColours(scene, layer, settings).whole_layer().map,
+                              std::max(largest_finite_magnitude(part(here, channel)),
+                                       largest_finite_magnitude(part(there, channel))));
     const ColourMap diverging = diverging_map(settings.theme);
-    const float largest_change = peak_of(part(change, channel));
+    const float largest_change = largest_finite_magnitude(part(change, channel));
     Image difference =
         coloured(part(change, channel), width, ColourScale::spanning(diverging, largest_change));
     if (largest_change == 0) difference = empty_picture(difference.width, difference.height);
 
-    Comparison comparison{.sheet_columns = side,
-                          .scale = ColourScale::spanning(diverging, peak_of(change))};
+    Comparison comparison{
+        .sheet_columns = side,
+        .scale = ColourScale::spanning(diverging, largest_finite_magnitude(change))};
     const auto add = [&](const std::string& name, const std::optional<Image>& picture,
                          const Floats& values) {
         if (picture) comparison.pictures.push_back({name, with_channels(*picture, 3)});

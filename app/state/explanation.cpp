@@ -6,16 +6,12 @@
 
 #include <fmt/core.h>
 
+#include "app/state/output_picture.hpp"
 #include "app/state/wording.hpp"
 #include "engine/image/transform.hpp"
 
 namespace convscope::app {
 namespace {
-
-// Okabe and Ito's colours, which colour-blind viewers can tell apart.
-constexpr std::array<Rgb, 6> kClassColours{
-    {{0, 114, 178}, {230, 159, 0}, {86, 180, 233}, {240, 228, 66}, {204, 121, 167}, {0, 158, 115}}};
-constexpr Rgb kOtherClasses{90, 90, 96};
 
 class Presenter {
 public:
@@ -41,7 +37,7 @@ public:
                       : fmt::format("The {}×{} pixels that it sees", field.width(), field.height()),
              cropped(picture_of(input_), field, 0)},
             {unless_empty(what),
-             cropped(signed_picture(is_integral ? summed_over_channels() : answer_.map), field,
+             cropped(signed_in_colour(is_integral ? summed_over_channels() : answer_.map), field,
                      0)}};
     }
 
@@ -83,11 +79,11 @@ public:
         std::vector<Image> patches;
         std::vector<Image> deconvs;
         for (const Patch& patch : answer_.patches) {
-            const Image projection = signed_picture(patch.deconv);
+            const Image projection = signed_in_colour(patch.deconv);
             const Field field = heart_of(patch.field);
             patches.push_back(enlarged(cropped(picture_of(patch.input), field, 128), 64));
-            deconvs.push_back(
-                enlarged(cropped(projection, field, patch.deconv.shape[1] == 3 ? 128 : 16), 64));
+            deconvs.push_back(enlarged(
+                cropped(projection, field, model_.input().layout().channels == 3 ? 128 : 16), 64));
         }
         if (!patches.empty()) {
             const int gap = std::max(2, patches.front().width / 40);
@@ -108,7 +104,17 @@ private:
         return with_channels(fed_picture(input, model_.card.preprocessing), 3);
     }
 
+    Image signed_in_colour(Tensor map) const {
+        const MapLayout input = model_.input().layout();
+        map.shape = {1, std::ssize(map.values) / input.plane(), input.height, input.width};
+        return signed_picture(map, model_.card.preprocessing.order);
+    }
+
     std::string subject(bool with_position) const {
+        if (answer_.class_index && !model_.gives_classes()) {
+            return fmt::format("{}, value {}", graph_.tensors[model_.output()].name,
+                               *answer_.class_index);
+        }
         if (answer_.class_index)
             return fmt::format("{} (class {})", model_.label(*answer_.class_index),
                                *answer_.class_index);
@@ -124,21 +130,23 @@ private:
     /// The rim of a deep layer's field hardly counts, and would leave the patch small.
     Field heart_of(const Field& field) const {
         constexpr int kSmallestTrimmed = 64;
-        if (field.width() < kSmallestTrimmed || !placement_on_input(graph_, unit_.tensor))
-            return field;
-        const int down = field.height() / 4;
-        const int across = field.width() / 4;
+        const bool has_rim =
+            field.width() >= kSmallestTrimmed && placement_on_input(graph_, unit_.tensor);
+        // In the deepest networks the field is many times the input's size.
+        const MapLayout input = model_.input().layout();
+        const int down =
+            std::max(has_rim ? field.height() / 4 : 0, (field.height() - input.height) / 2);
+        const int across =
+            std::max(has_rim ? field.width() / 4 : 0, (field.width() - input.width) / 2);
         return {field.top + down, field.left + across, field.bottom - down, field.right - across};
     }
 
     std::string unless_empty(const std::string& caption) const {
-        return std::ranges::count(answer_.map.values, 0.0F) == std::ssize(answer_.map.values)
-                   ? "Empty: zero everywhere"
-                   : caption;
+        return is_all_zero(answer_.map.values) ? "Empty: zero everywhere" : caption;
     }
 
     Tensor summed_over_channels() const {
-        const Shape& shape = answer_.map.shape;
+        const Shape shape = model_.input().layout().as_picture();
         Tensor sum{{1, 1, shape[2], shape[3]}, Floats(shape[2] * shape[3], 0.0F)};
         for (std::size_t i = 0; i < answer_.map.values.size(); ++i)
             sum.values[i % sum.values.size()] += answer_.map.values[i];
@@ -196,23 +204,14 @@ Explanation present(const Model& model, const Tensor& input, const Answer& answe
     Explanation shown{.method = answer.method, .progress = answer.progress};
     const Presenter presenter(model, input, answer);
     switch (answer.method) {
-        case Method::GradCam:
-            presenter.grad_cam(shown);
-            break;
-        case Method::Occlusion:
-            presenter.occlusion(shown);
-            break;
-        case Method::Top9:
-            presenter.top9(shown);
-            break;
-        case Method::Maximize:
-            presenter.maximize(shown);
-            break;
+        case Method::GradCam: presenter.grad_cam(shown); break;
+        case Method::Occlusion: presenter.occlusion(shown); break;
+        case Method::Top9: presenter.top9(shown); break;
+        case Method::Maximize: presenter.maximize(shown); break;
         case Method::Deconv:
         case Method::Gradient:
         case Method::Guided:
-        case Method::Integrated:
-            presenter.signed_map(shown);
+        case Method::Integrated: presenter.signed_map(shown);
     }
     return shown;
 }

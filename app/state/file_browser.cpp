@@ -15,7 +15,15 @@ FileBrowser::FileBrowser(Dialog purpose, const Path& folder, std::string name)
 
 std::string FileBrowser::extension() const {
     if (purpose_ == Dialog::OpenModel) return ".onnx";
+    if (purpose_ == Dialog::OpenLabels) return ".txt";
     return purpose_ == Dialog::SaveView ? ".png" : ".npz";
+}
+
+bool FileBrowser::lists(const Path& file) const {
+    const std::string kind = extension_of(file);
+    if (takes_folders()) return looks_like_input(file);
+    return kind == extension() || (purpose_ == Dialog::OpenLabels &&
+                                   (kind == ".json" || kind == ".csv" || kind == ".names"));
 }
 
 void FileBrowser::enter(const Path& folder) try {
@@ -24,9 +32,8 @@ void FileBrowser::enter(const Path& folder) try {
     std::vector<Entry> entries;
     if (resolved.has_relative_path()) entries.push_back({resolved.parent_path(), "..", true});
     for (const Path& path : list_folder(resolved.empty() ? folder : resolved)) {
-        const bool suits =
-            takes_folders() ? looks_like_input(path) : extension_of(path) == extension();
-        if (suits || is_folder(path)) entries.push_back({path, path.filename(), is_folder(path)});
+        if (lists(path) || is_folder(path))
+            entries.push_back({path, path.filename(), is_folder(path)});
     }
     std::ranges::stable_partition(entries, &Entry::is_folder);
     folder_ = resolved;

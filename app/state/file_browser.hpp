@@ -47,6 +47,7 @@ private:
     Path typed_path() const;
     Path target() const;
     std::string extension() const;
+    bool lists(const Path& file) const;
 
     Dialog purpose_;
     Path folder_;

@@ -4,17 +4,14 @@
 #include <cmath>
 
 #include "app/state/colour_maps.hpp"
-#include "engine/graph/description.hpp"
+#include "app/state/pictures.hpp"
+#include "engine/graph/structure.hpp"
 #include "kernels/scalar.hpp"
 
 namespace convscope::app {
 namespace {
 
 constexpr int kLargestSheetSide = 4096;
-
-int square_side(int count) {
-    return static_cast<int>(std::ceil(std::sqrt(count)));
-}
 
 /// The weight at the end of the colour map. In a mosaic a few outliers would leave the rest dark,
 /// so there it stops at three times the root mean square.
@@ -33,18 +30,19 @@ float colour_limit(const Floats& weights, bool is_colour) {
 
 /// A dense layer's inputs as they were laid out before they were flattened.
 MapLayout unflattened(const Graph& graph, TensorId input, int count) {
-    while (graph.made_by<op::Reshape>(input)) input = graph.producer(input)->inputs[0];
-    const TensorInfo& source = graph.tensors[input];
+    const TensorInfo& source = graph.tensors[graph.before_reshapes(input)];
     return source.count() == count ? source.layout() : MapLayout{.channels = count};
 }
 
 }  // namespace
 
-std::optional<FilterPictures> FilterPictures::of(const Graph& graph, TensorId tensor) {
+std::optional<FilterPictures> FilterPictures::of(const Model& model, TensorId tensor) {
+    const Graph& graph = *model.graph;
     FilterPictures filters;
     filters.layer_ = stages_of(graph, tensor).front();
     const Node* node = graph.producer(filters.layer_);
-    filters.parameters_ = node ? parameters_of(node->op) : nullptr;
+    filters.parameters_ =
+        node != nullptr && has_filters(node->op) ? parameters_of(node->op) : nullptr;
     if (filters.parameters_ == nullptr ||
         filters.count() != graph.tensors[tensor].layout().channels) {
         return std::nullopt;
@@ -53,14 +51,20 @@ std::optional<FilterPictures> FilterPictures::of(const Graph& graph, TensorId te
     filters.is_dense_ = std::holds_alternative<op::Dense>(node->op);
     if (filters.is_dense_ && !graph.tensors[filters.layer_].layout().is_vector())
         return std::nullopt;
+    if (const auto* transposed = std::get_if<op::TransposedConv>(&node->op))
+        filters.mirrored_groups_ = transposed->groups;
+    const std::int64_t inputs =
+        filters.mirrored_groups_ > 0 ? shape[0] / filters.mirrored_groups_ : shape[1];
     filters.slices_ = filters.is_dense_
                           ? unflattened(graph, node->inputs[0], static_cast<int>(shape[0]))
-                          : MapLayout{static_cast<int>(shape[1]), static_cast<int>(shape[2]),
+                          : MapLayout{static_cast<int>(inputs), static_cast<int>(shape[2]),
                                       static_cast<int>(shape[3])};
-    filters.is_colour_ =
-        !filters.is_dense_ && node->inputs[0] == Graph::kInput && filters.slices_.channels == 3;
+    // Padding or normalisation may come between the input and the first filters.
+    filters.is_colour_ = !filters.is_dense_ && filters.slices_.channels == 3 &&
+                         stages_of(graph, node->inputs[0]).front() == Graph::kInput;
+    filters.is_bgr_ = model.card.preprocessing.order == ChannelOrder::Bgr;
     if (!filters.is_colour_) {
-        filters.columns_ = square_side(filters.slices_.channels);
+        filters.columns_ = square_layout(filters.slices_.channels).width;
         filters.rows_ = kernels::divide_up(filters.slices_.channels, filters.columns_);
     }
     return filters;
@@ -69,8 +73,14 @@ std::optional<FilterPictures> FilterPictures::of(const Graph& graph, TensorId te
 Floats FilterPictures::weights_of(int channel) const {
     const Floats& all = parameters_->weights->values;
     Floats weights(all.size() / count());
+    // Dense and transposed layers store their weights by input first.
+    const std::size_t outputs = count() / std::max(mirrored_groups_, 1);
+    const std::size_t taps = is_dense_ ? 1 : slices_.plane();
     for (std::size_t i = 0; i < weights.size(); ++i) {
-        weights[i] = all[is_dense_ ? i * count() + channel : channel * weights.size() + i];
+        const std::size_t input = (channel / outputs * weights.size() + i) / taps;
+        weights[i] = all[is_dense_ || mirrored_groups_ > 0
+                             ? (input * outputs + channel % outputs) * taps + i % taps
+                             : channel * weights.size() + i];
     }
     return weights;
 }
@@ -88,7 +98,8 @@ Image FilterPictures::picture(int channel, Theme theme) const {
         const int x = i % slices_.width;
         if (is_colour_) {
             const float level = std::isfinite(weights[i]) ? weights[i] / peak : 0;
-            image.at(x, y)[slice] = static_cast<std::uint8_t>(std::lround(127.5F * (1 + level)));
+            image.at(x, y)[is_bgr_ ? 2 - slice : slice] =
+                static_cast<std::uint8_t>(std::lround(127.5F * (1 + level)));
         } else {
             std::ranges::copy(scale.colour(weights[i]),
                               image.at(slice % columns_ * (slices_.width + gap()) + x,
@@ -99,7 +110,7 @@ Image FilterPictures::picture(int channel, Theme theme) const {
 }
 
 int FilterPictures::sheet_columns() const {
-    return square_side(count());
+    return square_layout(count()).width;
 }
 
 bool FilterPictures::has_sheet() const {

@@ -4,8 +4,7 @@
 #include <optional>
 
 #include "app/state/view_settings.hpp"
-#include "engine/graph/graph.hpp"
-#include "engine/image/image.hpp"
+#include "engine/model/model.hpp"
 
 namespace convscope::app {
 
@@ -14,8 +13,8 @@ namespace convscope::app {
 /// colour instead.
 class FilterPictures {
 public:
-    /// None if no layer with weights opens the tensor's stages. `graph` must outlive the result.
-    static std::optional<FilterPictures> of(const Graph& graph, TensorId tensor);
+    /// None if no layer with weights opens the tensor's stages. The graph must outlive the result.
+    static std::optional<FilterPictures> of(const Model& model, TensorId tensor);
 
     TensorId layer() const { return layer_; }
     bool is_dense() const { return is_dense_; }
@@ -46,6 +45,8 @@ private:
     TensorId layer_ = 0;
     bool is_dense_ = false;
     bool is_colour_ = false;
+    bool is_bgr_ = false;
+    int mirrored_groups_ = 0;  ///< Of a transposed convolution; otherwise 0.
     MapLayout slices_;
     int columns_ = 1;
     int rows_ = 1;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/base/files.hpp"
+#include "engine/model/settings.hpp"
 #include "engine/run/devices.hpp"
 
 namespace convscope::app {
@@ -14,6 +15,8 @@ struct Launch {
     DeviceChoice device = DeviceChoice::Auto;
     std::vector<Path> inputs;
     int top = 5;
+    ModelSettings settings;
+    bool is_partial = false;
 };
 
 }  // namespace convscope::app

@@ -18,10 +18,6 @@ float saturation_of(const Floats& values) {
     return sizes.empty() ? 1 : static_cast<float>(quantile(std::move(sizes), 0.999));
 }
 
-bool is_all_zero(const Floats& values) {
-    return std::ranges::count(values, 0.0F) == std::ssize(values);
-}
-
 /// Bilinear, fading to zero beyond the map's edge.
 float sample(const Tensor& map, double y, double x) {
     const auto at = [&](double row, double column) -> double {
@@ -37,12 +33,8 @@ float sample(const Tensor& map, double y, double x) {
 
 }  // namespace
 
-float peak_of(std::span<const float> values) {
-    float peak = 0;
-    for (const float value : values) {
-        if (std::isfinite(value)) peak = std::max(peak, std::abs(value));
-    }
-    return peak;
+bool is_all_zero(const Floats& values) {
+    return std::ranges::count(values, 0.0F) == std::ssize(values);
 }
 
 Image empty_picture(int width, int height) {
@@ -65,18 +57,18 @@ Image coloured(std::span<const float> values, int width, const ColourScale& scal
     return image;
 }
 
-Image signed_picture(const Tensor& map) {
+Image signed_picture(const Tensor& map, ChannelOrder order) {
     const auto height = static_cast<int>(map.shape[2]);
     const auto width = static_cast<int>(map.shape[3]);
     if (is_all_zero(map.values)) return empty_picture(width, height);
     const float limit = saturation_of(map.values);
     if (map.shape[1] == 1)
         return coloured(map.values, width, {ColourMap::DivergingDark, -limit, limit});
-    return fed_picture(map, {Fit::Crop, {128, 128, 128}, std::vector(3, 127 / limit)});
+    return fed_picture(map, {Fit::Crop, {128, 128, 128}, std::vector(3, 127 / limit), order});
 }
 
 Image heat_over(const Image& picture, const Tensor& map, const Placement& placement) {
-    const float peak = peak_of(map.values);
+    const float peak = largest_finite_magnitude(map.values);
     if (is_all_zero(map.values)) return empty_picture(picture.width, picture.height);
     const ColourScale scale = ColourScale::spanning(ColourMap::Ember, peak);
     Image image = with_channels(picture, 3);
@@ -107,8 +99,8 @@ Image cropped(const Image& image, const Field& field, std::uint8_t outside) {
 }
 
 Image tiled(std::span<const Image> images, int columns, int rows, int gap) {
-    const int width = images.front().width + gap;
-    const int height = images.front().height + gap;
+    const int width = std::ranges::max_element(images, {}, &Image::width)->width + gap;
+    const int height = std::ranges::max_element(images, {}, &Image::height)->height + gap;
     Image sheet = Image::black(columns * width - gap, rows * height - gap, 3);
     std::ranges::fill(sheet.samples, 24);
     for (int i = 0; i < std::ssize(images); ++i) {
@@ -128,6 +120,11 @@ Image enlarged(const Image& image, int height) {
             std::copy_n(image.at(x / factor, y / factor), image.channels, large.at(x, y));
     }
     return large;
+}
+
+MapLayout square_layout(int units) {
+    const int columns = std::max(1, static_cast<int>(std::ceil(std::sqrt(units))));
+    return {1, std::max(1, kernels::divide_up(units, columns)), columns};
 }
 
 }  // namespace convscope::app

@@ -6,7 +6,7 @@
 
 #include "app/state/colour_maps.hpp"
 #include "engine/explain/receptive_field.hpp"
-#include "engine/graph/description.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope::app {
 
@@ -15,8 +15,7 @@ struct Picture {
     Image image;  ///< RGB.
 };
 
-/// The largest finite magnitude.
-float peak_of(std::span<const float> values);
+bool is_all_zero(const Floats& values);
 
 /// A chequerboard, which stands for a map that is zero everywhere.
 Image empty_picture(int width, int height);
@@ -26,7 +25,7 @@ Image coloured(std::span<const float> values, int width, const ColourScale& scal
 
 /// A signed tensor of an input's shape. Three channels are RGB about grey, as in Zeiler and Fergus;
 /// one is a diverging map. The largest thousandth of the values saturate.
-Image signed_picture(const Tensor& map);
+Image signed_picture(const Tensor& map, ChannelOrder order = ChannelOrder::Rgb);
 
 /// A map that is not negative, smoothed, over the dimmed picture.
 Image heat_over(const Image& picture, const Tensor& map, const Placement& placement);
@@ -34,10 +33,13 @@ Image heat_over(const Image& picture, const Tensor& map, const Placement& placem
 /// `field` of the image, with `outside` beyond its edges.
 Image cropped(const Image& image, const Field& field, std::uint8_t outside);
 
-/// Images of one size in rows of `columns`, with `gap` pixels between them.
+/// Images in rows of `columns`, with `gap` pixels between them.
 Image tiled(std::span<const Image> images, int columns, int rows, int gap);
 
 /// Each pixel repeated, so that the height is at least `height`.
 Image enlarged(const Image& image, int height);
+
+/// The columns and rows in which this many things are drawn as one picture.
+MapLayout square_layout(int units);
 
 }  // namespace convscope::app

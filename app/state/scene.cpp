@@ -3,18 +3,21 @@
 #include <algorithm>
 #include <future>
 
-#include "engine/base/assets.hpp"
+#include "app/state/output_picture.hpp"
 #include "engine/image/codec.hpp"
 #include "engine/image/transform.hpp"
+#include "engine/model/card.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope::app {
 namespace {
 
 constexpr int kThumbnailSide = 112;
+// Stands in for a file, for a model that takes no pictures.
+constexpr std::string_view kZeros = "all zeros";
 
-std::shared_ptr<const LoadedModel> load_with_samples(const std::string& name) {
-    LoadedModel loaded{load_model(name)};
+std::shared_ptr<const LoadedModel> with_samples(Model model) {
+    LoadedModel loaded{std::move(model)};
     if (loaded.model.takes_images()) {
         for (const Path& file : samples_for(loaded.model)) {
             loaded.samples.push_back(
@@ -25,7 +28,7 @@ std::shared_ptr<const LoadedModel> load_with_samples(const std::string& name) {
 }
 
 bool is_sample_of(const LoadedModel& loaded, const Path& file) {
-    return std::ranges::count(loaded.samples, file, &Sample::file) > 0;
+    return file == kZeros || std::ranges::count(loaded.samples, file, &Sample::file) > 0;
 }
 
 std::optional<Image> picture_of(const Tensor& input, const Model& model) {
@@ -44,21 +47,57 @@ std::shared_ptr<const Tensor> covered(const Tensor& input, const Model& model,
 
 }  // namespace
 
+SceneLoader::Source SceneLoader::source_of(const SceneRequest& request) const {
+    Source source{
+        .name = request.model, .size = request.settings.size, .is_partial = request.is_partial};
+    const Path file = locate_model(request.model);
+    for (const Path& part : {file, card_file_of(file)}) {
+        std::error_code ignored;
+        source.times.push_back(std::filesystem::last_write_time(part, ignored));
+    }
+    // A tensor is fed as it is, so it gives its size to a model that leaves that open.
+    const bool is_settled =
+        loaded_ && source_.name == request.model && !loaded_->model.has_open_size;
+    if (is_settled) source.example = source_.example;
+    if (!is_settled && request.input) source.example = tensor_shape_in(*request.input);
+    return source;
+}
+
+std::shared_ptr<const LoadedModel> SceneLoader::model_for(const SceneRequest& request,
+                                                          const Source& source) const {
+    if (!loaded_ || source != source_) {
+        return with_samples(
+            load_model(request.model, request.settings,
+                       {.input_shape = source.example, .is_partial = request.is_partial}));
+    }
+    return request.settings == settings_
+               ? loaded_
+               : with_samples(with_settings(loaded_->model, request.settings));
+}
+
+/// A sample photo gives way to a sample digit when the model changes; the user's own file stays.
+Path SceneLoader::input_for(const SceneRequest& request, const LoadedModel& loaded) const {
+    const bool takes_images = loaded.model.takes_images();
+    if (request.input && *request.input != kZeros) {
+        const Path& file = *request.input;
+        const bool is_left_over = loaded_ && file == plain_.file && &loaded != loaded_.get();
+        const bool was_sample = loaded_ && is_sample_of(*loaded_, file);
+        const bool suits = takes_images ? is_sample_of(loaded, file) || !was_sample
+                                        : !is_left_over || tensor_shape_in(file).has_value();
+        if (suits) return file;
+    }
+    return takes_images ? first_sample_for(loaded.model) : kZeros;
+}
+
 Scene SceneLoader::load(const SceneRequest& request) {
     // Starting CUDA takes about as long as loading ZFNet, so the two overlap.
     auto chosen_device = std::async(loaded_ ? std::launch::deferred : std::launch::async,
                                     choose_device, request.device);
-    std::error_code ignored;
-    const auto model_time = std::filesystem::last_write_time(model_file(request.model), ignored);
-    const bool is_same_model =
-        loaded_ && loaded_->model.name == request.model && model_time == model_time_;
-    Scene scene{.loaded = is_same_model ? loaded_ : load_with_samples(request.model)};
+    const Source source = source_of(request);
+    Scene scene{.loaded = model_for(request, source)};
     const Model& model = scene.model();
-
-    // A sample photo gives way to a sample digit when the model changes; the user's own file stays.
-    const bool keeps_input = request.input && (is_sample_of(*scene.loaded, *request.input) ||
-                                               !loaded_ || !is_sample_of(*loaded_, *request.input));
-    scene.input = keeps_input ? *request.input : first_sample_for(model);
+    const bool is_same_model = loaded_ && loaded_->model.graph == model.graph;
+    scene.input = input_for(request, *scene.loaded);
 
     const Device device = chosen_device.get();
     const bool is_same_runner = is_same_model && runner_->plan().device == device;
@@ -70,10 +109,11 @@ Scene SceneLoader::load(const SceneRequest& request) {
         return ablation.tensor >= scene.graph().tensor_count() ||
                ablation.channel >= scene.layout(ablation.tensor).channels;
     });
+    const bool can_reuse = is_same_runner && scene.loaded == loaded_;
     const PlainPass plain = run_plain(scene.input, model, *runner,
-                                      is_same_runner && request.reuses_passes ? &plain_ : nullptr);
+                                      can_reuse && request.reuses_passes ? &plain_ : nullptr);
     const PlainPass pinned = scene.edits.pinned ? run_plain(*scene.edits.pinned, model, *runner,
-                                                            is_same_runner ? &pinned_ : nullptr)
+                                                            can_reuse ? &pinned_ : nullptr)
                                                 : PlainPass{};
     scene.fed = plain.input;
     scene.snapshot = plain.snapshot;
@@ -82,7 +122,8 @@ Scene SceneLoader::load(const SceneRequest& request) {
         scene.other = {pinned.file.filename(), picture_of(*pinned.input, model), pinned.snapshot};
 
     loaded_ = scene.loaded;
-    model_time_ = model_time;
+    source_ = source;
+    settings_ = request.settings;
     runner_ = runner;
     plain_ = plain;
     pinned_ = pinned;
@@ -92,7 +133,8 @@ Scene SceneLoader::load(const SceneRequest& request) {
 SceneLoader::PlainPass SceneLoader::run_plain(const Path& file, const Model& model, Runner& runner,
                                               const PlainPass* earlier) {
     if (earlier && earlier->file == file) return *earlier;
-    const auto input = std::make_shared<const Tensor>(load_input(file, model));
+    const auto input =
+        std::make_shared<const Tensor>(file == kZeros ? zeros_for(model) : load_input(file, model));
     return {file, input, runner.inspect(input->values)};
 }
 
@@ -105,8 +147,13 @@ void SceneLoader::apply_edits(Scene& scene, Runner& runner) const {
         scene.snapshot = runner.inspect(scene.fed->values, scene.edits.ablations);
     }
     scene.picture = picture_of(scene.snapshot->read(Graph::kInput), model);
-    scene.top =
-        top_predictions(scene.snapshot->read(model.output()).values, model.card.output, top_);
+    const Floats output = scene.snapshot->read(model.output()).values;
+    if (model.gives_classes()) scene.top = top_predictions(output, model.card.output, top_);
+    if (const MapLayout layout = scene.layout(model.output());
+        !layout.is_vector() && model.left_out.empty()) {
+        scene.output_picture = std::make_shared<Picture>(
+            output_picture(output, layout, model.card.preprocessing.order));
+    }
     if (!scene.other) return;
     const Floats unedited = scene.other->snapshot->read(model.output()).values;
     for (const Prediction& prediction : scene.top) {

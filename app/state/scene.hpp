@@ -11,6 +11,8 @@
 
 namespace convscope::app {
 
+struct Picture;
+
 /// What the user has done to the pass.
 struct Edits {
     std::vector<Ablation> ablations;
@@ -25,6 +27,8 @@ struct SceneRequest {
     DeviceChoice device = DeviceChoice::Auto;
     std::optional<Path> input;  ///< By default the model's first sample.
     Edits edits;
+    ModelSettings settings;
+    bool is_partial = false;
     bool reuses_passes = false;  ///< Only the edits changed, so the files need not be read again.
 };
 
@@ -52,7 +56,8 @@ struct Scene {
     Path input;
     std::optional<Image> picture;  ///< The input as the network sees it, if it is an image.
     std::shared_ptr<const Snapshot> snapshot;
-    std::vector<Prediction> top;
+    std::vector<Prediction> top;                    ///< Empty unless the model gives classes.
+    std::shared_ptr<const Picture> output_picture;  ///< If it gives maps.
     std::shared_ptr<const Tensor> fed;
     Edits edits;
     std::optional<OtherPass> other;
@@ -79,6 +84,22 @@ private:
         std::shared_ptr<const Snapshot> snapshot;
     };
 
+    /// What the loaded model depends on.
+    struct Source {
+        std::string name;
+        std::vector<std::filesystem::file_time_type>
+            times;  ///< Of the model and the card beside it.
+        std::optional<PictureSize> size;
+        std::optional<Shape> example;
+        bool is_partial = false;
+
+        bool operator==(const Source&) const = default;
+    };
+
+    Source source_of(const SceneRequest& request) const;
+    std::shared_ptr<const LoadedModel> model_for(const SceneRequest& request,
+                                                 const Source& source) const;
+    Path input_for(const SceneRequest& request, const LoadedModel& loaded) const;
     static PlainPass run_plain(const Path& file, const Model& model, Runner& runner,
                                const PlainPass* earlier);
     void apply_edits(Scene& scene, Runner& runner) const;
@@ -87,7 +108,8 @@ private:
     PlainPass plain_;
     PlainPass pinned_;
     std::shared_ptr<const LoadedModel> loaded_;
-    std::filesystem::file_time_type model_time_;
+    Source source_;
+    ModelSettings settings_;
     std::shared_ptr<Runner> runner_;
 };
 

@@ -3,16 +3,26 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/hub/catalogue.hpp"
 #include "engine/image/codec.hpp"
+#include "engine/model/card.hpp"
 #include "engine/model/input.hpp"
+#include "engine/onnx/unsupported.hpp"
 
 namespace convscope::app {
 
 Session::Session(const Launch& launch)
     : wanted_{launch.model, launch.device}, models_(built_in_models()), loader_(launch.top) {
     want(launch.inputs);
+    wanted_.settings = launch.settings;
+    wanted_.is_partial = launch.is_partial;
+    for (const HubModel& listed : hub_models()) {
+        if (listed.is_downloaded()) models_.push_back(listed.name);
+    }
     // One bad file should not keep a whole folder shut.
     std::optional<Notice> skipped;
     for (int tries_left = playlist_.size(); !scene_; --tries_left) {
@@ -28,13 +38,20 @@ Session::Session(const Launch& launch)
     if (skipped) notice_ = skipped;
 }
 
+void Session::want_model(SceneRequest& request, const std::string& name) const {
+    const auto earlier = earlier_.find(name);
+    request.model = name;
+    request.edits = {};
+    request.settings = earlier == earlier_.end() ? ModelSettings{} : earlier->second.settings;
+    request.is_partial = earlier != earlier_.end() && earlier->second.is_partial;
+}
+
 void Session::want(std::span<const Path> paths) {
     SceneRequest request = wanted_;
     std::vector<Path> inputs;
     for (const Path& path : paths) {
         if (extension_of(path) == ".onnx") {
-            request.model = path;
-            request.edits = {};
+            want_model(request, path);
         } else {
             inputs.push_back(path);
         }
@@ -61,9 +78,20 @@ void Session::step_input(int distance) {
 }
 
 void Session::use_model(const std::string& name) {
-    wanted_.edits = {};
-    wanted_.model = name;
+    want_model(wanted_, name);
     ask();
+}
+
+void Session::use_settings(const ModelSettings& settings) {
+    if (wanted_.model != shown_.model || settings == wanted_.settings) return;
+    wanted_.settings = settings;
+    ask();
+}
+
+void Session::save_settings() {
+    const Model& model = scene_->model();
+    save(card_file_of(model.file),
+         [file = model.file, all = model.settings_in_force()] { write_card_beside(file, all); });
 }
 
 void Session::use_device(DeviceChoice device) {
@@ -84,7 +112,9 @@ void Session::ask(bool reuses_passes) {
             auto scene = std::make_shared<const Scene>(loader_.load(request));
             send([this, ticket, request, scene] { show(ticket, request, scene); });
         } catch (...) {
-            send([this, ticket, error = std::current_exception()] { fail(ticket, error); });
+            send([this, ticket, request, error = std::current_exception()] {
+                fail(ticket, request, error);
+            });
         }
     });
 }
@@ -101,24 +131,41 @@ void Session::show(int ticket, const SceneRequest& request, std::shared_ptr<cons
     const bool is_new_model = !scene_ || scene_->loaded != scene->loaded;
     answered_ = ticket;
     scene_ = std::move(scene);
-    shown_ = {request.model, request.device, scene_->input, scene_->edits};
+    shown_ = {request.model, request.device,   scene_->input,
+              scene_->edits, request.settings, request.is_partial};
+    earlier_[request.model] = shown_;
     if (ticket == asked_) {
         wanted_ = shown_;
         playlist_.follow(scene_->input);
     }
     if (std::ranges::count(models_, request.model) == 0) models_.push_back(request.model);
     notice_.reset();
-    const std::string guess = scene_->model().guess_notice();
-    if (is_new_model && !guess.empty()) post({guess});
+    const std::vector<std::string> warnings = scene_->model().warnings();
+    if (!is_new_model || warnings.empty()) return;
+    post({.text = fmt::format("{}.", fmt::join(warnings, ". ")), .is_about_settings = true});
+    // The input panel goes on saying that it is a guess.
+    if (warnings.size() == 1 && scene_->model().guessed.values) {
+        notice_.value().expires = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+    }
 }
 
-void Session::fail(int ticket, const std::exception_ptr& error) try {
+void Session::fail(int ticket, SceneRequest request, const std::exception_ptr& error) try {
     answered_ = ticket;
     std::rethrow_exception(error);
 } catch (const std::exception& cause) {
     if (!scene_) throw;
     if (ticket == asked_) wanted_ = shown_;
-    post({error_line(cause), true});
+    Notice notice{error_line(cause), true};
+    const auto* refusal = dynamic_cast<const UnsupportedModel*>(&cause);
+    if (refusal != nullptr && refusal->usable_layers() > 0) {
+        request.is_partial = true;
+        notice.offer = fmt::format("Show the {} layers before", refusal->usable_layers());
+        notice.accept = [this, request] {
+            wanted_ = request;
+            ask();
+        };
+    }
+    post(notice);
 }
 
 void Session::export_tensors(const Path& file) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <span>
 
@@ -17,6 +18,9 @@ struct Notice {
     std::string text;
     bool is_error = false;
     std::optional<std::chrono::steady_clock::time_point> expires;  ///< Otherwise when dismissed.
+    std::string offer;  ///< The label of a button that calls `accept`, if there is one.
+    std::function<void()> accept;
+    bool is_about_settings = false;
 };
 
 /// What is loaded, and the requests to change it. Used from the window's thread, which it never
@@ -39,6 +43,12 @@ public:
     void use_model(const std::string& name);
     void use_device(DeviceChoice device);
     void run_again() { ask(); }
+
+    /// What the user has set for this model, as last asked for.
+    const ModelSettings& settings() const { return wanted_.settings; }
+    void use_settings(const ModelSettings& settings);
+    /// Writes the settings in force to a card beside the model.
+    void save_settings();
 
     /// As last asked for; the scene may not have caught up.
     const Edits& edits() const { return wanted_.edits; }
@@ -65,10 +75,11 @@ public:
 
 private:
     void want(std::span<const Path> paths);
+    void want_model(SceneRequest& request, const std::string& name) const;
     void ask(bool reuses_passes = false);
     void wait_for_answer();
     void show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene);
-    void fail(int ticket, const std::exception_ptr& error);
+    void fail(int ticket, SceneRequest request, const std::exception_ptr& error);
     void save(const Path& file, std::function<void()> write);
 
     SceneRequest wanted_;
@@ -77,6 +88,7 @@ private:
     Playlist playlist_;
     std::optional<Notice> notice_;
     std::vector<std::string> models_;
+    std::map<std::string, SceneRequest> earlier_;  ///< How each model was last shown.
     int asked_ = 0;
     int answered_ = 0;
     int saves_running_ = 0;

@@ -5,7 +5,9 @@
 namespace convscope::app {
 
 /// What fills the middle of the window.
-enum class View : std::uint8_t { Maps, Filters, Overlay, Explain, Compare };
+enum class View : std::uint8_t { Maps, Filters, Overlay, Explain, Compare, Graph };
+
+enum class GraphDetail : std::uint8_t { Small, Medium, Large };
 
 enum class Order : std::uint8_t { Index, Peak, Mean };
 enum class RangeScope : std::uint8_t { Layer, Channel };
@@ -19,6 +21,7 @@ struct ViewSettings {
     RangeScope range = RangeScope::Channel;
     Palette palette = Palette::Ember;
     Theme theme = Theme::Dark;
+    GraphDetail graph_detail = GraphDetail::Medium;
     bool overlay_on_input = false;
     bool show_kernel_table = true;
 };

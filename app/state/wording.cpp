@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "engine/graph/description.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope::app {
 
@@ -33,16 +35,39 @@ std::string format_layout(const MapLayout& layout, bool is_short) {
 }
 
 bool holds_classes(const Scene& scene, TensorId tensor) {
-    return scene.layout(tensor).is_vector() &&
+    return scene.model().gives_classes() && scene.layout(tensor).is_vector() &&
            std::ranges::count(stages_of(scene.graph(), scene.model().output()), tensor) > 0;
 }
 
 std::string channel_title(const Scene& scene, TensorId tensor, int channel) {
-    if (holds_classes(scene, tensor) && channel < std::ssize(scene.model().card.labels)) {
+    if (holds_classes(scene, tensor) && channel < std::ssize(scene.model().card.labels.names)) {
         const std::string label = scene.model().label(channel);
         return label == std::to_string(channel) ? "Class " + label : label;
     }
     return fmt::format("{} {}", scene.layout(tensor).is_vector() ? "Unit" : "Channel", channel);
+}
+
+std::string short_name(std::string_view name) {
+    if (name.ends_with(":0")) name.remove_suffix(2);
+    // PyTorch writes "/layer1/layer1.0/conv1/Conv_output_0"; the module before the operator says
+    // most.
+    const std::size_t output = name.rfind("_output_");
+    const std::size_t last = name.rfind('/');
+    if (last == std::string_view::npos) return std::string(name);
+    if (last == 0) return std::string(name.substr(1, std::min(output, name.size()) - 1));
+    if (output != std::string_view::npos) name = name.substr(0, last);
+    return std::string(name.substr(name.rfind('/') + 1));
+}
+
+std::string short_title(const Scene& scene, TensorId tensor) {
+    static const std::map<std::string, std::string> shorter{
+        {"Average pool", "Avg pool"},  {"Convolution", "Conv"},
+        {"Depthwise conv", "DW conv"}, {"Global average", "Avg pool"},
+        {"Grouped conv", "Grp conv"},  {"Hard sigmoid", "H-sigmoid"},
+        {"Hard swish", "H-swish"},     {"Instance norm", "Inst norm"},
+        {"Transposed conv", "Up conv"}};
+    const std::string title = operator_title(scene.graph(), tensor);
+    return shorter.contains(title) ? shorter.at(title) : title;
 }
 
 }  // namespace convscope::app

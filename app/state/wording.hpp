@@ -28,4 +28,10 @@ std::string channel_title(const Scene& scene, TensorId tensor, int channel);
 /// Whether the tensor's units are the model's classes.
 bool holds_classes(const Scene& scene, TensorId tensor);
 
+/// An exporter's long name for a tensor, without its path.
+std::string short_name(std::string_view name);
+
+/// The kind of layer, in about ten letters.
+std::string short_title(const Scene& scene, TensorId tensor);
+
 }  // namespace convscope::app

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
-#include "engine/graph/description.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope::app {
 
@@ -17,11 +17,17 @@ Workspace::Workspace(const Launch& launch, const ViewSettings& initial)
 
 void Workspace::start_on_first_relu() {
     const Graph& graph = scene().graph();
-    const auto is_relu = [&](const Node& node) {
-        return graph.made_by<op::Relu>(node.output) != nullptr;
-    };
-    const auto relu = std::ranges::find_if(graph.nodes, is_relu);
-    layer_ = relu == graph.nodes.end() ? graph.tensor_count() - 1 : relu->output;
+    const auto first =
+        std::ranges::find_if(graph.nodes, [](const Node& node) { return has_filters(node.op); });
+    layer_ = graph.tensor_count() - 1;
+    // The first filters' maps, at their activation if they have one.
+    for (const TensorId stage :
+         stages_of(graph, first == graph.nodes.end() ? layer_ : first->output)) {
+        if (stage != Graph::kInput &&
+            (is_rectifier(graph.producer(stage)->op) || has_filters(graph.producer(stage)->op)))
+            layer_ = stage;
+        if (stage != Graph::kInput && is_rectifier(graph.producer(stage)->op)) break;
+    }
     channel_ = most_active_channel(layer_);
     camera = {};
     probe.reset();
@@ -164,10 +170,20 @@ void Workspace::set_strength(float factor) {
     session.edit(std::move(edits));
 }
 
+/// Under other settings, or after the file has changed, the same layer stays chosen.
+void Workspace::follow_model(const Scene& before) {
+    const std::optional<TensorId> same = scene().graph().find(before.name(layer_));
+    const int channel = channel_;
+    start_on_first_relu();
+    if (scene().model().name != before.model().name || !same) return;
+    layer_ = *same;
+    select_channel(channel);
+}
+
 bool Workspace::poll() {
     const std::shared_ptr<const Scene> before = session.scene();
     if (!session.poll()) return false;
-    if (scene().loaded != before->loaded) start_on_first_relu();
+    if (scene().loaded != before->loaded) follow_model(*before);
     if (scene().input != before->input) explain.position.reset();
     return true;
 }

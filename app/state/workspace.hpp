@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "app/state/downloader.hpp"
 #include "app/state/explain_choices.hpp"
 #include "app/state/explainer.hpp"
 #include "app/state/grid.hpp"
@@ -20,6 +21,10 @@ enum class Dialog : std::uint8_t {
     ExportTensors,
     ScanFolder,
     FindClass,
+    FindLayer,
+    OpenLabels,
+    Settings,
+    Hub,
     Keys,
     ModelCard
 };
@@ -41,6 +46,7 @@ public:
 
     Session session;
     Explainer explainer{session};
+    Downloader downloader{session};
     ExplainChoices explain;
     std::optional<Probe> probe;
     ViewSettings settings;
@@ -90,6 +96,7 @@ public:
 private:
     int most_active_channel(TensorId tensor) const;
     void start_on_first_relu();
+    void follow_model(const Scene& before);
     std::optional<Question> question() const;
 
     TensorId layer_ = 0;

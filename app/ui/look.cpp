@@ -72,10 +72,12 @@ const Colours& Colours::of(Theme theme) {
 }
 
 Colour Colours::of_layer(const Graph& graph, TensorId tensor) const {
-    if (graph.made_by<op::Conv>(tensor)) return conv;
-    if (graph.made_by<op::Dense>(tensor)) return dense;
-    if (graph.made_by<op::MaxPool>(tensor)) return pool;
-    if (graph.made_by<op::Lcn>(tensor)) return norm;
+    const Node* node = graph.producer(tensor);
+    if (!node) return muted;
+    if (is_one_of<op::Conv, op::TransposedConv>(node->op)) return conv;
+    if (is_one_of<op::Dense, op::Product>(node->op)) return dense;
+    if (is_one_of<op::MaxPool, op::Reduce, op::Resample>(node->op)) return pool;
+    if (is_one_of<op::Lcn, op::Lrn, op::Scale, op::Normalise>(node->op)) return norm;
     return muted;
 }
 

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "app/state/pictures.hpp"
 #include "app/ui/imgui_compat.hpp"
-#include "engine/graph/description.hpp"
-#include "kernels/scalar.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope::app {
 namespace {
@@ -22,11 +22,6 @@ void clip_to(const ImVec4& clip) {
 }
 
 }  // namespace
-
-MapLayout square_layout(int units) {
-    const int columns = std::max(1, static_cast<int>(std::ceil(std::sqrt(units))));
-    return {1, std::max(1, kernels::divide_up(units, columns)), columns};
-}
 
 Rect fit_map(const Rect& rect, const MapLayout& layout) {
     const Rect fitted = rect.fit(static_cast<float>(layout.width) / layout.height);

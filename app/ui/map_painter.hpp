@@ -16,9 +16,6 @@ struct ChannelTile {
     Rect rect;
 };
 
-/// The columns and rows in which a vector is drawn as one picture.
-MapLayout square_layout(int units);
-
 /// The part of `rect` that a map of this layout fills, on whole pixels.
 Rect fit_map(const Rect& rect, const MapLayout& layout);
 

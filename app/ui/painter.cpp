@@ -83,4 +83,13 @@ void Painter::picture(const Rect& rect, unsigned texture, const Rect& part, Colo
                          to_imgui(part.origin()), to_imgui(part.end()), tint);
 }
 
+void Painter::bend(Point from, Point to, Colour colour, float points) const {
+    // ImGui moves a straight line to the middle of its pixels, and the two must meet.
+    from = from + Point{0.5F, 0.5F};
+    to = to + Point{0.5F, 0.5F};
+    const float middle = (from.x + to.x) / 2;
+    draw_list().AddBezierCubic(to_imgui(from), {middle, from.y}, {middle, to.y}, to_imgui(to),
+                               colour, std::max(points * scale_, 1.0F));
+}
+
 }  // namespace convscope::app

@@ -42,6 +42,8 @@ public:
     /// Just outside the rect.
     void outline(const Rect& rect, Colour colour, float points, float rounding_points = 0) const;
     void line(Point from, Point to, Colour colour, float points = 1) const;
+    /// An S-shaped curve that is level at both ends.
+    void bend(Point from, Point to, Colour colour, float points = 1) const;
     /// `part` is in shares of the texture.
     static void picture(const Rect& rect, unsigned texture, const Rect& part = {0, 0, 1, 1},
                         Colour tint = IM_COL32_WHITE);

@@ -110,9 +110,10 @@ float Ui::segments_width(std::span<const Choice> choices) const {
     return width;
 }
 
-int Ui::choose(const std::string& id, Rect rect, std::span<const Choice> choices, int chosen) {
+std::optional<int> Ui::clicked_segment(const std::string& id, Rect rect,
+                                       std::span<const Choice> choices, int chosen) {
     fill(rect, colours.control, kRounding);
-    int result = chosen;
+    std::optional<int> result;
     for (int i = 0; i < std::ssize(choices); ++i) {
         const Rect segment = rect.cut_left(segment_width(choices[i]));
         const Touch touch = area(id + "." + std::string(choices[i].label), segment);
@@ -144,12 +145,15 @@ int Ui::slider(const std::string& id, const Rect& rect, std::string_view label, 
     return value;
 }
 
-bool Ui::text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus) const {
+bool Ui::text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus,
+                    bool selects_all) const {
     ImGui::SetCursorScreenPos(to_imgui(rect.origin()));
     ImGui::SetNextItemWidth(rect.width);
     if (takes_focus) ImGui::SetKeyboardFocusHere();
     const bool entered =
-        ImGui::InputTextWithHint("##text", hint, &text, ImGuiInputTextFlags_EnterReturnsTrue);
+        ImGui::InputTextWithHint("##text", hint, &text,
+                                 ImGuiInputTextFlags_EnterReturnsTrue |
+                                     (selects_all ? ImGuiInputTextFlags_AutoSelectAll : 0));
     return entered || (!compat::kSeesEveryKey && pressed("Enter"));
 }
 

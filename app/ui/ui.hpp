@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -54,14 +55,18 @@ public:
     template <class Enum>
     void segments(const std::string& id, const Rect& rect, std::span<const Choice> choices,
                   Enum& value) {
-        value = static_cast<Enum>(choose(id, rect, choices, static_cast<int>(value)));
+        const auto lit = static_cast<int>(value);
+        value = static_cast<Enum>(clicked_segment(id, rect, choices, lit).value_or(lit));
     }
+    std::optional<int> clicked_segment(const std::string& id, Rect rect,
+                                       std::span<const Choice> choices, int chosen);
 
     /// A bar that is dragged, with its label on it. Returns the new value.
     int slider(const std::string& id, const Rect& rect, std::string_view label, int value, int low,
                int high);
     /// Returns whether Enter was pressed.
-    bool text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus) const;
+    bool text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus,
+                    bool selects_all = false) const;
 
     void tooltip(std::string_view title, std::string_view body = {});
 
@@ -70,7 +75,6 @@ public:
     void mark(const std::string& id, const Rect& rect) { landmarks_[id] = rect; }
 
 private:
-    int choose(const std::string& id, Rect rect, std::span<const Choice> choices, int chosen);
     float segment_width(const Choice& choice) const;
 
     Landmarks& landmarks_;

@@ -49,4 +49,11 @@ Path built_in_reference(const std::string& model) {
     return assets_folder() / "references" / (model + ".npz");
 }
 
+Path cache_folder() {
+    const char* chosen = std::getenv("XDG_CACHE_HOME");
+    if (chosen && *chosen == '/') return Path(chosen) / "convscope";
+    const char* home = std::getenv("HOME");
+    return (home ? Path(home) / ".cache" : std::filesystem::temp_directory_path()) / "convscope";
+}
+
 }  // namespace convscope

@@ -1,4 +1,4 @@
-// Where the built-in models, samples and references are.
+// Where the built-in models, samples and references are, and the cache.
 #pragma once
 
 #include <string>
@@ -18,5 +18,8 @@ bool is_built_in_model(const std::string& name);
 Path model_file(const std::string& name);
 
 Path built_in_reference(const std::string& model);
+
+/// The user's own: $XDG_CACHE_HOME/convscope, or ~/.cache/convscope. It may not exist yet.
+Path cache_folder();
 
 }  // namespace convscope

@@ -1,6 +1,7 @@
 #include "engine/base/tensor.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <new>
 #include <numeric>
 
@@ -11,13 +12,6 @@
 
 namespace convscope {
 namespace {
-
-Shape strides_of(const Shape& shape) {
-    Shape strides(shape.size());
-    std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), std::int64_t{1},
-                        std::multiplies{});
-    return strides;
-}
 
 /// A tensor of `shape`, where a step along axis `i` moves `strides[i]` values in `source`.
 Tensor gather(const Floats& source, const Shape& shape, const Shape& strides) {
@@ -68,13 +62,14 @@ void* allocate_aligned(std::size_t bytes) {
     return memory;
 }
 
+Shape strides_of(const Shape& shape) {
+    Shape strides(shape.size());
+    std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), std::int64_t{1},
+                        std::multiplies{});
+    return strides;
+}
+
 Tensor transposed(const Tensor& tensor, const Shape& order) {
-    Shape axes(tensor.shape.size());
-    std::iota(axes.begin(), axes.end(), 0);
-    if (!std::ranges::is_permutation(order, axes)) {
-        throw InputError(fmt::format("({}) is no order for the axes of {}", fmt::join(order, ", "),
-                                     format_shape(tensor.shape)));
-    }
     const Shape old_strides = strides_of(tensor.shape);
     Shape shape;
     Shape strides;
@@ -85,20 +80,12 @@ Tensor transposed(const Tensor& tensor, const Shape& order) {
     return gather(tensor.values, shape, strides);
 }
 
-Tensor broadcast(const Tensor& tensor, const Shape& shape) {
-    const auto mismatch = [&] {
-        return InputError(fmt::format("{} does not broadcast to {}", format_shape(tensor.shape),
-                                      format_shape(shape)));
-    };
-    if (tensor.shape.size() > shape.size()) throw mismatch();
-    Shape padded = tensor.shape;
-    padded.insert(padded.begin(), shape.size() - padded.size(), 1);
-    Shape strides = strides_of(padded);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        if (padded[axis] != 1 && padded[axis] != shape[axis]) throw mismatch();
-        if (padded[axis] == 1) strides[axis] = 0;
+float largest_finite_magnitude(std::span<const float> values) {
+    float largest = 0;
+    for (const float value : values) {
+        if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
     }
-    return gather(tensor.values, shape, strides);
+    return largest;
 }
 
 }  // namespace convscope

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ constexpr std::int64_t kLargestTensor = std::int64_t{1} << 30;
 
 /// The number of values. Throws an InputError for a negative size or more than kLargestTensor.
 std::int64_t element_count(const Shape& shape);
+
+/// How many values a step along each axis passes.
+Shape strides_of(const Shape& shape);
 
 /// "1x96x55x55"
 std::string format_shape(const Shape& shape);
@@ -53,7 +57,6 @@ struct Tensor {
 /// Output axis `i` is input axis `order[i]`.
 Tensor transposed(const Tensor& tensor, const Shape& order);
 
-/// `tensor` repeated to `shape` by NumPy's rules.
-Tensor broadcast(const Tensor& tensor, const Shape& shape);
+float largest_finite_magnitude(std::span<const float> values);
 
 }  // namespace convscope

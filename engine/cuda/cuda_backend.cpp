@@ -2,6 +2,7 @@
 
 #include "engine/cuda/device_weights.hpp"
 #include "engine/run/backend.hpp"
+#include "engine/run/bound_steps.hpp"
 #include "kernels/cuda/runtime.hpp"
 
 namespace convscope {
@@ -62,14 +63,9 @@ public:
         : plan_(plan),
           stream_(cuda::make_stream()),
           workspace_(cuda::allocate<float>(plan.workspace_floats)),
-          parameters_(plan.steps.size()) {
-        for (std::size_t i = 0; i < plan.steps.size(); ++i) {
-            const Step& step = plan.steps[i];
-            if (!step.parameters) continue;
-            parameters_[i] = {on_gpu(step.parameters->weights, &step.variant, stream()),
-                              on_gpu(step.parameters->bias, nullptr, stream())};
-        }
-    }
+          steps_(plan, [this](const SharedTensor& tensor, const kernels::Variant* variant) {
+              return on_gpu(tensor, variant, stream());
+          }) {}
 
     std::unique_ptr<Arena> make_arena() override;
 
@@ -77,25 +73,14 @@ public:
     cudaStream_t stream() const { return stream_.get(); }
 
     void enqueue_step(std::size_t index, float* arena) const {
-        const Step& step = plan_.steps[index];
-        kernels::Buffers buffers = plan_.buffers(step, arena);
-        buffers.weights = parameters_[index].weights.get();
-        buffers.bias = parameters_[index].bias.get();
-        buffers.workspace = workspace_.get();
-        buffers.stream = stream();
-        step.variant.run(buffers);
+        steps_.run(index, arena, workspace_.get(), stream());
     }
 
 private:
-    struct DeviceParameters {
-        std::shared_ptr<const float> weights;
-        std::shared_ptr<const float> bias;
-    };
-
     const Plan& plan_;
     cuda::Stream stream_;
     cuda::DeviceArray<float> workspace_;
-    std::vector<DeviceParameters> parameters_;
+    BoundSteps steps_;
 };
 
 /// Holds the pass as two CUDA graphs: a bare one for the total, and one with an event after each

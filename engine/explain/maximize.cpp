@@ -9,7 +9,7 @@
 #include <random>
 
 #include "engine/explain/methods.hpp"
-#include "engine/graph/description.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope {
 namespace {
@@ -76,7 +76,7 @@ public:
         seed_.assign(question.class_index ? 1 : plane, 1.0F);
         first_ = aim_.channel * plane + aim_.position;
 
-        answer_.map = Tensor::with_shape(lab.model().input().shape);
+        answer_.map = Tensor::with_shape(layout_.as_picture());
         std::normal_distribution<float> grain(0, 2);
         for (int i = 0; i < std::ssize(answer_.map.values); ++i)
             answer_.map.values[i] = held(i, grain(random_) / deviation(i));

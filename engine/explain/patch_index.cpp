@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/io/npz.hpp"
 
@@ -13,13 +13,6 @@ namespace convscope {
 namespace {
 
 constexpr float kFormat = 1;
-
-Path cache_folder() {
-    const char* chosen = std::getenv("XDG_CACHE_HOME");
-    if (chosen && *chosen == '/') return Path(chosen) / "convscope";
-    const char* home = std::getenv("HOME");
-    return (home ? Path(home) / ".cache" : std::filesystem::temp_directory_path()) / "convscope";
-}
 
 bool is_index_below(float value, std::int64_t end) {
     return value >= 0 && value < static_cast<double>(end);
@@ -97,7 +90,12 @@ void PatchIndex::load(const Path& file, const Graph& graph, int file_count) try 
 }
 
 Path patch_cache_file(const Model& model, std::span<const Path> files) {
-    std::uint64_t key = model.fingerprint;
+    const Preprocessing& steps = model.card.preprocessing;
+    std::uint64_t key = std::hash<std::string>{}(
+        fmt::format("{} {} {} {} {} {} {}", model.fingerprint, model.graph->tensor_count(),
+                    format_shape(model.input().shape), static_cast<int>(steps.fit),
+                    static_cast<int>(steps.order), fmt::join(steps.mean, ","),
+                    fmt::join(steps.deviation, ",")));
     for (const Path& file : files) {
         std::error_code ignored;
         const auto changed =

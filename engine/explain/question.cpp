@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
-#include "engine/graph/description.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope {
 namespace {
@@ -44,20 +44,25 @@ void check_gradcam(const Model& model, const Question& question) {
 
 TensorId logits_of(const Model& model) {
     const Graph& graph = *model.graph;
-    TensorId last = model.output();
-    while (graph.made_by<op::Reshape>(last)) last = graph.producer(last)->inputs[0];
-    const bool is_activation =
-        graph.made_by<op::Softmax>(last) != nullptr || graph.made_by<op::Relu>(last) != nullptr;
+    const TensorId last = graph.before_reshapes(model.output());
+    const bool is_activation = graph.made_by<op::Softmax>(last) != nullptr ||
+                               graph.made_by<op::Relu>(last) != nullptr ||
+                               graph.made_by<op::Unary>(last) != nullptr;
     return is_activation ? graph.producer(last)->inputs[0] : last;
 }
 
 std::optional<TensorId> last_conv_output(const Graph& graph) {
     for (TensorId tensor = graph.tensor_count() - 1; tensor > Graph::kInput; --tensor) {
-        if (!graph.made_by<op::Conv>(tensor)) continue;
-        for (const Node* consumer : graph.consumers(tensor)) {
-            if (graph.made_by<op::Relu>(consumer->output)) return consumer->output;
+        // A convolution of one pixel is a dense layer in all but name.
+        if (!graph.made_by<op::Conv>(tensor) || graph.tensors[tensor].layout().is_vector())
+            continue;
+        TensorId last = tensor;
+        for (const TensorId stage : stages_of(graph, tensor)) {
+            if (graph.tensors[stage].layout() != graph.tensors[tensor].layout()) break;
+            last = stage;
+            if (is_rectifier(graph.producer(stage)->op)) break;
         }
-        return tensor;
+        return last;
     }
     return std::nullopt;
 }

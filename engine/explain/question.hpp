@@ -99,7 +99,7 @@ public:
 /// The values before the model's last activation.
 TensorId logits_of(const Model& model);
 
-/// The last convolution's output, after its ReLU if it has one.
+/// The last convolution's maps, after any normalisation, shortcut and activation.
 std::optional<TensorId> last_conv_output(const Graph& graph);
 
 struct OcclusionSizes {

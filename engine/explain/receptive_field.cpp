@@ -1,7 +1,10 @@
 #include "engine/explain/receptive_field.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
+
+#include "engine/graph/structure.hpp"
 
 namespace convscope {
 namespace {
@@ -10,31 +13,27 @@ Field whole(const TensorInfo& tensor) {
     return {0, 0, tensor.layout().height - 1, tensor.layout().width - 1};
 }
 
-struct StepBack {
-    const TensorInfo& input;
-    const TensorInfo& output;
-    Field field;
+/// The first and last inputs that outputs `first` to `last` depend on, along an axis of `size`.
+std::pair<int, int> through(const AxisFooting& footing, int first, int last, int size) {
+    if (footing.reach >= AxisFooting::kEverywhere || footing.step <= 0) return {0, size - 1};
+    constexpr double kSlack = 1e-6;
+    constexpr double kFarthest = 1 << 28;
+    const auto held = [=](double place) {
+        return static_cast<int>(std::clamp(place, -kFarthest, kFarthest));
+    };
+    const int low = held(std::ceil(footing.first + first * footing.step - footing.reach - kSlack));
+    return {low, std::max(low, held(std::floor(footing.first + last * footing.step + footing.reach +
+                                               kSlack)))};
+}
 
-    Field through(const kernels::Axis& y, const kernels::Axis& x) const {
-        return {y.source(field.top, 0), x.source(field.left, 0),
-                y.source(field.bottom, y.kernel - 1), x.source(field.right, x.kernel - 1)};
-    }
-
-    Field operator()(const op::Conv& conv) const { return through(conv.y, conv.x); }
-    Field operator()(const op::MaxPool& pool) const { return through(pool.y, pool.x); }
-    Field operator()(const op::Lcn& /*lcn*/) const {
-        return through({.kernel = 3, .pad = 1}, {.kernel = 3, .pad = 1});
-    }
-    Field operator()(const op::Relu& /*relu*/) const { return field; }
-    Field operator()(const op::Dense& /*dense*/) const { return whole(input); }
-    Field operator()(const op::Reshape& /*reshape*/) const {
-        return input.shape == output.shape ? field : whole(input);
-    }
-    Field operator()(const op::Softmax& softmax) const {
-        const bool mixes_places = softmax.end_axis > std::ssize(input.shape) - 2;
-        return mixes_places ? whole(input) : field;
-    }
-};
+Field step_back(const Graph& graph, const Node& node, TensorId input, const Field& field) {
+    const std::optional<Footing> footing = footing_on(graph, node, input);
+    if (!footing) return whole(graph.tensors[input]);
+    const MapLayout layout = graph.tensors[input].layout();
+    const auto [top, bottom] = through(footing->y, field.top, field.bottom, layout.height);
+    const auto [left, right] = through(footing->x, field.left, field.right, layout.width);
+    return {top, left, bottom, right};
+}
 
 }  // namespace
 
@@ -46,8 +45,7 @@ Field receptive_field(const Graph& graph, TensorId tensor, int position) {
         if (!fields[later]) continue;
         const Node& node = *graph.producer(later);
         for (const TensorId input : node.inputs) {
-            const Field a = std::visit(
-                StepBack{graph.tensors[input], graph.tensors[later], *fields[later]}, node.op);
+            const Field a = step_back(graph, node, input, *fields[later]);
             const Field b = fields[input].value_or(a);
             fields[input] = {std::min(a.top, b.top), std::min(a.left, b.left),
                              std::max(a.bottom, b.bottom), std::max(a.right, b.right)};

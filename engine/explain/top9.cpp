@@ -8,7 +8,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/explain/methods.hpp"
 #include "engine/explain/patch_index.hpp"
-#include "engine/graph/description.hpp"
+#include "engine/graph/structure.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope {
@@ -147,7 +147,7 @@ private:
 
     /// A rectified channel that is zero all over a photo has not fired at all.
     float floor_of(TensorId tensor) const {
-        return is_signed(lab_.graph(), tensor) ? -INFINITY : 0;
+        return lab_.graph().tensors[tensor].is_signed ? -INFINITY : 0;
     }
 
     void offer_units(const Workbench& bench, TensorId tensor, std::span<const int> readable) {

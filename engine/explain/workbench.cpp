@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/run/backward.hpp"
 
 namespace convscope {
 
@@ -31,15 +32,12 @@ Floats Workbench::channel(TensorId tensor, int channel) const {
 Floats Workbench::backward(Rule rule, TensorId from, int first, std::span<const float> seed,
                            TensorId to) {
     const Graph& graph = *plan_.graph;
-    // Every operator has one computed input, so the way back is a chain, and no gradients add up.
-    std::vector<int> steps;
-    for (TensorId tensor = from; tensor != to; tensor = graph.producer(tensor)->inputs[0]) {
-        if (tensor == Graph::kInput) {
-            throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
-                                         graph.tensors[to].name));
-        }
-        const auto step = plan_.backward_steps.find({rule, tensor});
-        if (step != plan_.backward_steps.end()) steps.push_back(step->second);
+    const Route route = route_back(plan_, rule, from, to);
+    if (!route.arrives) {
+        if (to == Graph::kInput)
+            return Floats(plan_.count(to), 0.0F);  // NOLINT(modernize-return-braced-init-list)
+        throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
+                                     graph.tensors[to].name));
     }
 
     const std::int64_t start = plan_.gradient_shift + plan_.offsets[from];
@@ -47,7 +45,7 @@ Floats Workbench::backward(Rule rule, TensorId from, int first, std::span<const 
     for (int item = 0; item < plan_.batch; ++item) {
         arena_->write(start + item * graph.tensors[from].count() + first, seed);
     }
-    arena_->run_steps(steps);
+    arena_->run_steps(route.steps);
     Floats gradient(plan_.count(to));
     arena_->read(plan_.gradient_shift + plan_.offsets[to], gradient);
     return gradient;

@@ -1,6 +1,7 @@
 #include "engine/graph/description.hpp"
 
-#include <algorithm>
+#include <array>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -17,65 +18,183 @@ std::string step_phrase(const kernels::Axis& y, const kernels::Axis& x) {
     return y.stride == 1 ? "one step at a time" : fmt::format("in steps of {}", y.stride);
 }
 
-Wording word(const op::Conv& conv) {
-    return {"Convolution",
-            fmt::format("Slides {} learned {}×{} filters over its input {}; each map shows where "
-                        "one filter matches.",
-                        conv.parameters.weights->shape[0], conv.y.kernel, conv.x.kernel,
-                        step_phrase(conv.y, conv.x))};
+/// For the operators whose ONNX name says more than the kernel that runs them.
+const Wording* wording_of_type(const std::string& type) {
+    static const Wording resize{"Resize", "Scales each map to a new size; nothing is learned."};
+    static const Wording part{"Slice", "Keeps only part of its input."};
+    static const Wording repeat{"Repeat", "Repeats its input along some axes."};
+    static const std::map<std::string, Wording> all{
+        {"AveragePool", {"Average pool", "Replaces each window by the mean of its values."}},
+        {"DepthToSpace", {"Depth to space", "Interleaves groups of channels into larger maps."}},
+        {"DequantizeLinear", {"Dequantise", "Turns whole-number levels back into real values."}},
+        {"Dropout", {"Dropout", "Silences units at random in training, and does nothing here."}},
+        {"Elu", {"ELU", "Keeps positive values, and bends negative ones towards a floor."}},
+        {"Erf", {"Erf", "The error function, an S-shaped curve; usually a step of a GELU."}},
+        {"Expand", repeat},
+        {"Gather", {"Gather", "Picks entries along one axis by their numbers."}},
+        {"Gelu", {"GELU", "A smooth ReLU: weighs each value by the normal distribution below it."}},
+        {"GlobalAveragePool", {"Global average", "Replaces each whole map by its mean."}},
+        {"GlobalMaxPool", {"Global max", "Replaces each whole map by its largest value."}},
+        {"GroupNormalization",
+         {"Group norm",
+          "Gives each group of maps a mean of 0 and a deviation of 1, then a learned gain and "
+          "bias."}},
+        {"HardSigmoid", {"Hard sigmoid", "A straight ramp from 0 to 1: a cheap sigmoid."}},
+        {"HardSwish", {"Hard swish", "A nearly smooth ReLU: each value times its hard sigmoid."}},
+        {"InstanceNormalization",
+         {"Instance norm",
+          "Gives each map a mean of 0 and a deviation of 1, then a learned gain and bias."}},
+        {"LayerNormalization",
+         {"Layer norm",
+          "Gives the features at each place a mean of 0 and a deviation of 1, then a learned gain "
+          "and bias."}},
+        {"LeakyRelu", {"Leaky ReLU", "Keeps positive values, and shrinks negative ones."}},
+        {"LpPool", {"Lp pool", "Replaces each window by its p-norm."}},
+        {"PRelu", {"PReLU", "Keeps positive values, and scales negative ones by a learned slope."}},
+        {"Pad", {"Pad", "Adds a border round its input."}},
+        {"QuantizeLinear", {"Quantise", "Rounds each value to one of a few whole-number levels."}},
+        {"Resize", resize},
+        {"Sigmoid", {"Sigmoid", "Squeezes each value into 0 to 1 along an S-shaped curve."}},
+        {"Slice", part},
+        {"SpaceToDepth", {"Space to depth", "Deals each map out into several smaller ones."}},
+        {"Split", part},
+        {"Tanh", {"Tanh", "Squeezes each value into −1 to 1 along an S-shaped curve."}},
+        {"Tile", repeat},
+        {"Upsample", resize},
+    };
+    const auto found = all.find(type);
+    return found == all.end() ? nullptr : &found->second;
 }
 
-Wording word(const op::Dense& dense) {
-    const Shape& shape = dense.parameters.weights->shape;
-    return {"Dense",
-            fmt::format("Each of the {} units is a learned, weighted sum of all {} inputs.",
-                        shape[1], shape[0])};
-}
+struct Describer {
+    const Node& node;
 
-Wording word(const op::MaxPool& pool) {
-    return {"Max pool",
-            fmt::format("Keeps the largest value of each {}×{} window, {}, so that small shifts "
-                        "matter less.",
-                        pool.y.kernel, pool.x.kernel, step_phrase(pool.y, pool.x))};
-}
-
-Wording word(const op::Lcn& /*lcn*/) {
-    return {"LCN",
+    Wording operator()(const op::Conv& conv) const {
+        const Shape& shape = conv.parameters.weights->shape;
+        const std::string filters =
+            fmt::format("{} learned {}×{} filters", shape[0], conv.y.kernel, conv.x.kernel);
+        const std::string steps =
+            step_phrase(conv.y, conv.x) +
+            (conv.x.dilation > 1 ? fmt::format(", with taps {} apart", conv.x.dilation) : "");
+        if (conv.groups > 1 && shape[1] == 1) {
+            return {
+                "Depthwise conv",
+                fmt::format("Slides each of {} over one input channel alone, {}.", filters, steps)};
+        }
+        if (conv.groups > 1) {
+            return {"Grouped conv",
+                    fmt::format("Slides each of {} over one of {} groups of channels, {}.", filters,
+                                conv.groups, steps)};
+        }
+        return {"Convolution",
+                fmt::format("Slides {} over its input {}; each map shows where one filter matches.",
+                            filters, steps)};
+    }
+    Wording operator()(const op::TransposedConv& conv) const {
+        return {"Transposed conv",
+                fmt::format("Each input value stamps learned {}×{} patterns on the output, {}.",
+                            conv.y.kernel, conv.x.kernel, step_phrase(conv.y, conv.x))};
+    }
+    Wording operator()(const op::Dense& dense) const {
+        const Shape& shape = dense.parameters.weights->shape;
+        return {"Dense",
+                fmt::format("Each of the {} units is a learned, weighted sum of all {} inputs.",
+                            shape[1], shape[0])};
+    }
+    Wording operator()(const op::MaxPool& pool) const {
+        if (pool.result != kernels::MaxPoolProblem::Result::Value) {
+            return {"Pool indices", "Says which input won each window of a max pool."};
+        }
+        return {"Max pool", fmt::format("Keeps the largest value of each {}×{} window, {}, so that "
+                                        "small shifts matter less.",
+                                        pool.y.kernel, pool.x.kernel, step_phrase(pool.y, pool.x))};
+    }
+    Wording operator()(const op::Lcn& /*lcn*/) const {
+        return {
+            "LCN",
             "Local contrast normalisation divides each value by the spread of its 3×3 "
             "neighbourhood, where that is above 1, so that no strong edge drowns out the rest."};
-}
-
-Wording word(const op::Relu& /*relu*/) {
-    return {"ReLU",
-            "Turns negative values into zero, so that only evidence for a feature goes on."};
-}
-
-Wording word(const op::Softmax& /*softmax*/) {
-    return {"Softmax", "Turns scores into probabilities that add up to 1."};
-}
-
-Wording word(const op::Reshape& /*reshape*/) {
-    return {"Reshape", "Lays the same values out again for the next layer; nothing is computed."};
-}
+    }
+    Wording operator()(const op::Relu& /*relu*/) const {
+        return {"ReLU",
+                "Turns negative values into zero, so that only evidence for a feature goes on."};
+    }
+    Wording operator()(const op::Unary& unary) const {
+        const kernels::Curve& curve = unary.curve;
+        if (curve.function != kernels::Function::Clip) {
+            return {node.type, fmt::format("Applies {} to each value on its own.", node.type)};
+        }
+        return {curve.low == 0 && curve.high == 6 ? "ReLU6" : "Clip",
+                fmt::format("Holds each value within {:g} to {:g}.", curve.low, curve.high)};
+    }
+    Wording operator()(const op::Scale& /*scale*/) const {
+        return {"Batch norm",
+                "Shifts and scales each channel by amounts that were fixed in training."};
+    }
+    Wording operator()(const op::Normalise& /*norm*/) const {
+        return {"Normalise", "Gives its values a mean of 0 and a deviation of 1."};
+    }
+    Wording operator()(const op::Softmax& softmax) const {
+        if (softmax.is_log)
+            return {"Log softmax", "Turns scores into logarithms of probabilities."};
+        return {"Softmax", "Turns scores into probabilities that add up to 1."};
+    }
+    Wording operator()(const op::Binary& binary) const {
+        constexpr std::array kTitles{"Add",   "Subtract", "Multiply", "Divide",
+                                     "Power", "Maximum",  "Minimum",  "PReLU"};
+        constexpr std::array kResults{"sum",   "difference", "product", "quotient",
+                                      "power", "larger",     "smaller", "PReLU"};
+        const auto index = static_cast<int>(binary.arithmetic);
+        return {kTitles[index],
+                fmt::format("Takes the {} of {}, value by value.", kResults[index],
+                            node.inputs.size() > 1 ? "two branches" : "its input and a constant")};
+    }
+    Wording operator()(const op::Reduce& reduce) const {
+        constexpr std::array kResults{
+            "sum",     "mean",    "largest",        "smallest",       "product",
+            "L1 norm", "L2 norm", "sum of squares", "log of the sum", "log-sum-exp"};
+        return {node.type,
+                fmt::format("Each value is the {} of {} inputs.",
+                            kResults[static_cast<int>(reduce.reduction)], reduce.rows.length)};
+    }
+    Wording operator()(const op::Lrn& lrn) const {
+        return {"LRN", fmt::format("Local response normalisation damps each value by the strength "
+                                   "of {} neighbouring channels at the same place.",
+                                   lrn.size)};
+    }
+    Wording operator()(const op::Permute& /*permute*/) const {
+        return {node.type, "Puts the same values in another order."};
+    }
+    Wording operator()(const op::Resample& /*resample*/) const {
+        return {node.type, "Picks or blends values along some axes."};
+    }
+    Wording operator()(const op::Concat& concat) const {
+        return {"Concat",
+                fmt::format("Sets {} branches side by side, unchanged.", concat.parts.size())};
+    }
+    Wording operator()(const op::Product& product) const {
+        return {"Matrix product", fmt::format("Multiplies {}×{} by {}×{} matrices.", product.rows,
+                                              product.depth, product.depth, product.columns)};
+    }
+    Wording operator()(const op::Reshape& /*reshape*/) const {
+        return {node.type == "Flatten" ? "Reshape" : node.type,
+                "Lays the same values out again for the next layer; nothing is computed."};
+    }
+    Wording operator()(const op::Constant& /*constant*/) const {
+        return {"Constant", "The same for every input."};
+    }
+};
 
 Wording wording_of(const Graph& graph, TensorId tensor) {
     const Node* node = graph.producer(tensor);
     if (!node) return {"Input", "The numbers that the network is fed, after preprocessing."};
-    return std::visit([](const auto& op) { return word(op); }, node->op);
-}
-
-bool keeps_channels(const Graph& graph, const Node& node) {
-    const MapLayout before = graph.tensors[node.inputs[0]].layout();
-    const MapLayout after = graph.tensors[node.output].layout();
-    return parameters_of(node.op) == nullptr && before.channels == after.channels &&
-           before.is_vector() == after.is_vector();
-}
-
-/// `placement` in the pixels of the layer below a window.
-AxisPlacement through(const AxisPlacement& placement, const kernels::Axis& axis) {
-    const double centre_of_first =
-        (axis.source(0, 0) + axis.source(0, axis.kernel - 1)) / 2.0 + 0.5;
-    return {centre_of_first + (placement.first - 0.5) * axis.stride, placement.step * axis.stride};
+    if (graph.tensors[tensor].is_internal && !has_filters(node->op)) {
+        return {"Part of " + node->type,
+                fmt::format("A step on the way to {}'s result; the model has no name for it.",
+                            node->type)};
+    }
+    const Wording* known = wording_of_type(node->type);
+    return known ? *known : std::visit(Describer{*node}, node->op);
 }
 
 }  // namespace
@@ -85,58 +204,10 @@ std::string operator_title(const Graph& graph, TensorId tensor) {
 }
 
 std::string operator_sentence(const Graph& graph, TensorId tensor) {
-    return wording_of(graph, tensor).sentence;
-}
-
-bool is_signed(const Graph& graph, TensorId tensor) {
-    // Pools, LCN and reshapes keep the signs that they are given.
-    for (const Node* node = graph.producer(tensor); node; node = graph.producer(node->inputs[0])) {
-        if (parameters_of(node->op)) return true;
-        if (graph.made_by<op::Relu>(node->output) || graph.made_by<op::Softmax>(node->output)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-std::vector<TensorId> stages_of(const Graph& graph, TensorId tensor) {
-    std::vector<TensorId> stages{tensor};
-    for (const Node* node = graph.producer(tensor); node && keeps_channels(graph, *node);
-         node = graph.producer(stages.back())) {
-        stages.push_back(node->inputs[0]);
-    }
-    std::ranges::reverse(stages);
-    for (const Node& node : graph.nodes) {
-        if (node.inputs[0] == stages.back() && keeps_channels(graph, node)) {
-            stages.push_back(node.output);
-        }
-    }
-    return stages;
-}
-
-std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor) {
-    if (graph.tensors[tensor].layout().is_vector()) return std::nullopt;
-    Placement placement;
-    for (const Node* node = graph.producer(tensor); node; node = graph.producer(node->inputs[0])) {
-        if (const auto* conv = std::get_if<op::Conv>(&node->op)) {
-            placement = {through(placement.y, conv->y), through(placement.x, conv->x)};
-        } else if (const auto* pool = std::get_if<op::MaxPool>(&node->op)) {
-            placement = {through(placement.y, pool->y), through(placement.x, pool->x)};
-        } else if (parameters_of(node->op) ||
-                   graph.tensors[node->inputs[0]].shape != graph.tensors[node->output].shape) {
-            return std::nullopt;
-        }
-    }
-    return placement;
-}
-
-std::vector<std::vector<TensorId>> blocks_of(const Graph& graph) {
-    std::vector<std::vector<TensorId>> blocks{{Graph::kInput}};
-    for (const Node& node : graph.nodes) {
-        if (parameters_of(node.op)) blocks.emplace_back();
-        blocks.back().push_back(node.output);
-    }
-    return blocks;
+    const TensorInfo& info = graph.tensors[tensor];
+    const std::string sentence = wording_of(graph, tensor).sentence;
+    if (!info.is_folded() || info.layout().is_vector()) return sentence;
+    return fmt::format("{} Each row of {} is folded into a map.", sentence, info.shape.back());
 }
 
 }  // namespace convscope

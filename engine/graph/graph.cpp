@@ -1,15 +1,69 @@
 #include "engine/graph/graph.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace convscope {
+namespace {
+
+// A picture more oblong than this is a thin line on the screen.
+constexpr int kMostOblong = 16;
+
+/// `rows` rows of `length` values, each as nearly square a picture as holds it exactly.
+MapLayout folded(int rows, int length) {
+    auto height = static_cast<int>(std::sqrt(length));
+    while (length % height != 0) --height;
+    if (length / height > kMostOblong * height) return {.channels = rows * length};
+    return {rows, height, length / height};
+}
+
+}  // namespace
+
+const Parameters* parameters_of(const Operator& op) {
+    return std::visit(
+        [](const auto& typed) -> const Parameters* {
+            if constexpr (requires { typed.parameters; }) return &typed.parameters;
+            return nullptr;
+        },
+        op);
+}
+
+Shape TensorInfo::stored_shape() const {
+    return is_channels_last ? Shape{shape[0], shape[3], shape[1], shape[2]} : shape;
+}
+
+bool TensorInfo::is_folded() const {
+    return shape.size() == 3 && count() > 0 && shape[2] > kMostOblong * shape[1];
+}
 
 MapLayout TensorInfo::layout() const {
     const auto values = static_cast<int>(count());
     if (shape.size() < 3 || values == 0) return {.channels = values};
-    const auto height = static_cast<int>(shape[shape.size() - 2]);
-    const auto width = static_cast<int>(shape.back());
+    const std::size_t across = shape.size() - (is_channels_last ? 2 : 1);
+    const auto height = static_cast<int>(shape[across - 1]);
+    const auto width = static_cast<int>(shape[across]);
+    if (shape.size() == 3 && (height == 1 || width == 1)) return {.channels = values};
+    if (is_folded()) return folded(values / width, width);
     return {values / (height * width), height, width};
+}
+
+Tensor TensorInfo::in_model_order(Tensor stored) const {
+    const std::int64_t items = std::ssize(stored.values) / std::max<std::int64_t>(count(), 1);
+    stored.shape = stored_shape();
+    if (items > 1 && shape.empty()) stored.shape = {1};
+    if (items > 1) stored.shape[0] *= items;
+    if (is_channels_last) return transposed(stored, {0, 2, 3, 1});
+    return stored;
+}
+
+Tensor TensorInfo::in_stored_order(Tensor values) const {
+    if (is_channels_last) return transposed(values, {0, 3, 1, 2});
+    return values;
+}
+
+AxisFooting AxisFooting::of(const kernels::Axis& axis) {
+    const double reach = (axis.kernel - 1) * axis.dilation / 2.0;
+    return {reach - axis.pad, static_cast<double>(axis.stride), reach};
 }
 
 std::optional<TensorId> Graph::find(std::string_view name) const {
@@ -18,10 +72,15 @@ std::optional<TensorId> Graph::find(std::string_view name) const {
     return static_cast<TensorId>(found - tensors.begin());
 }
 
+TensorId Graph::before_reshapes(TensorId tensor) const {
+    while (made_by<op::Reshape>(tensor)) tensor = producer(tensor)->inputs[0];
+    return tensor;
+}
+
 std::vector<const Node*> Graph::consumers(TensorId tensor) const {
     std::vector<const Node*> found;
-    for (const Node& node : nodes) {
-        if (std::ranges::count(node.inputs, tensor) > 0) found.push_back(&node);
+    for (auto node = nodes.begin() + tensor; node != nodes.end(); ++node) {
+        if (std::ranges::count(node->inputs, tensor) > 0) found.push_back(&*node);
     }
     return found;
 }
@@ -30,7 +89,12 @@ std::int64_t Graph::parameter_count() const {
     std::size_t count = 0;
     for (const Node& node : nodes) {
         if (const Parameters* learned = parameters_of(node.op)) {
-            count += learned->weights->values.size() + learned->bias->values.size();
+            count += learned->weights->values.size();
+            if (learned->has_bias) count += learned->bias->values.size();
+        }
+        // Some exporters write a bias or a gain as an operator of its own.
+        for (const SharedTensor& constant : node.constants) {
+            if (constant && constant->values.size() > 1) count += constant->values.size();
         }
     }
     return static_cast<std::int64_t>(count);

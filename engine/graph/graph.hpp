@@ -20,20 +20,55 @@ struct MapLayout {
 
     int plane() const { return height * width; }
     bool is_vector() const { return plane() == 1; }
+    Shape as_picture() const { return {1, channels, height, width}; }
+    bool operator==(const MapLayout&) const = default;
 };
 
 struct TensorInfo {
     std::string name;
-    Shape shape;
+    Shape shape;  ///< As the model has it.
+    /// The shape is NxHxWxC. The values are stored as NxCxHxW all the same, like every other map's,
+    /// and change order only on their way to or from a file.
+    bool is_channels_last = false;
+    bool is_signed = true;     ///< Some input could make a value negative.
+    bool is_internal = false;  ///< A step within one of the model's operators.
 
     std::int64_t count() const { return element_count(shape); }
+    Shape stored_shape() const;
     MapLayout layout() const;
+    /// Whether the layout breaks each long row of a rank-3 tensor into several.
+    bool is_folded() const;
+
+    /// Both take any number of items along the first axis.
+    Tensor in_model_order(Tensor stored) const;
+    Tensor in_stored_order(Tensor values) const;
+};
+
+/// Output `i` along an axis is centred on input `first + i * step`, and depends on the inputs
+/// within `reach` of that.
+struct AxisFooting {
+    static constexpr double kEverywhere = 1e12;
+
+    double first = 0;
+    double step = 1;
+    double reach = 0;
+
+    static AxisFooting of(const kernels::Axis& axis);
+};
+
+struct Footing {
+    AxisFooting y;
+    AxisFooting x;
 };
 
 struct Node {
     Operator op;
-    std::vector<TensorId> inputs;  ///< Constants are part of `op`.
+    std::vector<TensorId> inputs;  ///< The computed ones. Never empty.
     TensorId output = 0;
+    std::string type;  ///< The ONNX operator that it comes from.
+    /// Binary, Concat, Product and Constant only: each operand, or null where the next input goes.
+    std::vector<SharedTensor> constants;
+    std::optional<Footing> footing;  ///< None if the output's places do not lie over the input's.
 };
 
 /// A network with its constants folded and every shape known. Shared as const once imported.
@@ -43,6 +78,7 @@ struct Graph {
     std::vector<TensorInfo> tensors;  ///< The input, then each node's output, in running order.
     std::vector<Node> nodes;          ///< Node `i` makes tensor `i + 1`.
     std::vector<TensorId> outputs;
+    bool computes_in_half = false;  ///< The model has float16 tensors, which are float32 here.
 
     int tensor_count() const { return static_cast<int>(tensors.size()); }
     std::optional<TensorId> find(std::string_view name) const;
@@ -57,6 +93,9 @@ struct Graph {
     const Op* made_by(TensorId tensor) const {
         return tensor == kInput ? nullptr : std::get_if<Op>(&nodes[tensor - 1].op);
     }
+
+    /// The tensor whose values a chain of reshapes passes on as `tensor`.
+    TensorId before_reshapes(TensorId tensor) const;
 
     std::vector<const Node*> consumers(TensorId tensor) const;
     std::int64_t parameter_count() const;

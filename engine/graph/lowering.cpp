@@ -1,4 +1,4 @@
-#include "engine/run/lowering.hpp"
+#include "engine/graph/lowering.hpp"
 
 namespace convscope {
 namespace {
@@ -6,48 +6,104 @@ namespace {
 using Lowered = std::optional<kernels::Problem>;
 
 struct Lowering {
+    const Node& node;
     const Shape& input;
     const Shape& output;
     int batch;
 
-    int product(std::size_t first_axis, std::size_t end_axis) const {
-        return static_cast<int>(
-            element_count({input.data() + first_axis, input.data() + end_axis}));
-    }
     int size(std::size_t axis) const { return static_cast<int>(input[axis]); }
+    int output_count() const { return static_cast<int>(element_count(output)); }
+    /// How many copies of an operand there are: the items share a constant.
+    int copies(std::size_t operand) const { return node.constants[operand] ? 1 : batch; }
+
+    template <class RowProblem>
+    RowProblem with_more_rows(RowProblem problem) const {
+        problem.rows.outer *= batch;
+        return problem;
+    }
+
+    kernels::Walk stacked(const kernels::Walk& walk, int copies) const {
+        if (batch == 1) return walk;
+        kernels::Walk all;
+        all.add_axis(batch, copies > 1 ? walk.extent() : 0);
+        for (int i = 0; i < walk.rank; ++i) all.add_axis(walk.sizes[i], walk.strides[i]);
+        return all;
+    }
 
     Lowered operator()(const op::Conv& conv) const {
         return kernels::ConvProblem{batch * size(0), size(1), static_cast<int>(output[1]),
                                     conv.groups,     conv.y,  conv.x};
     }
+    Lowered operator()(const op::TransposedConv& conv) const {
+        return kernels::TransposedConvProblem{
+            {batch * size(0), static_cast<int>(output[1]), size(1), conv.groups, conv.y, conv.x}};
+    }
     Lowered operator()(const op::Dense& dense) const {
-        const std::size_t last = input.size() - 1;
-        return kernels::DenseProblem{batch * product(0, last), size(last),
-                                     static_cast<int>(output.back()), dense.finite_weights};
+        const auto outputs = static_cast<int>(output.back());
+        return kernels::DenseProblem{batch * (output_count() / outputs), size(input.size() - 1),
+                                     outputs, dense.finite_weights};
     }
     Lowered operator()(const op::MaxPool& pool) const {
-        return kernels::MaxPoolProblem{batch * product(0, 2), pool.y, pool.x};
+        const int planes = size(0) * size(1);
+        return kernels::MaxPoolProblem{batch * planes, pool.y, pool.x, pool.result, planes};
     }
     Lowered operator()(const op::Lcn& /*lcn*/) const {
-        return kernels::LcnProblem{batch * product(0, 2), size(2), size(3)};
+        return kernels::LcnProblem{batch * size(0) * size(1), size(2), size(3)};
     }
     Lowered operator()(const op::Relu& /*relu*/) const {
-        return kernels::ReluProblem{batch * product(0, input.size())};
+        return kernels::ReluProblem{batch * output_count()};
     }
-    Lowered operator()(const op::Softmax& softmax) const {
-        return kernels::SoftmaxProblem{batch * product(0, softmax.first_axis),
-                                       product(softmax.first_axis, softmax.end_axis),
-                                       product(softmax.end_axis, input.size())};
+    Lowered operator()(const op::Unary& unary) const {
+        return kernels::UnaryProblem{batch * output_count(), unary.curve};
+    }
+    Lowered operator()(const op::Scale& scale) const {
+        return with_more_rows(kernels::ScaleProblem{scale.rows});
+    }
+    Lowered operator()(const op::Normalise& norm) const { return with_more_rows(norm.problem); }
+    Lowered operator()(const op::Reduce& reduce) const { return with_more_rows(reduce); }
+    Lowered operator()(const op::Lrn& lrn) const { return with_more_rows(lrn); }
+    Lowered operator()(op::Softmax softmax) const {
+        softmax.outer *= batch;
+        return softmax;
+    }
+    Lowered operator()(const op::Binary& binary) const {
+        return op::Binary{
+            binary.arithmetic,
+            {stacked(binary.walks[0], copies(0)), stacked(binary.walks[1], copies(1))}};
+    }
+    Lowered operator()(const op::Permute& permute) const {
+        return op::Permute{stacked(permute.walk, batch)};
+    }
+    Lowered operator()(op::Resample resample) const {
+        resample.batch = batch;
+        return resample;
+    }
+    Lowered operator()(op::Concat concat) const {
+        concat.runs *= batch;
+        for (std::size_t i = 0; i < concat.parts.size(); ++i) concat.parts[i].runs *= copies(i);
+        return concat;
+    }
+    Lowered operator()(op::Product product) const {
+        product.count *= batch;
+        for (const int i : {0, 1}) product.stored[i] *= copies(i);
+        return product;
+    }
+    Lowered operator()(const op::Constant& /*constant*/) const {
+        return op::Concat{batch, {{output_count(), 1}}};
     }
     Lowered operator()(const op::Reshape& /*reshape*/) const { return std::nullopt; }
 };
 
 }  // namespace
 
+Lowered lower(const Node& node, const Shape& input, const Shape& output, int batch) {
+    if (element_count(output) == 0) return std::nullopt;
+    return std::visit(Lowering{node, input, output, batch}, node.op);
+}
+
 Lowered lower(const Graph& graph, const Node& node, int batch) {
-    const TensorInfo& output = graph.tensors[node.output];
-    if (output.count() == 0) return std::nullopt;
-    return std::visit(Lowering{graph.tensors[node.inputs[0]].shape, output.shape, batch}, node.op);
+    return lower(node, graph.tensors[node.inputs[0]].stored_shape(),
+                 graph.tensors[node.output].stored_shape(), batch);
 }
 
 }  // namespace convscope

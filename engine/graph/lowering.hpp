@@ -6,8 +6,11 @@
 
 namespace convscope {
 
-/// The kernel problem for `batch` independent copies of a node. None if there is nothing to
-/// compute: the node only reshapes, or its output is empty.
+/// The kernel problem for `batch` independent copies of a node, given the stored shapes of its
+/// first input and its output. None if the node only reshapes, or its output is empty.
+std::optional<kernels::Problem> lower(const Node& node, const Shape& input, const Shape& output,
+                                      int batch);
+
 std::optional<kernels::Problem> lower(const Graph& graph, const Node& node, int batch);
 
 }  // namespace convscope

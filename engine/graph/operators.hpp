@@ -1,4 +1,4 @@
-// What a node computes. The formulas are in kernels/problem.hpp.
+// What a node computes. The formulas are in kernels/problem.hpp; sizes are those of one item.
 #pragma once
 
 #include <memory>
@@ -11,16 +11,25 @@ namespace convscope {
 
 using SharedTensor = std::shared_ptr<const Tensor>;
 
-/// The learned values of a layer. A layer without a bias has one of zeros.
+/// The learned values of a layer.
 struct Parameters {
     SharedTensor weights;
     SharedTensor bias;
+    bool has_bias = true;  ///< If not, `bias` holds zeros.
 };
 
 namespace op {
 
 /// Weights are [output][input of the group][y][x].
 struct Conv {
+    kernels::Axis y;
+    kernels::Axis x;
+    int groups = 1;
+    Parameters parameters;
+};
+
+/// The axes and weights are those of the convolution that leads from the output to the input.
+struct TransposedConv {
     kernels::Axis y;
     kernels::Axis x;
     int groups = 1;
@@ -36,30 +45,60 @@ struct Dense {
 struct MaxPool {
     kernels::Axis y;
     kernels::Axis x;
+    kernels::MaxPoolProblem::Result result = kernels::MaxPoolProblem::Result::Value;
 };
 
 struct Lcn {};
 struct Relu {};
 
-/// Normalises over the axes from `first_axis` up to, but without, `end_axis`.
-struct Softmax {
-    int first_axis = 1;
-    int end_axis = 2;
+struct Unary {
+    kernels::Curve curve;
 };
+
+/// Batch normalisation, with its running statistics worked into the gain and the bias.
+struct Scale {
+    kernels::Rows rows;
+    Parameters parameters;
+};
+
+struct Normalise {
+    kernels::NormaliseProblem problem;
+    Parameters parameters;
+};
+
+using Softmax = kernels::SoftmaxProblem;
+using Binary = kernels::BinaryProblem;
+using Reduce = kernels::ReduceProblem;
+using Lrn = kernels::LrnProblem;
+using Permute = kernels::PermuteProblem;
+using Resample = kernels::ResampleProblem;
+using Concat = kernels::ConcatProblem;
+using Product = kernels::ProductProblem;
 
 /// The same values in the same order, under another name and perhaps another shape.
 struct Reshape {};
 
+/// An output that does not depend on the input: the node's one constant.
+struct Constant {};
+
 }  // namespace op
 
 using Operator =
-    std::variant<op::Conv, op::Dense, op::MaxPool, op::Lcn, op::Relu, op::Softmax, op::Reshape>;
+    std::variant<op::Conv, op::TransposedConv, op::Dense, op::MaxPool, op::Lcn, op::Relu, op::Unary,
+                 op::Scale, op::Normalise, op::Softmax, op::Binary, op::Reduce, op::Lrn,
+                 op::Permute, op::Resample, op::Concat, op::Product, op::Reshape, op::Constant>;
+
+template <class... Ops>
+bool is_one_of(const Operator& op) {
+    return (std::holds_alternative<Ops>(op) || ...);
+}
+
+/// Whether each output channel is a new feature, made by weights of its own.
+inline bool has_filters(const Operator& op) {
+    return is_one_of<op::Conv, op::TransposedConv, op::Dense>(op);
+}
 
 /// Null for an operator that learns nothing.
-inline const Parameters* parameters_of(const Operator& op) {
-    if (const auto* conv = std::get_if<op::Conv>(&op)) return &conv->parameters;
-    if (const auto* dense = std::get_if<op::Dense>(&op)) return &dense->parameters;
-    return nullptr;
-}
+const Parameters* parameters_of(const Operator& op);
 
 }  // namespace convscope

@@ -2,47 +2,19 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <span>
 
 #include <fmt/core.h>
-#include <libexif/exif-data.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/image/format.hpp"
+#include "engine/image/metadata.hpp"
 #include "engine/image/transform.hpp"
 
 namespace convscope {
 namespace {
-
-using namespace std::string_view_literals;
-
-bool has_at(std::string_view bytes, std::size_t offset, std::string_view mark) {
-    return bytes.size() > offset && bytes.substr(offset).starts_with(mark);
-}
-
-const stbi_uc* unsigned_data(std::string_view bytes) {
-    return reinterpret_cast<const stbi_uc*>(bytes.data());
-}
-
-/// The name of a format that stb_image lacks or misreads.
-std::optional<std::string_view> unsupported_format(std::string_view bytes) {
-    if (has_at(bytes, 8, "WEBP")) return "WebP";
-    if (has_at(bytes, 4, "ftyp")) return "HEIC, AVIF or MP4";
-    if (bytes.starts_with("II*\0"sv) || bytes.starts_with("MM\0*"sv)) return "TIFF";
-    if (bytes.starts_with("BM")) {
-        if (has_at(bytes, 14, "\x0C\0\0\0"sv)) return "OS/2 BMP";
-        if (has_at(bytes, 30, "\1\0\0\0"sv) || has_at(bytes, 30, "\2\0\0\0"sv)) return "RLE BMP";
-    }
-    if (bytes.size() > 2 && bytes[0] == 'P' && bytes[2] <= ' ') {
-        if (bytes[1] >= '1' && bytes[1] <= '4') return "PBM or plain-text PNM";
-        if (stbi_is_16_bit_from_memory(unsigned_data(bytes), static_cast<int>(bytes.size())) != 0) {
-            return "16-bit PNM";
-        }
-    }
-    return std::nullopt;
-}
 
 /// Feeds stb_image, and notices if it wants bytes that are not there: left to itself, it fills the
 /// rest of most truncated files with zeros and reports success.
@@ -95,39 +67,23 @@ Image without_alpha(std::span<const stbi_uc> samples, int width, int height, int
     return image;
 }
 
-int exif_orientation(std::string_view bytes) {
-    if (!bytes.starts_with("\xFF\xD8")) return 1;
-    const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
-        exif_data_new_from_data(unsigned_data(bytes), bytes.size()), exif_data_unref);
-    if (!exif) return 1;
-    const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-    if (!entry || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
-    return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
-}
-
 void check_header(std::string_view bytes) {
-    if (const auto format = unsupported_format(bytes)) {
-        throw InputError(fmt::format("{} is not supported; convert it to PNG or JPEG", *format));
-    }
     int width = 0;
     int height = 0;
-    if (stbi_info_from_memory(unsigned_data(bytes), static_cast<int>(bytes.size()), &width, &height,
-                              nullptr) == 0) {
+    if (stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
+                              static_cast<int>(bytes.size()), &width, &height, nullptr) == 0) {
         const bool starts_well = bytes.starts_with("\xFF\xD8") || bytes.starts_with("\x89PNG");
-        throw InputError(starts_well ? "the image is truncated or damaged"
-                                     : "this is not a PNG, JPEG, BMP, GIF, PNM or TGA image");
+        throw InputError(starts_well
+                             ? "the image is truncated or damaged"
+                             : "this is not a PNG, JPEG or any other picture that convscope reads");
     }
     // A BMP that is stored top row first reports a negative height.
-    if (std::abs(std::int64_t{width} * height) > kLargestImagePixels) {
-        throw InputError(fmt::format("{}x{} pixels is past the limit of {} megapixels", width,
-                                     height, kLargestImagePixels / 1'000'000));
-    }
+    check_pixel_count(width, std::abs(std::int64_t{height}));
 }
 
-}  // namespace
-
-Image decode_image(std::string_view bytes) {
+RawImage decode_with_stb(std::string_view bytes) {
     check_header(bytes);
+    check_png_sums(bytes);
     Source source{bytes};
     const stbi_io_callbacks callbacks{Source::read, Source::skip, Source::at_end};
     int width = 0;
@@ -142,14 +98,21 @@ Image decode_image(std::string_view bytes) {
         throw InputError(
             fmt::format("the image is truncated or damaged ({})", reason ? reason : "?"));
     }
-    if (width <= 0 || height <= 0) throw InputError("the image has no pixels");
+    const stbi_uc* samples = decoded.get();
+    return {
+        width, height, channels, {samples, samples + std::size_t{1} * width * height * channels}};
+}
 
-    const std::span<const stbi_uc> samples(decoded.get(),
-                                           std::size_t{1} * width * height * channels);
-    Image image = channels % 2 == 0
-                      ? without_alpha(samples, width, height, channels)
-                      : Image{width, height, channels, {samples.begin(), samples.end()}};
-    return upright(std::move(image), exif_orientation(bytes));
+}  // namespace
+
+Image decode_image(std::string_view bytes) {
+    const std::optional<OtherFormat> other = other_format(bytes);
+    RawImage raw = other ? decode_other(bytes, *other) : decode_with_stb(bytes);
+    const int orientation = raw.orientation > 1 ? raw.orientation : exif_orientation(bytes);
+    Image image = raw.channels % 2 == 0
+                      ? without_alpha(raw.samples, raw.width, raw.height, raw.channels)
+                      : Image{raw.width, raw.height, raw.channels, std::move(raw.samples)};
+    return upright(std::move(image), orientation);
 }
 
 Image read_image(const Path& file) {

@@ -7,32 +7,82 @@
 #include "engine/image/transform.hpp"
 
 namespace convscope {
+namespace {
 
-Tensor preprocess(const Image& image, const Preprocessing& steps, const Shape& shape) {
-    const auto height = static_cast<int>(shape[2]);
-    const auto width = static_cast<int>(shape[3]);
-    Image fitted =
-        steps.fit == Fit::Digit ? frame_digit(image, width, height) : cover(image, width, height);
-    return normalise(with_channels(std::move(fitted), static_cast<int>(shape[1])), steps);
+/// The picture's channel that feeds the tensor's channel.
+int sample_of(const Preprocessing& steps, int channel, int channels) {
+    return steps.order == ChannelOrder::Bgr ? channels - 1 - channel : channel;
 }
 
-Tensor normalise(const Image& image, const Preprocessing& steps) {
-    Tensor tensor = Tensor::with_shape({1, image.channels, image.height, image.width});
+Image stretched(const Image& image, int width, int height) {
+    return resample(image, {0, 0, 1.0 * image.width, 1.0 * image.height}, width, height);
+}
+
+/// The border is zero, which is the mean colour.
+Tensor with_border(const Image& image, const Preprocessing& steps, const Shape& shape) {
+    const double scale = std::min(1.0 * shape[3] / image.width, 1.0 * shape[2] / image.height);
+    const auto scaled = [scale](int side) {
+        return std::max(1, static_cast<int>(std::lround(side * scale)));
+    };
+    const int width = scaled(image.width);
+    const int height = scaled(image.height);
+    const Tensor inner = normalise(
+        with_channels(stretched(image, width, height), static_cast<int>(shape[1])), steps);
+    Tensor whole{shape, Floats(element_count(shape), 0.0F)};
+    for (int row = 0; row < shape[1] * height; ++row) {
+        const std::int64_t y = row / height * shape[2] + row % height + (shape[2] - height) / 2;
+        std::copy_n(&inner.values[row * width], width,
+                    &whole.values[y * shape[3] + (shape[3] - width) / 2]);
+    }
+    return whole;
+}
+
+template <class Sample>
+Tensor normalise_samples(std::span<const Sample> samples, const Preprocessing& steps,
+                         const Shape& shape) {
+    Tensor tensor = Tensor::with_shape(shape);
+    const auto channels = static_cast<int>(shape[1]);
     auto value = tensor.values.begin();
-    for (int channel = 0; channel < image.channels; ++channel) {
-        for (std::size_t i = channel; i < image.samples.size(); i += image.channels) {
-            *value++ = (image.samples[i] - steps.mean[channel]) / steps.deviation[channel];
+    for (int channel = 0; channel < channels; ++channel) {
+        for (std::size_t i = sample_of(steps, channel, channels); i < samples.size();
+             i += channels) {
+            *value++ = (samples[i] - steps.mean[channel]) / steps.deviation[channel];
         }
     }
     return tensor;
 }
 
+}  // namespace
+
+Tensor preprocess(const Image& image, const Preprocessing& steps, const Shape& shape) {
+    if (steps.fit == Fit::Whole) return with_border(image, steps, shape);
+    const auto fit = [&](int width, int height) {
+        if (steps.fit == Fit::Digit) return frame_digit(image, width, height);
+        return steps.fit == Fit::Crop ? cover(image, width, height)
+                                      : stretched(image, width, height);
+    };
+    Image fitted = fit(static_cast<int>(shape[3]), static_cast<int>(shape[2]));
+    return normalise(with_channels(std::move(fitted), static_cast<int>(shape[1])), steps);
+}
+
+Tensor normalise(const Image& image, const Preprocessing& steps) {
+    return normalise_samples<std::uint8_t>(image.samples, steps,
+                                           {1, image.channels, image.height, image.width});
+}
+
+Tensor normalise(std::span<const float> samples, const Preprocessing& steps, const Shape& shape) {
+    return normalise_samples(samples, steps, shape);
+}
+
 Image fed_picture(const Tensor& input, const Preprocessing& steps) {
-    Image image = Image::black(static_cast<int>(input.shape[3]), static_cast<int>(input.shape[2]),
-                               static_cast<int>(input.shape[1]));
+    const auto height = static_cast<int>(input.shape.end()[-2]);
+    const auto width = static_cast<int>(input.shape.back());
+    Image image =
+        Image::black(width, height, static_cast<int>(input.values.size() / width / height));
     auto value = input.values.begin();
     for (int channel = 0; channel < image.channels; ++channel) {
-        for (std::size_t i = channel; i < image.samples.size(); i += image.channels) {
+        for (std::size_t i = sample_of(steps, channel, image.channels); i < image.samples.size();
+             i += image.channels) {
             const float sample = *value++ * steps.deviation[channel] + steps.mean[channel];
             image.samples[i] =
                 std::isnan(sample) ? 0 : std::lround(std::clamp(sample, 0.0F, 255.0F));

@@ -18,7 +18,7 @@ namespace {
 class ClassFinder {
 public:
     explicit ClassFinder(const Model& model) : model_(model) {
-        for (const auto* names : {&model.card.labels, &model.card.class_ids}) {
+        for (const auto* names : {&model.card.labels.names, &model.card.labels.ids}) {
             for (int i = 0; i < std::min<int>(model.class_count(), std::ssize(*names)); ++i) {
                 const auto [entry, is_new] = by_name_.emplace(key((*names)[i]), i);
                 if (!is_new && entry->second != i) entry->second = kAmbiguous;
@@ -97,7 +97,7 @@ Dataset open_idx(const Path& images_file, const Model& model) {
                                     format_shape(images->shape), format_shape(labels.shape)));
     }
     const Shape shape{1, 1, images->shape[1], images->shape[2]};
-    if (model.input().shape != shape) {
+    if (!model.takes_images() || model.input().layout().as_picture() != shape) {
         throw FileError(images_file,
                         fmt::format("the images are {}, and {} takes {}", format_shape(shape),
                                     model.name, format_shape(model.input().shape)));
@@ -167,6 +167,7 @@ Dataset open_any(const Path& path, const Model& model) {
 }  // namespace
 
 Dataset open_dataset(const Path& path, const Model& model) {
+    if (!model.gives_classes()) throw InputError(model.name + " gives no classes to score");
     Dataset dataset = naming_file(path, [&] { return open_any(path, model); });
     if (dataset.labels.empty()) {
         throw FileError(path,

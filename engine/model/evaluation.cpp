@@ -21,7 +21,8 @@ Accuracy evaluate(const Model& model, kernels::Device device, const Dataset& dat
     const auto items = static_cast<int>(dataset.labels.size());
     const int batch = batch_within(*model.graph, kBatchFloats, std::min(items, kLargestBatch));
     const std::size_t classes = model.class_count();
-    Runner runner(make_plan(model.graph, device, {.batch = batch, .keep = model.graph->outputs}));
+    Runner runner(
+        make_plan(model.graph, device, {.batch = batch, .keep = std::vector{model.output()}}));
     Floats inputs(batch * model.input().count(), 0.0F);
 
     Accuracy accuracy{.count = items};

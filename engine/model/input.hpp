@@ -10,8 +10,12 @@
 
 namespace convscope {
 
-/// An image is preprocessed as the model's card says; a `.npy` tensor is fed as it is.
+/// An image, or a text file of samples, is preprocessed as the model's card says; a `.npy` tensor
+/// is fed as it is. The result is in the stored order.
 Tensor load_input(const Path& file, const Model& model);
+
+/// None unless the file is a `.npy` tensor.
+std::optional<Shape> tensor_shape_in(const Path& file);
 
 /// Fills the first `count` items of `batch` on all threads. Returns what each `load` threw, or
 /// null.
@@ -33,5 +37,8 @@ std::vector<Path> samples_for(const Model& model);
 
 /// The sample to start on.
 Path first_sample_for(const Model& model);
+
+/// What a model that takes no pictures is fed until it is given a tensor.
+Tensor zeros_for(const Model& model);
 
 }  // namespace convscope

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -12,10 +13,18 @@ namespace convscope {
 
 namespace {
 
+bool needs_softmax(std::span<const float> output, OutputKind kind) {
+    if (kind != OutputKind::Unstated) return kind == OutputKind::Logits;
+    // Loose enough for a softmax that was computed in float16.
+    constexpr double kSlack = 2e-3;
+    return std::ranges::any_of(output, [](float value) { return value < 0; }) ||
+           std::abs(std::reduce(output.begin(), output.end(), -1.0)) > kSlack;
+}
+
 std::vector<float> confidences(std::span<const float> output, OutputKind kind) {
     const auto classes = static_cast<int>(output.size());
     std::vector<float> values(output.begin(), output.end());
-    if (kind == OutputKind::Logits && classes > 0) {
+    if (needs_softmax(output, kind) && classes > 0) {
         kernels::reference::run(kernels::SoftmaxProblem{.classes = classes},
                                 {.input = output.data(), .output = values.data()});
     }

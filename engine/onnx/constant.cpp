@@ -1,43 +1,21 @@
 #include "engine/onnx/constant.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include <fmt/core.h>
 #include <onnx/onnx_pb.h>
 
 #include "engine/base/elements.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/onnx/unsupported.hpp"
 
 namespace convscope::onnx_import {
 namespace {
 
 using Proto = onnx::TensorProto;
-
-ElementType element_type(const Proto& proto) {
-    switch (proto.data_type()) {
-        case Proto::FLOAT16:
-            return {ElementKind::Float, 2};
-        case Proto::FLOAT:
-            return {ElementKind::Float, 4};
-        case Proto::DOUBLE:
-            return {ElementKind::Float, 8};
-        case Proto::INT8:
-            return {ElementKind::Signed, 1};
-        case Proto::INT16:
-            return {ElementKind::Signed, 2};
-        case Proto::INT32:
-            return {ElementKind::Signed, 4};
-        case Proto::INT64:
-            return {ElementKind::Signed, 8};
-        case Proto::BOOL:
-        case Proto::UINT8:
-            return {ElementKind::Unsigned, 1};
-        case Proto::UINT16:
-            return {ElementKind::Unsigned, 2};
-        default:
-            throw InputError(fmt::format("ONNX data type {} is not supported", proto.data_type()));
-    }
-}
 
 template <class Field>
 std::string low_bytes(const Field& field, int bytes_each) {
@@ -51,15 +29,20 @@ std::string low_bytes(const Field& field, int bytes_each) {
 /// have their bits in int32_data.
 std::string typed_fields_as_bytes(const Proto& proto, ElementType type) {
     switch (proto.data_type()) {
-        case Proto::FLOAT:
-            return low_bytes(proto.float_data(), type.bytes);
-        case Proto::DOUBLE:
-            return low_bytes(proto.double_data(), type.bytes);
-        case Proto::INT64:
-            return low_bytes(proto.int64_data(), type.bytes);
-        default:
-            return low_bytes(proto.int32_data(), type.bytes);
+        case Proto::FLOAT: return low_bytes(proto.float_data(), type.bytes);
+        case Proto::DOUBLE: return low_bytes(proto.double_data(), type.bytes);
+        case Proto::INT64: return low_bytes(proto.int64_data(), type.bytes);
+        case Proto::UINT32:
+        case Proto::UINT64: return low_bytes(proto.uint64_data(), type.bytes);
+        default: return low_bytes(proto.int32_data(), type.bytes);
     }
+}
+
+template <class Integer>
+Shape integers_in(const std::string& bytes) {
+    std::vector<Integer> values(bytes.size() / sizeof(Integer));
+    if (!bytes.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
+    return {values.begin(), values.end()};
 }
 
 }  // namespace
@@ -71,21 +54,52 @@ Constant Constant::of_integers(const Shape& shape, const Shape& values) {
     return constant;
 }
 
-Constant decode_constant(const Proto& proto) {
-    if (proto.data_location() == Proto::EXTERNAL) {
-        throw InputError("weights in a side file are not supported; save the model as one file");
+Shape Constant::as_integers() const {
+    if (integers) return *integers;
+    Shape whole;
+    for (const float value : tensor->values) whole.push_back(saturated(value));
+    return whole;
+}
+
+ElementType element_type_of(int data_type) {
+    switch (data_type) {
+        case Proto::FLOAT16: return {ElementKind::Float, 2};
+        case Proto::FLOAT: return {ElementKind::Float, 4};
+        case Proto::DOUBLE: return {ElementKind::Float, 8};
+        case Proto::INT8: return {ElementKind::Signed, 1};
+        case Proto::INT16: return {ElementKind::Signed, 2};
+        case Proto::INT32: return {ElementKind::Signed, 4};
+        case Proto::INT64: return {ElementKind::Signed, 8};
+        case Proto::BOOL:
+        case Proto::UINT8: return {ElementKind::Unsigned, 1};
+        case Proto::UINT16: return {ElementKind::Unsigned, 2};
+        case Proto::UINT32: return {ElementKind::Unsigned, 4};
+        case Proto::UINT64: return {ElementKind::Unsigned, 8};
+        default: throw Unsupported(fmt::format("with ONNX data type {}", data_type));
     }
-    const ElementType type = element_type(proto);
-    const std::string typed = proto.has_raw_data() ? "" : typed_fields_as_bytes(proto, type);
-    const std::string& bytes = proto.has_raw_data() ? proto.raw_data() : typed;
-    Constant constant =
-        Constant::of(decode_elements(bytes, type, {proto.dims().begin(), proto.dims().end()}));
+}
+
+std::int64_t saturated(long double value) {
+    using Limits = std::numeric_limits<std::int64_t>;
+    if (std::isnan(value)) return 0;
+    return static_cast<std::int64_t>(std::clamp<long double>(value, Limits::min(), Limits::max()));
+}
+
+Constant decode_constant(const Proto& proto, SideFiles* side_files) {
+    const ElementType type = element_type_of(proto.data_type());
+    const Shape shape(proto.dims().begin(), proto.dims().end());
+    std::string gathered;
+    if (proto.data_location() == Proto::EXTERNAL && side_files != nullptr) {
+        gathered = side_files->read(proto, element_count(shape) * type.bytes);
+    } else if (proto.raw_data().empty()) {
+        gathered = typed_fields_as_bytes(proto, type);
+    }
+    const std::string& bytes = gathered.empty() ? proto.raw_data() : gathered;
+    Constant constant = Constant::of(decode_elements(bytes, type, shape));
     constant.is_float = type.kind == ElementKind::Float;
-    constant.was_half = type.is_half();
-    if (proto.data_type() == Proto::INT64) {
-        Shape& integers = constant.integers.emplace(constant.tensor->values.size());
-        if (!bytes.empty()) std::memcpy(integers.data(), bytes.data(), bytes.size());
-    }
+    constant.stored_type = type;
+    if (proto.data_type() == Proto::INT64) constant.integers = integers_in<std::int64_t>(bytes);
+    if (proto.data_type() == Proto::INT32) constant.integers = integers_in<std::int32_t>(bytes);
     return constant;
 }
 
@@ -94,7 +108,13 @@ Constant read_constant(const Path& file) {
     if (!proto.ParseFromString(read_file(file)) || !proto.has_data_type()) {
         throw FileError(file, "this is not an ONNX tensor, or it is truncated");
     }
-    return naming_file(file, [&] { return decode_constant(proto); });
+    try {
+        return decode_constant(proto);
+    } catch (const Unsupported& refusal) {
+        throw FileError(file, fmt::format("a tensor {} is not supported", refusal.what()));
+    } catch (const InputError& error) {
+        throw FileError(file, error.what());
+    }
 }
 
 }  // namespace convscope::onnx_import

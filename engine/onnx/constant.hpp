@@ -2,8 +2,10 @@
 
 #include <optional>
 
+#include "engine/base/elements.hpp"
 #include "engine/base/files.hpp"
 #include "engine/graph/operators.hpp"
+#include "engine/onnx/side_files.hpp"
 
 namespace onnx {
 class TensorProto;
@@ -14,16 +16,27 @@ namespace convscope::onnx_import {
 /// A value that is known when the model is loaded.
 struct Constant {
     SharedTensor tensor;
-    /// The exact values, if they are int64: ONNX's type for shapes and axes.
+    /// The exact values, if they are int32 or int64: ONNX's types for shapes and axes.
     std::optional<Shape> integers;
     bool is_float = true;
-    bool was_half = false;
+    ElementType stored_type;
 
     static Constant of(Tensor tensor) { return {std::make_shared<Tensor>(std::move(tensor))}; }
     static Constant of_integers(const Shape& shape, const Shape& values);
+
+    Shape as_integers() const;
 };
 
-Constant decode_constant(const onnx::TensorProto& proto);
+constexpr int kBoolType = 9;  // TensorProto::BOOL
+
+/// Of one of TensorProto's data types. Throws Unsupported unless it is an ordinary number.
+ElementType element_type_of(int data_type);
+
+/// Truncated, and held within int64. NaN is zero.
+std::int64_t saturated(long double value);
+
+/// Without `side_files`, the values must be in the proto.
+Constant decode_constant(const onnx::TensorProto& proto, SideFiles* side_files = nullptr);
 
 /// Reads a serialised TensorProto: a `.pb` file of an ONNX test-data folder.
 Constant read_constant(const Path& file);

@@ -1,115 +1,123 @@
 #include "engine/onnx/folding.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <map>
+#include <cmath>
 #include <numeric>
 
-#include <fmt/core.h>
-
-#include "engine/base/errors.hpp"
-#include "engine/onnx/layers.hpp"
-#include "kernels/cpu/matmul.hpp"
+#include "engine/graph/lowering.hpp"
+#include "engine/onnx/unsupported.hpp"
+#include "kernels/variant.hpp"
 
 namespace convscope::onnx_import {
 namespace {
 
-constexpr std::int64_t kFloatType = 1;  // TensorProto::FLOAT
+// A float counts exactly up to here.
+constexpr std::size_t kLargestExactFloat = 1 << 24;
 
-const Tensor& float_input(const NodeReader& node, int index) {
-    const Constant& constant = node.constant(index);
-    if (!constant.is_float) throw InputError("it is supported only for floating-point values");
-    return *constant.tensor;
-}
-
-Constant fold_constant(const NodeReader& node) {
-    if (node.has("value_float")) return Constant::of({{}, {node.real("value_float", 0)}});
-    if (node.has("value_int")) return Constant::of_integers({}, {node.integer("value_int", 0)});
-    if (node.has("value_floats")) {
-        const Floats values = node.reals("value_floats");
-        return Constant::of({{std::ssize(values)}, values});
+Tensor compute(const Node& node, const std::vector<const float*>& operands, const Shape& input,
+               const Shape& output) {
+    Tensor result = Tensor::with_shape(output);
+    const auto problem = lower(node, input, output, 1);
+    if (!problem) {
+        std::copy_n(operands[0], result.values.size(), result.values.begin());
+        return result;
     }
-    if (node.has("value_ints")) {
-        const Shape values = node.integers("value_ints", {});
-        return Constant::of_integers({std::ssize(values)}, values);
+    const kernels::Variant variant = kernels::ladder(kernels::Device::Cpu, *problem).back();
+    Floats workspace(variant.workspace_floats);
+    kernels::Buffers buffers{.input = operands[0],
+                             .output = result.values.data(),
+                             .workspace = workspace.data(),
+                             .operands = operands.data()};
+    std::vector<float> packed;
+    if (const Parameters* learned = parameters_of(node.op)) {
+        if (variant.pack_weights) packed = variant.pack_weights(learned->weights->values.data());
+        buffers.weights = variant.pack_weights ? packed.data() : learned->weights->values.data();
+        buffers.bias = learned->bias->values.data();
     }
-    return node.tensor("value");
-}
-
-Constant fold_identity(const NodeReader& node) {
-    return node.constant(0);
-}
-
-Constant fold_cast(const NodeReader& node) {
-    if (node.integer("to", 0) != kFloatType) throw InputError("only casts to float are supported");
-    return {node.constant(0).tensor};
-}
-
-template <class Combine>
-Constant fold_arithmetic(const NodeReader& node) {
-    const Tensor& left = float_input(node, 0);
-    const Tensor& right = float_input(node, 1);
-    const bool left_is_longer = left.shape.size() >= right.shape.size();
-    Shape shape = left_is_longer ? left.shape : right.shape;
-    const Shape& shorter = left_is_longer ? right.shape : left.shape;
-    std::transform(shorter.rbegin(), shorter.rend(), shape.rbegin(), shape.rbegin(),
-                   [](std::int64_t a, std::int64_t b) { return a == 1 ? b : a; });
-    Tensor result = left.shape == shape ? left : broadcast(left, shape);
-    std::ranges::transform(result.values, broadcast(right, shape).values, result.values.begin(),
-                           Combine{});
-    return Constant::of(std::move(result));
-}
-
-Constant fold_matmul(const NodeReader& node) {
-    const Tensor& left = float_input(node, 0);
-    const Tensor& right = float_input(node, 1);
-    if (left.shape.size() != 2 || right.shape.size() != 2 || left.shape[1] != right.shape[0] ||
-        left.values.empty() || right.values.empty()) {
-        throw InputError(fmt::format("constants of {} and {} cannot be multiplied",
-                                     format_shape(left.shape), format_shape(right.shape)));
-    }
-    const auto rows = static_cast<int>(left.shape[0]);
-    const auto depth = static_cast<int>(left.shape[1]);
-    const auto columns = static_cast<int>(right.shape[1]);
-    Tensor product = Tensor::with_shape({rows, columns});
-    kernels::cpu::matmul(rows, columns, depth, {left.values.data(), depth},
-                         {right.values.data(), columns}, {product.values.data(), columns});
-    return Constant::of(std::move(product));
-}
-
-Constant fold_transpose(const NodeReader& node) {
-    const Constant& input = node.constant(0);
-    Shape reversed(input.tensor->shape.size());
-    std::iota(reversed.rbegin(), reversed.rend(), 0);
-    Constant result = Constant::of(transposed(*input.tensor, node.integers("perm", reversed)));
-    result.is_float = input.is_float;
+    variant.run(buffers);
     return result;
 }
 
-Constant fold_reshape(const NodeReader& node) {
-    Constant result = node.constant(0);
-    const Shape shape = find_layer_reader("Reshape")(node, result.tensor->shape).output;
-    result.tensor = std::make_shared<Tensor>(shape, result.tensor->values);
-    return result;
+bool only_moves(const Operator& op) {
+    if (const auto* resample = std::get_if<op::Resample>(&op)) {
+        return std::ranges::all_of(*resample->maps, [](const kernels::AxisMap& map) {
+            return std::ssize(map.taps) == map.outputs() &&
+                   std::ranges::adjacent_find(map.starts) == map.starts.end();
+        });
+    }
+    return is_one_of<op::Reshape, op::Permute, op::Concat>(op);
+}
+
+/// Moves each integer's place in a list through the kernel, and then looks the places up.
+Shape move_integers(const Node& node, const Values& operands, const Shape& output) {
+    Shape all;
+    std::vector<Floats> places;
+    std::vector<const float*> pointers;
+    for (const Value& operand : operands) {
+        Floats& own = places.emplace_back(operand.count());
+        std::iota(own.begin(), own.end(), all.size());
+        pointers.push_back(own.data());
+        const Shape& integers = operand.constant.integers.value();
+        all.insert(all.end(), integers.begin(), integers.end());
+    }
+    if (all.size() > kLargestExactFloat) throw Unsupported("on so many integers");
+    Shape moved;
+    for (const float place : compute(node, pointers, operands[0].shape, output).values) {
+        moved.push_back(all[static_cast<std::size_t>(place)]);
+    }
+    return moved;
+}
+
+std::int64_t combine(kernels::Arithmetic arithmetic, std::int64_t a, std::int64_t b) {
+    using enum kernels::Arithmetic;
+    // As unsigned numbers they wrap round, where signed ones would be undefined.
+    const auto left = static_cast<std::uint64_t>(a);
+    const auto right = static_cast<std::uint64_t>(b);
+    switch (arithmetic) {
+        case Add: return static_cast<std::int64_t>(left + right);
+        case Sub: return static_cast<std::int64_t>(left - right);
+        case Mul: return static_cast<std::int64_t>(left * right);
+        case Div:
+            if (b == 0) throw InputError("it divides an integer by zero");
+            return b == -1 ? static_cast<std::int64_t>(-left) : a / b;
+        case Pow: return saturated(std::pow(static_cast<double>(a), static_cast<double>(b)));
+        case Max: return std::max(a, b);
+        case Min: return std::min(a, b);
+        case PRelu: break;
+    }
+    throw Unsupported("on integers");
+}
+
+Shape combine_integers(const op::Binary& binary, const Shape& a, const Shape& b,
+                       std::int64_t count) {
+    Shape results(count);
+    for (int i = 0; i < count; ++i) {
+        results[i] =
+            combine(binary.arithmetic, a[binary.walks[0].offset(i)], b[binary.walks[1].offset(i)]);
+    }
+    return results;
 }
 
 }  // namespace
 
-Folder find_folder(const std::string& type) {
-    static const std::map<std::string, Folder> folders{
-        {"Add", fold_arithmetic<std::plus<>>},
-        {"Cast", fold_cast},
-        {"Constant", fold_constant},
-        {"Div", fold_arithmetic<std::divides<>>},
-        {"Identity", fold_identity},
-        {"MatMul", fold_matmul},
-        {"Mul", fold_arithmetic<std::multiplies<>>},
-        {"Reshape", fold_reshape},
-        {"Sub", fold_arithmetic<std::minus<>>},
-        {"Transpose", fold_transpose},
-    };
-    const auto found = folders.find(type);
-    return found == folders.end() ? nullptr : found->second;
+Value fold(const Node& node, const Values& operands, const Value& form) {
+    const bool is_exact = std::ranges::all_of(
+        operands, [](const Value& operand) { return operand.constant.integers.has_value(); });
+    if (is_exact && only_moves(node.op)) {
+        return Value::of_integers(form.shape, move_integers(node, operands, form.shape));
+    }
+    if (const auto* binary = std::get_if<op::Binary>(&node.op);
+        binary && is_exact && !form.is_float) {
+        return Value::of_integers(
+            form.shape, combine_integers(*binary, operands[0].constant.integers.value(),
+                                         operands[1].constant.integers.value(), form.count()));
+    }
+    std::vector<const float*> pointers;
+    for (const Value& operand : operands)
+        pointers.push_back(operand.constant.tensor->values.data());
+    Constant result = Constant::of(compute(node, pointers, operands[0].shape, form.shape));
+    result.is_float = form.is_float;
+    return Value::of(result);
 }
 
 }  // namespace convscope::onnx_import

@@ -1,15 +1,11 @@
-// ONNX operators that are computed once, at load, when all their inputs are constants.
 #pragma once
 
-#include <string>
-
-#include "engine/onnx/node_reader.hpp"
+#include "engine/onnx/value.hpp"
 
 namespace convscope::onnx_import {
 
-using Folder = Constant (*)(const NodeReader& node);
-
-/// Null if the operator cannot be folded.
-Folder find_folder(const std::string& type);
+/// Runs a node on constants, with the CPU's kernels. Integers stay exact wherever the node only
+/// moves them or does arithmetic on them.
+Value fold(const Node& node, const Values& operands, const Value& form);
 
 }  // namespace convscope::onnx_import

@@ -1,27 +1,63 @@
 #pragma once
 
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/graph/graph.hpp"
 #include "engine/onnx/constant.hpp"
 
+namespace onnx {
+class ModelProto;
+}  // namespace onnx
+
 namespace convscope {
+
+struct PictureSize {
+    int width = 0;
+    int height = 0;
+
+    bool operator==(const PictureSize&) const = default;
+};
 
 struct ImportOptions {
     /// Values for the graph's inputs, by position. The first gives the input its open sizes; the
     /// others become constants, as ONNX's test cases feed weights and shapes.
     std::vector<onnx_import::Constant> inputs;
+    /// A reference's arrays. The input takes its open sizes from its own, and a constant that is
+    /// named here becomes a tensor, so that it can be checked.
+    std::map<std::string, Shape> known_shapes;
+    std::optional<Shape> input_shape;  ///< Of a tensor that is going to be fed.
+    std::optional<PictureSize> size;
+    bool is_partial = false;  ///< Leave out what cannot be run, and do not refuse the model.
 };
 
-struct ImportedModel {
+struct ImportedGraph {
     Graph graph;
-    std::map<std::string, std::string> metadata;
-    std::uint64_t fingerprint = 0;  ///< A hash of the file.
+    bool has_open_size = false;
+    std::vector<std::string> left_out;  ///< The operators that a partial import stopped at.
+    std::uint64_t fingerprint = 0;      ///< A hash of the files.
 };
 
-/// Throws a FileError that names the cause; unsupported operators are all listed at once.
-ImportedModel import_onnx(const Path& file, const ImportOptions& options = {});
+/// Every failure is a FileError that names the cause, or an UnsupportedModel.
+class OnnxFile {
+public:
+    explicit OnnxFile(Path file);
+
+    /// The metadata properties, and the exporter's name as "producer_name".
+    std::map<std::string, std::string> metadata() const;
+
+    ImportedGraph import(const ImportOptions& options) const;
+
+private:
+    Path file_;
+    std::shared_ptr<onnx::ModelProto> model_;
+    std::uint64_t fingerprint_ = 0;
+};
+
+/// The ONNX operators that can be layers, or those that serve only for arithmetic on shapes.
+std::vector<std::string> supported_operators(bool on_constants_only);
 
 }  // namespace convscope

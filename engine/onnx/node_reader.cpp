@@ -6,6 +6,8 @@
 #include <onnx/onnx_pb.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/onnx/shapes.hpp"
+#include "engine/onnx/unsupported.hpp"
 
 namespace convscope::onnx_import {
 
@@ -55,29 +57,51 @@ std::string NodeReader::text(const std::string& attribute, const std::string& fa
 Constant NodeReader::tensor(const std::string& attribute) const {
     const Attribute* found = find(attribute, Attribute::TENSOR);
     if (!found) throw InputError(fmt::format("the attribute '{}' is missing", attribute));
-    return decode_constant(found->t());
+    return decode_constant(found->t(), &context_.side_files);
 }
 
-int NodeReader::axis(std::int64_t fallback, std::size_t rank, bool may_be_end) const {
-    const std::int64_t given = integer("axis", fallback);
-    const auto axes = static_cast<std::int64_t>(rank);
-    if (given < -axes || given > axes - (may_be_end ? 0 : 1)) {
-        throw InputError(fmt::format("there is no axis {} in a tensor of rank {}", given, rank));
-    }
-    return static_cast<int>(given < 0 ? given + axes : given);
+bool NodeReader::flag(const std::string& attribute, bool fallback) const {
+    return integer(attribute, fallback ? 1 : 0) != 0;
 }
 
-bool NodeReader::has_input(int index) const {
-    return index < node_.input_size() && !node_.input(index).empty();
+int NodeReader::axis(std::int64_t fallback) const {
+    return resolve_axis(integer("axis", fallback), input(0).rank());
+}
+
+const Value& NodeReader::input(int index) const {
+    if (!has_input(index)) throw InputError(fmt::format("input {} is missing", index));
+    return inputs_[index].value();
+}
+
+std::optional<Value> NodeReader::optional_input(int index) const {
+    return has_input(index) ? inputs_[index] : std::nullopt;
+}
+
+Values NodeReader::inputs() const {
+    Values all{input(0)};
+    for (int index = 1; index < input_count(); ++index) all.push_back(input(index));
+    return all;
 }
 
 const Constant& NodeReader::constant(int index) const {
-    if (!has_input(index)) throw InputError(fmt::format("input {} is missing", index));
-    const auto found = constants_.find(node_.input(index));
-    if (found == constants_.end()) {
-        throw InputError(fmt::format("its input '{}' must be a constant", node_.input(index)));
-    }
-    return found->second;
+    if (!input(index).is_constant()) throw Unsupported("with computed settings");
+    return input(index).constant;
+}
+
+Shape NodeReader::constant_integers(int index) const {
+    return constant(index).as_integers();
+}
+
+float NodeReader::number(int index, float fallback) const {
+    if (!has_input(index)) return fallback;
+    const Floats& values = constant(index).tensor->values;
+    if (values.size() != 1) throw InputError(fmt::format("input {} must be one number", index));
+    return values[0];
+}
+
+std::optional<Shape> NodeReader::list(const std::string& attribute, int index) const {
+    if (has(attribute)) return integers(attribute, {});
+    return has_input(index) ? std::optional(constant_integers(index)) : std::nullopt;
 }
 
 }  // namespace convscope::onnx_import

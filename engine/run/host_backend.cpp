@@ -2,6 +2,7 @@
 #include <chrono>
 
 #include "engine/run/backend.hpp"
+#include "engine/run/bound_steps.hpp"
 
 namespace convscope {
 namespace {
@@ -14,39 +15,29 @@ double microseconds_of(Work work) {
     return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
 }
 
+/// Unpacked weights are read where the graph holds them: a copy would double the memory.
+std::shared_ptr<const float> on_host(const SharedTensor& tensor, const kernels::Variant* variant) {
+    if (variant == nullptr || !variant->pack_weights) return {tensor, tensor->values.data()};
+    const auto packed =
+        std::make_shared<std::vector<float>>(variant->pack_weights(tensor->values.data()));
+    return {packed, packed->data()};
+}
+
 class HostBackend final : public Backend {
 public:
     explicit HostBackend(const Plan& plan)
-        : plan_(plan), workspace_(plan.workspace_floats), packed_(plan.steps.size()) {
-        for (std::size_t i = 0; i < plan.steps.size(); ++i) {
-            const Step& step = plan.steps[i];
-            if (step.variant.pack_weights) {
-                packed_[i] = step.variant.pack_weights(step.parameters->weights->values.data());
-            }
-        }
-    }
+        : plan_(plan), workspace_(plan.workspace_floats), steps_(plan, on_host) {}
 
     std::unique_ptr<Arena> make_arena() override;
 
     const Plan& plan() const { return plan_; }
 
-    void run_step(std::size_t index, float* arena) {
-        const Step& step = plan_.steps[index];
-        kernels::Buffers buffers = plan_.buffers(step, arena);
-        buffers.workspace = workspace_.data();
-        if (step.parameters) {
-            // Unpacked weights are read where the graph holds them: a copy would double the memory.
-            buffers.weights = step.variant.pack_weights ? packed_[index].data()
-                                                        : step.parameters->weights->values.data();
-            buffers.bias = step.parameters->bias->values.data();
-        }
-        step.variant.run(buffers);
-    }
+    void run_step(std::size_t index, float* arena) { steps_.run(index, arena, workspace_.data()); }
 
 private:
     const Plan& plan_;
     Floats workspace_;
-    std::vector<std::vector<float>> packed_;
+    BoundSteps steps_;
 };
 
 class HostArena final : public Arena {

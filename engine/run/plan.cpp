@@ -8,7 +8,8 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
-#include "engine/run/lowering.hpp"
+#include "engine/graph/lowering.hpp"
+#include "engine/run/backward.hpp"
 #include "kernels/scalar.hpp"
 
 namespace convscope {
@@ -22,7 +23,7 @@ std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
 
 /// The ReLU that a layer's kernel can apply as it stores its sums.
 std::optional<TensorId> fusable_relu(const Graph& graph, const Node& node) {
-    if (!parameters_of(node.op)) return std::nullopt;
+    if (!is_one_of<op::Conv, op::Dense>(node.op)) return std::nullopt;
     for (const Node* consumer : graph.consumers(node.output)) {
         if (std::holds_alternative<op::Relu>(consumer->op)) return consumer->output;
     }
@@ -41,7 +42,7 @@ std::vector<Step> choose_steps(const Plan& plan) {
         Step step{.name = graph.tensors[node.output].name,
                   .problem = *problem,
                   .variant = ladder.back(),
-                  .input = node.inputs[0],
+                  .node = &node,
                   .output = node.output,
                   .rectified = fusable_relu(graph, node),
                   .parameters = parameters_of(node.op)};
@@ -76,7 +77,9 @@ void place_tensors(Plan& plan) {
     constexpr int kForever = std::numeric_limits<int>::max();
     const std::vector<TensorId> owners = choose_owners(plan);
     std::vector<int> last_use(owners.size());
-    for (int i = 0; i < std::ssize(plan.steps); ++i) last_use[owners[plan.steps[i].input]] = i;
+    for (int i = 0; i < std::ssize(plan.steps); ++i) {
+        for (const TensorId input : plan.steps[i].node->inputs) last_use[owners[input]] = i;
+    }
     for (TensorId tensor = 0; tensor < std::ssize(owners); ++tensor) {
         // The input always stays, so that a pass can be replayed.
         if (plan.kept[tensor] || tensor == Graph::kInput) last_use[owners[tensor]] = kForever;
@@ -107,38 +110,11 @@ void place_tensors(Plan& plan) {
     plan.arena_floats = round_up(std::max<std::int64_t>(plan.arena_floats, 1), Plan::kArenaRow);
 }
 
-kernels::Problem under_rule(Rule rule, const kernels::Problem& problem) {
-    using kernels::Gate;
-    if (const auto* relu = std::get_if<kernels::ReluProblem>(&problem);
-        relu && rule != Rule::Gradient) {
-        return kernels::ReluProblem{
-            relu->count, rule == Rule::Guided ? Gate::ActiveAndPositive : Gate::Positive};
-    }
-    if (const auto* lcn = std::get_if<kernels::LcnProblem>(&problem); lcn && rule == Rule::Deconv) {
-        return kernels::ReluProblem{lcn->output_count(), Gate::Open};
-    }
-    return problem;
-}
-
-/// The gradients take a second half of the arena, laid out like the first.
-void add_backward_steps(Plan& plan) {
-    plan.gradient_shift = plan.arena_floats;
-    plan.arena_floats *= 2;
-    for (const Node& node : plan.graph->nodes) {
-        const auto forward = lower(*plan.graph, node, plan.batch);
-        if (!forward) continue;
-        for (const Rule rule : {Rule::Gradient, Rule::Guided, Rule::Deconv}) {
-            const kernels::Problem problem = under_rule(rule, *forward);
-            plan.backward_steps[{rule, node.output}] = static_cast<int>(plan.steps.size());
-            plan.steps.push_back({.name = plan.graph->tensors[node.output].name,
-                                  .problem = problem,
-                                  .variant = kernels::backward_ladder(plan.device, problem).back(),
-                                  .input = node.inputs[0],
-                                  .output = node.output,
-                                  .parameters = parameters_of(node.op),
-                                  .is_backward = true});
-        }
-    }
+void locate_buffers(const Plan& plan, Step& step) {
+    step.offsets = {.input = plan.offsets[step.node->inputs[0]],
+                    .output = plan.offsets[step.output],
+                    .rectified = step.rectified ? plan.offsets[*step.rectified] : -1,
+                    .operands = plan.operand_offsets(*step.node)};
 }
 
 }  // namespace
@@ -150,23 +126,20 @@ std::int64_t Step::bytes() const {
 }
 
 Shape Plan::shape(TensorId tensor) const {
-    Shape stacked = graph->tensors[tensor].shape;
+    Shape stacked = graph->tensors[tensor].stored_shape();
     if (batch == 1) return stacked;
     if (stacked.empty()) return {batch};
     stacked[0] *= batch;
     return stacked;
 }
 
-kernels::Buffers Plan::buffers(const Step& step, float* arena) const {
-    if (step.is_backward) {
-        return {.input = arena + gradient_shift + offsets[step.output],
-                .output = arena + gradient_shift + offsets[step.input],
-                .forward_input = arena + offsets[step.input],
-                .forward_output = arena + offsets[step.output]};
-    }
-    return {.input = arena + offsets[step.input],
-            .output = arena + offsets[step.output],
-            .rectified = step.rectified ? arena + offsets[*step.rectified] : nullptr};
+std::vector<std::int64_t> Plan::operand_offsets(const Node& node) const {
+    std::vector<std::int64_t> places;
+    auto input = node.inputs.begin();
+    places.reserve(node.constants.size());
+    for (const SharedTensor& constant : node.constants)
+        places.push_back(constant ? -1 : offsets[*input++]);
+    return places;
 }
 
 Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOptions& options) {
@@ -182,6 +155,7 @@ Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOpti
     plan.steps = choose_steps(plan);
     plan.forward_steps = static_cast<int>(plan.steps.size());
     place_tensors(plan);
+    for (Step& step : plan.steps) locate_buffers(plan, step);
     if (options.with_backward) add_backward_steps(plan);
     for (const Step& step : plan.steps) {
         plan.workspace_floats = std::max(plan.workspace_floats, step.variant.workspace_floats);

@@ -22,16 +22,36 @@ enum class Rule : std::uint8_t {
              ///< 2014).
 };
 
+/// The arena offset of each of a kernel's buffers; see kernels::Buffers. -1 where there is none.
+struct Offsets {
+    std::int64_t input = -1;
+    std::int64_t output = -1;
+    std::int64_t rectified = -1;
+    std::int64_t forward_input = -1;
+    std::int64_t forward_output = -1;
+    std::vector<std::int64_t> operands;  ///< -1 for the node's constants.
+};
+
+/// The steps that carry a node's gradient to one of its inputs.
+struct WayBack {
+    TensorId input = 0;
+    int overwriting = 0;
+    /// In place of that, if the input's gradient already holds another branch's.
+    std::vector<int> adding;
+};
+
 /// One kernel. A ReLU that follows a convolution or dense layer is part of that layer's step.
 struct Step {
     std::string name;  ///< The tensors that it writes, as "conv1+relu1".
     kernels::Problem problem;
     kernels::Variant variant;
-    TensorId input = 0;
+    const Node* node = nullptr;  ///< Points into the plan's graph.
     TensorId output = 0;
     std::optional<TensorId> rectified;
-    const Parameters* parameters = nullptr;  ///< Points into the plan's graph.
-    bool is_backward = false;                ///< It carries the gradient of `output` to `input`.
+    const Parameters* parameters = nullptr;
+    /// Where it reads and writes: the arena's places for the tensors and gradients it works on.
+    Offsets offsets;
+    int operand = 0;  ///< The one whose gradient a backward step finds.
 
     /// The bytes that a kernel must move if it skips nothing.
     std::int64_t bytes() const;
@@ -58,8 +78,8 @@ struct Plan {
     int batch = 1;
     std::vector<Step> steps;  ///< The forward pass, then any backward steps.
     int forward_steps = 0;
-    /// By the tensor whose gradient it carries on. A reshape has none.
-    std::map<std::pair<Rule, TensorId>, int> backward_steps;
+    /// By the tensor whose gradient they carry on. A reshape has none.
+    std::map<std::pair<Rule, TensorId>, std::vector<WayBack>> ways_back;
     std::vector<bool> kept;             ///< For each tensor.
     std::vector<std::int64_t> offsets;  ///< For each tensor, in floats.
     std::int64_t gradient_shift = 0;    ///< From a tensor's offset to its gradient's.
@@ -68,11 +88,11 @@ struct Plan {
 
     std::int64_t count(TensorId tensor) const { return graph->tensors[tensor].count() * batch; }
 
-    /// The graph's shape, with the batch multiplied into its first axis.
+    /// The stored shape, with the batch multiplied into its first axis.
     Shape shape(TensorId tensor) const;
 
-    /// A step's tensors within `arena`. Weights, workspace and stream are left to the back end.
-    kernels::Buffers buffers(const Step& step, float* arena) const;
+    /// The offsets of a node's operands, for a kernel that takes a list of them.
+    std::vector<std::int64_t> operand_offsets(const Node& node) const;
 };
 
 /// The batch, from 1 to `largest`, whose tensors take no more than about `floats`.

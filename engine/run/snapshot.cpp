@@ -23,7 +23,9 @@ Floats Snapshot::read_channel(TensorId tensor, int channel) const {
 NamedTensors Snapshot::read_all() const {
     NamedTensors tensors;
     for (TensorId tensor = 0; tensor < graph().tensor_count(); ++tensor) {
-        if (plan_->kept[tensor]) tensors.emplace_back(graph().tensors[tensor].name, read(tensor));
+        const TensorInfo& info = graph().tensors[tensor];
+        if (plan_->kept[tensor] && !info.is_internal)
+            tensors.emplace_back(info.name, info.in_model_order(read(tensor)));
     }
     return tensors;
 }

@@ -28,9 +28,10 @@ public:
     const Arena& arena() const { return *arena_; }
     const Timings& timings() const { return timings_; }
 
-    /// Copies to the host. The plan must have kept the tensor.
+    /// Copies to the host, in the stored order. The plan must have kept the tensor.
     Tensor read(TensorId tensor) const;
     Floats read_channel(TensorId tensor, int channel) const;
+    /// The model's own tensors, in its own shapes.
     NamedTensors read_all() const;
 
     /// For each channel. Only for a run that was inspected.

@@ -16,14 +16,6 @@ std::string position_of(std::size_t index, const Shape& shape) {
     return fmt::format("[{}]", fmt::join(position, ", "));
 }
 
-double largest_finite_magnitude(const Floats& values) {
-    float largest = 0;
-    for (const float value : values) {
-        if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
-    }
-    return largest;
-}
-
 }  // namespace
 
 TensorCheck compare(const std::string& name, const Tensor& actual, const StoredTensor& reference,

@@ -33,24 +33,28 @@ std::vector<onnx_import::Constant> read_numbered(const Path& folder, const std::
     return tensors;
 }
 
-Case load_test_data(const std::string& model_name, const Path& folder) {
+Case load_test_data(const VerifyRequest& request) {
+    const Path& folder = request.reference;
     const auto inputs = read_numbered(folder, "input");
     const auto outputs = read_numbered(folder, "output");
-    Case loaded{.model = load_model(model_name, {inputs})};
+    Case loaded{.model = load_model(request.model, request.settings,
+                                    {.inputs = inputs, .is_partial = request.is_partial})};
     const Graph& graph = *loaded.model.graph;
     if (!inputs.empty()) loaded.reference[loaded.model.input().name] = {*inputs[0].tensor};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
         const std::string name = i < graph.outputs.size() ? graph.tensors[graph.outputs[i]].name
                                                           : fmt::format("output_{}.pb", i);
-        loaded.reference[name] = {*outputs[i].tensor, outputs[i].was_half};
+        loaded.reference[name] = {*outputs[i].tensor, outputs[i].stored_type.is_half()};
     }
     return loaded;
 }
 
 Case load_case(const VerifyRequest& request) {
-    if (is_folder(request.reference)) return load_test_data(request.model, request.reference);
+    if (is_folder(request.reference)) return load_test_data(request);
     auto reference = read_npz(request.reference);
-    return {load_model(request.model), std::move(reference)};
+    ImportOptions options{.is_partial = request.is_partial};
+    for (const auto& [name, stored] : reference) options.known_shapes[name] = stored.tensor.shape;
+    return {load_model(request.model, request.settings, options), std::move(reference)};
 }
 
 /// How many of the model's inputs `given` stacks along its first axis; 0 if it is no such stack.
@@ -72,8 +76,9 @@ std::vector<TensorCheck> check_tensors(const Case& loaded, const VerifyRequest& 
     if (!request.input && stored_input == loaded.reference.end()) {
         return {failed(wanted.name, "nothing was compared: the reference lacks the model's input")};
     }
-    const Tensor input =
-        request.input ? load_input(*request.input, loaded.model) : stored_input->second.tensor;
+    const Tensor input = request.input
+                             ? wanted.in_model_order(load_input(*request.input, loaded.model))
+                             : stored_input->second.tensor;
     const int batch = batch_of(input.shape, wanted.shape);
     if (batch == 0) {
         return {failed(wanted.name,
@@ -82,7 +87,7 @@ std::vector<TensorCheck> check_tensors(const Case& loaded, const VerifyRequest& 
     }
 
     Runner runner(make_plan(loaded.model.graph, request.device, {.batch = batch}));
-    const auto snapshot = runner.run(input.values);
+    const auto snapshot = runner.run(wanted.in_stored_order(input).values);
     std::vector<TensorCheck> checks;
     bool compared_a_layer = false;
     for (TensorId tensor = 0; tensor < graph.tensor_count(); ++tensor) {
@@ -91,8 +96,12 @@ std::vector<TensorCheck> check_tensors(const Case& loaded, const VerifyRequest& 
         if (expected == loaded.reference.end() || (tensor == Graph::kInput && !request.input)) {
             continue;
         }
-        checks.push_back(
-            compare(expected->first, snapshot->read(tensor), expected->second, request.tolerance));
+        StoredTensor reference = expected->second;
+        // A model that computes in float16 is that coarse, however its results were saved.
+        reference.was_half = reference.was_half || graph.computes_in_half;
+        checks.push_back(compare(expected->first,
+                                 graph.tensors[tensor].in_model_order(snapshot->read(tensor)),
+                                 reference, request.tolerance));
         compared_a_layer = compared_a_layer || tensor != Graph::kInput;
     }
     if (!compared_a_layer) {
@@ -113,7 +122,7 @@ Verdict verify(const VerifyRequest& request) {
     const Case loaded = load_case(request);
     Verdict verdict{check_tensors(loaded, request)};
     for (const auto& [name, stored] : loaded.reference) {
-        if (!loaded.model.graph->find(name)) {
+        if (!loaded.model.graph->find(name) && loaded.model.left_out.empty()) {
             verdict.checks.push_back(failed(name, "the model has no tensor of this name"));
         }
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/base/files.hpp"
+#include "engine/model/settings.hpp"
 #include "engine/run/plan.hpp"
 #include "engine/verify/compare.hpp"
 
@@ -16,6 +17,8 @@ struct VerifyRequest {
     std::optional<Path> input;  ///< Fed in place of the reference's own input.
     Device device = Device::Cpu;
     Tolerance tolerance;
+    ModelSettings settings;
+    bool is_partial = false;
 };
 
 struct Verdict {

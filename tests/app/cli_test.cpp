@@ -15,13 +15,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using Words = std::vector<std::string>;
 
-/// With no display, whatever this machine has.
-Outcome convscope(const Words& arguments) {
-    Words command{"env", "-u", "DISPLAY", "WAYLAND_DISPLAY=none", convscope_program()};
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return run_process(command);
-}
-
 Outcome lenet(Words arguments) {
     arguments.insert(arguments.end(), {"--model", "lenet5"});
     return convscope(arguments);

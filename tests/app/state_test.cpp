@@ -79,9 +79,9 @@ TEST(FilterPictures, AColourFilterAndADenseUnitShowTheirOwnWeights) {
         scratch, "1 3 1 1",
         floats("w", "2 3 1 1", "0 0 0  2 -2 0") + floats("v", "2 2", "0 1  0 -1") +
             node("Conv", "x w", "c") + node("Flatten", "c", "f") + node("MatMul", "f v", "y")));
-    EXPECT_THAT(FilterPictures::of(*model.graph, 1).value().picture(1, Theme::Dark).samples,
+    EXPECT_THAT(FilterPictures::of(model, 1).value().picture(1, Theme::Dark).samples,
                 testing::ElementsAre(255, 0, 128));
-    const Image unit = FilterPictures::of(*model.graph, 3).value().picture(1, Theme::Dark);
+    const Image unit = FilterPictures::of(model, 3).value().picture(1, Theme::Dark);
     EXPECT_GT(unit.at(0, 0)[0], unit.at(0, 0)[2]);  // Orange excites.
     EXPECT_LT(unit.at(1, 0)[0], unit.at(1, 0)[2]);
 }

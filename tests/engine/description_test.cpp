@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/graph/structure.hpp"
 #include "engine/model/model.hpp"
 
 namespace convscope::test {
@@ -24,9 +25,9 @@ TEST_F(Description, StagesFollowOneChannel) {
 
 TEST_F(Description, OnlyUnrectifiedTensorsAreSigned) {
     for (const char* name : {"conv1", "fc3", "fc5"})
-        EXPECT_TRUE(is_signed(graph, id(name))) << name;
+        EXPECT_TRUE(graph.tensors[id(name)].is_signed) << name;
     for (const char* name : {"relu1", "pool2", "flatten", "prob"})
-        EXPECT_FALSE(is_signed(graph, id(name))) << name;
+        EXPECT_FALSE(graph.tensors[id(name)].is_signed) << name;
 }
 
 TEST_F(Description, AValueLiesAtTheCentreOfWhatItSees) {

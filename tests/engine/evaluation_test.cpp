@@ -67,8 +67,8 @@ TEST_F(Datasets, AListsFaultsAreNamedByLine) {
 }
 
 TEST_F(Datasets, ClassFoldersGoByLabelIdOrNumber) {
-    model.card.labels = {"zero", "Siamese cat", "crane", "crane"};
-    model.card.class_ids = {"n00", "n01", "n02", "n03"};
+    model.card.labels.names = {"zero", "Siamese cat", "crane", "crane"};
+    model.card.labels.ids = {"n00", "n01", "n02", "n03"};
     for (const char* name : {"9", "n03", "siamese_cat"})
         scratch.copy(sample("digits/1.png"), Path("set") / name / "a.PNG");
     scratch.write("set/9/notes.txt", "not an image");

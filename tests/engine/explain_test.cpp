@@ -7,7 +7,7 @@
 #include "engine/model/input.hpp"
 #include "engine/run/runner.hpp"
 #include "tests/support/devices.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/onnx_files.hpp"
 #include "tests/support/values.hpp"
 
 namespace convscope::test {
@@ -152,14 +152,17 @@ TEST_P(Explaining, MaximizeFindsAnInputOfTheClass) {
 INSTANTIATE_ON(Explaining, Device::Reference, Device::Cpu, Device::Cuda);
 
 TEST(ReceptiveField, CoversEveryBranch) {
-    const Shape maps{1, 1, 9, 9};
-    const kernels::Axis one{9, 9};
-    const kernels::Axis five{9, 9, 5, 1, 2};
-    const Graph graph{{{"x", maps}, {"tall", maps}, {"wide", maps}, {"joined", maps}},
-                      {{op::MaxPool{five, one}, {0}, 1},
-                       {op::MaxPool{one, five}, {0}, 2},
-                       {op::Relu{}, {1, 2}, 3}},
-                      {3}};
+    const Scratch scratch;
+    const auto pool = [](const std::string& name, const std::string& kernel,
+                         const std::string& pads) {
+        return node("MaxPool", "x", name,
+                    ints_attribute("kernel_shape", kernel) + ints_attribute("pads", pads));
+    };
+    const Graph graph =
+        *load_model(write_model(scratch, "1 1 9 9",
+                                pool("tall", "5 1", "2 0 2 0") + pool("wide", "1 5", "0 2 0 2") +
+                                    node("Add", "tall wide", "y")))
+             .graph;
     EXPECT_EQ(receptive_field(graph, 3, 4 * 9 + 4), (Field{2, 2, 6, 6}));
 }
 

@@ -2,7 +2,10 @@
 #include <stb_image_write.h>
 
 #include "engine/image/codec.hpp"
+#include "engine/image/format.hpp"
+#include "engine/image/preprocess.hpp"
 #include "engine/image/transform.hpp"
+#include "engine/model/input.hpp"
 #include "tests/support/files.hpp"
 
 namespace convscope::test {
@@ -71,11 +74,88 @@ TEST(Codec, RefusesATruncatedFileOfEveryFormat) {
     }
 }
 
-TEST(Codec, NamesTheFormatsThatItLacks) {
+#define SKIP_WITHOUT_FALLBACK() \
+    if (!has_fallback_decoder()) GTEST_SKIP() << "this build lacks ImageMagick"
+
+TEST(Codec, ABuildWithoutTheFallbackNamesTheFormatsThatItLacks) {
+    if (has_fallback_decoder()) GTEST_SKIP() << "this build has ImageMagick";
     EXPECT_THAT([] { read_image(fixture("small.webp")); },
                 refuses_with("small.webp: WebP is not supported"));
     EXPECT_THAT([] { read_image(fixture("small.tiff")); }, refuses_with("TIFF is not supported"));
     EXPECT_THAT([] { decode_image("P5 1 1 65535 ab"); }, refuses_with("16-bit PNM"));
+}
+
+TEST(Codec, AwkwardFormatsLookAsInPillowWhateverTheyAreCalled) {
+    SKIP_WITHOUT_FALLBACK();
+    const Scratch scratch;
+    for (const std::string name : {"cmyk.jpg", "cmyk.tiff", "bits.pbm", "photo.avif", "photo.heic",
+                                   "turned.png", "turned.tiff", "turned.webp"}) {
+        const Image image = read_image(scratch.copy(fixture("pictures/" + name), name + ".gif"));
+        EXPECT_LE(largest_difference(with_channels(image, 3),
+                                     read_image(fixture("pictures/" + name + ".seen.png"))),
+                  3)
+            << name;
+    }
+}
+
+TEST(Codec, SixteenBitGreyIsARamp) {
+    SKIP_WITHOUT_FALLBACK();
+    for (const char* name : {"ramp-16.png", "ramp-16.pgm", "ramp-16.tiff"}) {
+        const Image ramp = with_channels(read_image(fixture(name)), 1);
+        ASSERT_EQ(ramp.samples.size(), 256);
+        for (int i = 0; i < 256; ++i) EXPECT_EQ(ramp.samples[i], i) << name;
+    }
+}
+
+TEST(Codec, PnmSamplesAreScaledFromTheirOwnMaximum) {
+    SKIP_WITHOUT_FALLBACK();
+    EXPECT_THAT(decode_image("P2 3 1 # comment\n15 0 5 15\n").samples,
+                testing::ElementsAre(0, 85, 255));
+    EXPECT_THAT(decode_image("P5\n# 255\n2 1 3\n\1\3").samples, testing::ElementsAre(85, 255));
+}
+
+TEST(Codec, TheFallbackRefusesTruncatedFilesToo) {
+    SKIP_WITHOUT_FALLBACK();
+    for (const char* name : {"small.webp", "small.tiff", "ramp-16.pgm", "pictures/bits.pbm",
+                             "pictures/photo.heic", "pictures/photo.avif"}) {
+        const std::string bytes = read_file(fixture(name));
+        EXPECT_THAT([&] { decode_image(bytes.substr(0, bytes.size() * 3 / 4)); },
+                    refuses_with("truncated"))
+            << name;
+    }
+}
+
+TEST(Codec, EveryValidSharedPictureOpensAndNoInvalidOne) {
+    SKIP_WITHOUT_FALLBACK();
+    const Path root = outside_data("images");
+    SKIP_IF_ABSENT(root);
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
+        const Path& file = entry.path();
+        if (!looks_like_input(file)) continue;
+        if (file.parent_path().filename() == "pngsuite" &&
+            file.filename().native().starts_with('x')) {
+            EXPECT_THROW(read_image(file), InputError) << file;
+        } else {
+            EXPECT_NO_THROW(read_image(file)) << file;
+        }
+    }
+    EXPECT_EQ(read_image(root / "pnm/hopper_1bit_plain.pbm"),
+              read_image(root / "pnm/hopper_1bit.pbm"));
+    EXPECT_EQ(read_image(root / "tiff/hopper_lzw.tif"), read_image(root / "tiff/hopper.tif"));
+}
+
+TEST(Transform, StretchAndFitAgreeWithPillow) {
+    const Image photo = read_image(fixture("photo.png"));
+    const auto prepared = [&](Fit fit, const Shape& shape) {
+        const Preprocessing steps{fit, {0, 0, 0}, {1, 1, 1}};
+        return fed_picture(preprocess(photo, steps, shape), steps);
+    };
+    EXPECT_LE(largest_difference(prepared(Fit::Stretch, {1, 3, 70, 40}),
+                                 read_image(fixture("stretch-40x70.png"))),
+              1);
+    EXPECT_LE(
+        largest_difference(prepared(Fit::Whole, {1, 3, 30, 30}), read_image(fixture("fit-30.png"))),
+        1);
 }
 
 TEST(Codec, RefusesTooManyPixelsFromTheHeaderAlone) {

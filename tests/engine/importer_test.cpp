@@ -65,11 +65,100 @@ TEST_F(Importer, SoftmaxWithNoAxisFollowsItsOpset) {
 }
 
 TEST_F(Importer, ListsEveryUnsupportedOperatorAtOnce) {
-    EXPECT_THAT(
-        [&] {
-            load("1 4", node("Erf", "x", "a") + node("Relu", "a", "b") + node("TopK", "b", "y"));
-        },
-        refuses_with("model.onnx: unsupported operators: Erf, TopK"));
+    const std::string body = node("Conv", "x x", "a") + node("Hardmax", "a", "b") +
+                             node("Relu", "b", "c") + node("Less", "c c", "d") +
+                             node("TopK", "d", "y");
+    EXPECT_THAT([&] { load("1 1 4 4", body); },
+                refuses_with("model.onnx: unsupported operators: Conv with computed weights, "
+                             "Hardmax, Less on computed values, TopK"));
+}
+
+TEST_F(Importer, NodesMayComeInAnyOrderButNotInACircle) {
+    EXPECT_EQ(run(load("1 2", node("Relu", "a", "y") + node("Neg", "x", "a")), {1, -2}).values,
+              (Floats{0, 2}));
+    EXPECT_THAT([&] { load("1 2", node("Add", "x y", "a") + node("Neg", "a", "y")); },
+                refuses_with("in a circle"));
+}
+
+TEST_F(Importer, LrnFollowsAlexNetsFormula) {
+    const Model model =
+        load("1 5 1 1", node("LRN", "x", "y",
+                             int_attribute("size", 5) + float_attribute("alpha", 5e-4F) +
+                                 float_attribute("beta", 0.75F) + float_attribute("bias", 2)));
+    EXPECT_NEAR(run(model, Floats(5, 100.0F)).values[2], 23.237, 1e-3);
+}
+
+TEST_F(Importer, GroupsSeeOnlyTheirOwnChannels) {
+    const Model two = load("1 4 1 1", filled("w", "6 2 1 1", 12, 1) +
+                                          node("Conv", "x w", "y", int_attribute("group", 2)));
+    EXPECT_EQ(run(two, {1, 2, 10, 20}).values, (Floats{3, 3, 3, 30, 30, 30}));
+    const Model eight = load("1 8 1 1", filled("w", "64 1 1 1", 64, 2) +
+                                            node("Conv", "x w", "y", int_attribute("group", 8)));
+    const Floats output = run(eight, {0, 1, 2, 3, 4, 5, 6, 7}).values;
+    for (int channel = 0; channel < 64; ++channel) EXPECT_EQ(output[channel], 2 * (channel / 8));
+}
+
+TEST_F(Importer, ShapeArithmeticStaysExactBeyondWhatAFloatHolds) {
+    // (2^40 + 3) - 2^40 = 3, and the shape is [3, -1].
+    const Model model =
+        load("1 6", int64s("big", "2", "1099511627779 1099511627775") +
+                        int64s("base", "", "1099511627776") +
+                        node("Concat", "big", "same", int_attribute("axis", 0)) +
+                        node("Sub", "same base", "shape") + node("Reshape", "x shape", "y"));
+    EXPECT_EQ(model.graph->tensors[model.output()].shape, (Shape{3, 2}));
+}
+
+TEST_F(Importer, AnIfOnAShapeTakesItsBranchAtLoad) {
+    const auto branch = [](const std::string& name, const std::string& type) {
+        return "attribute { name: '" + name + "' type: GRAPH g { " + node(type, "x", name) +
+               " output { name: '" + name + "' } } } ";
+    };
+    const Model model = load(
+        "1 2",
+        int64s("two", "", "2") + node("Size", "x", "size") + node("Equal", "size two", "test") +
+            node("If", "test", "y", branch("then_branch", "Neg") + branch("else_branch", "TopK")));
+    EXPECT_EQ(run(model, {1, -2}).values, (Floats{-1, 2}));
+}
+
+TEST_F(Importer, TheModelsOwnFunctionsAreInlinedWithTheCallersAttributes) {
+    // The body ends the graph, so that a function can follow, and then reopens it.
+    const std::string function =
+        "} functions { domain: 'mine' name: 'Twice' input: 'a' output: 'b' attribute: 'slope' " +
+        node("LeakyRelu", "a", "h",
+             "attribute { name: 'alpha' type: FLOAT ref_attr_name: 'slope' }") +
+        node("Add", "h h", "b") + "} graph { ";
+    const Model model = load(
+        "1 2", node("Twice", "x", "m", "domain: 'mine' " + float_attribute("slope", 0.25F)) +
+                   node("Twice", "m", "y", "domain: 'mine' " + float_attribute("slope", 0.5F)) +
+                   function);
+    EXPECT_EQ(run(model, {1, -8}).values, (Floats{4, -4}));
+}
+
+TEST_F(Importer, ChannelsLastTensorsShowAsMapsAndKeepTheirShapes) {
+    const Model model =
+        load("N 6 5 3", filled("w", "64 3 1 1", 192, 1) +
+                            node("Transpose", "x", "a", ints_attribute("perm", "0 3 1 2")) +
+                            node("Conv", "a w", "b") +
+                            node("Transpose", "b", "c", ints_attribute("perm", "0 2 3 1")) +
+                            node("Relu", "c", "y"));
+    EXPECT_EQ(model.input().layout(), (MapLayout{3, 6, 5}));
+    EXPECT_EQ(model.graph->tensors[model.output()].layout(), (MapLayout{64, 6, 5}));
+    const NamedTensors all = Runner(make_plan(model.graph, Device::Cpu))
+                                 .run(load_input(fixture("photo.png"), model).values)
+                                 ->read_all();
+    const Tensor& input = all.front().second;
+    const Tensor& output = all.back().second;
+    EXPECT_EQ(input.shape, (Shape{1, 6, 5, 3}));
+    EXPECT_EQ(output.shape, (Shape{1, 6, 5, 64}));
+    for (int pixel = 0; pixel < 30; ++pixel) {
+        const float* rgb = &input.values[3 * pixel];
+        EXPECT_NEAR(output.values[64 * pixel + 9], std::max(rgb[0] + rgb[1] + rgb[2], 0.0F), 1e-5);
+    }
+}
+
+TEST_F(Importer, LongRowsAreFoldedIntoMaps) {
+    EXPECT_EQ(load("1 2 17328", node("Relu", "x", "y")).input().layout(), (MapLayout{2, 114, 152}));
+    EXPECT_EQ(load("1 2 1009", node("Relu", "x", "y")).input().layout(), (MapLayout{2018, 1, 1}));
 }
 
 TEST_F(Importer, RefusesInconsistentGraphsNamingTheNode) {
@@ -83,7 +172,7 @@ TEST_F(Importer, RefusesInconsistentGraphsNamingTheNode) {
     expect_refusal("1 1 4 4", floats("w", "1 1 2 2", "1 2") + conv,
                    "Conv 'y': the data is truncated");
     expect_refusal("1 1 4 4", conv, "'w' is not available");
-    expect_refusal("1 1 4 4", node("Conv", "x x", "y"), "must be a constant");
+
     expect_refusal("1 1 1 1", floats("w", "1 1 2 2", "1 2 3 4") + conv,
                    "does not fit an input of 1x1x1x1");
     expect_refusal(
@@ -92,30 +181,29 @@ TEST_F(Importer, RefusesInconsistentGraphsNamingTheNode) {
         "strides is (0, 1)");
     expect_refusal("1 4", node("Relu", "x", "y") + node("Relu", "x", "y"), "used twice");
     expect_refusal("1 4", node("Relu", "x", "z"), "'y' is not a tensor");
-    expect_refusal("1 3 N N", node("Relu", "x", "y"), "axis 2 of the input 'x' has no fixed size");
+    expect_refusal("1 N", node("Relu", "x", "y"), "axis 1 of the input 'x' has no fixed size");
     expect_refusal("1 99999 99999 99999", node("Relu", "x", "y"), "past the limit");
 }
 
 TEST_F(Importer, AModelWithoutACardSaysThatItGuesses) {
     const Model model = load("N 3 4 6", node("Flatten", "x", "f") + node("Softmax", "f", "y"));
-    EXPECT_THAT(model.guess_notice(), testing::HasSubstr("guessing"));
+    EXPECT_THAT(model.warnings(), testing::ElementsAre(testing::HasSubstr("guessing")));
     EXPECT_EQ(model.card.output, OutputKind::Probabilities);
     EXPECT_EQ(model.label(3), "class 3");
     EXPECT_EQ(load_input(fixture("grey.png"), model).shape, (Shape{1, 3, 4, 6}));
-    EXPECT_EQ(load("1 4", node("Relu", "x", "y")).card.output, OutputKind::Logits);
 }
 
-TEST_F(Importer, ReadsFormat1OfTheCardAndNoLaterOne) {
+TEST_F(Importer, ReadsFormat1OfTheCardAndRefusesAFutureOne) {
     const std::string relu = node("Relu", "x", "y");
     const Model model =
-        load("1 1 1 2", relu, 13,
+        load("1 1 1 2", node("Flatten", "x", "y"), 13,
              R"({"format": 1, "title": "Mine", "output": "scores", "labels": ["a", "b"],
         "preprocessing": {"fit": "crop", "mean": [10], "deviation": [2]}})");
     EXPECT_EQ(std::tuple(model.card.title, model.card.output, model.label(1)),
               std::tuple("Mine", OutputKind::Scores, "b"));
     EXPECT_EQ(preprocess({2, 1, 1, {10, 30}}, model.card.preprocessing, model.input().shape).values,
               (Floats{0, 10}));
-    EXPECT_THAT([&] { load("1 2", relu, 13, R"({"format": 2})"); }, refuses_with("format 2"));
+    EXPECT_THAT([&] { load("1 2", relu, 13, R"({"format": 3})"); }, refuses_with("format 3"));
     EXPECT_THAT([&] { load("1 2", relu, 13, R"({"format": 1)"); }, refuses_with("card is damaged"));
 }
 

@@ -1,45 +1,77 @@
+// ONNX's own node tests, from the libonnx-testdata package.
 #include <regex>
+
+#include <onnx/onnx_pb.h>
 
 #include "engine/verify/verify.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
 
 namespace convscope::test {
 namespace {
 
+/// A copy among the outside data serves a host that lacks the package.
+Path suite_folder() {
+    const Path outside = outside_data("onnx-node-tests");
+    return is_folder(outside) ? outside : "/usr/share/libonnx-testdata/data/node";
+}
+
+bool is_float(const onnx::ValueInfoProto& value) {
+    using Type = onnx::TensorProto;
+    const int type = value.type().tensor_type().elem_type();
+    return type == Type::FLOAT || type == Type::FLOAT16 || type == Type::DOUBLE;
+}
+
+/// A case with floats going in and coming out, of operators that we claim as layers.
+bool must_pass(const Path& folder) {
+    onnx::ModelProto model;
+    model.ParseFromString(read_file(folder / "model.onnx"));
+    const onnx::GraphProto& graph = model.graph();
+    const std::vector<std::string> claimed = supported_operators(false);
+    const auto is_claimed = [&](const auto& node) {
+        return std::ranges::count(claimed, node.op_type()) > 0;
+    };
+    return graph.input_size() > 0 && is_float(graph.input(0)) && is_float(graph.output(0)) &&
+           std::all_of(graph.node().begin(), graph.node().end(), is_claimed) &&
+           !std::regex_search(folder.filename().string(),
+                              std::regex("(conv|maxpool).*_3d|training|STRING|BFLOAT"));
+}
+
 using OnnxSuite = OnDevice;
 
-// ONNX's own test cases, from the libonnx-testdata package.
-TEST_P(OnnxSuite, EveryFloatCaseOfOurOperatorsPasses) {
-    const Path root = "/usr/share/libonnx-testdata/data/node";
-    SKIP_IF_ABSENT(root);
-    const std::regex ours(
-        "test_(basic_conv_|conv_|maxpool|relu|gemm|matmul_|softmax|flatten|reshape|identity|"
-        "dropout)"
-        ".*");
-    // Other ranks and types, second outputs, batched weights or biases, and cases that are not one
-    // operator.
-    const std::regex beyond(
-        ".*(_1d_|_3d|_4d|uint8|argmax|mask|expanded|_opt|sequence|transposeA|all_attributes|matrix_"
-        "bias).*");
+TEST_P(OnnxSuite, EveryFloatCaseOfOurOperatorsPassesAndNoneIsAnsweredWrongly) {
+    SKIP_IF_ABSENT(suite_folder());
     int passed = 0;
-    for (const Path& folder : list_folder(root)) {
-        const std::string name = folder.filename();
-        if (!std::regex_match(name, ours)) continue;
+    int required = 0;
+    for (const Path& folder : list_folder(suite_folder())) {
+        required += must_pass(folder) ? 1 : 0;
         try {
             const Verdict verdict =
                 verify({folder / "model.onnx", folder / "test_data_set_0", {}, GetParam()});
-            EXPECT_EQ(verdict.first_failure(), nullptr) << name;
+            EXPECT_EQ(verdict.first_failure(), nullptr)
+                << folder << verdict.first_failure()->failure;
             ++passed;
         } catch (const InputError& refusal) {
-            EXPECT_TRUE(std::regex_match(name, beyond)) << refusal.what();
+            EXPECT_FALSE(must_pass(folder)) << refusal.what();
         }
     }
-    EXPECT_GE(passed, 55);
-    RecordProperty("passed", passed);
+    EXPECT_GE(required, 400);
+    std::cout << passed << " cases passed; " << required << " had to\n";
 }
 
 INSTANTIATE_ON(OnnxSuite, Device::Reference, Device::Cpu, Device::Cuda);
+
+TEST(OnnxSuiteByCommand, EachCasePassesOrIsRefused) {
+    SKIP_IF_ABSENT(suite_folder());
+    for (const Path& folder : list_folder(suite_folder())) {
+        const Outcome outcome =
+            convscope({"--verify", "--device", "cpu", "--model", folder / "model.onnx",
+                       "--reference", folder / "test_data_set_0"});
+        EXPECT_TRUE(outcome.status == 0 || (outcome.status == 2 && !must_pass(folder)))
+            << folder << outcome.out << outcome.err;
+    }
+}
 
 }  // namespace
 }  // namespace convscope::test

@@ -57,6 +57,14 @@ std::vector<Case> cases() {
         {"ReluOfDeconv", ReluProblem{99, Gate::Positive}},
         {"ReluOfGuided", ReluProblem{99, Gate::ActiveAndPositive}},
         {"ReluLong", ReluProblem{50'001}},
+        {"LogSoftmax", SoftmaxProblem{2, 40, 3, true}},
+        {"ConvDepthwiseWide", conv(2, 6, 6, window(13, 5, 2, 2), 6)},
+        {"ConvDepthwiseDilated",
+         ConvProblem{1, 3, 3, 3, window(9, 3, 1, 2, 2), window(14, 3, 3, 1, 2)}},
+        {"ConvTransposed", TransposedConvProblem{conv(2, 5, 9, {14, 7, 3, 2, 1})}},
+        {"ConvTransposedGrouped", TransposedConvProblem{conv(1, 4, 4, window(12, 4, 2, 1), 4)}},
+        {"Scale", ScaleProblem{{2, 5, 37}}},
+        {"Permute", PermuteProblem{{3, {70, 3, 90}, {1, 6300, 70}}}},
         {"SoftmaxClasses", SoftmaxProblem{3, 1000, 1}},
         {"SoftmaxOneClass", SoftmaxProblem{2, 1, 1}},
         {"SoftmaxOverChannels", SoftmaxProblem{2, 11, 35}},
@@ -79,14 +87,22 @@ Operands random_operands(const Problem& problem) {
 
 enum class Rectify : std::uint8_t { No, Beside, InPlace };
 
+GuardedBuffer weights_for(Device device, const Variant& variant, const Operands& operands) {
+    if (variant.pack_weights) return {device, variant.pack_weights(operands.weights.data())};
+    return {device, operands.weights};
+}
+
+bool can_rectify(const Problem& problem) {
+    return std::holds_alternative<ConvProblem>(problem) ||
+           std::holds_alternative<DenseProblem>(problem);
+}
+
 /// The output, then the rectified copy's buffer.
 Floats run(Device device, const Variant& variant, const Problem& problem, const Operands& operands,
            Rectify rectify) {
     const Floats unwritten(footprint(problem).outputs, -12345.0F);
     GuardedBuffer input(device, operands.input);
-    GuardedBuffer weights =
-        variant.pack_weights ? GuardedBuffer(device, variant.pack_weights(operands.weights.data()))
-                             : GuardedBuffer(device, operands.weights);
+    GuardedBuffer weights = weights_for(device, variant, operands);
     GuardedBuffer bias(device, operands.bias);
     GuardedBuffer output(device, unwritten);
     GuardedBuffer rectified(device, unwritten);
@@ -122,7 +138,7 @@ void expect_ladder_matches(Device device, const Problem& problem, const Operands
 Floats run_backward(Device device, const Variant& variant, const Operands& operands,
                     const Floats& output, const Floats& gradient) {
     GuardedBuffer from(device, gradient);
-    GuardedBuffer weights(device, operands.weights);
+    GuardedBuffer weights = weights_for(device, variant, operands);
     GuardedBuffer to(device, Floats(operands.input.size(), -12345.0F));
     GuardedBuffer workspace(device, Floats(variant.workspace_floats, kNan));
     GuardedBuffer forward_input(device, operands.input);
@@ -152,7 +168,7 @@ protected:
 TEST_P(Variants, MatchTheReference) {
     const Operands operands = random_operands(problem());
     expect_ladder_matches(device(), problem(), operands);
-    if (operands.weights.empty()) return;
+    if (!can_rectify(problem())) return;
     expect_ladder_matches(device(), problem(), operands, Rectify::Beside);
     expect_ladder_matches(device(), problem(), operands, Rectify::InPlace);
 }
@@ -161,7 +177,7 @@ TEST_P(Variants, PassNanOn) {
     Operands operands = random_operands(problem());
     operands.input[operands.input.size() / 2] = kNan;
     expect_ladder_matches(device(), problem(), operands,
-                          operands.weights.empty() ? Rectify::No : Rectify::Beside);
+                          can_rectify(problem()) ? Rectify::Beside : Rectify::No);
 }
 
 TEST_P(Variants, MatchTheReferenceGoingBack) {

@@ -36,7 +36,8 @@ Path write_model(const Scratch& scratch, const std::string& input, const std::st
         "input {{ name: 'x' type {{ tensor_type {{ elem_type: 1 shape {{ {} }} }} }} }} }}",
         opset, body, sizes);
     onnx::ModelProto model;
-    if (!google::protobuf::TextFormat::ParseFromString(text, &model)) throw std::logic_error(text);
+    // Merging lets a body close the graph, add a function, and open the graph again.
+    if (!google::protobuf::TextFormat::MergeFromString(text, &model)) throw std::logic_error(text);
     if (!card.empty()) {
         onnx::StringStringEntryProto& entry = *model.add_metadata_props();
         entry.set_key("convscope");
@@ -60,6 +61,25 @@ std::string floats(const std::string& name, const std::string& sizes, const std:
 
 std::string ints_attribute(const std::string& name, const std::string& values) {
     return fmt::format("attribute {{ name: '{}' type: INTS {} }} ", name, repeated("ints", values));
+}
+
+std::string int64s(const std::string& name, const std::string& sizes, const std::string& values) {
+    return fmt::format("initializer {{ name: '{}' data_type: 7 {} {} }} ", name,
+                       repeated("dims", sizes), repeated("int64_data", values));
+}
+
+std::string int_attribute(const std::string& name, int value) {
+    return fmt::format("attribute {{ name: '{}' type: INT i: {} }} ", name, value);
+}
+
+std::string float_attribute(const std::string& name, float value) {
+    return fmt::format("attribute {{ name: '{}' type: FLOAT f: {} }} ", name, value);
+}
+
+std::string filled(const std::string& name, const std::string& sizes, int count, float value) {
+    std::string values;
+    for (int i = 0; i < count; ++i) values += fmt::format("{} ", value);
+    return floats(name, sizes, values);
 }
 
 Path write_with_changed_weight(const Scratch& scratch, const std::string& model,

@@ -18,6 +18,11 @@ std::string node(const std::string& type, const std::string& inputs, const std::
                  const std::string& attributes = "");
 std::string floats(const std::string& name, const std::string& sizes, const std::string& values);
 std::string ints_attribute(const std::string& name, const std::string& values);
+std::string int64s(const std::string& name, const std::string& sizes, const std::string& values);
+std::string int_attribute(const std::string& name, int value);
+std::string float_attribute(const std::string& name, float value);
+/// An initializer with the same value in all `count` places.
+std::string filled(const std::string& name, const std::string& sizes, int count, float value);
 
 /// A copy of a built-in model in which the first float of `initializer` is changed.
 Path write_with_changed_weight(const Scratch& scratch, const std::string& model,

@@ -50,4 +50,13 @@ Path convscope_program() {
     return std::filesystem::canonical("/proc/self/exe").parent_path() / "convscope";
 }
 
+Outcome convscope(const std::vector<std::string>& arguments,
+                  const std::vector<std::string>& environment) {
+    std::vector<std::string> command{"env", "-u", "DISPLAY", "WAYLAND_DISPLAY=none"};
+    command.insert(command.end(), environment.begin(), environment.end());
+    command.push_back(convscope_program());
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return run_process(command);
+}
+
 }  // namespace convscope::test

@@ -25,4 +25,8 @@ bool is_installed(const std::string& program);
 /// The built program, which lies beside the tests.
 Path convscope_program();
 
+/// With no display, whatever this machine has. `environment` is as "NAME=value".
+Outcome convscope(const std::vector<std::string>& arguments,
+                  const std::vector<std::string>& environment = {});
+
 }  // namespace convscope::test

@@ -1,0 +1,62 @@
+#include "app/cli/usage.hpp"
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+
+namespace convscope::app {
+namespace {
+
+void check_explain_usage(const Options& options,
+                         const std::function<bool(const std::string&)>& was_given) {
+    const Method method = options.question.method;
+    const std::string_view name = kMethodNames[static_cast<int>(method)];
+    const bool takes_one = method != Method::Top9 && method != Method::Maximize;
+    const std::map<std::string, bool> applies{
+        {"--steps", method == Method::Integrated || method == Method::Maximize},
+        {"--square", method == Method::Occlusion},
+        {"--stride", method == Method::Occlusion},
+        {"--at", takes_one && method != Method::GradCam && method != Method::Occlusion}};
+    for (const auto& [flag, is_allowed] : applies) {
+        if (!is_allowed && was_given(flag))
+            throw InputError(fmt::format("{} does not apply to {}", flag, name));
+    }
+    if (options.mode == Mode::BenchExplain) return;
+    if (takes_one && options.launch.inputs.size() != 1) {
+        throw InputError(fmt::format("--explain {} needs one INPUT", name));
+    }
+    const std::string extension = extension_of(options.out);
+    if (extension != ".png" && extension != ".npz") {
+        throw InputError("--explain needs --out FILE.png or --out FILE.npz");
+    }
+}
+
+void check_inputs(Mode mode, std::size_t given) {
+    if (mode == Mode::Predict && given == 0) throw InputError("--predict needs an INPUT");
+    if (mode == Mode::Export && given != 1)
+        throw InputError("--export needs one INPUT after FILE.npz");
+    if (mode == Mode::Verify && given > 1) throw InputError("--verify takes at most one INPUT");
+    if (mode == Mode::Evaluate && given > 0)
+        throw InputError("--evaluate takes no INPUT after DATA");
+    if (mode == Mode::Download && given > 0) throw InputError("--download takes one NAME");
+}
+
+}  // namespace
+
+void check_usage(const Options& options, const std::function<bool(const std::string&)>& was_given) {
+    const Mode mode = options.mode;
+    if (mode == Mode::Explain || mode == Mode::BenchExplain)
+        check_explain_usage(options, was_given);
+    check_inputs(mode, options.launch.inputs.size());
+    // Swapped arguments would otherwise overwrite the user's picture.
+    if (mode == Mode::Export && extension_of(options.target) != ".npz") {
+        throw FileError(options.target, "the file to export to must end in .npz");
+    }
+    if (mode == Mode::Screenshot && extension_of(options.target) != ".png") {
+        throw FileError(options.target, "the screenshot's name must end in .png");
+    }
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,140 @@
+#include "engine/graph/structure.hpp"
+
+#include <algorithm>
+
+namespace convscope {
+namespace {
+
+bool curve_can_be_negative(const kernels::Curve& curve, bool input_can) {
+    using enum kernels::Function;
+    switch (curve.function) {
+        case Abs:
+        case Exp:
+        case HardSigmoid:
+        case Sigmoid:
+        case Softplus:
+        case Sqrt: return false;
+        case Clip:
+        case Quantise: return curve.low < 0 && (input_can || curve.beta < 0 || curve.high < 0);
+        case ThresholdedRelu: return curve.alpha < 0 && input_can;
+        case Linear: return input_can || curve.alpha < 0 || curve.beta > 0;
+        case Cos:
+        case Log:
+        case Sin: return true;
+        default: return input_can;
+    }
+}
+
+/// The input whose channels the node carries on, if there is one: of several, the latest.
+std::optional<TensorId> earlier_stage(const Graph& graph, const Node& node) {
+    if (has_filters(node.op) || is_one_of<op::Permute, op::Product, op::Constant>(node.op)) {
+        return std::nullopt;
+    }
+    const MapLayout after = graph.tensors[node.output].layout();
+    std::optional<TensorId> latest;
+    for (const TensorId input : node.inputs) {
+        const MapLayout before = graph.tensors[input].layout();
+        if (before.channels == after.channels && before.is_vector() == after.is_vector()) {
+            latest = std::max(input, latest.value_or(input));
+        }
+    }
+    return latest;
+}
+
+/// `placement` in the pixels of the layer below.
+AxisPlacement through(const AxisPlacement& placement, const AxisFooting& footing) {
+    return {footing.first + 0.5 + (placement.first - 0.5) * footing.step,
+            placement.step * footing.step};
+}
+
+}  // namespace
+
+bool can_be_negative(const Graph& graph, const Node& node) {
+    const auto has_negative = [](const SharedTensor& constant) {
+        return constant && std::ranges::any_of(constant->values, [](float v) { return v < 0; });
+    };
+    const bool operand_can =
+        std::ranges::any_of(node.inputs, [&](TensorId t) { return graph.tensors[t].is_signed; }) ||
+        std::ranges::any_of(node.constants, has_negative);
+    if (parameters_of(node.op)) return true;
+    if (is_one_of<op::Relu>(node.op)) return false;
+    if (const auto* softmax = std::get_if<op::Softmax>(&node.op)) return softmax->is_log;
+    if (const auto* unary = std::get_if<op::Unary>(&node.op)) {
+        return curve_can_be_negative(unary->curve, operand_can);
+    }
+    if (const auto* binary = std::get_if<op::Binary>(&node.op)) {
+        return operand_can || binary->arithmetic == kernels::Arithmetic::Sub;
+    }
+    if (const auto* reduce = std::get_if<op::Reduce>(&node.op)) {
+        return operand_can || reduce->reduction == kernels::Reduction::LogSum;
+    }
+    if (const auto* resample = std::get_if<op::Resample>(&node.op)) {
+        const auto has_negative_tap = [](const kernels::AxisMap& map) {
+            return std::ranges::any_of(map.taps, [](kernels::Tap tap) { return tap.weight < 0; });
+        };
+        return operand_can || resample->fill < 0 ||
+               std::ranges::any_of(*resample->maps, has_negative_tap);
+    }
+    return operand_can;
+}
+
+bool is_rectifier(const Operator& op) {
+    using enum kernels::Function;
+    const auto* unary = std::get_if<op::Unary>(&op);
+    if (!unary) return is_one_of<op::Relu>(op);
+    if (unary->curve.function == Clip) return unary->curve.low == 0;
+    constexpr std::array kRelatives{Celu,      Elu,  Gelu,     GeluTanh, HardSwish,
+                                    LeakyRelu, Mish, Softplus, Swish,    ThresholdedRelu};
+    return std::ranges::count(kRelatives, unary->curve.function) > 0;
+}
+
+std::vector<TensorId> stages_of(const Graph& graph, TensorId tensor) {
+    std::vector<TensorId> stages{tensor};
+    while (const Node* node = graph.producer(stages.back())) {
+        const std::optional<TensorId> earlier = earlier_stage(graph, *node);
+        if (!earlier) break;
+        stages.push_back(*earlier);
+    }
+    std::ranges::reverse(stages);
+    for (auto node = graph.nodes.begin() + tensor; node != graph.nodes.end(); ++node) {
+        if (std::ranges::count(node->inputs, stages.back()) > 0 &&
+            earlier_stage(graph, *node) == stages.back()) {
+            stages.push_back(node->output);
+        }
+    }
+    return stages;
+}
+
+std::optional<Footing> footing_on(const Graph& graph, const Node& node, TensorId input) {
+    const MapLayout before = graph.tensors[input].layout();
+    const MapLayout after = graph.tensors[node.output].layout();
+    const bool is_spread = is_one_of<op::Binary, op::Concat>(node.op) &&
+                           (before.height != after.height || before.width != after.width);
+    return is_spread ? std::nullopt : node.footing;
+}
+
+std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor) {
+    if (graph.tensors[tensor].layout().is_vector()) return std::nullopt;
+    Placement placement;
+    while (const Node* node = graph.producer(tensor)) {
+        const auto input = std::ranges::find_if(
+            node->inputs, [&](TensorId t) { return footing_on(graph, *node, t).has_value(); });
+        if (input == node->inputs.end()) return std::nullopt;
+        const Footing& footing = node->footing.value();
+        if (footing.y.step <= 0 || footing.x.step <= 0) return std::nullopt;
+        placement = {through(placement.y, footing.y), through(placement.x, footing.x)};
+        tensor = *input;
+    }
+    return placement;
+}
+
+std::vector<std::vector<TensorId>> blocks_of(const Graph& graph) {
+    std::vector<std::vector<TensorId>> blocks{{Graph::kInput}};
+    for (const Node& node : graph.nodes) {
+        if (has_filters(node.op)) blocks.emplace_back();
+        blocks.back().push_back(node.output);
+    }
+    return blocks;
+}
+
+}  // namespace convscope

@@ -1,0 +1,177 @@
+#include "engine/hub/download.hpp"
+
+#include <array>
+#include <fstream>
+#include <memory>
+
+#include <curl/curl.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <openssl/evp.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "engine/base/errors.hpp"
+
+namespace convscope {
+namespace {
+
+constexpr int kMostAttempts = 5;
+constexpr long kPatienceSeconds = 30;
+
+std::string sha256_of(const Path& file) {
+    const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(),
+                                                                  EVP_MD_CTX_free);
+    EVP_DigestInit_ex(hash.get(), EVP_sha256(), nullptr);
+    std::ifstream stream(file, std::ios::binary);
+    std::string block(1 << 20, '\0');
+    while (stream.read(block.data(), std::ssize(block)).gcount() > 0) {
+        EVP_DigestUpdate(hash.get(), block.data(), stream.gcount());
+    }
+    std::array<unsigned char, 32> digest{};
+    EVP_DigestFinal_ex(hash.get(), digest.data(), nullptr);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+/// Locked, so that two programs never add to it at once.
+class PartialFile {
+public:
+    explicit PartialFile(Path path) : path_(std::move(path)) {
+        std::error_code ignored;  // Opening says why, if the folder cannot be made.
+        std::filesystem::create_directories(path_.parent_path(), ignored);
+        descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+        if (descriptor_ < 0) fail(errno);
+        if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+            close(descriptor_);
+            throw MachineError("another convscope is downloading this model");
+        }
+    }
+    PartialFile(const PartialFile&) = delete;
+    PartialFile& operator=(const PartialFile&) = delete;
+    ~PartialFile() { close(descriptor_); }
+
+    const Path& path() const { return path_; }
+    std::int64_t size() const { return lseek(descriptor_, 0, SEEK_END); }
+
+    /// Returns errno, or 0.
+    int append(std::string_view bytes) const {
+        while (!bytes.empty()) {
+            const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
+            if (written < 0) return errno;
+            bytes.remove_prefix(written);
+        }
+        return 0;
+    }
+    void clear() const {
+        if (ftruncate(descriptor_, 0) != 0) fail(errno);
+    }
+    void finish_as(const Path& name) const {
+        if (fsync(descriptor_) != 0 || rename(path_.c_str(), name.c_str()) != 0) fail(errno);
+    }
+    [[noreturn]] void fail(int error) const {
+        throw MachineError(fmt::format("{} cannot be written: {}", path_.native(),
+                                       std::generic_category().message(error)));
+    }
+
+private:
+    Path path_;
+    int descriptor_ = -1;
+};
+
+/// One request, for all that the file lacks.
+struct Transfer {
+    const HubModel& model;
+    const PartialFile& file;
+    const DownloadProgress& progress;
+    int write_error = 0;
+    long status = 0;
+    std::array<char, CURL_ERROR_SIZE> message{};
+
+    static std::size_t take(char* bytes, std::size_t /*size*/, std::size_t count, Transfer* self) {
+        if (self->file.size() + static_cast<std::int64_t>(count) > self->model.bytes) return 0;
+        self->write_error = self->file.append({bytes, count});
+        return self->write_error == 0 ? count : 0;
+    }
+
+    static int report(Transfer* self, curl_off_t /*a*/, curl_off_t /*b*/, curl_off_t /*c*/,
+                      curl_off_t /*d*/) {
+        return self->progress(self->file.size()) ? 0 : 1;
+    }
+
+    CURLcode run() {
+        const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl_easy_init(), curl_easy_cleanup);
+        const auto set = [&](CURLoption option, auto value) {
+            curl_easy_setopt(owner.get(), option, value);
+        };
+        set(CURLOPT_URL, model.url().c_str());
+        set(CURLOPT_PROTOCOLS_STR, "http,https");
+        set(CURLOPT_FOLLOWLOCATION, 1L);
+        set(CURLOPT_MAXREDIRS, 10L);
+        set(CURLOPT_FAILONERROR, 1L);
+        set(CURLOPT_NOSIGNAL, 1L);
+        set(CURLOPT_USERAGENT, "convscope");
+        set(CURLOPT_CONNECTTIMEOUT, kPatienceSeconds);
+        set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+        set(CURLOPT_LOW_SPEED_TIME, kPatienceSeconds);
+        set(CURLOPT_RESUME_FROM_LARGE, curl_off_t{file.size()});
+        set(CURLOPT_ERRORBUFFER, message.data());
+        set(CURLOPT_WRITEFUNCTION, take);
+        set(CURLOPT_WRITEDATA, this);
+        set(CURLOPT_NOPROGRESS, 0L);
+        set(CURLOPT_XFERINFOFUNCTION, report);
+        set(CURLOPT_XFERINFODATA, this);
+        const CURLcode result = curl_easy_perform(owner.get());
+        curl_easy_getinfo(owner.get(), CURLINFO_RESPONSE_CODE, &status);
+        if (write_error != 0) file.fail(write_error);
+        return result;
+    }
+};
+
+[[noreturn]] void give_up(const HubModel& model, const PartialFile& file, std::string_view cause) {
+    const bool can_resume = file.size() > 0;
+    if (std::error_code ignored; !can_resume) std::filesystem::remove(file.path(), ignored);
+    throw MachineError(fmt::format("{} could not be downloaded: {}{}", model.url(), cause,
+                                   can_resume ? "; another try goes on from here" : ""));
+}
+
+/// Returns false if it was told to stop.
+bool fetch_the_rest(const HubModel& model, const PartialFile& file,
+                    const DownloadProgress& progress) {
+    for (int attempt = 1; file.size() < model.bytes; ++attempt) {
+        const std::int64_t before = file.size();
+        Transfer transfer{model, file, progress};
+        const CURLcode result = transfer.run();
+        if (result == CURLE_ABORTED_BY_CALLBACK) return false;
+        // A file that ends early or goes on too long is not the one that is listed.
+        if (result == CURLE_OK || result == CURLE_WRITE_ERROR) break;
+        const bool cannot_resume = result == CURLE_RANGE_ERROR || transfer.status == 416;
+        if (cannot_resume) file.clear();
+        if (attempt == kMostAttempts || (!cannot_resume && file.size() == before)) {
+            give_up(
+                model, file,
+                transfer.message[0] != '\0' ? transfer.message.data() : curl_easy_strerror(result));
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+bool download(const HubModel& model, const DownloadProgress& progress) {
+    const Path target = model.local_file();
+    if (model.is_downloaded() && sha256_of(target) == model.sha256) return true;
+    const PartialFile file(Path(target) += ".partial");
+    // If the sum is wrong after going on from an earlier try, that part may be to blame.
+    for (bool is_last_try = false; !is_last_try;) {
+        is_last_try = file.size() == 0;
+        if (!fetch_the_rest(model, file, progress)) return false;
+        if (sha256_of(file.path()) == model.sha256) {
+            file.finish_as(target);
+            return true;
+        }
+        file.clear();
+    }
+    give_up(model, file, "its checksum is wrong, so it was thrown away");
+}
+
+}  // namespace convscope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/hub/catalogue.hpp"
+
+namespace convscope {
+
+/// Is told how many bytes are here so far. Returning false stops the download.
+using DownloadProgress = std::function<bool(std::int64_t bytes)>;
+
+/// Fetches the model into the cache, unless it is there and whole. It gets its name only once its
+/// checksum is right; until then it is a partial file, from which the next call goes on.
+/// Returns false if `progress` stopped it. Throws a MachineError that names the cause.
+bool download(const HubModel& model, const DownloadProgress& progress);
+
+}  // namespace convscope

@@ -1,0 +1,22 @@
+// The model card: settings as JSON, within a model or beside it. docs/formats.md gives the format.
+#pragma once
+
+#include <string>
+
+#include "engine/model/settings.hpp"
+
+namespace convscope {
+
+/// The name of a file of labels is taken from `folder`.
+ModelSettings parse_card(std::string_view text, const Path& folder);
+
+/// `name.convscope.json` for `name.onnx`.
+Path card_file_of(const Path& model);
+
+/// Empty settings if there is no such file.
+ModelSettings read_card_beside(const Path& model);
+
+/// Keeps what the file already says, unless `settings` says otherwise.
+void write_card_beside(const Path& model, const ModelSettings& settings);
+
+}  // namespace convscope

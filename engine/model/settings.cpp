@@ -1,0 +1,118 @@
+#include "engine/model/settings.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
+
+namespace convscope {
+namespace {
+
+constexpr int kLargestSide = 16384;
+
+constexpr std::array<Preset, 6> kPresets{{
+    {"torchvision",
+     "RGB, standardised by ImageNet's mean and deviation",
+     ChannelOrder::Rgb,
+     {123.675F, 116.28F, 103.53F},
+     {58.395F, 57.12F, 57.375F}},
+    {"caffe",
+     "BGR in 0..255, less ImageNet's mean",
+     ChannelOrder::Bgr,
+     {103.939F, 116.779F, 123.68F},
+     {1, 1, 1}},
+    {"0..1", "Black is 0 and white is 1", ChannelOrder::Rgb, {0, 0, 0}, {255, 255, 255}},
+    {"-1..1",
+     "Black is -1 and white is 1",
+     ChannelOrder::Rgb,
+     {127.5F, 127.5F, 127.5F},
+     {127.5F, 127.5F, 127.5F}},
+    {"raw", "The samples as they are, in 0..255", ChannelOrder::Rgb, {0, 0, 0}, {1, 1, 1}},
+    {"mnist",
+     "Standardised by MNIST's mean and deviation",
+     ChannelOrder::Rgb,
+     {33.33F, 33.33F, 33.33F},
+     {78.57F, 78.57F, 78.57F}},
+}};
+
+template <auto... kFields>
+void fill_gaps(ModelSettings& upper, const ModelSettings& lower) {
+    ((upper.*kFields = upper.*kFields ? upper.*kFields : lower.*kFields), ...);
+}
+
+}  // namespace
+
+Preprocessing Preset::for_channels(int channels, Fit fit) const {
+    if (channels == 3)
+        return {fit, {mean.begin(), mean.end()}, {deviation.begin(), deviation.end()}, order};
+    const auto average = [](const std::array<float, 3>& three) {
+        return static_cast<float>((double{three[0]} + three[1] + three[2]) / 3);
+    };
+    return {fit, {average(mean)}, {average(deviation)}};
+}
+
+std::span<const Preset> presets() {
+    return kPresets;
+}
+
+const Preset& find_preset(std::string_view name) {
+    const auto* found = std::ranges::find(kPresets, name, &Preset::name);
+    if (found != kPresets.end()) return *found;
+    throw InputError(fmt::format("'{}' is not one of the presets {}", name,
+                                 fmt::join(kPresets | std::views::transform(&Preset::name), ", ")));
+}
+
+const Preset* preset_of(const Preprocessing& steps) {
+    const auto* found = std::ranges::find_if(kPresets, [&](const Preset& preset) {
+        return preset.for_channels(static_cast<int>(steps.mean.size()), steps.fit) == steps;
+    });
+    return found == kPresets.end() ? nullptr : found;
+}
+
+ModelSettings ModelSettings::over(const ModelSettings& lower) const {
+    using S = ModelSettings;
+    ModelSettings merged = *this;
+    fill_gaps<&S::fit, &S::size, &S::output_name, &S::title, &S::training_data, &S::accuracy,
+              &S::licence>(merged, lower);
+    if (!preset) fill_gaps<&S::preset, &S::order, &S::mean, &S::deviation>(merged, lower);
+    // What was said of one output does not hold for another.
+    if (!output_name || !lower.output_name || output_name == lower.output_name)
+        fill_gaps<&S::output>(merged, lower);
+    if (!labels && !labels_file) fill_gaps<&S::labels, &S::labels_file>(merged, lower);
+    return merged;
+}
+
+std::optional<PictureSize> parse_picture_size(std::string_view text) {
+    const std::string lower = ascii_lowercase(text);
+    const std::size_t cross = lower.find('x');
+    const auto width = parse_integer(trimmed(text.substr(0, cross)));
+    const auto height =
+        cross == std::string::npos ? width : parse_integer(trimmed(text.substr(cross + 1)));
+    if (!width || !height || std::min(*width, *height) < 1 ||
+        std::max(*width, *height) > kLargestSide) {
+        return std::nullopt;
+    }
+    return PictureSize{static_cast<int>(*width), static_cast<int>(*height)};
+}
+
+std::optional<std::vector<float>> parse_channel_numbers(std::string_view text) {
+    constexpr std::string_view kBetween = ", \t[]()";
+    std::vector<float> numbers;
+    for (std::size_t at = text.find_first_not_of(kBetween); at != std::string_view::npos;) {
+        const std::size_t end = std::min(text.find_first_of(kBetween, at), text.size());
+        float& number = numbers.emplace_back();
+        const auto [stop, error] = std::from_chars(text.data() + at, text.data() + end, number);
+        if (error != std::errc{} || stop != text.data() + end || !std::isfinite(number))
+            return std::nullopt;
+        at = text.find_first_not_of(kBetween, end);
+    }
+    if (numbers.size() != 1 && numbers.size() != 3) return std::nullopt;
+    return numbers;
+}
+
+}  // namespace convscope

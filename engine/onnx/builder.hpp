@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+
+#include "engine/onnx/value.hpp"
+
+namespace convscope::onnx_import {
+
+/// Grows the graph. An operator whose operands are all constants is computed at once instead.
+class Builder {
+public:
+    static constexpr int kMostTensors = 50'000;
+
+    Value add_input(const std::string& name, Value form);
+
+    /// The tensors added from here on are steps of one ONNX node.
+    void begin_node(const std::string& type, const std::string& output);
+    /// Takes them out again.
+    void drop_node();
+
+    /// `form` gives the result's shape, order and type. Without a footing, an operator that
+    /// keeps values in their places lies exactly over an input of the same height and width.
+    Value add(Operator op, const Values& operands, Value form,
+              std::optional<Footing> footing = std::nullopt);
+
+    /// A tensor of the graph with this name and these values.
+    Value name(const Value& value, const std::string& name);
+
+    Graph& graph() { return graph_; }
+
+private:
+    Value append(Node node, Value form);
+
+    Graph graph_;
+    std::string type_;
+    std::string output_;
+    int first_of_node_ = 0;
+};
+
+}  // namespace convscope::onnx_import

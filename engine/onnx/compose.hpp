@@ -1,0 +1,63 @@
+// The operations that ONNX's operators are composed of. Axes and shapes are the model's own; each
+// operation works out what they mean for a value that is stored channels first.
+#pragma once
+
+#include <functional>
+
+#include "engine/onnx/builder.hpp"
+
+namespace convscope::onnx_import {
+
+using kernels::Arithmetic;
+using kernels::Function;
+using kernels::Reduction;
+
+// compose_movement.cpp
+
+/// The same value, stored in the order of its shape.
+Value in_plain_order(Builder& builder, const Value& value);
+/// The same rank-4 value, stored with its last axis second.
+Value as_channels_last(Builder& builder, const Value& value);
+
+Value reshape(Builder& builder, const Value& value, const Shape& shape);
+Value transpose(Builder& builder, const Value& value, const Shape& order);
+/// Sees the value as `split`, transposes that, and sees the result as `shape`.
+Value rearrange(Builder& builder, const Value& value, const Shape& split, const Shape& order,
+                const Shape& shape, std::optional<Footing> footing = std::nullopt);
+Value concat(Builder& builder, Values parts, int axis);
+
+/// What happens along one axis.
+struct AxisChange {
+    int axis = 0;
+    kernels::AxisMap map;  ///< Its `input` is filled in later.
+    std::optional<AxisFooting> footing;
+
+    /// Output `i` is input `source(i)`, or the fill where that is negative.
+    static AxisChange picking(int axis, std::int64_t outputs,
+                              const std::function<std::int64_t(std::int64_t)>& source,
+                              std::optional<AxisFooting> footing = std::nullopt);
+};
+
+Value resample(Builder& builder, const Value& value, std::vector<AxisChange> changes,
+               float fill = 0);
+/// By NumPy's rules.
+Value expand(Builder& builder, const Value& value, const Shape& shape);
+
+// compose_arithmetic.cpp
+
+Value unary(Builder& builder, const Value& value, const kernels::Curve& curve);
+Value binary(Builder& builder, Arithmetic arithmetic, Value a, Value b);
+Value reduce(Builder& builder, Value value, Reduction reduction, std::vector<int> axes,
+             bool keeps_axes);
+
+/// The rows along the axes from `first` up to `end`. `value` is put in plain order if need be.
+kernels::Rows rows_of(Builder& builder, Value& value, int first, int end);
+
+/// NumPy's matmul, plus `bias` if there is one.
+Value matmul(Builder& builder, Value a, Value b, const std::optional<Value>& bias = std::nullopt);
+
+/// `bias` must hold `outputs` constants, if it is given.
+Parameters parameters_with(SharedTensor weights, const std::optional<Value>& bias,
+                           std::int64_t outputs);
+
+}  // namespace convscope::onnx_import

@@ -1,0 +1,177 @@
+#include "engine/onnx/graph_reader.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <onnx/onnx_pb.h>
+
+#include "engine/onnx/readers/readers.hpp"
+
+// An If reads its branch's nodes. Protobuf's parser limits how deeply they nest.
+// NOLINTBEGIN(misc-no-recursion)
+namespace convscope::onnx_import {
+namespace {
+
+std::string type_of(const onnx::NodeProto& node) {
+    const bool is_standard = node.domain().empty() || node.domain() == "ai.onnx";
+    return is_standard ? node.op_type() : node.domain() + "." + node.op_type();
+}
+
+void count_uses(const onnx::GraphProto& graph, std::unordered_map<std::string, int>& uses) {
+    for (const auto& output : graph.output()) ++uses[output.name()];
+    for (const auto& node : graph.node()) {
+        for (const std::string& name : node.input()) ++uses[name];
+        for (const auto& attribute : node.attribute()) {
+            if (attribute.has_g()) count_uses(attribute.g(), uses);
+        }
+    }
+}
+
+}  // namespace
+
+void GraphReader::add_input(const std::string& name, const Value& form) {
+    require_new(name);
+    values_[name] = builder_.add_input(name, form);
+}
+
+void GraphReader::bind(const std::string& name, const Constant& constant) {
+    require_new(name);
+    values_[name] = Value::of(constant);
+}
+
+Graph GraphReader::read(const onnx::GraphProto& source) {
+    count_uses(source, uses_left_);
+    read_nodes(source);
+    Graph& graph = builder_.graph();
+    for (const auto& output : source.output()) {
+        const std::string& name = output.name();
+        if (lost_.contains(name)) continue;
+        if (!values_.contains(name) && !stored_.contains(name)) {
+            throw InputError(fmt::format("the output '{}' is not a tensor of the model", name));
+        }
+        builder_.begin_node("Constant", name);
+        if (!graph.find(name)) builder_.name(find(name), name);
+        graph.outputs.push_back(graph.find(name).value());
+    }
+    if (std::cmp_less(graph.outputs.size(), source.output_size())) {
+        for (auto end = loose_ends_.rbegin(); end != loose_ends_.rend(); ++end) {
+            if (std::ranges::count(graph.outputs, *end) == 0) graph.outputs.push_back(*end);
+        }
+    }
+    if (graph.outputs.empty() && unsupported_.empty()) throw InputError("the model has no output");
+    return std::move(graph);
+}
+
+void GraphReader::read_nodes(const onnx::GraphProto& source) {
+    for (const auto& stored : source.initializer()) stored_[stored.name()] = &stored;
+    for (const auto& node : source.node()) {
+        const std::string type = type_of(node);
+        if (node.output_size() == 0) throw InputError(fmt::format("a {} node has no output", type));
+        builder_.begin_node(node.op_type(), node.output(0));
+        try {
+            read_node(node);
+        } catch (const Unsupported& refusal) {
+            builder_.drop_node();
+            unsupported_.insert(*refusal.what() == '\0' ? type : type + " " + refusal.what());
+            leave_out(node);
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("{} '{}': {}", type, node.output(0), error.what()));
+        }
+        // Factors and quantised forms would otherwise stay beside the weights made from them.
+        for (const std::string& name : node.input()) {
+            if (--uses_left_[name] == 0 && !is_computed(name)) values_.erase(name);
+        }
+    }
+}
+
+void GraphReader::read_node(const onnx::NodeProto& node) {
+    const std::string type = type_of(node);
+    const auto& names = node.input();
+    const auto reader = all_readers().find(type);
+    const bool is_layer =
+        std::any_of(names.begin(), names.end(), [&](const auto& n) { return is_computed(n); });
+    if (type != "If" && reader == all_readers().end()) throw Unsupported("");
+    if (is_layer && (type == "If" || reader->second.needs_constants)) {
+        throw Unsupported("on computed values");
+    }
+    if (std::any_of(names.begin(), names.end(), [&](const auto& n) { return lost_.contains(n); })) {
+        leave_out(node);
+        return;
+    }
+    std::vector<std::optional<Value>> inputs;
+    for (const std::string& name : names) {
+        inputs.push_back(name.empty() ? std::nullopt : std::optional(find(name)));
+    }
+    std::vector<bool> wanted;
+    for (const std::string& name : node.output()) wanted.push_back(is_wanted(name));
+    const NodeReader source(node, context_, std::move(inputs), std::move(wanted));
+    define_outputs(node, type == "If" ? read_branch(node, source) : reader->second.read(source));
+}
+
+Values GraphReader::read_branch(const onnx::NodeProto& node, const NodeReader& reader) {
+    const std::string chosen = reader.number(0, 0) != 0 ? "then_branch" : "else_branch";
+    for (const auto& attribute : node.attribute()) {
+        if (attribute.name() != chosen) continue;
+        read_nodes(attribute.g());
+        builder_.begin_node("Identity", node.output(0));
+        Values outputs;
+        for (const auto& output : attribute.g().output()) {
+            if (lost_.contains(output.name())) throw Unsupported("with such operators within it");
+            outputs.push_back(find(output.name()));
+        }
+        return outputs;
+    }
+    throw InputError(fmt::format("the attribute '{}' is missing", chosen));
+}
+
+void GraphReader::define_outputs(const onnx::NodeProto& node, const Values& outputs) {
+    for (auto i = static_cast<int>(outputs.size()); i < node.output_size(); ++i) {
+        if (is_wanted(node.output(i))) throw Unsupported(fmt::format("with {} outputs", i + 1));
+    }
+    for (int i = 0; i < std::min<int>(node.output_size(), std::ssize(outputs)); ++i) {
+        const std::string& name = node.output(i);
+        if (name.empty() && i > 0) continue;
+        require_new(name);
+        if (outputs[i].is_constant() && exposed_.contains(name)) builder_.name(outputs[i], name);
+        values_[name] = outputs[i].is_constant() ? outputs[i] : builder_.name(outputs[i], name);
+    }
+}
+
+void GraphReader::leave_out(const onnx::NodeProto& node) {
+    bool depends_on_input = false;
+    for (const std::string& name : node.input()) {
+        if (!is_computed(name)) continue;
+        depends_on_input = node.op_type() != "Shape" && node.op_type() != "Size";
+        if (values_.contains(name)) loose_ends_.insert(values_[name].tensor.value());
+    }
+    for (const std::string& name : node.output()) {
+        if (!name.empty()) lost_[name] = depends_on_input;
+    }
+}
+
+bool GraphReader::is_computed(const std::string& name) const {
+    if (const auto lost = lost_.find(name); lost != lost_.end()) return lost->second;
+    const auto value = values_.find(name);
+    return value != values_.end() && !value->second.is_constant();
+}
+
+bool GraphReader::is_wanted(const std::string& name) const {
+    return !name.empty() && (uses_left_.contains(name) || exposed_.contains(name));
+}
+
+void GraphReader::require_new(const std::string& name) const {
+    if (name.empty() || values_.contains(name) || lost_.contains(name)) {
+        throw InputError(fmt::format("the name '{}' is empty or used twice", name));
+    }
+}
+
+const Value& GraphReader::find(const std::string& name) {
+    if (const auto known = values_.find(name); known != values_.end()) return known->second;
+    const auto stored = stored_.find(name);
+    if (stored == stored_.end()) throw InputError(fmt::format("'{}' is not available", name));
+    Value value = Value::of(decode_constant(*stored->second, &context_.side_files));
+    return values_[name] = std::move(value);
+}
+
+}  // namespace convscope::onnx_import
+// NOLINTEND(misc-no-recursion)

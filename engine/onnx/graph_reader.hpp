@@ -1,0 +1,56 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "engine/onnx/node_reader.hpp"
+
+namespace onnx {
+class GraphProto;
+class TensorProto;
+}  // namespace onnx
+
+namespace convscope::onnx_import {
+
+/// Goes through an ONNX graph's nodes once. A node that cannot be run is noted and left out, with
+/// all that depends on it, so that every such operator can be listed.
+class GraphReader {
+public:
+    /// A constant among `exposed` becomes a tensor of the graph too.
+    GraphReader(int opset, SideFiles& side_files, std::set<std::string> exposed)
+        : context_{builder_, side_files, opset}, exposed_(std::move(exposed)) {}
+
+    void add_input(const std::string& name, const Value& form);
+    void bind(const std::string& name, const Constant& constant);
+
+    /// If operators were left out, the tensors that fed them stand in for the outputs that are
+    /// lost.
+    Graph read(const onnx::GraphProto& source);
+
+    /// "TopK" or "Conv in 3-D".
+    const std::set<std::string>& unsupported() const { return unsupported_; }
+
+private:
+    void read_nodes(const onnx::GraphProto& source);
+    void read_node(const onnx::NodeProto& node);
+    Values read_branch(const onnx::NodeProto& node, const NodeReader& reader);
+    void define_outputs(const onnx::NodeProto& node, const Values& outputs);
+    void leave_out(const onnx::NodeProto& node);
+    bool is_computed(const std::string& name) const;
+    bool is_wanted(const std::string& name) const;
+    void require_new(const std::string& name) const;
+    const Value& find(const std::string& name);
+
+    Builder builder_;
+    NodeReader::Context context_;
+    std::set<std::string> exposed_;
+    std::unordered_map<std::string, const onnx::TensorProto*> stored_;
+    std::unordered_map<std::string, int> uses_left_;
+    std::unordered_map<std::string, Value> values_;
+    std::unordered_map<std::string, bool> lost_;  ///< Whether each would depend on the input.
+    std::set<std::string> unsupported_;
+    std::set<TensorId> loose_ends_;
+};
+
+}  // namespace convscope::onnx_import

@@ -1,0 +1,106 @@
+#include "engine/onnx/input_shapes.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <onnx/onnx_pb.h>
+
+#include "engine/onnx/unsupported.hpp"
+
+namespace convscope::onnx_import {
+namespace {
+
+constexpr std::int64_t kOpen = -1;
+// A dense layer accepts only the size that it was trained on; these are the usual ones.
+constexpr std::array kUsualSides{224, 32, 28, 299, 256, 227, 64, 96, 128};
+
+bool is_colour_count(std::int64_t size) {
+    return size == 1 || size == 3;
+}
+
+bool looks_channels_last(const Shape& shape) {
+    const auto is_side = [](std::int64_t size) { return size == kOpen || size > 4; };
+    return shape.size() == 4 && is_colour_count(shape[3]) && is_side(shape[1]) &&
+           (is_side(shape[2]) || shape[2] > 1);
+}
+
+Shape declared_shape(const onnx::ValueInfoProto& input, const Shape* example) {
+    const auto& type = input.type().tensor_type();
+    if (!type.has_shape()) return example ? *example : Shape{1, 3, kOpen, kOpen};
+    Shape shape;
+    for (const auto& size : type.shape().dim()) {
+        shape.push_back(size.has_dim_value() && size.dim_value() >= 0 ? size.dim_value() : kOpen);
+    }
+    return shape;
+}
+
+/// The example's last sizes fill the open ones. The batch stays open unless the example is whole.
+void fill_from(const Shape& example, bool is_whole, Shape& shape) {
+    for (std::size_t back = 1; back <= std::min(example.size(), shape.size()); ++back) {
+        std::int64_t& size = shape[shape.size() - back];
+        if (size == kOpen && (is_whole || back < shape.size()))
+            size = example[example.size() - back];
+    }
+}
+
+void set_size(Shape& shape, std::size_t rows, PictureSize size) {
+    for (const auto& [axis, wanted] :
+         {std::pair(rows, size.height), std::pair(rows + 1, size.width)}) {
+        if (shape[axis] != kOpen && shape[axis] != wanted) {
+            throw InputError(fmt::format("the input's {} is fixed at {}, and cannot be {}",
+                                         axis == rows ? "height" : "width", shape[axis], wanted));
+        }
+        shape[axis] = wanted;
+    }
+}
+
+const Shape* example_for(const std::string& name, const ImportOptions& options) {
+    if (!options.inputs.empty()) return &options.inputs[0].tensor->shape;
+    if (options.known_shapes.contains(name)) return &options.known_shapes.at(name);
+    return options.input_shape ? &*options.input_shape : nullptr;
+}
+
+}  // namespace
+
+bool is_float_input(const onnx::ValueInfoProto& input) try {
+    return element_type_of(input.type().tensor_type().elem_type()).kind == ElementKind::Float;
+} catch (const Unsupported&) {
+    throw InputError(
+        fmt::format("the input '{}' is not a tensor of ordinary numbers", input.name()));
+}
+
+InputShapes input_shapes(const onnx::ValueInfoProto& input, const ImportOptions& options) {
+    const bool is_test_case = !options.inputs.empty();
+    const Shape* example = example_for(input.name(), options);
+    Shape shape = declared_shape(input, example);
+    const bool is_picture = shape.size() == 3 || shape.size() == 4;
+    const std::size_t rows = shape.size() - (looks_channels_last(shape) ? 3 : 2);
+    InputShapes result{.has_open_size =
+                           is_picture && (shape[rows] == kOpen || shape[rows + 1] == kOpen)};
+    if (options.size && is_picture) set_size(shape, rows, *options.size);
+    if (example) fill_from(*example, is_test_case, shape);
+    if (!shape.empty() && shape[0] == kOpen) shape[0] = 1;
+    if (shape.size() == 4 && shape[1] == kOpen && !looks_channels_last(shape)) shape[1] = 3;
+
+    const Value form{shape, is_float_input(input), looks_channels_last(shape)};
+    // A model exported with a batch of several seldom depends on it.
+    if (shape.size() == 4 && shape[0] > 1 && example == nullptr)
+        result.forms.emplace_back(form).shape[0] = 1;
+    result.forms.push_back(form);
+    const auto open = std::ranges::find(shape, kOpen);
+    if (open == shape.end()) return result;
+    if (!is_picture) {
+        throw InputError(
+            fmt::format("axis {} of the input '{}' has no fixed size; give a .npy tensor",
+                        open - shape.begin(), input.name()));
+    }
+    const Values open_forms = std::exchange(result.forms, {});
+    for (const Value& open_form : open_forms) {
+        for (const std::int64_t side : kUsualSides) {
+            std::ranges::replace(result.forms.emplace_back(open_form).shape, kOpen, side);
+        }
+    }
+    return result;
+}
+
+}  // namespace convscope::onnx_import

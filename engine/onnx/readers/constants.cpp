@@ -1,0 +1,143 @@
+// The operators that make constants, and those that exporters use only to work out shapes.
+#include <algorithm>
+#include <cmath>
+
+#include "engine/onnx/readers/readers.hpp"
+
+namespace convscope::onnx_import {
+namespace {
+
+/// Wide enough to hold any int64 or float exactly.
+using Exact = long double;
+using Exacts = std::vector<Exact>;
+
+Exacts exact_values(const Constant& constant) {
+    if (constant.integers) return {constant.integers->begin(), constant.integers->end()};
+    return {constant.tensor->values.begin(), constant.tensor->values.end()};
+}
+
+Value value_of(const Shape& shape, const Exacts& values, bool is_float) {
+    if (is_float) return Value::of(Constant::of({shape, Floats(values.begin(), values.end())}));
+    Shape integers;
+    for (const Exact value : values) integers.push_back(saturated(value));
+    return Value::of_integers(shape, integers);
+}
+
+/// Applies `formula` to the first `arity` inputs, broadcast together.
+template <class Formula>
+Value combine(const NodeReader& node, int arity, bool gives_floats, Formula formula) {
+    Shape shape;
+    for (int i = 0; i < arity; ++i) shape = broadcast_shape(shape, node.input(i).shape);
+    std::vector<Exacts> operands;
+    std::vector<Shape> strides;
+    for (int i = 0; i < arity; ++i) {
+        operands.push_back(exact_values(node.constant(i)));
+        strides.push_back(broadcast_strides(node.input(i).shape, shape));
+    }
+    const std::vector<kernels::Walk> walks = merged_walks(shape, strides);
+    Exacts results(element_count(shape));
+    for (int place = 0; place < std::ssize(results); ++place) {
+        results[place] = formula([&](int i) { return operands[i][walks[i].offset(place)]; });
+    }
+    return value_of(shape, results, gives_floats);
+}
+
+template <class Test>
+Reader test() {
+    const auto read = [](const NodeReader& node) {
+        return combine(node, 2, false, [](auto at) { return Test{}(at(0), at(1)) ? 1 : 0; });
+    };
+    return single(read, true);
+}
+
+Value read_not(const NodeReader& node) {
+    return combine(node, 1, false, [](auto at) { return at(0) == 0 ? 1 : 0; });
+}
+
+Value read_where(const NodeReader& node) {
+    return combine(node, 3, node.input(1).is_float, [](auto at) { return at(at(0) != 0 ? 1 : 2); });
+}
+
+Value read_mod(const NodeReader& node) {
+    return combine(node, 2, node.input(0).is_float, [&](auto at) {
+        const Exact rest = std::fmod(at(0), at(1));
+        return !node.flag("fmod") && rest * at(1) < 0 ? rest + at(1) : rest;
+    });
+}
+
+Value read_range(const NodeReader& node) {
+    const auto scalar = [&](int i) {
+        node.number(i, 0);  // Refuses anything but one constant.
+        return exact_values(node.constant(i))[0];
+    };
+    const Exact start = scalar(0);
+    const Exact step = scalar(2);
+    const std::int64_t count =
+        std::max<std::int64_t>(saturated(std::ceil((scalar(1) - start) / step)), 0);
+    Exacts values(element_count({count}));
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = start + i * step;
+    return value_of({count}, values, node.input(0).is_float);
+}
+
+Value read_constant_node(const NodeReader& node) {
+    if (node.has("value_float")) return Value::of(node.real("value_float", 0));
+    if (node.has("value_int")) return Value::of_integers({}, {node.integer("value_int", 0)});
+    if (node.has("value_floats")) {
+        const Floats values = node.reals("value_floats");
+        return Value::of(Constant::of({{std::ssize(values)}, values}));
+    }
+    if (node.has("value_ints")) {
+        const Shape values = node.integers("value_ints", {});
+        return Value::of_integers({std::ssize(values)}, values);
+    }
+    if (!node.has("value")) throw Unsupported("of text or sparse values");
+    return Value::of(node.tensor("value"));
+}
+
+Value read_constant_of_shape(const NodeReader& node) {
+    const Shape shape = node.constant_integers(0);
+    const Constant fill = node.has("value") ? node.tensor("value") : Value::of(0).constant;
+    if (fill.tensor->values.size() != 1) throw InputError("its value must be one number");
+    if (!fill.is_float)
+        return Value::of_integers(shape, Shape(element_count(shape), fill.as_integers()[0]));
+    return Value::of(Constant::of({shape, Floats(element_count(shape), fill.tensor->values[0])}));
+}
+
+Value read_shape(const NodeReader& node) {
+    const Shape& shape = node.input(0).shape;
+    const std::int64_t rank = std::ssize(shape);
+    const auto place = [&](const char* name, std::int64_t fallback) {
+        const std::int64_t axis = node.integer(name, fallback);
+        return shape.begin() + std::clamp<std::int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+    };
+    const Shape part(place("start", 0), std::max(place("start", 0), place("end", rank)));
+    return Value::of_integers({std::ssize(part)}, part);
+}
+
+Value read_size(const NodeReader& node) {
+    return Value::of_integers({}, {node.input(0).count()});
+}
+
+}  // namespace
+
+Readers constant_readers() {
+    return {
+        {"And", test<std::logical_and<>>()},
+        {"Constant", single(read_constant_node, true)},
+        {"ConstantOfShape", single(read_constant_of_shape, true)},
+        {"Equal", test<std::equal_to<>>()},
+        {"Greater", test<std::greater<>>()},
+        {"GreaterOrEqual", test<std::greater_equal<>>()},
+        {"Less", test<std::less<>>()},
+        {"LessOrEqual", test<std::less_equal<>>()},
+        {"Mod", single(read_mod, true)},
+        {"Not", single(read_not, true)},
+        {"Or", test<std::logical_or<>>()},
+        {"Range", single(read_range, true)},
+        {"Shape", single(read_shape)},
+        {"Size", single(read_size)},
+        {"Where", single(read_where, true)},
+    };
+}
+
+}  // namespace convscope::onnx_import

@@ -1,0 +1,108 @@
+#include "engine/onnx/readers/readers.hpp"
+#include "engine/onnx/windows.hpp"
+
+namespace convscope::onnx_import {
+namespace {
+
+// A float counts exactly up to here.
+constexpr std::int64_t kMostIndices = 1 << 24;
+
+std::vector<Window> windows_of(const NodeReader& node, const Value& input) {
+    return read_windows(node, input.shape, node.integers("kernel_shape", {}));
+}
+
+Values read_max_pool(const NodeReader& node) {
+    using Result = kernels::MaxPoolProblem::Result;
+    const Value input = in_plain_order(node.builder(), node.input(0));
+    const std::vector<Window> windows = windows_of(node, input);
+    const std::array<kernels::Axis, 2> axes = in_two_dimensions(windows);
+    const Footing footing{AxisFooting::of(axes[0]), AxisFooting::of(axes[1])};
+    const auto pool = [&](Result result, bool is_float) {
+        return node.builder().add(op::MaxPool{axes[0], axes[1], result}, {input},
+                                  {shape_after(windows, input.shape[0], input.shape[1]), is_float},
+                                  input.rank() == 4 ? std::optional(footing) : std::nullopt);
+    };
+    Values outputs{pool(Result::Value, input.is_float)};
+    if (node.wants_output(1)) {
+        if (input.count() > kMostIndices) throw Unsupported("with indices into so large a tensor");
+        outputs.push_back(
+            pool(node.flag("storage_order") ? Result::IndexByColumns : Result::IndexByRows, false));
+    }
+    return outputs;
+}
+
+/// A window's sum, and its count too, are products of those along each axis.
+Value sum_windows(const NodeReader& node, const Value& input, bool averages) {
+    std::vector<AxisChange> changes;
+    for (const auto& [axis, pad_after] : windows_of(node, input)) {
+        AxisChange change{.axis = 2 + static_cast<int>(changes.size()),
+                          .footing = AxisFooting::of(axis)};
+        element_count({axis.output, axis.kernel});  // Refuses a table that is past the limit.
+        const bool counts_padding = node.flag("count_include_pad");
+        for (int output = 0; output < axis.output; ++output) {
+            int count = 0;
+            for (int tap = 0; tap < axis.kernel; ++tap) {
+                const int source = axis.source(output, tap);
+                if (axis.contains(source)) change.map.taps.push_back({source});
+                // Even so, what ceil mode adds beyond the padding does not count.
+                if (counts_padding ? source < axis.input + pad_after : axis.contains(source))
+                    ++count;
+            }
+            for (std::size_t i = change.map.starts.back(); averages && i < change.map.taps.size();
+                 ++i) {
+                change.map.taps[i].weight = 1.0F / count;
+            }
+            change.map.end_output();
+        }
+        changes.push_back(std::move(change));
+    }
+    return resample(node.builder(), input, std::move(changes));
+}
+
+template <class Sum>
+Value p_norm(const NodeReader& node, Sum sum) {
+    Builder& builder = node.builder();
+    const auto p = static_cast<float>(node.integer("p", 2));
+    const Value sizes = unary(builder, real_input(node), {Function::Abs});
+    return binary(builder, Arithmetic::Pow,
+                  sum(binary(builder, Arithmetic::Pow, sizes, Value::of(p))), Value::of(1 / p));
+}
+
+Value read_lp_pool(const NodeReader& node) {
+    return p_norm(node, [&](const Value& powers) { return sum_windows(node, powers, false); });
+}
+
+Value read_global_lp_pool(const NodeReader& node) {
+    return p_norm(node,
+                  [&](const Value& powers) { return global_pool(node, powers, Reduction::Sum); });
+}
+
+Reader global(Reduction reduction) {
+    return single(
+        [=](const NodeReader& node) { return global_pool(node, node.input(0), reduction); });
+}
+
+}  // namespace
+
+Value global_pool(const NodeReader& node, const Value& input, Reduction reduction) {
+    return reduce(node.builder(), input, reduction,
+                  resolve_axes(counting(2, input.rank()), input.rank()), true);
+}
+
+Value average_pool(const NodeReader& node, const Value& input) {
+    return sum_windows(node, input, true);
+}
+
+Readers pool_readers() {
+    return {
+        {"AveragePool",
+         single([](const NodeReader& node) { return average_pool(node, node.input(0)); })},
+        {"GlobalAveragePool", global(Reduction::Mean)},
+        {"GlobalLpPool", single(read_global_lp_pool)},
+        {"GlobalMaxPool", global(Reduction::Max)},
+        {"LpPool", single(read_lp_pool)},
+        {"MaxPool", {read_max_pool}},
+    };
+}
+
+}  // namespace convscope::onnx_import

@@ -1,0 +1,220 @@
+// Quantised models run in float32: each operator turns its operands' levels into real values,
+// computes, and rounds the result to levels again.
+#include <fmt/core.h>
+
+#include "engine/onnx/readers/readers.hpp"
+
+namespace convscope::onnx_import {
+namespace {
+
+/// real = (level - zero) * scale. Either may have a value for each place along `axis`.
+struct Grid {
+    Value scale;
+    Value zero;
+    int axis = 1;
+
+    bool is_fixed() const {
+        return scale.is_constant() && zero.is_constant() && scale.count() == 1 && zero.count() == 1;
+    }
+};
+
+/// The scale is input `index` and the zero point the next, if the node has one.
+Grid grid_at(const NodeReader& node, int index, int axis = 1) {
+    return {node.input(index), node.optional_input(index + 1).value_or(Value::of(0)), axis};
+}
+
+float first_of(const Value& value) {
+    return value.constant.tensor->values[0];
+}
+
+Value as_real(Value value) {
+    value.is_float = value.constant.is_float = true;
+    value.constant.integers.reset();
+    return value;
+}
+
+Value along(Builder& builder, const Value& part, const Value& whole, int axis) {
+    if (part.rank() != 1 || part.count() == 1) return as_real(part);
+    Shape shape(whole.rank() - resolve_axis(axis, whole.rank()), 1);
+    shape[0] = part.count();
+    return reshape(builder, as_real(part), shape);
+}
+
+Value dequantise(Builder& builder, const Value& levels, const Grid& grid) {
+    const Value real = as_real(levels);
+    if (grid.is_fixed())
+        return unary(builder, real, {Function::Linear, first_of(grid.scale), first_of(grid.zero)});
+    const Value centred =
+        binary(builder, Arithmetic::Sub, real, along(builder, grid.zero, real, grid.axis));
+    if (grid.scale.is_constant() && grid.scale.constant.tensor->values == Floats{1}) return centred;
+    return binary(builder, Arithmetic::Mul, centred, along(builder, grid.scale, real, grid.axis));
+}
+
+Value quantise(Builder& builder, Value real, const Grid& grid, ElementType type) {
+    if (type.kind == ElementKind::Float || type.bytes > 2) throw Unsupported("to this type");
+    const auto levels = static_cast<float>(1 << (8 * type.bytes));
+    const float low = type.kind == ElementKind::Signed ? -levels / 2 : 0;
+    kernels::Curve curve{Function::Quantise, 1, 0, low, low + levels - 1};
+    if (grid.is_fixed()) {
+        curve.alpha = first_of(grid.scale);
+        curve.beta = first_of(grid.zero);
+    } else {
+        // It rounds before the zero point is added, as ties go to the even level.
+        real = binary(builder, Arithmetic::Div, real, along(builder, grid.scale, real, grid.axis));
+        real = unary(builder, real, {Function::Quantise, 1, 0, -2 * levels, 2 * levels});
+        real = binary(builder, Arithmetic::Add, real, along(builder, grid.zero, real, grid.axis));
+    }
+    Value result = unary(builder, real, curve);
+    result.is_float = result.constant.is_float = false;
+    return result;
+}
+
+constexpr ElementType kByte{ElementKind::Unsigned, 1};
+
+/// To the grid that starts at input `index`, in its zero point's type.
+Value quantise_result(const NodeReader& node, const Value& real, int index, int axis = 1) {
+    ElementType type = node.has_input(index + 1) ? node.constant(index + 1).stored_type : kByte;
+    if (const std::int64_t named = node.integer("output_dtype", 0); named != 0) {
+        type = element_type_of(static_cast<int>(named));
+    }
+    return quantise(node.builder(), real, grid_at(node, index, axis), type);
+}
+
+/// Input `index`, whose scale and zero point follow it.
+Value real_operand(const NodeReader& node, int index, int axis = 1) {
+    return dequantise(node.builder(), node.input(index), grid_at(node, index + 1, axis));
+}
+
+int quantised_axis(const NodeReader& node) {
+    if (node.integer("block_size", 0) != 0) throw Unsupported("in blocks");
+    return static_cast<int>(node.integer("axis", 1));
+}
+
+Value read_quantise(const NodeReader& node) {
+    return quantise_result(node, node.input(0), 1, quantised_axis(node));
+}
+
+Value read_dequantise(const NodeReader& node) {
+    return real_operand(node, 0, quantised_axis(node));
+}
+
+Values read_dynamic_quantise(const NodeReader& node) {
+    Builder& builder = node.builder();
+    const Value& input = node.input(0);
+    const auto extreme = [&](Reduction reduction, Arithmetic with_zero) {
+        const std::vector<int> axes = resolve_axes(counting(0, input.rank()), input.rank());
+        return binary(builder, with_zero, reduce(builder, input, reduction, axes, false),
+                      Value::of(0));
+    };
+    const Value low = extreme(Reduction::Min, Arithmetic::Min);
+    const Value span =
+        binary(builder, Arithmetic::Sub, extreme(Reduction::Max, Arithmetic::Max), low);
+    // An input of only zeros would otherwise be divided by zero.
+    const Value scale =
+        binary(builder, Arithmetic::Max, binary(builder, Arithmetic::Div, span, Value::of(255)),
+               Value::of(std::numeric_limits<float>::min()));
+    const Value zero = quantise(builder, binary(builder, Arithmetic::Div, low, scale),
+                                {Value::of(-1), Value::of(0)}, kByte);
+    return {quantise(builder, input, {scale, zero}, kByte), scale, zero};
+}
+
+/// Input `index` less the zero point two inputs later.
+Value centred(const NodeReader& node, int index, int axis) {
+    if (!node.has_input(index + 2)) return as_real(node.input(index));
+    return dequantise(node.builder(), node.input(index),
+                      {Value::of(1), node.input(index + 2), axis});
+}
+
+Value as_integers(Value value) {
+    value.is_float = false;
+    return value;
+}
+
+Value read_conv_integer(const NodeReader& node) {
+    const Value input = centred(node, 0, 1);
+    return as_integers(convolve(node, input, centred(node, 1, 0), std::nullopt));
+}
+
+Value read_matmul_integer(const NodeReader& node) {
+    const Value input = centred(node, 0, -2);
+    return as_integers(matmul(node.builder(), input, centred(node, 1, -1)));
+}
+
+/// A bias is stored in units of the product of the two operands' scales.
+std::optional<Value> real_bias(const NodeReader& node, int index) {
+    if (!node.has_input(index)) return std::nullopt;
+    Builder& builder = node.builder();
+    return binary(builder, Arithmetic::Mul, as_real(node.input(index)),
+                  binary(builder, Arithmetic::Mul, node.input(1), node.input(4)));
+}
+
+Value read_qlinear_conv(const NodeReader& node) {
+    const Value input = real_operand(node, 0);
+    return quantise_result(node,
+                           convolve(node, input, real_operand(node, 3, 0), real_bias(node, 8)), 6);
+}
+
+Value read_qlinear_matmul(const NodeReader& node) {
+    const Value input = real_operand(node, 0, -2);
+    return quantise_result(node, matmul(node.builder(), input, real_operand(node, 3, -1)), 6, -1);
+}
+
+Value read_qgemm(const NodeReader& node) {
+    const Value input = real_operand(node, 0);
+    std::optional<Value> bias = real_bias(node, 6);
+    if (bias) bias = unary(node.builder(), *bias, {Function::Linear, node.real("alpha", 1)});
+    const Value real = gemm(node, input, real_operand(node, 3, node.flag("transB") ? 0 : 1), bias);
+    return node.has_input(7) ? quantise_result(node, real, 7) : real;
+}
+
+Reader qlinear_pair(Arithmetic arithmetic) {
+    return single([=](const NodeReader& node) {
+        const Value first = real_operand(node, 0);
+        return quantise_result(node,
+                               binary(node.builder(), arithmetic, first, real_operand(node, 3)), 6);
+    });
+}
+
+/// ONNX Runtime's operators of one operand.
+Reader qlinear(Value (*compute)(const NodeReader&, const Value&)) {
+    return single([=](const NodeReader& node) {
+        if (node.flag("channels_last")) throw Unsupported("with channels last");
+        return quantise_result(node, compute(node, real_operand(node, 0)), 3);
+    });
+}
+
+Value read_qlinear_concat(const NodeReader& node) {
+    Values parts{real_operand(node, 2)};
+    for (int index = 5; index < node.input_count(); index += 3)
+        parts.push_back(real_operand(node, index));
+    const int axis = resolve_axis(node.integer("axis", 1), parts[0].rank());
+    return quantise_result(node, concat(node.builder(), parts, axis), 0);
+}
+
+}  // namespace
+
+Readers quantised_readers() {
+    return {
+        {"ConvInteger", single(read_conv_integer)},
+        {"DequantizeLinear", single(read_dequantise)},
+        {"DynamicQuantizeLinear", {read_dynamic_quantise}},
+        {"MatMulInteger", single(read_matmul_integer)},
+        {"QLinearConv", single(read_qlinear_conv)},
+        {"QLinearMatMul", single(read_qlinear_matmul)},
+        {"QuantizeLinear", single(read_quantise)},
+        {"com.microsoft.QGemm", single(read_qgemm)},
+        {"com.microsoft.QLinearAdd", qlinear_pair(Arithmetic::Add)},
+        {"com.microsoft.QLinearAveragePool", qlinear(average_pool)},
+        {"com.microsoft.QLinearConcat", single(read_qlinear_concat)},
+        {"com.microsoft.QLinearGlobalAveragePool",
+         qlinear([](const NodeReader& node, const Value& real) {
+             return global_pool(node, real, Reduction::Mean);
+         })},
+        {"com.microsoft.QLinearMul", qlinear_pair(Arithmetic::Mul)},
+        {"com.microsoft.QLinearSigmoid", qlinear([](const NodeReader& node, const Value& real) {
+             return unary(node.builder(), real, {Function::Sigmoid});
+         })},
+    };
+}
+
+}  // namespace convscope::onnx_import

@@ -1,0 +1,49 @@
+// How each ONNX operator becomes layers, or constants. One file for each family.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "engine/onnx/compose.hpp"
+#include "engine/onnx/node_reader.hpp"
+#include "engine/onnx/shapes.hpp"
+#include "engine/onnx/unsupported.hpp"
+
+namespace convscope::onnx_import {
+
+struct Reader {
+    /// Returns the outputs in order; unwanted ones at the end may be left out.
+    std::function<Values(const NodeReader&)> read;
+    bool needs_constants = false;  ///< It serves only for arithmetic on shapes.
+};
+
+/// By type: "Conv", or "domain.Name" outside the standard domain.
+using Readers = std::map<std::string, Reader>;
+
+const Readers& all_readers();
+
+/// For an operator with one output.
+Reader single(std::function<Value(const NodeReader&)> read, bool needs_constants = false);
+
+Readers activation_readers();
+Readers arithmetic_readers();
+Readers constant_readers();
+Readers layer_readers();
+Readers movement_readers();
+Readers normalisation_readers();
+Readers pool_readers();
+Readers quantised_readers();
+Readers resize_readers();
+
+/// These take their attributes from the node, so that the quantised forms can share them.
+Value convolve(const NodeReader& node, const Value& input, const Value& weights,
+               const std::optional<Value>& bias);
+Value gemm(const NodeReader& node, Value a, Value b, std::optional<Value> bias);
+Value global_pool(const NodeReader& node, const Value& input, Reduction reduction);
+Value average_pool(const NodeReader& node, const Value& input);
+
+/// Refuses whole numbers that are computed from the input, as their arithmetic wraps and truncates.
+const Value& real_input(const NodeReader& node, int index = 0);
+
+}  // namespace convscope::onnx_import

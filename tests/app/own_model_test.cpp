@@ -1,0 +1,138 @@
+// The command line on models that come with no card.
+#include <nlohmann/json.hpp>
+#include <stb_image_write.h>
+
+#include "engine/image/codec.hpp"
+#include "engine/io/npy.hpp"
+#include "engine/io/npz.hpp"
+#include "tests/support/onnx_files.hpp"
+#include "tests/support/process.hpp"
+#include "tests/support/values.hpp"
+
+namespace convscope::test {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+class OwnModel : public testing::Test {
+protected:
+    /// Its logits are the mean of red, and that of blue. A batch of one is baked into its Reshape.
+    std::string red_or_blue(const std::string& tail = node("Identity", "logits", "y")) {
+        return write_model(scratch, "1 3 8 8",
+                           floats("w", "3 2", "1 0 0 0 0 1") + int64s("flat", "2", "1 3") +
+                               node("GlobalAveragePool", "x", "mean") +
+                               node("Reshape", "mean flat", "f") + node("MatMul", "f w", "logits") +
+                               tail);
+    }
+    std::string red() {
+        write_png(scratch / "réd one.png", {1, 1, 3, {255, 0, 0}});
+        return scratch / "réd one.png";
+    }
+
+    Scratch scratch;
+};
+
+TEST_F(OwnModel, TwoClassesGiveTwoRowsAndTooFewLabelsAWarning) {
+    const Outcome outcome =
+        convscope({"--model", red_or_blue(), "--predict", red(), "--top", "5", "--json", "--preset",
+                   "-1..1", "--fit", "stretch", "--labels", scratch.write("few.txt", "red\n")});
+    const json top = json::parse(outcome.out)["top"];
+    ASSERT_EQ(top.size(), 2);
+    EXPECT_EQ(top[0]["label"], "red");
+    EXPECT_EQ(top[1]["label"], "class 1");
+    EXPECT_NEAR(top[0]["probability"].get<double>(), 1 / (1 + std::exp(-2.0)), 1e-6);
+    EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("1 labels for 2 classes"),
+                                            testing::Not(HasSubstr("guessing"))));
+}
+
+TEST_F(OwnModel, TheChannelOrderChangesTheAnswer) {
+    const Outcome outcome =
+        convscope({"--model", red_or_blue(), "--predict", red(), "--json", "--order", "bgr"});
+    EXPECT_EQ(json::parse(outcome.out)["top"][0]["index"], 1);
+    EXPECT_THAT(outcome.err, HasSubstr("guessing a centre crop"));
+}
+
+TEST_F(OwnModel, OcclusionRunsInBatchesThoughOneIsBakedIn) {
+    const Path out = scratch / "map.npz";
+    ASSERT_EQ(convscope({"--model", red_or_blue(), "--explain", "occlusion", red(), "--preset",
+                         "0..1", "--square", "4", "--stride", "4", "--out", out})
+                  .status,
+              0);
+    // Each square hides a quarter of the red.
+    EXPECT_TRUE(
+        close_to(read_npz(out).at("map").tensor.values, Floats(4, 1 / (1 + std::exp(-0.75F)))));
+}
+
+TEST_F(OwnModel, AnUnsupportedTailIsRefusedWithAnOffer) {
+    const std::string model = red_or_blue(node("ArgMax", "logits", "y"));
+    const Outcome refused = convscope({"--model", model, "--predict", red()});
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_THAT(refused.err,
+                HasSubstr("unsupported operators: ArgMax; --partial shows the 3 layers before"));
+    const Outcome shown = convscope({"--model", model, "--predict", red(), "--partial", "--json"});
+    EXPECT_EQ(json::parse(shown.out)["top"][0]["index"], 0);
+    EXPECT_THAT(shown.err, HasSubstr("only up to its unsupported operators: ArgMax"));
+}
+
+TEST_F(OwnModel, AnotherOutputCanBeChosen) {
+    const std::string model = red_or_blue(node("Neg", "logits", "y") + "output { name: 'logits' }");
+    EXPECT_EQ(
+        json::parse(
+            convscope({"--model", model, "--predict", red(), "--json"}).out)["top"][0]["index"],
+        0);
+    EXPECT_EQ(
+        json::parse(convscope({"--model", model, "--predict", red(), "--json", "--output", "y"})
+                        .out)["top"][0]["index"],
+        1);
+    EXPECT_THAT(convscope({"--model", model, "--predict", red(), "--output", "z"}).err,
+                HasSubstr("the outputs are logits, y"));
+}
+
+TEST_F(OwnModel, ATensorGivesItsSizeAndGoesInAndOutInTheModelsOwnOrder) {
+    const Tensor input{{1, 5, 6, 3}, random_floats(90, 1)};
+    const Path out = scratch / "all.npz";
+    const std::string model =
+        write_model(scratch, "N N N 3", floats("gain", "3", "1 2 3") + node("Mul", "x gain", "y"));
+    ASSERT_EQ(
+        convscope({"--model", model, "--export", out, scratch.write("in.npy", encode_npy(input))})
+            .status,
+        0);
+    const Tensor output = read_npz(out).at("y").tensor;
+    ASSERT_EQ(output.shape, input.shape);
+    for (int i = 0; i < 90; ++i) EXPECT_EQ(output.values[i], input.values[i] * (1 + i % 3));
+    EXPECT_EQ(convscope({"--model", model, "--verify", "--reference", out}).status, 0);
+}
+
+TEST_F(OwnModel, BareMnistModelsReadABlackDigitOnATransparentGround) {
+    SKIP_IF_ABSENT(outside_data("onnx"));
+    const Image digit = read_image(sample("digits/4.png"));
+    std::vector<std::uint8_t> black;
+    for (const std::uint8_t ink : digit.samples) black.insert(black.end(), {0, 0, 0, ink});
+    stbi_write_png((scratch / "4.png").c_str(), digit.width, digit.height, 4, black.data(), 0);
+    for (const auto& [name, accuracy] :
+         {std::pair("cntk_mnist8", 0.989), {"keras2onnx_mnist_nhwc", 0.9804}}) {
+        const std::string model = outside_data("onnx") / name / "model.onnx";
+        EXPECT_EQ(
+            json::parse(convscope({"--model", model, "--predict", scratch / "4.png", "--json"})
+                            .out)["top"][0]["index"],
+            4);
+        EXPECT_NEAR(
+            json::parse(convscope({"--model", model, "--evaluate", outside_data("mnist"), "--json"})
+                            .out)["top1"]
+                .get<double>(),
+            accuracy, 2e-4);
+    }
+}
+
+TEST_F(OwnModel, ABareCaffeModelFindsItsLabelsAndItsCat) {
+    const Path folder = outside_data("onnx/caffe2_squeezenet_fp16");
+    SKIP_IF_ABSENT(folder);
+    const Outcome outcome = convscope(
+        {"--model", folder / "model.onnx", "--predict", folder / "kitten_224.png", "--top", "1"});
+    EXPECT_THAT(outcome.out, HasSubstr(" cat"));
+    EXPECT_THAT(outcome.err, HasSubstr("the caffe preset; the labels in Labels.json"));
+}
+
+}  // namespace
+}  // namespace convscope::test

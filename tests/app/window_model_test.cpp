@@ -1,0 +1,148 @@
+// The window with the user's own models.
+#include <set>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "app/state/commands.hpp"
+#include "app/state/graph_layout.hpp"
+#include "engine/base/assets.hpp"
+#include "tests/app/window_fixture.hpp"
+#include "tests/support/local_hub.hpp"
+#include "tests/support/onnx_files.hpp"
+
+namespace convscope::test {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(GraphLayout, NoTwoTensorsOrWiresShareAPlace) {
+    for (const char* name : {"densenet-script", "googlenet-dynamo", "unet-script"}) {
+        const Model model = load_model(fixture("families") / (std::string(name) + ".onnx"));
+        const app::GraphLayout layout(*model.graph, 7);
+        std::set<std::pair<int, int>> taken;
+        for (const auto& [column, lane, last_reader] : layout.places) {
+            for (int at = column; at < std::max(last_reader, column + 1); ++at)
+                EXPECT_TRUE(taken.emplace(at, lane).second) << name;
+        }
+        for (const Node& node : model.graph->nodes) {
+            for (const TensorId input : node.inputs)
+                EXPECT_LT(layout.places[input].column, layout.places[node.output].column);
+        }
+    }
+}
+
+TEST(Commands, NoTwoShareAKey) {
+    std::set<std::string_view> keys;
+    for (const app::Command& command : app::commands()) {
+        EXPECT_TRUE(command.key.empty() || keys.insert(command.key).second) << command.key;
+    }
+}
+
+class OwnModelWindow : public WindowFixture {
+protected:
+    /// 200 residual blocks: 600 nodes.
+    Path deep_model() {
+        std::string body = filled("w", "3 3 1 1", 9, 0.001F) + node("Identity", "x", "sum0");
+        for (int i = 0; i < 200; ++i) {
+            body += node("Conv", fmt::format("sum{} w", i), fmt::format("conv{}", i)) +
+                    node("Relu", fmt::format("conv{}", i), fmt::format("relu{}", i)) +
+                    node("Add", fmt::format("sum{0} relu{0}", i), fmt::format("sum{}", i + 1));
+        }
+        return write_model(scratch, "N 3 N N", body + node("GlobalAveragePool", "sum200", "y"), 13,
+                           R"({"preprocessing": {"size": 16}})");
+    }
+    std::string cell(const std::string& name) const {
+        return fmt::format("graph.{}", scene().model().find_layer(name));
+    }
+};
+
+TEST_P(OwnModelWindow, ADroppedModelSaysThatItGuessesUntilItIsTold) {
+    open("lenet5");
+    const Path model = write_model(scratch, "N 3 N N", node("GlobalAveragePool", "x", "y"));
+    drop(model);
+    EXPECT_THAT(notice(), HasSubstr("guessing a size of 224x224"));
+    click("notice.accept");
+    click("preset.raw");
+    click("fit.Stretch");
+    click("settings.size");
+
+    type("40x30");
+    key("Return");
+    EXPECT_EQ(scene().fed->shape, (Shape{1, 3, 30, 40}));
+    EXPECT_GT(largest_finite_magnitude(scene().fed->values), 150);
+    EXPECT_EQ(notice(), "");
+    click("settings.save");
+    EXPECT_EQ(load_model(model).card.preprocessing,
+              (Preprocessing{Fit::Stretch, {0, 0, 0}, {1, 1, 1}}));
+    click("settings.labels");
+    // xdotool cannot type the accent in the scratch folder's name.
+    const Path labels =
+        std::filesystem::temp_directory_path() / fmt::format("rgb-{}.txt", getpid());
+    write_file(labels, "red\ngreen\nblue\n");
+    type(labels);
+    key("Return");
+    EXPECT_EQ(scene().model().label(scene().top[0].index), "red");
+    std::filesystem::remove(labels);
+    EXPECT_TRUE(shows("settings.save"));
+}
+
+TEST_P(OwnModelWindow, AnUnsupportedTailComesWithAnOffer) {
+    open("lenet5");
+    drop(write_model(scratch, "1 3 8 8",
+                     node("Relu", "x", "a") + node("Tanh", "a", "b") + node("TopK", "b", "y")));
+    EXPECT_THAT(notice(), HasSubstr("unsupported operators: TopK"));
+    EXPECT_EQ(scene().model().name, "lenet5");
+    click("notice.accept");
+    EXPECT_EQ(scene().graph().tensor_count(), 3);
+}
+
+TEST_P(OwnModelWindow, TheGraphShowsBranchesAndFindsALayerAmongHundreds) {
+    open(deep_model());
+    key("Escape");
+    key("6");
+    EXPECT_GT(rect(cell("conv0")).top, rect(cell("sum0")).top);
+    EXPECT_EQ(rect(cell("sum1")).top, rect(cell("sum0")).top);
+    click(cell("conv1"));
+    EXPECT_EQ(layer(), "conv1");
+    EXPECT_FALSE(shows(cell("relu170")));
+    key("ctrl+l");
+    type("relu170");
+    key("Return");
+    EXPECT_EQ(layer(), "relu170");
+    EXPECT_TRUE(rect("layer").contains(rect(cell("relu170")).centre()));
+}
+
+TEST_P(OwnModelWindow, AnOutputThatIsAnImageIsShownAsOneBesideOtherOutputs) {
+    const std::string body = node("Identity", "x", "copy") + node("GlobalAveragePool", "x", "y") +
+                             "output { name: 'copy' }";
+    open(write_model(scratch, "1 3 32 32", body));
+    ASSERT_TRUE(shows("output.picture"));
+    EXPECT_EQ(scene().output_picture->image, scene().picture.value());
+    click("output.next");
+    EXPECT_EQ(scene().top.size(), 3);
+    EXPECT_TRUE(shows("class.2"));
+}
+
+TEST_P(OwnModelWindow, AModelThatTakesNoPicturesOpensOnZeros) {
+    open("lenet5");
+    drop(write_model(scratch, "1 2 17328", node("Sigmoid", "x", "y")));
+    EXPECT_EQ(layer(), "y");
+    EXPECT_EQ(scene().snapshot->statistics(1)[1].mean, 0.5F);
+    EXPECT_TRUE(shows("grid"));
+}
+
+TEST_P(OwnModelWindow, TheMenuDownloadsAModelAndOpensIt) {
+    const LocalHub hub(model_file("lenet5"));
+    open("lenet5");
+    choose("File", "Download a model…");
+    click("hub.tiny");
+    while (!workspace->downloader.running().empty()) settle();
+    settle();
+    EXPECT_EQ(scene().model().card.title, "Tiny");
+}
+
+INSTANTIATE_ON(OwnModelWindow, Device::Cpu);
+
+}  // namespace
+}  // namespace convscope::test

@@ -1,0 +1,96 @@
+#include "engine/hub/download.hpp"
+
+#include "engine/base/assets.hpp"
+#include "engine/model/model.hpp"
+#include "tests/support/local_hub.hpp"
+#include "tests/support/process.hpp"
+
+namespace convscope::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Download : public testing::Test {
+protected:
+    bool fetch() const {
+        return download(model, [](std::int64_t) { return true; });
+    }
+    auto fails_with(const std::string& words) const {
+        return testing::ThrowsMessage<MachineError>(HasSubstr(words));
+    }
+    void start_with(const std::string& bytes) const {
+        std::filesystem::create_directories(partial.parent_path());
+        write_file(partial, bytes);
+    }
+    void expect_whole() const {
+        EXPECT_EQ(read_file(model.local_file()), hub.content);
+        EXPECT_FALSE(std::filesystem::exists(partial));
+    }
+
+    LocalHub hub{model_file("lenet5")};
+    const HubModel model = find_in_hub("tiny").value();
+    const Path partial = model.local_file().string() + ".partial";
+};
+
+TEST_F(Download, TheFlagFetchesAModelThatThenOpensByName) {
+    EXPECT_THAT(convscope({"--model", "tiny", "--bench"}).err, HasSubstr("--download tiny"));
+    EXPECT_EQ(convscope({"--download", "tiny"}).status, 0);
+    expect_whole();
+    EXPECT_EQ(load_model("tiny").card.title, "Tiny");
+    EXPECT_EQ(convscope({"--download", "tiny"}).status, 0);
+    EXPECT_EQ(hub.bytes_sent, hub.content.size());
+    EXPECT_EQ(convscope({"--download", "other"}).status, 2);
+}
+
+TEST_F(Download, GoesOnFromADroppedConnectionWithoutFetchingAnythingTwice) {
+    hub.patience = hub.content.size() / 8;
+    EXPECT_THAT([&] { fetch(); }, fails_with("another try goes on from here"));
+    EXPECT_FALSE(std::filesystem::exists(model.local_file()));
+    EXPECT_TRUE(fetch());
+    expect_whole();
+    EXPECT_EQ(hub.bytes_sent, hub.content.size());
+}
+
+TEST_F(Download, StartsAgainIfTheServerCannotResume) {
+    hub.honours_ranges = false;
+    start_with(hub.content.substr(0, 1000));
+    EXPECT_TRUE(fetch());
+    expect_whole();
+}
+
+TEST_F(Download, StartsAgainIfTheEarlierPartWasDamaged) {
+    start_with(std::string(1000, 'x'));
+    EXPECT_TRUE(fetch());
+    expect_whole();
+}
+
+TEST_F(Download, AWrongChecksumLeavesNothing) {
+    hub.content[5000] ^= 1;
+    EXPECT_THAT([&] { fetch(); }, fails_with("checksum is wrong"));
+    EXPECT_TRUE(std::filesystem::is_empty(partial.parent_path()));
+}
+
+TEST_F(Download, AMissingFileIsTheMachinesLack) {
+    hub.is_missing = true;
+    const Outcome outcome = convscope({"--download", "tiny"});
+    EXPECT_EQ(outcome.status, 3);
+    EXPECT_THAT(outcome.err, HasSubstr("404"));
+}
+
+TEST_F(Download, CanBeStoppedAndKeepsWhatCame) {
+    EXPECT_FALSE(download(model, [](std::int64_t bytes) { return bytes == 0; }));
+    EXPECT_FALSE(model.is_downloaded());
+    EXPECT_GT(std::filesystem::file_size(partial), 0);
+}
+
+TEST(Hub, ListsZfnet512WithItsPreprocessing) {
+    const HubModel model = find_in_hub("zfnet512").value();
+    EXPECT_THAT(model.url(),
+                testing::EndsWith("/onnxmodelzoo/zfnet512-12/resolve/main/zfnet512-12.onnx"));
+    EXPECT_EQ(
+        find_preset(model.settings.preset.value()).for_channels(3, model.settings.fit.value()),
+        (Preprocessing{Fit::Stretch, {103.939F, 116.779F, 123.68F}, {1, 1, 1}, ChannelOrder::Bgr}));
+}
+
+}  // namespace
+}  // namespace convscope::test
