@@ -20,6 +20,8 @@ add_library(convscope_app STATIC
     panels/histogram.cpp
     panels/hub_dialog.cpp
     panels/input_panel.cpp
+    panels/kernel_cell.cpp
+    panels/kernel_view.cpp
     panels/layer_cell.cpp
     panels/layer_panel.cpp
     panels/layer_strip.cpp
@@ -30,10 +32,12 @@ add_library(convscope_app STATIC
     panels/output_panel.cpp
     panels/picture_row.cpp
     panels/predictions_panel.cpp
+    panels/roofline.cpp
     panels/search_dialog.cpp
     panels/settings_dialog.cpp
     panels/status_bar.cpp
     panels/tile_grid.cpp
+    panels/timeline.cpp
     panels/timing_panel.cpp
     state/colour_maps.cpp
     state/commands.cpp
@@ -50,6 +54,7 @@ add_library(convscope_app STATIC
     state/output_picture.cpp
     state/pictures.cpp
     state/playlist.cpp
+    state/profiler.cpp
     state/scene.cpp
     state/session.cpp
     state/wording.cpp
@@ -77,6 +82,7 @@ add_executable(convscope
     cli/explain.cpp
     cli/options.cpp
     cli/predict.cpp
+    cli/trace.cpp
     cli/usage.cpp
     cli/verify.cpp
     cli/verify_report.cpp

@@ -83,7 +83,7 @@ bool Application::step(std::optional<double> longest_wait) {
     build_frame(events.keys, true);
     render();
     window_.present();
-    workspace_.update_explanation();
+    workspace_.update_background_work();
     if (compat::has_queued_input()) frames_owed_ = kFramesToSettle;
     frame_seconds_ = seconds(Clock::now() - start);
 
@@ -114,11 +114,23 @@ void Application::render() const {
 }
 
 void Application::finish_work() {
-    workspace_.update_explanation();
+    workspace_.update_background_work();
     while (workspace_.is_busy()) {
         window_.take_events(std::nullopt);
         workspace_.poll();
     }
+}
+
+Application::Latency Application::time_new_image(const std::shared_ptr<const Image>& decoded) {
+    const Clock::time_point start = Clock::now();
+    workspace_.session.show_now(decoded);
+    const Clock::time_point computed = Clock::now();
+    build_frame({}, false);
+    render();
+    glFinish();
+    const Clock::time_point drawn = Clock::now();
+    window_.present();
+    return {1e6 * seconds(computed - start), 1e6 * seconds(drawn - start)};
 }
 
 Image Application::capture() {

@@ -27,8 +27,15 @@ public:
     /// Returns whether it drew a frame.
     bool step(std::optional<double> longest_wait);
 
-    /// Waits until the explanation that the view asks for is complete.
+    /// Waits until the explanation or the measurements that the view asks for are complete.
     void finish_work();
+
+    /// Microseconds from a decoded image.
+    struct Latency {
+        double to_scene = 0;
+        double to_drawn_frame = 0;  ///< Without the swap.
+    };
+    Latency time_new_image(const std::shared_ptr<const Image>& decoded);
 
     /// The window as it would look now, with no cursor over it.
     Image capture();

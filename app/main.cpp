@@ -21,6 +21,7 @@ ExitStatus run_mode(const Options& options) {
         case Mode::BenchExplain: return run_explain_bench(options);
         case Mode::Download: return run_download(options);
         case Mode::Window:
+        case Mode::BenchWindow:
         case Mode::Screenshot: break;
     }
     return run_window(options);

@@ -81,6 +81,7 @@ add_library(convscope_engine STATIC
     run/plan.cpp
     run/runner.cpp
     run/snapshot.cpp
+    run/trial.cpp
     run/worker.cpp
     verify/compare.cpp
     verify/verify.cpp)

@@ -6,6 +6,7 @@ add_library(convscope_kernels STATIC
     problem.cpp
     variant.cpp
     cpu/activation.cpp
+    cpu/ceilings.cpp
     cpu/conv.cpp
     cpu/dense.cpp
     cpu/depthwise.cpp
@@ -39,19 +40,24 @@ convscope_warnings(convscope_kernels)
 if(CONVSCOPE_WITH_CUDA)
     target_sources(convscope_kernels PRIVATE
         cuda/activation.cu
+        cuda/ceilings.cu
         cuda/conv.cu
         cuda/conv_backward.cu
         cuda/dense.cu
+        cuda/dense_backward.cu
         cuda/elementwise.cu
         cuda/implicit_gemm.cu
         cuda/lcn.cu
         cuda/movement.cu
         cuda/occlusion.cu
         cuda/pool.cu
+        cuda/pool_lcn.cu
         cuda/product.cu
         cuda/rows.cu
         cuda/runtime.cu
-        cuda/statistics.cu)
+        cuda/staging.cu
+        cuda/statistics.cu
+        cuda/tensor_gemm.cu)
     target_compile_options(convscope_kernels PRIVATE
         $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr -lineinfo>)
     target_link_libraries(convscope_kernels PUBLIC CUDA::cudart_static)

@@ -106,6 +106,12 @@ Footprint measure(const ProductProblem& product) {
             .operations = Count{2} * product.output_count() * product.depth};
 }
 
+Footprint measure(const PoolLcnProblem& both) {
+    Footprint size = measure(both.pool);
+    size.operations += measure(both.lcn()).operations;
+    return size;
+}
+
 }  // namespace
 
 Footprint footprint(const Problem& problem) {

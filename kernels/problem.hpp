@@ -12,6 +12,9 @@
 
 namespace convscope::kernels {
 
+/// Half lets a kernel round the operands of its products to fp16. Sums and tensors stay float32.
+enum class Precision : std::uint8_t { Full, Half };
+
 /// out[n,o,y,x] = bias[o] + sum(i,ky,kx) in[n, group(o) + i, source(y,ky), source(x,kx)] *
 /// weights[o,i,ky,kx]
 struct ConvProblem {
@@ -21,6 +24,7 @@ struct ConvProblem {
     int groups = 1;
     Axis y;
     Axis x;
+    Precision precision = Precision::Full;
 
     constexpr int group_inputs() const { return in_channels / groups; }
     constexpr int group_outputs() const { return out_channels / groups; }
@@ -50,6 +54,7 @@ struct DenseProblem {
     int outputs = 1;
     /// Zero times NaN or infinity is NaN: only finite weights may be skipped.
     bool finite_weights = true;
+    Precision precision = Precision::Full;
 
     constexpr int output_count() const { return batch * outputs; }
 };
@@ -74,6 +79,13 @@ struct LcnProblem {
     int width = 1;
 
     constexpr int output_count() const { return planes * height * width; }
+};
+
+/// The pool into `output`, and the LCN of that into `fused`. It has no backward pass.
+struct PoolLcnProblem {
+    MaxPoolProblem pool;
+
+    constexpr LcnProblem lcn() const { return {pool.planes, pool.y.output, pool.x.output}; }
 };
 
 /// What a ReLU lets through on the way back.
@@ -275,10 +287,11 @@ struct ProductProblem {
     constexpr int output_count() const { return count * rows * columns; }
 };
 
-using Problem = std::variant<ConvProblem, TransposedConvProblem, DenseProblem, MaxPoolProblem,
-                             LcnProblem, ReluProblem, SoftmaxProblem, UnaryProblem, BinaryProblem,
-                             ScaleProblem, ReduceProblem, NormaliseProblem, LrnProblem,
-                             PermuteProblem, ResampleProblem, ConcatProblem, ProductProblem>;
+using Problem =
+    std::variant<ConvProblem, TransposedConvProblem, DenseProblem, MaxPoolProblem, LcnProblem,
+                 ReluProblem, SoftmaxProblem, UnaryProblem, BinaryProblem, ScaleProblem,
+                 ReduceProblem, NormaliseProblem, LrnProblem, PermuteProblem, ResampleProblem,
+                 ConcatProblem, ProductProblem, PoolLcnProblem>;
 
 /// What a problem reads, writes and computes, with no credit taken for skipped zeros.
 struct Footprint {

@@ -31,7 +31,7 @@ CONVSCOPE_SCALAR float pass_gate(Gate gate, float signal, float forward_input) {
 
 struct Spread {
     float mean;
-    float deviation;
+    float variance;
 };
 
 /// Of a 3x3 window, given as three rows of three values.
@@ -47,14 +47,18 @@ CONVSCOPE_SCALAR Spread window_spread(const float* above, const float* row, cons
         const float bottom = below[i] - mean;
         squares += top * top + middle * middle + bottom * bottom;
     }
-    return {mean, std::sqrt(squares * (1.0F / 9.0F))};
+    return {mean, squares * (1.0F / 9.0F)};
 }
 
 /// LCN of the window's centre.
 CONVSCOPE_SCALAR float normalise_contrast(const float* above, const float* row,
                                           const float* below) {
-    const float deviation = window_spread(above, row, below).deviation;
-    return row[1] / (deviation < 1.0F ? 1.0F : deviation);
+    const float variance = window_spread(above, row, below).variance;
+#ifdef __CUDA_ARCH__
+    return variance <= 1.0F ? row[1] : row[1] * rsqrtf(variance);
+#else
+    return row[1] / std::sqrt(variance < 1.0F ? 1.0F : variance);
+#endif
 }
 
 /// What one LCN output sends back: `direct` to its own input, and `-pull * (x - mean)` to each
@@ -67,7 +71,8 @@ struct ContrastGradient {
 
 CONVSCOPE_SCALAR ContrastGradient contrast_gradient(const float* above, const float* row,
                                                     const float* below, float gradient) {
-    const auto [mean, deviation] = window_spread(above, row, below);
+    const auto [mean, variance] = window_spread(above, row, below);
+    const float deviation = std::sqrt(variance);
     const float direct = gradient / (deviation < 1.0F ? 1.0F : deviation);
     return {direct, deviation <= 1.0F ? 0.0F : direct * row[1] / (9.0F * deviation * deviation),
             mean};

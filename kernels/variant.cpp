@@ -1,5 +1,8 @@
 #include "kernels/variant.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "kernels/cpu/ladders.hpp"
 #include "kernels/cuda/ladders.hpp"
 #include "kernels/reference/reference.hpp"
@@ -66,6 +69,28 @@ Ladder typed_backward_ladder(Device device, const TransposedConvProblem& transpo
         };
     }
     return rungs;
+}
+
+Ladder typed_ladder(Device device, const PoolLcnProblem& both) {
+    const Ladder pools = typed_ladder(device, both.pool);
+    if (pools.empty()) return {};
+    const auto in_turn = [pool = pools.back().run,
+                          lcn =
+                              typed_ladder(device, both.lcn()).back().run](const Buffers& buffers) {
+        float* pooled = buffers.output == buffers.fused ? buffers.workspace : buffers.output;
+        pool({.input = buffers.input, .output = pooled, .stream = buffers.stream});
+        lcn({.input = pooled, .output = buffers.fused, .stream = buffers.stream});
+    };
+    Ladder rungs{{"two kernels", "Pools, then reads the result again to normalise it.", in_turn,
+                  both.pool.output_count()}};
+#if CONVSCOPE_WITH_CUDA
+    if (device == Device::Cuda) std::ranges::move(cuda::ladder(both), std::back_inserter(rungs));
+#endif
+    return rungs;
+}
+
+Ladder typed_backward_ladder(Device /*device*/, const PoolLcnProblem& /*both*/) {
+    return {};
 }
 
 }  // namespace

@@ -20,8 +20,9 @@ struct Buffers {
     const float* weights = nullptr;
     const float* bias = nullptr;  ///< A convolution may have none.
     float* output = nullptr;
-    /// Convolution and dense only: if set, also receives max(0, output). May equal `output`.
-    float* rectified = nullptr;
+    /// If set, receives the next layer's result: max(0, output) for a convolution or dense layer.
+    /// It may equal `output`, which is then not wanted.
+    float* fused = nullptr;
     float* workspace = nullptr;
     CUstream_st* stream = nullptr;
     /// Backward kernels only: what the forward pass read and wrote. There `input` is the gradient
@@ -41,6 +42,8 @@ struct Variant {
     std::int64_t workspace_floats = 0;
     /// If set, turns the weights (on the host) into the order that `run` expects.
     std::function<std::vector<float>(const float*)> pack_weights = nullptr;
+    Precision precision = Precision::Full;  ///< What it really computes in.
+    bool uses_tensor_cores = false;
 };
 
 using Ladder = std::vector<Variant>;

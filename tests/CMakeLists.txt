@@ -8,6 +8,7 @@ add_executable(convscope_tests
     app/cli_test.cpp
     app/own_model_test.cpp
     app/state_test.cpp
+    app/timing_test.cpp
     app/window_explain_test.cpp
     app/window_files_test.cpp
     app/window_fixture.cpp
@@ -31,8 +32,8 @@ add_executable(convscope_tests
     kernels/statistics_test.cpp
     kernels/variants_test.cpp
     support/display.cpp
-    support/local_hub.cpp
     support/files.cpp
+    support/local_hub.cpp
     support/onnx_files.cpp
     support/process.cpp)
 target_link_libraries(convscope_tests PRIVATE convscope_app GTest::gtest_main

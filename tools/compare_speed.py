@@ -1,125 +1,172 @@
-"""Times ZFNet's fp32 forward pass in convscope and in its peer, in one run on this machine.
+"""Times convscope beside its peer, in one run on this machine, and prints the table in Markdown.
 
-On the CPU the peer is ONNX Runtime; on a GPU it is PyTorch with cuDNN, replayed as a CUDA graph.
-Both get the shipped weights, multiplied out, and the same photo.
+On a GPU the peer is PyTorch with cuDNN, at its best of two memory layouts; on the CPU it is ONNX
+Runtime. Both sides get the same weights and the same pictures.
 """
 
 import argparse
+import copy
 import json
+import logging
 import os
 import statistics
 import subprocess
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
-from torch import Tensor
-from torch.nn import functional
+from torch import Tensor, nn
+from torchvision import models
 
-from onnx_runtime import open_session, run_tensors
+import families
+from onnx_runtime import open_session
 from onnx_writer import Floats
-from zfnet.student import local_contrast, max_pool
+from torch_network import torch_network
 
 ASSETS = Path(__file__).resolve().parent.parent / "assets"
-PASSES_PER_SAMPLE = 20
-ROUNDS = 3
-
-Timer = Callable[[], float]
+LAYOUTS = (torch.contiguous_format, torch.channels_last)
 
 
-def convscope_timer(program: Path, device: str, photo: Path) -> Timer:
-    def measure() -> float:
-        command = [str(program), "--bench", "--json", "--device", device, str(photo)]
-        return float(json.loads(subprocess.check_output(command))["median_us"])
-
-    return measure
-
-
-def onnx_runtime_timer(model: onnx.ModelProto, photo: Floats) -> Timer:
-    session = open_session(model, threads=len(os.sched_getaffinity(0)))
-
-    def once() -> float:
-        start = time.perf_counter()
-        session.run(None, {"input": photo})
-        return (time.perf_counter() - start) * 1e6
-
-    def measure() -> float:
-        median = statistics.median(once() for _ in range(30))
-        time.sleep(0.5)  # Its threads spin for a while, and would slow whatever is timed next.
-        return median
-
-    return measure
+@dataclass(frozen=True)
+class Work:
+    model: str
+    batch: int
+    precision: str
+    goal: float  # How many times the peer's speed.
 
 
-def dense_weights(model: onnx.ModelProto, photo: Floats) -> dict[str, Tensor]:
-    layers = [node for node in model.graph.node if node.op_type in ("Conv", "Gemm")]
-    names = [name for node in layers for name in node.input[1:]]
-    return {name: torch.tensor(values) for name, values in run_tensors(model, photo, names).items()}
+GPU_WORK = [
+    Work("zfnet", 1, "fp32", 3),
+    Work("zfnet", 1, "fp16", 1.3),
+    Work("zfnet", 128, "fp16", 1),
+    Work("lenet5", 1, "fp32", 2),
+    Work("resnet18", 1, "fp32", 2),
+    Work("resnet18", 1, "fp16", 1),
+]
+CPU_WORK = [Work("zfnet", 1, "fp32", 1), Work("resnet18", 1, "fp32", 1 / 1.5)]
 
 
-def torch_zfnet(weights: dict[str, Tensor], layout: torch.memory_format) -> Callable[[], Tensor]:
-    """The layers as torch.nn would hold them: dense weights are [output][input]."""
-    held = {
-        name: tensor.contiguous(memory_format=layout)
-        if tensor.ndim == 4
-        else tensor.t().contiguous()
-        for name, tensor in weights.items()
-    }
+class Subjects:
+    """Each model as a file and as a PyTorch module, with its inputs."""
 
-    def conv(x: Tensor, name: str, stride: int, pad: int) -> Tensor:
-        return functional.conv2d(
-            x, held[f"{name}.weight"], held[f"{name}.bias"], stride, pad
-        ).relu()
+    def __init__(self, program: Path, folder: Path) -> None:
+        self.program, self.folder = program, folder
+        example = torch.tensor(self.inputs(Work("zfnet", 1, "fp32", 1)))
+        self.resnet = families.build(models.resnet18, example)
+        # With its batch norms, as PyTorch runs it.
+        torch.onnx.export(
+            self.resnet,
+            (example,),
+            self.file("resnet18"),
+            input_names=["input"],
+            dynamo=False,
+            do_constant_folding=False,
+        )
 
-    def dense(x: Tensor, name: str) -> Tensor:
-        return functional.linear(x, held[f"{name}.weight"], held[f"{name}.bias"])
+    def file(self, model: str) -> Path:
+        return (self.folder if model == "resnet18" else ASSETS / "models") / f"{model}.onnx"
 
-    def forward() -> Tensor:
-        x = local_contrast(max_pool(conv(held["input"], "conv1", 2, 1)))
-        x = local_contrast(max_pool(conv(x, "conv2", 2, 0)))
-        x = max_pool(conv(conv(conv(x, "conv3", 1, 1), "conv4", 1, 1), "conv5", 1, 1))
-        return dense(dense(dense(x.flatten(1), "fc6").relu(), "fc7").relu(), "fc8").softmax(1)
+    def module(self, work: Work) -> nn.Module:
+        if work.model == "resnet18":
+            return copy.deepcopy(self.resnet)
+        example = self.inputs(work)[:1]
+        return torch_network(onnx.load(self.file(work.model)), example, is_for_timing=True)
 
-    return forward
+    def convscope(self, *arguments: object) -> Any:  # noqa: ANN401
+        command = [str(self.program), "--json", *map(str, arguments)]
+        return json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+
+    @staticmethod
+    def pictures(work: Work) -> list[Path]:
+        if work.model == "lenet5":
+            return [ASSETS / "samples/digits/7.png"]
+        photos = ASSETS / "samples/photos"
+        return sorted(photos.glob("*.jpg")) if work.batch > 1 else [photos / "cat.jpg"]
+
+    def inputs(self, work: Work) -> Floats:
+        model = "lenet5" if work.model == "lenet5" else "zfnet"
+        each = [fed_tensor(self, model, picture) for picture in self.pictures(work)]
+        return np.concatenate([each[i % len(each)] for i in range(work.batch)])
+
+    def our_time(self, work: Work, device: str) -> float:
+        flags = ["--batch", work.batch, "--precision", work.precision, "--device", device]
+        model = ["--model", self.file(work.model), "--seconds", 0.5 if device == "cuda" else 2]
+        return float(self.convscope("--bench", *model, *flags, *self.pictures(work))["median_us"])
 
 
-def cuda_graph_timer(forward: Callable[[], Tensor]) -> Timer:
+@cache
+def fed_tensor(subjects: Subjects, model: str, picture: Path) -> Floats:
+    file = subjects.folder / "fed.npz"
+    subjects.convscope("--model", model, "--device", "cpu", "--export", file, picture)
+    return np.asarray(np.load(file)["input"], np.float32)
+
+
+def gpu_time(run: Callable[[], object], passes: int = 20) -> float:
+    def sample() -> float:
+        start, end = (torch.Event("cuda", enable_timing=True) for _ in range(2))
+        start.record()
+        for _ in range(passes):
+            run()
+        end.record()
+        end.synchronize()
+        return start.elapsed_time(end) * 1000 / passes
+
+    sample()
+    return statistics.median(sample() for _ in range(9))
+
+
+def graph_time(forward: Callable[[Tensor], object], inputs: Tensor) -> float:
+    torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):  # type: ignore[no-untyped-call]
         for _ in range(3):
-            forward()
+            forward(inputs)
     torch.cuda.synchronize()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        forward()
-
-    def sample(weights_kept_alive: object = forward) -> float:
-        start, end = (torch.Event("cuda", enable_timing=True) for _ in range(2))
-        start.record()
-        for _ in range(PASSES_PER_SAMPLE):
-            graph.replay()
-        end.record()
-        end.synchronize()
-        return start.elapsed_time(end) * 1000 / PASSES_PER_SAMPLE
-
-    return lambda: statistics.median(sample() for _ in range(30))
+        forward(inputs)
+    return gpu_time(graph.replay)
 
 
-def pytorch_timers(model: onnx.ModelProto, photo: Floats, expected: Floats) -> dict[str, Timer]:
+@torch.no_grad()
+def pytorch_times(subjects: Subjects, work: Work, precision: str) -> list[float]:
+    """Eager, as a CUDA graph, and compiled and then as a graph."""
     torch.backends.cudnn.benchmark = True
-    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
-    weights = {name: tensor.cuda() for name, tensor in dense_weights(model, photo).items()}
-    timers = {}
-    for name, layout in {"NCHW": torch.contiguous_format, "NHWC": torch.channels_last}.items():
-        forward = torch_zfnet(weights, layout)
-        np.testing.assert_allclose(forward().cpu().numpy(), expected, atol=1e-3)
-        timers[f"PyTorch {torch.__version__}, cuDNN, CUDA graph, {name}"] = cuda_graph_timer(
-            forward
-        )
-    return timers
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
+    kind = torch.half if precision == "fp16" else torch.float
+    times = []
+    for layout in LAYOUTS:
+        module = subjects.module(work).to("cuda", kind, memory_format=layout)  # type: ignore[call-overload]
+        inputs = torch.tensor(subjects.inputs(work)).to("cuda", kind, memory_format=layout)
+        torch.compiler.reset()
+        eager = gpu_time(lambda: module(inputs))  # noqa: B023
+        times.append([eager, graph_time(module, inputs), graph_time(torch.compile(module), inputs)])
+    return [min(column) for column in zip(*times, strict=True)]
+
+
+def onnx_runtime_time(subjects: Subjects, work: Work) -> float:
+    session = open_session(onnx.load(subjects.file(work.model)), len(os.sched_getaffinity(0)))
+    feed = {"input": subjects.inputs(work)}
+
+    def once() -> float:
+        start = time.perf_counter()
+        session.run(None, feed)
+        return (time.perf_counter() - start) * 1e6
+
+    return statistics.median(once() for _ in range(60))
+
+
+def print_row(*cells: object) -> None:
+    words = [f"{cell:,.0f}" if isinstance(cell, float) and cell >= 100 else cell for cell in cells]
+    row = " | ".join(f"{w:.1f}" if isinstance(w, float) else str(w) for w in words)
+    print(f"| {row} |", flush=True)
 
 
 def main() -> None:
@@ -127,25 +174,28 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], required=True)
     parser.add_argument("--program", type=Path, default=Path("build/convscope"))
     arguments = parser.parse_args()
-
-    model = onnx.load(ASSETS / "models" / "zfnet.onnx")
-    reference = np.load(ASSETS / "references" / "zfnet.npz")
-    photo = reference["input"]
-    if arguments.device == "cuda":
-        print(torch.cuda.get_device_name())
-        timers = pytorch_timers(model, photo, reference["prob"])
-    else:
-        timers = {"ONNX Runtime": onnx_runtime_timer(model, photo)}
-
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    on_gpu = arguments.device == "cuda"
+    if on_gpu:
+        cudnn = torch.backends.cudnn.version()  # type: ignore[no-untyped-call]
+        print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, cuDNN {cudnn}\n")
+    peers = ["Eager", "CUDA graph", "Compiled + graph"] if on_gpu else ["ONNX Runtime"]
+    print_row("Microseconds", *peers, "convscope", "Ratio", "Goal")
+    print("|---" * (len(peers) + 4) + "|")
     with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder) / "photo.npy", photo)
-        ours = convscope_timer(arguments.program, arguments.device, Path(folder) / "photo.npy")
-        timers["convscope, every tensor kept"] = ours
-        rounds = [[timer() for timer in timers.values()] for _ in range(ROUNDS)]
-    for name, times in zip(timers, zip(*rounds, strict=True), strict=True):
-        print(
-            f"{name:48} {statistics.median(times):7.0f} us ({min(times):.0f} to {max(times):.0f})"
-        )
+        subjects = Subjects(arguments.program, Path(folder))
+        for work in GPU_WORK if on_gpu else CPU_WORK:
+            if on_gpu:
+                theirs = pytorch_times(subjects, work, work.precision)
+            else:
+                theirs = [onnx_runtime_time(subjects, work)]
+            ours = subjects.our_time(work, arguments.device)
+            title = f"{work.model}, batch {work.batch}, {work.precision}"
+            print_row(title, *theirs, ours, f"{min(theirs) / ours:.2f}", f"{work.goal:.2g}")
+            if on_gpu and work == GPU_WORK[0]:
+                rough = pytorch_times(subjects, work, "tf32")
+                print_row("the peer with TF32 on", *rough, "", f"{min(rough) / ours:.2f}", "")
 
 
 if __name__ == "__main__":

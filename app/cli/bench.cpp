@@ -2,6 +2,7 @@
 
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
+#include "app/cli/trace.hpp"
 #include "app/state/kernel_rows.hpp"
 #include "engine/model/input.hpp"
 #include "engine/run/runner.hpp"
@@ -28,22 +29,28 @@ Floats fill_batch(const Options& options, const Model& model) {
 }
 
 Json as_json(const Plan& plan, const Samples& samples) {
-    const Timings medians = samples.medians();
     Json kernels = Json::array();
-    for (const KernelRow& row : kernel_rows(plan, medians)) {
+    double with_timers = 0;
+    for (const KernelRow& row : kernel_rows(plan, samples)) {
+        with_timers += row.microseconds;
         kernels.push_back({{"name", row.step->name},
                            {"median_us", row.microseconds},
                            {"variant", row.step->variant.name},
                            {"gflop_per_s", row.gigaflops},
-                           {"gb_per_s", row.gigabytes}});
+                           {"gb_per_s", row.gigabytes},
+                           {"p10_us", row.fastest},
+                           {"p90_us", row.slowest},
+                           {"launch", samples.launch_shapes[kernels.size()]}});
     }
     return {{"device", device_key(plan.device)},
             {"device_name", device_title(plan.device)},
             {"batch", plan.batch},
             {"samples", samples.totals.size()},
-            {"median_us", medians.total},
+            {"median_us", quantile(samples.totals, 0.5)},
             {"p10_us", quantile(samples.totals, 0.1)},
             {"p90_us", quantile(samples.totals, 0.9)},
+            {"precision", precision_key(plan.precision)},
+            {"with_timers_us", with_timers},
             {"kernels", kernels}};
 }
 
@@ -52,14 +59,15 @@ Json as_json(const Plan& plan, const Samples& samples) {
 ExitStatus run_bench(const Options& options) {
     const Model model = load_model_aloud(options.launch);
     // One input keeps every tensor, as the window does; a batch keeps only the outputs.
-    PlanOptions wanted{.batch = options.batch};
+    PlanOptions wanted{.batch = options.batch, .precision = options.launch.precision};
     if (options.batch > 1) wanted.keep = model.graph->outputs;
-    Runner runner(make_plan(model.graph, choose_device_aloud(options.launch.device), wanted));
+    Runner runner(make_plan(model.graph, choose_device_aloud(options.launch), wanted));
     const Samples samples = runner.benchmark(fill_batch(options, model), options.seconds);
+    if (options.trace) write_file(*options.trace, trace_of(runner.plan(), samples));
     if (options.json) {
         print_json(as_json(runner.plan(), samples));
     } else {
-        print_timings(runner.plan(), samples.medians());
+        print_timings(runner.plan(), samples);
     }
     return ExitStatus::Fine;
 }

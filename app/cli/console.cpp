@@ -18,11 +18,13 @@ void tell(std::string_view message) {
     fmt::print(stderr, "convscope: {}\n", printable(message));
 }
 
-Device choose_device_aloud(DeviceChoice choice) {
-    const Device device = choose_device(choice);
-    if (choice == DeviceChoice::Auto && device == Device::Cpu) {
+Device choose_device_aloud(const Launch& launch) {
+    const Device device = choose_device(launch.device);
+    if (launch.device == DeviceChoice::Auto && device == Device::Cpu) {
         tell("using the CPU, as " + cuda_status().obstacle);
     }
+    if (launch.precision == Precision::Half && device == Device::Cpu)
+        tell("the CPU computes in fp32; fp16 needs CUDA");
     return device;
 }
 
@@ -59,19 +61,20 @@ void print_predictions(const Path& input, const Model& model, std::span<const Pr
     }
 }
 
-void print_timings(const Plan& plan, const Timings& timings) {
-    const std::vector<KernelRow> rows = kernel_rows(plan, timings);
+void print_timings(const Plan& plan, const Samples& samples) {
+    const std::vector<KernelRow> rows = kernel_rows(plan, samples);
     std::size_t width = 6;
     for (const KernelRow& row : rows) width = std::max(width, printable(row.step->name).size());
-    fmt::print("{:<{}}  {:<14} {:>9} {:>6} {:>9} {:>8}\n", "kernel", width, "variant", "time",
+    fmt::print("{:<{}}  {:<15} {:>9} {:>6} {:>9} {:>8}\n", "kernel", width, "variant", "time",
                "share", "GFLOP/s", "GB/s");
     for (const KernelRow& row : rows) {
-        fmt::print("{:<{}}  {:<14} {:>9} {:>5.1f}% {:>9.1f} {:>8.1f}\n", printable(row.step->name),
+        fmt::print("{:<{}}  {:<15} {:>9} {:>5.1f}% {:>9.1f} {:>8.1f}\n", printable(row.step->name),
                    width, row.step->variant.name, format_duration(row.microseconds),
                    100 * row.share, row.gigaflops, row.gigabytes);
     }
-    fmt::print("forward pass: {} for a batch of {} ({})\n", format_duration(timings.total),
-               plan.batch, device_title(plan.device));
+    fmt::print("forward pass: {} for a batch of {}{} ({})\n",
+               format_duration(quantile(samples.totals, 0.5)), plan.batch,
+               plan.precision == Precision::Half ? " in fp16" : "", device_title(plan.device));
     if (plan.device == Device::Cuda && !rows.empty()) {
         fmt::print("with a timer after each kernel: {}\n",
                    format_duration(rows.back().start + rows.back().microseconds));

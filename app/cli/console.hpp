@@ -9,7 +9,7 @@
 #include "app/state/launch.hpp"
 #include "engine/model/predictions.hpp"
 #include "engine/run/devices.hpp"
-#include "engine/run/snapshot.hpp"
+#include "engine/run/runner.hpp"
 
 namespace convscope::app {
 
@@ -18,8 +18,8 @@ using Json = nlohmann::ordered_json;
 /// One line on stderr, after the program's name.
 void tell(std::string_view message);
 
-/// Says why, if `auto` has to use the CPU.
-Device choose_device_aloud(DeviceChoice choice);
+/// Says why, if `auto` has to use the CPU, and that the CPU has no fp16, if that was asked for.
+Device choose_device_aloud(const Launch& launch);
 
 /// Tells the model's warnings. A tensor among the inputs gives it any sizes that it leaves open.
 Model load_model_aloud(const Launch& launch);
@@ -31,6 +31,6 @@ void show_progress(double share);
 void print_json(const Json& value);
 
 void print_predictions(const Path& input, const Model& model, std::span<const Prediction> top);
-void print_timings(const Plan& plan, const Timings& timings);
+void print_timings(const Plan& plan, const Samples& samples);
 
 }  // namespace convscope::app

@@ -91,7 +91,7 @@ ExitStatus run_explain(const Options& options) {
     const Tensor input = input_for(options, model);
     Lab lab(model, choose_device(options.launch.device));
     const std::unique_ptr<Job> job = start_job(lab, question, input);
-    choose_device_aloud(options.launch.device);
+    choose_device_aloud(options.launch);
     while (job->advance()) show_progress(job->progress());
     show_progress(1);
 
@@ -121,7 +121,7 @@ ExitStatus run_explain_bench(const Options& options) {
     Question question = question_from(options, model);
     question.uses_cache = false;
     const Tensor input = input_for(options, model);
-    Lab lab(model, choose_device_aloud(options.launch.device));
+    Lab lab(model, choose_device_aloud(options.launch));
     int photos = 0;
     const auto once = [&] {
         const Clock::time_point start = Clock::now();

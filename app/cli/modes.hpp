@@ -18,7 +18,7 @@ ExitStatus run_explain(const Options& options);
 ExitStatus run_explain_bench(const Options& options);
 ExitStatus run_download(const Options& options);
 
-/// The window, or a screenshot of it.
+/// The window, a screenshot of it, or its benchmark.
 ExitStatus run_window(const Options& options);
 
 }  // namespace convscope::app

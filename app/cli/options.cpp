@@ -77,7 +77,7 @@ public:
         options_.window.allow_interop = app_.count("--no-interop") == 0;
         choose_mode();
         check_modes_of_options();
-        if (wants_half_) throw InputError("--precision: fp16 is not available; use fp32");
+
         check_usage(options_, [this](const std::string& flag) { return app_.count(flag) > 0; });
         return options_;
     }
@@ -91,8 +91,9 @@ private:
                     {"cuda", DeviceChoice::Cuda},
                     {"cpu", DeviceChoice::Cpu}},
                    "Where to run; cuda never falls back");
-        add_choice(app_, "--precision", wants_half_, {{"fp32", false}, {"fp16", true}},
-                   "Only fp32 is available");
+        add_choice(app_, "--precision", options_.launch.precision,
+                   {{"fp32", Precision::Full}, {"fp16", Precision::Half}},
+                   "fp16 rounds the operands of products; CUDA only");
         only_for({Mode::Predict, Mode::Window, Mode::Screenshot},
                  add_number(app_, "--top", options_.launch.top, 1, 1'000'000,
                             "How many classes to show (5)"));
@@ -121,14 +122,19 @@ private:
              add_text(app_, "--screenshot", "FILE.png", target, "Save a picture of the window")},
         };
         for (const auto& [mode, flag] : modes_) flag->group("Modes");
-        for (CLI::Option* option :
-             {add_number(app_, "--batch", options_.batch, 1, 65536, "Inputs in each pass (1)"),
-              add_number(app_, "--seconds", options_.seconds, 0.0, 600.0,
-                         "How long to measure (1)")}) {
-            const bool is_batch = option->get_name() == "--batch";
-            only_for({Mode::Bench, is_batch ? Mode::Bench : Mode::BenchExplain},
-                     option->group("With --bench"));
-        }
+        const auto with_bench = [this](std::vector<Mode> modes, CLI::Option* option) {
+            only_for(std::move(modes), option->group("With --bench"));
+        };
+        with_bench({Mode::Bench}, add_number(app_, "--batch", options_.batch, 1, 65536,
+                                             "Inputs in each pass (1)"));
+        with_bench(
+            {Mode::Bench, Mode::BenchExplain, Mode::BenchWindow},
+            add_number(app_, "--seconds", options_.seconds, 0.0, 600.0, "How long to measure (1)"));
+        with_bench({Mode::Bench}, add_text(app_, "--trace", "FILE.json", options_.trace,
+                                           "Also write a trace that Perfetto opens"));
+        with_bench({Mode::BenchWindow},
+                   app_.add_flag("--window")
+                       ->description("Time the way from a decoded image to a drawn frame"));
     }
 
     void add_model_options() {
@@ -225,7 +231,8 @@ private:
                           {"overlay", View::Overlay},
                           {"explain", View::Explain},
                           {"compare", View::Compare},
-                          {"graph", View::Graph}},
+                          {"graph", View::Graph},
+                          {"kernel", View::Kernel}},
                          "What fills the middle"),
               add_choice(app_, "--sort", settings.order,
                          {{"index", Order::Index}, {"peak", Order::Peak}, {"mean", Order::Mean}},
@@ -265,10 +272,13 @@ private:
             }
             options_.mode = mode;
         }
+        if (options_.mode == Mode::Bench && app_.count("--window") > 0)
+            options_.mode = Mode::BenchWindow;
     }
 
     std::string name_of(Mode mode) const {
         if (mode == Mode::BenchExplain) return "--bench --explain";
+        if (mode == Mode::BenchWindow) return "--bench --window";
         return mode == Mode::Window ? "the window" : modes_.at(mode)->get_name();
     }
 
@@ -284,7 +294,7 @@ private:
     CLI::App app_{"Look inside convolutional networks.", "convscope"};
     Options options_;
     std::vector<std::string> inputs_;
-    bool wants_half_ = false;
+
     std::map<Mode, CLI::Option*> modes_;
     std::vector<std::pair<const CLI::Option*, std::vector<Mode>>> restricted_;
 };

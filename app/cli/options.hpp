@@ -21,6 +21,7 @@ enum class Mode : std::uint8_t {
     Bench,
     Explain,
     BenchExplain,
+    BenchWindow,
     Download
 
 };
@@ -36,6 +37,7 @@ struct Options {
                   ///< fetch.
     std::optional<Path> reference;
     std::optional<Path> junit;
+    std::optional<Path> trace;
     Tolerance tolerance;
     Question question;  ///< Without the layer and channel, which are the window's.
     std::optional<std::pair<int, int>> place;

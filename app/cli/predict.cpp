@@ -40,8 +40,9 @@ ExitStatus run_predict(const Options& options) {
         try {
             const Tensor input = load_input(file, model);
             if (!runner) {
-                runner.emplace(make_plan(model.graph, choose_device_aloud(options.launch.device),
-                                         {.keep = std::vector{model.output()}}));
+                runner.emplace(make_plan(
+                    model.graph, choose_device_aloud(options.launch),
+                    {.keep = std::vector{model.output()}, .precision = options.launch.precision}));
             }
             const Tensor output = model.graph->tensors[model.output()].in_model_order(
                 runner->run(input.values)->read(model.output()));
@@ -63,7 +64,8 @@ ExitStatus run_predict(const Options& options) {
 ExitStatus run_export(const Options& options) {
     const Model model = load_model_aloud(options.launch);
     const Tensor input = load_input(options.launch.inputs.front(), model);
-    Runner runner(make_plan(model.graph, choose_device_aloud(options.launch.device)));
+    Runner runner(make_plan(model.graph, choose_device_aloud(options.launch),
+                            {.precision = options.launch.precision}));
     const NamedTensors tensors = runner.run(input.values)->read_all();
     write_npz(options.target, tensors);
     if (options.json) {

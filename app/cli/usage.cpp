@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/model/input.hpp"
 
 namespace convscope::app {
 namespace {
@@ -54,6 +55,8 @@ void check_usage(const Options& options, const std::function<bool(const std::str
     if (mode == Mode::Export && extension_of(options.target) != ".npz") {
         throw FileError(options.target, "the file to export to must end in .npz");
     }
+    if (options.trace && looks_like_input(*options.trace))
+        throw FileError(*options.trace, "this names a picture, and not a trace");
     if (mode == Mode::Screenshot && extension_of(options.target) != ".png") {
         throw FileError(options.target, "the screenshot's name must end in .png");
     }

@@ -31,7 +31,8 @@ ExitStatus run_verify(const Options& options) {
     VerifyRequest request{.device = choose_device(options.launch.device),
                           .tolerance = options.tolerance,
                           .settings = options.launch.settings,
-                          .is_partial = options.launch.is_partial};
+                          .is_partial = options.launch.is_partial,
+                          .precision = options.launch.precision};
     if (!options.launch.inputs.empty()) request.input = options.launch.inputs.front();
 
     std::vector<Verification> done;
@@ -41,7 +42,7 @@ ExitStatus run_verify(const Options& options) {
         done.push_back({request, verify(request)});
     }
     // Said only now, so that a bad file gets its one line and no more.
-    choose_device_aloud(options.launch.device);
+    choose_device_aloud(options.launch);
 
     bool all_passed = true;
     for (const Verification& verification : done) {

@@ -31,11 +31,44 @@ void save_screenshot(Application& application, const Options& options) {
     }
 }
 
-void print_instead(const Scene& scene, const NoDisplay& why) {
+void print_latency(Application& application, const Scene& scene, const Options& options) {
+    using Clock = std::chrono::steady_clock;
+    constexpr std::size_t kWarmUps = 3;
+    if (!scene.picture) throw InputError("--bench --window needs a model that takes pictures");
+    const auto decoded = std::make_shared<const Image>(read_image(scene.input));
+    const Device device = scene.device();
+    for (std::size_t i = 0; i < kWarmUps; ++i) application.time_new_image(decoded);
+    std::vector<double> scenes;
+    std::vector<double> frames;
+    for (const auto end = Clock::now() + std::chrono::duration<double>(options.seconds);
+         frames.empty() || Clock::now() < end;) {
+        const Application::Latency latency = application.time_new_image(decoded);
+        scenes.push_back(latency.to_scene);
+        frames.push_back(latency.to_drawn_frame);
+    }
+    if (options.json) {
+        print_json({{"device", device_key(device)},
+                    {"samples", frames.size()},
+                    {"median_us", quantile(frames, 0.5)},
+                    {"p90_us", quantile(frames, 0.9)},
+                    {"scene_us", quantile(scenes, 0.5)},
+                    {"interop", application.atlas().uses_interop()},
+                    {"kernels", Json::array()}});
+    } else {
+        fmt::print(
+            "{}x{} pixels to a drawn frame: {}, of which {} until the maps are computed ({}; {})\n",
+            decoded->width, decoded->height, format_duration(quantile(frames, 0.5)),
+            format_duration(quantile(scenes, 0.5)), device_title(device),
+            upload_status(application.atlas()));
+    }
+}
+
+void print_instead(const Workspace& workspace, const NoDisplay& why) {
+    const Scene& scene = workspace.scene();
     tell(fmt::format("{}, so the results are printed instead", why.what()));
     print_predictions(scene.input, scene.model(), scene.top);
     fmt::print("\n");
-    print_timings(scene.snapshot->plan(), scene.snapshot->timings());
+    print_timings(scene.snapshot->plan(), workspace.profiler.samples());
     tell(kHeadlessModes);
 }
 
@@ -50,12 +83,16 @@ ExitStatus run_window(const Options& options) {
         check_question(workspace.scene().model(),
                        {.method = Method::Gradient, .class_index = options.question.class_index});
     if (options.window.channel) workspace.explain.subject = Subject::Channel;
-    choose_device_aloud(options.launch.device);
+    choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.session.notice()) tell(notice->text);
     try {
         Application application(workspace, options.window);
         if (options.mode == Mode::Screenshot) {
             save_screenshot(application, options);
+        } else if (options.mode == Mode::BenchWindow) {
+            application.show();
+            application.finish_work();
+            print_latency(application, workspace.scene(), options);
         } else {
             application.show();
             application.run();
@@ -63,9 +100,9 @@ ExitStatus run_window(const Options& options) {
     } catch (const NoDisplay& error) {
         if (options.mode == Mode::Screenshot)
             throw MachineError(fmt::format("{}; --screenshot works under xvfb-run", error.what()));
-        if (!options.print_without_display)
+        if (!options.print_without_display || options.mode == Mode::BenchWindow)
             throw MachineError(fmt::format("{}; {}", error.what(), kHeadlessModes));
-        print_instead(workspace.scene(), error);
+        print_instead(workspace, error);
     }
     return ExitStatus::Fine;
 }

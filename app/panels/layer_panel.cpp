@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "app/panels/kernel_view.hpp"
 #include "app/panels/map_details.hpp"
 #include "app/state/commands.hpp"
 #include "app/state/wording.hpp"
@@ -12,13 +13,14 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Choice, 6> kViews{
+constexpr std::array<Choice, 7> kViews{
     {{"Maps", "Every channel's response to this input (1)"},
      {"Filters", "The learned weights behind each channel (2)"},
      {"Overlay", "The chosen channel over the input (3)"},
      {"Explain", "What in the input the network responds to (4)"},
      {"Compare", "Against another input, or with channels changed (5)"},
-     {"Graph", "Every layer, and how they connect (6)"}}};
+     {"Graph", "Every layer, and how they connect (6)"},
+     {"Kernel", "Its time, its variants from naive to tuned, and the roofline (7)"}}};
 constexpr std::array<Choice, 3> kOrders{{{"Index", "In the network's own order (I)"},
                                          {"Peak", "The largest activation first (S)"},
                                          {"Mean", "The largest mean activation first (A)"}}};
@@ -139,6 +141,10 @@ void LayerPanel::draw(Frame& frame, Rect area) {
     if (workspace.settings.view == View::Explain) {
         area.cut_top(ui.px(6));
         explain_.draw(frame, area);
+        return;
+    }
+    if (workspace.settings.view == View::Kernel) {
+        draw_kernel_view(frame, area);
         return;
     }
     const Rect line = area.cut_top(ui.px(18), ui.px(6));

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "app/panels/layer_cell.hpp"
+#include "app/state/kernel_rows.hpp"
 #include "engine/graph/structure.hpp"
 
 namespace convscope::app {
@@ -19,8 +20,21 @@ constexpr float kFullShapeCell = 78;
 constexpr float kBlockGap = 8;
 constexpr float kLineHeight = 15;
 
-void draw_cell(Frame& frame, TensorId tensor, const Rect& cell) {
+/// For each tensor, its kernel's time as a share of the slowest kernel's.
+std::vector<float> heat_of_tensors(const Frame& frame) {
+    std::vector<float> heat(frame.scene.graph().tensors.size());
+    if (!frame.workspace.settings.tints_by_time) return heat;
+    const std::vector<KernelRow> rows =
+        kernel_rows(frame.scene.snapshot->plan(), frame.workspace.profiler.samples());
+    const auto slowest = std::ranges::max_element(rows, {}, &KernelRow::share);
+    for (const KernelRow& row : rows)
+        heat[row.step->output] = static_cast<float>(row.share / slowest->share);
+    return heat;
+}
+
+void draw_cell(Frame& frame, TensorId tensor, const Rect& cell, float heat) {
     Ui& ui = frame.ui;
+    if (heat > 0) ui.fill(cell, with_opacity(ui.colours.error, 0.3F * heat), kRounding);
     const bool is_chosen = tensor == frame.workspace.layer();
     const Touch touch = ui.row(fmt::format("layer.{}", tensor), cell, is_chosen);
     const MapLayout layout = frame.scene.layout(tensor);
@@ -53,6 +67,7 @@ void LayerStrip::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     const Graph& graph = frame.scene.graph();
     area = area.inset(-ui.px(5));
+    const std::vector<float> heat = heat_of_tensors(frame);
     const auto blocks = blocks_of(graph);
     const float gaps = ui.px(kBlockGap) * static_cast<float>(blocks.size() - 1);
     const float share = std::floor((area.width - gaps) / graph.tensor_count());
@@ -75,7 +90,7 @@ void LayerStrip::draw(Frame& frame, Rect area) {
             ui.fill(bracket, ui.colours.of_layer(graph, block.front()), 1);
             for (const TensorId tensor : block) {
                 const Rect cell = cells.cut_left(cell_width);
-                if (cell.overlaps(area)) draw_cell(frame, tensor, cell);
+                if (cell.overlaps(area)) draw_cell(frame, tensor, cell, heat[tensor]);
                 if (tensor == frame.workspace.layer() && tensor != revealed_) {
                     revealed_ = tensor;
                     scroll_to(cell, area);

@@ -107,6 +107,15 @@ std::vector<Option> device_options(Workspace& workspace) {
     return {cuda, {device_title(Device::Cpu), !is_on_gpu, use(DeviceChoice::Cpu)}};
 }
 
+std::vector<Option> precision_options(Workspace& workspace) {
+    const auto option = [&workspace](const char* label, Precision precision) {
+        return Option{label, workspace.scene().snapshot->plan().precision == precision,
+                      [&workspace, precision] { workspace.session.use_precision(precision); }};
+    };
+    return {option("fp32", Precision::Full),
+            option("fp16: faster, to about three digits", Precision::Half)};
+}
+
 }  // namespace
 
 float draw_menu_bar(Frame& frame) {
@@ -127,6 +136,10 @@ float draw_menu_bar(Frame& frame) {
     }
 
     Rect bar{0, ui.px(6), ImGui::GetWindowWidth() - ui.px(kGap), height - ui.px(12)};
+    if (frame.scene.device() == Device::Cuda) {
+        draw_selector(ui, bar, "Precision", precision_key(frame.scene.snapshot->plan().precision),
+                      precision_options(frame.workspace));
+    }
     draw_selector(ui, bar, "Device", frame.scene.device() == Device::Cuda ? "CUDA" : "CPU",
                   device_options(frame.workspace));
     draw_selector(ui, bar, "Model", frame.scene.model().card.title, model_options(frame.workspace));

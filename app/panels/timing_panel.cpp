@@ -6,8 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "app/state/kernel_rows.hpp"
-#include "app/state/wording.hpp"
+#include "app/panels/timeline.hpp"
 #include "engine/base/text.hpp"
 #include "kernels/scalar.hpp"
 
@@ -15,7 +14,7 @@ namespace convscope::app {
 namespace {
 
 constexpr float kHeaderHeight = 18;
-constexpr float kTimelineHeight = 22;
+
 constexpr float kRowHeight = 18;
 constexpr float kNarrowestTable = 440;
 constexpr int kMostRowsInSight = 7;
@@ -26,31 +25,7 @@ int tables_across(const Ui& ui, float width) {
     return width >= 2 * ui.px(kNarrowestTable) ? 2 : 1;
 }
 
-bool writes(const Step& step, TensorId tensor) {
-    return step.output == tensor || step.rectified == tensor;
-}
-
-std::string step_title(const Scene& scene, const Step& step) {
-    const std::string first = short_name(scene.name(step.output));
-    return step.rectified ? fmt::format("{}+{}", first, short_name(scene.name(*step.rectified)))
-                          : first;
-}
-
-std::string format_rate(double rate) {
-    return rate < 100 ? fmt::format("{:.1f}", rate) : format_count(std::llround(rate));
-}
-
-void respond(Frame& frame, const KernelRow& row, Touch touch) {
-    const Step& step = *row.step;
-    if (touch.hovered) {
-        frame.ui.tooltip(fmt::format("{} · {} · {:.1f}%", step.name,
-                                     format_duration(row.microseconds), 100 * row.share),
-                         fmt::format("{}: {}", step.variant.name, step.variant.summary));
-    }
-    if (touch.clicked) frame.workspace.select_layer(step.rectified.value_or(step.output));
-}
-
-void draw_header(Frame& frame, Rect row, std::span<const KernelRow> rows) {
+void draw_header(Frame& frame, Rect row, std::span<const KernelRow> rows, double bare) {
     Ui& ui = frame.ui;
     bool& show_table = frame.workspace.settings.show_kernel_table;
     const Rect button = row.cut_right(ui.px(78), ui.px(kGap));
@@ -58,39 +33,20 @@ void draw_header(Frame& frame, Rect row, std::span<const KernelRow> rows) {
                   {show_table ? "Hide table" : "Show table", "Each kernel's time and rates (K)"})) {
         show_table = !show_table;
     }
+    if (frame.workspace.timeline.length < 1 &&
+        ui.button("timeline.fit", row.cut_right(ui.px(36), ui.px(kGap)).inset(-1),
+                  {"Fit", "Show the whole pass"})) {
+        frame.workspace.timeline = {};
+    }
     ui.heading(row.cut_left(ui.px(62)), "KERNELS");
     if (rows.empty()) return;
     const std::string total = format_duration(rows.back().start + rows.back().microseconds);
     ui.text(row,
             frame.scene.device() == Device::Cuda
                 ? fmt::format("{} with a CUDA event after each; {} without", total,
-                              format_duration(frame.scene.snapshot->timings().total))
+                              format_duration(bare))
                 : fmt::format("{} in all, by the clock", total),
             Font::Small, ui.colours.muted);
-}
-
-void draw_timeline(Frame& frame, const Rect& area, std::span<const KernelRow> rows) {
-    Ui& ui = frame.ui;
-    double before = 0;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        const KernelRow& row = rows[i];
-        const auto left = static_cast<float>(std::round(area.width * before));
-        before += row.share;
-        const Rect bar{
-            area.left + left, area.top,
-            std::max(static_cast<float>(std::round(area.width * before)) - left - 1, 1.0F),
-            area.height};
-        const Touch touch = ui.area(fmt::format("timeline.{}", i), bar);
-        const bool is_lit = touch.hovered || writes(*row.step, frame.workspace.layer());
-        const Colour colour = ui.colours.of_layer(frame.scene.graph(), row.step->output);
-        ui.fill(bar, with_opacity(colour, is_lit ? 1 : 0.4F), 3);
-        const std::string name = short_name(frame.scene.name(row.step->output));
-        if (ui.text_width(name, Font::Caption) + ui.px(4) < bar.width) {
-            ui.text(bar, name, Font::Caption, is_lit ? ui.colours.on_accent : ui.colours.text,
-                    Align::Centre);
-        }
-        respond(frame, row, touch);
-    }
 }
 
 void draw_cells(Ui& ui, Rect line, const Cells& cells, bool is_heading) {
@@ -111,8 +67,7 @@ void draw_cells(Ui& ui, Rect line, const Cells& cells, bool is_heading) {
 void draw_table_row(Frame& frame, const Rect& line, const KernelRow& row, std::size_t index) {
     Ui& ui = frame.ui;
     const Step& step = *row.step;
-    const Touch touch =
-        ui.row(fmt::format("kernel.{}", index), line, writes(step, frame.workspace.layer()));
+    const Touch touch = ui.row(fmt::format("kernel.{}", index), line, is_chosen(frame, step));
     ui.fill({line.left + ui.px(5), line.centre().y - ui.px(3), ui.px(7), ui.px(7)},
             ui.colours.of_layer(frame.scene.graph(), step.output), 2);
     draw_cells(ui, line,
@@ -120,7 +75,7 @@ void draw_table_row(Frame& frame, const Rect& line, const KernelRow& row, std::s
                 format_duration(row.microseconds), fmt::format("{:.1f}%", 100 * row.share),
                 format_rate(row.gigaflops), format_rate(row.gigabytes)},
                false);
-    respond(frame, row, touch);
+    respond_as_kernel(frame, row, touch);
 }
 
 void draw_table(Frame& frame, Rect area, std::span<const KernelRow> rows) {
@@ -159,17 +114,18 @@ float timing_panel_height(const Frame& frame, float width) {
     const float closed =
         2 * ui.px(kPadding) + ui.px(kHeaderHeight) + ui.px(6) + ui.px(kTimelineHeight);
     if (!frame.workspace.settings.show_kernel_table) return closed;
-    const auto steps = static_cast<int>(frame.scene.snapshot->plan().steps.size());
+    const int steps = frame.scene.snapshot->plan().forward_steps;
     const int lines = kernels::divide_up(steps, tables_across(ui, width - 2 * ui.px(kPadding)));
-    return closed + ui.px(6) + ui.px(kRowHeight) * (1 + std::min(lines, kMostRowsInSight));
+    return closed + ui.px(2) + ui.px(kRowHeight) * (1 + std::min(lines, kMostRowsInSight));
 }
 
 void draw_timings(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
-    const Snapshot& snapshot = *frame.scene.snapshot;
-    const std::vector<KernelRow> rows = kernel_rows(snapshot.plan(), snapshot.timings());
-    draw_header(frame, area.cut_top(ui.px(kHeaderHeight), ui.px(6)), rows);
-    draw_timeline(frame, area.cut_top(ui.px(kTimelineHeight), ui.px(6)), rows);
+    const Samples samples = frame.workspace.profiler.samples();
+    const std::vector<KernelRow> rows = kernel_rows(frame.scene.snapshot->plan(), samples);
+    draw_header(frame, area.cut_top(ui.px(kHeaderHeight), ui.px(6)), rows,
+                quantile(samples.totals, 0.5));
+    draw_timeline(frame, area.cut_top(ui.px(kTimelineHeight), ui.px(2)), rows);
     if (area.height > ui.px(kRowHeight)) draw_table(frame, area, rows);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/state/filter_pictures.hpp"
+#include "app/state/kernel_rows.hpp"
 #include "engine/graph/structure.hpp"
 
 namespace convscope::app {
@@ -96,6 +97,24 @@ void use_other_device(Workspace& workspace) {
     workspace.session.use_device(is_on_gpu ? DeviceChoice::Cpu : DeviceChoice::Cuda);
 }
 
+void use_other_precision(Workspace& workspace) {
+    const bool is_half = workspace.scene().snapshot->plan().precision == Precision::Half;
+    workspace.session.use_precision(is_half ? Precision::Full : Precision::Half);
+}
+
+/// About the chosen layer's kernel.
+void zoom_timeline(Workspace& workspace, double factor) {
+    const Plan& plan = workspace.scene().snapshot->plan();
+    const std::vector<KernelRow> rows = kernel_rows(plan, workspace.profiler.samples());
+    TimeSpan& span = workspace.timeline;
+    span.zoom(factor, 0.5);
+    if (const std::optional<int> step = step_making(plan, workspace.layer())) {
+        const KernelRow& row = rows[*step];
+        const double middle = row.share * (row.start / row.microseconds + 0.5);
+        span.pan((middle - span.first) / span.length - 0.5);
+    }
+}
+
 std::vector<Command> build_table() {
     using S = ViewSettings;
     std::vector<Command> table{
@@ -113,6 +132,7 @@ std::vector<Command> build_table() {
         chooses("Explanation", "4", &S::view, View::Explain),
         chooses("Comparison", "5", &S::view, View::Compare),
         chooses("Graph", "6", &S::view, View::Graph),
+        chooses("Kernel ladder and roofline", "7", &S::view, View::Kernel),
         group(chooses("Sort by index", "I", &S::order, Order::Index)),
         chooses("Sort by peak activation", "S", &S::order, Order::Peak),
         chooses("Sort by mean activation", "A", &S::order, Order::Mean),
@@ -121,6 +141,7 @@ std::vector<Command> build_table() {
         {"View", "Next colour map", "C", use_next_palette, nullptr, uses_palette},
         group(toggles("Overlay on the input", "O", &S::overlay_on_input, true, false, can_overlay)),
         toggles("Kernel table", "K", &S::show_kernel_table, true, false),
+        toggles("Tint the layers by time", "H", &S::tints_by_time, true, false),
         toggles("Light theme", "T", &S::theme, Theme::Light, Theme::Dark),
 
         {"Go", "Next layer", "Right", [](Workspace& w) { w.step_layer(1); }},
@@ -134,6 +155,8 @@ std::vector<Command> build_table() {
         {"Go", "Next output", "Ctrl+N", use_next_output, nullptr,
          [](const Workspace& w) { return w.scene().graph().outputs.size() > 1; }},
         {"Go", "Switch between CUDA and CPU", "D", use_other_device},
+        {"Go", "Switch between fp32 and fp16", "P", use_other_precision, nullptr,
+         [](const Workspace& w) { return w.scene().device() == Device::Cuda; }},
         {"Go", "Run again", "F5",
          [](Workspace& w) {
              w.session.run_again();
@@ -148,6 +171,10 @@ std::vector<Command> build_table() {
         moves("Pan right", "Shift+Right", {.pan = {-kPanStep, 0}}, is_zoomed),
         moves("Pan up", "Shift+Up", {.pan = {0, kPanStep}}, is_zoomed),
         moves("Pan down", "Shift+Down", {.pan = {0, -kPanStep}}, is_zoomed),
+
+        group({"Zoom", "Zoom the timeline in", ".", [](Workspace& w) { zoom_timeline(w, 2); }}),
+        {"Zoom", "Zoom the timeline out", ",", [](Workspace& w) { zoom_timeline(w, 0.5); }, nullptr,
+         [](const Workspace& w) { return w.timeline.length < 1; }},
 
         opens("Help", "Keys and mouse", "F1", Dialog::Keys),
         opens("Help", "About this model", "F2", Dialog::ModelCard),

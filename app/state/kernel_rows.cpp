@@ -4,22 +4,32 @@
 
 namespace convscope::app {
 
-std::vector<KernelRow> kernel_rows(const Plan& plan, const Timings& timings) {
+std::vector<KernelRow> kernel_rows(const Plan& plan, const Samples& samples) {
     constexpr double kShortest = 1e-3;  // A timer can read zero.
     std::vector<KernelRow> rows;
     double elapsed = 0;
-    for (std::size_t i = 0; i < timings.steps.size(); ++i) {
+    for (std::size_t i = 0; i < samples.steps.size(); ++i) {
         const Step& step = plan.steps[i];
-        const double microseconds = std::max(timings.steps[i], kShortest);
+        const double microseconds = std::max(quantile(samples.steps[i], 0.5), kShortest);
         rows.push_back({.step = &step,
                         .start = elapsed,
                         .microseconds = microseconds,
+                        .fastest = quantile(samples.steps[i], 0.1),
+                        .slowest = quantile(samples.steps[i], 0.9),
                         .gigaflops = static_cast<double>(step.operations()) / microseconds / 1e3,
                         .gigabytes = static_cast<double>(step.bytes()) / microseconds / 1e3});
         elapsed += microseconds;
     }
     for (KernelRow& row : rows) row.share = row.microseconds / elapsed;
     return rows;
+}
+
+std::optional<int> step_making(const Plan& plan, TensorId tensor) {
+    tensor = plan.graph->before_reshapes(tensor);
+    for (int i = 0; i < plan.forward_steps; ++i) {
+        if (plan.steps[i].output == tensor || plan.steps[i].fused == tensor) return i;
+    }
+    return std::nullopt;
 }
 
 }  // namespace convscope::app

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "engine/run/snapshot.hpp"
+#include "engine/run/runner.hpp"
 
 namespace convscope::app {
 
@@ -10,13 +12,18 @@ namespace convscope::app {
 /// that skips zeros can show more than the hardware delivers.
 struct KernelRow {
     const Step* step = nullptr;
-    double start = 0;  ///< Microseconds from the start of the pass.
-    double microseconds = 0;
+    double start = 0;         ///< Microseconds from the start of the pass.
+    double microseconds = 0;  ///< The median.
+    double fastest = 0;       ///< The tenth and the ninetieth percentile.
+    double slowest = 0;
     double share = 0;
     double gigaflops = 0;  ///< Each second.
     double gigabytes = 0;  ///< Each second.
 };
 
-std::vector<KernelRow> kernel_rows(const Plan& plan, const Timings& timings);
+std::vector<KernelRow> kernel_rows(const Plan& plan, const Samples& samples);
+
+/// The step of the forward pass that makes the tensor, or the values that it reshapes.
+std::optional<int> step_making(const Plan& plan, TensorId tensor);
 
 }  // namespace convscope::app

@@ -17,6 +17,7 @@ struct Launch {
     int top = 5;
     ModelSettings settings;
     bool is_partial = false;
+    Precision precision = Precision::Full;
 };
 
 }  // namespace convscope::app

@@ -100,9 +100,13 @@ Scene SceneLoader::load(const SceneRequest& request) {
     scene.input = input_for(request, *scene.loaded);
 
     const Device device = chosen_device.get();
-    const bool is_same_runner = is_same_model && runner_->plan().device == device;
+    const Precision precision = device == Device::Cuda ? request.precision : Precision::Full;
+    const bool is_same_runner =
+        is_same_model && runner_->plan().device == device && runner_->plan().precision == precision;
     const auto runner =
-        is_same_runner ? runner_ : std::make_shared<Runner>(make_plan(model.graph, device));
+        is_same_runner
+            ? runner_
+            : std::make_shared<Runner>(make_plan(model.graph, device, {.precision = precision}));
     if (is_same_model) scene.edits = request.edits;
     // The model's file may have changed since they were made.
     std::erase_if(scene.edits.ablations, [&](const Ablation& ablation) {
@@ -110,12 +114,14 @@ Scene SceneLoader::load(const SceneRequest& request) {
                ablation.channel >= scene.layout(ablation.tensor).channels;
     });
     const bool can_reuse = is_same_runner && scene.loaded == loaded_;
-    const PlainPass plain = run_plain(scene.input, model, *runner,
-                                      can_reuse && request.reuses_passes ? &plain_ : nullptr);
+    const PlainPass plain =
+        run_plain(scene.input, model, *runner,
+                  can_reuse && request.reuses_passes ? &plain_ : nullptr, request.decoded.get());
     const PlainPass pinned = scene.edits.pinned ? run_plain(*scene.edits.pinned, model, *runner,
                                                             can_reuse ? &pinned_ : nullptr)
                                                 : PlainPass{};
-    scene.fed = plain.input;
+    scene.fed = scene.plain_input = plain.input;
+    scene.runner = runner;
     scene.snapshot = plain.snapshot;
     apply_edits(scene, *runner);
     if (pinned.snapshot)
@@ -131,10 +137,15 @@ Scene SceneLoader::load(const SceneRequest& request) {
 }
 
 SceneLoader::PlainPass SceneLoader::run_plain(const Path& file, const Model& model, Runner& runner,
-                                              const PlainPass* earlier) {
+                                              const PlainPass* earlier, const Image* decoded) {
     if (earlier && earlier->file == file) return *earlier;
-    const auto input =
-        std::make_shared<const Tensor>(file == kZeros ? zeros_for(model) : load_input(file, model));
+    const auto prepared = [&] {
+        if (decoded)
+            return preprocess(*decoded, model.card.preprocessing,
+                              model.input().layout().as_picture());
+        return file == kZeros ? zeros_for(model) : load_input(file, model);
+    };
+    const auto input = std::make_shared<const Tensor>(prepared());
     return {file, input, runner.inspect(input->values)};
 }
 

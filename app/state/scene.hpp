@@ -29,6 +29,8 @@ struct SceneRequest {
     Edits edits;
     ModelSettings settings;
     bool is_partial = false;
+    Precision precision = Precision::Full;
+    std::shared_ptr<const Image> decoded;  ///< The input's pixels, if they need not be read.
     bool reuses_passes = false;  ///< Only the edits changed, so the files need not be read again.
 };
 
@@ -59,6 +61,8 @@ struct Scene {
     std::vector<Prediction> top;                    ///< Empty unless the model gives classes.
     std::shared_ptr<const Picture> output_picture;  ///< If it gives maps.
     std::shared_ptr<const Tensor> fed;
+    std::shared_ptr<const Tensor> plain_input;  ///< Without the edits.
+    std::shared_ptr<Runner> runner;             ///< For the worker's thread alone.
     Edits edits;
     std::optional<OtherPass> other;
     std::vector<float> unedited_top;  ///< For each of `top`, if the edits change the pass.
@@ -101,7 +105,7 @@ private:
                                                  const Source& source) const;
     Path input_for(const SceneRequest& request, const LoadedModel& loaded) const;
     static PlainPass run_plain(const Path& file, const Model& model, Runner& runner,
-                               const PlainPass* earlier);
+                               const PlainPass* earlier, const Image* decoded = nullptr);
     void apply_edits(Scene& scene, Runner& runner) const;
 
     int top_;

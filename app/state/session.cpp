@@ -20,6 +20,7 @@ Session::Session(const Launch& launch)
     want(launch.inputs);
     wanted_.settings = launch.settings;
     wanted_.is_partial = launch.is_partial;
+    wanted_.precision = launch.precision;
     for (const HubModel& listed : hub_models()) {
         if (listed.is_downloaded()) models_.push_back(listed.name);
     }
@@ -99,6 +100,17 @@ void Session::use_device(DeviceChoice device) {
     ask();
 }
 
+void Session::use_precision(Precision precision) {
+    wanted_.precision = precision;
+    ask();
+}
+
+void Session::show_now(std::shared_ptr<const Image> decoded) {
+    wanted_.decoded = std::move(decoded);
+    ask();
+    while (answered_ < asked_) wait_for_answer();
+}
+
 void Session::edit(Edits edits) {
     if (wanted_.model != shown_.model) return;  // They were meant for the model that is leaving.
     wanted_.edits = std::move(edits);
@@ -131,8 +143,8 @@ void Session::show(int ticket, const SceneRequest& request, std::shared_ptr<cons
     const bool is_new_model = !scene_ || scene_->loaded != scene->loaded;
     answered_ = ticket;
     scene_ = std::move(scene);
-    shown_ = {request.model, request.device,   scene_->input,
-              scene_->edits, request.settings, request.is_partial};
+    shown_ = {request.model,    request.device,     scene_->input,    scene_->edits,
+              request.settings, request.is_partial, request.precision};
     earlier_[request.model] = shown_;
     if (ticket == asked_) {
         wanted_ = shown_;

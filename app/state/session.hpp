@@ -42,6 +42,9 @@ public:
     void step_input(int distance);
     void use_model(const std::string& name);
     void use_device(DeviceChoice device);
+    void use_precision(Precision precision);
+    /// Feeds these pixels in place of the input file's, and waits for the scene.
+    void show_now(std::shared_ptr<const Image> decoded);
     void run_again() { ask(); }
 
     /// What the user has set for this model, as last asked for.

@@ -5,7 +5,7 @@
 namespace convscope::app {
 
 /// What fills the middle of the window.
-enum class View : std::uint8_t { Maps, Filters, Overlay, Explain, Compare, Graph };
+enum class View : std::uint8_t { Maps, Filters, Overlay, Explain, Compare, Graph, Kernel };
 
 enum class GraphDetail : std::uint8_t { Small, Medium, Large };
 
@@ -24,6 +24,7 @@ struct ViewSettings {
     GraphDetail graph_detail = GraphDetail::Medium;
     bool overlay_on_input = false;
     bool show_kernel_table = true;
+    bool tints_by_time = true;
 };
 
 }  // namespace convscope::app

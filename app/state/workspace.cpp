@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "app/state/kernel_rows.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/graph/structure.hpp"
 
@@ -30,6 +31,7 @@ void Workspace::start_on_first_relu() {
     }
     channel_ = most_active_channel(layer_);
     camera = {};
+    timeline = {};
     probe.reset();
     explain.class_index.reset();
     explain.position.reset();
@@ -148,8 +150,10 @@ std::optional<Question> Workspace::question() const {
     return asked;
 }
 
-void Workspace::update_explanation() {
+void Workspace::update_background_work() {
     explainer.want(question());
+    profiler.want(settings.view == View::Kernel ? step_making(scene().snapshot->plan(), layer_)
+                                                : std::nullopt);
 }
 
 float Workspace::strength() const {

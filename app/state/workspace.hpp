@@ -8,7 +8,9 @@
 #include "app/state/explain_choices.hpp"
 #include "app/state/explainer.hpp"
 #include "app/state/grid.hpp"
+#include "app/state/profiler.hpp"
 #include "app/state/session.hpp"
+#include "app/state/time_span.hpp"
 #include "app/state/view_settings.hpp"
 
 namespace convscope::app {
@@ -47,11 +49,13 @@ public:
     Session session;
     Explainer explainer{session};
     Downloader downloader{session};
+    Profiler profiler{session};
     ExplainChoices explain;
     std::optional<Probe> probe;
     ViewSettings settings;
     Camera camera;
     CameraMove camera_move;
+    TimeSpan timeline;
     Dialog dialog = Dialog::None;
     std::optional<Path> picture_to_save;
     bool wants_to_quit = false;
@@ -81,14 +85,16 @@ public:
     void explain_class(int index);
     /// Whether the explanation on show is about a class.
     bool explains_class() const;
-    /// Has the explainer follow the choices and the cursor. Call it after every frame.
-    void update_explanation();
+    /// Has the explainer and the profiler follow the view. Call it after every frame.
+    void update_background_work();
 
     /// The factor on the chosen channel.
     float strength() const;
     void set_strength(float factor);
 
-    bool is_busy() const { return session.is_busy() || explainer.is_running(); }
+    bool is_busy() const {
+        return session.is_busy() || explainer.is_running() || profiler.is_running();
+    }
 
     /// Takes in the worker's results. Returns whether there were any.
     bool poll();

@@ -91,7 +91,11 @@ public:
         : backend_(backend), memory_(cuda::allocate<float>(backend.plan().arena_floats)) {
         clear(0, backend.plan().arena_floats);
         bare_ = capture(stream(), [this] {
-            for (std::size_t i = 0; i < step_count(); ++i) backend_.enqueue_step(i, memory_.get());
+            for (std::size_t i = 0; i < step_count(); ++i) {
+                const cuda::LaunchLog log;
+                backend_.enqueue_step(i, memory_.get());
+                launch_shapes_.push_back(log.text());
+            }
         });
     }
 
@@ -154,6 +158,8 @@ public:
         return times;
     }
 
+    std::string launch_shape(int step) const override { return launch_shapes_[step]; }
+
     std::vector<ChannelStatistics> statistics(std::span<const MapRegion> regions) override {
         std::size_t channels = 0;
         for (const MapRegion& region : regions) channels += region.channels;
@@ -196,6 +202,7 @@ private:
     cuda::Event start_ = cuda::make_event();
     cuda::Event end_ = cuda::make_event();
     std::vector<cuda::Event> marks_;
+    std::vector<std::string> launch_shapes_;
     Replay bare_;
     Replay instrumented_;
 };

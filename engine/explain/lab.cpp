@@ -82,19 +82,14 @@ Unit Lab::strongest_unit(const Question& question) const {
 std::unique_ptr<Job> start_job(Lab& lab, const Question& question, const Tensor& input) {
     check_question(lab.model(), question);
     switch (question.method) {
-        case Method::Integrated:
-            return start_integrated(lab, question, input);
-        case Method::Occlusion:
-            return start_occlusion(lab, question, input);
-        case Method::Top9:
-            return start_top9(lab, with_subject(lab, question, input));
-        case Method::Maximize:
-            return start_maximize(lab, with_subject(lab, question, input));
+        case Method::Integrated: return start_integrated(lab, question, input);
+        case Method::Occlusion: return start_occlusion(lab, question, input);
+        case Method::Top9: return start_top9(lab, with_subject(lab, question, input));
+        case Method::Maximize: return start_maximize(lab, with_subject(lab, question, input));
         case Method::Deconv:
         case Method::Gradient:
         case Method::Guided:
-        case Method::GradCam:
-            break;
+        case Method::GradCam: break;
     }
     return start_single_pass(lab, question, input);
 }

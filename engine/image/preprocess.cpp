@@ -85,7 +85,9 @@ Image fed_picture(const Tensor& input, const Preprocessing& steps) {
              i += image.channels) {
             const float sample = *value++ * steps.deviation[channel] + steps.mean[channel];
             image.samples[i] =
-                std::isnan(sample) ? 0 : std::lround(std::clamp(sample, 0.0F, 255.0F));
+                std::isnan(sample)
+                    ? 0
+                    : static_cast<std::uint8_t>(std::clamp(sample + 0.5F, 0.0F, 255.0F));
         }
     }
     return image;

@@ -34,7 +34,8 @@ std::vector<Taps> triangle_taps(double start, double length, int input_size, int
 }
 
 std::uint8_t to_byte(float value) {
-    return static_cast<std::uint8_t>(std::lround(value));
+    return static_cast<std::uint8_t>(
+        value + 0.5F);  // NOLINT(bugprone-incorrect-roundings): never negative.
 }
 
 }  // namespace
@@ -48,6 +49,8 @@ Image resample(const Image& image, const Region& region, int width, int height) 
 
     // Down first: that pass runs along whole rows, and vectorises.
     std::vector<float> row(std::size_t{1} * (across.back().end() - left) * channels);
+    constexpr std::size_t kWorthThreads = 1 << 20;
+#pragma omp parallel for firstprivate(row) if (image.samples.size() > kWorthThreads)
     for (int y = 0; y < height; ++y) {
         std::ranges::fill(row, 0.0F);
         for (int in = down[y].first; in < down[y].end(); ++in) {

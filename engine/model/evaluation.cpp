@@ -17,12 +17,13 @@ constexpr int kLargestBatch = 256;
 }  // namespace
 
 Accuracy evaluate(const Model& model, kernels::Device device, const Dataset& dataset,
-                  const std::function<void(int)>& progress) {
+                  const std::function<void(int)>& progress, kernels::Precision precision) {
     const auto items = static_cast<int>(dataset.labels.size());
     const int batch = batch_within(*model.graph, kBatchFloats, std::min(items, kLargestBatch));
     const std::size_t classes = model.class_count();
     Runner runner(
-        make_plan(model.graph, device, {.batch = batch, .keep = std::vector{model.output()}}));
+        make_plan(model.graph, device,
+                  {.batch = batch, .keep = std::vector{model.output()}, .precision = precision}));
     Floats inputs(batch * model.input().count(), 0.0F);
 
     Accuracy accuracy{.count = items};

@@ -15,6 +15,7 @@ struct Accuracy {
 
 /// Runs the whole data set in batches; `progress` is told how many items are done.
 Accuracy evaluate(const Model& model, kernels::Device device, const Dataset& dataset,
-                  const std::function<void(int)>& progress);
+                  const std::function<void(int)>& progress,
+                  kernels::Precision precision = kernels::Precision::Full);
 
 }  // namespace convscope

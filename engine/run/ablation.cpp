@@ -14,27 +14,27 @@ void scale(Arena& arena, std::int64_t offset, int count, float factor) {
 }  // namespace
 
 void rerun_ablated(const Plan& plan, Arena& arena, std::span<const Ablation> ablations) {
-    // Scales `scaled` as the ablations of `written` ask. Returns whether there were any.
-    const auto apply = [&](TensorId written, TensorId scaled) {
+    // Returns whether the tensor has any.
+    const auto apply = [&](TensorId written) {
         bool any = false;
         for (const Ablation& ablation : ablations) {
             if (plan.offsets[ablation.tensor] != plan.offsets[written]) continue;
             const int plane = plan.graph->tensors[ablation.tensor].layout().plane();
-            scale(arena, plan.offsets[scaled] + ablation.channel * plane, plane, ablation.factor);
+            scale(arena, plan.offsets[written] + ablation.channel * plane, plane, ablation.factor);
             any = true;
         }
         return any;
     };
 
-    bool is_stale = apply(Graph::kInput, Graph::kInput);
+    bool is_stale = apply(Graph::kInput);
     for (int index = 0; index < plan.forward_steps; ++index) {
         const Step& step = plan.steps[index];
         if (is_stale) arena.run_steps({&index, 1});
-        is_stale |= apply(step.output, step.output);
-        if (!step.rectified) continue;
-        // A fused ReLU has already run, but it commutes with a factor that is not negative.
-        apply(step.output, *step.rectified);
-        is_stale |= apply(*step.rectified, *step.rectified);
+        const bool has_changed = apply(step.output);
+        is_stale |= has_changed;
+        if (!step.fused) continue;
+        if (has_changed) arena.run_steps({&plan.unfused_steps.at(*step.fused), 1});
+        is_stale |= apply(*step.fused);
     }
 }
 

@@ -51,6 +51,8 @@ public:
     virtual double run(int passes) = 0;
     /// Runs one pass, and returns the microseconds for each step.
     virtual std::vector<double> run_timing_steps() = 0;
+    /// The grids that a step of the forward pass is launched with. Empty on the host.
+    virtual std::string launch_shape(int step) const = 0;
 
     /// The channels of all the regions, in order.
     virtual std::vector<ChannelStatistics> statistics(std::span<const MapRegion> regions) = 0;

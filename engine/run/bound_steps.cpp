@@ -29,7 +29,7 @@ void BoundSteps::run(std::size_t index, float* arena, float* workspace, CUstream
                       .weights = own.weights.get(),
                       .bias = own.bias.get(),
                       .output = at(offsets.output),
-                      .rectified = at(offsets.rectified),
+                      .fused = at(offsets.fused),
                       .workspace = workspace,
                       .stream = stream,
                       .forward_input = at(offsets.forward_input),

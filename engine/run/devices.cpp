@@ -42,4 +42,19 @@ std::string device_title(Device device) {
     return fmt::format("CPU, {} thread{}", threads, threads == 1 ? "" : "s");
 }
 
+const kernels::Ceilings& ceilings_of([[maybe_unused]] Device device) {
+#if CONVSCOPE_WITH_CUDA
+    if (device == Device::Cuda) {
+        static const kernels::Ceilings of_gpu = kernels::cuda::measure_ceilings();
+        return of_gpu;
+    }
+#endif
+    static const kernels::Ceilings of_cpu = kernels::cpu::measure_ceilings();
+    return of_cpu;
+}
+
+std::string precision_key(Precision precision) {
+    return precision == Precision::Half ? "fp16" : "fp32";
+}
+
 }  // namespace convscope

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/run/plan.hpp"
+#include "kernels/ceilings.hpp"
 
 namespace convscope {
 
@@ -30,5 +31,11 @@ std::string device_key(Device device);
 
 /// "NVIDIA H100 80GB HBM3" or "CPU, 8 threads".
 std::string device_title(Device device);
+
+/// Measures on the first call for each device, which takes a moment.
+const kernels::Ceilings& ceilings_of(Device device);
+
+/// "fp32" or "fp16".
+std::string precision_key(Precision precision);
 
 }  // namespace convscope

@@ -94,6 +94,8 @@ public:
         return times;
     }
 
+    std::string launch_shape(int /*step*/) const override { return {}; }
+
     std::vector<ChannelStatistics> statistics(std::span<const MapRegion> regions) override {
         std::vector<ChannelStatistics> all;
         for (const MapRegion& region : regions) {

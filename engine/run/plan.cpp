@@ -21,49 +21,76 @@ std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
     return kernels::divide_up(value, multiple) * multiple;
 }
 
-/// The ReLU that a layer's kernel can apply as it stores its sums.
-std::optional<TensorId> fusable_relu(const Graph& graph, const Node& node) {
-    if (!is_one_of<op::Conv, op::Dense>(node.op)) return std::nullopt;
-    for (const Node* consumer : graph.consumers(node.output)) {
-        if (std::holds_alternative<op::Relu>(consumer->op)) return consumer->output;
+/// The layer that the node's kernel can compute too, as it stores its results.
+const Node* fusable_follower(const Plan& plan, const Node& node) {
+    const auto* pool = std::get_if<op::MaxPool>(&node.op);
+    const bool takes_lcn = pool != nullptr &&
+                           pool->result == kernels::MaxPoolProblem::Result::Value &&
+                           plan.device == Device::Cuda;
+    const bool takes_relu = is_one_of<op::Conv, op::Dense>(node.op);
+    if (!takes_lcn && !takes_relu) return nullptr;
+    for (const Node* consumer : plan.graph->consumers(node.output)) {
+        if (takes_relu ? is_one_of<op::Relu>(consumer->op) : is_one_of<op::Lcn>(consumer->op))
+            return consumer;
     }
-    return std::nullopt;
+    return nullptr;
+}
+
+Step make_step(const Plan& plan, const Node& node, kernels::Problem problem, const Node* follower) {
+    if (auto* conv = std::get_if<kernels::ConvProblem>(&problem)) conv->precision = plan.precision;
+    if (auto* dense = std::get_if<kernels::DenseProblem>(&problem))
+        dense->precision = plan.precision;
+    if (follower != nullptr && is_one_of<op::Lcn>(follower->op)) {
+        problem = kernels::PoolLcnProblem{std::get<kernels::MaxPoolProblem>(problem)};
+    }
+    const kernels::Ladder ladder = kernels::ladder(plan.device, problem);
+    if (ladder.empty()) throw MachineError("this build of convscope has no CUDA kernels");
+    Step step{.name = plan.graph->tensors[node.output].name,
+              .problem = problem,
+              .variant = ladder.back(),
+              .node = &node,
+              .output = node.output,
+              .parameters = parameters_of(node.op)};
+    if (follower) {
+        step.fused = follower->output;
+        step.name = fmt::format("{}+{}", step.name, plan.graph->tensors[follower->output].name);
+    }
+    return step;
 }
 
 std::vector<Step> choose_steps(const Plan& plan) {
-    const Graph& graph = *plan.graph;
     std::vector<Step> steps;
-    std::vector<bool> fused(graph.tensors.size());
-    for (const Node& node : graph.nodes) {
-        const auto problem = lower(graph, node, plan.batch);
-        if (!problem || fused[node.output]) continue;
-        const kernels::Ladder ladder = kernels::ladder(plan.device, *problem);
-        if (ladder.empty()) throw MachineError("this build of convscope has no CUDA kernels");
-        Step step{.name = graph.tensors[node.output].name,
-                  .problem = *problem,
-                  .variant = ladder.back(),
-                  .node = &node,
-                  .output = node.output,
-                  .rectified = fusable_relu(graph, node),
-                  .parameters = parameters_of(node.op)};
-        if (step.rectified) {
-            fused[*step.rectified] = true;
-            step.name += "+" + graph.tensors[*step.rectified].name;
-        }
-        steps.push_back(std::move(step));
+    std::vector<bool> is_made(plan.graph->tensors.size());
+    for (const Node& node : plan.graph->nodes) {
+        const auto problem = lower(*plan.graph, node, plan.batch);
+        if (!problem || is_made[node.output]) continue;
+        const Step& step =
+            steps.emplace_back(make_step(plan, node, *problem, fusable_follower(plan, node)));
+        if (step.fused) is_made[*step.fused] = true;
     }
     return steps;
 }
 
-/// For each tensor, the one whose memory it uses. A reshape uses its input's, and a fused ReLU
-/// overwrites the sums if nothing else wants them.
+/// An ablation comes between a layer and the one that is fused into it.
+void add_unfused_steps(Plan& plan) {
+    for (int i = 0; i < plan.forward_steps; ++i) {
+        if (!plan.steps[i].fused) continue;
+        const Node& node = *plan.graph->producer(plan.steps[i].fused.value());
+        plan.unfused_steps[node.output] = static_cast<int>(plan.steps.size());
+        plan.steps.push_back(
+            make_step(plan, node, lower(*plan.graph, node, plan.batch).value(), nullptr));
+    }
+}
+
+/// For each tensor, the one whose memory it uses. A reshape uses its input's, and a fused layer
+/// takes the place of the one before if nothing else wants that.
 std::vector<TensorId> choose_owners(const Plan& plan) {
     const Graph& graph = *plan.graph;
     std::vector<TensorId> owners(graph.tensors.size());
     std::iota(owners.begin(), owners.end(), 0);
     for (const Step& step : plan.steps) {
-        if (step.rectified && !plan.kept[step.output] && graph.consumers(step.output).size() == 1) {
-            owners[*step.rectified] = step.output;
+        if (step.fused && !plan.kept[step.output] && graph.consumers(step.output).size() == 1) {
+            owners[*step.fused] = step.output;
         }
     }
     for (const Node& node : graph.nodes) {
@@ -103,7 +130,7 @@ void place_tensors(Plan& plan) {
     for (int i = 0; i < std::ssize(plan.steps); ++i) {
         const Step& step = plan.steps[i];
         place(step.output);
-        if (step.rectified) place(*step.rectified);
+        if (step.fused) place(*step.fused);
         std::erase_if(live, [&](const auto& entry) { return last_use[entry.second] <= i; });
     }
     for (std::size_t t = 0; t < owners.size(); ++t) plan.offsets[t] = plan.offsets[owners[t]];
@@ -113,7 +140,7 @@ void place_tensors(Plan& plan) {
 void locate_buffers(const Plan& plan, Step& step) {
     step.offsets = {.input = plan.offsets[step.node->inputs[0]],
                     .output = plan.offsets[step.output],
-                    .rectified = step.rectified ? plan.offsets[*step.rectified] : -1,
+                    .fused = step.fused ? plan.offsets[*step.fused] : -1,
                     .operands = plan.operand_offsets(*step.node)};
 }
 
@@ -121,8 +148,9 @@ void locate_buffers(const Plan& plan, Step& step) {
 
 std::int64_t Step::bytes() const {
     const kernels::Footprint size = kernels::footprint(problem);
-    const std::int64_t written = size.outputs * (rectified ? 2 : 1);
-    return (size.inputs + size.weights + size.biases + written) * std::int64_t{sizeof(float)};
+    const std::int64_t written = size.outputs * (fused && offsets.fused != offsets.output ? 2 : 1);
+    const std::int64_t weights = size.weights / (variant.precision == Precision::Half ? 2 : 1);
+    return (size.inputs + weights + size.biases + written) * std::int64_t{sizeof(float)};
 }
 
 Shape Plan::shape(TensorId tensor) const {
@@ -143,7 +171,10 @@ std::vector<std::int64_t> Plan::operand_offsets(const Node& node) const {
 }
 
 Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOptions& options) {
-    Plan plan{.graph = std::move(graph), .device = device, .batch = options.batch};
+    Plan plan{.graph = std::move(graph),
+              .device = device,
+              .batch = options.batch,
+              .precision = device == Device::Cuda ? options.precision : Precision::Full};
     for (TensorId tensor = 0; tensor < plan.graph->tensor_count(); ++tensor) {
         if (plan.count(tensor) > kLargestTensor) {
             throw InputError(fmt::format("a batch of {} takes '{}' past the limit of {} values",
@@ -155,6 +186,8 @@ Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOpti
     plan.steps = choose_steps(plan);
     plan.forward_steps = static_cast<int>(plan.steps.size());
     place_tensors(plan);
+    add_unfused_steps(plan);
+
     for (Step& step : plan.steps) locate_buffers(plan, step);
     if (options.with_backward) add_backward_steps(plan);
     for (const Step& step : plan.steps) {

@@ -13,6 +13,7 @@
 namespace convscope {
 
 using kernels::Device;
+using kernels::Precision;
 
 /// How a signal is carried back through the network.
 enum class Rule : std::uint8_t {
@@ -26,7 +27,7 @@ enum class Rule : std::uint8_t {
 struct Offsets {
     std::int64_t input = -1;
     std::int64_t output = -1;
-    std::int64_t rectified = -1;
+    std::int64_t fused = -1;
     std::int64_t forward_input = -1;
     std::int64_t forward_output = -1;
     std::vector<std::int64_t> operands;  ///< -1 for the node's constants.
@@ -40,14 +41,15 @@ struct WayBack {
     std::vector<int> adding;
 };
 
-/// One kernel. A ReLU that follows a convolution or dense layer is part of that layer's step.
+/// One kernel. It may also make the next layer's tensor: the ReLU after a convolution or dense
+/// layer, or on a GPU the LCN after a max pool.
 struct Step {
     std::string name;  ///< The tensors that it writes, as "conv1+relu1".
     kernels::Problem problem;
     kernels::Variant variant;
     const Node* node = nullptr;  ///< Points into the plan's graph.
     TensorId output = 0;
-    std::optional<TensorId> rectified;
+    std::optional<TensorId> fused;
     const Parameters* parameters = nullptr;
     /// Where it reads and writes: the arena's places for the tensors and gradients it works on.
     Offsets offsets;
@@ -64,6 +66,7 @@ struct PlanOptions {
     std::optional<std::vector<TensorId>> keep;
     /// Adds backward steps, and room for each tensor's gradient. Every tensor must be kept.
     bool with_backward = false;
+    Precision precision = Precision::Full;  ///< Only CUDA has a lower one.
 
     bool operator==(const PlanOptions&) const = default;
 };
@@ -76,8 +79,11 @@ struct Plan {
     std::shared_ptr<const Graph> graph;
     Device device = Device::Cpu;
     int batch = 1;
-    std::vector<Step> steps;  ///< The forward pass, then any backward steps.
+    Precision precision = Precision::Full;
+    std::vector<Step> steps;  ///< The forward pass, then those that the two maps name.
     int forward_steps = 0;
+    /// By a tensor that is made as a step's `fused`: a step that makes it alone.
+    std::map<TensorId, int> unfused_steps;
     /// By the tensor whose gradient they carry on. A reshape has none.
     std::map<std::pair<Rule, TensorId>, std::vector<WayBack>> ways_back;
     std::vector<bool> kept;             ///< For each tensor.

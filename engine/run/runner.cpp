@@ -10,9 +10,6 @@
 namespace convscope {
 namespace {
 
-// A pass shorter than this is repeated, so that the timings on screen are steady.
-constexpr double kInspectionMicroseconds = 1500;
-constexpr int kMostInspectionSamples = 5;
 // Passes are timed back to back for about this long, which hides the latency of one launch.
 constexpr double kBenchmarkSampleMicroseconds = 5000;
 constexpr int kMostPassesPerSample = 20;
@@ -27,21 +24,11 @@ void add_step_times(Samples& samples, const std::vector<double>& times) {
     for (std::size_t i = 0; i < times.size(); ++i) samples.steps[i].push_back(times[i]);
 }
 
-Timings time_on_gpu(Arena& arena) {
-    Samples samples{.totals = {arena.run(1)}};
-    const int count =
-        repeats_within(kInspectionMicroseconds, samples.totals[0], kMostInspectionSamples);
-    for (int i = 0; i < count; ++i) {
-        add_step_times(samples, arena.run_timing_steps());
-        if (i > 0) samples.totals.push_back(arena.run(1));
-    }
-    return samples.medians();
-}
-
-/// Reading a clock costs next to nothing, so one pass gives both the steps and the total.
-Timings time_on_host(Arena& arena) {
+/// On the host, reading a clock costs next to nothing, so one pass gives the steps and the total.
+Timings time_once(Device device, Arena& arena) {
     std::vector<double> steps = arena.run_timing_steps();
-    return {std::accumulate(steps.begin(), steps.end(), 0.0), std::move(steps)};
+    const double sum = std::accumulate(steps.begin(), steps.end(), 0.0);
+    return {device == Device::Cuda ? arena.run(1) : sum, std::move(steps)};
 }
 
 std::vector<std::vector<ChannelStatistics>> statistics_of(const Plan& plan, Arena& arena) {
@@ -67,12 +54,6 @@ double quantile(std::vector<double> values, double share) {
     const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
     std::ranges::nth_element(values, place);
     return *place;
-}
-
-Timings Samples::medians() const {
-    Timings timings{.total = quantile(totals, 0.5)};
-    for (const std::vector<double>& times : steps) timings.steps.push_back(quantile(times, 0.5));
-    return timings;
 }
 
 /// What snapshots keep alive. Each member depends on those above it.
@@ -127,10 +108,16 @@ std::shared_ptr<const Snapshot> Runner::inspect(std::span<const float> input,
     // The first pass starts threads and loads code, which is not the kernels' time.
     if (!is_warm_) arena->run(1);
     is_warm_ = true;
-    Timings timings = plan().device == Device::Cuda ? time_on_gpu(*arena) : time_on_host(*arena);
+    Timings timings = time_once(plan().device, *arena);
     if (!ablations.empty()) rerun_ablated(plan(), *arena, ablations);
     return std::make_shared<Snapshot>(shared_plan(), arena, std::move(timings),
                                       statistics_of(plan(), *arena));
+}
+
+void Runner::add_sample(std::span<const float> input, Samples& samples) {
+    const Timings timings = time_once(plan().device, *arena_with(input));
+    samples.totals.push_back(timings.total);
+    add_step_times(samples, timings.steps);
 }
 
 Samples Runner::benchmark(std::span<const float> input, double seconds) {
@@ -141,6 +128,8 @@ Samples Runner::benchmark(std::span<const float> input, double seconds) {
     const int passes =
         repeats_within(kBenchmarkSampleMicroseconds, arena->run(1), kMostPassesPerSample);
     Samples samples;
+    for (int step = 0; step < plan().forward_steps; ++step)
+        samples.launch_shapes.push_back(arena->launch_shape(step));
     const auto end = Clock::now() + std::chrono::duration<double>(seconds);
     while (samples.totals.size() < kFewestBenchmarkSamples || Clock::now() < end) {
         samples.totals.push_back(arena->run(passes));

@@ -13,8 +13,7 @@ namespace convscope {
 struct Samples {
     std::vector<double> totals;
     std::vector<std::vector<double>> steps;  ///< For each step, its time in each sample.
-
-    Timings medians() const;
+    std::vector<std::string> launch_shapes;  ///< For each step, from a benchmark.
 };
 
 /// The value below which `share` of the values lie.
@@ -35,6 +34,9 @@ public:
     /// one, with every tensor kept; the timings are those of the pass without them.
     std::shared_ptr<const Snapshot> inspect(std::span<const float> input,
                                             std::span<const Ablation> ablations = {});
+
+    /// One more timed pass.
+    void add_sample(std::span<const float> input, Samples& samples);
 
     /// Warms up, then takes samples for about `seconds`.
     Samples benchmark(std::span<const float> input, double seconds);

@@ -86,8 +86,12 @@ std::vector<TensorCheck> check_tensors(const Case& loaded, const VerifyRequest& 
                                    format_shape(wanted.shape), format_shape(input.shape)))};
     }
 
-    Runner runner(make_plan(loaded.model.graph, request.device, {.batch = batch}));
+    Runner runner(make_plan(loaded.model.graph, request.device,
+                            {.batch = batch, .precision = request.precision}));
     const auto snapshot = runner.run(wanted.in_stored_order(input).values);
+    Tolerance tolerance = request.tolerance;
+    if (runner.plan().precision == Precision::Half && !tolerance.relative)
+        tolerance.relative = Tolerance::kHalfRelative;
     std::vector<TensorCheck> checks;
     bool compared_a_layer = false;
     for (TensorId tensor = 0; tensor < graph.tensor_count(); ++tensor) {
@@ -101,7 +105,7 @@ std::vector<TensorCheck> check_tensors(const Case& loaded, const VerifyRequest& 
         reference.was_half = reference.was_half || graph.computes_in_half;
         checks.push_back(compare(expected->first,
                                  graph.tensors[tensor].in_model_order(snapshot->read(tensor)),
-                                 reference, request.tolerance));
+                                 reference, tolerance));
         compared_a_layer = compared_a_layer || tensor != Graph::kInput;
     }
     if (!compared_a_layer) {

@@ -19,6 +19,7 @@ struct VerifyRequest {
     Tolerance tolerance;
     ModelSettings settings;
     bool is_partial = false;
+    Precision precision = Precision::Full;
 };
 
 struct Verdict {

@@ -78,7 +78,7 @@ void carry_softmax_back(const SoftmaxProblem& softmax, const Buffers& buffers) {
 }  // namespace
 
 void store_rectified(const Buffers& buffers, int first, int count) {
-    if (buffers.rectified) rectify_run(buffers.output + first, count, buffers.rectified + first);
+    if (buffers.fused) rectify_run(buffers.output + first, count, buffers.fused + first);
 }
 
 Ladder ladder(const ReluProblem& relu) {

@@ -147,17 +147,49 @@ void for_each_band(const ConvProblem& conv, const Buffers& buffers, decltype(con
     }
 }
 
+void convolve_directly(const ConvProblem& conv, const Buffers& buffers) {
+#pragma omp parallel for if (conv.output_count() > kWorthThreads)
+    for (int plane = 0; plane < conv.batch * conv.out_channels; ++plane) {
+        const int channel = plane % conv.out_channels;
+        float* output = buffers.output + plane * conv.out_plane();
+        std::fill_n(output, conv.out_plane(), buffers.bias ? buffers.bias[channel] : 0.0F);
+        for (int k = 0; k < conv.depth(); ++k) {
+            const float* input =
+                buffers.input +
+                (plane / conv.group_outputs() * conv.group_inputs() + k / conv.taps()) *
+                    conv.in_plane();
+            const float weight = buffers.weights[channel * conv.depth() + k];
+            const int shift = conv.x.source(0, k % conv.x.kernel);
+            const auto [begin, end] = outputs_inside(conv.x, shift);
+            for (int y = 0; y < conv.y.output; ++y) {
+                const int row = conv.y.source(y, k % conv.taps() / conv.x.kernel);
+                for (int x = begin; x < end && conv.y.contains(row); ++x) {
+                    output[y * conv.x.output + x] +=
+                        weight * input[row * conv.x.input + shift + x * conv.x.stride];
+                }
+            }
+        }
+        store_rectified(buffers, plane * conv.out_plane(), conv.out_plane());
+    }
+}
+
 }  // namespace
 
 Ladder ladder(const ConvProblem& conv) {
+    Ladder rungs = only("direct", "Adds each weight times a shifted plane to the output.",
+                        convolve_directly, conv);
     if (suits_depthwise(conv)) {
-        return only("depthwise", "Adds shifted copies of each plane with vector instructions.",
-                    convolve_depthwise, conv);
+        rungs.push_back(only("depthwise",
+                             "Adds shifted copies of each plane with vector instructions.",
+                             convolve_depthwise, conv)[0]);
+        return rungs;
     }
-    return {{.name = "unfold + GEMM",
-             .summary = "Unfolds the input into a matrix and multiplies it by the filters.",
-             .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, convolve_band); },
-             .workspace_floats = band_floats(conv)}};
+    rungs.push_back(
+        {.name = "unfold + GEMM",
+         .summary = "Unfolds the input into a matrix and multiplies it by the filters.",
+         .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, convolve_band); },
+         .workspace_floats = band_floats(conv)});
+    return rungs;
 }
 
 Ladder backward_ladder(const ConvProblem& conv) {

@@ -1,4 +1,7 @@
 // Dense layers.
+//   by output   each output along its own row of weights, one product at a time
+//   transposed  the same over the transposed matrix, where each product is in another cache line
+//   reduction   the lanes of a vector share each row, and are added up at its end
 //   GEMM        a matrix product; best when a batch shares each weight that is read
 //   skip zeros  for one item the time goes on reading weights, and after a ReLU about half of the
 //               rows are multiplied by zero: those are never read
@@ -8,6 +11,7 @@
 #include "kernels/cpu/ladders.hpp"
 #include "kernels/cpu/matmul.hpp"
 #include "kernels/cpu/vector.hpp"
+#include "kernels/packing.hpp"
 #include "kernels/scalar.hpp"
 
 namespace convscope::kernels::cpu {
@@ -76,12 +80,62 @@ void multiply_non_zero(const DenseProblem& dense, const Buffers& buffers) {
     store_rectified(buffers, 0, dense.output_count());
 }
 
+CONVSCOPE_VECTORISED float sum_in_lanes(const float* input, const float* row, int count) {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < count; ++i) sum += input[i] * row[i];
+    return sum;
+}
+
+float sum_in_turn(const float* input, const float* weights, int count, int step) {
+    float sum = 0;
+    for (int i = 0; i < count; ++i) sum += input[i] * weights[i * step];
+    return sum;
+}
+
+/// `sum(input, weights, output)` leaves out the bias.
+template <class Sum>
+auto for_each_output(const DenseProblem& dense, Sum sum) {
+    return [=](const Buffers& buffers) {
+#pragma omp parallel for if (footprint(dense).operations > 8 * kWorthThreads)
+        for (int index = 0; index < dense.output_count(); ++index) {
+            const int out = index % dense.outputs;
+            buffers.output[index] =
+                buffers.bias[out] +
+                sum(buffers.input + index / dense.outputs * dense.inputs, buffers.weights, out);
+        }
+        store_rectified(buffers, 0, dense.output_count());
+    };
+}
+
+Ladder simple_rungs(const DenseProblem& dense) {
+    const int n = dense.inputs;
+    const int outputs = dense.outputs;
+    return {
+        {.name = "by output",
+         .summary = "Each output along its own row of weights, one product at a time.",
+         .run = for_each_output(dense, [n](const float* x, const float* w,
+                                           int out) { return sum_in_turn(x, w + out * n, n, 1); }),
+         .pack_weights = rows_by_output(dense)},
+        {.name = "transposed",
+         .summary = "The same over the transposed matrix: good on a GPU, but here each weight is "
+                    "in another cache line.",
+         .run =
+             for_each_output(dense, [=](const float* x, const float* w,
+                                        int out) { return sum_in_turn(x, w + out, n, outputs); })},
+        {.name = "reduction",
+         .summary = "The lanes of a vector share each row, and are added up at its end.",
+         .run = for_each_output(dense, [n](const float* x, const float* w,
+                                           int out) { return sum_in_lanes(x, w + out * n, n); }),
+         .pack_weights = rows_by_output(dense)}};
+}
+
 }  // namespace
 
 Ladder ladder(const DenseProblem& dense) {
-    Ladder rungs{{.name = "GEMM",
-                  .summary = "One matrix product for the whole batch.",
-                  .run = [dense](const Buffers& buffers) { multiply_all(dense, buffers); }}};
+    Ladder rungs = simple_rungs(dense);
+    rungs.push_back(
+        only("GEMM", "One matrix product for the whole batch.", multiply_all, dense)[0]);
     if (dense.finite_weights && dense.batch <= kLargestSkippingBatch) {
         rungs.push_back(
             {.name = "skip zeros",

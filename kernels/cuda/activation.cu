@@ -4,6 +4,7 @@
 // Softmax.
 //   naive          a thread for each row, which is one thread in all for one image
 //   block per row  256 threads find the maximum and the sum with warp shuffles
+//   in registers   a row of up to 1,024 is read once, and a short one needs only a warp
 #include "kernels/cuda/common.cuh"
 #include "kernels/cuda/ladders.hpp"
 
@@ -14,11 +15,13 @@ namespace {
 constexpr int kShortestSharedRow = 8;
 
 __global__ void relu_naive(ReluProblem relu, Buffers buffers) {
+    await_inputs();
     const int index = thread_index();
     if (index < relu.count) buffers.output[index] = rectify(buffers.input[index]);
 }
 
 __global__ void relu_vector(ReluProblem relu, Buffers buffers) {
+    await_inputs();
     const int first = thread_index() * 4;
     if (first + 4 <= relu.count) {
         const float4 in = *reinterpret_cast<const float4*>(buffers.input + first);
@@ -31,13 +34,14 @@ __global__ void relu_vector(ReluProblem relu, Buffers buffers) {
 
 template <bool kBlockPerRow>
 __global__ void softmax_rows(SoftmaxProblem softmax, Buffers buffers) {
+    await_inputs();
     const int row = kBlockPerRow ? blockIdx.x : thread_index();
     if (row >= softmax.rows()) return;
     const float* input = buffers.input + softmax.row_start(row);
     float* output = buffers.output + softmax.row_start(row);
     const int first = kBlockPerRow ? threadIdx.x : 0;
     const int step = kBlockPerRow ? kBlock : 1;
-    const auto value = [&](int i) { return __ldg(input + i * softmax.inner); };
+    const auto value = [&](int i) { return input[i * softmax.inner]; };
 
     float peak = -INFINITY;
     for (int i = first; i < softmax.classes; i += step) peak = fmaxf(peak, value(i));
@@ -51,7 +55,40 @@ __global__ void softmax_rows(SoftmaxProblem softmax, Buffers buffers) {
     }
 }
 
+constexpr int kHeldEach = 4;
+
+__global__ void softmax_held(SoftmaxProblem softmax, Buffers buffers) {
+    const int first = softmax.row_start(blockIdx.x);
+    const auto combined = [](float value, auto combine) {
+        return blockDim.x == kWarp ? reduce_warp(value, combine) : reduce_block(value, combine);
+    };
+    await_inputs();
+    float values[kHeldEach];
+    float peak = -INFINITY;
+#pragma unroll
+    for (int i = 0; i < kHeldEach; ++i) {
+        const int place = threadIdx.x + i * blockDim.x;
+        values[i] =
+            place < softmax.classes ? buffers.input[first + place * softmax.inner] : -INFINITY;
+        peak = fmaxf(peak, values[i]);
+    }
+    peak = combined(peak, Max{});
+    float shares[kHeldEach];
+    float total = 0.0F;
+#pragma unroll
+    for (int i = 0; i < kHeldEach; ++i) total += shares[i] = expf(values[i] - peak);
+    total = combined(total, Sum{});
+#pragma unroll
+    for (int i = 0; i < kHeldEach; ++i) {
+        const int place = threadIdx.x + i * blockDim.x;
+        if (place >= softmax.classes) break;
+        buffers.output[first + place * softmax.inner] =
+            softmax.is_log ? values[i] - peak - logf(total) : shares[i] / total;
+    }
+}
+
 __global__ void gate_signals(ReluProblem relu, Buffers buffers) {
+    await_inputs();
     const int i = thread_index();
     if (i < relu.count)
         buffers.output[i] = pass_gate(relu.gate, buffers.input[i], buffers.forward_input[i]);
@@ -59,6 +96,7 @@ __global__ void gate_signals(ReluProblem relu, Buffers buffers) {
 
 // A warp for each row.
 __global__ void carry_softmax_back(SoftmaxProblem softmax, Buffers buffers) {
+    await_inputs();
     const int first = softmax.row_start(blockIdx.x);
     const auto at = [&](int i) { return first + i * softmax.inner; };
     float expected = 0.0F;
@@ -93,6 +131,14 @@ Ladder ladder(const SoftmaxProblem& softmax) {
                          .run = [softmax](const Buffers& buffers) {
                              launch(softmax_rows<true>, softmax.rows(), kBlock, buffers.stream,
                                     softmax, buffers);
+                         }});
+    }
+    if (softmax.classes >= kShortestSharedRow && softmax.classes <= kHeldEach * kBlock) {
+        const int threads = softmax.classes <= kHeldEach * kWarp ? kWarp : kBlock;
+        rungs.push_back({"in registers", "Reads each row once, and keeps it in registers.",
+                         [=](const Buffers& buffers) {
+                             launch(softmax_held, softmax.rows(), threads, buffers.stream, softmax,
+                                    buffers);
                          }});
     }
     return rungs;

@@ -14,11 +14,42 @@ constexpr unsigned kAllLanes = 0xFFFFFFFFU;
 constexpr int kBlock = 256;
 constexpr int kLargestGridSide = 65535;
 
+struct LaunchShape {
+    dim3 grid;
+    int threads;
+    int shared_bytes = 0;
+};
+
+/// From Hopper on, the kernel may start before the one before it ends; see await_inputs.
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), LaunchShape shape, cudaStream_t stream,
+            Arguments... arguments) {
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{shape.grid,
+                                    dim3(shape.threads),
+                                    static_cast<std::size_t>(shape.shared_bytes),
+                                    stream,
+                                    &overlap,
+                                    overlaps_launches() ? 1U : 0U};
+    check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+    LaunchLog::note(shape.grid, shape.threads);
+}
+
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), dim3 grid, int threads, cudaStream_t stream,
             Arguments... arguments) {
-    kernel<<<grid, threads, 0, stream>>>(arguments...);
-    check(cudaGetLastError(), "launching a kernel");
+    launch(kernel, LaunchShape{grid, threads}, stream, arguments...);
+}
+
+/// Waits for the kernel before this one to end, and lets the next one get ready. Every thread of
+/// every kernel must call it before it touches a tensor or the workspace, or returns.
+__device__ inline void await_inputs() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
 }
 
 /// A variant's `run` for a kernel that takes (problem, buffers) and wants `threads` threads.
@@ -72,16 +103,16 @@ __device__ inline float4 load_four(const float* row, int column, int width) {
     if (width % 4 == 0) {
         if (column >= width) return {};
         const auto* address = reinterpret_cast<const float4*>(row + column);
-        return kOnce ? __ldcs(address) : __ldg(address);
+        return kOnce ? __ldcs(address) : *address;
     }
-    const auto at = [=](int i) { return column + i < width ? __ldg(row + column + i) : 0.0F; };
+    const auto at = [=](int i) { return column + i < width ? row[column + i] : 0.0F; };
     return {at(0), at(1), at(2), at(3)};
 }
 
 /// Stores a convolution's or dense layer's sum, and its rectified copy if one is wanted.
 __device__ inline void store_sum(const Buffers& buffers, int index, float sum) {
-    buffers.output[index] = sum;
-    if (buffers.rectified) buffers.rectified[index] = rectify(sum);
+    if (buffers.output != buffers.fused) buffers.output[index] = sum;
+    if (buffers.fused) buffers.fused[index] = rectify(sum);
 }
 
 template <class Value, class Combine>

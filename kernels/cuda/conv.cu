@@ -2,14 +2,18 @@
 //   naive          a thread for each output; two loads for each multiply-add
 //   implicit GEMM  tiles in shared memory and sums in registers; each load serves 64 products
 //   split-K        a 13x13 layer has too few tiles for the GPU, so blocks also share out each sum
+//   tensor cores   see tensor_gemm.cu
+//   shared sums    a tiny layer is all latency: lanes share each sum, for one round of loads
 #include "kernels/cuda/common.cuh"
 #include "kernels/cuda/implicit_gemm.hpp"
 #include "kernels/cuda/ladders.hpp"
+#include "kernels/cuda/tensor_gemm.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {
 
 __global__ void convolve_naive(ConvProblem conv, Buffers buffers) {
+    await_inputs();
     const int index = thread_index();
     if (index >= conv.output_count()) return;
     const int x = index % conv.x.output;
@@ -33,6 +37,68 @@ __global__ void convolve_naive(ConvProblem conv, Buffers buffers) {
         }
     }
     store_sum(buffers, index, sum);
+}
+
+struct Divisors {
+    Divisor by_width;
+    Divisor by_taps;
+    Divisor by_kernel_width;
+};
+
+constexpr int kTermsEach = 8;
+constexpr std::int64_t kMostTinyProducts = 1 << 20;
+
+// Grid: a plane's outputs x channels x images.
+template <int kLanes>
+__global__ void __launch_bounds__(kBlock)
+    share_sums(ConvProblem conv, Divisors by, Buffers buffers) {
+    const int place = thread_index() / kLanes;
+    const int y = by.by_width.divide(place);
+    const int x = place - y * conv.x.output;
+    const int channel = blockIdx.y;
+    const int image = blockIdx.z;
+    float weights[kTermsEach];
+    int sources[kTermsEach];
+#pragma unroll
+    for (int i = 0; i < kTermsEach; ++i) {
+        const int k = threadIdx.x % kLanes + i * kLanes;
+        const int in = by.by_taps.divide(k);
+        const int ky = by.by_kernel_width.divide(k - in * conv.taps());
+        const int row = conv.y.source(y, ky);
+        const int column = conv.x.source(x, k - in * conv.taps() - ky * conv.x.kernel);
+        const bool counts = k < conv.depth() && conv.y.contains(row) && conv.x.contains(column);
+        weights[i] = counts ? buffers.weights[channel * conv.depth() + k] : 0.0F;
+        sources[i] =
+            counts ? ((image * conv.in_channels + in) * conv.y.input + row) * conv.x.input + column
+                   : -1;
+    }
+    const float bias = buffers.bias ? buffers.bias[channel] : 0.0F;
+    await_inputs();
+    float sum = 0.0F;
+#pragma unroll
+    for (int i = 0; i < kTermsEach; ++i)
+        sum += weights[i] * (sources[i] >= 0 ? buffers.input[sources[i]] : 0.0F);
+#pragma unroll
+    for (int distance = kLanes / 2; distance > 0; distance /= 2)
+        sum += __shfl_xor_sync(kAllLanes, sum, distance);
+    if (threadIdx.x % kLanes == 0 && place < conv.out_plane()) {
+        store_sum(buffers, (image * conv.out_channels + channel) * conv.out_plane() + place,
+                  sum + bias);
+    }
+}
+
+bool is_tiny(const ConvProblem& conv) {
+    return conv.groups == 1 && conv.depth() <= kWarp * kTermsEach &&
+           std::max(conv.batch, conv.out_channels) <= kLargestGridSide &&
+           std::int64_t{conv.output_count()} * std::max(conv.depth(), kWarp) <= kMostTinyProducts;
+}
+
+void convolve_tiny(const ConvProblem& conv, const Buffers& buffers) {
+    const int lanes = conv.depth() <= 4 * kTermsEach ? 4 : kWarp;
+    const Divisors by{Divisor(conv.x.output), Divisor(conv.taps()), Divisor(conv.x.kernel)};
+    launch(lanes == kWarp ? share_sums<kWarp> : share_sums<4>,
+           dim3(divide_up(conv.out_plane() * lanes, kBlock), conv.out_channels, conv.batch), kBlock,
+           buffers.stream, conv, by, buffers);
 }
 
 /// [output][depth] to [group][depth][output of the group].
@@ -67,6 +133,14 @@ Ladder ladder(const ConvProblem& conv) {
              .run = [=](const Buffers& buffers) { implicit_gemm(conv, parts, buffers); },
              .workspace_floats = parts * conv.output_count(),
              .pack_weights = pack});
+    }
+    if (is_tiny(conv)) {
+        rungs.push_back(only("shared sums",
+                             "Several lanes share each sum, and fetch their weights ahead.",
+                             convolve_tiny, conv)[0]);
+    } else {
+        for (Variant& variant : tensor_core_ladder(conv, false))
+            rungs.push_back(std::move(variant));
     }
     return rungs;
 }

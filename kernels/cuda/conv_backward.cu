@@ -31,6 +31,7 @@ __device__ void gather_readers(const ConvProblem& conv, float* output, Term term
 }
 
 __global__ void carry_back_naive(ConvProblem conv, Buffers buffers) {
+    await_inputs();
     gather_readers(conv, buffers.output, [&](int image, int channel, int tap, int pixel) {
         const int first = channel / conv.group_inputs() * conv.group_outputs();
         const int k = channel % conv.group_inputs() * conv.taps() + tap;
@@ -44,9 +45,10 @@ __global__ void carry_back_naive(ConvProblem conv, Buffers buffers) {
 }
 
 __global__ void fold_patches(ConvProblem conv, Buffers buffers) {
+    await_inputs();
     gather_readers(conv, buffers.output, [&](int image, int channel, int tap, int pixel) {
         const int patch_row = (image * conv.in_channels + channel) * conv.taps() + tap;
-        return __ldg(buffers.workspace + patch_row * conv.out_plane() + pixel);
+        return buffers.workspace[patch_row * conv.out_plane() + pixel];
     });
 }
 

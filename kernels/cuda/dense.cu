@@ -1,40 +1,95 @@
 // Dense layers.
-//   naive       a thread for each output; coalesced, but far too few loads are in flight
+//   by output   a thread for each output, along its own row of weights: no two lanes share a line
+//   transposed  the same over the transposed matrix; coalesced, but far too few loads are in flight
 //   tiled GEMM  a 1x1 convolution whose pixels are the batch; each weight is read once for 64 items
+//   reduction   a block for each output reads its row, coalesced, and combines with shuffles
 //   skip zeros  for a few items the time goes on reading weights: blocks share out rows as well as
 //               columns, load 16 bytes a thread, and never read the row of an input that is zero
-// Backward, a warp takes one row of weights, and uses it for up to eight items.
+#include <algorithm>
+
+#include <cuda_fp16.h>
+
 #include "kernels/cuda/common.cuh"
 #include "kernels/cuda/implicit_gemm.hpp"
 #include "kernels/cuda/ladders.hpp"
+#include "kernels/cuda/tensor_gemm.hpp"
+#include "kernels/packing.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {
 
 constexpr int kWarps = kBlock / kWarp;
-constexpr int kBlockColumns = kWarp * 4;
 constexpr int kLoadsInFlight = 8;
 constexpr int kLargestSkippingBatch = 4;
+constexpr int kReductionThreads = 128;
+// Below this, one kernel that reads every weight is quicker than two that read half of them.
+constexpr int kFewestWeightsToSkip = 1 << 20;
 
-__global__ void dense_naive(DenseProblem dense, Buffers buffers) {
+template <bool kIsTransposed>
+__global__ void thread_per_output(DenseProblem dense, Buffers buffers) {
+    await_inputs();
     const int index = thread_index();
     if (index >= dense.output_count()) return;
     const int out = index % dense.outputs;
     const float* input = buffers.input + index / dense.outputs * dense.inputs;
     float sum = buffers.bias[out];
     for (int in = 0; in < dense.inputs; ++in) {
-        sum += input[in] * buffers.weights[in * dense.outputs + out];
+        sum += input[in] *
+               buffers.weights[kIsTransposed ? in * dense.outputs + out : out * dense.inputs + in];
     }
     store_sum(buffers, index, sum);
 }
 
-// Grid: tiles of 128 outputs x slices of 256 inputs x items. A warp takes 32 of the inputs.
-__global__ void __launch_bounds__(kBlock) dense_skip_zeros(DenseProblem dense, Buffers buffers) {
+__global__ void __launch_bounds__(kReductionThreads)
+    block_per_output(DenseProblem dense, Buffers buffers) {
+    const int out = blockIdx.x % dense.outputs;
+    const float* input = buffers.input + blockIdx.x / dense.outputs * dense.inputs;
+    const float* weights = buffers.weights + out * dense.inputs;
+    const float bias = buffers.bias[out];
+    float4 w = load_four(weights, 4 * threadIdx.x, dense.inputs);
+    await_inputs();
+    float sum = 0.0F;
+    for (int in = 4 * threadIdx.x; in < dense.inputs; in += 4 * blockDim.x) {
+        const float4 x = load_four(input, in, dense.inputs);
+        const float4 next = load_four(weights, in + 4 * blockDim.x, dense.inputs);
+        sum += w.x * x.x + w.y * x.y + w.z * x.z + w.w * x.w;
+        w = next;
+    }
+    sum = blockDim.x == kWarp ? reduce_warp(sum, Sum{}) : reduce_block(sum, Sum{});
+    if (threadIdx.x == 0) store_sum(buffers, blockIdx.x, sum + bias);
+}
+
+/// The floats that a row of weights takes. Rows of halves are filled up to whole loads.
+constexpr int row_floats(const DenseProblem& dense, bool is_half) {
+    return is_half ? 4 * divide_up(dense.outputs, 8) : dense.outputs;
+}
+
+template <int kEach>
+__device__ void add_products(float factor, float4 weights, float (&sums)[kEach]) {
+    const float words[] = {weights.x, weights.y, weights.z, weights.w};
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+        if constexpr (kEach == 4) {
+            sums[i] += factor * words[i];
+        } else {
+            const float2 two = __half22float2(*reinterpret_cast<const __half2*>(&words[i]));
+            sums[2 * i] += factor * two.x;
+            sums[2 * i + 1] += factor * two.y;
+        }
+    }
+}
+
+// Grid: tiles of 32 * kEach outputs x slices of 256 inputs x items. A warp takes 32 of the inputs.
+template <int kEach>
+__global__ void __launch_bounds__(kBlock) skip_zeros(DenseProblem dense, Buffers buffers) {
+    constexpr int kColumns = kWarp * kEach;
     __shared__ float active_values[kWarps][kWarp];
     __shared__ int active_rows[kWarps][kWarp];
-    __shared__ __align__(16) float warp_sums[kWarps][kBlockColumns];
+    __shared__ __align__(16) float warp_sums[kWarps][kColumns];
     const int warp = threadIdx.x / kWarp;
     const int lane = threadIdx.x % kWarp;
+    const int width = row_floats(dense, kEach == 8);
+    await_inputs();
 
     const int row = blockIdx.y * kBlock + threadIdx.x;
     const float value = row < dense.inputs ? buffers.input[blockIdx.z * dense.inputs + row] : 0.0F;
@@ -47,30 +102,30 @@ __global__ void __launch_bounds__(kBlock) dense_skip_zeros(DenseProblem dense, B
     __syncwarp();
 
     const int active = __popc(active_lanes);
-    const int column = blockIdx.x * kBlockColumns + lane * 4;
-    float4 sum = {};
+    float sums[kEach] = {};
     for (int first = 0; first < active; first += kLoadsInFlight) {
         float4 weights[kLoadsInFlight] = {};
 #pragma unroll
         for (int i = 0; i < kLoadsInFlight; ++i) {
             if (first + i >= active) continue;
-            const float* start = buffers.weights + active_rows[warp][first + i] * dense.outputs;
-            weights[i] = load_four<true>(start, column, dense.outputs);
+            const float* start = buffers.weights + active_rows[warp][first + i] * width;
+            weights[i] = load_four<true>(start, 4 * (blockIdx.x * kWarp + lane), width);
         }
 #pragma unroll
         for (int i = 0; i < kLoadsInFlight; ++i) {
-            const float factor = first + i < active ? active_values[warp][first + i] : 0.0F;
-            sum.x += factor * weights[i].x;
-            sum.y += factor * weights[i].y;
-            sum.z += factor * weights[i].z;
-            sum.w += factor * weights[i].w;
+            add_products(first + i < active ? active_values[warp][first + i] : 0.0F, weights[i],
+                         sums);
         }
     }
-    reinterpret_cast<float4*>(warp_sums[warp])[lane] = sum;
+#pragma unroll
+    for (int i = 0; i < kEach; i += 4) {
+        *reinterpret_cast<float4*>(&warp_sums[warp][lane * kEach + i]) = {sums[i], sums[i + 1],
+                                                                          sums[i + 2], sums[i + 3]};
+    }
     __syncthreads();
 
-    const int out = blockIdx.x * kBlockColumns + threadIdx.x;
-    if (threadIdx.x >= kBlockColumns || out >= dense.outputs) return;
+    const int out = blockIdx.x * kColumns + threadIdx.x;
+    if (threadIdx.x >= kColumns || out >= dense.outputs) return;
     float total = 0.0F;
 #pragma unroll
     for (int i = 0; i < kWarps; ++i) total += warp_sums[i][threadIdx.x];
@@ -82,81 +137,86 @@ __global__ void __launch_bounds__(kBlock) dense_skip_zeros(DenseProblem dense, B
     }
 }
 
-void multiply_non_zero(const DenseProblem& dense, int slices, const Buffers& buffers) {
-    const dim3 grid(divide_up(dense.outputs, kBlockColumns), slices, dense.batch);
-    launch(dense_skip_zeros, grid, kBlock, buffers.stream, dense, buffers);
-    if (slices > 1) sum_parts(slices, dense.output_count(), dense.outputs, 1, buffers);
-}
-
-template <int kItems>
-__global__ void __launch_bounds__(kBlock) carry_rows_back(DenseProblem dense, Buffers buffers) {
-    const int row = blockIdx.x * kWarps + threadIdx.x / kWarp;
-    if (row >= dense.inputs) return;
-    const int lane = threadIdx.x % kWarp;
-    for (int first = blockIdx.y * kItems; first < dense.batch; first += gridDim.y * kItems) {
-        float sums[kItems] = {};
-#pragma unroll 4
-        for (int column = lane * 4; column < dense.outputs; column += kBlockColumns) {
-            const float4 w =
-                load_four<true>(buffers.weights + row * dense.outputs, column, dense.outputs);
-#pragma unroll
-            for (int i = 0; i < kItems; ++i) {
-                const float* gradient =
-                    buffers.input + min(first + i, dense.batch - 1) * dense.outputs;
-                const float4 g = load_four(gradient, column, dense.outputs);
-                sums[i] += w.x * g.x + w.y * g.y + w.z * g.z + w.w * g.w;
-            }
-        }
-#pragma unroll
-        for (int i = 0; i < kItems; ++i) {
-            const float sum = reduce_warp(sums[i], Sum{});
-            if (lane == 0 && first + i < dense.batch)
-                buffers.output[(first + i) * dense.inputs + row] = sum;
-        }
+std::vector<float> as_halves(const DenseProblem& dense, const float* weights) {
+    const std::size_t width = row_floats(dense, true);
+    std::vector<float> packed(width * dense.inputs);
+    for (int in = 0; in < dense.inputs; ++in) {
+        std::transform(weights + in * dense.outputs, weights + (in + 1) * dense.outputs,
+                       reinterpret_cast<__half*>(&packed[in * width]),
+                       [](float w) { return __half(w); });
     }
+    return packed;
 }
 
-template <int kItems>
-void carry_back(const DenseProblem& dense, const Buffers& buffers) {
-    const dim3 grid(divide_up(dense.inputs, kWarps),
-                    min(divide_up(dense.batch, kItems), kLargestGridSide));
-    launch(carry_rows_back<kItems>, grid, kBlock, buffers.stream, dense, buffers);
+template <int kEach>
+Variant skipping(std::string_view name, std::string_view summary, const DenseProblem& dense) {
+    const int slices = divide_up(dense.inputs, kBlock);
+    const auto run = [=](const Buffers& buffers) {
+        const dim3 grid(divide_up(dense.outputs, kWarp * kEach), slices, dense.batch);
+        launch(skip_zeros<kEach>, grid, kBlock, buffers.stream, dense, buffers);
+        if (slices > 1) sum_parts(slices, dense.output_count(), dense.outputs, 1, buffers);
+    };
+    Variant variant{name, summary, run, slices * dense.output_count()};
+    if (kEach == 8) {
+        variant.pack_weights = [dense](const float* weights) { return as_halves(dense, weights); };
+        variant.precision = Precision::Half;
+    }
+    return variant;
+}
+
+Variant reduction(const DenseProblem& dense) {
+    const int threads = dense.inputs <= 4 * kWarp ? kWarp : kReductionThreads;
+    return {
+        .name = "reduction",
+        .summary = "A block for each output reads its row, coalesced, and combines with shuffles.",
+        .run =
+            [=](const Buffers& buffers) {
+                launch(block_per_output, dense.output_count(), threads, buffers.stream, dense,
+                       buffers);
+            },
+        .pack_weights = rows_by_output(dense)};
+}
+
+void add_batched_rungs(const DenseProblem& dense, Ladder& rungs) {
+    const ConvProblem as_conv{dense.batch, dense.inputs, dense.outputs, 1, {}, {}, dense.precision};
+    if (!suits_implicit_gemm(as_conv)) return;
+    const int parts = parts_to_fill_gpu(as_conv);
+    rungs.push_back({.name = "tiled GEMM",
+                     .summary = "Multiplies 64x64 tiles, so that a batch shares each weight read.",
+                     .run = [=](const Buffers& buffers) { implicit_gemm(as_conv, parts, buffers); },
+                     .workspace_floats = parts > 1 ? parts * dense.output_count() : 0});
+    // In fp32 it would gain little, and need a second copy of the weights.
+    if (dense.precision == Precision::Full || dense.batch <= kLargestSkippingBatch) return;
+    for (Variant& variant : tensor_core_ladder(as_conv, true)) rungs.push_back(std::move(variant));
 }
 
 }  // namespace
 
 Ladder ladder(const DenseProblem& dense) {
-    Ladder rungs{{.name = "naive",
-                  .summary = "One thread for each output value.",
-                  .run = with_threads(dense.output_count(), dense_naive, dense)}};
-
-    const ConvProblem as_conv{dense.batch, dense.inputs, dense.outputs, 1, {}, {}};
-    if (suits_implicit_gemm(as_conv)) {
-        const int parts = parts_to_fill_gpu(as_conv);
-        rungs.push_back(
-            {.name = "tiled GEMM",
-             .summary = "Multiplies 64x64 tiles, so that a batch shares each weight read.",
-             .run = [=](const Buffers& buffers) { implicit_gemm(as_conv, parts, buffers); },
-             .workspace_floats = parts > 1 ? parts * dense.output_count() : 0});
+    Ladder rungs{{.name = "by output",
+                  .summary = "One thread for each output, along its own row of weights.",
+                  .run = with_threads(dense.output_count(), thread_per_output<false>, dense),
+                  .pack_weights = rows_by_output(dense)},
+                 {.name = "transposed",
+                  .summary = "The same over the transposed matrix, so that neighbouring threads "
+                             "read neighbouring weights.",
+                  .run = with_threads(dense.output_count(), thread_per_output<true>, dense)}};
+    const bool is_few = dense.batch <= kLargestSkippingBatch;
+    if (!is_few) rungs.push_back(reduction(dense));
+    add_batched_rungs(dense, rungs);
+    if (!is_few) return rungs;
+    rungs.push_back(reduction(dense));
+    if (!dense.finite_weights || dense.inputs * dense.outputs < kFewestWeightsToSkip ||
+        divide_up(dense.inputs, kBlock) > kLargestGridSide) {
+        return rungs;
     }
-
-    const int slices = divide_up(dense.inputs, kBlock);
-    if (dense.finite_weights && dense.batch <= kLargestSkippingBatch &&
-        slices <= kLargestGridSide) {
+    rungs.push_back(skipping<4>(
+        "skip zeros", "Reads, coalesced, only the weights of inputs that are not zero.", dense));
+    if (dense.precision == Precision::Half) {
         rungs.push_back(
-            {.name = "skip zeros",
-             .summary = "Reads, coalesced, only the weights of inputs that are not zero.",
-             .run = [=](const Buffers& buffers) { multiply_non_zero(dense, slices, buffers); },
-             .workspace_floats = slices * dense.output_count()});
+            skipping<8>("skip zeros fp16", "The same with fp16 weights: half the bytes.", dense));
     }
     return rungs;
-}
-
-Ladder backward_ladder(const DenseProblem& dense) {
-    const auto carry = dense.batch == 1 ? carry_back<1> : carry_back<8>;
-    return {{.name = "warp per row",
-             .summary = "A warp reads one input's weights, coalesced, and reduces with shuffles.",
-             .run = [=](const Buffers& buffers) { carry(dense, buffers); }}};
 }
 
 }  // namespace convscope::kernels::cuda

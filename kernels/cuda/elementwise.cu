@@ -10,11 +10,13 @@ namespace {
 constexpr std::string_view kThreadEach = "One thread for each value.";
 
 __global__ void map_values(UnaryProblem unary, Buffers buffers) {
+    await_inputs();
     const int i = thread_index();
     if (i < unary.count) buffers.output[i] = evaluate(unary.curve, buffers.input[i]);
 }
 
 __global__ void map_values_back(UnaryProblem unary, Buffers buffers) {
+    await_inputs();
     const int i = thread_index();
     if (i >= unary.count) return;
     buffers.output[i] =
@@ -23,6 +25,7 @@ __global__ void map_values_back(UnaryProblem unary, Buffers buffers) {
 
 __global__ void combine_values(const __grid_constant__ BinaryProblem binary, int count,
                                const float* a, const float* b, float* output) {
+    await_inputs();
     const int i = thread_index();
     if (i >= count) return;
     output[i] =
@@ -50,6 +53,7 @@ template <int kLanes>
 __global__ void combine_values_back(const __grid_constant__ BinaryProblem binary,
                                     const __grid_constant__ Fanout fanout, const float* a,
                                     const float* b, Buffers buffers) {
+    await_inputs();
     const int value = blockIdx.x * (kBlock / kLanes) + threadIdx.x / kLanes;
     if (value >= fanout.own.count()) return;
     const int first = fanout.own.offset(value);
@@ -80,6 +84,7 @@ void combine_back(const BinaryProblem& binary, const Buffers& buffers) {
 
 template <bool kShifts>
 __global__ void scale_values(Rows rows, Buffers buffers) {
+    await_inputs();
     const int i = thread_index();
     if (i >= rows.count()) return;
     const int channel = i / rows.inner % rows.length;

@@ -101,8 +101,7 @@ private:
         const unsigned column = left_ + (tap - tap_y * conv_.x.kernel) * conv_.x.dilation;
         // As unsigned numbers, positions before the start also lie past the end.
         const bool inside = k < depth_end_ && row < conv_.y.input && column < conv_.x.input;
-        return inside ? __ldg(input_ + ((channel * conv_.y.input + row) * conv_.x.input + column))
-                      : 0.0F;
+        return inside ? input_[((channel * conv_.y.input + row) * conv_.x.input + column)] : 0.0F;
     }
 
     const ConvProblem& conv_;
@@ -147,8 +146,7 @@ __device__ void store_tile(const ConvProblem& conv, const Tiling& tiling, const 
     float bias[kThreadChannels];
 #pragma unroll
     for (int c = 0; c < kThreadChannels; ++c) {
-        bias[c] = is_whole && buffers.bias && c < channels_left ? __ldg(buffers.bias + channel + c)
-                                                                : 0.0F;
+        bias[c] = is_whole && buffers.bias && c < channels_left ? buffers.bias[channel + c] : 0.0F;
     }
 #pragma unroll
     for (int p = 0; p < kThreadPixels; ++p) {
@@ -172,6 +170,7 @@ __device__ void store_tile(const ConvProblem& conv, const Tiling& tiling, const 
 // Grid: pixel tiles x (groups * channel tiles) x parts of the sum.
 __global__ void __launch_bounds__(kThreads, 4)
     multiply_tiles(const ConvProblem conv, const Tiling tiling, const Buffers buffers) {
+    await_inputs();
     __shared__ Stage stages[2];
     const int group = blockIdx.y / tiling.channel_tiles;
     const int first_channel = blockIdx.y % tiling.channel_tiles * kTile;
@@ -192,11 +191,19 @@ __global__ void __launch_bounds__(kThreads, 4)
 }
 
 __global__ void add_parts(int parts, int count, int channels, int plane, Buffers buffers) {
+    constexpr int kAtOnce = 16;
     const int index = thread_index();
-    if (index >= count) return;
     float sum = buffers.bias ? buffers.bias[index / plane % channels] : 0.0F;
-#pragma unroll 8
-    for (int part = 0; part < parts; ++part) sum += buffers.workspace[part * count + index];
+    await_inputs();
+    if (index >= count) return;
+    for (int first = 0; first < parts; first += kAtOnce) {
+        float terms[kAtOnce];
+#pragma unroll
+        for (int i = 0; i < kAtOnce; ++i)
+            terms[i] = first + i < parts ? buffers.workspace[(first + i) * count + index] : 0.0F;
+#pragma unroll
+        for (const float term : terms) sum += term;
+    }
     store_sum(buffers, index, sum);
 }
 

@@ -20,6 +20,7 @@ Ladder ladder(const PermuteProblem& permute);
 Ladder ladder(const ResampleProblem& resample);
 Ladder ladder(const ConcatProblem& concat);
 Ladder ladder(const ProductProblem& product);
+Ladder ladder(const PoolLcnProblem& both);
 
 Ladder backward_ladder(const ConvProblem& conv);
 Ladder backward_ladder(const DenseProblem& dense);

@@ -24,13 +24,14 @@ __device__ void load_window(const LcnProblem& lcn, const float* plane, int top, 
             const int row = top + i;
             const int column = left + j;
             const bool inside = row >= 0 && row < lcn.height && column >= 0 && column < lcn.width;
-            window[i][j] = inside ? __ldg(plane + row * lcn.width + column) : 0.0F;
+            window[i][j] = inside ? plane[row * lcn.width + column] : 0.0F;
         }
     }
 }
 
 template <int kRows>
 __global__ void normalise_strips(LcnProblem lcn, Buffers buffers) {
+    await_inputs();
     const int index = thread_index();
     if (index >= strip_count(lcn, kRows)) return;
     const int strips_down = divide_up(lcn.height, kRows);
@@ -50,6 +51,7 @@ __global__ void normalise_strips(LcnProblem lcn, Buffers buffers) {
 
 // An input belongs to nine windows, which together span 5x5 values; all of it fits in registers.
 __global__ void carry_contrast_back(LcnProblem lcn, Buffers buffers) {
+    await_inputs();
     const int index = thread_index();
     if (index >= lcn.output_count()) return;
     const int x = index % lcn.width;

@@ -7,6 +7,7 @@ namespace convscope::kernels::cuda {
 namespace {
 
 __global__ void gather_values(const __grid_constant__ Walk walk, Buffers buffers) {
+    await_inputs();
     const int i = thread_index();
     if (i < walk.count()) buffers.output[i] = buffers.input[walk.offset(i)];
 }
@@ -25,6 +26,7 @@ DeviceArray<Value> uploaded(const std::vector<Value>& values) {
 
 __global__ void resample_axis(Rows outputs, int input_length, const int* starts, const Tap* taps,
                               float fill, const float* input, float* output) {
+    await_inputs();
     const int i = thread_index();
     if (i >= outputs.count()) return;
     const int inner = outputs.inner;
@@ -48,6 +50,7 @@ struct Parts {
 // Grid: values of the longest part x parts.
 __global__ void join_parts(const __grid_constant__ Parts parts, int runs, int width,
                            float* output) {
+    await_inputs();
     const auto& part = parts.each[blockIdx.y];
     const int i = thread_index();
     if (i >= runs * part.length) return;

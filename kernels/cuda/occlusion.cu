@@ -7,6 +7,7 @@ namespace {
 // A thread for each value of the image, which it writes to every copy.
 __global__ void stamp_squares(OcclusionProblem problem, const float* image, const Square* squares,
                               float* output) {
+    await_inputs();
     const int index = thread_index();
     if (index >= problem.image_count()) return;
     const int y = index / problem.width % problem.height;

@@ -3,14 +3,14 @@
 //   unrolled  2x2 and 3x3 windows are unrolled, so all of a window's loads are in flight at once
 #include "kernels/cuda/common.cuh"
 #include "kernels/cuda/ladders.hpp"
+#include "kernels/cuda/pool.cuh"
 
 namespace convscope::kernels::cuda {
 namespace {
 
-constexpr int kAnySize = 0;
-
 template <int kSize>
 __global__ void max_pool(MaxPoolProblem pool, Buffers buffers) {
+    await_inputs();
     const int index = thread_index();
     if (index >= pool.output_count()) return;
     const int x = index % pool.x.output;
@@ -18,17 +18,7 @@ __global__ void max_pool(MaxPoolProblem pool, Buffers buffers) {
     const int plane = index / pool.x.output / pool.y.output;
     const float* input = buffers.input + plane * pool.y.input * pool.x.input;
 
-    float best = -INFINITY;
-#pragma unroll
-    for (int ky = 0; ky < (kSize == kAnySize ? pool.y.kernel : kSize); ++ky) {
-#pragma unroll
-        for (int kx = 0; kx < (kSize == kAnySize ? pool.x.kernel : kSize); ++kx) {
-            const int row = pool.y.source(y, ky);
-            const int column = pool.x.source(x, kx);
-            const bool inside = pool.y.contains(row) && pool.x.contains(column);
-            best = larger(best, inside ? __ldg(input + row * pool.x.input + column) : -INFINITY);
-        }
-    }
+    float best = window_maximum<kSize>(pool, input, y, x);
     if (pool.result != MaxPoolProblem::Result::Value) {
         best = pool_index(pool, plane, pool_winner(pool, input, y, x, best));
     }
@@ -37,6 +27,7 @@ __global__ void max_pool(MaxPoolProblem pool, Buffers buffers) {
 
 // A thread for each input asks each window that holds it whether it won, so no atomics are needed.
 __global__ void unpool(MaxPoolProblem pool, Buffers buffers) {
+    await_inputs();
     const int index = thread_index();
     if (index >= pool.input_count()) return;
     const int area = pool.y.input * pool.x.input;

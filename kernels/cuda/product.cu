@@ -19,6 +19,7 @@ struct Factor {
 };
 
 __global__ void multiply(Rows outputs, int depth, Factor left, Factor right, float* output) {
+    await_inputs();
     const int i = thread_index();
     if (i >= outputs.count()) return;
     const int matrix = i / outputs.inner / outputs.length;

@@ -38,6 +38,7 @@ struct Together {
 
 template <class RowProblem, int kThreads, bool kBackward>
 __global__ void run_rows(RowProblem problem, Buffers buffers) {
+    await_inputs();
     const int row = blockIdx.x * (kBlock / kThreads) + threadIdx.x / kThreads;
     if (row >= problem.rows.rows()) return;
     if constexpr (kBackward) {
@@ -73,6 +74,7 @@ Ladder row_ladder(const RowProblem& problem) {
 }
 
 __global__ void respond(LrnProblem lrn, Buffers buffers) {
+    await_inputs();
     const int i = thread_index();
     if (i >= lrn.output_count()) return;
     const float* at = buffers.input + i;
@@ -80,6 +82,7 @@ __global__ void respond(LrnProblem lrn, Buffers buffers) {
 }
 
 __global__ void respond_back(LrnProblem lrn, Buffers buffers) {
+    await_inputs();
     const int i = thread_index();
     if (i >= lrn.output_count()) return;
     buffers.output[i] = lrn_gradient(lrn, buffers.forward_input + i, buffers.forward_output + i,

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 
 #include "kernels/cuda/runtime.hpp"
@@ -6,6 +7,14 @@ namespace convscope::kernels::cuda {
 namespace {
 
 __global__ void probe() {}
+
+thread_local LaunchLog* open_log = nullptr;
+
+int attribute(cudaDeviceAttr name) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, name, 0), "querying the GPU");
+    return value;
+}
 
 }  // namespace
 
@@ -28,9 +37,50 @@ Event make_event() {
 }
 
 int multiprocessor_count() {
-    int count = 0;
-    check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, 0), "querying the GPU");
-    return count;
+    return attribute(cudaDevAttrMultiProcessorCount);
+}
+
+int largest_shared_memory() {
+    return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+}
+
+int kernel_architecture() {
+    static const int architecture = [] {
+        cudaFuncAttributes attributes{};
+        check(cudaFuncGetAttributes(&attributes, probe), "querying the GPU");
+        return attributes.ptxVersion;
+    }();
+    return architecture;
+}
+
+bool overlaps_launches() {
+    // Before CUDA 12.3 such a launch cannot be captured in a graph.
+    constexpr int kOldestCuda = 12030;
+    static const bool overlaps = [] {
+        int driver = 0;
+        check(cudaDriverGetVersion(&driver), "querying the driver");
+        return kernel_architecture() >= 90 && std::min(driver, CUDART_VERSION) >= kOldestCuda;
+    }();
+    return overlaps;
+}
+
+LaunchLog::LaunchLog() {
+    open_log = this;
+}
+
+LaunchLog::~LaunchLog() {
+    open_log = nullptr;
+}
+
+void LaunchLog::note(dim3 grid, int threads) {
+    if (!open_log) return;
+    std::string& text = open_log->text_;
+    text += (text.empty() ? "" : ", then ") + std::to_string(grid.x);
+    for (const unsigned side : {grid.y, grid.z}) {
+        if (side > 1) text += "×" + std::to_string(side);
+    }
+    text +=
+        (grid.x * grid.y * grid.z == 1 ? " block of " : " blocks of ") + std::to_string(threads);
 }
 
 bool has_kernels_for_device() {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <type_traits>
 
 #include <cuda_runtime_api.h>
@@ -54,6 +55,28 @@ void copy(Value* to, const Value* from, std::size_t count, cudaStream_t stream) 
 }
 
 int multiprocessor_count();
+/// In bytes, for one block.
+int largest_shared_memory();
+/// The architecture that the kernels in use were compiled for, as 90; the GPU may be newer.
+int kernel_architecture();
+/// Whether a kernel may start while the one before it still runs.
+bool overlaps_launches();
+
+/// While it lives, notes the shape of each launch that this thread makes.
+class LaunchLog {
+public:
+    LaunchLog();
+    LaunchLog(const LaunchLog&) = delete;
+    LaunchLog& operator=(const LaunchLog&) = delete;
+    ~LaunchLog();
+
+    /// As "54×7 blocks of 128, then 254 blocks of 256".
+    const std::string& text() const { return text_; }
+    static void note(dim3 grid, int threads);
+
+private:
+    std::string text_;
+};
 
 /// Whether this build holds kernels that the GPU can run.
 bool has_kernels_for_device();

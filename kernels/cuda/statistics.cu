@@ -6,6 +6,7 @@ namespace {
 
 // A block for each channel; two passes, so that the variance is taken about the mean.
 __global__ void summarise(const float* values, int plane, ChannelStatistics* out) {
+    await_inputs();
     values += blockIdx.x * plane;
     float negated_low = -INFINITY;
     float high = -INFINITY;

@@ -43,7 +43,7 @@ void run_backward(const ProductProblem& product, const Buffers& buffers);
 /// Stores a convolution's or dense layer's sum, and its rectified copy if one is wanted.
 inline void store_sum(const Buffers& buffers, int index, double sum) {
     buffers.output[index] = static_cast<float>(sum);
-    if (buffers.rectified) buffers.rectified[index] = static_cast<float>(sum < 0 ? 0 : sum);
+    if (buffers.fused) buffers.fused[index] = static_cast<float>(sum < 0 ? 0 : sum);
 }
 
 /// A slope that owes nothing to a formula for it. It means nothing at a kink.

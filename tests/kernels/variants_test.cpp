@@ -24,6 +24,12 @@ ConvProblem conv(int batch, int inputs, int outputs, Axis axis, int groups = 1) 
     return {batch, inputs, outputs, groups, axis, axis};
 }
 
+template <class TypedProblem>
+TypedProblem in_half(TypedProblem problem) {
+    problem.precision = Precision::Half;
+    return problem;
+}
+
 std::vector<Case> cases() {
     const Axis rounded_up{110, 55, 3, 2};
     return {
@@ -57,6 +63,14 @@ std::vector<Case> cases() {
         {"ReluOfDeconv", ReluProblem{99, Gate::Positive}},
         {"ReluOfGuided", ReluProblem{99, Gate::ActiveAndPositive}},
         {"ReluLong", ReluProblem{50'001}},
+        {"ConvDeep", conv(1, 512, 40, window(7, 3, 1, 1))},
+        {"HalfConvFewChannels", in_half(conv(2, 3, 70, window(200, 3, 2, 1)))},
+        {"HalfConvFewChannelsDilated", in_half(conv(1, 4, 33, window(40, 3, 1, 2, 2)))},
+        {"HalfConvOddChannels",
+         in_half(ConvProblem{3, 21, 50, 1, window(17, 3, 2, 1), window(31, 4, 3, 2)})},
+        {"HalfConvDeep", in_half(conv(1, 256, 96, window(13, 3, 1, 1)))},
+        {"HalfDenseWide", in_half(DenseProblem{2, 1100, 1001})},
+        {"HalfDenseBatch", in_half(DenseProblem{70, 1000, 68})},
         {"LogSoftmax", SoftmaxProblem{2, 40, 3, true}},
         {"ConvDepthwiseWide", conv(2, 6, 6, window(13, 5, 2, 2), 6)},
         {"ConvDepthwiseDilated",
@@ -110,7 +124,7 @@ Floats run(Device device, const Variant& variant, const Problem& problem, const 
     Buffers buffers{input.data(),  weights.data(), bias.data(),
                     output.data(), nullptr,        workspace.data()};
     if (rectify != Rectify::No)
-        buffers.rectified = rectify == Rectify::Beside ? rectified.data() : output.data();
+        buffers.fused = rectify == Rectify::Beside ? rectified.data() : output.data();
     variant.run(buffers);
 
     workspace.read();
@@ -129,7 +143,8 @@ void expect_ladder_matches(Device device, const Problem& problem, const Operands
     const Ladder variants = ladder(device, problem);
     ASSERT_FALSE(variants.empty());
     for (const Variant& variant : variants) {
-        EXPECT_TRUE(close_to(run(device, variant, problem, operands, rectify), expected))
+        const float limit = variant.precision == Precision::Half ? 1e-3F : 1e-5F;
+        EXPECT_TRUE(close_to(run(device, variant, problem, operands, rectify), expected, limit))
             << variant.name;
     }
 }
@@ -252,8 +267,8 @@ TEST_P(HardValues, NanWeightCountsEvenWhereTheInputIsZero) {
 }
 
 TEST_P(HardValues, DenseOfZerosIsTheBias) {
-    const DenseProblem dense{.batch = 1, .inputs = 600, .outputs = 2};
-    const Operands operands{Floats(600, 0.0F), random_floats(1200, 1), {5, -7}};
+    const DenseProblem dense{.batch = 1, .inputs = 600, .outputs = 2000};
+    const Operands operands{Floats(600, 0.0F), random_floats(1'200'000, 1), random_floats(2000, 2)};
     for (const Variant& variant : ladder(GetParam(), dense)) {
         EXPECT_EQ(run(GetParam(), variant, dense, operands, Rectify::No), operands.bias);
     }
@@ -276,6 +291,27 @@ TEST_P(HardValues, LcnDividesByThePopulationDeviationOfNineValues) {
     }
 }
 
+TEST_P(HardValues, PoolAndLcnTogetherGiveWhatEachDoesAlone) {
+    const Axis rounded_up{110, 55, 3, 2};
+    for (const MaxPoolProblem& pool : {MaxPoolProblem{5, rounded_up, rounded_up},
+                                       MaxPoolProblem{2, window(9, 2, 2, 1), window(700, 2, 1)}}) {
+        const PoolLcnProblem both{pool};
+        Operands operands = random_operands(both);
+        operands.input[777] = kNan;
+        Floats expected = run_reference(pool, operands);
+        const Floats normalised = run_reference(both.lcn(), {expected});
+        expected.insert(expected.end(), normalised.begin(), normalised.end());
+        for (const Variant& variant : ladder(GetParam(), both)) {
+            EXPECT_TRUE(
+                close_to(run(GetParam(), variant, both, operands, Rectify::Beside), expected))
+                << variant.name;
+            EXPECT_TRUE(
+                close_to(run(GetParam(), variant, both, operands, Rectify::InPlace), normalised))
+                << variant.name;
+        }
+    }
+}
+
 TEST_P(HardValues, SoftmaxDoesNotOverflow) {
     const SoftmaxProblem softmax{1, 8, 1};
     const Operands operands{{1e4F, 1e4F, -1e4F, -kInfinity, 0, 0, 0, 0}};
@@ -288,4 +324,5 @@ TEST_P(HardValues, SoftmaxDoesNotOverflow) {
 INSTANTIATE_ON(HardValues, Device::Reference, Device::Cpu, Device::Cuda);
 
 }  // namespace
+
 }  // namespace convscope::test

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/state/session.hpp"
+#include "engine/run/trial.hpp"
+
+namespace convscope::app {
+
+/// Measures on the worker, after the maps are on screen: more timings of the pass, the device's
+/// ceilings, and the ladder of one kernel.
+class Profiler {
+public:
+    explicit Profiler(Session& session) : session_(session) {}
+
+    /// Follows the scene. With a step, also runs its ladder, unless that is the one on show.
+    void want(std::optional<int> step);
+    void restart_ladder() { ladder_step_.reset(); }
+
+    /// For the present scene; a single one until more have come.
+    Samples samples() const;
+    /// Null until they have been measured.
+    const kernels::Ceilings* ceilings() const { return ceilings_; }
+    const std::vector<Rung>& rungs() const { return rungs_; }
+    /// Why the ladder stopped, if it failed.
+    const std::string& trouble() const { return trouble_; }
+    bool is_running() const { return running_ > 0; }
+
+private:
+    using Flag = std::shared_ptr<std::atomic<bool>>;
+    /// Does one slice, and returns what the window's thread should do with its result, and whether
+    /// there is more.
+    using Slice = std::function<std::pair<Session::Reply, bool>()>;
+
+    /// Drops the job that had `flag` before.
+    void start(Flag& flag, Slice slice);
+    void start_sampling(const Scene& scene);
+    void start_ladder(const Scene& scene, int step);
+    bool is_about(const Scene& scene) const;
+
+    Session& session_;
+    std::weak_ptr<Runner> runner_;
+    std::weak_ptr<const Tensor> input_;
+    Samples samples_;
+    const kernels::Ceilings* ceilings_ = nullptr;
+    std::optional<int> ladder_step_;
+    std::vector<Rung> rungs_;
+    std::string trouble_;
+    Flag sampling_dropped_;
+    Flag ladder_dropped_;
+    int running_ = 0;
+};
+
+}  // namespace convscope::app

@@ -1,0 +1,38 @@
+// One step of a pass, run again by each of its kernel's variants.
+#pragma once
+
+#include <string_view>
+
+#include "engine/run/snapshot.hpp"
+#include "engine/verify/compare.hpp"
+
+namespace convscope {
+
+struct Rung {
+    std::string_view name;
+    std::string_view summary;
+    std::string launch_shape;
+    double microseconds = 0;
+    TensorCheck check;  ///< Against the reference kernel, on the same input.
+};
+
+/// Works a rung at a time, naive to tuned, so that each can be shown as it comes.
+class Trial {
+public:
+    /// The snapshot's plan must have kept the step's inputs.
+    Trial(std::shared_ptr<const Snapshot> snapshot, int step);
+
+    int rung_count() const { return static_cast<int>(ladder_.size()); }
+    Rung run(int rung);
+
+private:
+    /// Returns the step's last tensor.
+    Tensor run_alone(Device device, const kernels::Variant& variant, Rung* timed) const;
+
+    std::shared_ptr<const Snapshot> snapshot_;
+    const Step& step_;
+    kernels::Ladder ladder_;
+    std::optional<StoredTensor> expected_;
+};
+
+}  // namespace convscope

@@ -1,0 +1,119 @@
+// Timings as people see them: the trace, the timeline, the ladder and the roofline.
+#include <nlohmann/json.hpp>
+
+#include "engine/base/assets.hpp"
+#include "engine/verify/verify.hpp"
+#include "tests/app/window_fixture.hpp"
+#include "tests/support/process.hpp"
+
+namespace convscope::test {
+namespace {
+
+using nlohmann::json;
+
+TEST(Trace, HoldsEachKernelWithinItsPass) {
+    const Scratch scratch;
+    const Outcome outcome = convscope({"--model", "lenet5", "--bench", "--seconds", "0", "--json",
+                                       "--trace", scratch / "t.json"});
+    const json kernels = json::parse(outcome.out)["kernels"];
+    const json trace = json::parse(read_file(scratch / "t.json"));
+    std::vector<json> slices;
+    for (const json& event : trace["traceEvents"]) {
+        if (event["ph"] == "X" && event["tid"] == 1) slices.push_back(event);
+    }
+    ASSERT_EQ(slices.size(),
+              json::parse(outcome.out)["samples"].get<std::size_t>() * (kernels.size() + 1));
+    double end = slices[0]["ts"];
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+        EXPECT_EQ(slices[i + 1]["name"], kernels[i]["name"]);
+        EXPECT_EQ(slices[i + 1]["ts"], end);
+        EXPECT_LE(kernels[i]["p10_us"], kernels[i]["p90_us"]);
+        end += slices[i + 1]["dur"].get<double>();
+    }
+    EXPECT_EQ(slices[0]["dur"], end);
+}
+
+TEST(Precision, TheCpuSaysThatItKeepsToFp32) {
+    const Outcome outcome = convscope({"--model", "lenet5", "--bench", "--seconds", "0", "--json",
+                                       "--device", "cpu", "--precision", "fp16"});
+    EXPECT_EQ(json::parse(outcome.out)["precision"], "fp32");
+    EXPECT_THAT(outcome.err, testing::HasSubstr("fp16 needs CUDA"));
+}
+
+TEST(Precision, CudaFp16PassesItsOwnLimitAndNotFp32s) {
+    SKIP_IF_UNUSABLE(Device::Cuda);
+    VerifyRequest request{.model = "zfnet",
+                          .reference = built_in_reference("zfnet"),
+                          .device = Device::Cuda,
+                          .precision = Precision::Half};
+    EXPECT_EQ(verify(request).first_failure(), nullptr);
+    request.tolerance.relative = Tolerance::kFloatRelative;
+    EXPECT_NE(verify(request).first_failure(), nullptr);
+}
+
+using WindowTimings = WindowFixture;
+
+TEST_P(WindowTimings, TheTimelineZoomsAboutTheCursorAndPans) {
+    open("lenet5");
+    const app::Rect whole = rect("timeline");
+    move_to({whole.right() - 4, whole.top + 8});
+    xdotool({"click", "--repeat", "6", "--delay", "1", "4"});
+    EXPECT_NEAR(workspace->timeline.first + workspace->timeline.length, 1, 0.01);
+    EXPECT_LT(workspace->timeline.length, 0.2);
+    EXPECT_FALSE(shows("timeline.0"));
+
+    const double before = workspace->timeline.first;
+    const std::string chosen = layer();
+    move_to({whole.left + 50, whole.top + 8});
+    xdotool({"mousedown", "1"});
+    move_to({whole.left + 50 + whole.width / 2, whole.top + 8});
+    xdotool({"mouseup", "1"});
+    EXPECT_NEAR(before - workspace->timeline.first, workspace->timeline.length / 2, 0.01);
+    EXPECT_EQ(layer(), chosen);
+    click("timeline.fit");
+    EXPECT_TRUE(shows("timeline.0"));
+}
+
+TEST_P(WindowTimings, TheLadderRunsEveryVariantOfTheChosenLayerAndChecksIt) {
+    open("lenet5");
+    click_layer("relu3");
+    key("7");
+    std::vector<std::string_view> names;
+    for (const Rung& rung : workspace->profiler.rungs()) {
+        names.push_back(rung.name);
+        EXPECT_TRUE(rung.check.passed()) << rung.name;
+        EXPECT_GT(rung.check.limit, 1e-4) << rung.name;
+        EXPECT_EQ(rung.launch_shape.empty(), GetParam() == Device::Cpu);
+    }
+    EXPECT_THAT(names, testing::IsSupersetOf({"by output", "transposed", "reduction"}));
+    ASSERT_TRUE(shows("rung.0"));
+    click("roofline.0");
+    EXPECT_EQ(layer(), "relu1");
+    EXPECT_EQ(workspace->profiler.rungs().back().name,
+              scene().snapshot->plan().steps[0].variant.name);
+}
+
+TEST_P(WindowTimings, TheStripIsTintedByTime) {
+    open("lenet5");
+    click_layer("input");
+    const auto corner = [&](const std::string& name) {
+        const app::Rect cell = rect("layer." + std::to_string(scene().model().find_layer(name)));
+        return pixel({cell.left + 2, cell.bottom() - 12});
+    };
+    const app::Rgb tinted = corner("conv2");
+    key("h");
+    EXPECT_GT(tinted[0], corner("conv2")[0]);
+    EXPECT_EQ(corner("conv2"), corner("relu2"));
+}
+
+TEST_P(WindowTimings, PrecisionCanBeSwitchedOnlyOnAGpu) {
+    open("lenet5");
+    key("p");
+    EXPECT_EQ(scene().snapshot->plan().precision == Precision::Half, GetParam() == Device::Cuda);
+    EXPECT_EQ(shows("Precision"), GetParam() == Device::Cuda);
+}
+
+INSTANTIATE_ON(WindowTimings, Device::Cpu, Device::Cuda);
+
+}  // namespace
+}  // namespace convscope::test
