@@ -91,6 +91,9 @@ target_link_libraries(convscope_engine
         third_party::onnx third_party::openssl third_party::stb third_party::zlib OpenMP::OpenMP_CXX)
 convscope_warnings(convscope_engine)
 
+# Its comparisons vectorise only if they need not trap.
+set_source_files_properties(image/preprocess.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
 if(TARGET third_party::imagemagick)
     # A library of its own keeps ImageMagick's many definitions from the other files.
     add_library(convscope_magick OBJECT image/heif.cpp image/magick.cpp)

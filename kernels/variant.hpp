@@ -20,7 +20,7 @@ struct Buffers {
     const float* weights = nullptr;
     const float* bias = nullptr;  ///< A convolution may have none.
     float* output = nullptr;
-    /// If set, receives the next layer's result: max(0, output) for a convolution or dense layer.
+    /// If set, receives the next layer's result: max(0, output), or a pool's LCN.
     /// It may equal `output`, which is then not wanted.
     float* fused = nullptr;
     float* workspace = nullptr;

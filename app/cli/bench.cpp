@@ -13,9 +13,10 @@ namespace {
 /// Real pictures, since the dense kernels' time depends on how many activations are zero.
 Floats fill_batch(const Options& options, const Model& model) {
     std::vector<Path> files = expand_inputs(options.launch.inputs);
-    if (files.empty() && !model.takes_images())
-        return Floats(options.batch * model.input().count(),
-                      0.0F);  // NOLINT(modernize-return-braced-init-list)
+    if (files.empty() && !model.takes_images()) {
+        Floats zeros(options.batch * model.input().count(), 0.0F);
+        return zeros;
+    }
     if (files.empty() && options.batch > 1) files = samples_for(model);
     if (files.empty()) files = {first_sample_for(model)};
     std::vector<Tensor> distinct;

@@ -1,5 +1,6 @@
 // The window and --screenshot
 #include <fmt/core.h>
+#include <malloc.h>
 #include <nlohmann/json.hpp>
 
 #include "app/application.hpp"
@@ -72,9 +73,17 @@ void print_instead(const Workspace& workspace, const NoDisplay& why) {
     tell(kHeadlessModes);
 }
 
+/// Each new picture frees and takes a few megabytes. Left to itself, glibc hands them back to the
+/// system, and every page must then be faulted in again.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
 }  // namespace
 
 ExitStatus run_window(const Options& options) {
+    keep_freed_memory();
     Workspace workspace(options.launch, options.window.settings);
     workspace.select_by_name(options.window.layer, options.window.channel);
     workspace.explain.method = options.question.method;

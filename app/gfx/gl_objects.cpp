@@ -67,6 +67,13 @@ GlObject make_picture_texture(const Image& image, Sampling sampling) {
     return texture;
 }
 
+void refill_picture_texture(const GlObject& texture, const Image& image) {
+    glBindTexture(GL_TEXTURE_2D, texture.id());
+    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, GL_RGB, GL_UNSIGNED_BYTE,
+                    with_channels(image, 3).samples.data());
+}
+
 GlObject make_program(std::string_view vertex_source, std::string_view fragment_source) {
     GlObject program(glCreateProgram(), [](GLuint id) { glDeleteProgram(id); });
     attach_shader(program.id(), GL_VERTEX_SHADER, vertex_source);

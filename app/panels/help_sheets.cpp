@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kMouse{{
     {"Click", "Choose a layer or channel"},
-    {"Wheel", "Zoom the grid"},
+    {"Wheel", "Zoom the grid or the timeline"},
     {"Drag", "Pan, or cover the input"},
     {"Double-click", "Zoom to a channel, or back"},
     {"Drop", "Open images or a model"},

@@ -18,6 +18,7 @@ constexpr int kBins = 36;
 
 void draw_histogram(Ui& ui, Rect area, std::span<const float> values, std::optional<float> marked) {
     std::vector<float> finite;
+    finite.reserve(values.size());
     std::ranges::copy_if(values, std::back_inserter(finite),
                          [](float v) { return std::isfinite(v); });
     if (finite.empty()) return;

@@ -10,8 +10,8 @@
 namespace convscope::app {
 
 std::string step_title(const Scene& scene, const Step& step) {
-    const std::string first = short_name(scene.name(step.output));
-    return step.fused ? fmt::format("{}+{}", first, short_name(scene.name(*step.fused))) : first;
+    const std::string first = telling_name(scene, step.output);
+    return step.fused ? fmt::format("{}+{}", first, telling_name(scene, *step.fused)) : first;
 }
 
 bool is_chosen(const Frame& frame, const Step& step) {

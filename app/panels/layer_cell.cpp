@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "engine/graph/description.hpp"
 
 namespace convscope::app {
 
 std::string caption_within(const Frame& frame, TensorId tensor, float width) {
-    const std::string name = short_name(frame.scene.name(tensor));
-    const bool serves = !parse_integer(name) && frame.ui.text_width(name, Font::Caption) <= width;
+    const std::string name = telling_name(frame.scene, tensor);
+    const bool serves = frame.ui.text_width(name, Font::Caption) <= width;
     return serves ? name : short_title(frame.scene, tensor);
 }
 

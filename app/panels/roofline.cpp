@@ -62,9 +62,11 @@ void draw_roofs(Ui& ui, const Plot& plot, const kernels::Ceilings& ceilings) {
         if (rate == 0) continue;
         const Point ridge = plot.at(rate / ceilings.gigabytes, rate);
         ui.line(ridge, {plot.area.right(), ridge.y}, ui.colours.text, 1.5F);
-        ui.text({plot.area.left, ridge.y - ui.px(16), plot.area.width - ui.px(3), ui.px(16)},
-                fmt::format("{} {}", name, format_rate(rate)), Font::Tiny, ui.colours.text,
-                Align::Right);
+        // Kernels crowd under the roofs, so the label goes outside the slope.
+        ui.text(
+            {plot.area.left, ridge.y - ui.px(14), ridge.x - plot.area.left - ui.px(4), ui.px(16)},
+            fmt::format("{} {}", name, format_rate(rate)), Font::Tiny, ui.colours.text,
+            Align::Right);
     }
 }
 
@@ -86,7 +88,7 @@ void draw_roofline(Frame& frame, Rect area, std::span<const KernelRow> rows,
     area.cut_left(ui.px(34));
     area.cut_right(ui.px(8));
     const int top = static_cast<int>(
-        std::ceil(std::log10(1.5 * std::max(ceilings.gigaflops, ceilings.tensor_gigaflops))));
+        std::ceil(std::log10(2.5 * std::max(ceilings.gigaflops, ceilings.tensor_gigaflops))));
     const Plot plot{area, top - (ceilings.tensor_gigaflops > 0 ? 6 : 4), top};
     draw_grid(ui, plot);
     draw_roofs(ui, plot, ceilings);

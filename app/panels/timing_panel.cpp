@@ -60,7 +60,7 @@ void draw_cells(Ui& ui, Rect line, const Cells& cells, bool is_heading) {
                 Align::Right);
     }
     line.cut_left(ui.px(18));
-    ui.text(line.cut_left(std::round(line.width * 0.48F)), cells[0], font, strong);
+    ui.text(line.cut_left(std::round(line.width * 0.48F), ui.px(6)), cells[0], font, strong);
     ui.text(line, cells[1], font, weak);
 }
 

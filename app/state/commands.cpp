@@ -155,7 +155,7 @@ std::vector<Command> build_table() {
         {"Go", "Next output", "Ctrl+N", use_next_output, nullptr,
          [](const Workspace& w) { return w.scene().graph().outputs.size() > 1; }},
         {"Go", "Switch between CUDA and CPU", "D", use_other_device},
-        {"Go", "Switch between fp32 and fp16", "P", use_other_precision, nullptr,
+        {"Go", "Switch between fp32 and fp16", "F", use_other_precision, nullptr,
          [](const Workspace& w) { return w.scene().device() == Device::Cuda; }},
         {"Go", "Run again", "F5",
          [](Workspace& w) {

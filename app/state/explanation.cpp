@@ -115,6 +115,8 @@ private:
             return fmt::format("{}, value {}", graph_.tensors[model_.output()].name,
                                *answer_.class_index);
         }
+        if (answer_.class_index >= std::ssize(model_.card.labels.names))
+            return model_.label(*answer_.class_index);
         if (answer_.class_index)
             return fmt::format("{} (class {})", model_.label(*answer_.class_index),
                                *answer_.class_index);

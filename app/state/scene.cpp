@@ -93,7 +93,7 @@ Scene SceneLoader::load(const SceneRequest& request) {
     // Starting CUDA takes about as long as loading ZFNet, so the two overlap.
     auto chosen_device = std::async(loaded_ ? std::launch::deferred : std::launch::async,
                                     choose_device, request.device);
-    const Source source = source_of(request);
+    const Source source = request.decoded ? source_ : source_of(request);
     Scene scene{.loaded = model_for(request, source)};
     const Model& model = scene.model();
     const bool is_same_model = loaded_ && loaded_->model.graph == model.graph;
@@ -157,7 +157,9 @@ void SceneLoader::apply_edits(Scene& scene, Runner& runner) const {
         if (scene.edits.cover) scene.fed = covered(*scene.fed, model, *scene.edits.cover);
         scene.snapshot = runner.inspect(scene.fed->values, scene.edits.ablations);
     }
-    scene.picture = picture_of(scene.snapshot->read(Graph::kInput), model);
+    scene.picture = scene.edits.ablations.empty()
+                        ? picture_of(*scene.fed, model)
+                        : picture_of(scene.snapshot->read(Graph::kInput), model);
     const Floats output = scene.snapshot->read(model.output()).values;
     if (model.gives_classes()) scene.top = top_predictions(output, model.card.output, top_);
     if (const MapLayout layout = scene.layout(model.output());

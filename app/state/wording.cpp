@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/text.hpp"
 #include "engine/graph/description.hpp"
 #include "engine/graph/structure.hpp"
 
@@ -68,6 +69,14 @@ std::string short_title(const Scene& scene, TensorId tensor) {
         {"Transposed conv", "Up conv"}};
     const std::string title = operator_title(scene.graph(), tensor);
     return shorter.contains(title) ? shorter.at(title) : title;
+}
+
+std::string telling_name(const Scene& scene, TensorId tensor) {
+    std::string name = short_name(scene.name(tensor));
+    const bool says_nothing =
+        parse_integer(name) || name.starts_with("getitem") || name.starts_with("val_");
+    if (says_nothing) name = short_title(scene, tensor);
+    return name;
 }
 
 }  // namespace convscope::app

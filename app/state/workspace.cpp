@@ -10,6 +10,21 @@
 #include "engine/graph/structure.hpp"
 
 namespace convscope::app {
+namespace {
+
+/// The first filters' maps, at their activation if they have one.
+TensorId opening_layer(const Graph& graph) {
+    const auto first = std::ranges::find_if(graph.nodes, [](const Node& node) {
+        return has_filters(node.op) || is_rectifier(node.op);
+    });
+    if (first == graph.nodes.end()) return graph.tensor_count() - 1;
+    for (const TensorId stage : stages_of(graph, first->output)) {
+        if (stage != Graph::kInput && is_rectifier(graph.producer(stage)->op)) return stage;
+    }
+    return first->output;
+}
+
+}  // namespace
 
 Workspace::Workspace(const Launch& launch, const ViewSettings& initial)
     : session(launch), settings(initial) {
@@ -17,18 +32,7 @@ Workspace::Workspace(const Launch& launch, const ViewSettings& initial)
 }
 
 void Workspace::start_on_first_relu() {
-    const Graph& graph = scene().graph();
-    const auto first =
-        std::ranges::find_if(graph.nodes, [](const Node& node) { return has_filters(node.op); });
-    layer_ = graph.tensor_count() - 1;
-    // The first filters' maps, at their activation if they have one.
-    for (const TensorId stage :
-         stages_of(graph, first == graph.nodes.end() ? layer_ : first->output)) {
-        if (stage != Graph::kInput &&
-            (is_rectifier(graph.producer(stage)->op) || has_filters(graph.producer(stage)->op)))
-            layer_ = stage;
-        if (stage != Graph::kInput && is_rectifier(graph.producer(stage)->op)) break;
-    }
+    layer_ = opening_layer(scene().graph());
     channel_ = most_active_channel(layer_);
     camera = {};
     timeline = {};

@@ -17,7 +17,15 @@ public:
     GLuint get(const std::shared_ptr<const void>& source, Details details, Sampling sampling,
                MakeImage make_image) {
         if (source_.lock() != source || details_ != details) {
-            texture_ = make_picture_texture(make_image(), sampling);
+            const Image& image = make_image();
+            // A new texture costs the driver far more than new pixels do.
+            const Form form{image.width, image.height, sampling};
+            if (form == form_) {
+                refill_picture_texture(texture_, image);
+            } else {
+                texture_ = make_picture_texture(image, sampling);
+            }
+            form_ = form;
             source_ = source;
             details_ = details;
         }
@@ -25,8 +33,11 @@ public:
     }
 
 private:
+    using Form = std::tuple<int, int, Sampling>;
+
     std::weak_ptr<const void> source_;
     Details details_;
+    Form form_;
     GlObject texture_;
 };
 

@@ -40,6 +40,20 @@ void check_gradcam(const Model& model, const Question& question) {
         throw InputError("Grad-CAM uses all of a layer's channels; leave out --channel");
 }
 
+/// The convolution's maps after their activation.
+TensorId activated(const Graph& graph, TensorId conv) {
+    TensorId last = conv;
+    for (const TensorId stage : stages_of(graph, conv)) {
+        if (graph.tensors[stage].layout() != graph.tensors[conv].layout()) break;
+        // A clip after an addition may be the middle of a hard swish.
+        const bool may_go_on = graph.made_by<op::Binary>(last) != nullptr &&
+                               graph.made_by<op::Unary>(stage) != nullptr;
+        last = stage;
+        if (is_rectifier(graph.producer(stage)->op) && !may_go_on) break;
+    }
+    return last;
+}
+
 }  // namespace
 
 TensorId logits_of(const Model& model) {
@@ -52,19 +66,18 @@ TensorId logits_of(const Model& model) {
 }
 
 std::optional<TensorId> last_conv_output(const Graph& graph) {
+    std::optional<TensorId> head;
     for (TensorId tensor = graph.tensor_count() - 1; tensor > Graph::kInput; --tensor) {
         // A convolution of one pixel is a dense layer in all but name.
-        if (!graph.made_by<op::Conv>(tensor) || graph.tensors[tensor].layout().is_vector())
+        if (graph.made_by<op::Conv>(tensor) == nullptr ||
+            graph.tensors[tensor].layout().is_vector())
             continue;
-        TensorId last = tensor;
-        for (const TensorId stage : stages_of(graph, tensor)) {
-            if (graph.tensors[stage].layout() != graph.tensors[tensor].layout()) break;
-            last = stage;
-            if (is_rectifier(graph.producer(stage)->op)) break;
-        }
-        return last;
+        const TensorId last = activated(graph, tensor);
+        // Where the model gives maps, their own convolution explains nothing.
+        if (head || std::ranges::count(graph.outputs, last) == 0) return last;
+        head = last;
     }
-    return std::nullopt;
+    return head;
 }
 
 OcclusionSizes default_occlusion(const Model& model) {

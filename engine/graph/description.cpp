@@ -205,7 +205,7 @@ std::string operator_title(const Graph& graph, TensorId tensor) {
 
 std::string operator_sentence(const Graph& graph, TensorId tensor) {
     const TensorInfo& info = graph.tensors[tensor];
-    const std::string sentence = wording_of(graph, tensor).sentence;
+    std::string sentence = wording_of(graph, tensor).sentence;
     if (!info.is_folded() || info.layout().is_vector()) return sentence;
     return fmt::format("{} Each row of {} is folded into a map.", sentence, info.shape.back());
 }

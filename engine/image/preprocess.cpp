@@ -42,14 +42,35 @@ Tensor normalise_samples(std::span<const Sample> samples, const Preprocessing& s
                          const Shape& shape) {
     Tensor tensor = Tensor::with_shape(shape);
     const auto channels = static_cast<int>(shape[1]);
-    auto value = tensor.values.begin();
+    const std::size_t plane = samples.size() / channels;
     for (int channel = 0; channel < channels; ++channel) {
-        for (std::size_t i = sample_of(steps, channel, channels); i < samples.size();
-             i += channels) {
-            *value++ = (samples[i] - steps.mean[channel]) / steps.deviation[channel];
-        }
+        const Sample* from = samples.data() + sample_of(steps, channel, channels);
+        float* values = tensor.values.data() + channel * plane;
+        const float mean = steps.mean[channel];
+        const float deviation = steps.deviation[channel];
+        // In two loops, so that the division vectorises.
+        for (std::size_t i = 0; i < plane; ++i) values[i] = from[i * channels];
+        for (std::size_t i = 0; i < plane; ++i) values[i] = (values[i] - mean) / deviation;
     }
     return tensor;
+}
+
+void to_samples(const float* __restrict values, int count, float deviation, float mean,
+                std::uint8_t* __restrict samples) {
+#pragma omp simd
+    for (int i = 0; i < count; ++i) {
+        const float sample = values[i] * deviation + (mean + 0.5F);
+        const float floored = sample > 0 ? sample : 0;  // NaN becomes black.
+        samples[i] = static_cast<std::uint8_t>(floored < 255 ? floored : 255);
+    }
+}
+
+void interleave(const std::uint8_t* __restrict planes, int plane,
+                std::uint8_t* __restrict samples) {
+    for (int i = 0; i < plane; ++i) {
+        for (int channel = 0; channel < 3; ++channel)
+            samples[3 * i + channel] = planes[channel * plane + i];
+    }
 }
 
 }  // namespace
@@ -79,17 +100,16 @@ Image fed_picture(const Tensor& input, const Preprocessing& steps) {
     const auto width = static_cast<int>(input.shape.back());
     Image image =
         Image::black(width, height, static_cast<int>(input.values.size() / width / height));
-    auto value = input.values.begin();
-    for (int channel = 0; channel < image.channels; ++channel) {
-        for (std::size_t i = sample_of(steps, channel, image.channels); i < image.samples.size();
-             i += image.channels) {
-            const float sample = *value++ * steps.deviation[channel] + steps.mean[channel];
-            image.samples[i] =
-                std::isnan(sample)
-                    ? 0
-                    : static_cast<std::uint8_t>(std::clamp(sample + 0.5F, 0.0F, 255.0F));
-        }
+    const int channels = image.channels;
+    const int plane = width * height;
+    std::vector<std::uint8_t> planes(image.samples.size());
+    for (int channel = 0; channel < channels; ++channel) {
+        to_samples(input.values.data() + channel * plane, plane, steps.deviation[channel],
+                   steps.mean[channel],
+                   planes.data() + sample_of(steps, channel, channels) * plane);
     }
+    if (channels == 3) interleave(planes.data(), plane, image.samples.data());
+    if (channels == 1) image.samples = std::move(planes);
     return image;
 }
 

@@ -1,7 +1,9 @@
 #include "engine/image/transform.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
 
 namespace convscope {
 namespace {
@@ -38,6 +40,23 @@ std::uint8_t to_byte(float value) {
         value + 0.5F);  // NOLINT(bugprone-incorrect-roundings): never negative.
 }
 
+void add_scaled(const std::uint8_t* __restrict samples, float weight, std::span<float> sums) {
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += weight * samples[i];
+}
+
+/// `row` starts at the first output's first tap.
+template <int kChannels>
+void sum_across(std::span<const Taps> across, const float* row, std::uint8_t* __restrict output) {
+    for (const Taps& taps : across) {
+        std::array<float, kChannels> sums{};
+        const float* pixel = row + (taps.first - across.front().first) * kChannels;
+        for (const float weight : taps.weights) {
+            for (float& sum : sums) sum += weight * *pixel++;
+        }
+        for (const float sum : sums) *output++ = to_byte(sum);
+    }
+}
+
 }  // namespace
 
 Image resample(const Image& image, const Region& region, int width, int height) {
@@ -54,20 +73,9 @@ Image resample(const Image& image, const Region& region, int width, int height) 
     for (int y = 0; y < height; ++y) {
         std::ranges::fill(row, 0.0F);
         for (int in = down[y].first; in < down[y].end(); ++in) {
-            const float weight = down[y].weights[in - down[y].first];
-            const std::uint8_t* samples = image.at(left, in);
-            for (std::size_t i = 0; i < row.size(); ++i) row[i] += weight * samples[i];
+            add_scaled(image.at(left, in), down[y].weights[in - down[y].first], row);
         }
-        for (int x = 0; x < width; ++x) {
-            const Taps& taps = across[x];
-            for (int channel = 0; channel < channels; ++channel) {
-                float sum = 0;
-                for (int in = taps.first; in < taps.end(); ++in) {
-                    sum += taps.weights[in - taps.first] * row[(in - left) * channels + channel];
-                }
-                result.at(x, y)[channel] = to_byte(sum);
-            }
-        }
+        (channels == 3 ? sum_across<3> : sum_across<1>)(across, row.data(), result.at(0, y));
     }
     return result;
 }

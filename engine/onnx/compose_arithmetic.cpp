@@ -115,8 +115,8 @@ Value reduce(Builder& builder, Value value, Reduction reduction, std::vector<int
         return builder.add(op::Reduce{{static_cast<int>(value.count())}, reduction}, {value},
                            value);
 
-    std::vector<int> stored_axes;
-    for (const int axis : axes) stored_axes.push_back(value.stored_axis(axis));
+    std::vector<int> stored_axes = axes;
+    for (int& axis : stored_axes) axis = value.stored_axis(axis);
     std::ranges::sort(stored_axes);
     const bool stays_in_order =
         keeps_axes || !value.is_channels_last || std::ranges::is_sorted(order, {}, [&](auto axis) {

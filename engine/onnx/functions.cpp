@@ -16,6 +16,8 @@ using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 constexpr int kDeepestNesting = 32;
 constexpr int kMostNodes = 200'000;
 
+// A branch's nodes are adapted too. Protobuf's parser limits how deeply they nest.
+// NOLINTBEGIN(misc-no-recursion)
 class Call {
 public:
     Call(const onnx::NodeProto& call, const onnx::FunctionProto& function) : call_(call) {
@@ -66,6 +68,7 @@ private:
     const onnx::NodeProto& call_;
     std::map<std::string, std::string> names_{{"", ""}};
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

@@ -54,8 +54,8 @@ Graph GraphReader::read(const onnx::GraphProto& source) {
         graph.outputs.push_back(graph.find(name).value());
     }
     if (std::cmp_less(graph.outputs.size(), source.output_size())) {
-        for (auto end = loose_ends_.rbegin(); end != loose_ends_.rend(); ++end) {
-            if (std::ranges::count(graph.outputs, *end) == 0) graph.outputs.push_back(*end);
+        for (const TensorId end : std::vector(loose_ends_.rbegin(), loose_ends_.rend())) {
+            if (std::ranges::count(graph.outputs, end) == 0) graph.outputs.push_back(end);
         }
     }
     if (graph.outputs.empty() && unsupported_.empty()) throw InputError("the model has no output");
@@ -88,13 +88,12 @@ void GraphReader::read_node(const onnx::NodeProto& node) {
     const std::string type = type_of(node);
     const auto& names = node.input();
     const auto reader = all_readers().find(type);
-    const bool is_layer =
-        std::any_of(names.begin(), names.end(), [&](const auto& n) { return is_computed(n); });
+    const bool is_layer = std::ranges::any_of(names, [&](const auto& n) { return is_computed(n); });
     if (type != "If" && reader == all_readers().end()) throw Unsupported("");
     if (is_layer && (type == "If" || reader->second.needs_constants)) {
         throw Unsupported("on computed values");
     }
-    if (std::any_of(names.begin(), names.end(), [&](const auto& n) { return lost_.contains(n); })) {
+    if (std::ranges::any_of(names, [&](const auto& n) { return lost_.contains(n); })) {
         leave_out(node);
         return;
     }

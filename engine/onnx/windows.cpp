@@ -116,9 +116,9 @@ std::vector<Window> read_mirrored_windows(const NodeReader& node, const Shape& i
         } else if (settings.is_same()) {
             settings.share_padding(i, full - size * settings.strides[i]);
         }
-        const std::int64_t output =
+        const std::int64_t grown =
             wanted.empty() ? full - settings.pads[i] - settings.pads[axes + i] : wanted[i];
-        windows.push_back(settings.window(i, output, size));
+        windows.push_back(settings.window(i, grown, size));
     }
     return windows;
 }

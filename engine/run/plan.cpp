@@ -27,7 +27,7 @@ const Node* fusable_follower(const Plan& plan, const Node& node) {
     const bool takes_lcn = pool != nullptr &&
                            pool->result == kernels::MaxPoolProblem::Result::Value &&
                            plan.device == Device::Cuda;
-    const bool takes_relu = is_one_of<op::Conv, op::Dense>(node.op);
+    const bool takes_relu = is_one_of<op::Conv, op::Dense, op::Scale, op::Binary>(node.op);
     if (!takes_lcn && !takes_relu) return nullptr;
     for (const Node* consumer : plan.graph->consumers(node.output)) {
         if (takes_relu ? is_one_of<op::Relu>(consumer->op) : is_one_of<op::Lcn>(consumer->op))

@@ -41,8 +41,8 @@ struct WayBack {
     std::vector<int> adding;
 };
 
-/// One kernel. It may also make the next layer's tensor: the ReLU after a convolution or dense
-/// layer, or on a GPU the LCN after a max pool.
+/// One kernel. It may also make the next layer's tensor: the ReLU after a convolution, dense
+/// layer, batch norm or sum, or on a GPU the LCN after a max pool.
 struct Step {
     std::string name;  ///< The tensors that it writes, as "conv1+relu1".
     kernels::Problem problem;

@@ -83,6 +83,7 @@ void combine_all(const BinaryProblem& binary, const Buffers& buffers) {
     for_each_run(binary.output_count(), binary.walks[0].last_size(), [&](int first, int count) {
         combine_run(binary.arithmetic, strip_of(binary, buffers, 0, first),
                     strip_of(binary, buffers, 1, first), count, buffers.output + first);
+        store_rectified(buffers, first, count);
     });
 }
 
@@ -120,6 +121,7 @@ void scale_all(const Rows& rows, const Buffers& buffers, const float* shifts) {
         const int channel = first / rows.inner % rows.length;
         scale_run(buffers.input + first, count, buffers.weights[channel],
                   shifts ? shifts[channel] : 0.0F, buffers.output + first);
+        store_rectified(buffers, first, count);
     });
 }
 

@@ -18,7 +18,7 @@ __global__ void multiply_add(float* sink) {
 #pragma unroll 16
     for (int round = 0; round < kRounds; ++round) {
 #pragma unroll
-        for (int i = 0; i < kChains; ++i) sums[i] = sums[i] * factor + i + 1;
+        for (int i = 0; i < kChains; ++i) sums[i] = sums[i] * factor + (i + 1.0F);
     }
     for (int i = 1; i < kChains; ++i) sums[0] += sums[i];
     sink[1 + thread_index()] = sums[0];

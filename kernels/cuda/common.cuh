@@ -109,7 +109,7 @@ __device__ inline float4 load_four(const float* row, int column, int width) {
     return {at(0), at(1), at(2), at(3)};
 }
 
-/// Stores a convolution's or dense layer's sum, and its rectified copy if one is wanted.
+/// Stores a result, and its rectified copy if one is wanted.
 __device__ inline void store_sum(const Buffers& buffers, int index, float sum) {
     if (buffers.output != buffers.fused) buffers.output[index] = sum;
     if (buffers.fused) buffers.fused[index] = rectify(sum);

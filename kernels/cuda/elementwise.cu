@@ -24,12 +24,13 @@ __global__ void map_values_back(UnaryProblem unary, Buffers buffers) {
 }
 
 __global__ void combine_values(const __grid_constant__ BinaryProblem binary, int count,
-                               const float* a, const float* b, float* output) {
+                               const float* a, const float* b, Buffers buffers) {
     await_inputs();
     const int i = thread_index();
     if (i >= count) return;
-    output[i] =
-        evaluate(binary.arithmetic, a[binary.walks[0].offset(i)], b[binary.walks[1].offset(i)]);
+    store_sum(
+        buffers, i,
+        evaluate(binary.arithmetic, a[binary.walks[0].offset(i)], b[binary.walks[1].offset(i)]));
 }
 
 /// Output indices: `own` gives the first that each of the operand's values fed, and `repeats` the
@@ -71,7 +72,7 @@ __global__ void combine_values_back(const __grid_constant__ BinaryProblem binary
 void combine(const BinaryProblem& binary, const Buffers& buffers) {
     const int count = binary.output_count();
     launch(combine_values, divide_up(count, kBlock), kBlock, buffers.stream, binary, count,
-           buffers.operands[0], buffers.operands[1], buffers.output);
+           buffers.operands[0], buffers.operands[1], buffers);
 }
 
 void combine_back(const BinaryProblem& binary, const Buffers& buffers) {
@@ -84,12 +85,12 @@ void combine_back(const BinaryProblem& binary, const Buffers& buffers) {
 
 template <bool kShifts>
 __global__ void scale_values(Rows rows, Buffers buffers) {
-    await_inputs();
     const int i = thread_index();
-    if (i >= rows.count()) return;
     const int channel = i / rows.inner % rows.length;
-    buffers.output[i] =
-        buffers.input[i] * buffers.weights[channel] + (kShifts ? buffers.bias[channel] : 0.0F);
+    const float gain = buffers.weights[channel];
+    const float shift = kShifts ? buffers.bias[channel] : 0.0F;
+    await_inputs();
+    if (i < rows.count()) store_sum(buffers, i, buffers.input[i] * gain + shift);
 }
 
 }  // namespace

@@ -19,8 +19,9 @@ void run(const SoftmaxProblem& softmax, const Buffers& buffers) {
         for (int i = 1; i < softmax.classes; ++i) peak = std::fmax(peak, input[i * step]);
         double total = 0;
         for (int i = 0; i < softmax.classes; ++i) total += std::exp(input[i * step] - peak);
+        const double log_total = std::log(total);
         for (int i = 0; i < softmax.classes; ++i) {
-            const double log_share = input[i * step] - peak - std::log(total);
+            const double log_share = input[i * step] - peak - log_total;
             output[i * step] = static_cast<float>(softmax.is_log ? log_share : std::exp(log_share));
         }
     }

@@ -36,19 +36,18 @@ void spread_over_window(const ConvProblem& conv, double gradient, const float* f
 }  // namespace
 
 void run(const ConvProblem& conv, const Buffers& buffers) {
-    int index = 0;
-    for (int image = 0; image < conv.batch; ++image) {
-        for (int channel = 0; channel < conv.out_channels; ++channel) {
-            const int first_input = channel / conv.group_outputs() * conv.group_inputs();
-            const float* input =
-                buffers.input + (image * conv.in_channels + first_input) * conv.in_plane();
-            const float* filter = buffers.weights + channel * conv.depth();
-            for (int y = 0; y < conv.y.output; ++y) {
-                for (int x = 0; x < conv.x.output; ++x) {
-                    const double sum = window_sum(conv, input, filter, y, x);
-                    store_sum(buffers, index++, sum + (buffers.bias ? buffers.bias[channel] : 0));
-                }
-            }
+    // Planes are shared out, so that checking a large layer in the window does not take long.
+#pragma omp parallel for
+    for (int plane = 0; plane < conv.batch * conv.out_channels; ++plane) {
+        const int channel = plane % conv.out_channels;
+        const float* input =
+            buffers.input + plane / conv.group_outputs() * conv.group_inputs() * conv.in_plane();
+        const float* filter = buffers.weights + channel * conv.depth();
+        for (int place = 0; place < conv.out_plane(); ++place) {
+            const double sum =
+                window_sum(conv, input, filter, place / conv.x.output, place % conv.x.output);
+            store_sum(buffers, plane * conv.out_plane() + place,
+                      sum + (buffers.bias ? buffers.bias[channel] : 0));
         }
     }
 }

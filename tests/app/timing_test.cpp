@@ -1,6 +1,7 @@
 // Timings as people see them: the trace, the timeline, the ladder and the roofline.
 #include <nlohmann/json.hpp>
 
+#include "app/state/kernel_rows.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/verify/verify.hpp"
 #include "tests/app/window_fixture.hpp"
@@ -96,19 +97,21 @@ TEST_P(WindowTimings, TheLadderRunsEveryVariantOfTheChosenLayerAndChecksIt) {
 TEST_P(WindowTimings, TheStripIsTintedByTime) {
     open("lenet5");
     click_layer("input");
-    const auto corner = [&](const std::string& name) {
-        const app::Rect cell = rect("layer." + std::to_string(scene().model().find_layer(name)));
+    const auto corner = [&](TensorId tensor) {
+        const app::Rect cell = rect("layer." + std::to_string(tensor));
         return pixel({cell.left + 2, cell.bottom() - 12});
     };
-    const app::Rgb tinted = corner("conv2");
+    const auto rows = app::kernel_rows(scene().snapshot->plan(), workspace->profiler.samples());
+    const TensorId slowest = std::ranges::max(rows, {}, &app::KernelRow::share).step->output;
+    const app::Rgb tinted = corner(slowest);
     key("h");
-    EXPECT_GT(tinted[0], corner("conv2")[0]);
-    EXPECT_EQ(corner("conv2"), corner("relu2"));
+    EXPECT_GT(tinted[0], corner(slowest)[0]);
+    EXPECT_EQ(corner(slowest), corner(scene().model().find_layer("flatten")));
 }
 
 TEST_P(WindowTimings, PrecisionCanBeSwitchedOnlyOnAGpu) {
     open("lenet5");
-    key("p");
+    key("f");
     EXPECT_EQ(scene().snapshot->plan().precision == Precision::Half, GetParam() == Device::Cuda);
     EXPECT_EQ(shows("Precision"), GetParam() == Device::Cuda);
 }

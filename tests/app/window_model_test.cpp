@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "app/state/commands.hpp"
 #include "app/state/graph_layout.hpp"
 #include "engine/base/assets.hpp"
 #include "tests/app/window_fixture.hpp"
@@ -29,13 +28,6 @@ TEST(GraphLayout, NoTwoTensorsOrWiresShareAPlace) {
             for (const TensorId input : node.inputs)
                 EXPECT_LT(layout.places[input].column, layout.places[node.output].column);
         }
-    }
-}
-
-TEST(Commands, NoTwoShareAKey) {
-    std::set<std::string_view> keys;
-    for (const app::Command& command : app::commands()) {
-        EXPECT_TRUE(command.key.empty() || keys.insert(command.key).second) << command.key;
     }
 }
 

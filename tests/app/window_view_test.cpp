@@ -50,7 +50,7 @@ TEST_P(WindowView, StartsOnAPhotoGoingThroughZfnet) {
     }
     const Rgb fur = pixel(rect("input.picture").centre());
     EXPECT_GT(fur[0], fur[2] + 30);
-    EXPECT_TRUE(shows("class.4") && shows("timeline.13") && shows("stage.4") &&
+    EXPECT_TRUE(shows("class.4") && shows("timeline.0") && shows("stage.4") &&
                 shows("channel.filter") && shows("histogram"));
 }
 
@@ -161,7 +161,8 @@ TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
                                .order = command.key == "I" ? Order::Peak : Order::Index,
                                .show_kernel_table = false};
         workspace->camera = {.zoom = 2};
-        const Rect panels{0, 140, 1280, 550};
+        workspace->timeline = {.length = 0.5};
+        const Rect panels{0, 40, 1280, 650};
         move_to({610, 10});
         const Image before = screen(panels);
         choose(std::string(command.menu), std::string(command.label));

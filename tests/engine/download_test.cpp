@@ -15,7 +15,7 @@ protected:
     bool fetch() const {
         return download(model, [](std::int64_t) { return true; });
     }
-    auto fails_with(const std::string& words) const {
+    static auto fails_with(const std::string& words) {
         return testing::ThrowsMessage<MachineError>(HasSubstr(words));
     }
     void start_with(const std::string& bytes) const {

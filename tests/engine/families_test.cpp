@@ -113,6 +113,15 @@ TEST_P(Families, EveryMethodGivesAFiniteMapThatIsNotEmpty) {
     }
 }
 
+TEST_P(Families, GradCamOfAnImageOutputLooksBehindTheHead) {
+    const Path file = fixture("families/unet-script.onnx");
+    Lab lab(load_model(file), GetParam());
+    const auto job = start_job(lab, {.method = Method::GradCam}, input_of(file));
+    job->advance();
+    EXPECT_THAT(lab.graph().tensors[job->answer().unit.value().tensor].name,
+                testing::AllOf(testing::HasSubstr("joined"), testing::HasSubstr("LeakyRelu")));
+}
+
 TEST_P(Families, TrainedModelsFromFiveExportersMatchTheirReferences) {
     SKIP_IF_ABSENT(outside_data("onnx"));
     int checked = 0;

@@ -74,4 +74,5 @@ TEST(OnnxSuiteByCommand, EachCasePassesOrIsRefused) {
 }
 
 }  // namespace
+
 }  // namespace convscope::test

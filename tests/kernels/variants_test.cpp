@@ -108,7 +108,8 @@ GuardedBuffer weights_for(Device device, const Variant& variant, const Operands&
 
 bool can_rectify(const Problem& problem) {
     return std::holds_alternative<ConvProblem>(problem) ||
-           std::holds_alternative<DenseProblem>(problem);
+           std::holds_alternative<DenseProblem>(problem) ||
+           std::holds_alternative<ScaleProblem>(problem);
 }
 
 /// The output, then the rectified copy's buffer.

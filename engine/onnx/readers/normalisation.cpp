@@ -73,7 +73,7 @@ Values read_layer_norm(const NodeReader& node) {
     const int axis = node.axis(-1);
     const Shape row(input.shape.begin() + axis, input.shape.end());
     const auto over_row = [&](int index) {
-        const Value given = Value::of(node.constant(index));
+        Value given = Value::of(node.constant(index));
         if (given.count() == element_count(row)) return given;
         if (element_count(broadcast_shape(given.shape, row)) != element_count(row)) {
             throw Unsupported("with a gain that differs between rows");

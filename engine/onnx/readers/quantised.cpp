@@ -44,7 +44,7 @@ Value dequantise(Builder& builder, const Value& levels, const Grid& grid) {
     const Value real = as_real(levels);
     if (grid.is_fixed())
         return unary(builder, real, {Function::Linear, first_of(grid.scale), first_of(grid.zero)});
-    const Value centred =
+    Value centred =
         binary(builder, Arithmetic::Sub, real, along(builder, grid.zero, real, grid.axis));
     if (grid.scale.is_constant() && grid.scale.constant.tensor->values == Floats{1}) return centred;
     return binary(builder, Arithmetic::Mul, centred, along(builder, grid.scale, real, grid.axis));
