@@ -69,6 +69,7 @@ bool Application::expire_notice() {
 
 bool Application::step(std::optional<double> longest_wait) {
     const WindowEvents events = window_.take_events(seconds_to_sleep(longest_wait));
+    if (events.any) polls_owed_ = kFramesToSettle;
     const bool has_results = workspace_.poll();
     if (expire_notice() || has_results || events.any) frames_owed_ = kFramesToSettle;
     if (frames_owed_ == 0 && Clock::now() >= animate_until_) return false;
@@ -102,7 +103,11 @@ void Application::build_frame(std::span<const std::string> keys, bool with_curso
     landmarks_.clear();
     maps_.begin_frame();
 
-    ImGuiHost::begin_frame(with_cursor);
+    const bool asks_window =
+        polls_owed_ > 0 || compat::has_queued_input() || Clock::now() < animate_until_;
+    if (with_cursor) polls_owed_ = std::max(polls_owed_ - 1, 0);
+    if (asks_window) pixels_ = window_.pixels();
+    ImGuiHost::begin_frame(with_cursor, asks_window);
     Ui ui({imgui_.faces(), colours, window_.scale()}, landmarks_, keys);
     Frame frame{ui, maps_, workspace_, scene};
     view_.draw(frame, atlas_, frame_seconds_);
@@ -110,7 +115,7 @@ void Application::build_frame(std::span<const std::string> keys, bool with_curso
 }
 
 void Application::render() const {
-    ImGuiHost::render(window_.pixels(), Colours::of(workspace_.settings.theme).ground);
+    ImGuiHost::render(pixels_, Colours::of(workspace_.settings.theme).ground);
 }
 
 void Application::finish_work() {
@@ -122,6 +127,7 @@ void Application::finish_work() {
 }
 
 Application::Latency Application::time_new_image(const std::shared_ptr<const Image>& decoded) {
+    polls_owed_ = 0;
     const Clock::time_point start = Clock::now();
     workspace_.session.show_now(decoded);
     const Clock::time_point computed = Clock::now();
@@ -135,8 +141,7 @@ Application::Latency Application::time_new_image(const std::shared_ptr<const Ima
 
 Image Application::capture() {
     for (int i = 0; i < kFramesToSettle; ++i) build_frame({}, false);
-    const WindowSize size = window_.pixels();
-    return render_to_image(size.width, size.height, [this] { render(); });
+    return render_to_image(pixels_.width, pixels_.height, [this] { render(); });
 }
 
 void Application::save_view(const Path& file) try {

@@ -61,6 +61,8 @@ private:
     MainView view_;
     Landmarks landmarks_;
     int frames_owed_ = 0;
+    int polls_owed_ = 1;  ///< Frames that must ask the window, since something happened to it.
+    WindowSize pixels_;
     Clock::time_point animate_until_;
     double frame_seconds_ = 0;
 };

@@ -24,9 +24,11 @@ ImGuiHost::~ImGuiHost() {
     ImGui::DestroyContext();
 }
 
-void ImGuiHost::begin_frame(bool with_cursor) {
+void ImGuiHost::begin_frame(bool with_cursor, bool asks_window) {
     ImGui_ImplOpenGL3_NewFrame();
-    ImGui_ImplGlfw_NewFrame();
+    // The next frame that asks makes up the time.
+    ImGui::GetIO().DeltaTime = 1e-5F;
+    if (asks_window) ImGui_ImplGlfw_NewFrame();
     ImGuiConfigFlags& flags = ImGui::GetIO().ConfigFlags;
     flags = with_cursor ? flags & ~ImGuiConfigFlags_NoMouse : flags | ImGuiConfigFlags_NoMouse;
     ImGui::NewFrame();

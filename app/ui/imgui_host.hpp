@@ -15,7 +15,8 @@ public:
 
     const Faces& faces() const { return faces_; }
 
-    static void begin_frame(bool with_cursor);
+    /// Asking the window for its size and the cursor takes several round trips to the display.
+    static void begin_frame(bool with_cursor, bool asks_window);
     /// Draws the last finished frame into the current target.
     static void render(WindowSize pixels, Colour ground);
 

@@ -1,4 +1,4 @@
-#include <functional>
+#include <map>
 
 #include "engine/cuda/device_weights.hpp"
 #include "engine/run/backend.hpp"
@@ -9,32 +9,9 @@ namespace convscope {
 namespace {
 
 namespace cuda = kernels::cuda;
+using cuda::capture;
 using cuda::check;
-
-using Replay = cuda::Owner<cudaGraphExec_t, cudaGraphExecDestroy>;
-
-/// Records what `enqueue` puts on the stream. Thread-local mode leaves the window's thread free to
-/// call CUDA meanwhile.
-Replay capture(cudaStream_t stream, const std::function<void()>& enqueue) {
-    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "starting a capture");
-    std::exception_ptr failure;
-    try {
-        enqueue();
-    } catch (...) {
-        failure = std::current_exception();
-    }
-    cudaGraph_t recorded = nullptr;
-    const cudaError_t status = cudaStreamEndCapture(stream, &recorded);
-    const cuda::Owner<cudaGraph_t, cudaGraphDestroy> graph(recorded);
-    if (failure) std::rethrow_exception(failure);
-    check(status, "capturing the pass");
-    cudaGraphExec_t replay = nullptr;
-    check(cudaGraphInstantiateWithFlags(&replay, graph.get(), 0), "preparing the pass");
-    Replay owner(replay);
-    // Otherwise the first replay would upload the graph, and be timed doing so.
-    check(cudaGraphUpload(replay, stream), "uploading the pass");
-    return owner;
-}
+using cuda::Replay;
 
 double microseconds_between(const cuda::Event& start, const cuda::Event& end) {
     float milliseconds = 0;
@@ -55,6 +32,13 @@ struct Scratch {
         }
         return memory.get();
     }
+};
+
+/// The statistics of some regions, with their copy to the host, as one launch.
+struct Summary {
+    cuda::DeviceArray<ChannelStatistics> on_gpu;
+    cuda::PinnedArray<ChannelStatistics> on_host;
+    Replay replay;
 };
 
 class CudaBackend final : public Backend {
@@ -160,18 +144,15 @@ public:
 
     std::string launch_shape(int step) const override { return launch_shapes_[step]; }
 
-    std::vector<ChannelStatistics> statistics(std::span<const MapRegion> regions) override {
+    std::span<const ChannelStatistics> statistics(std::span<const MapRegion> regions) override {
         std::size_t channels = 0;
         for (const MapRegion& region : regions) channels += region.channels;
-        ChannelStatistics* next = statistics_.room_for(channels);
-        for (const MapRegion& region : regions) {
-            cuda::channel_statistics(data() + region.offset, region.channels, region.plane, next,
-                                     stream());
-            next += region.channels;
-        }
-        std::vector<ChannelStatistics> all(channels);
-        cuda::copy(all.data(), statistics_.memory.get(), channels, stream());
-        return all;
+        if (channels == 0) return {};
+        Summary& summary = summaries_[{regions.begin(), regions.end()}];
+        if (!summary.replay) summary = capture_statistics(regions, channels);
+        replay(summary.replay);
+        finish();
+        return {summary.on_host.get(), channels};
     }
 
 private:
@@ -194,9 +175,27 @@ private:
         });
     }
 
+    Summary capture_statistics(std::span<const MapRegion> regions, std::size_t channels) const {
+        Summary summary{cuda::allocate<ChannelStatistics>(channels),
+                        cuda::allocate_pinned<ChannelStatistics>(channels)};
+        summary.replay = capture(stream(), [&] {
+            ChannelStatistics* next = summary.on_gpu.get();
+            for (const MapRegion& region : regions) {
+                cuda::channel_statistics(data() + region.offset, region.channels, region.plane,
+                                         next, stream());
+                next += region.channels;
+            }
+            check(cudaMemcpyAsync(summary.on_host.get(), summary.on_gpu.get(),
+                                  channels * sizeof(ChannelStatistics), cudaMemcpyDeviceToHost,
+                                  stream()),
+                  "copying");
+        });
+        return summary;
+    }
+
     const CudaBackend& backend_;
     cuda::DeviceArray<float> memory_;
-    Scratch<ChannelStatistics> statistics_;
+
     Scratch<float> image_;
     Scratch<kernels::Square> squares_;
     cuda::Event start_ = cuda::make_event();
@@ -205,6 +204,7 @@ private:
     std::vector<std::string> launch_shapes_;
     Replay bare_;
     Replay instrumented_;
+    std::map<std::vector<MapRegion>, Summary> summaries_;
 };
 
 std::unique_ptr<Arena> CudaBackend::make_arena() {

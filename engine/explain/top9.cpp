@@ -167,7 +167,8 @@ private:
         const MapLayout layout = lab_.graph().tensors[tensor].layout();
         const MapRegion region{bench.plan().offsets[tensor], items * layout.channels,
                                layout.plane()};
-        const std::vector<ChannelStatistics> statistics = bench.arena().statistics({&region, 1});
+        const std::span<const ChannelStatistics> statistics =
+            bench.arena().statistics({&region, 1});
         const int each = std::min((kPlentyOfPhotos - 1) / file_count() + 1, PatchIndex::kPlaces);
         Floats maps = each > 1 ? bench.values(tensor) : Floats{};
         const float floor = floor_of(tensor);

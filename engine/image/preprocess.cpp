@@ -5,6 +5,7 @@
 
 #include "engine/image/digit.hpp"
 #include "engine/image/transform.hpp"
+#include "kernels/cpu/vector.hpp"
 
 namespace convscope {
 namespace {
@@ -38,25 +39,33 @@ Tensor with_border(const Image& image, const Preprocessing& steps, const Shape& 
 }
 
 template <class Sample>
+CONVSCOPE_VECTORISED void normalise_plane(const Sample* __restrict samples, int channels,
+                                          std::size_t count, float mean, float deviation,
+                                          float* __restrict values) {
+    // With the stride spelled out, the loop vectorises.
+    if (channels == 3) {
+        for (std::size_t i = 0; i < count; ++i) values[i] = (samples[3 * i] - mean) / deviation;
+    } else {
+        for (std::size_t i = 0; i < count; ++i) values[i] = (samples[i] - mean) / deviation;
+    }
+}
+
+template <class Sample>
 Tensor normalise_samples(std::span<const Sample> samples, const Preprocessing& steps,
                          const Shape& shape) {
     Tensor tensor = Tensor::with_shape(shape);
     const auto channels = static_cast<int>(shape[1]);
     const std::size_t plane = samples.size() / channels;
     for (int channel = 0; channel < channels; ++channel) {
-        const Sample* from = samples.data() + sample_of(steps, channel, channels);
-        float* values = tensor.values.data() + channel * plane;
-        const float mean = steps.mean[channel];
-        const float deviation = steps.deviation[channel];
-        // In two loops, so that the division vectorises.
-        for (std::size_t i = 0; i < plane; ++i) values[i] = from[i * channels];
-        for (std::size_t i = 0; i < plane; ++i) values[i] = (values[i] - mean) / deviation;
+        normalise_plane(samples.data() + sample_of(steps, channel, channels), channels, plane,
+                        steps.mean[channel], steps.deviation[channel],
+                        tensor.values.data() + channel * plane);
     }
     return tensor;
 }
 
-void to_samples(const float* __restrict values, int count, float deviation, float mean,
-                std::uint8_t* __restrict samples) {
+CONVSCOPE_VECTORISED void to_samples(const float* __restrict values, int count, float deviation,
+                                     float mean, std::uint8_t* __restrict samples) {
 #pragma omp simd
     for (int i = 0; i < count; ++i) {
         const float sample = values[i] * deviation + (mean + 0.5F);
@@ -65,8 +74,8 @@ void to_samples(const float* __restrict values, int count, float deviation, floa
     }
 }
 
-void interleave(const std::uint8_t* __restrict planes, int plane,
-                std::uint8_t* __restrict samples) {
+CONVSCOPE_VECTORISED void interleave(const std::uint8_t* __restrict planes, int plane,
+                                     std::uint8_t* __restrict samples) {
     for (int i = 0; i < plane; ++i) {
         for (int channel = 0; channel < 3; ++channel)
             samples[3 * i + channel] = planes[channel * plane + i];

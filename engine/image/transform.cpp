@@ -1,12 +1,16 @@
 #include "engine/image/transform.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <cstring>
 #include <span>
+
+#include "kernels/cpu/vector.hpp"
 
 namespace convscope {
 namespace {
+
+constexpr int kLanes = 4;
 
 /// The input positions that make one output position, and their weights, which sum to 1.
 struct Taps {
@@ -35,26 +39,39 @@ std::vector<Taps> triangle_taps(double start, double length, int input_size, int
     return all;
 }
 
-std::uint8_t to_byte(float value) {
-    return static_cast<std::uint8_t>(
-        value + 0.5F);  // NOLINT(bugprone-incorrect-roundings): never negative.
-}
-
-void add_scaled(const std::uint8_t* __restrict samples, float weight, std::span<float> sums) {
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += weight * samples[i];
-}
-
-/// `row` starts at the first output's first tap.
-template <int kChannels>
-void sum_across(std::span<const Taps> across, const float* row, std::uint8_t* __restrict output) {
-    for (const Taps& taps : across) {
-        std::array<float, kChannels> sums{};
-        const float* pixel = row + (taps.first - across.front().first) * kChannels;
-        for (const float weight : taps.weights) {
-            for (float& sum : sums) sum += weight * *pixel++;
-        }
-        for (const float sum : sums) *output++ = to_byte(sum);
+CONVSCOPE_VECTORISED void sum_down(const Image& image, int left, const Taps& down,
+                                   std::span<float> row) {
+    float* __restrict sums = row.data();
+    std::ranges::fill(row, 0.0F);
+    for (int in = down.first; in < down.end(); ++in) {
+        const std::uint8_t* __restrict samples = image.at(left, in);
+        const float weight = down.weights[in - down.first];
+        for (std::size_t i = 0; i < row.size(); ++i) sums[i] += weight * samples[i];
     }
+}
+
+/// `row` starts at the first output's first tap. A pixel's channels share one vector, so `row` and
+/// `sums` need kLanes values to spare at their ends.
+void sum_across(std::span<const Taps> across, int channels, const float* row, float* sums) {
+    using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
+    for (const Taps& taps : across) {
+        Lanes sum{};
+        const float* pixel = row + (taps.first - across.front().first) * channels;
+        for (const float weight : taps.weights) {
+            Lanes values;
+            std::memcpy(&values, pixel, sizeof values);
+            sum += weight * values;
+            pixel += channels;
+        }
+        std::memcpy(sums, &sum, sizeof sum);
+        sums += channels;
+    }
+}
+
+CONVSCOPE_VECTORISED void round_to_bytes(const float* __restrict values, int count,
+                                         std::uint8_t* __restrict bytes) {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative.
+    for (int i = 0; i < count; ++i) bytes[i] = static_cast<int>(values[i] + 0.5F);
 }
 
 }  // namespace
@@ -67,15 +84,15 @@ Image resample(const Image& image, const Region& region, int width, int height) 
     Image result = Image::black(width, height, channels);
 
     // Down first: that pass runs along whole rows, and vectorises.
-    std::vector<float> row(std::size_t{1} * (across.back().end() - left) * channels);
+    const std::size_t length = std::size_t{1} * (across.back().end() - left) * channels;
+    std::vector<float> row(length + kLanes);
+    std::vector<float> sums(std::size_t{1} * width * channels + kLanes);
     constexpr std::size_t kWorthThreads = 1 << 20;
-#pragma omp parallel for firstprivate(row) if (image.samples.size() > kWorthThreads)
+#pragma omp parallel for firstprivate(row, sums) if (image.samples.size() > kWorthThreads)
     for (int y = 0; y < height; ++y) {
-        std::ranges::fill(row, 0.0F);
-        for (int in = down[y].first; in < down[y].end(); ++in) {
-            add_scaled(image.at(left, in), down[y].weights[in - down[y].first], row);
-        }
-        (channels == 3 ? sum_across<3> : sum_across<1>)(across, row.data(), result.at(0, y));
+        sum_down(image, left, down[y], {row.data(), length});
+        sum_across(across, channels, row.data(), sums.data());
+        round_to_bytes(sums.data(), width * channels, result.at(0, y));
     }
     return result;
 }

@@ -18,6 +18,8 @@ struct MapRegion {
     std::int64_t offset = 0;
     int channels = 0;
     int plane = 0;
+
+    auto operator<=>(const MapRegion&) const = default;
 };
 
 /// The memory of one pass. Every call returns when its work is complete.
@@ -54,8 +56,8 @@ public:
     /// The grids that a step of the forward pass is launched with. Empty on the host.
     virtual std::string launch_shape(int step) const = 0;
 
-    /// The channels of all the regions, in order.
-    virtual std::vector<ChannelStatistics> statistics(std::span<const MapRegion> regions) = 0;
+    /// The channels of all the regions, in order; valid until the next call.
+    virtual std::span<const ChannelStatistics> statistics(std::span<const MapRegion> regions) = 0;
 };
 
 /// A plan's weights and scratch memory on its device. Must outlive its arenas, of which only one

@@ -96,15 +96,15 @@ public:
 
     std::string launch_shape(int /*step*/) const override { return {}; }
 
-    std::vector<ChannelStatistics> statistics(std::span<const MapRegion> regions) override {
-        std::vector<ChannelStatistics> all;
+    std::span<const ChannelStatistics> statistics(std::span<const MapRegion> regions) override {
+        statistics_.clear();
         for (const MapRegion& region : regions) {
-            const std::size_t first = all.size();
-            all.resize(first + region.channels);
+            const std::size_t first = statistics_.size();
+            statistics_.resize(first + region.channels);
             kernels::cpu::channel_statistics(data() + region.offset, region.channels, region.plane,
-                                             all.data() + first);
+                                             statistics_.data() + first);
         }
-        return all;
+        return statistics_;
     }
 
 private:
@@ -112,6 +112,7 @@ private:
 
     HostBackend& backend_;
     Floats memory_;
+    std::vector<ChannelStatistics> statistics_;
 };
 
 std::unique_ptr<Arena> HostBackend::make_arena() {

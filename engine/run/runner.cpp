@@ -38,7 +38,7 @@ std::vector<std::vector<ChannelStatistics>> statistics_of(const Plan& plan, Aren
         const int channels = plan.kept[tensor] ? layout.channels * plan.batch : 0;
         regions.push_back({plan.offsets[tensor], channels, layout.plane()});
     }
-    const std::vector<ChannelStatistics> all = arena.statistics(regions);
+    const std::span<const ChannelStatistics> all = arena.statistics(regions);
     std::vector<std::vector<ChannelStatistics>> by_tensor;
     auto next = all.begin();
     for (const MapRegion& region : regions) {
@@ -106,9 +106,12 @@ std::shared_ptr<const Snapshot> Runner::inspect(std::span<const float> input,
                                                 std::span<const Ablation> ablations) {
     const std::shared_ptr<Arena> arena = arena_with(input);
     // The first pass starts threads and loads code, which is not the kernels' time.
-    if (!is_warm_) arena->run(1);
-    is_warm_ = true;
-    Timings timings = time_once(plan().device, *arena);
+    if (step_times_.empty()) arena->run(1);
+    // A GPU needs a second pass to time the steps, which a new input should not wait for.
+    Timings timings = plan().device == Device::Cuda && !step_times_.empty()
+                          ? Timings{arena->run(1), step_times_}
+                          : time_once(plan().device, *arena);
+    step_times_ = timings.steps;
     if (!ablations.empty()) rerun_ablated(plan(), *arena, ablations);
     return std::make_shared<Snapshot>(shared_plan(), arena, std::move(timings),
                                       statistics_of(plan(), *arena));
@@ -118,6 +121,7 @@ void Runner::add_sample(std::span<const float> input, Samples& samples) {
     const Timings timings = time_once(plan().device, *arena_with(input));
     samples.totals.push_back(timings.total);
     add_step_times(samples, timings.steps);
+    step_times_ = timings.steps;
 }
 
 Samples Runner::benchmark(std::span<const float> input, double seconds) {

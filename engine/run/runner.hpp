@@ -31,7 +31,8 @@ public:
     std::shared_ptr<const Snapshot> run(std::span<const float> input);
 
     /// As `run`, with each step's time and each channel's statistics. Ablations need a batch of
-    /// one, with every tensor kept; the timings are those of the pass without them.
+    /// one, with every tensor kept; the timings are those of the pass without them. On a GPU the
+    /// steps' times are those of the last pass that measured them.
     std::shared_ptr<const Snapshot> inspect(std::span<const float> input,
                                             std::span<const Ablation> ablations = {});
 
@@ -48,7 +49,7 @@ private:
     std::shared_ptr<const Plan> shared_plan() const;
 
     std::shared_ptr<Shared> shared_;
-    bool is_warm_ = false;
+    std::vector<double> step_times_;
 };
 
 }  // namespace convscope

@@ -94,4 +94,25 @@ bool has_kernels_for_device() {
     return true;
 }
 
+Replay capture(cudaStream_t stream, const std::function<void()>& enqueue) {
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "starting a capture");
+    std::exception_ptr failure;
+    try {
+        enqueue();
+    } catch (...) {
+        failure = std::current_exception();
+    }
+    cudaGraph_t recorded = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(stream, &recorded);
+    const Owner<cudaGraph_t, cudaGraphDestroy> graph(recorded);
+    if (failure) std::rethrow_exception(failure);
+    check(status, "capturing the pass");
+    cudaGraphExec_t replay = nullptr;
+    check(cudaGraphInstantiateWithFlags(&replay, graph.get(), 0), "preparing the pass");
+    Replay owner(replay);
+    // Otherwise the first replay would upload the graph, and be timed doing so.
+    check(cudaGraphUpload(replay, stream), "uploading the pass");
+    return owner;
+}
+
 }  // namespace convscope::kernels::cuda

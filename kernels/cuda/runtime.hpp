@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -35,6 +36,13 @@ using Event = Owner<cudaEvent_t, cudaEventDestroy>;
 template <class Value>
 using DeviceArray = Owner<Value*, cudaFree>;
 
+template <class Value>
+using PinnedArray = Owner<Value*, cudaFreeHost>;
+using Replay = Owner<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+/// Records what `enqueue` puts on the stream. Other threads stay free to call CUDA meanwhile.
+Replay capture(cudaStream_t stream, const std::function<void()>& enqueue);
+
 /// A stream that does not wait for the default one.
 Stream make_stream();
 Event make_event();
@@ -44,6 +52,14 @@ DeviceArray<Value> allocate(std::size_t count) {
     void* memory = nullptr;
     check(cudaMalloc(&memory, count * sizeof(Value)), "allocating GPU memory");
     return DeviceArray<Value>(static_cast<Value*>(memory));
+}
+
+/// Host memory that the GPU copies to at full speed.
+template <class Value>
+PinnedArray<Value> allocate_pinned(std::size_t count) {
+    void* memory = nullptr;
+    check(cudaMallocHost(&memory, count * sizeof(Value)), "allocating pinned memory");
+    return PinnedArray<Value>(static_cast<Value*>(memory));
 }
 
 /// Copies between host and GPU, either way, after the stream's earlier work; waits for the end.

@@ -97,6 +97,7 @@ TEST_P(WindowTimings, TheLadderRunsEveryVariantOfTheChosenLayerAndChecksIt) {
 TEST_P(WindowTimings, TheStripIsTintedByTime) {
     open("lenet5");
     click_layer("input");
+    move_to({600, 10});
     const auto corner = [&](TensorId tensor) {
         const app::Rect cell = rect("layer." + std::to_string(tensor));
         return pixel({cell.left + 2, cell.bottom() - 12});
