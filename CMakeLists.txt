@@ -21,6 +21,7 @@ include(cmake/cuda.cmake)
 include(cmake/embed.cmake)
 include(cmake/warnings.cmake)
 
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_subdirectory(kernels)
 add_subdirectory(engine)
 add_subdirectory(app)

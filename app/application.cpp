@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
@@ -55,29 +56,39 @@ void Application::run() {
 
 std::optional<double> Application::seconds_to_sleep(std::optional<double> longest_wait) const {
     if (frames_owed_ > 0 || Clock::now() < animate_until_) return 0;
-    const std::optional<Notice>& notice = workspace_.session.notice();
-    if (!notice || !notice->expires) return longest_wait;
-    return std::min(seconds(*notice->expires - Clock::now()), longest_wait.value_or(DBL_MAX));
+    const std::optional<Clock::time_point> timer = workspace_.session.next_timer();
+    if (!timer) return longest_wait;
+    return std::min(seconds(*timer - Clock::now()), longest_wait.value_or(DBL_MAX));
 }
 
-bool Application::expire_notice() {
-    const std::optional<Notice>& notice = workspace_.session.notice();
-    if (!notice || !notice->expires || Clock::now() < *notice->expires) return false;
-    workspace_.session.dismiss_notice();
-    return true;
+/// As large as the layout allows, when presenting.
+void Application::choose_scale() {
+    constexpr float kLargestGrowth = 1.8F;
+    // Loading the fonts at every pixel of a drag would stutter.
+    constexpr float kNotch = 1.0F / 16;
+    const float room =
+        std::min(pixels_.width / MainView::kLeastSize.x, pixels_.height / MainView::kLeastSize.y);
+    const float usual = window_.scale();
+    imgui_.use_scale(
+        workspace_.settings.is_presenting
+            ? std::clamp(std::floor(room / kNotch) * kNotch, usual, kLargestGrowth * usual)
+            : usual);
 }
 
 bool Application::step(std::optional<double> longest_wait) {
     const WindowEvents events = window_.take_events(seconds_to_sleep(longest_wait));
     if (events.any) polls_owed_ = kFramesToSettle;
     const bool has_results = workspace_.poll();
-    if (expire_notice() || has_results || events.any) frames_owed_ = kFramesToSettle;
+    if (events.any) frames_owed_ = kFramesToSettle;
+    // Results that stream in need no second look.
+    if (has_results)
+        frames_owed_ = std::max(frames_owed_, workspace_.is_streaming() ? 1 : kFramesToSettle);
     if (frames_owed_ == 0 && Clock::now() >= animate_until_) return false;
     frames_owed_ = std::max(frames_owed_ - 1, 0);
 
     const Clock::time_point start = Clock::now();
     const Dialog dialog_before = workspace_.dialog;
-    if (!events.dropped.empty()) workspace_.session.open(events.dropped);
+    if (!events.dropped.empty()) workspace_.open(events.dropped);
     for (const std::string& key : events.keys) {
         if (workspace_.dialog == Dialog::None) press(workspace_, key);
     }
@@ -96,10 +107,10 @@ bool Application::step(std::optional<double> longest_wait) {
 void Application::build_frame(std::span<const std::string> keys, bool with_cursor) {
     const Scene& scene = workspace_.scene();
     const Colours& colours = Colours::of(workspace_.settings.theme);
-    window_.set_title(printable(fmt::format("{} – {} – convscope", scene.input.filename().native(),
-                                            scene.model().card.title)));
+    window_.set_title(printable(
+        fmt::format("{} – {} – convscope", scene.input_name(), scene.model().card.title)));
     atlas_.show(scene.snapshot);
-    apply_style(colours, window_.scale());
+
     landmarks_.clear();
     maps_.begin_frame();
 
@@ -107,8 +118,10 @@ void Application::build_frame(std::span<const std::string> keys, bool with_curso
         polls_owed_ > 0 || compat::has_queued_input() || Clock::now() < animate_until_;
     if (with_cursor) polls_owed_ = std::max(polls_owed_ - 1, 0);
     if (asks_window) pixels_ = window_.pixels();
+    choose_scale();
+    apply_style(colours, imgui_.scale());
     ImGuiHost::begin_frame(with_cursor, asks_window);
-    Ui ui({imgui_.faces(), colours, window_.scale()}, landmarks_, keys);
+    Ui ui({imgui_.faces(), colours, imgui_.scale()}, landmarks_, keys);
     Frame frame{ui, maps_, workspace_, scene};
     view_.draw(frame, atlas_, frame_seconds_);
     ImGui::Render();
@@ -120,16 +133,22 @@ void Application::render() const {
 
 void Application::finish_work() {
     workspace_.update_background_work();
-    while (workspace_.is_busy()) {
-        window_.take_events(std::nullopt);
+    workspace_.poll();
+    while (workspace_.is_busy() || (workspace_.live.video() && !workspace_.scene().live)) {
+        window_.take_events(0.1);
         workspace_.poll();
+        // A video never comes to rest, so its first frame must do.
+        workspace_.live.is_frozen = workspace_.live.video() && workspace_.session.has_live_input();
+        workspace_.update_background_work();
     }
 }
 
-Application::Latency Application::time_new_image(const std::shared_ptr<const Image>& decoded) {
+Application::Latency Application::time_new_image(const Image& decoded) {
+    const auto input = std::make_shared<const LiveInput>(workspace_.scene().input_name(), decoded);
     polls_owed_ = 0;
     const Clock::time_point start = Clock::now();
-    workspace_.session.show_now(decoded);
+    workspace_.session.use_live(input);
+    workspace_.session.wait();
     const Clock::time_point computed = Clock::now();
     build_frame({}, false);
     render();

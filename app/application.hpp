@@ -35,7 +35,7 @@ public:
         double to_scene = 0;
         double to_drawn_frame = 0;  ///< Without the swap.
     };
-    Latency time_new_image(const std::shared_ptr<const Image>& decoded);
+    Latency time_new_image(const Image& decoded);
 
     /// The window as it would look now, with no cursor over it.
     Image capture();
@@ -48,7 +48,7 @@ private:
     using Clock = std::chrono::steady_clock;
 
     std::optional<double> seconds_to_sleep(std::optional<double> longest_wait) const;
-    bool expire_notice();
+    void choose_scale();
     void build_frame(std::span<const std::string> keys, bool with_cursor);
     void render() const;
     void save_view(const Path& file);

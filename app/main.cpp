@@ -20,6 +20,8 @@ ExitStatus run_mode(const Options& options) {
         case Mode::Explain: return run_explain(options);
         case Mode::BenchExplain: return run_explain_bench(options);
         case Mode::Download: return run_download(options);
+        case Mode::Train: return run_train(options);
+        case Mode::Evolve: return run_evolve(options);
         case Mode::Window:
         case Mode::BenchWindow:
         case Mode::Screenshot: break;

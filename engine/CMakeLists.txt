@@ -1,7 +1,6 @@
 foreach(dependency curl fmt imagemagick json libexif libzip onnx openssl stb zlib)
     include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
 endforeach()
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
 add_library(convscope_engine STATIC
@@ -11,6 +10,9 @@ add_library(convscope_engine STATIC
     base/files.cpp
     base/tensor.cpp
     base/text.cpp
+    evolve/challenge.cpp
+    evolve/evolution.cpp
+    evolve/individual.cpp
     explain/integrated.cpp
     explain/lab.cpp
     explain/maximize.cpp
@@ -21,6 +23,9 @@ add_library(convscope_engine STATIC
     explain/single_pass.cpp
     explain/top9.cpp
     explain/workbench.cpp
+    explain/working.cpp
+    explain/working_neighbours.cpp
+    explain/working_sums.cpp
     graph/description.cpp
     graph/graph.cpp
     graph/lowering.cpp
@@ -46,6 +51,7 @@ add_library(convscope_engine STATIC
     model/guess.cpp
     model/input.cpp
     model/labels.cpp
+    model/legacy_weights.cpp
     model/model.cpp
     model/predictions.cpp
     model/settings.cpp
@@ -72,10 +78,16 @@ add_library(convscope_engine STATIC
     onnx/readers/resize.cpp
     onnx/shapes.cpp
     onnx/side_files.cpp
+    onnx/stored_layers.cpp
     onnx/windows.cpp
+    play/distortion.cpp
+    play/drawing.cpp
+    play/sweep.cpp
+    play/video.cpp
     run/ablation.cpp
     run/backward.cpp
     run/bound_steps.cpp
+    run/device_queue.cpp
     run/devices.cpp
     run/host_backend.cpp
     run/plan.cpp
@@ -83,16 +95,17 @@ add_library(convscope_engine STATIC
     run/snapshot.cpp
     run/trial.cpp
     run/worker.cpp
+    train/examples.cpp
+    train/learner.cpp
+    train/saving.cpp
+    train/trainer.cpp
     verify/compare.cpp
     verify/verify.cpp)
 target_link_libraries(convscope_engine
     PUBLIC convscope_kernels third_party::fmt Threads::Threads
     PRIVATE third_party::curl third_party::json third_party::libexif third_party::libzip
-        third_party::onnx third_party::openssl third_party::stb third_party::zlib OpenMP::OpenMP_CXX)
+        third_party::onnx third_party::openssl third_party::stb third_party::zlib)
 convscope_warnings(convscope_engine)
-
-# Its comparisons vectorise only if they need not trap.
-set_source_files_properties(image/preprocess.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 if(TARGET third_party::imagemagick)
     # A library of its own keeps ImageMagick's many definitions from the other files.

@@ -1,8 +1,9 @@
 include(${PROJECT_SOURCE_DIR}/third_party/onednn.cmake)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(convscope_kernels STATIC
     indexing.cpp
+    learning.cpp
+    packed.cpp
     problem.cpp
     variant.cpp
     cpu/activation.cpp
@@ -15,10 +16,13 @@ add_library(convscope_kernels STATIC
     cpu/matmul.cpp
     cpu/movement.cpp
     cpu/occlusion.cpp
+    cpu/packed.cpp
     cpu/pool.cpp
     cpu/product.cpp
     cpu/rows.cpp
     cpu/statistics.cpp
+    cpu/unfold.cpp
+    cpu/weight_gradient.cpp
     reference/activation.cpp
     reference/conv.cpp
     reference/dense.cpp
@@ -32,9 +36,9 @@ target_include_directories(convscope_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(convscope_kernels PUBLIC
     CONVSCOPE_WITH_CUDA=$<BOOL:${CONVSCOPE_WITH_CUDA}>)
 # Roots and comparisons vectorise only if they need not set errno or trap. NaN still propagates.
-target_compile_options(convscope_kernels PRIVATE
+target_compile_options(convscope_kernels PUBLIC
     $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno -fno-trapping-math>)
-target_link_libraries(convscope_kernels PRIVATE third_party::onednn OpenMP::OpenMP_CXX)
+target_link_libraries(convscope_kernels PUBLIC OpenMP::OpenMP_CXX PRIVATE third_party::onednn)
 convscope_warnings(convscope_kernels)
 
 if(CONVSCOPE_WITH_CUDA)
@@ -45,11 +49,13 @@ if(CONVSCOPE_WITH_CUDA)
         cuda/conv_backward.cu
         cuda/dense.cu
         cuda/dense_backward.cu
+        cuda/each.cu
         cuda/elementwise.cu
         cuda/implicit_gemm.cu
         cuda/lcn.cu
         cuda/movement.cu
         cuda/occlusion.cu
+        cuda/packed.cu
         cuda/pool.cu
         cuda/pool_lcn.cu
         cuda/product.cu
@@ -57,7 +63,8 @@ if(CONVSCOPE_WITH_CUDA)
         cuda/runtime.cu
         cuda/staging.cu
         cuda/statistics.cu
-        cuda/tensor_gemm.cu)
+        cuda/tensor_gemm.cu
+        cuda/weight_gradient.cu)
     target_compile_options(convscope_kernels PRIVATE
         $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr -lineinfo>)
     target_link_libraries(convscope_kernels PUBLIC CUDA::cudart_static)

@@ -58,6 +58,7 @@ CONVSCOPE_SCALAR float evaluate(const Curve& f, float x) {
         case Quantise: return clip(std::nearbyint(x / f.alpha) + f.beta, f.low, f.high);
         case Reciprocal: return 1.0F / x;
         case Round: return std::nearbyint(x);
+        case ScaledTanh: return f.alpha * std::tanh(f.beta * x);
         case Sigmoid: return logistic(x);
         case Sign: return sign_of(x);
         case Sin: return std::sin(x);
@@ -99,6 +100,7 @@ CONVSCOPE_SCALAR float slope(const Curve& f, float x, float y) {
         }
         case Quantise: return one_if(y > f.low && y < f.high) / f.alpha;
         case Reciprocal: return -y * y;
+        case ScaledTanh: return f.beta * (f.alpha - y * y / f.alpha);
         case Sigmoid: return y * (1.0F - y);
         case Sin: return std::cos(x);
         case Softplus: return logistic(x);

@@ -137,6 +137,7 @@ enum class Function : std::uint8_t {
     Quantise,  ///< round(x / alpha) + beta, clipped. The gradient passes as if it did not round.
     Reciprocal,
     Round,
+    ScaledTanh,  ///< alpha * tanh(beta * x)
     Sigmoid,
     Sign,
     Sin,

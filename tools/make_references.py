@@ -11,7 +11,12 @@ from onnx_runtime import layer_names, run_tensors
 from onnx_writer import Floats
 
 ASSETS = Path(__file__).resolve().parent.parent / "assets"
-SAMPLES = {"zfnet": "photos/cat.jpg", "lenet5": "digits/7.png"}
+SAMPLES = {
+    "zfnet": "photos/cat.jpg",
+    "lenet5": "digits/7.png",
+    "lenet-simard": "digits/7.png",
+    "lenet-residual": "digits/7.png",
+}
 # Each would add megabytes, and the ReLU after it checks its arithmetic.
 LEFT_OUT = {"zfnet": {"conv1", "conv2"}}
 
@@ -24,6 +29,8 @@ def sample_input(model: onnx.ModelProto, picture: Path) -> Floats:
     image = Image.open(picture).convert("RGB" if channels == 3 else "L")
     fitted = ImageOps.fit(image, (width, height), Image.Resampling.BILINEAR)
     steps = card["preprocessing"]
+    if steps.get("preset") == "0..1":
+        steps = {"mean": [0], "deviation": [255]}
     values = (np.atleast_3d(np.asarray(fitted)) - np.array(steps["mean"])) / steps["deviation"]
     return np.ascontiguousarray(values.transpose(2, 0, 1)[None], np.float32)
 

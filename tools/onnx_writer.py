@@ -74,6 +74,29 @@ def local_contrast_function() -> onnx.FunctionProto:
     return helper.make_function(DOMAIN, "LocalContrastNorm", ["x"], ["y"], nodes, opsets)
 
 
+def scaled_tanh_function() -> onnx.FunctionProto:
+    """y = alpha * tanh(beta * x)"""
+    node = helper.make_node
+    nodes = []
+    for name in ("alpha", "beta"):
+        reference = helper.make_attribute_ref("value_float", onnx.AttributeProto.FLOAT)
+        reference.ref_attr_name = name
+        nodes.append(node("Constant", [], [name]))
+        nodes[-1].attribute.append(reference)
+    nodes += [
+        node("Mul", ["x", "beta"], ["scaled"]),
+        node("Tanh", ["scaled"], ["squashed"]),
+        node("Mul", ["squashed", "alpha"], ["y"]),
+    ]
+    opsets = [helper.make_opsetid("", OPSET)]
+    return helper.make_function(
+        DOMAIN, "ScaledTanh", ["x"], ["y"], nodes, opsets, ["alpha", "beta"]
+    )
+
+
+FUNCTIONS = {"LocalContrastNorm": local_contrast_function, "ScaledTanh": scaled_tanh_function}
+
+
 class Chain:
     """Each layer reads the one before it."""
 
@@ -99,7 +122,7 @@ class Chain:
         return self.derive("Mul", [cast, self.store(f"{name}.scale", scale)], name)
 
     def derive(self, operator: str, inputs: list[str], name: str, **attributes: object) -> str:
-        domain = DOMAIN if operator == "LocalContrastNorm" else None
+        domain = DOMAIN if operator in FUNCTIONS else None
         self.nodes.append(
             helper.make_node(operator, inputs, [name], name, None, domain, None, **attributes)
         )
@@ -119,9 +142,9 @@ class Chain:
         opsets = [helper.make_opsetid("", OPSET)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
         model.producer_name = "convscope"
-        if any(node.domain == DOMAIN for node in self.nodes):
+        if used := sorted({node.op_type for node in self.nodes} & FUNCTIONS.keys()):
             model.opset_import.append(helper.make_opsetid(DOMAIN, 1))
-            model.functions.append(local_contrast_function())
+            model.functions.extend(FUNCTIONS[name]() for name in used)
         helper.set_model_props(
             model, {"convscope": json.dumps({"format": CARD_FORMAT, **asdict(card)})}
         )

@@ -17,6 +17,8 @@ ExitStatus run_bench(const Options& options);
 ExitStatus run_explain(const Options& options);
 ExitStatus run_explain_bench(const Options& options);
 ExitStatus run_download(const Options& options);
+ExitStatus run_train(const Options& options);
+ExitStatus run_evolve(const Options& options);
 
 /// The window, a screenshot of it, or its benchmark.
 ExitStatus run_window(const Options& options);

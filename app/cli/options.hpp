@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "app/window_options.hpp"
+#include "engine/evolve/evolution.hpp"
 #include "engine/explain/question.hpp"
+#include "engine/train/trainer.hpp"
 #include "engine/verify/compare.hpp"
 
 namespace convscope::app {
@@ -22,8 +24,9 @@ enum class Mode : std::uint8_t {
     Explain,
     BenchExplain,
     BenchWindow,
-    Download
-
+    Download,
+    Train,
+    Evolve
 };
 
 struct Options {
@@ -31,6 +34,7 @@ struct Options {
     Launch launch;
     WindowOptions window;
     bool model_was_given = false;
+    bool method_was_given = false;
     bool json = false;
     bool print_without_display = false;
     Path target;  ///< The mode's own argument: a file to write, data to evaluate or a model to
@@ -44,6 +48,11 @@ struct Options {
     Path out;
     int batch = 1;
     double seconds = 1;
+    TrainingOptions training;
+    Task task = Task::Xor;
+    EvolutionOptions evolution;
+    std::optional<int> generations;
+    std::optional<Path> ancestor;
 };
 
 /// Nothing if the arguments asked only for help or the version, which has then been printed.

@@ -44,12 +44,32 @@ void check_inputs(Mode mode, std::size_t given) {
     if (mode == Mode::Download && given > 0) throw InputError("--download takes one NAME");
 }
 
+void check_learning_usage(const Options& options,
+                          const std::function<bool(const std::string&)>& was_given) {
+    const std::size_t inputs = options.launch.inputs.size();
+    if (options.mode == Mode::Train) {
+        if (inputs > 0) throw InputError("--train takes no INPUT after DATA");
+        if (extension_of(options.out) != ".onnx") throw InputError("--train needs --out FILE.onnx");
+        if (was_given("--momentum") && options.training.optimiser != Optimiser::Sgd)
+            throw InputError("--momentum needs --optimiser sgd");
+    } else {
+        if (inputs > (options.task == Task::Digits ? 1 : 0))
+            throw InputError("only --evolve digits takes an INPUT: one folder of digits");
+        if (was_given("--out") && extension_of(options.out) != ".json")
+            throw InputError("--evolve saves to --out FILE.json");
+        if (was_given("--model")) throw InputError("--model does not apply to --evolve");
+    }
+    if (was_given("--weights"))
+        throw InputError("--weights does not apply to a run from random weights");
+}
+
 }  // namespace
 
 void check_usage(const Options& options, const std::function<bool(const std::string&)>& was_given) {
     const Mode mode = options.mode;
     if (mode == Mode::Explain || mode == Mode::BenchExplain)
         check_explain_usage(options, was_given);
+    if (mode == Mode::Train || mode == Mode::Evolve) check_learning_usage(options, was_given);
     check_inputs(mode, options.launch.inputs.size());
     // Swapped arguments would otherwise overwrite the user's picture.
     if (mode == Mode::Export && extension_of(options.target) != ".npz") {

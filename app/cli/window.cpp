@@ -36,7 +36,7 @@ void print_latency(Application& application, const Scene& scene, const Options& 
     using Clock = std::chrono::steady_clock;
     constexpr std::size_t kWarmUps = 3;
     if (!scene.picture) throw InputError("--bench --window needs a model that takes pictures");
-    const auto decoded = std::make_shared<const Image>(read_image(scene.input));
+    const Image decoded = read_image(scene.input);
     const Device device = scene.device();
     for (std::size_t i = 0; i < kWarmUps; ++i) application.time_new_image(decoded);
     std::vector<double> scenes;
@@ -58,7 +58,7 @@ void print_latency(Application& application, const Scene& scene, const Options& 
     } else {
         fmt::print(
             "{}x{} pixels to a drawn frame: {}, of which {} until the maps are computed ({}; {})\n",
-            decoded->width, decoded->height, format_duration(quantile(frames, 0.5)),
+            decoded.width, decoded.height, format_duration(quantile(frames, 0.5)),
             format_duration(quantile(scenes, 0.5)), device_title(device),
             upload_status(application.atlas()));
     }
@@ -86,8 +86,9 @@ ExitStatus run_window(const Options& options) {
     keep_freed_memory();
     Workspace workspace(options.launch, options.window.settings);
     workspace.select_by_name(options.window.layer, options.window.channel);
-    workspace.explain.method = options.question.method;
-    workspace.explain.class_index = options.question.class_index;
+    // A saved view may have chosen these.
+    if (options.method_was_given) workspace.explain.method = options.question.method;
+    if (options.question.class_index) workspace.explain.class_index = options.question.class_index;
     if (options.question.class_index)
         check_question(workspace.scene().model(),
                        {.method = Method::Gradient, .class_index = options.question.class_index});

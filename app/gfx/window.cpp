@@ -31,7 +31,8 @@ std::optional<std::string> key_name(int key, int scancode, int modifiers) {
         {GLFW_KEY_LEFT, "Left"},     {GLFW_KEY_RIGHT, "Right"},    {GLFW_KEY_UP, "Up"},
         {GLFW_KEY_DOWN, "Down"},     {GLFW_KEY_PAGE_UP, "PageUp"}, {GLFW_KEY_PAGE_DOWN, "PageDown"},
         {GLFW_KEY_ESCAPE, "Escape"}, {GLFW_KEY_ENTER, "Enter"},    {GLFW_KEY_KP_ENTER, "Enter"},
-        {GLFW_KEY_F1, "F1"},         {GLFW_KEY_F2, "F2"},          {GLFW_KEY_F5, "F5"}};
+        {GLFW_KEY_F1, "F1"},         {GLFW_KEY_F2, "F2"},          {GLFW_KEY_F3, "F3"},
+        {GLFW_KEY_F4, "F4"},         {GLFW_KEY_F5, "F5"},          {GLFW_KEY_F11, "F11"}};
     const bool has_control = (modifiers & GLFW_MOD_CONTROL) != 0;
     const std::string prefix = std::string(has_control ? "Ctrl+" : "") +
                                ((modifiers & GLFW_MOD_SHIFT) != 0 ? "Shift+" : "");

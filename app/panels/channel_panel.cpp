@@ -26,13 +26,9 @@ bool shows_deconv(const Workspace& workspace) {
 void draw_title(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
     Workspace& workspace = frame.workspace;
-    const bool can_step = workspace.layout().channels > 1;
-    if (ui.button("channel.next", row.cut_right(row.height, ui.px(4)), {"→", "Next channel (Down)"},
-                  can_step))
-        workspace.step_channel(1);
-    if (ui.button("channel.previous", row.cut_right(row.height, ui.px(kGap)),
-                  {"←", "Previous channel (Up)"}, can_step))
-        workspace.step_channel(-1);
+    if (const int step =
+            ui.stepper("channel", row, "channel (Up, Down)", workspace.layout().channels > 1))
+        workspace.step_channel(step);
     if (frame.scene.picture && workspace.settings.view != View::Explain) {
         const Choice toggle =
             workspace.explain.live_deconv

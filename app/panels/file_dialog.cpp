@@ -10,47 +10,16 @@ namespace {
 
 constexpr float kRowHeight = 26;
 
-std::string_view title_of(Dialog purpose) {
-    if (purpose == Dialog::OpenInput) return "Open an image or a folder";
-    if (purpose == Dialog::ScanFolder) return "Choose a folder of photos to scan";
-    if (purpose == Dialog::OpenModel) return "Open an ONNX model";
-    if (purpose == Dialog::OpenLabels) return "Open a list of labels";
-    return purpose == Dialog::SaveView ? "Save the view as PNG" : "Export every tensor as .npz";
-}
-
 std::string_view action_of(const FileBrowser& browser) {
     if (browser.is_confirming()) return "Replace";
     if (browser.is_saving()) return "Save";
     return browser.typed.empty() && browser.takes_folders() ? "Open this folder" : "Open";
 }
 
-std::string suggested_name(const Frame& frame) {
-    const Dialog purpose = frame.workspace.dialog;
-    const std::string stem = frame.scene.input.stem();
-    if (purpose == Dialog::ExportTensors) return stem + ".npz";
-    if (purpose != Dialog::SaveView) return {};
-    // A tensor's name must not turn into a path.
-    std::string layer = frame.scene.name(frame.workspace.layer());
-    std::ranges::replace_if(layer, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-    return fmt::format("{}-{}.png", stem, layer);
-}
-
-void act_on(Workspace& workspace, const Path& path) {
-    const Dialog purpose = std::exchange(workspace.dialog, Dialog::None);
-    if (purpose == Dialog::OpenInput) workspace.session.open({&path, 1});
-    if (purpose == Dialog::OpenModel) workspace.session.use_model(path);
-    if (purpose == Dialog::OpenLabels) {
-        workspace.session.use_settings(
-            ModelSettings{.labels_file = path}.over(workspace.session.settings()));
-        workspace.dialog = Dialog::Settings;
-    }
-    if (purpose == Dialog::ScanFolder) {
-        workspace.explain.photos = {path};
-        workspace.explain.method = Method::Top9;
-        workspace.settings.view = View::Explain;
-    }
-    if (purpose == Dialog::SaveView) workspace.picture_to_save = path;
-    if (purpose == Dialog::ExportTensors) workspace.session.export_tensors(path);
+std::string suggested_name(const Workspace& workspace) {
+    const FilePurpose& purpose = purpose_of(workspace.dialog);
+    return purpose.suggest_name ? purpose.suggest_name(workspace).append(purpose.extensions[0])
+                                : "";
 }
 
 void draw_icon(Ui& ui, const Rect& area, bool is_folder) {
@@ -69,13 +38,13 @@ void draw_icon(Ui& ui, const Rect& area, bool is_folder) {
 FileBrowser& FileDialog::browser_for(const Frame& frame) {
     if (browser_) return *browser_;
     ++field_id_;
-    return browser_.emplace(frame.workspace.dialog, last_folder_, suggested_name(frame));
+    return browser_.emplace(frame.workspace.dialog, last_folder_, suggested_name(frame.workspace));
 }
 
 void FileDialog::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     FileBrowser& browser = browser_for(frame);
-    ui.text(area.cut_top(ui.px(24), ui.px(4)), title_of(browser.purpose()), Font::Title,
+    ui.text(area.cut_top(ui.px(24), ui.px(4)), browser.purpose().title, Font::Title,
             ui.colours.text);
     ui.text(area.cut_top(ui.px(18), ui.px(kGap)), browser.folder().native(), Font::Small,
             ui.colours.muted);
@@ -95,7 +64,8 @@ void FileDialog::draw(Frame& frame, Rect area) {
     ++field_id_;
     if (const std::optional<Path> path = browser.accept()) {
         last_folder_ = browser.folder();
-        act_on(frame.workspace, *path);
+        frame.workspace.dialog = Dialog::None;
+        browser.purpose().act(frame.workspace, *path);
     }
 }
 

@@ -11,8 +11,9 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kMouse{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kMouse{{
     {"Click", "Choose a layer or channel"},
+    {"Right-click", "The arithmetic of a value"},
     {"Wheel", "Zoom the grid or the timeline"},
     {"Drag", "Pan, or cover the input"},
     {"Double-click", "Zoom to a channel, or back"},
@@ -29,21 +30,36 @@ void draw_frame(Frame& frame, Rect& area, std::string_view title) {
     }
 }
 
-void draw_binding(Ui& ui, Rect& column, std::string_view key, std::string_view label) {
-    Rect line = column.cut_top(ui.px(20), ui.px(2));
-    Rect cap = line.cut_left(ui.px(96));
-    cap.width = ui.text_width(key, Font::Caption) + ui.px(12);
-    ui.fill(cap, ui.colours.control, 4);
-    ui.text(cap, key, Font::Caption, ui.colours.text, Align::Centre);
-    ui.text(line, label, Font::Small, ui.colours.text);
+constexpr float kLineHeight = 21;
+
+struct Section {
+    std::string_view title;
+    std::vector<std::pair<std::string_view, std::string_view>> bindings;
+
+    float height(const Ui& ui) const {
+        return ui.px(30) + ui.px(kLineHeight) * static_cast<float>(bindings.size());
+    }
+};
+
+Section section_of(std::string_view menu) {
+    if (menu == "Mouse") return {menu, {kMouse.begin(), kMouse.end()}};
+    Section section{menu};
+    for (const Command& command : commands()) {
+        if (command.menu == menu) section.bindings.emplace_back(command.key, command.label);
+    }
+    return section;
 }
 
-void draw_menu_keys(Ui& ui, Rect& column, std::string_view menu) {
-    ui.heading(column.cut_top(ui.px(16), ui.px(6)), menu);
-    for (const Command& command : commands()) {
-        if (command.menu == menu) draw_binding(ui, column, command.key, command.label);
+void draw_section(Ui& ui, Rect area, const Section& section) {
+    ui.heading(area.cut_top(ui.px(16), ui.px(4)), section.title);
+    for (const auto& [key, label] : section.bindings) {
+        Rect line = area.cut_top(ui.px(kLineHeight - 2), ui.px(2));
+        Rect cap = line.cut_left(ui.px(92));
+        cap.width = ui.text_width(key, Font::Caption) + ui.px(12);
+        ui.fill(cap, ui.colours.control, 4);
+        ui.text(cap, key, Font::Caption, ui.colours.text, Align::Centre);
+        ui.text(line, label, Font::Small, ui.colours.text);
     }
-    column.cut_top(ui.px(14));
 }
 
 std::string preprocessing_sentence(const Model& model) {
@@ -58,16 +74,21 @@ std::string preprocessing_sentence(const Model& model) {
 void draw_keys_sheet(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     draw_frame(frame, area, "Keys and mouse");
-    const float width = std::floor(area.width / 4);
-    for (const auto& menus : {std::array{"Go", "File"}, std::array{"View", "Help"}}) {
-        Rect column = area.cut_left(width);
-        for (const char* menu : menus) draw_menu_keys(ui, column, menu);
-    }
-    Rect explaining = area.cut_left(width);
-    draw_menu_keys(ui, explaining, "Explain");
-    draw_menu_keys(ui, area, "Zoom");
-    ui.heading(area.cut_top(ui.px(16), ui.px(6)), "Mouse");
-    for (const auto& [action, label] : kMouse) draw_binding(ui, area, action, label);
+    const std::array<std::array<std::string_view, 2>, 4> columns{
+        {{"View", "Help"}, {"Go", "File"}, {"Explain", "Zoom"}, {"Learn", "Mouse"}}};
+    float height = 0;
+    for (const auto& [upper, lower] : columns)
+        height = std::max(height, section_of(upper).height(ui) + section_of(lower).height(ui));
+    ui.scrolling("keys", area, {area.width, height}, [&](Rect rest) {
+        const float width = std::floor(rest.width / columns.size());
+        for (const auto& menus : columns) {
+            Rect column = rest.cut_left(width);
+            for (const std::string_view menu : menus) {
+                const Section section = section_of(menu);
+                draw_section(ui, column.cut_top(section.height(ui)), section);
+            }
+        }
+    });
 }
 
 void draw_model_sheet(Frame& frame, Rect area) {
@@ -75,10 +96,10 @@ void draw_model_sheet(Frame& frame, Rect area) {
     const Model& model = frame.scene.model();
     draw_frame(frame, area, model.card.title);
     const std::array<std::pair<std::string_view, std::string>, 6> facts{{
-        {"Size", fmt::format("{} parameters, {} tensors, {} {}",
-                             format_count(model.graph->parameter_count()),
-                             model.graph->tensor_count(), format_count(model.class_count()),
-                             model.gives_classes() ? "classes" : "output values")},
+        {"Size",
+         fmt::format("{} parameters, {} tensors, {} {}", format_count(model.parameter_count()),
+                     model.graph->tensor_count(), format_count(model.class_count()),
+                     model.gives_classes() ? "classes" : "output values")},
         {"Input", format_layout(model.input().layout())},
         {"Preprocessing", preprocessing_sentence(model)},
         {"Trained on", model.card.training_data},

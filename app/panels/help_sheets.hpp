@@ -4,7 +4,7 @@
 
 namespace convscope::app {
 
-constexpr Point kKeysSheetSize{1180, 570};
+constexpr Point kKeysSheetSize{1200, 690};
 constexpr Point kModelSheetSize{620, 400};
 
 /// Every key, from the command table, and what the mouse does.

@@ -24,6 +24,8 @@ float sample_side(const Frame& frame) {
 }
 
 float gallery_height(const Frame& frame) {
+    if (frame.workspace.live.is_drawing()) return frame.ui.px(2 * kControlHeight + kSampleGap);
+    if (frame.workspace.live.video()) return frame.ui.px(kControlHeight);
     if (frame.scene.loaded->samples.empty()) return 0;
     return 2 * std::round(sample_side(frame)) + frame.ui.px(kSampleGap);
 }
@@ -58,16 +60,9 @@ void cover_at_cursor(Frame& frame, const Rect& picture) {
 void draw_stepper(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
     const Playlist& playlist = frame.workspace.session.playlist();
-    const bool can_step = playlist.size() > 1;
-    const float side = row.height;
-    if (ui.button("input.next", row.cut_right(side, ui.px(4)),
-                  {"→", "Next image in the folder (PageDown)"}, can_step)) {
-        frame.workspace.session.step_input(1);
-    }
-    if (ui.button("input.previous", row.cut_right(side, ui.px(kGap)),
-                  {"←", "Previous image in the folder (PageUp)"}, can_step)) {
-        frame.workspace.session.step_input(-1);
-    }
+    if (const int step =
+            ui.stepper("input", row, "image in the folder (PageUp, PageDown)", playlist.size() > 1))
+        frame.workspace.session.step_input(step);
     const std::string place = fmt::format("{}/{}", playlist.position() + 1, playlist.size());
     row.cut_right(ui.text(row, place, Font::Small, ui.colours.muted, Align::Right), ui.px(6));
     ui.text(row, frame.scene.input.filename().native(), Font::Strong, ui.colours.text);
@@ -83,8 +78,13 @@ void draw_preparation(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
     const Model& model = frame.scene.model();
     const Preprocessing& steps = model.card.preprocessing;
+    if (model.takes_images() && !frame.workspace.live.is_drawing() &&
+        ui.button("input.draw", row.cut_right(ui.px(44), ui.px(4)),
+                  {"Draw", "Draw your own input (W)"}))
+        press(frame.workspace, "W");
     const Touch touch = ui.row("input.settings", row, false);
-    const bool is_tensor = extension_of(frame.scene.input) == ".npy" || !model.takes_images();
+    const bool is_tensor =
+        (!frame.scene.live && extension_of(frame.scene.input) == ".npy") || !model.takes_images();
     const bool is_guess =
         !is_tensor && (model.guessed.fit || model.guessed.values || model.guessed.size);
     if (is_guess)
@@ -113,11 +113,15 @@ float InputPanel::height_with(const Frame& frame, float picture_side) {
 
 void InputPanel::draw(Frame& frame, Rect area) {
     const float gap = frame.ui.px(kGap);
-    draw_stepper(frame, area.cut_top(frame.ui.px(kControlHeight), gap));
-    draw_gallery(frame, area.cut_bottom(gallery_height(frame), frame.ui.px(kSampleGap)));
+    const LiveFeed& live = frame.workspace.live;
+    const bool is_live = live.is_drawing() || live.video() != nullptr;
+    (is_live ? LivePanel::draw_title : draw_stepper)(
+        frame, area.cut_top(frame.ui.px(kControlHeight), gap));
+    const Rect below = area.cut_bottom(gallery_height(frame), frame.ui.px(kSampleGap));
+    is_live ? LivePanel::draw_tools(frame, below) : draw_gallery(frame, below);
     draw_preparation(frame,
                      area.cut_bottom(frame.ui.px(kPreparationHeight), frame.ui.px(kSampleGap)));
-    draw_picture(frame, area);
+    live.is_drawing() ? live_.draw_pad(frame, area) : draw_picture(frame, area);
 }
 
 void InputPanel::draw_picture(Frame& frame, const Rect& area) {
@@ -157,7 +161,7 @@ void InputPanel::draw_gallery(Frame& frame, Rect area) {
         const Rect rect{std::round(area.left + i % columns * pitch),
                         std::round(area.top + row * pitch), side, side};
         const Touch touch = ui.area(fmt::format("sample.{}", i), rect);
-        Painter::picture(rect, thumbnails_[i].get(frame.scene.loaded, {}, Sampling::Smooth,
+        Painter::picture(rect, thumbnails_[i].get(frame.scene.as_stored, {}, Sampling::Smooth,
                                                   [&] { return samples[i].thumbnail; }));
         if (samples[i].file == frame.scene.input) ui.outline(rect, ui.colours.accent, 2, 1);
         if (touch.hovered) {

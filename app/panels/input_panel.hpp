@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "app/panels/live_panel.hpp"
 #include "app/ui/frame.hpp"
 
 namespace convscope::app {
@@ -21,6 +22,7 @@ private:
     void draw_gallery(Frame& frame, Rect area);
 
     std::vector<CachedTexture> thumbnails_;
+    LivePanel live_;
     bool was_dragged_ = false;
 };
 

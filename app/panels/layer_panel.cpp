@@ -13,14 +13,15 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Choice, 7> kViews{
+constexpr std::array<Choice, 8> kViews{
     {{"Maps", "Every channel's response to this input (1)"},
      {"Filters", "The learned weights behind each channel (2)"},
      {"Overlay", "The chosen channel over the input (3)"},
      {"Explain", "What in the input the network responds to (4)"},
      {"Compare", "Against another input, or with channels changed (5)"},
      {"Graph", "Every layer, and how they connect (6)"},
-     {"Kernel", "Its time, its variants from naive to tuned, and the roofline (7)"}}};
+     {"Kernel", "Its time, its variants from naive to tuned, and the roofline (7)"},
+     {"Sums", "The arithmetic behind one value, in the real numbers (8)"}}};
 constexpr std::array<Choice, 3> kOrders{{{"Index", "In the network's own order (I)"},
                                          {"Peak", "The largest activation first (S)"},
                                          {"Mean", "The largest mean activation first (A)"}}};
@@ -147,11 +148,13 @@ void LayerPanel::draw(Frame& frame, Rect area) {
         draw_kernel_view(frame, area);
         return;
     }
-    const Rect line = area.cut_top(ui.px(18), ui.px(6));
-    const std::string words = explanation(frame);
-    ui.text(line, words, Font::Small, ui.colours.muted);
-    if (ui.text_width(words, Font::Small) > line.width && ui.area("explanation", line).hovered)
-        ui.tooltip({}, words);
+    if (workspace.settings.view == View::Arithmetic && workspace.layout().channels > 0) {
+        area.cut_top(ui.px(6));
+        arithmetic_.draw(frame, area);
+        return;
+    }
+    ui.text_or_tip("explanation", area.cut_top(ui.px(18), ui.px(6)), explanation(frame),
+                   Font::Small, ui.colours.muted);
 
     if (workspace.settings.view == View::Graph) {
         graph_.draw(frame, area);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/panels/arithmetic_view.hpp"
 #include "app/panels/compare_view.hpp"
 #include "app/panels/explain_view.hpp"
 #include "app/panels/graph_view.hpp"
@@ -22,6 +23,7 @@ private:
     ExplainView explain_;
     CompareView compare_;
     GraphView graph_;
+    ArithmeticView arithmetic_;
 };
 
 }  // namespace convscope::app

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/panels/distort_view.hpp"
+#include "app/panels/evolve_view.hpp"
 #include "app/panels/help_sheets.hpp"
 #include "app/panels/hub_dialog.hpp"
+#include "app/panels/lesson_card.hpp"
 #include "app/panels/menu_bar.hpp"
 #include "app/panels/notice_banner.hpp"
 #include "app/panels/status_bar.hpp"
@@ -24,15 +27,24 @@ void MainView::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
     const ImVec2 size = ImGui::GetIO().DisplaySize;
     // A tiling window manager may go below the smallest size; the layout is then cut off, not
     // crushed.
-    Rect rest{gap, 0, std::max(size.x, ui.px(1000)) - 2 * gap, std::max(size.y, ui.px(600))};
+    Rect rest{gap, 0, std::max(size.x, ui.px(kLeastSize.x)) - 2 * gap,
+              std::max(size.y, ui.px(kLeastSize.y))};
     rest.cut_top(draw_menu_bar(frame));
 
-    const Rect status = rest.cut_bottom(ui.px(kStatusHeight));
-    ImGui::SetNextWindowBgAlpha(0);
-    ui.panel("status", status, [&](const Rect& inside) {
-        draw_status_bar(frame, {inside.left, status.top, inside.width, status.height}, atlas,
-                        frame_seconds);
-    });
+    const ViewSettings& settings = frame.workspace.settings;
+    const Rect status = rest.cut_bottom(settings.is_presenting ? gap : ui.px(kStatusHeight));
+    if (!settings.is_presenting) {
+        ImGui::SetNextWindowBgAlpha(0);
+        ui.panel("status", status, [&](const Rect& inside) {
+            draw_status_bar(frame, {inside.left, status.top, inside.width, status.height}, atlas,
+                            frame_seconds);
+        });
+    }
+    const bool has_lesson = frame.workspace.lesson.is_on();
+    if (has_lesson) {
+        ui.panel("lesson", rest.cut_bottom(lesson_card_height(frame, rest.width), gap),
+                 [&](Rect area) { draw_lesson_card(frame, area); });
+    }
 
     const float strip_height =
         std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight));
@@ -41,21 +53,38 @@ void MainView::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
     const float right_width = std::clamp(std::round(rest.width * 0.21F), ui.px(280), ui.px(380));
     const Rect left = rest.cut_left(ui.px(InputPanel::kWidth), gap);
     frame.workspace.probe.reset();
-    const Rect right = rest.cut_right(right_width, gap);
-    ui.panel("timings", rest.cut_bottom(timing_panel_height(frame, rest.width), gap),
-             [&](Rect area) { draw_timings(frame, area); });
-    ui.panel("layer", rest, [&](Rect area) { layer_.draw(frame, area); });
-    ui.panel("channel", right, [&](Rect area) { channel_.draw(frame, area); });
+    const View view = settings.view;
+    const bool has_channel =
+        view != View::Arithmetic && view != View::Train && view != View::Evolve;
+    const bool has_timings = view < View::Arithmetic && !has_lesson && !settings.is_presenting;
+    const Rect right = has_channel ? rest.cut_right(right_width, gap) : Rect{};
+    if (has_timings) {
+        ui.panel("timings", rest.cut_bottom(timing_panel_height(frame, rest.width), gap),
+                 [&](Rect area) { draw_timings(frame, area); });
+    }
+    ui.panel("layer", rest, [&](Rect area) { draw_middle(frame, area); });
+    if (has_channel) ui.panel("channel", right, [&](Rect area) { channel_.draw(frame, area); });
     draw_left_column(frame, left);  // After the panels that set the probe, whose field it shows.
     draw_notice(frame, rest);
     draw_dialog(frame);
+}
+
+void MainView::draw_middle(Frame& frame, const Rect& area) {
+    switch (frame.workspace.settings.view) {
+        case View::Distort: return draw_distort_view(frame, area);
+        case View::Train: return train_.draw(frame, area);
+        case View::Evolve: return draw_evolve_view(frame, area);
+        default: return layer_.draw(frame, area);
+    }
 }
 
 void MainView::draw_left_column(Frame& frame, Rect column) {
     Ui& ui = frame.ui;
     const float padding = 2 * ui.px(kPadding);
     const float wanted = InputPanel::height_with(frame, column.width - padding) + padding;
-    const float height = std::min(wanted, column.height - ui.px(kLowestPredictions + kGap));
+    const float height = std::min(
+        wanted, column.height - std::min(ui.px(kLowestPredictions), std::round(column.height / 3)) -
+                    ui.px(kGap));
     ui.panel("input", column.cut_top(height, ui.px(kGap)),
              [&](Rect area) { input_.draw(frame, area); });
     ui.panel("predictions", column, [&](Rect area) { output_.draw(frame, area); });

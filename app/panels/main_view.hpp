@@ -8,6 +8,7 @@
 #include "app/panels/output_panel.hpp"
 #include "app/panels/search_dialog.hpp"
 #include "app/panels/settings_dialog.hpp"
+#include "app/panels/train_view.hpp"
 #include "app/ui/frame.hpp"
 
 namespace convscope::app {
@@ -15,15 +16,20 @@ namespace convscope::app {
 /// Shares the window out among the panels.
 class MainView {
 public:
+    /// In points. Below it the layout is cut off.
+    static constexpr Point kLeastSize{1060, 600};
+
     void draw(Frame& frame, const Atlas& atlas, double frame_seconds);
 
 private:
+    void draw_middle(Frame& frame, const Rect& area);
     void draw_left_column(Frame& frame, Rect column);
     void draw_dialog(Frame& frame);
 
     LayerStrip strip_;
     InputPanel input_;
     LayerPanel layer_;
+    TrainView train_;
     ChannelPanel channel_;
     FileDialog files_;
     OutputPanel output_;

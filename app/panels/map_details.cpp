@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "app/panels/number_grid.hpp"
 #include "app/state/wording.hpp"
 
 namespace convscope::app {
@@ -14,32 +15,6 @@ constexpr float kNumbersFadeIn = 34;
 constexpr float kNumbersClear = 42;
 // Over a smaller map, the cursor means the channel as a whole.
 constexpr float kSmallestExactMap = 120;
-
-Colour to_colour(const Rgb& rgb) {
-    return IM_COL32(rgb[0], rgb[1], rgb[2], 255);
-}
-
-Colour legible_on(const Rgb& ground) {
-    const bool is_light = 2 * ground[0] + 7 * ground[1] + ground[2] > 1300;
-    return is_light ? IM_COL32(10, 10, 14, 255) : IM_COL32(245, 245, 250, 255);
-}
-
-/// The cells of a map that is drawn in a rect.
-struct Cells {
-    Rect rect;
-    MapLayout layout;
-
-    Point size() const { return {rect.width / layout.width, rect.height / layout.height}; }
-    Rect cell(int y, int x) const {
-        return {rect.left + x * size().x, rect.top + y * size().y, size().x, size().y};
-    }
-    int column_at(float x) const {
-        return std::clamp(static_cast<int>((x - rect.left) / size().x), 0, layout.width - 1);
-    }
-    int row_at(float y) const {
-        return std::clamp(static_cast<int>((y - rect.top) / size().y), 0, layout.height - 1);
-    }
-};
 
 Floats values_of(const Scene& scene, TensorId tensor, int channel) {
     if (scene.layout(tensor).is_vector()) return {unit_value(scene, tensor, channel)};
@@ -78,10 +53,8 @@ void draw_values(Frame& frame, TensorId tensor, const ChannelTile& tile, const R
 }
 
 Probe probe_at_cursor(const Frame& frame, TensorId tensor, const ChannelTile& tile) {
-    const Point cursor = from_imgui(ImGui::GetMousePos());
     const Cells cells{tile.rect, frame.scene.layout(tensor)};
-    return {{tensor, tile.channel,
-             cells.row_at(cursor.y) * cells.layout.width + cells.column_at(cursor.x)},
+    return {{tensor, tile.channel, cells.under_cursor()},
             tile.rect.width >= frame.ui.px(kSmallestExactMap)};
 }
 
@@ -101,7 +74,11 @@ void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
         where += is_dead ? " is dead: zero all over this input"
                          : fmt::format(", row {}, column {}", y, x);
     }
-    ui.tooltip(fmt::format("{:.6g}", value), where);
+    ui.tooltip(fmt::format("{:.6g}", value), where + ". Right-click for its arithmetic.");
+    if (ImGui::IsMouseClicked(ImGuiMouseButton_Right)) {
+        frame.workspace.go_to(probe.unit);
+        frame.workspace.settings.view = View::Arithmetic;
+    }
 }
 
 void draw_filter(Frame& frame, const Rect& area, const FilterPictures& filters,

@@ -1,6 +1,7 @@
 #include "app/panels/menu_bar.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "app/state/commands.hpp"
@@ -116,6 +117,23 @@ std::vector<Option> precision_options(Workspace& workspace) {
             option("fp16: faster, to about three digits", Precision::Half)};
 }
 
+/// In the middle of what `room` leaves, if they fit. The Learn menu has them too.
+void draw_modes(Frame& frame, const Rect& room) {
+    constexpr std::array<Choice, 4> kModes{
+        {{"Inspect", "Look inside the network's layers"},
+         {"Distort", "See what it minds: shift, turn, blur or attack the input (9)"},
+         {"Train", "Watch a network learn (G)"},
+         {"Evolve", "Breed small networks, with no gradients (E)"}}};
+    constexpr std::array kKeys{"1", "9", "G", "E"};
+    const float width = frame.ui.segments_width(kModes);
+    if (width > room.width) return;
+    const int mode = std::max(
+        static_cast<int>(frame.workspace.settings.view) - static_cast<int>(View::Distort) + 1, 0);
+    const Rect place{std::round(room.centre().x - width / 2), room.top, width, room.height};
+    const int clicked = frame.ui.clicked_segment("mode", place, kModes, mode).value_or(mode);
+    if (clicked != mode) press(frame.workspace, kKeys[clicked]);
+}
+
 }  // namespace
 
 float draw_menu_bar(Frame& frame) {
@@ -136,6 +154,7 @@ float draw_menu_bar(Frame& frame) {
     }
 
     Rect bar{0, ui.px(6), ImGui::GetWindowWidth() - ui.px(kGap), height - ui.px(12)};
+    bar.cut_left(ImGui::GetCursorScreenPos().x);
     if (frame.scene.device() == Device::Cuda) {
         draw_selector(ui, bar, "Precision", precision_key(frame.scene.snapshot->plan().precision),
                       precision_options(frame.workspace));
@@ -143,6 +162,7 @@ float draw_menu_bar(Frame& frame) {
     draw_selector(ui, bar, "Device", frame.scene.device() == Device::Cuda ? "CUDA" : "CPU",
                   device_options(frame.workspace));
     draw_selector(ui, bar, "Model", frame.scene.model().card.title, model_options(frame.workspace));
+    draw_modes(frame, bar);
     ImGui::EndMainMenuBar();
     return height;
 }

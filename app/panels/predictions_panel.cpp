@@ -70,6 +70,10 @@ void draw_predictions(Frame& frame, Rect area) {
         press(frame.workspace, "U");
     }
     ui.heading(heading, "PREDICTIONS");
+    if (frame.scene.top.empty()) {
+        ui.text(area, "None: the pad is blank.", Font::Body, ui.colours.muted, Align::Centre);
+        return;
+    }
     // The rows' highlights reach into the padding, so that their text lines up with the heading.
     area = {area.left - ui.px(6), area.top, area.width + ui.px(12), area.height + ui.px(4)};
     const auto count = static_cast<int>(frame.scene.top.size());

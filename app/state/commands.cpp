@@ -47,6 +47,10 @@ Command steps_input(std::string_view label, std::string_view key, int distance) 
             nullptr, [](const Workspace& w) { return w.session.playlist().size() > 1; }};
 }
 
+Command moves_unit(std::string_view label, std::string_view key, int down, int right) {
+    return {"Go", label, key, [=](Workspace& w) { w.move_unit(down, right); }};
+}
+
 bool is_zoomed(const Workspace& workspace) {
     return shows_grid(workspace) && workspace.camera.zoom > 1;
 }
@@ -118,11 +122,12 @@ void zoom_timeline(Workspace& workspace, double factor) {
 std::vector<Command> build_table() {
     using S = ViewSettings;
     std::vector<Command> table{
-        opens("File", "Open image or folder…", "Ctrl+O", Dialog::OpenInput),
+        opens("File", "Open image, video or view…", "Ctrl+O", Dialog::OpenInput),
         opens("File", "Open model…", "Ctrl+M", Dialog::OpenModel),
         opens("File", "Download a model…", "Ctrl+D", Dialog::Hub),
         opens("File", "Preprocessing and labels…", "Ctrl+P", Dialog::Settings),
-        group(opens("File", "Save view as PNG…", "Ctrl+S", Dialog::SaveView)),
+        group(opens("File", "Save view as PNG…", "Ctrl+S", Dialog::SavePicture)),
+        opens("File", "Save view to reopen…", "Ctrl+Shift+S", Dialog::SaveView),
         opens("File", "Export tensors as .npz…", "Ctrl+E", Dialog::ExportTensors),
         group({"File", "Quit", "Ctrl+Q", [](Workspace& w) { w.wants_to_quit = true; }}),
 
@@ -133,6 +138,7 @@ std::vector<Command> build_table() {
         chooses("Comparison", "5", &S::view, View::Compare),
         chooses("Graph", "6", &S::view, View::Graph),
         chooses("Kernel ladder and roofline", "7", &S::view, View::Kernel),
+        chooses("Arithmetic of one value", "8", &S::view, View::Arithmetic),
         group(chooses("Sort by index", "I", &S::order, Order::Index)),
         chooses("Sort by peak activation", "S", &S::order, Order::Peak),
         chooses("Sort by mean activation", "A", &S::order, Order::Mean),
@@ -149,6 +155,10 @@ std::vector<Command> build_table() {
         opens("Go", "Find a layer…", "Ctrl+L", Dialog::FindLayer),
         group({"Go", "Next channel", "Down", [](Workspace& w) { w.step_channel(1); }}),
         {"Go", "Previous channel", "Up", [](Workspace& w) { w.step_channel(-1); }},
+        group(moves_unit("Value to the left", "Ctrl+Left", 0, -1)),
+        moves_unit("Value to the right", "Ctrl+Right", 0, 1),
+        moves_unit("Value above", "Ctrl+Up", -1, 0),
+        moves_unit("Value below", "Ctrl+Down", 1, 0),
         group(steps_input("Next image", "PageDown", 1)),
         steps_input("Previous image", "PageUp", -1),
         group({"Go", "Next model", "M", use_next_model}),
@@ -179,9 +189,8 @@ std::vector<Command> build_table() {
         opens("Help", "Keys and mouse", "F1", Dialog::Keys),
         opens("Help", "About this model", "F2", Dialog::ModelCard),
     };
-    const std::vector<Command> explaining = explain_commands();
-    table.insert(std::ranges::find(table, "Help", &Command::menu), explaining.begin(),
-                 explaining.end());
+    for (const std::vector<Command>& menu : {explain_commands(), learn_commands()})
+        table.insert(std::ranges::find(table, "Help", &Command::menu), menu.begin(), menu.end());
     return table;
 }
 
@@ -195,6 +204,9 @@ std::span<const Command> commands() {
 void press(Workspace& workspace, std::string_view key) {
     if (key == "Escape" && !workspace.session.notice()) workspace.explainer.stop();
     if (key == "Escape") workspace.session.dismiss_notice();
+    // A presenter's clicker sends these.
+    if (workspace.lesson.size() > 1 && key.starts_with("Page")) key = key == "PageDown" ? "N" : "V";
+    if (key == " ") key = "Space";
     if (key == "=") key = "+";  // The same key, without Shift, on many keyboards.
     const auto command = std::ranges::find(commands(), key, &Command::key);
     if (command != commands().end() && command->can_run(workspace)) command->run(workspace);

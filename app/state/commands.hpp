@@ -24,8 +24,9 @@ struct Command {
 /// In the order of the menus.
 std::span<const Command> commands();
 
-/// The table's Explain menu.
+/// Two of the table's menus.
 std::vector<Command> explain_commands();
+std::vector<Command> learn_commands();
 
 /// Whether the method on show can be about either a class or the chosen channel.
 bool has_subject_choice(const Workspace& workspace);

@@ -47,7 +47,7 @@ Comparison compare_layer(const Scene& scene, TensorId layer, int channel,
             {picture ? scene.name(layer) : name, coloured(part(values, channel), width, shared)});
     };
     add(other.title, other.picture, there);
-    add(scene.edits.changes_the_pass() ? "Changed" : scene.input.filename(), scene.picture, here);
+    add(scene.edits.changes_the_pass() ? "Changed" : scene.input_name(), scene.picture, here);
     comparison.pictures.push_back(
         {largest_change == 0 ? "No difference" : "Difference", difference});
 

@@ -72,7 +72,8 @@ std::vector<Command> explain_commands() {
           [](Workspace& w) { w.session.edit({.pinned = w.session.edits().pinned}); }, nullptr,
           [](const Workspace& w) { return w.session.edits().changes_the_pass(); }},
          {"Explain", "Pin this input to compare", "P", toggle_pin,
-          [](const Workspace& w) { return w.session.edits().pinned.has_value(); }, nullptr, true}});
+          [](const Workspace& w) { return w.session.edits().pinned.has_value(); },
+          [](const Workspace& w) { return w.session.edits().pinned || !w.scene().live; }, true}});
     return table;
 }
 

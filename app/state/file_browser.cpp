@@ -9,21 +9,15 @@
 namespace convscope::app {
 
 FileBrowser::FileBrowser(Dialog purpose, const Path& folder, std::string name)
-    : purpose_(purpose), folder_(folder), name_to_save_(std::move(name)) {
+    : purpose_(&purpose_of(purpose)), folder_(folder), name_to_save_(std::move(name)) {
     enter(folder);
-}
-
-std::string FileBrowser::extension() const {
-    if (purpose_ == Dialog::OpenModel) return ".onnx";
-    if (purpose_ == Dialog::OpenLabels) return ".txt";
-    return purpose_ == Dialog::SaveView ? ".png" : ".npz";
 }
 
 bool FileBrowser::lists(const Path& file) const {
     const std::string kind = extension_of(file);
-    if (takes_folders()) return looks_like_input(file);
-    return kind == extension() || (purpose_ == Dialog::OpenLabels &&
-                                   (kind == ".json" || kind == ".csv" || kind == ".names"));
+    if (!purpose_->extensions.empty()) return std::ranges::count(purpose_->extensions, kind) > 0;
+    return looks_like_input(file) || (purpose_->dialog == Dialog::OpenInput &&
+                                      (kind == kViewExtension || looks_like_video(file)));
 }
 
 void FileBrowser::enter(const Path& folder) try {
@@ -60,7 +54,8 @@ Path FileBrowser::typed_path() const {
 
 Path FileBrowser::target() const {
     Path path = typed_path();
-    if (is_saving() && extension_of(path) != extension()) path += extension();
+    if (is_saving() && extension_of(path) != purpose_->extensions[0])
+        path += purpose_->extensions[0];
     return path;
 }
 

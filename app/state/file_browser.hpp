@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "app/state/workspace.hpp"
+#include "app/state/file_purposes.hpp"
 
 namespace convscope::app {
 
@@ -22,13 +22,9 @@ public:
 
     std::string typed;  ///< A name within the folder, or a whole path.
 
-    Dialog purpose() const { return purpose_; }
-    bool is_saving() const {
-        return purpose_ == Dialog::SaveView || purpose_ == Dialog::ExportTensors;
-    }
-    bool takes_folders() const {
-        return purpose_ == Dialog::OpenInput || purpose_ == Dialog::ScanFolder;
-    }
+    const FilePurpose& purpose() const { return *purpose_; }
+    bool is_saving() const { return purpose_->kind == FilePurpose::Kind::Save; }
+    bool takes_folders() const { return purpose_->kind == FilePurpose::Kind::OpenFileOrFolder; }
     const Path& folder() const { return folder_; }
     const std::vector<Entry>& entries() const { return entries_; }
     std::optional<int> highlighted() const { return highlighted_; }
@@ -46,10 +42,10 @@ public:
 private:
     Path typed_path() const;
     Path target() const;
-    std::string extension() const;
+
     bool lists(const Path& file) const;
 
-    Dialog purpose_;
+    const FilePurpose* purpose_;
     Path folder_;
     std::vector<Entry> entries_;
     std::optional<int> highlighted_;

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "app/state/session.hpp"
+#include "app/state/errand.hpp"
 #include "engine/run/trial.hpp"
 
 namespace convscope::app {
@@ -27,17 +26,10 @@ public:
     const kernels::Ceilings* ceilings() const { return ceilings_; }
     const std::vector<Rung>& rungs() const { return rungs_; }
     /// Why the ladder stopped, if it failed.
-    const std::string& trouble() const { return trouble_; }
-    bool is_running() const { return running_ > 0; }
+    const std::string& trouble() const { return ladder_.trouble(); }
+    bool is_running() const { return sampling_.is_running() || ladder_.is_running(); }
 
 private:
-    using Flag = std::shared_ptr<std::atomic<bool>>;
-    /// Does one slice, and returns what the window's thread should do with its result, and whether
-    /// there is more.
-    using Slice = std::function<std::pair<Session::Reply, bool>()>;
-
-    /// Drops the job that had `flag` before.
-    void start(Flag& flag, Slice slice);
     void start_sampling(const Scene& scene);
     void start_ladder(const Scene& scene, int step);
     bool is_about(const Scene& scene) const;
@@ -49,10 +41,8 @@ private:
     const kernels::Ceilings* ceilings_ = nullptr;
     std::optional<int> ladder_step_;
     std::vector<Rung> rungs_;
-    std::string trouble_;
-    Flag sampling_dropped_;
-    Flag ladder_dropped_;
-    int running_ = 0;
+    Errand sampling_{session_};
+    Errand ladder_{session_};
 };
 
 }  // namespace convscope::app

@@ -65,7 +65,7 @@ SceneLoader::Source SceneLoader::source_of(const SceneRequest& request) const {
 
 std::shared_ptr<const LoadedModel> SceneLoader::model_for(const SceneRequest& request,
                                                           const Source& source) const {
-    if (!loaded_ || source != source_) {
+    if (!loaded_ || source != source_ || request.settings.weights != settings_.weights) {
         return with_samples(
             load_model(request.model, request.settings,
                        {.input_shape = source.example, .is_partial = request.is_partial}));
@@ -93,16 +93,21 @@ Scene SceneLoader::load(const SceneRequest& request) {
     // Starting CUDA takes about as long as loading ZFNet, so the two overlap.
     auto chosen_device = std::async(loaded_ ? std::launch::deferred : std::launch::async,
                                     choose_device, request.device);
-    const Source source = request.decoded ? source_ : source_of(request);
-    Scene scene{.loaded = model_for(request, source)};
+    const bool reads_nothing = request.is_minor && loaded_ && request.model == source_.name &&
+                               request.settings == settings_;
+    const Source source = reads_nothing ? source_ : source_of(request);
+    Scene scene{.as_stored = model_for(request, source)};
+    scene.loaded = as_trained(scene.as_stored, request.trained.get());
     const Model& model = scene.model();
-    const bool is_same_model = loaded_ && loaded_->model.graph == model.graph;
-    scene.input = input_for(request, *scene.loaded);
+    const bool is_same_model = loaded_ && loaded_->model.graph == scene.as_stored->model.graph;
+    scene.input = input_for(request, *scene.as_stored);
+    if (model.takes_images()) scene.live = request.live;
 
     const Device device = chosen_device.get();
     const Precision precision = device == Device::Cuda ? request.precision : Precision::Full;
-    const bool is_same_runner =
-        is_same_model && runner_->plan().device == device && runner_->plan().precision == precision;
+    const bool is_same_runner = runner_ && runner_->plan().graph == model.graph &&
+                                runner_->plan().device == device &&
+                                runner_->plan().precision == precision;
     const auto runner =
         is_same_runner
             ? runner_
@@ -113,11 +118,12 @@ Scene SceneLoader::load(const SceneRequest& request) {
         return ablation.tensor >= scene.graph().tensor_count() ||
                ablation.channel >= scene.layout(ablation.tensor).channels;
     });
-    const bool can_reuse = is_same_runner && scene.loaded == loaded_;
-    const PlainPass plain =
-        run_plain(scene.input, model, *runner,
-                  can_reuse && request.reuses_passes ? &plain_ : nullptr, request.decoded.get());
-    const PlainPass pinned = scene.edits.pinned ? run_plain(*scene.edits.pinned, model, *runner,
+    if (!model.takes_images()) scene.edits.distortion = {};
+    const bool can_reuse = is_same_runner && scene.loaded == shown_;
+    if (!can_reuse || (lab_ && &lab_->graph() != model.graph.get())) lab_.reset();
+    const PlainPass plain = run_plain({scene.input, scene.live}, model, *runner,
+                                      can_reuse && request.is_minor ? &plain_ : nullptr);
+    const PlainPass pinned = scene.edits.pinned ? run_plain({*scene.edits.pinned}, model, *runner,
                                                             can_reuse ? &pinned_ : nullptr)
                                                 : PlainPass{};
     scene.fed = scene.plain_input = plain.input;
@@ -127,7 +133,8 @@ Scene SceneLoader::load(const SceneRequest& request) {
     if (pinned.snapshot)
         scene.other = {pinned.file.filename(), picture_of(*pinned.input, model), pinned.snapshot};
 
-    loaded_ = scene.loaded;
+    loaded_ = scene.as_stored;
+    shown_ = scene.loaded;
     source_ = source;
     settings_ = request.settings;
     runner_ = runner;
@@ -136,24 +143,48 @@ Scene SceneLoader::load(const SceneRequest& request) {
     return scene;
 }
 
-SceneLoader::PlainPass SceneLoader::run_plain(const Path& file, const Model& model, Runner& runner,
-                                              const PlainPass* earlier, const Image* decoded) {
-    if (earlier && earlier->file == file) return *earlier;
+std::shared_ptr<const LoadedModel> SceneLoader::as_trained(
+    const std::shared_ptr<const LoadedModel>& stored, const Model* trained) const {
+    const Model& own = stored->model;
+    if (!trained || trained->file != own.file || trained->input().shape != own.input().shape ||
+        trained->graph->tensor_count() != own.graph->tensor_count()) {
+        return stored;
+    }
+    if (stored == loaded_ && shown_->model.graph == trained->graph) return shown_;
+    auto loaded = std::make_shared<LoadedModel>(*stored);
+    Model& model = loaded->model;
+    model.graph = trained->graph;
+    model.fingerprint = trained->fingerprint;
+    model.card.title += " (your run)";
+    model.card.training_data = trained->card.training_data;
+    model.card.accuracy = trained->card.accuracy;
+    return loaded;
+}
+
+SceneLoader::PlainPass SceneLoader::run_plain(PlainPass pass, const Model& model, Runner& runner,
+                                              const PlainPass* earlier) {
+    if (earlier && earlier->file == pass.file && earlier->live == pass.live) return *earlier;
     const auto prepared = [&] {
-        if (decoded)
-            return preprocess(*decoded, model.card.preprocessing,
+        if (pass.live)
+            return preprocess(pass.live->picture, model.card.preprocessing,
                               model.input().layout().as_picture());
-        return file == kZeros ? zeros_for(model) : load_input(file, model);
+        return pass.file == kZeros ? zeros_for(model) : load_input(pass.file, model);
     };
-    const auto input = std::make_shared<const Tensor>(prepared());
-    return {file, input, runner.inspect(input->values)};
+    pass.input = std::make_shared<const Tensor>(prepared());
+    pass.snapshot = runner.inspect(pass.input->values);
+    return pass;
 }
 
 /// `scene` comes with the plain pass.
-void SceneLoader::apply_edits(Scene& scene, Runner& runner) const {
+void SceneLoader::apply_edits(Scene& scene, Runner& runner) {
     const Model& model = scene.model();
     if (scene.edits.changes_the_pass()) {
         scene.other = {"Original", picture_of(*scene.fed, model), scene.snapshot};
+        if (scene.edits.distortion != Distortion{}) {
+            if (!lab_) lab_.emplace(model, runner.plan().device);
+            scene.fed =
+                std::make_shared<Tensor>(distorted(*lab_, *scene.fed, scene.edits.distortion));
+        }
         if (scene.edits.cover) scene.fed = covered(*scene.fed, model, *scene.edits.cover);
         scene.snapshot = runner.inspect(scene.fed->values, scene.edits.ablations);
     }
@@ -161,7 +192,9 @@ void SceneLoader::apply_edits(Scene& scene, Runner& runner) const {
                         ? picture_of(*scene.fed, model)
                         : picture_of(scene.snapshot->read(Graph::kInput), model);
     const Floats output = scene.snapshot->read(model.output()).values;
-    if (model.gives_classes()) scene.top = top_predictions(output, model.card.output, top_);
+    const bool is_blank = scene.live && scene.live->is_blank;
+    if (model.gives_classes() && !is_blank)
+        scene.top = top_predictions(output, model.card.output, top_);
     if (const MapLayout layout = scene.layout(model.output());
         !layout.is_vector() && model.left_out.empty()) {
         scene.output_picture = std::make_shared<Picture>(

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/model/predictions.hpp"
+#include "engine/play/distortion.hpp"
 #include "engine/run/devices.hpp"
 #include "engine/run/runner.hpp"
 
@@ -19,7 +20,18 @@ struct Edits {
     std::optional<kernels::Square> cover;  ///< Over the input, in the mean colour.
     std::optional<Path> pinned;            ///< Another input to compare with.
 
-    bool changes_the_pass() const { return !ablations.empty() || cover; }
+    Distortion distortion;
+
+    bool changes_the_pass() const {
+        return !ablations.empty() || cover || distortion != Distortion{};
+    }
+};
+
+/// A drawing, or a frame of a video.
+struct LiveInput {
+    std::string name;
+    Image picture;
+    bool is_blank = false;  ///< There is nothing to predict.
 };
 
 struct SceneRequest {
@@ -30,8 +42,10 @@ struct SceneRequest {
     ModelSettings settings;
     bool is_partial = false;
     Precision precision = Precision::Full;
-    std::shared_ptr<const Image> decoded;  ///< The input's pixels, if they need not be read.
-    bool reuses_passes = false;  ///< Only the edits changed, so the files need not be read again.
+    std::shared_ptr<const LiveInput> live;  ///< In place of the input file.
+    std::shared_ptr<const Model> trained;   ///< Its weights take the place of the model's own.
+    /// A change within the scene: no file is read again, and the notice stays.
+    bool is_minor = false;
 };
 
 struct Sample {
@@ -55,7 +69,9 @@ struct OtherPass {
 /// All that the window shows of one input going through one model. Never changes once made.
 struct Scene {
     std::shared_ptr<const LoadedModel> loaded;
+    std::shared_ptr<const LoadedModel> as_stored;  ///< The same, unless it is being trained.
     Path input;
+    std::shared_ptr<const LiveInput> live;
     std::optional<Image> picture;  ///< The input as the network sees it, if it is an image.
     std::shared_ptr<const Snapshot> snapshot;
     std::vector<Prediction> top;                    ///< Empty unless the model gives classes.
@@ -67,6 +83,7 @@ struct Scene {
     std::optional<OtherPass> other;
     std::vector<float> unedited_top;  ///< For each of `top`, if the edits change the pass.
 
+    std::string input_name() const { return live ? live->name : input.filename().string(); }
     const Model& model() const { return loaded->model; }
     const Graph& graph() const { return *loaded->model.graph; }
     Device device() const { return snapshot->plan().device; }
@@ -84,6 +101,7 @@ public:
 private:
     struct PlainPass {
         Path file;
+        std::shared_ptr<const LiveInput> live;
         std::shared_ptr<const Tensor> input;
         std::shared_ptr<const Snapshot> snapshot;
     };
@@ -104,14 +122,19 @@ private:
     std::shared_ptr<const LoadedModel> model_for(const SceneRequest& request,
                                                  const Source& source) const;
     Path input_for(const SceneRequest& request, const LoadedModel& loaded) const;
-    static PlainPass run_plain(const Path& file, const Model& model, Runner& runner,
-                               const PlainPass* earlier, const Image* decoded = nullptr);
-    void apply_edits(Scene& scene, Runner& runner) const;
+    std::shared_ptr<const LoadedModel> as_trained(const std::shared_ptr<const LoadedModel>& stored,
+                                                  const Model* trained) const;
+    /// `pass` names the input.
+    static PlainPass run_plain(PlainPass pass, const Model& model, Runner& runner,
+                               const PlainPass* earlier);
+    void apply_edits(Scene& scene, Runner& runner);
 
     int top_;
     PlainPass plain_;
     PlainPass pinned_;
     std::shared_ptr<const LoadedModel> loaded_;
+    std::shared_ptr<const LoadedModel> shown_;
+    std::optional<Lab> lab_;  ///< For distortions of the model on show.
     Source source_;
     ModelSettings settings_;
     std::shared_ptr<Runner> runner_;

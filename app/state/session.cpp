@@ -43,6 +43,7 @@ void Session::want_model(SceneRequest& request, const std::string& name) const {
     const auto earlier = earlier_.find(name);
     request.model = name;
     request.edits = {};
+    request.trained = earlier == earlier_.end() ? nullptr : earlier->second.trained;
     request.settings = earlier == earlier_.end() ? ModelSettings{} : earlier->second.settings;
     request.is_partial = earlier != earlier_.end() && earlier->second.is_partial;
 }
@@ -58,7 +59,10 @@ void Session::want(std::span<const Path> paths) {
         }
     }
     std::vector<Path> files = expand_inputs(inputs);
-    if (!files.empty()) request.input = files.front();
+    if (!files.empty()) {
+        request.input = files.front();
+        request.live.reset();
+    }
     // A single file brings its folder along only once it has loaded.
     if (files.size() > 1) playlist_ = Playlist(std::move(files));
     wanted_ = request;
@@ -75,6 +79,7 @@ void Session::open(std::span<const Path> paths) {
 
 void Session::step_input(int distance) {
     wanted_.input = playlist_.step(distance);
+    wanted_.live.reset();
     ask();
 }
 
@@ -105,10 +110,23 @@ void Session::use_precision(Precision precision) {
     ask();
 }
 
-void Session::show_now(std::shared_ptr<const Image> decoded) {
-    wanted_.decoded = std::move(decoded);
+void Session::use_scene(const std::string& model, const ModelSettings& settings, bool is_partial,
+                        const std::optional<Path>& input) {
+    wanted_ = {model, wanted_.device, input, {}, settings, is_partial, wanted_.precision};
     ask();
-    while (answered_ < asked_) wait_for_answer();
+}
+
+void Session::use_live(std::shared_ptr<const LiveInput> live) {
+    if (live == wanted_.live) return;
+    wanted_.live = std::move(live);
+    ask(true);
+}
+
+void Session::use_trained(std::shared_ptr<const Model> trained) {
+    if (trained && trained->name != wanted_.model) return;
+    if (trained == wanted_.trained) return;
+    wanted_.trained = std::move(trained);
+    ask(true);
 }
 
 void Session::edit(Edits edits) {
@@ -117,8 +135,10 @@ void Session::edit(Edits edits) {
     ask(true);
 }
 
-void Session::ask(bool reuses_passes) {
-    wanted_.reuses_passes = reuses_passes;
+void Session::ask(bool is_minor) {
+    // This may replace a request that has not begun, and must then do its work too.
+    wanted_.is_minor = is_minor && answered_ >= last_major_;
+    if (!wanted_.is_minor) last_major_ = asked_ + 1;
     worker_.request([this, ticket = ++asked_, request = wanted_] {
         try {
             auto scene = std::make_shared<const Scene>(loader_.load(request));
@@ -140,25 +160,35 @@ void Session::wait_for_answer() {
 }
 
 void Session::show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene) {
-    const bool is_new_model = !scene_ || scene_->loaded != scene->loaded;
+    const bool is_new_model = !scene_ || scene_->as_stored != scene->as_stored;
     answered_ = ticket;
     scene_ = std::move(scene);
-    shown_ = {request.model,    request.device,     scene_->input,    scene_->edits,
-              request.settings, request.is_partial, request.precision};
+    shown_ = {request.model,     request.device,   scene_->input,
+              scene_->edits,     request.settings, request.is_partial,
+              request.precision, scene_->live,     request.trained};
     earlier_[request.model] = shown_;
     if (ticket == asked_) {
         wanted_ = shown_;
         playlist_.follow(scene_->input);
     }
     if (std::ranges::count(models_, request.model) == 0) models_.push_back(request.model);
-    notice_.reset();
+    if (!request.is_minor) notice_.reset();
     const std::vector<std::string> warnings = scene_->model().warnings();
     if (!is_new_model || warnings.empty()) return;
-    post({.text = fmt::format("{}.", fmt::join(warnings, ". ")), .is_about_settings = true});
+    Notice notice{.text = fmt::format("{}.", fmt::join(warnings, ". ")), .is_about_settings = true};
     // The input panel goes on saying that it is a guess.
-    if (warnings.size() == 1 && scene_->model().guessed.values) {
-        notice_.value().expires = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+    if (warnings.size() == 1 && scene_->model().guessed.values)
+        notice.expires = Clock::now() + std::chrono::seconds(20);
+    post(notice);
+}
+
+void Session::post(Notice notice) {
+    if (const auto expires = notice.expires) {
+        timers_.emplace(*expires, [this, expires] {
+            if (notice_ && notice_->expires == expires) notice_.reset();
+        });
     }
+    notice_ = std::move(notice);
 }
 
 void Session::fail(int ticket, SceneRequest request, const std::exception_ptr& error) try {
@@ -214,10 +244,16 @@ void Session::send(Reply reply) {
 
 bool Session::poll() {
     std::unique_lock lock(mutex_);
-    const std::vector<Reply> replies = std::exchange(replies_, {});
+    std::vector<Reply> replies = std::exchange(replies_, {});
     lock.unlock();
+    while (!timers_.empty() && timers_.begin()->first <= Clock::now())
+        replies.push_back(std::move(timers_.extract(timers_.begin()).mapped()));
     for (const Reply& reply : replies) reply();
     return !replies.empty();
+}
+
+std::optional<Session::Clock::time_point> Session::next_timer() const {
+    return timers_.empty() ? std::nullopt : std::optional(timers_.begin()->first);
 }
 
 void Session::on_result(std::function<void()> wake) {

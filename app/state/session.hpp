@@ -35,7 +35,8 @@ public:
     const std::optional<Notice>& notice() const { return notice_; }
     /// The built-in models, and the files that have been opened.
     const std::vector<std::string>& models() const { return models_; }
-    bool is_busy() const { return answered_ < asked_ || saves_running_ > 0; }
+    bool is_waiting() const { return answered_ < asked_; }
+    bool is_busy() const { return is_waiting() || saves_running_ > 0; }
 
     /// Images, folders, tensors or an ONNX model, as the user dropped or chose them.
     void open(std::span<const Path> paths);
@@ -43,8 +44,18 @@ public:
     void use_model(const std::string& name);
     void use_device(DeviceChoice device);
     void use_precision(Precision precision);
-    /// Feeds these pixels in place of the input file's, and waits for the scene.
-    void show_now(std::shared_ptr<const Image> decoded);
+    /// All at once, with no edits. By default the input is the model's first sample.
+    void use_scene(const std::string& model, const ModelSettings& settings, bool is_partial,
+                   const std::optional<Path>& input);
+    /// Null goes back to the input file.
+    void use_live(std::shared_ptr<const LiveInput> live);
+    bool has_live_input() const { return wanted_.live != nullptr; }
+    /// Null goes back to the model's own weights.
+    void use_trained(std::shared_ptr<const Model> trained);
+    /// Holds up the window until the last request has been answered.
+    void wait() {
+        while (is_waiting()) wait_for_answer();
+    }
     void run_again() { ask(); }
 
     /// What the user has set for this model, as last asked for.
@@ -59,8 +70,10 @@ public:
 
     void export_tensors(const Path& file);
     void save_picture(const Path& file, Image picture);
+    /// Has the worker call `write`, and says how it went.
+    void save(const Path& file, std::function<void()> write);
 
-    void post(Notice notice) { notice_ = std::move(notice); }
+    void post(Notice notice);
     void dismiss_notice() { notice_.reset(); }
 
     /// Takes in what the worker has finished. Returns whether there was anything.
@@ -76,14 +89,21 @@ public:
     /// From the worker: has `poll` run `reply` on the window's thread.
     void send(Reply reply);
 
+    using Clock = std::chrono::steady_clock;
+    /// Has `poll` run `reply` once the time has passed.
+    void after(Clock::duration delay, Reply reply) {
+        timers_.emplace(Clock::now() + delay, std::move(reply));
+    }
+    /// When `poll` next has something to do, if the worker sends nothing.
+    std::optional<Clock::time_point> next_timer() const;
+
 private:
     void want(std::span<const Path> paths);
     void want_model(SceneRequest& request, const std::string& name) const;
-    void ask(bool reuses_passes = false);
+    void ask(bool is_minor = false);
     void wait_for_answer();
     void show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene);
     void fail(int ticket, SceneRequest request, const std::exception_ptr& error);
-    void save(const Path& file, std::function<void()> write);
 
     SceneRequest wanted_;
     SceneRequest shown_;
@@ -92,8 +112,10 @@ private:
     std::optional<Notice> notice_;
     std::vector<std::string> models_;
     std::map<std::string, SceneRequest> earlier_;  ///< How each model was last shown.
+    std::multimap<Clock::time_point, Reply> timers_;
     int asked_ = 0;
     int answered_ = 0;
+    int last_major_ = 0;  ///< The last request that was not minor.
     int saves_running_ = 0;
 
     std::mutex mutex_;  // Guards the next two.

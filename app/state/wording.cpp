@@ -48,6 +48,15 @@ std::string channel_title(const Scene& scene, TensorId tensor, int channel) {
     return fmt::format("{} {}", scene.layout(tensor).is_vector() ? "Unit" : "Channel", channel);
 }
 
+std::string unit_title(const Scene& scene, const Unit& unit, bool is_short) {
+    const MapLayout layout = scene.layout(unit.tensor);
+    std::string channel = channel_title(scene, unit.tensor, unit.channel);
+    if (layout.is_vector()) return channel;
+    const auto [row, column] = std::div(unit.position, layout.width);
+    return is_short ? fmt::format("{} at {}, {}", unit.channel, row, column)
+                    : fmt::format("{}, row {}, column {}", channel, row, column);
+}
+
 std::string short_name(std::string_view name) {
     if (name.ends_with(":0")) name.remove_suffix(2);
     // PyTorch writes "/layer1/layer1.0/conv1/Conv_output_0"; the module before the operator says

@@ -25,6 +25,9 @@ std::string format_layout(const MapLayout& layout, bool is_short = false);
 /// "Channel 37", "Unit 12", or the class's name if the unit stands for one.
 std::string channel_title(const Scene& scene, TensorId tensor, int channel);
 
+/// "Channel 37, row 4, column 9", or as channel_title for a vector; if `is_short`, "37 at 4, 9".
+std::string unit_title(const Scene& scene, const Unit& unit, bool is_short = false);
+
 /// Whether the tensor's units are the model's classes.
 bool holds_classes(const Scene& scene, TensorId tensor);
 

@@ -24,11 +24,54 @@ TensorId opening_layer(const Graph& graph) {
     return first->output;
 }
 
+bool is_view_file(const Path& path) {
+    return extension_of(path) == kViewExtension;
+}
+
+bool is_for_session(const Path& path) {
+    return !is_view_file(path) && !looks_like_video(path);
+}
+
+template <class Predicate>
+std::vector<Path> those_of(std::span<const Path> paths, Predicate predicate) {
+    std::vector<Path> some;
+    std::ranges::copy_if(paths, std::back_inserter(some), predicate);
+    return some;
+}
+
+/// A saved view's model is loaded at once, in place of the default.
+Launch first_scene_of(Launch launch) {
+    if (const std::vector<Path> files = those_of(launch.inputs, is_view_file); !files.empty()) {
+        const SavedView view = read_views(files.front()).front();
+        launch.model = view.model;
+        launch.settings = view.model_settings;
+        launch.is_partial = view.is_partial;
+    }
+    launch.inputs = those_of(launch.inputs, is_for_session);
+    return launch;
+}
+
 }  // namespace
 
 Workspace::Workspace(const Launch& launch, const ViewSettings& initial)
-    : session(launch), settings(initial) {
+    : session(first_scene_of(launch)), settings(initial) {
     start_on_first_relu();
+    open_or_throw(those_of(launch.inputs, std::not_fn(is_for_session)));
+    session.wait();
+    lesson.follow_scene();
+}
+
+void Workspace::open_or_throw(std::span<const Path> paths) {
+    if (const auto files = those_of(paths, is_for_session); !files.empty()) session.open(files);
+    if (const auto views = those_of(paths, is_view_file); !views.empty()) lesson.open(views);
+    if (const auto videos = those_of(paths, looks_like_video); !videos.empty())
+        live.play(videos.front());
+}
+
+void Workspace::open(std::span<const Path> paths) try {
+    open_or_throw(paths);
+} catch (const InputError& error) {
+    session.post({error_line(error), true});
 }
 
 void Workspace::start_on_first_relu() {
@@ -106,6 +149,40 @@ void Workspace::select_by_name(const std::optional<std::string>& layer,
     select_channel(*channel);
 }
 
+Unit Workspace::unit() const {
+    return {layer_, channel_,
+            explain.position.value_or(scene().snapshot->statistics(layer_)[channel_].peak)};
+}
+
+void Workspace::go_to(const Unit& unit) {
+    select_layer(unit.tensor);
+    select_channel(unit.channel);
+    explain.position = unit.position;
+}
+
+void Workspace::move_unit(int down, int right) {
+    const MapLayout size = layout();
+    if (size.channels == 0) return;
+    if (size.is_vector())
+        return select_channel((channel_ + down + right + size.channels) % size.channels);
+    explain.position = (unit().position + down * size.width + right + size.plane()) % size.plane();
+}
+
+void Workspace::slide(bool slides) {
+    is_sliding_ = slides;
+    if (++slide_turn_; slides) slide_on(slide_turn_);
+}
+
+void Workspace::slide_on(int turn) {
+    session.after(std::chrono::milliseconds(300), [this, turn] {
+        if (turn != slide_turn_) return;
+        is_sliding_ = settings.view == View::Arithmetic;
+        if (!is_sliding_) return;
+        move_unit(0, 1);
+        slide_on(turn);
+    });
+}
+
 void Workspace::select_unit(const Probe& clicked) {
     select_channel(clicked.unit.channel);
     if (clicked.is_exact) explain.position = clicked.unit.position;
@@ -155,6 +232,9 @@ std::optional<Question> Workspace::question() const {
 }
 
 void Workspace::update_background_work() {
+    live.feed();
+    sweeper.want(settings.view == View::Distort ? std::optional(knob) : std::nullopt);
+    if (settings.view == View::Evolve && !evolution.has_begun()) evolution.reset();
     explainer.want(question());
     profiler.want(settings.view == View::Kernel ? step_making(scene().snapshot->plan(), layer_)
                                                 : std::nullopt);
@@ -191,8 +271,11 @@ void Workspace::follow_model(const Scene& before) {
 bool Workspace::poll() {
     const std::shared_ptr<const Scene> before = session.scene();
     if (!session.poll()) return false;
-    if (scene().loaded != before->loaded) follow_model(*before);
+    if (scene().as_stored != before->as_stored) follow_model(*before);
     if (scene().input != before->input) explain.position.reset();
+    training.follow_scene();
+    lesson.follow_scene();
+    live.feed();
     return true;
 }
 

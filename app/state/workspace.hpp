@@ -5,12 +5,17 @@
 #include <vector>
 
 #include "app/state/downloader.hpp"
+#include "app/state/evolution_run.hpp"
 #include "app/state/explain_choices.hpp"
 #include "app/state/explainer.hpp"
 #include "app/state/grid.hpp"
+#include "app/state/lesson.hpp"
+#include "app/state/live_feed.hpp"
 #include "app/state/profiler.hpp"
 #include "app/state/session.hpp"
+#include "app/state/sweeper.hpp"
 #include "app/state/time_span.hpp"
+#include "app/state/training_run.hpp"
 #include "app/state/view_settings.hpp"
 
 namespace convscope::app {
@@ -19,7 +24,12 @@ enum class Dialog : std::uint8_t {
     None,
     OpenInput,
     OpenModel,
+    SavePicture,
     SaveView,
+    TrainingData,
+    SaveTrained,
+    OpenIndividual,
+    SaveIndividual,
     ExportTensors,
     ScanFolder,
     FindClass,
@@ -50,6 +60,12 @@ public:
     Explainer explainer{session};
     Downloader downloader{session};
     Profiler profiler{session};
+    LiveFeed live{session};
+    Sweeper sweeper{session};
+    TrainingRun training{session};
+    EvolutionRun evolution{session};
+    Lesson lesson{*this};
+    Knob knob = Knob::Right;  ///< The one that is swept.
     ExplainChoices explain;
     std::optional<Probe> probe;
     ViewSettings settings;
@@ -65,6 +81,9 @@ public:
     int channel() const { return channel_; }
     MapLayout layout() const { return scene().layout(layer_); }
 
+    /// Anything that can be dropped on the window. A failure becomes a notice.
+    void open(std::span<const Path> paths);
+
     /// The layer's channels in the order of the settings.
     std::vector<int> ordered_channels() const;
     /// The channel that stands for a tensor: the chosen one if it is the same feature there, and
@@ -79,13 +98,22 @@ public:
     /// As the command line asks. Throws an InputError if there is no such layer or channel.
     void select_by_name(const std::optional<std::string>& layer, std::optional<int> channel);
 
+    /// The chosen value, or else the channel's largest.
+    Unit unit() const;
+    void go_to(const Unit& unit);
+    /// Within the map, or among a vector's units.
+    void move_unit(int down, int right);
+    /// Has the chosen value move on by itself, while its arithmetic is on show.
+    void slide(bool slides);
+    bool is_sliding() const { return is_sliding_; }
+
     /// Also chooses the value, for the methods that explain one.
     void select_unit(const Probe& clicked);
     /// Shows the explanation of a class, by the present method if that takes one.
     void explain_class(int index);
     /// Whether the explanation on show is about a class.
     bool explains_class() const;
-    /// Has the explainer and the profiler follow the view. Call it after every frame.
+    /// Has the background jobs follow the view. Call it after every frame.
     void update_background_work();
 
     /// The factor on the chosen channel.
@@ -93,7 +121,13 @@ public:
     void set_strength(float factor);
 
     bool is_busy() const {
-        return session.is_busy() || explainer.is_running() || profiler.is_running();
+        return session.is_busy() || explainer.is_running() || profiler.is_running() ||
+               live.has_unsent() || sweeper.errand().is_running() || training.is_working() ||
+               evolution.is_working();
+    }
+
+    bool is_streaming() const {
+        return live.video() || training.is_running() || evolution.is_running() || is_sliding_;
     }
 
     /// Takes in the worker's results. Returns whether there were any.
@@ -102,11 +136,15 @@ public:
 private:
     int most_active_channel(TensorId tensor) const;
     void start_on_first_relu();
+    void open_or_throw(std::span<const Path> paths);
+    void slide_on(int turn);
     void follow_model(const Scene& before);
     std::optional<Question> question() const;
 
     TensorId layer_ = 0;
     int channel_ = 0;
+    bool is_sliding_ = false;
+    int slide_turn_ = 0;  ///< Lets a timer see that it has been overtaken.
 };
 
 }  // namespace convscope::app

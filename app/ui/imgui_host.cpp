@@ -2,6 +2,8 @@
 
 #include <glad/gl.h>
 
+#include <utility>
+
 #include <imgui_impl_glfw.h>
 #include <imgui_impl_opengl3.h>
 
@@ -13,7 +15,8 @@ ImGuiHost::ImGuiHost(const Window& window) {
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
     io.ConfigInputTextCursorBlink = false;  // Blinking would need frames while nothing happens.
-    faces_ = load_faces(window.scale());
+    scale_ = window.scale();
+    faces_ = load_faces(scale_);
     ImGui_ImplGlfw_InitForOpenGL(window.handle(), true);
     ImGui_ImplOpenGL3_Init("#version 330 core");
 }
@@ -22,6 +25,14 @@ ImGuiHost::~ImGuiHost() {
     ImGui_ImplOpenGL3_Shutdown();
     ImGui_ImplGlfw_Shutdown();
     ImGui::DestroyContext();
+}
+
+void ImGuiHost::use_scale(float scale) {
+    if (std::exchange(scale_, scale) == scale) return;
+    // The next frame makes them again, with the new fonts' texture.
+    ImGui_ImplOpenGL3_DestroyDeviceObjects();
+    ImGui::GetIO().Fonts->Clear();
+    faces_ = load_faces(scale);
 }
 
 void ImGuiHost::begin_frame(bool with_cursor, bool asks_window) {

@@ -15,6 +15,10 @@ public:
 
     const Faces& faces() const { return faces_; }
 
+    float scale() const { return scale_; }
+    /// Between frames.
+    void use_scale(float scale);
+
     /// Asking the window for its size and the cursor takes several round trips to the display.
     static void begin_frame(bool with_cursor, bool asks_window);
     /// Draws the last finished frame into the current target.
@@ -22,6 +26,7 @@ public:
 
 private:
     Faces faces_;
+    float scale_ = 1;
 };
 
 }  // namespace convscope::app

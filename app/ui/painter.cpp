@@ -78,6 +78,17 @@ void Painter::line(Point from, Point to, Colour colour, float points) const {
     draw_list().AddLine(to_imgui(from), to_imgui(to), colour, std::max(px(points), 1.0F));
 }
 
+void Painter::polyline(std::span<const Point> corners, Colour colour, float points) const {
+    for (std::size_t i = 1; i < corners.size(); ++i)
+        draw_list().AddLine(to_imgui(corners[i - 1]), to_imgui(corners[i]), colour,
+                            points * scale_);
+}
+
+void Painter::dot(Point centre, float radius_points, Colour colour) const {
+    draw_list().AddCircleFilled(to_imgui(centre + Point{0.5F, 0.5F}), radius_points * scale_,
+                                colour);
+}
+
 void Painter::picture(const Rect& rect, unsigned texture, const Rect& part, Colour tint) {
     draw_list().AddImage(compat::texture_id(texture), to_imgui(rect.origin()), to_imgui(rect.end()),
                          to_imgui(part.origin()), to_imgui(part.end()), tint);

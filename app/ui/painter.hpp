@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "app/state/geometry.hpp"
@@ -42,6 +43,8 @@ public:
     /// Just outside the rect.
     void outline(const Rect& rect, Colour colour, float points, float rounding_points = 0) const;
     void line(Point from, Point to, Colour colour, float points = 1) const;
+    void polyline(std::span<const Point> corners, Colour colour, float points) const;
+    void dot(Point centre, float radius_points, Colour colour) const;
     /// An S-shaped curve that is level at both ends.
     void bend(Point from, Point to, Colour colour, float points = 1) const;
     /// `part` is in shares of the texture.

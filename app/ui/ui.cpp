@@ -67,12 +67,20 @@ void Ui::scrolling(const std::string& id, const Rect& rect, Point content,
     ImGui::EndChild();
 }
 
-Touch Ui::area(const std::string& id, const Rect& rect) {
+Touch Ui::area(const std::string& id, const Rect& rect, bool takes_right_button) {
     mark(id, rect);
     ImGui::SetCursorScreenPos(to_imgui(rect.origin()));
     const bool clicked = ImGui::InvisibleButton(
-        id.c_str(), {std::max(rect.width, 1.0F), std::max(rect.height, 1.0F)});
+        id.c_str(), {std::max(rect.width, 1.0F), std::max(rect.height, 1.0F)},
+        ImGuiButtonFlags_MouseButtonLeft |
+            (takes_right_button ? ImGuiButtonFlags_MouseButtonRight : 0));
     return {ImGui::IsItemHovered(), clicked};
+}
+
+void Ui::text_or_tip(const std::string& id, const Rect& rect, std::string_view words, Font font,
+                     Colour colour) {
+    text(rect, words, font, colour);
+    if (text_width(words, font) > rect.width && area(id, rect).hovered) tooltip({}, words);
 }
 
 Touch Ui::row(const std::string& id, const Rect& rect, bool is_selected) {
@@ -98,6 +106,14 @@ bool Ui::main_button(const std::string& id, const Rect& rect, std::string_view l
     fill(rect, with_opacity(colours.accent, touch.hovered ? 0.85F : 1), kRounding);
     text(rect, label, Font::Caption, colours.on_accent, Align::Centre);
     return touch.clicked;
+}
+
+int Ui::stepper(const std::string& id, Rect& row, std::string_view what, bool is_enabled) {
+    const bool next = button(id + ".next", row.cut_right(row.height, px(4)),
+                             {"→", "Next " + std::string(what)}, is_enabled);
+    const bool previous = button(id + ".previous", row.cut_right(row.height, px(kGap)),
+                                 {"←", "Previous " + std::string(what)}, is_enabled);
+    return (next ? 1 : 0) - (previous ? 1 : 0);
 }
 
 float Ui::segment_width(const Choice& choice) const {
@@ -139,8 +155,12 @@ int Ui::slider(const std::string& id, const Rect& rect, std::string_view label, 
             low + static_cast<int>(std::lround(std::clamp(share, 0.0F, 1.0F) * span)), low, high);
     }
     fill(rect, touch.hovered ? colours.hover : colours.control, kRounding);
-    const float filled = std::clamp(rect.width * (value - low) / span, px(kRounding), rect.width);
-    fill({rect.left, rect.top, filled, rect.height}, with_opacity(colours.accent, 0.3F), kRounding);
+    // The bar grows from zero, wherever that lies.
+    const auto [from, to] = std::minmax({std::clamp(0, low, high), std::clamp(value, low, high)});
+    const float filled = std::max(rect.width * (to - from) / span, px(kRounding));
+    const float left = std::min(rect.width * (from - low) / span, rect.width - filled);
+    fill({rect.left + left, rect.top, filled, rect.height}, with_opacity(colours.accent, 0.3F),
+         kRounding);
     text(rect, label, Font::Small, colours.text, Align::Centre);
     return value;
 }

@@ -42,13 +42,19 @@ public:
     void scrolling(const std::string& id, const Rect& rect, Point content,
                    const std::function<void(Rect)>& draw);
 
-    Touch area(const std::string& id, const Rect& rect);
+    Touch area(const std::string& id, const Rect& rect, bool takes_right_button = false);
+    /// One line, with a tooltip that holds all of it if it is cut short.
+    void text_or_tip(const std::string& id, const Rect& rect, std::string_view words, Font font,
+                     Colour colour);
     /// An area that lights up under the cursor, or stays lit if it is selected.
     Touch row(const std::string& id, const Rect& rect, bool is_selected);
     bool button(const std::string& id, const Rect& rect, const Choice& choice,
                 bool is_enabled = true);
     bool main_button(const std::string& id, const Rect& rect, std::string_view label,
                      bool is_enabled = true);
+
+    /// Two arrows from the right of `row`. Returns -1 or 1 for a click, and otherwise 0.
+    int stepper(const std::string& id, Rect& row, std::string_view what, bool is_enabled);
 
     float segments_width(std::span<const Choice> choices) const;
     /// One of a few, side by side. `value` is an enum whose order is that of `choices`.

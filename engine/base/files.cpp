@@ -98,4 +98,12 @@ std::string extension_of(const Path& file) {
     return ascii_lowercase(file.extension().native());
 }
 
+void require_writable(const Path& file) {
+    const Path folder = std::filesystem::absolute(file).parent_path();
+    if (is_folder(file)) throw FileError(file, "this is a folder");
+    if (access(folder.c_str(), W_OK | X_OK) != 0) {
+        throw FileError(file, "cannot be written: " + std::generic_category().message(errno));
+    }
+}
+
 }  // namespace convscope

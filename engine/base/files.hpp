@@ -17,6 +17,9 @@ constexpr std::uintmax_t kLargestFileBytes = (std::uintmax_t{1} << 31) - 1;
 /// Throws a FileError unless `file` is a readable file with something in it.
 void require_readable(const Path& file);
 
+/// Throws a FileError unless a file could be made there, so that long work is not done in vain.
+void require_writable(const Path& file);
+
 std::string read_file(const Path& file);
 
 /// Has `write` make a file under another name, then moves it into place: a failure leaves no

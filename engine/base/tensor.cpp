@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <new>
 #include <numeric>
 
@@ -86,6 +87,14 @@ float largest_finite_magnitude(std::span<const float> values) {
         if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
     }
     return largest;
+}
+
+bool all_finite(std::span<const float> values) {
+    int others = 0;  // Counted, with no early exit, so that the loop vectorises.
+    for (const float value : values) {
+        others += std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
+    }
+    return others == 0;
 }
 
 }  // namespace convscope

@@ -59,4 +59,6 @@ Tensor transposed(const Tensor& tensor, const Shape& order);
 
 float largest_finite_magnitude(std::span<const float> values);
 
+bool all_finite(std::span<const float> values);
+
 }  // namespace convscope

@@ -49,6 +49,8 @@ struct Unit {
     TensorId tensor = 0;
     int channel = 0;
     int position = 0;
+
+    bool operator==(const Unit&) const = default;
 };
 
 struct Patch {

@@ -54,6 +54,8 @@ const Wording* wording_of_type(const std::string& type) {
         {"Pad", {"Pad", "Adds a border round its input."}},
         {"QuantizeLinear", {"Quantise", "Rounds each value to one of a few whole-number levels."}},
         {"Resize", resize},
+        {"ScaledTanh",
+         {"Scaled tanh", "Squeezes each value along an S-shaped curve that is even about zero."}},
         {"Sigmoid", {"Sigmoid", "Squeezes each value into 0 to 1 along an S-shaped curve."}},
         {"Slice", part},
         {"SpaceToDepth", {"Space to depth", "Deals each map out into several smaller ones."}},

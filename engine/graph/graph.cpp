@@ -100,4 +100,17 @@ std::int64_t Graph::parameter_count() const {
     return static_cast<std::int64_t>(count);
 }
 
+std::shared_ptr<const Graph> with_parameters(const Graph& graph, const LayerParameters& layers) {
+    auto copy = std::make_shared<Graph>(graph);
+    for (const auto& [tensor, parameters] : layers) {
+        Operator& op = copy->nodes[tensor - 1].op;
+        if (auto* conv = std::get_if<op::Conv>(&op)) {
+            conv->parameters = parameters;
+        } else {
+            std::get<op::Dense>(op) = {parameters, all_finite(parameters.weights->values)};
+        }
+    }
+    return copy;
+}
+
 }  // namespace convscope

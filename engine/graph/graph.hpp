@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -100,5 +101,11 @@ struct Graph {
     std::vector<const Node*> consumers(TensorId tensor) const;
     std::int64_t parameter_count() const;
 };
+
+/// By the tensor that a convolution or dense layer makes.
+using LayerParameters = std::map<TensorId, Parameters>;
+
+/// A copy in which those layers have other parameters, of the same shapes.
+std::shared_ptr<const Graph> with_parameters(const Graph& graph, const LayerParameters& layers);
 
 }  // namespace convscope

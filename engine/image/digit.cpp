@@ -94,7 +94,7 @@ Image centred_by_mass(const Image& digit, int width, int height) {
     }
     // MNIST's centres of mass lie on pixel 14 of 0..27, half a pixel past the true middle.
     const auto start = [=](double moment, int size) {
-        return static_cast<int>(std::lround(moment / std::max(mass, 1.0))) - size / 2;
+        return static_cast<int>(std::lround(moment / std::max(mass, 1.0))) - (size + 1) / 2;
     };
     return cut(digit, {start(moment_x, width), start(moment_y, height), width, height});
 }

@@ -105,6 +105,8 @@ Json preprocessing_of(const ModelSettings& settings) {
     return json;
 }
 
+}  // namespace
+
 std::string card_text(const ModelSettings& settings, const Path& folder) {
     Json json{{"format", kCardFormat}, {"preprocessing", preprocessing_of(settings)}};
     if (settings.output) json["output"] = kOutputKindNames[static_cast<int>(*settings.output)];
@@ -123,8 +125,6 @@ std::string card_text(const ModelSettings& settings, const Path& folder) {
     }
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
-
-}  // namespace
 
 ModelSettings parse_card(std::string_view text, const Path& folder) try {
     Fields fields(parse_json(text));

@@ -9,6 +9,7 @@ namespace convscope {
 
 /// The name of a file of labels is taken from `folder`.
 ModelSettings parse_card(std::string_view text, const Path& folder);
+std::string card_text(const ModelSettings& settings, const Path& folder);
 
 /// `name.convscope.json` for `name.onnx`.
 Path card_file_of(const Path& model);

@@ -14,6 +14,8 @@
 namespace convscope {
 namespace {
 
+constexpr int kWidestBorder = 4;
+
 /// Finds a class by its label, its id or its number.
 class ClassFinder {
 public:
@@ -71,16 +73,16 @@ Dataset of_files(std::vector<Path> files, std::vector<int> labels, const Model& 
             }};
 }
 
-/// The IDX file in `folder` whose name holds both words, as in "t10k-labels-idx1-ubyte.gz".
-std::optional<Path> find_idx(const Path& folder, const std::string& set, const std::string& kind) {
-    for (const Path& file : list_folder(folder)) {
-        const std::string name = file.filename();
-        if (name.starts_with(set + kind) && name.find("idx") != std::string::npos &&
-            !is_folder(file)) {
-            return file;
-        }
+/// LeNets take 29 or 32 pixels. An odd border has its extra row on top and its column on the left.
+Image framed(const IdxArray& images, int item, const MapLayout& frame) {
+    const auto height = static_cast<int>(images.shape[1]);
+    const auto width = static_cast<int>(images.shape[2]);
+    Image digit = Image::black(frame.width, frame.height, 1);
+    for (int y = 0; y < height; ++y) {
+        std::copy_n(images.bytes.data() + (item * height + y) * width, width,
+                    digit.at((frame.width - width + 1) / 2, y + (frame.height - height + 1) / 2));
     }
-    return std::nullopt;
+    return digit;
 }
 
 Dataset open_idx(const Path& images_file, const Model& model) {
@@ -97,7 +99,12 @@ Dataset open_idx(const Path& images_file, const Model& model) {
                                     format_shape(images->shape), format_shape(labels.shape)));
     }
     const Shape shape{1, 1, images->shape[1], images->shape[2]};
-    if (!model.takes_images() || model.input().layout().as_picture() != shape) {
+    const MapLayout input = model.input().layout();
+    const auto is_near = [](std::int64_t size, int wanted) {
+        return size <= wanted && wanted <= size + kWidestBorder;
+    };
+    if (!model.takes_images() || input.channels != 1 || !is_near(shape[2], input.height) ||
+        !is_near(shape[3], input.width)) {
         throw FileError(images_file,
                         fmt::format("the images are {}, and {} takes {}", format_shape(shape),
                                     model.name, format_shape(model.input().shape)));
@@ -107,13 +114,8 @@ Dataset open_idx(const Path& images_file, const Model& model) {
         throw FileError(*labels_file, fmt::format("there are labels beyond the {} classes of {}",
                                                   model.class_count(), model.name));
     }
-    return {{labels.bytes.begin(), labels.bytes.end()}, [images, shape, &model](int item) {
-                const auto first = images->bytes.begin() + item * shape[2] * shape[3];
-                const Image digit{static_cast<int>(shape[3]),
-                                  static_cast<int>(shape[2]),
-                                  1,
-                                  {first, first + shape[2] * shape[3]}};
-                return normalise(digit, model.card.preprocessing);
+    return {{labels.bytes.begin(), labels.bytes.end()}, [images, input, &model](int item) {
+                return normalise(framed(*images, item, input), model.card.preprocessing);
             }};
 }
 
@@ -165,6 +167,17 @@ Dataset open_any(const Path& path, const Model& model) {
 }
 
 }  // namespace
+
+std::optional<Path> find_idx(const Path& folder, const std::string& set, const std::string& kind) {
+    for (const Path& file : list_folder(folder)) {
+        const std::string name = file.filename();
+        if (name.starts_with(set + kind) && name.find("idx") != std::string::npos &&
+            !is_folder(file)) {
+            return file;
+        }
+    }
+    return std::nullopt;
+}
 
 Dataset open_dataset(const Path& path, const Model& model) {
     if (!model.gives_classes()) throw InputError(model.name + " gives no classes to score");

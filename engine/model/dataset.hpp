@@ -18,4 +18,7 @@ struct Dataset {
 /// `model` must outlive the result.
 Dataset open_dataset(const Path& path, const Model& model);
 
+/// The IDX file in `folder` whose name holds both words, as in "t10k-labels-idx1-ubyte.gz".
+std::optional<Path> find_idx(const Path& folder, const std::string& set, const std::string& kind);
+
 }  // namespace convscope

@@ -11,6 +11,7 @@
 #include "engine/model/card.hpp"
 #include "engine/model/guess.hpp"
 #include "engine/model/labels.hpp"
+#include "engine/model/legacy_weights.hpp"
 
 namespace convscope {
 namespace {
@@ -28,14 +29,13 @@ ModelSettings stated_settings(const Model& model, const ModelSettings& given) {
     }
     if (const std::optional<HubModel> listed = find_in_hub(model.name))
         within = listed->settings.over(within);
+    if (given.weights) within = legacy_settings(model, *given.weights).over(within);
     return given.over(read_card_beside(model.file).over(within));
 }
 
 std::vector<float> for_each_channel(const std::vector<float>& numbers, int channels,
                                     const char* name) {
-    if (numbers.size() == 1)
-        return std::vector<float>(channels,
-                                  numbers[0]);  // NOLINT(modernize-return-braced-init-list)
+    if (numbers.size() == 1) return std::vector(channels, numbers[0]);
     if (std::ssize(numbers) == channels) return numbers;
     throw InputError(fmt::format("the {} has {} numbers, and the input has {} channel{}", name,
                                  numbers.size(), channels, channels == 1 ? "" : "s"));
@@ -139,6 +139,19 @@ std::string Model::label(int index) const {
                : fmt::format("{} {}", gives_classes() ? "class" : "value", index);
 }
 
+std::int64_t Model::parameter_count() const {
+    std::int64_t count = graph->parameter_count();
+    for (const Node& node : graph->nodes) {
+        const Parameters* own = parameters_of(node.op);
+        const auto stored = stored_layers.find(graph->tensors[node.output].name);
+        if (!own || stored == stored_layers.end()) continue;
+        count -= std::ssize(own->weights->values) - element_count(stored->second.weights.shape);
+        if (const auto& bias = stored->second.bias)
+            count -= std::ssize(own->bias->values) - element_count(bias->shape);
+    }
+    return count;
+}
+
 TensorId Model::find_layer(const std::string& layer) const {
     if (const std::optional<TensorId> tensor = graph->find(layer)) return *tensor;
     // Of a long list, the names that hold what was typed are the useful part.
@@ -219,6 +232,7 @@ Model load_model(const std::string& name, const ModelSettings& given, ImportOpti
     Model model{.name = name, .file = locate_model(name)};
     const OnnxFile source(model.file);
     model.metadata = source.metadata();
+    model.stored_layers = source.stored_layers();
     const ModelSettings stated = stated_settings(model, given);
     // An example's own size outranks a card's.
     const bool has_example =
@@ -229,6 +243,7 @@ Model load_model(const std::string& name, const ModelSettings& given, ImportOpti
     model.has_open_size = imported.has_open_size;
     model.left_out = std::move(imported.left_out);
     model.fingerprint = imported.fingerprint;
+    if (given.weights) model = with_legacy_weights(std::move(model), *given.weights);
     return configured(std::move(model), stated);
 }
 

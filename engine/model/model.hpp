@@ -36,6 +36,7 @@ struct Model {
     Path file;
     std::shared_ptr<const Graph> graph;
     std::map<std::string, std::string> metadata;
+    std::map<std::string, StoredLayer> stored_layers;
     bool has_open_size = false;
     std::vector<std::string> left_out;  ///< The operators that a partial import stopped at.
     std::uint64_t fingerprint = 0;      ///< A hash of its files.
@@ -46,6 +47,8 @@ struct Model {
     TensorId output() const { return card.output_tensor; }
     int class_count() const { return static_cast<int>(graph->tensors[output()].count()); }
     std::string label(int index) const;
+    /// Weights that channels share count once.
+    std::int64_t parameter_count() const;
 
     /// Throws an InputError that lists the names, if there is no such tensor.
     TensorId find_layer(const std::string& layer) const;

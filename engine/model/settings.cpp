@@ -78,7 +78,7 @@ ModelSettings ModelSettings::over(const ModelSettings& lower) const {
     using S = ModelSettings;
     ModelSettings merged = *this;
     fill_gaps<&S::fit, &S::size, &S::output_name, &S::title, &S::training_data, &S::accuracy,
-              &S::licence>(merged, lower);
+              &S::licence, &S::weights>(merged, lower);
     if (!preset) fill_gaps<&S::preset, &S::order, &S::mean, &S::deviation>(merged, lower);
     // What was said of one output does not hold for another.
     if (!output_name || !lower.output_name || output_name == lower.output_name)

@@ -72,6 +72,7 @@ struct ModelSettings {
     std::optional<std::string> training_data;
     std::optional<std::string> accuracy;
     std::optional<std::string> licence;
+    std::optional<Path> weights;  ///< A folder of an older program's files. No card holds this.
 
     /// These, with the gaps filled from `lower`.
     ModelSettings over(const ModelSettings& lower) const;

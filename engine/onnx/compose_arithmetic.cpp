@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 #include <fmt/core.h>
 
@@ -10,14 +8,6 @@
 
 namespace convscope::onnx_import {
 namespace {
-
-bool all_finite(const Floats& values) {
-    int others = 0;  // Counted, with no early exit, so that the loop vectorises.
-    for (const float value : values) {
-        others += std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
-    }
-    return others == 0;
-}
 
 /// Whether the axes lie side by side in `shape`, once those of size one are passed over.
 bool are_adjacent(const Shape& shape, const std::vector<int>& axes) {

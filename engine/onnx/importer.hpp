@@ -41,6 +41,20 @@ struct ImportedGraph {
     std::uint64_t fingerprint = 0;      ///< A hash of the files.
 };
 
+/// An initializer.
+struct StoredValues {
+    std::string name;
+    Shape shape;
+};
+
+/// A layer that can be trained and written back. With fewer values than the layer has, its channels
+/// share them.
+struct StoredLayer {
+    StoredValues weights;
+    std::optional<StoredValues> bias;
+    bool is_transposed = false;
+};
+
 /// Every failure is a FileError that names the cause, or an UnsupportedModel.
 class OnnxFile {
 public:
@@ -50,6 +64,12 @@ public:
     std::map<std::string, std::string> metadata() const;
 
     ImportedGraph import(const ImportOptions& options) const;
+
+    /// By the name of the tensor that each makes.
+    std::map<std::string, StoredLayer> stored_layers() const;
+    /// The file with these initializers, and with `card` as its only metadata.
+    std::string bytes_with(const std::map<std::string, Floats>& initializers,
+                           const std::string& card) const;
 
 private:
     Path file_;

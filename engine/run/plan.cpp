@@ -43,7 +43,9 @@ Step make_step(const Plan& plan, const Node& node, kernels::Problem problem, con
     if (follower != nullptr && is_one_of<op::Lcn>(follower->op)) {
         problem = kernels::PoolLcnProblem{std::get<kernels::MaxPoolProblem>(problem)};
     }
-    const kernels::Ladder ladder = kernels::ladder(plan.device, problem);
+    kernels::Ladder ladder = kernels::ladder(plan.device, problem);
+    if (plan.weights_change)
+        std::erase_if(ladder, [](const kernels::Variant& v) { return v.pack_weights != nullptr; });
     if (ladder.empty()) throw MachineError("this build of convscope has no CUDA kernels");
     Step step{.name = plan.graph->tensors[node.output].name,
               .problem = problem,
@@ -174,7 +176,8 @@ Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOpti
     Plan plan{.graph = std::move(graph),
               .device = device,
               .batch = options.batch,
-              .precision = device == Device::Cuda ? options.precision : Precision::Full};
+              .precision = device == Device::Cuda ? options.precision : Precision::Full,
+              .weights_change = options.weights_change};
     for (TensorId tensor = 0; tensor < plan.graph->tensor_count(); ++tensor) {
         if (plan.count(tensor) > kLargestTensor) {
             throw InputError(fmt::format("a batch of {} takes '{}' past the limit of {} values",

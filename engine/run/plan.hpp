@@ -68,6 +68,9 @@ struct PlanOptions {
     bool with_backward = false;
     Precision precision = Precision::Full;  ///< Only CUDA has a lower one.
 
+    /// Chooses kernels that read the weights as they are stored, with no packed copy.
+    bool weights_change = false;
+
     bool operator==(const PlanOptions&) const = default;
 };
 
@@ -80,6 +83,7 @@ struct Plan {
     Device device = Device::Cpu;
     int batch = 1;
     Precision precision = Precision::Full;
+    bool weights_change = false;
     std::vector<Step> steps;  ///< The forward pass, then those that the two maps name.
     int forward_steps = 0;
     /// By a tensor that is made as a step's `fused`: a step that makes it alone.

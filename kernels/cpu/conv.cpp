@@ -7,6 +7,7 @@
 #include "kernels/cpu/depthwise.hpp"
 #include "kernels/cpu/ladders.hpp"
 #include "kernels/cpu/matmul.hpp"
+#include "kernels/cpu/unfold.hpp"
 #include "kernels/cpu/vector.hpp"
 #include "kernels/scalar.hpp"
 
@@ -15,42 +16,9 @@ namespace {
 
 constexpr std::int64_t kBandFloats = 2 << 20;
 
-struct Band {
-    int first_row;
-    int rows;
-};
-
 int rows_per_band(const ConvProblem& conv) {
     const std::int64_t row_floats = std::int64_t{conv.depth()} * conv.x.output;
     return static_cast<int>(std::clamp<std::int64_t>(kBandFloats / row_floats, 1, conv.y.output));
-}
-
-/// The outputs of a row for which a tap, at `shift` for the first output, lies inside the input.
-std::pair<int, int> outputs_inside(const Axis& x, int shift) {
-    const int begin = std::min(divide_up(std::max(-shift, 0), x.stride), x.output);
-    return {begin, std::clamp(divide_up(std::max(x.input - shift, 0), x.stride), begin, x.output)};
-}
-
-/// Writes what one filter tap sees of one input plane, for each output pixel of the band.
-CONVSCOPE_VECTORISED void unfold_tap(const ConvProblem& conv, const float* plane, int tap,
-                                     Band band, float* out) {
-    const Axis x = conv.x;
-    const int shift = x.source(0, tap % x.kernel);
-    const auto [begin, end] = outputs_inside(x, shift);
-    std::fill_n(out, band.rows * x.output, 0.0F);
-    for (int y = band.first_row; y < band.first_row + band.rows; ++y, out += x.output) {
-        const int row = conv.y.source(y, tap / x.kernel);
-        if (!conv.y.contains(row)) continue;
-        const float* in = plane + row * x.input;
-        // The usual strides are spelled out so that the compiler can vectorise them.
-        if (x.stride == 1) {
-            for (int i = begin; i < end; ++i) out[i] = in[shift + i];
-        } else if (x.stride == 2) {
-            for (int i = begin; i < end; ++i) out[i] = in[shift + 2 * i];
-        } else {
-            for (int i = begin; i < end; ++i) out[i] = in[shift + x.stride * i];
-        }
-    }
 }
 
 CONVSCOPE_VECTORISED void add_bias(float* values, int count, float bias) {
@@ -91,19 +59,6 @@ void convolve_band(const ConvProblem& conv, const Buffers& buffers, int image, i
         if (buffers.bias)
             add_bias(buffers.output + first, pixels, buffers.bias[first_channel + channel]);
         store_rectified(buffers, first, pixels);
-    }
-}
-
-/// The reverse of unfold_tap: adds the tap's row of the matrix to the plane.
-CONVSCOPE_VECTORISED void fold_tap(const ConvProblem& conv, const float* in, int tap, Band band,
-                                   float* plane) {
-    const Axis x = conv.x;
-    const int shift = x.source(0, tap % x.kernel);
-    const auto [begin, end] = outputs_inside(x, shift);
-    for (int y = band.first_row; y < band.first_row + band.rows; ++y, in += x.output) {
-        const int row = conv.y.source(y, tap / x.kernel);
-        if (!conv.y.contains(row)) continue;
-        for (int i = begin; i < end; ++i) plane[row * x.input + shift + x.stride * i] += in[i];
     }
 }
 

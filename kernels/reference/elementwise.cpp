@@ -49,6 +49,7 @@ double value_of(const Curve& f, double x) {
         case Softsign: return x / (1 + std::abs(x));
         case Sqrt: return std::sqrt(x);
         case Swish: return x / (1 + std::exp(-f.alpha * x));
+        case ScaledTanh: return f.alpha * std::tanh(f.beta * x);
         case Tanh: return std::tanh(x);
         case ThresholdedRelu: return x > f.alpha ? x : 0;
         case Truncate: return std::trunc(x);

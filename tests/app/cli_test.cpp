@@ -4,6 +4,7 @@
 #include "engine/io/npy.hpp"
 #include "engine/io/npz.hpp"
 #include "tests/support/onnx_files.hpp"
+#include "tests/support/outcomes.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/values.hpp"
 
@@ -18,20 +19,6 @@ using Words = std::vector<std::string>;
 Outcome lenet(Words arguments) {
     arguments.insert(arguments.end(), {"--model", "lenet5"});
     return convscope(arguments);
-}
-
-std::vector<json> json_lines(const Outcome& outcome) {
-    std::vector<json> lines;
-    std::istringstream stream(outcome.out);
-    for (std::string line; std::getline(stream, line);) lines.push_back(json::parse(line));
-    return lines;
-}
-
-void expect_refusal(const Outcome& outcome, const std::string& words) {
-    EXPECT_EQ(outcome.status, 2) << words;
-    EXPECT_EQ(outcome.out, "") << words;
-    EXPECT_THAT(outcome.err, HasSubstr(words));
-    EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
 }
 
 TEST(Cli, ZfnetKnowsTheSamplePhotos) {

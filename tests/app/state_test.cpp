@@ -137,7 +137,7 @@ TEST(Session, TheUsersOwnPictureStaysWhenTheModelChanges) {
 TEST(FileBrowser, AsksBeforeItReplacesAFile) {
     const Scratch scratch;
     scratch.write("inner/old.png", "x");
-    FileBrowser browser(Dialog::SaveView, scratch.path(), "old");
+    FileBrowser browser(Dialog::SavePicture, scratch.path(), "old");
     browser.highlight(1);
     EXPECT_EQ(browser.accept(), std::nullopt);
     EXPECT_EQ(std::tuple(browser.folder(), browser.typed), std::tuple(scratch / "inner", "old"));

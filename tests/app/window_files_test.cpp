@@ -9,25 +9,9 @@ namespace {
 using namespace app;
 using testing::HasSubstr;
 
-/// xdotool types by the keyboard's layout, which has no accents, so typed paths go through a link.
 class WindowFiles : public WindowFixture {
 protected:
-    WindowFiles() { std::filesystem::create_directory_symlink(scratch.path(), plain_); }
-    ~WindowFiles() override {
-        std::error_code ignored;
-        std::filesystem::remove(plain_, ignored);
-    }
-
-    void enter_path(const std::string& name) {
-        type(plain_ / name);
-        key("Return");
-    }
     int digit() const { return scene().top[0].index; }
-
-private:
-    Path plain_ =
-        scratch.path().parent_path() /
-        ("convscope" + scratch.path().string().substr(scratch.path().string().size() - 7));
 };
 
 TEST_P(WindowFiles, TheGalleryAndTheKeysChangeTheInput) {
@@ -47,7 +31,7 @@ TEST_P(WindowFiles, TheMenuOpensAFileAndThenItsFolderCanBeStepped) {
     scratch.copy(sample("digits/5.png"), "inner/a.png");
     scratch.copy(sample("digits/9.png"), "inner/b.png");
     open("lenet5");
-    choose("File", "Open image or folder…");
+    choose("File", "Open image, video or view…");
     enter_path("inner");
     click("entry.2");
     click("dialog.accept");

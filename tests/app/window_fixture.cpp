@@ -18,6 +18,10 @@ void WindowFixture::SetUp() {
         GTEST_SKIP() << obstacle;
 }
 
+void WindowFixture::TearDown() {
+    if (!plain_link_.empty()) std::filesystem::remove(plain_link_);
+}
+
 void WindowFixture::open(const std::string& model, const std::vector<Path>& inputs,
                          app::WindowOptions options) {
     options.size = options.size.value_or(app::WindowSize{1280, 720});
@@ -31,12 +35,23 @@ void WindowFixture::open(const std::string& model, const std::vector<Path>& inpu
     move_to({600, 10});
 }
 
-void WindowFixture::settle() {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
-    for (int quiet = 0; quiet < 2;) {
-        ASSERT_LT(std::chrono::steady_clock::now(), deadline) << "the window never came to rest";
-        quiet = application->step(0.01) || workspace->is_busy() ? 0 : quiet + 1;
+void WindowFixture::run_until(const std::function<bool()>& is_done) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(200);
+    while (!is_done()) {
+        if (std::chrono::steady_clock::now() > deadline)
+            throw std::runtime_error("the window never came to the awaited state");
+        application->step(0.01);
     }
+}
+
+void WindowFixture::settle() {
+    int quiet = 0;
+    int streamed = 0;
+    run_until([&] {
+        quiet = application->step(0.01) || workspace->is_busy() ? 0 : quiet + 1;
+        streamed += workspace->is_streaming() ? 1 : 0;
+        return quiet == 2 || streamed == 4;
+    });
     glFinish();
 }
 
@@ -74,6 +89,27 @@ void WindowFixture::drop(const Path& file) {
     drop_file(glfwGetX11Window(application->window().handle()), file,
               [this] { application->step(0.01); });
     settle();
+}
+
+void WindowFixture::drag(const std::string& id, const std::vector<app::Point>& shares) {
+    const app::Rect area = rect(id);
+    for (const app::Point& share : shares) {
+        move_to(area.origin() + app::Point{share.x * area.width, share.y * area.height});
+        if (&share == &shares.front()) xdotool({"mousedown", "1"});
+    }
+}
+
+void WindowFixture::enter_path(const std::string& name) {
+    // xdotool types by the keyboard's layout, which has no accents, so the path goes through a
+    // link.
+    if (plain_link_.empty()) {
+        const std::string folder = scratch.path();
+        plain_link_ =
+            scratch.path().parent_path() / ("convscope" + folder.substr(folder.size() - 7));
+        std::filesystem::create_directory_symlink(folder, plain_link_);
+    }
+    type(plain_link_ / name);
+    key("Return");
 }
 
 app::Rect WindowFixture::rect(const std::string& id) const {

@@ -13,13 +13,15 @@ namespace convscope::test {
 class WindowFixture : public OnDevice {
 protected:
     void SetUp() override;
+    void TearDown() override;
 
     /// At 1280x720 and scale 1, unless the options say otherwise.
     void open(const std::string& model, const std::vector<Path>& inputs = {},
               app::WindowOptions options = {});
 
-    /// Runs the window until it has nothing left to do.
+    /// Runs the window until it has nothing left to do, or for a few frames if it never will.
     void settle();
+    void run_until(const std::function<bool()>& is_done);
 
     void xdotool(const std::vector<std::string>& arguments);
     void key(const std::string& name) { xdotool({"key", name}); }
@@ -29,6 +31,11 @@ protected:
     void click(const std::string& id) { click(rect(id).centre()); }
     void choose(const std::string& menu, const std::string& command);
     void drop(const Path& file);
+    /// Through points given as shares of the control's size. The button stays down.
+    void drag(const std::string& id, const std::vector<app::Point>& shares);
+    void release() { xdotool({"mouseup", "1"}); }
+    /// Answers the file dialog with a name in the scratch folder.
+    void enter_path(const std::string& name);
 
     bool shows(const std::string& id) const { return application->landmarks().contains(id); }
     app::Rect rect(const std::string& id) const;
@@ -46,6 +53,8 @@ protected:
 
 private:
     app::Point origin() const;
+
+    Path plain_link_;
 };
 
 }  // namespace convscope::test

@@ -75,6 +75,7 @@ Readers activation_readers() {
         {"Reciprocal", curve(Reciprocal)},
         {"Relu", single(read_relu)},
         {"Round", curve(Round)},
+        {"convscope.ScaledTanh", curve(ScaledTanh, 1, 1)},
         {"Selu", curve(Elu, 1.6732632F, 1.050701F, "gamma")},
         {"Sigmoid", curve(Sigmoid)},
         {"Sign", curve(Sign)},

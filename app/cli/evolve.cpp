@@ -1,0 +1,58 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/console.hpp"
+#include "app/cli/modes.hpp"
+
+namespace convscope::app {
+
+ExitStatus run_evolve(const Options& options) {
+    const Task task = options.task;
+    const std::string_view name = kTaskNames[static_cast<int>(task)];
+    if (!options.out.empty()) require_writable(options.out);
+    const std::optional<Individual> start =
+        options.ancestor ? std::optional(load_individual(*options.ancestor)) : std::nullopt;
+    if (start && start->task != task) {
+        throw FileError(options.ancestor.value(),
+                        fmt::format("this individual is for {}, and not for {}",
+                                    kTaskNames[static_cast<int>(start->task)], name));
+    }
+    const Device device = choose_device_aloud(options.launch);
+    const std::vector<Path>& data = options.launch.inputs;
+    const auto challenge = std::make_shared<const Challenge>(
+        make_challenge(task, device, data.empty() ? Path(kSampleDigits) : data.front()));
+
+    Evolution evolution(challenge, device, options.evolution, start);
+    const int last = options.generations.value_or(task == Task::Digits ? 500 : 10'000);
+    while (evolution.generation() < last && !evolution.is_solved()) {
+        evolution.advance();
+        show_progress(1.0 * evolution.generation() / last);
+    }
+    show_progress(1);
+    if (!options.out.empty()) save_individual(evolution.best(), options.out);
+
+    const double fitness = evolution.fitness().best;
+    const double accuracy = evolution.show_best().accuracy;
+    if (options.json) {
+        print_json({{"task", name},
+                    {"generations", evolution.generation()},
+                    {"fitness", fitness},
+                    {"solved", evolution.is_solved()},
+                    {"test_count", challenge->test.count()},
+                    {"test_accuracy", accuracy}});
+    } else if (task == Task::Digits) {
+        fmt::print(
+            "digits after {} generations: {:.2f}% of the {} that it evolved on, and {:.2f}% of {} "
+            "test digits\n",
+            evolution.generation(), 100 * fitness, challenge->cases.count(), 100 * accuracy,
+            challenge->test.count());
+    } else {
+        const int bits = challenge->full_marks(challenge->cases);
+        fmt::print("{} is {} after {} generations: {:.0f} of {} bits are right\n", name,
+                   evolution.is_solved() ? "solved" : "not solved", evolution.generation(),
+                   fitness * bits, bits);
+    }
+    return ExitStatus::Fine;
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,211 @@
+// The modes, and the options for looking at a model.
+#include "app/cli/option_table.hpp"
+#include "app/cli/option_types.hpp"
+#include "app/gfx/window.hpp"
+#include "engine/base/text.hpp"
+
+namespace convscope::app {
+namespace {
+
+/// -1 for a part that is no number of a usable size.
+std::pair<int, int> parse_pair(const std::string& text, char separator) {
+    const auto number = [](const std::string& part) {
+        const std::int64_t value = parse_integer(part).value_or(-1);
+        return value >= 0 && value <= kLargestTensor ? static_cast<int>(value) : -1;
+    };
+    const std::size_t middle = std::min(text.find(separator), text.size());
+    return {number(text.substr(0, middle)), number(text.substr(std::min(middle + 1, text.size())))};
+}
+
+WindowSize parse_size(const std::string& text) {
+    const auto [width, height] = parse_pair(text, 'x');
+    if (width < Window::kSmallest.width || height < Window::kSmallest.height || width > 4096 ||
+        height > 4096) {
+        throw InputError(fmt::format("--size: '{}' is not a size from {}x{} to 4096x4096", text,
+                                     Window::kSmallest.width, Window::kSmallest.height));
+    }
+    return {width, height};
+}
+
+std::pair<int, int> parse_place(const std::string& text) {
+    const auto [row, column] = parse_pair(text, ',');
+    if (row < 0 || column < 0)
+        throw InputError(fmt::format("--at: '{}' is not a row and a column, such as 3,12", text));
+    return {row, column};
+}
+
+}  // namespace
+
+void add_common(OptionTable& table) {
+    add_text(table.app, "--model", "NAME|FILE.onnx", table.options.launch.model,
+             "zfnet (the default), lenet5, lenet-simard, lenet-residual, a downloaded model, or an "
+             "ONNX file");
+    add_text(table.app, "--weights", "DIR", table.options.launch.settings.weights,
+             "lw1.wei… for lenet-simard, or layer1.txt… for zfnet");
+    add_choice(
+        table.app, "--device", table.options.launch.device,
+        {{"auto", DeviceChoice::Auto}, {"cuda", DeviceChoice::Cuda}, {"cpu", DeviceChoice::Cpu}},
+        "Where to run; cuda never falls back");
+    add_choice(table.app, "--precision", table.options.launch.precision,
+               {{"fp32", Precision::Full}, {"fp16", Precision::Half}},
+               "fp16 rounds the operands of products; CUDA only");
+    table.only_for({Mode::Predict, Mode::Window, Mode::Screenshot},
+                   add_number(table.app, "--top", table.options.launch.top, 1, 1'000'000,
+                              "How many classes to show (5)"));
+    table.app.add_flag("--json", table.options.json, "Print results as JSON");
+}
+
+void add_modes(OptionTable& table) {
+    Path& target = table.options.target;
+    table.modes = {
+        {Mode::Predict,
+         table.app.add_flag("--predict")->description("Print the top classes for each INPUT")},
+        {Mode::Export,
+         add_text(table.app, "--export", "FILE.npz", target, "Write every tensor for one INPUT")},
+        {Mode::Verify,
+         table.app.add_flag("--verify")->description("Check each layer against a reference")},
+        {Mode::Evaluate, add_text(table.app, "--evaluate", "DATA", target,
+                                  "Score MNIST files, class folders or a list")},
+        {Mode::Bench, table.app.add_flag("--bench")->description("Time the pass and each kernel")},
+        {Mode::Explain, add_choice(table.app, "--explain", table.options.question.method,
+                                   choices_named<Method>(kMethodNames),
+                                   fmt::format("{}", fmt::join(kMethodNames, ", ")))
+                            ->type_name("METHOD")},
+        {Mode::Train, add_text(table.app, "--train", "DATA|samples", target,
+                               "Train a LeNet (lenet5) from random weights")},
+        {Mode::Evolve,
+         add_choice(table.app, "--evolve", table.options.task, choices_named<Task>(kTaskNames),
+                    "Evolve a packed network; for digits, INPUT may be MNIST's folder")},
+        {Mode::Download, add_text(table.app, "--download", "NAME", target,
+                                  "Fetch a model into the cache: zfnet512")},
+        {Mode::Screenshot,
+         add_text(table.app, "--screenshot", "FILE.png", target, "Save a picture of the window")},
+    };
+    for (const auto& [mode, flag] : table.modes) flag->group("Modes");
+    const auto with_bench = [&table](std::vector<Mode> modes, CLI::Option* option) {
+        table.only_for(std::move(modes), option->group("With --bench"));
+    };
+    with_bench({Mode::Bench, Mode::Train}, add_number(table.app, "--batch", table.options.batch, 1,
+                                                      65536, "Inputs in each pass (1)"));
+    with_bench({Mode::Bench, Mode::BenchExplain, Mode::BenchWindow},
+               add_number(table.app, "--seconds", table.options.seconds, 0.0, 600.0,
+                          "How long to measure (1)"));
+    with_bench({Mode::Bench}, add_text(table.app, "--trace", "FILE.json", table.options.trace,
+                                       "Also write a trace that Perfetto opens"));
+    with_bench({Mode::BenchWindow},
+               table.app.add_flag("--window")
+                   ->description("Time the way from a decoded image to a drawn frame"));
+}
+
+void add_model_options(OptionTable& table) {
+    ModelSettings& settings = table.options.launch.settings;
+    Choices<std::optional<std::string>> preset_names;
+    for (const Preset& preset : presets()) preset_names.emplace_back(preset.name, preset.name);
+    const std::string numbers = "one number, or three with commas";
+    for (CLI::Option* option :
+         {add_choice(table.app, "--preset", settings.preset, preset_names,
+                     "How samples of 0..255 become values"),
+          add_parsed(table.app, "--mean", "X[,X,X]", settings.mean, parse_channel_numbers, numbers,
+                     "Taken off each sample"),
+          add_parsed(table.app, "--deviation", "X[,X,X]", settings.deviation, parse_channel_numbers,
+                     numbers, "What the rest is divided by"),
+          add_choice(table.app, "--order", settings.order,
+                     choices_named<ChannelOrder, std::optional<ChannelOrder>>(kOrderNames),
+                     "The order of the input's channels"),
+          add_choice(table.app, "--fit", settings.fit,
+                     choices_named<Fit, std::optional<Fit>>(kFitNames),
+                     "How a picture gets the input's size"),
+          add_parsed(table.app, "--input-size", "WxH", settings.size, parse_picture_size,
+                     "a size such as 288x224", "Where the model leaves it open (224x224)"),
+          add_text(table.app, "--labels", "FILE|imagenet", settings.labels_file,
+                   "The names of the classes"),
+          add_text(table.app, "--output", "NAME", settings.output_name,
+                   "The output to predict from (the first)"),
+          add_choice(table.app, "--output-kind", settings.output,
+                     choices_named<OutputKind, std::optional<OutputKind>>(kOutputKindNames),
+                     "Whether it needs a softmax"),
+          table.app.add_flag("--partial", table.options.launch.is_partial,
+                             "Show the layers before unsupported operators")}) {
+        option->group("For your own model; these outrank MODEL.convscope.json");
+    }
+}
+
+void add_verify_options(OptionTable& table) {
+    Tolerance& tolerance = table.options.tolerance;
+    for (CLI::Option* option : {add_text(table.app, "--reference", "PATH", table.options.reference,
+                                         "An .npz file or an ONNX test-data folder"),
+                                add_text(table.app, "--junit", "FILE", table.options.junit,
+                                         "Also write a JUnit XML report"),
+                                add_number(table.app, "--rtol", tolerance.relative, 0.0, 1e6,
+                                           "Limit, as a share of the largest magnitude (1e-4)"),
+                                add_number(table.app, "--atol", tolerance.absolute, 0.0, 1e6,
+                                           "Floor under that limit (1e-6)")}) {
+        table.only_for({Mode::Verify}, option->group("With --verify"));
+    }
+}
+
+void add_explain_options(OptionTable& table) {
+    Question& question = table.options.question;
+    const auto set_place = [&table](const std::string& text) {
+        table.options.place = parse_place(text);
+    };
+    for (CLI::Option* option : {add_text(table.app, "--layer", "NAME", table.options.window.layer,
+                                         "The tensor to show or explain"),
+                                add_number(table.app, "--channel", table.options.window.channel, 0,
+                                           1 << 30, "Its channel, from 0"),
+                                add_number(table.app, "--class", question.class_index, 0, 1 << 30,
+                                           "The class to explain (the top one)")}) {
+        table.only_for({Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain},
+                       option->group("With --explain, the window or --screenshot"));
+    }
+    table.only_for(
+        {Mode::Explain, Mode::Train, Mode::Evolve},
+        add_text(table.app, "--out", "FILE", table.options.out,
+                 "An explanation (.png, .npz), a trained model (.onnx) or an individual (.json)"));
+    for (CLI::Option* option :
+         {table.app
+              .add_option_function<std::string>("--at", set_place,
+                                                "The value in the channel (the strongest)")
+              ->type_name("ROW,COLUMN"),
+          add_number(table.app, "--steps", question.steps, 1, 10'000,
+                     "For integrated (50) and maximize (200)"),
+          add_number(table.app, "--square", question.square, 1, 1 << 14,
+                     "Occlusion's square, in pixels"),
+          add_number(table.app, "--stride", question.stride, 1, 1 << 14,
+                     "Occlusion's step, in pixels")}) {
+        table.only_for({Mode::Explain, Mode::BenchExplain}, option->group("With --explain"));
+    }
+}
+
+void add_window_options(OptionTable& table) {
+    WindowOptions& window = table.options.window;
+    ViewSettings& settings = window.settings;
+    const auto set_size = [&window](const std::string& text) { window.size = parse_size(text); };
+    for (CLI::Option* option :
+         {add_choice(table.app, "--method", table.options.question.method,
+                     choices_named<Method>(kMethodNames), "For --view explain")
+              ->type_name("METHOD"),
+          add_choice(table.app, "--view", settings.view, choices_named<View>(kViewNames),
+                     fmt::format("{}", fmt::join(kViewNames, ", ")))
+              ->type_name("NAME"),
+          add_choice(table.app, "--sort", settings.order, choices_named<Order>(kSortNames),
+                     "The order of the channels"),
+          add_choice(table.app, "--range", settings.range, choices_named<RangeScope>(kRangeNames),
+                     "What the colours span"),
+          add_choice(table.app, "--theme", settings.theme,
+                     {{"dark", Theme::Dark}, {"light", Theme::Light}}, "The window's colours"),
+          table.app.add_option_function<std::string>("--size", set_size, "The size before scaling")
+              ->type_name("WxH"),
+          add_number(table.app, "--scale", window.scale, 0.5F, 4.0F,
+                     "Pixels for each point (the monitor's)"),
+          table.app.add_flag("--present", settings.is_presenting, "Large type, for a projector"),
+          table.app.add_flag("--no-interop")
+              ->description("Copy maps through the host, even on NVIDIA GL")}) {
+        table.only_for({Mode::Window, Mode::Screenshot},
+                       option->group("With the window or --screenshot"));
+    }
+    table.app.add_flag("--print-if-no-display", table.options.print_without_display,
+                       "With no display, print what the window would show");
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,66 @@
+#include <chrono>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/console.hpp"
+#include "app/cli/modes.hpp"
+#include "engine/train/saving.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr int kStepsBetweenChecks = 64;
+
+/// The mean of the batches' marks.
+Marks run_epoch(Trainer& trainer) {
+    const int steps = trainer.steps_per_epoch();
+    Marks mean;
+    for (int done = 0; done < steps;) {
+        for (const Marks& marks : trainer.advance(kStepsBetweenChecks)) {
+            mean = {mean.loss + marks.loss / steps, mean.accuracy + marks.accuracy / steps};
+            ++done;
+        }
+        show_progress(1.0 * done / steps);
+    }
+    return mean;
+}
+
+}  // namespace
+
+ExitStatus run_train(const Options& options) {
+    using Clock = std::chrono::steady_clock;
+    require_writable(options.out);
+    const Model model = load_model_aloud(options.launch);
+    if (const auto obstacle = training_obstacle(model)) throw InputError(*obstacle);
+    Trainer trainer(model, choose_device_aloud(options.launch),
+                    std::make_shared<Course>(load_course(options.target, model)), options.training);
+    Exam exam;
+    for (int epoch = 1; epoch <= options.training.epochs.value(); ++epoch) {
+        const Clock::time_point start = Clock::now();
+        const Marks training = run_epoch(trainer);
+        const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+        exam = trainer.examine();
+        if (options.json) {
+            print_json({{"epoch", epoch},
+                        {"seconds", seconds},
+                        {"loss", training.loss},
+                        {"accuracy", training.accuracy},
+                        {"test_loss", exam.marks.loss},
+                        {"test_accuracy", exam.marks.accuracy}});
+        } else {
+            fmt::print(
+                "epoch {}: loss {:.4f}, {:.2f}% right; on the test {:.4f}, {:.2f}% ({:.2f} s)\n",
+                epoch, training.loss, 100 * training.accuracy, exam.marks.loss,
+                100 * exam.marks.accuracy, seconds);
+        }
+        static_cast<void>(std::fflush(stdout));
+    }
+    Model trained = trainer.model();
+    trained.card.accuracy = accuracy_phrase(exam.marks.accuracy, exam.verdicts.size());
+    save_trained(trained, options.out);
+    tell("wrote " + options.out.string());
+    return ExitStatus::Fine;
+}
+
+}  // namespace convscope::app

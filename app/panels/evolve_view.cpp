@@ -1,0 +1,97 @@
+#include "app/panels/evolve_view.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/panels/individual_view.hpp"
+#include "app/panels/plot.hpp"
+#include "app/panels/run_controls.hpp"
+#include "app/state/wording.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr std::array<Choice, 4> kTasks{
+    {{"AND", "Of two vectors of two bits"},
+     {"OR", "Of two vectors of two bits"},
+     {"XOR", "Of two vectors of two bits. It needs a hidden layer."},
+     {"Digits", "A head of byte weights on 84 of LeNet-5's features, each taken as a bit"}}};
+constexpr std::array<Choice, 4> kCrossovers{
+    {{"Weight", "Crossover: each weight comes from either parent"},
+     {"Neuron", "Crossover: each neuron comes whole from either parent"},
+     {"Layer", "Crossover: each layer comes whole from either parent"},
+     {"None", "No crossover: a child is one parent, mutated"}}};
+constexpr std::array kShares{0.0F, 0.001F, 0.003F, 0.01F, 0.03F, 0.1F, 0.3F};
+
+std::string status_of(const EvolutionReport* report) {
+    if (!report) return "Scoring the first generation…";
+    const std::string generation = format_count(report->generation);
+    if (report->challenge->task == Task::Digits)
+        return fmt::format("generation {} · {:.1f}% of {} unseen digits", generation,
+                           100 * report->showing.accuracy,
+                           format_count(report->challenge->test.count()));
+    const int bits = report->challenge->full_marks(report->challenge->cases);
+    return fmt::format("{}generation {} · {:.0f} of {} bits right",
+                       report->fitness.best == 1 ? "solved in " : "", generation,
+                       report->fitness.best * bits, bits);
+}
+
+void draw_title(Frame& frame, Rect row) {
+    Ui& ui = frame.ui;
+    EvolutionRun& run = frame.workspace.evolution;
+    if (ui.button("evolve.save", row.cut_right(ui.px(56), ui.px(4)),
+                  {"Save…", "Save the best individual"}, run.report() != nullptr))
+        frame.workspace.dialog = Dialog::SaveIndividual;
+    if (ui.button("evolve.open", row.cut_right(ui.px(56), ui.px(10)),
+                  {"Open…", "Start again from a saved individual"}))
+        frame.workspace.dialog = Dialog::OpenIndividual;
+    Task task = run.task();
+    ui.segments("task", row.cut_right(ui.segments_width(kTasks), ui.px(10)), kTasks, task);
+    if (task != run.task()) run.choose(task);
+    row.cut_left(ui.text(row, "Evolve", Font::Title, ui.colours.text), ui.px(10));
+    row.cut_top(ui.px(3));
+    ui.text(row, status_of(run.report().get()), Font::Body, ui.colours.muted);
+}
+
+void draw_controls(Ui& ui, Rect row, EvolutionRun& run) {
+    kernels::Variation& variation = run.options.variation;
+    draw_run_controls(ui, row, run, "Breed one generation");
+    ui.segments("crossover", row.cut_left(ui.segments_width(kCrossovers), ui.px(10)), kCrossovers,
+                variation.crossover);
+    Rect left =
+        row.cut_left(std::min(std::floor((row.width - ui.px(4)) / 2), ui.px(130)), ui.px(4));
+    variation.mutation = draw_notches(
+        ui, left,
+        {"mutation", "Mutation: the share of a child's genes that get a random amount added"},
+        fmt::format("Mutate {:.3g}%", 100 * variation.mutation), variation.mutation, kShares);
+    variation.reset = draw_notches(
+        ui, row, {"zeroing", "Reset: the share of a child's genes that are set to zero"},
+        fmt::format("Zero {:.3g}%", 100 * variation.reset), variation.reset, kShares);
+}
+
+}  // namespace
+
+void draw_evolve_view(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    EvolutionRun& run = frame.workspace.evolution;
+    draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(kGap)));
+    draw_controls(ui, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
+    draw_run_trouble(ui, area, run);
+    const std::shared_ptr<const EvolutionReport> report = run.report();
+    if (!report) return;
+    const Theme theme = frame.workspace.settings.theme;
+    draw_best_bits(ui, area.cut_right(std::round(area.width * 0.42F), ui.px(24)), *report, theme);
+    draw_plot(ui, "evolve.fitness", area.cut_top(std::round(area.height * 0.46F), ui.px(kPadding)),
+              {"FITNESS",
+               "generation",
+               "%",
+               {{"mean", run.mean_curve(), ui.colours.dense},
+                {"best", run.best_curve(), ui.colours.accent}},
+               {},
+               100,
+               20});
+    draw_best_weights(ui, area, *report, theme);
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,43 @@
+#include "app/panels/run_controls.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+namespace convscope::app {
+
+void draw_run_controls(Ui& ui, Rect& row, PacedRun& run, std::string_view step) {
+    constexpr std::array<Choice, 3> kPaces{{{"Slow", "Slow enough to see each step"},
+                                            {"Medium", "Some tens of steps a second"},
+                                            {"Fast", "As fast as the device goes"}}};
+    const float gap = ui.px(4);
+    if (ui.main_button("run.start", row.cut_left(ui.px(62), gap),
+                       run.is_running() ? "Pause" : "Start"))
+        run.is_running() ? run.pause() : run.start();
+    if (ui.button("run.step", row.cut_left(ui.px(46), gap), {"Step", fmt::format("{} (J)", step)}))
+        run.step();
+    if (ui.button("run.reset", row.cut_left(ui.px(50), ui.px(10)),
+                  {"Reset", "Back to random weights (Ctrl+R)"}))
+        run.reset();
+    ui.segments("pace", row.cut_left(ui.segments_width(kPaces), ui.px(10)), kPaces, run.pace);
+}
+
+void draw_run_trouble(Ui& ui, Rect& area, const PacedRun& run) {
+    if (run.trouble().empty()) return;
+    const float height = ui.paragraph(area, run.trouble(), Font::Body, ui.colours.error);
+    ui.mark("run.trouble", area.cut_top(height, ui.px(kGap)));
+}
+
+float draw_notches(Ui& ui, Rect& row, const Choice& words, std::string_view label, float value,
+                   std::span<const float> notches) {
+    const auto distance = [value](float notch) { return std::abs(notch - value); };
+    const auto now =
+        static_cast<int>(std::ranges::min_element(notches, {}, distance) - notches.begin());
+    const int next = ui.slider(std::string(words.label),
+                               row.cut_left(std::min(row.width, ui.px(130)), ui.px(10)), label, now,
+                               0, static_cast<int>(notches.size()) - 1);
+    if (ImGui::IsItemHovered() && !ImGui::IsItemActive()) ui.tooltip({}, words.tip);
+    return next == now ? value : notches[next];
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "app/ui/frame.hpp"
+
+namespace convscope::app {
+
+/// A run of backpropagation: its controls, curves, confusions and mistakes, and the chosen layer's
+/// weights and gradients.
+class TrainView {
+public:
+    void draw(Frame& frame, Rect area);
+
+private:
+    using Report = std::shared_ptr<const TrainingReport>;
+
+    void draw_mistakes(Frame& frame, Rect area, const Report& report);
+
+    CachedTexture weights_;
+    CachedTexture gradients_;
+    std::vector<CachedTexture> mistakes_;
+};
+
+}  // namespace convscope::app

@@ -1,0 +1,36 @@
+#include "app/state/errand.hpp"
+
+#include "engine/base/errors.hpp"
+
+namespace convscope::app {
+
+void Errand::start(std::function<Outcome()> slice) {
+    drop();
+    is_dropped_ = std::make_shared<std::atomic<bool>>(false);
+    session_.in_slices(
+        [this, &session = session_, is_dropped = is_dropped_, slice = std::move(slice)] {
+            if (*is_dropped) return false;
+            Outcome outcome;
+            try {
+                outcome = slice();
+            } catch (const std::exception& error) {
+                outcome.reply = [this, cause = error_line(error)] { trouble_ = cause; };
+            }
+            if (outcome.reply || !outcome.has_more) {
+                session.send([this, is_dropped, outcome] {
+                    if (*is_dropped) return;
+                    if (!outcome.has_more) is_dropped_.reset();
+                    if (outcome.reply) outcome.reply();
+                });
+            }
+            return outcome.has_more;
+        });
+}
+
+void Errand::drop() {
+    if (is_dropped_) *is_dropped_ = true;
+    is_dropped_.reset();
+    trouble_.clear();
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "app/state/curve.hpp"
+#include "app/state/paced_run.hpp"
+#include "engine/evolve/evolution.hpp"
+
+namespace convscope::app {
+
+struct EvolutionReport {
+    std::shared_ptr<const Challenge> challenge;
+    int generation = 0;
+    Fitness fitness;
+    Individual best;
+    Showing showing;
+};
+
+/// Evolves a population in the window. It pauses by itself when the task is solved.
+class EvolutionRun final : public PacedRun {
+public:
+    using PacedRun::PacedRun;
+
+    /// The variation takes effect at once, and the others at a reset.
+    EvolutionOptions options;
+
+    Task task() const { return task_; }
+    /// Null until the first population has been scored.
+    const std::shared_ptr<const EvolutionReport>& report() const { return report_; }
+    /// In percent, by generation.
+    const std::vector<Point>& best_curve() const { return best_curve_; }
+    const std::vector<Point>& mean_curve() const { return mean_curve_; }
+    bool has_begun() const override { return bench_ != nullptr; }
+
+    void choose(Task task);
+    /// Starts again from the file's individual. A failure becomes a notice.
+    void open(const Path& file);
+    void save(const Path& file) const;
+
+private:
+    struct Bench;
+
+    void begin() override;
+    std::function<Session::Reply()> work_for(Portion portion) override;
+
+    Task task_ = Task::Xor;
+    std::optional<Individual> ancestor_;
+    std::shared_ptr<Bench> bench_;
+    std::shared_ptr<const EvolutionReport> report_;
+    std::vector<Point> best_curve_;
+    std::vector<Point> mean_curve_;
+};
+
+}  // namespace convscope::app

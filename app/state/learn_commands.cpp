@@ -1,0 +1,109 @@
+#include "app/state/commands.hpp"
+#include "engine/base/assets.hpp"
+
+namespace convscope::app {
+namespace {
+
+bool takes_images(const Workspace& workspace) {
+    return workspace.scene().model().takes_images();
+}
+
+/// Opens the view, or leaves it.
+Command visits(std::string_view label, std::string_view key, View view,
+               bool (*is_enabled)(const Workspace&) = nullptr) {
+    return {"Learn",
+            label,
+            key,
+            [view](Workspace& w) {
+                w.settings.view = w.settings.view == view ? View::Maps : view;
+                if (w.settings.view == View::Train && training_obstacle(w.scene().model()))
+                    w.session.use_model("lenet5");
+            },
+            [view](const Workspace& w) { return w.settings.view == view; },
+            is_enabled};
+}
+
+Command tours(std::string_view label, std::string_view key, const char* model) {
+    return {"Learn", label, key, [model](Workspace& w) {
+                const Path file = (assets_folder() / "tours" / model).concat(kViewExtension);
+                w.open({&file, 1});
+            }};
+}
+
+Command turns_page(std::string_view label, std::string_view key, int by) {
+    return {"Learn",
+            label,
+            key,
+            [by](Workspace& w) { w.lesson.go_to(w.lesson.position() + by); },
+            nullptr,
+            [by](const Workspace& w) {
+                return w.lesson.position() + by >= 0 && w.lesson.position() + by < w.lesson.size();
+            }};
+}
+
+void toggle_pad(Workspace& workspace) {
+    if (workspace.live.is_drawing()) return workspace.live.stop();
+    workspace.live.draw();
+}
+
+bool has_run(const Workspace& workspace) {
+    return workspace.settings.view == View::Evolve || workspace.settings.view == View::Train ||
+           workspace.training.has_begun();
+}
+
+PacedRun& run_of(Workspace& workspace) {
+    if (workspace.settings.view == View::Evolve) return workspace.evolution;
+    return workspace.training;
+}
+
+void start_or_pause(Workspace& workspace) {
+    const View view = workspace.settings.view;
+    if (view == View::Arithmetic) return workspace.slide(!workspace.is_sliding());
+    if (workspace.live.video() && view != View::Train && view != View::Evolve) {
+        workspace.live.is_frozen = !workspace.live.is_frozen;
+        return;
+    }
+    PacedRun& run = run_of(workspace);
+    run.is_running() ? run.pause() : run.start();
+}
+
+Command starting_group(Command command) {
+    command.starts_group = true;
+    return command;
+}
+
+}  // namespace
+
+std::vector<Command> learn_commands() {
+    return {
+        tours("Tour of LeNet-5", "F3", "lenet5"),
+        tours("Tour of ZFNet", "F4", "zfnet"),
+        turns_page("Next step", "N", 1),
+        turns_page("Previous step", "V", -1),
+        {"Learn", "Present in large type", "F11",
+         [](Workspace& w) { w.settings.is_presenting = !w.settings.is_presenting; },
+         [](const Workspace& w) { return w.settings.is_presenting; }},
+        {"Learn", "Draw", "W", toggle_pad, [](const Workspace& w) { return w.live.is_drawing(); },
+         takes_images, true},
+        {"Learn", "Undo the last stroke", "Ctrl+Z",
+         [](Workspace& w) { w.live.draw().undo_stroke(); }, nullptr,
+         [](const Workspace& w) {
+             return w.live.is_drawing() && !w.live.drawing().strokes().empty();
+         }},
+        {"Learn", "Camera", "Ctrl+K",
+         [](Workspace& w) { w.live.video() ? w.live.stop() : w.live.play(std::nullopt); },
+         [](const Workspace& w) { return w.live.video() != nullptr; }, takes_images},
+        visits("Distort the input", "9", View::Distort, takes_images),
+        starting_group(visits("Train", "G", View::Train)),
+        visits("Evolve", "E", View::Evolve),
+        {"Learn", "Start or pause", "Space", start_or_pause, nullptr,
+         [](const Workspace& w) {
+             return has_run(w) || w.settings.view == View::Arithmetic || w.live.video();
+         }},
+        {"Learn", "One step", "J", [](Workspace& w) { run_of(w).step(); }, nullptr, has_run},
+        {"Learn", "Reset the run", "Ctrl+R", [](Workspace& w) { run_of(w).reset(); }, nullptr,
+         has_run},
+    };
+}
+
+}  // namespace convscope::app

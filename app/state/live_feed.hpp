@@ -1,0 +1,54 @@
+#pragma once
+
+#include "app/state/session.hpp"
+#include "engine/play/drawing.hpp"
+#include "engine/play/video.hpp"
+
+namespace convscope::app {
+
+/// The drawing pad or a video, in place of an input file. The session is given the newest picture
+/// whenever it is free, so nothing queues.
+class LiveFeed {
+public:
+    explicit LiveFeed(Session& session) : session_(session) {}
+
+    bool erases = false;
+    bool is_frozen = false;  ///< A video plays on, unseen.
+
+    bool is_drawing() const { return is_drawing_; }
+    const Drawing& drawing() const { return drawing_; }
+    /// Goes up whenever the drawing changes.
+    int revision() const { return revision_; }
+    /// Null unless one is playing.
+    const Video* video() const { return video_.get(); }
+    const Path& video_source() const { return source_; }
+    bool has_unsent() const { return is_drawing_ && sent_revision_ != revision_; }
+
+    /// Opens the pad if it is shut, and shows the drawing as the caller leaves it.
+    Drawing& draw();
+    void extend_stroke(int x, int y) {
+        if (drawing_.extend_stroke(x, y)) ++revision_;
+    }
+    /// With no source, the camera. A failure becomes a notice.
+    void play(const std::optional<Path>& source);
+    /// Goes back to the input file. The drawing stays on its pad.
+    void stop();
+
+    /// Call it whenever something may have happened.
+    void feed();
+
+private:
+    void forget();
+    void send(std::string name, Image picture, bool is_blank);
+
+    Session& session_;
+    Drawing drawing_;
+    bool is_drawing_ = false;
+    int revision_ = 0;
+    int sent_revision_ = 0;
+    bool has_sent_ = false;
+    Path source_;
+    std::unique_ptr<Video> video_;
+};
+
+}  // namespace convscope::app

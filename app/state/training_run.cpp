@@ -1,0 +1,126 @@
+#include "app/state/training_run.hpp"
+
+#include <algorithm>
+
+#include "engine/train/saving.hpp"
+
+namespace convscope::app {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int kTestedWhileRunning = 1000;
+constexpr int kMostConfusedClasses = 32;
+constexpr std::size_t kMostMistakes = 24;
+constexpr int kStepsBetweenClocks = 4;
+
+TrainingReport report_of(Trainer& trainer, bool is_thorough) {
+    const Examples& test = trainer.course().test;
+    const Exam exam = trainer.examine(is_thorough ? test.count() : kTestedWhileRunning);
+    Model model = trainer.model();
+    model.card.accuracy = accuracy_phrase(exam.marks.accuracy, exam.verdicts.size());
+    TrainingReport report{trainer.steps_done(), trainer.steps_per_epoch(),
+                          trainer.course().training.count(), static_cast<int>(exam.verdicts.size()),
+                          exam.marks};
+    const int classes = model.class_count();
+    if (classes <= kMostConfusedClasses) report.confusion.resize(classes * classes);
+    std::vector<int> wrong;
+    for (int i = 0; i < report.tested; ++i) {
+        if (!report.confusion.empty())
+            ++report.confusion[test.labels[i] * classes + exam.verdicts[i].guess];
+        if (exam.verdicts[i].guess != test.labels[i]) wrong.push_back(i);
+    }
+    std::ranges::stable_sort(wrong, std::greater{}, [&](int i) { return exam.verdicts[i].loss; });
+    wrong.resize(std::min(wrong.size(), kMostMistakes));
+    for (const int i : wrong)
+        report.mistakes.push_back({fed_picture(test.item(i), model.card.preprocessing),
+                                   test.labels[i], exam.verdicts[i].guess});
+    report.gradients = model;
+    report.gradients.graph = with_parameters(*model.graph, trainer.gradients());
+    report.model = std::make_shared<Model>(std::move(model));
+    return report;
+}
+
+}  // namespace
+
+/// The first four never change; the rest is touched only on the worker's thread.
+struct TrainingRun::Bench {
+    std::shared_ptr<const LoadedModel> loaded;
+    Device device;
+    Path data;
+    TrainingOptions options;
+    std::optional<Trainer> trainer;
+};
+
+bool TrainingRun::has_begun() const {
+    return bench_ && bench_->loaded->model.name == session().scene()->model().name;
+}
+
+void TrainingRun::begin() {
+    const Scene& scene = *session().scene();
+    bench_ = std::make_shared<Bench>(scene.as_stored, scene.device(), data, options);
+    report_.reset();
+    on_training_ = on_test_ = {};
+}
+
+std::function<Session::Reply()> TrainingRun::work_for(Portion portion) {
+    if (portion.steps > 0 || !report_) is_aside_ = false;
+    return [this, portion, bench = bench_, rate = options.first_rate()]() -> Session::Reply {
+        const Model& model = bench->loaded->model;
+        if (!bench->trainer) {
+            if (const auto obstacle = training_obstacle(model)) throw InputError(*obstacle);
+            bench->trainer.emplace(model, bench->device,
+                                   std::make_shared<Course>(load_course(bench->data, model)),
+                                   bench->options);
+        }
+        Trainer& trainer = bench->trainer.value();
+        trainer.set_rate(rate);
+        std::vector<Marks> batches;
+        const Clock::time_point end = Clock::now() + portion.time;
+        for (int left = portion.steps; left > 0 && Clock::now() < end;) {
+            const std::vector<Marks> more = trainer.advance(std::min(left, kStepsBetweenClocks));
+            batches.insert(batches.end(), more.begin(), more.end());
+            left -= static_cast<int>(more.size());
+        }
+        return
+            [this, batches,
+             report = std::make_shared<const TrainingReport>(report_of(trainer, portion.is_last))] {
+                take(report, batches);
+            };
+    };
+}
+
+void TrainingRun::take(const std::shared_ptr<const TrainingReport>& report,
+                       std::span<const Marks> batches) {
+    const auto extend = [&](LearningCurves& curves, const Marks& marks) {
+        extend_curve(curves.loss, report->steps, marks.loss);
+        extend_curve(curves.accuracy, report->steps, 100 * marks.accuracy);
+    };
+    Marks mean;
+    for (const Marks& marks : batches) {
+        mean.loss += marks.loss / static_cast<double>(batches.size());
+        mean.accuracy += marks.accuracy / static_cast<double>(batches.size());
+    }
+    if (!batches.empty()) extend(on_training_, mean);
+    extend(on_test_, report->test);
+    report_ = report;
+    if (!is_aside_) session().use_trained(report->model);
+}
+
+void TrainingRun::end() {
+    halt();
+    bench_.reset();
+    report_.reset();
+    session().use_trained(nullptr);
+}
+
+void TrainingRun::save(const Path& file) const {
+    if (report_)
+        session().save(file, [file, model = report_->model] { save_trained(*model, file); });
+}
+
+void TrainingRun::follow_scene() {
+    if (is_running() && !has_begun()) pause();
+}
+
+}  // namespace convscope::app

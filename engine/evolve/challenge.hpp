@@ -1,0 +1,41 @@
+// What a population is asked to do.
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/files.hpp"
+#include "kernels/packed.hpp"
+
+namespace convscope {
+
+enum class Task : std::uint8_t { And, Or, Xor, Digits };
+
+constexpr std::array<std::string_view, 4> kTaskNames{"and", "or", "xor", "digits"};
+
+struct Cases {
+    std::vector<std::uint32_t> inputs;
+    std::vector<std::uint32_t> answers;  ///< The wanted bits, or the class.
+
+    int count() const { return static_cast<int>(answers.size()); }
+};
+
+struct Challenge {
+    Task task = Task::Xor;
+    kernels::PackedNetwork network;
+    Cases cases;  ///< What fitness is counted on.
+    Cases test;   ///< Never seen by the population. For a logic task, the same cases.
+
+    /// The marks of an individual that gets all of `of` right.
+    int full_marks(const Cases& of) const;
+};
+
+/// The logic tasks combine two vectors of two bits; xor has a hidden layer of signs. The digits'
+/// network is a byte-weight head on the 84 bits `relu4 > 0` of lenet5.
+kernels::PackedNetwork network_for(Task task);
+
+/// `digits` is as for load_course, and is read only for that task.
+Challenge make_challenge(Task task, kernels::Device device, const Path& digits);
+
+}  // namespace convscope

@@ -1,0 +1,122 @@
+#include "engine/evolve/evolution.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace convscope {
+namespace {
+
+constexpr int kTournament = 3;
+constexpr int kFirstReach = 30;
+
+}  // namespace
+
+Evolution::Evolution(std::shared_ptr<const Challenge> challenge, kernels::Device device,
+                     const EvolutionOptions& options, const std::optional<Individual>& start)
+    : challenge_(std::move(challenge)),
+      options_(options),
+      queue_(device),
+      cases_(on_device(challenge_->cases)),
+      test_(on_device(challenge_->test)) {
+    const kernels::PackedNetwork& network = challenge_->network;
+    const int children = 2 * kernels::divide_up(options.population, 2);
+    const int slots = options.population + children;
+    std::vector<std::uint8_t> bytes(slots * network.bytes);
+    std::vector<float> floats(slots * network.floats);
+    kernels::Random random = kernels::Random{}.branch(options.seed);
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+        bytes[i] = start ? start->bytes[i % network.bytes]
+                         : kernels::kZeroByte + random.within(kFirstReach);
+    for (std::size_t i = 0; i < floats.size(); ++i)
+        floats[i] = start ? start->floats[i % network.floats] : random.within(kFirstReach);
+    bytes_ = queue_.allocate<std::uint8_t>(bytes.size());
+    floats_ = queue_.allocate<float>(floats.size());
+    queue_.write(bytes_.get(), bytes);
+    queue_.write(floats_.get(), floats);
+    families_ = queue_.allocate<kernels::Family>(children / 2);
+    slots_ = queue_.allocate<int>(slots);
+    scores_ = queue_.allocate<int>(slots);
+
+    std::vector<int> all(slots);
+    std::iota(all.begin(), all.end(), 0);
+    keep_best(score(all, cases_));
+}
+
+Evolution::DeviceCases Evolution::on_device(const Cases& cases) const {
+    return {cases.count(), queue_.share(cases.inputs), queue_.share(cases.answers)};
+}
+
+std::vector<Evolution::Ranked> Evolution::score(const std::vector<int>& slots,
+                                                const DeviceCases& cases,
+                                                std::uint32_t* states) const {
+    queue_.write(slots_.get(), slots);
+    kernels::score(queue_.device(),
+                   {challenge_->network,
+                    {bytes_.get(), floats_.get()},
+                    static_cast<int>(slots.size()),
+                    slots_.get(),
+                    cases.count,
+                    cases.inputs.get(),
+                    cases.answers.get(),
+                    scores_.get(),
+                    states},
+                   queue_.stream());
+    std::vector<Ranked> ranked;
+    for (const int marks : queue_.read(scores_.get(), slots.size()))
+        ranked.push_back({slots[ranked.size()], marks});
+    return ranked;
+}
+
+/// A newcomer wins a tie, so that the population can drift across a plateau.
+void Evolution::keep_best(std::vector<Ranked> newcomers) {
+    newcomers.insert(newcomers.end(), living_.begin(), living_.end());
+    std::ranges::stable_sort(newcomers, std::greater{}, &Ranked::marks);
+    const auto cut = newcomers.begin() + options_.population;
+    living_.assign(newcomers.begin(), cut);
+    free_slots_.clear();
+    for (auto gone = cut; gone != newcomers.end(); ++gone) free_slots_.push_back(gone->slot);
+}
+
+void Evolution::advance() {
+    kernels::Random random = kernels::Random{}.branch(options_.seed).branch(++generation_);
+    const auto winner = [&] {
+        int rank = options_.population;
+        for (int i = 0; i < kTournament; ++i)
+            rank = std::min(rank, random.below(options_.population));
+        return living_[rank].slot;
+    };
+    std::vector<kernels::Family> families;
+    for (std::size_t i = 0; i < free_slots_.size(); i += 2)
+        families.push_back({{winner(), winner()}, {free_slots_[i], free_slots_[i + 1]}});
+    queue_.write(families_.get(), families);
+    queue_.run_each(kernels::Breed{challenge_->network,
+                                   {bytes_.get(), floats_.get()},
+                                   options_.variation,
+                                   random,
+                                   static_cast<int>(families.size()),
+                                   families_.get()});
+    keep_best(score(free_slots_, cases_));
+}
+
+Fitness Evolution::fitness() const {
+    const double full = challenge_->full_marks(challenge_->cases);
+    double sum = 0;
+    for (const Ranked& one : living_) sum += one.marks;
+    return {living_.front().marks / full, sum / options_.population / full};
+}
+
+Individual Evolution::best() const {
+    const kernels::PackedNetwork& network = challenge_->network;
+    const int slot = living_.front().slot;
+    return {challenge_->task, queue_.read(bytes_.get() + slot * network.bytes, network.bytes),
+            queue_.read(floats_.get() + slot * network.floats, network.floats)};
+}
+
+Showing Evolution::show_best() const {
+    const std::size_t words = std::size_t{1} * test_.count * challenge_->network.words;
+    const auto states = queue_.allocate<std::uint32_t>(words);
+    const double marks = score({living_.front().slot}, test_, states.get()).front().marks;
+    return {marks / challenge_->full_marks(challenge_->test), queue_.read(states.get(), words)};
+}
+
+}  // namespace convscope

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/evolve/individual.hpp"
+#include "engine/run/device_queue.hpp"
+#include "kernels/breeding.hpp"
+
+namespace convscope {
+
+constexpr std::array<std::string_view, 4> kCrossoverNames{"weight", "neuron", "layer", "none"};
+
+struct EvolutionOptions {
+    int population = 128;
+    int seed = 1;
+    kernels::Variation variation;
+};
+
+/// As shares of full marks.
+struct Fitness {
+    double best = 0;
+    double mean = 0;
+};
+
+/// The best individual's answers to the challenge's test.
+struct Showing {
+    double accuracy = 0;
+    std::vector<std::uint32_t> states;  ///< For each case.
+};
+
+/// Each generation breeds as many children as there are individuals, from the winners of
+/// tournaments of three, and keeps the better half of them all. A seed gives the same run on every
+/// device.
+class Evolution {
+public:
+    /// With `start`, everyone begins as that individual; otherwise at random.
+    Evolution(std::shared_ptr<const Challenge> challenge, kernels::Device device,
+              const EvolutionOptions& options, const std::optional<Individual>& start = {});
+
+    int generation() const { return generation_; }
+    Fitness fitness() const;
+    bool is_solved() const { return fitness().best == 1; }
+    void vary_by(const kernels::Variation& variation) { options_.variation = variation; }
+
+    void advance();
+
+    Individual best() const;
+    Showing show_best() const;
+
+private:
+    struct Ranked {
+        int slot = 0;
+        int marks = 0;
+    };
+
+    struct DeviceCases {
+        int count = 0;
+        std::shared_ptr<const std::uint32_t> inputs;
+        std::shared_ptr<const std::uint32_t> answers;
+    };
+
+    DeviceCases on_device(const Cases& cases) const;
+    std::vector<Ranked> score(const std::vector<int>& slots, const DeviceCases& cases,
+                              std::uint32_t* states = nullptr) const;
+    void keep_best(std::vector<Ranked> newcomers);
+
+    std::shared_ptr<const Challenge> challenge_;
+    EvolutionOptions options_;
+    DeviceQueue queue_;
+    DeviceCases cases_;
+    DeviceCases test_;
+    std::shared_ptr<std::uint8_t> bytes_;
+    std::shared_ptr<float> floats_;
+    std::shared_ptr<kernels::Family> families_;
+    std::shared_ptr<int> slots_;
+    std::shared_ptr<int> scores_;
+    std::vector<Ranked> living_;  ///< The best first.
+    std::vector<int> free_slots_;
+    int generation_ = 0;
+};
+
+}  // namespace convscope

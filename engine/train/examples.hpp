@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/model/model.hpp"
+
+namespace convscope {
+
+/// Labelled inputs, preprocessed and in memory.
+struct Examples {
+    Shape shape;  ///< Of one.
+    Floats values;
+    std::vector<int> labels;
+
+    int count() const { return static_cast<int>(labels.size()); }
+    Tensor item(int index) const;
+};
+
+struct Course {
+    Examples training;
+    Examples test;
+};
+
+/// Stands for the 5,000 digits that come with convscope, where DATA is expected.
+constexpr std::string_view kSampleDigits = "samples";
+
+/// A folder with MNIST's train and t10k files gives both sets. Of any other data set, every fifth
+/// item is kept back as the test.
+Course load_course(const Path& data, const Model& model);
+
+}  // namespace convscope

@@ -1,0 +1,192 @@
+#include "engine/train/trainer.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "engine/graph/structure.hpp"
+#include "kernels/random.hpp"
+
+namespace convscope {
+namespace {
+
+// Guessing among ten classes costs 2.3, or 6.9 if each class is judged on its own.
+constexpr double kRunawayLoss = 100;
+constexpr std::int64_t kMostParameters = 10'000'000;
+
+/// Uniform, with the variance that keeps a signal's size through the layer: 1 / inputs, or twice
+/// that before a rectifier (He et al., 2015). Biases start at zero.
+Model with_random_weights(Model model, int seed) {
+    if (const auto obstacle = training_obstacle(model)) throw InputError(*obstacle);
+    const Graph& graph = *model.graph;
+    LayerParameters layers;
+    for (const Node& node : graph.nodes) {
+        const Parameters* own = parameters_of(node.op);
+        if (!own) continue;
+        const bool is_rectified = std::ranges::any_of(
+            graph.consumers(node.output), [](const Node* next) { return is_rectifier(next->op); });
+        const auto outputs = std::ssize(own->bias->values);
+        const float bound =
+            std::sqrt((is_rectified ? 6.0F : 3.0F) * outputs / std::ssize(own->weights->values));
+        const auto distinct =
+            element_count(model.stored_layers.at(graph.tensors[node.output].name).weights.shape);
+        kernels::Random random = kernels::Random{}.branch(seed).branch(-node.output);
+        Tensor weights = Tensor::with_shape(own->weights->shape);
+        for (std::int64_t i = 0; i < std::ssize(weights.values); ++i)
+            weights.values[i] =
+                i < distinct ? bound * (2 * random.share() - 1) : weights.values[i - distinct];
+        layers[node.output] = {std::make_shared<Tensor>(std::move(weights)),
+                               std::make_shared<Tensor>(Shape{outputs}, Floats(outputs, 0.0F)),
+                               own->has_bias};
+    }
+    model.graph = with_parameters(graph, layers);
+    return model;
+}
+
+Marks marks_of(std::span<const kernels::Verdict> verdicts, const kernels::Pick* picks) {
+    Marks sums;
+    for (const kernels::Verdict& verdict : verdicts) {
+        sums.loss += verdict.loss;
+        sums.accuracy += verdict.guess == (picks++)->label ? 1 : 0;
+    }
+    const auto count = static_cast<double>(verdicts.size());
+    return {sums.loss / count, sums.accuracy / count};
+}
+
+}  // namespace
+
+std::optional<std::string> training_obstacle(const Model& model) {
+    const auto refusal = [&](std::string_view why) {
+        return fmt::format("{} cannot be trained here: {}", model.card.title, why);
+    };
+    if (!model.takes_images() || !model.gives_classes() || model.class_count() < 2)
+        return refusal("it does not sort pictures into classes");
+    if (model.parameter_count() > kMostParameters)
+        return refusal(
+            fmt::format("it has more than {} million parameters", kMostParameters / 1'000'000));
+    for (const Node& node : model.graph->nodes) {
+        const std::string& name = model.graph->tensors[node.output].name;
+        if (parameters_of(node.op) && !model.stored_layers.contains(name))
+            return refusal(fmt::format(
+                "'{}' is no Conv or Gemm with float weights in the model's file", name));
+    }
+    return model.stored_layers.empty() ? std::optional(refusal("it has no weights")) : std::nullopt;
+}
+
+Trainer::Trainer(const Model& model, Device device, std::shared_ptr<const Course> course,
+                 const TrainingOptions& options)
+    : model_(with_random_weights(model, options.seed)),
+      options_(options),
+      course_(std::move(course)),
+      queue_(device),
+      learner_(model_, queue_, options.batch),
+      training_(deck_of(course_->training)),
+      test_(deck_of(course_->test)) {
+    deal(test_, std::nullopt);
+}
+
+int Trainer::steps_per_epoch() const {
+    return kernels::divide_up(course_->training.count(), options_.batch);
+}
+
+Trainer::Deck Trainer::deck_of(const Examples& examples) const {
+    const std::size_t places =
+        std::size_t{1} * kernels::divide_up(examples.count(), options_.batch) * learner_.places();
+    return {&examples, queue_.share(examples.values), std::vector<kernels::Pick>(places),
+            queue_.allocate<kernels::Pick>(places), queue_.allocate<kernels::Verdict>(places)};
+}
+
+/// An epoch's deck is shuffled and shifted.
+void Trainer::deal(Deck& deck, std::optional<int> epoch) const {
+    kernels::Random random = kernels::Random{}.branch(options_.seed).branch(epoch.value_or(0));
+    std::vector<int> order(deck.examples->count());
+    std::iota(order.begin(), order.end(), 0);
+    const int reach = epoch ? options_.shift : 0;
+    for (int i = 0; i < std::ssize(order); ++i) {
+        if (epoch) std::swap(order[i], order[i + random.below(deck.examples->count() - i)]);
+        deck.picks[i / options_.batch * learner_.places() + i % options_.batch] = {
+            order[i], deck.examples->labels[order[i]], random.within(reach), random.within(reach)};
+    }
+    queue_.write(deck.device_picks.get(), deck.picks);
+}
+
+Batch Trainer::batch_of(const Deck& deck, int index) const {
+    const int first = index * learner_.places();
+    return {deck.values.get(), deck.device_picks.get() + first, deck.verdicts.get() + first,
+            std::min(options_.batch, deck.examples->count() - index * options_.batch)};
+}
+
+kernels::UpdateRule Trainer::next_rule() const {
+    using kernels::UpdateRule;
+    const double progress =
+        options_.epochs ? 1.0 * steps_done_ / *options_.epochs / steps_per_epoch() : 0;
+    const auto filled = [this](double decay) {
+        return static_cast<float>(1 - std::pow(decay, steps_done_ + 1));
+    };
+    return {
+        options_.optimiser,
+        static_cast<float>(options_.first_rate() * (1 + std::cos(std::numbers::pi * progress)) / 2),
+        options_.momentum, filled(UpdateRule::kAdamFirst), filled(UpdateRule::kAdamSecond)};
+}
+
+std::vector<Marks> Trainer::advance(int steps) {
+    const int first = steps_done_ % steps_per_epoch();
+    if (first == 0) deal(training_, steps_done_ / steps_per_epoch());
+    steps = std::min(steps, steps_per_epoch() - first);
+    for (int i = 0; i < steps; ++i, ++steps_done_)
+        learner_.learn(batch_of(training_, first + i), next_rule());
+
+    const int places = learner_.places();
+    const auto verdicts = queue_.read(batch_of(training_, first).verdicts, steps * places);
+    std::vector<Marks> marks;
+    for (int i = 0; i < steps; ++i) {
+        const auto own =
+            std::span(verdicts).subspan(i * places, batch_of(training_, first + i).count);
+        const double loss =
+            marks.emplace_back(marks_of(own, &training_.picks[(first + i) * places])).loss;
+        if (loss < kRunawayLoss) continue;
+        throw Diverged(fmt::format(
+            "training diverged at step {}: the loss reached {:.3g}; try a lower rate than {}",
+            steps_done_ - steps + i + 1, loss, options_.first_rate()));
+    }
+    return marks;
+}
+
+Exam Trainer::examine(int most) {
+    const int batches = kernels::divide_up(std::min(most, course_->test.count()), options_.batch);
+    for (int i = 0; i < batches; ++i) learner_.judge(batch_of(test_, i));
+    const auto verdicts = queue_.read(test_.verdicts.get(), batches * learner_.places());
+    Exam exam;
+    std::vector<kernels::Pick> picks;
+    for (int i = 0; i < std::ssize(verdicts) && std::ssize(picks) < most; ++i) {
+        if (test_.picks[i].label == kernels::Pick::kFiller) continue;
+        picks.push_back(test_.picks[i]);
+        exam.verdicts.push_back(verdicts[i]);
+    }
+    exam.marks = marks_of(exam.verdicts, picks.data());
+    if (!std::isfinite(exam.marks.loss))
+        throw Diverged(fmt::format("training diverged by step {}: the test's loss is not finite",
+                                   steps_done_));
+    return exam;
+}
+
+Model Trainer::model() const {
+    Model now = model_;
+    now.graph = with_parameters(*model_.graph, learner_.weights());
+    for (const Node& node : now.graph->nodes) {
+        const Parameters* own = parameters_of(node.op);
+        if (!own) continue;
+        const Floats& weights = own->weights->values;
+        now.fingerprint = now.fingerprint * 31 + std::hash<std::string_view>{}(
+                                                     {reinterpret_cast<const char*>(weights.data()),
+                                                      weights.size() * sizeof(float)});
+    }
+    now.card.training_data = fmt::format("{} examples, in {} steps of {} with convscope's trainer",
+                                         course_->training.count(), steps_done_, options_.batch);
+    now.card.accuracy.clear();
+    return now;
+}
+
+}  // namespace convscope

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <limits>
+
+#include "engine/base/errors.hpp"
+#include "engine/train/examples.hpp"
+#include "engine/train/learner.hpp"
+
+namespace convscope {
+
+using kernels::Optimiser;
+
+constexpr std::array<std::string_view, 2> kOptimiserNames{"sgd", "adam"};
+
+struct TrainingOptions {
+    Optimiser optimiser = Optimiser::Adam;
+    std::optional<float> rate;  ///< By default one that suits the optimiser.
+    float momentum = 0.9F;      ///< Of SGD.
+    int batch = 128;
+    int shift = 0;  ///< Each example is moved by up to this many pixels, at random.
+    int seed = 1;
+    /// The rate falls along a cosine, to zero after this many. Otherwise it stays.
+    std::optional<int> epochs;
+
+    float first_rate() const {
+        return rate.value_or(optimiser == Optimiser::Adam ? 0.003F : 0.03F);
+    }
+};
+
+/// Means over some examples.
+struct Marks {
+    double loss = 0;
+    double accuracy = 0;
+};
+
+struct Exam {
+    Marks marks;
+    std::vector<kernels::Verdict> verdicts;  ///< For the test set's first examples, in order.
+};
+
+class Diverged : public InputError {
+public:
+    using InputError::InputError;
+};
+
+/// Why the model cannot be trained, or nothing if it can.
+std::optional<std::string> training_obstacle(const Model& model);
+
+/// Trains a model from random weights. The same options give the same weights on one device,
+/// however the steps are cut into calls.
+class Trainer {
+public:
+    /// Throws an InputError if there is a training_obstacle.
+    Trainer(const Model& model, Device device, std::shared_ptr<const Course> course,
+            const TrainingOptions& options);
+
+    const TrainingOptions& options() const { return options_; }
+    const Course& course() const { return *course_; }
+    int steps_done() const { return steps_done_; }
+    int steps_per_epoch() const;
+    void set_rate(float rate) { options_.rate = rate; }
+
+    /// Takes up to `steps`, and stops at an epoch's end. Returns the marks of each step's batch.
+    /// Throws Diverged if the loss runs away.
+    std::vector<Marks> advance(int steps);
+
+    Exam examine(int most = std::numeric_limits<int>::max());
+
+    /// The model with the weights as they are now.
+    Model model() const;
+    LayerParameters gradients() const { return learner_.gradients(); }
+
+private:
+    /// Examples on the device, in the order in which they are taken.
+    struct Deck {
+        const Examples* examples = nullptr;
+        std::shared_ptr<const float> values;
+        std::vector<kernels::Pick> picks;
+        std::shared_ptr<kernels::Pick> device_picks;
+        std::shared_ptr<kernels::Verdict> verdicts;
+    };
+
+    Deck deck_of(const Examples& examples) const;
+    void deal(Deck& deck, std::optional<int> epoch) const;
+    Batch batch_of(const Deck& deck, int index) const;
+    kernels::UpdateRule next_rule() const;
+
+    Model model_;
+    TrainingOptions options_;
+    std::shared_ptr<const Course> course_;
+    DeviceQueue queue_;
+    Learner learner_;
+    Deck training_;
+    Deck test_;
+    int steps_done_ = 0;
+};
+
+}  // namespace convscope

@@ -1,0 +1,28 @@
+#include "kernels/breeding.hpp"
+#include "kernels/cuda/common.cuh"
+#include "kernels/each.hpp"
+#include "kernels/learning.hpp"
+
+namespace convscope::kernels::cuda {
+namespace {
+
+template <class Work>
+__global__ void thread_for_each(Work work) {
+    await_inputs();
+    if (thread_index() < work.count()) work(thread_index());
+}
+
+}  // namespace
+
+template <class Work>
+void run_each(const Work& work, CUstream_st* stream) {
+    constexpr int kThreads = 64;  // The work is little, so small blocks spread it further.
+    launch(thread_for_each<Work>, divide_up(work.count(), kThreads), kThreads, stream, work);
+}
+
+template void run_each(const GatherBatch&, CUstream_st*);
+template void run_each(const JudgeBatch&, CUstream_st*);
+template void run_each(const UpdateWeights&, CUstream_st*);
+template void run_each(const Breed&, CUstream_st*);
+
+}  // namespace convscope::kernels::cuda

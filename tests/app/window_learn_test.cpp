@@ -1,0 +1,86 @@
+#include "tests/app/window_fixture.hpp"
+
+namespace convscope::test {
+namespace {
+
+using namespace app;
+using testing::HasSubstr;
+
+class WindowLearn : public WindowFixture {
+protected:
+    const TrainingReport& report() const {
+        if (!workspace->training.report()) throw std::runtime_error("there is no run");
+        return *workspace->training.report();
+    }
+    Floats first_maps() const { return scene().snapshot->read(1).values; }
+};
+
+TEST_P(WindowLearn, ARunStartsPausesStepsAndIsSaved) {
+    open("lenet5", {sample("digits/7.png")});
+    const Floats as_shipped = first_maps();
+    click("mode.Train");
+    click("run.reset");
+    EXPECT_LT(report().test.accuracy, 0.3);
+    const Floats at_random = first_maps();
+    const Image weights = screen(rect("train.WEIGHTS"));
+    EXPECT_NE(at_random, as_shipped);
+    click("run.step");
+    EXPECT_EQ(report().steps, 1);
+    EXPECT_NE(first_maps(), at_random);
+
+    click("pace.Fast");
+    click("run.start");
+    run_until([this] { return report().test.accuracy > 0.9; });
+    click("run.start");
+    settle();
+    EXPECT_FALSE(workspace->training.is_running());
+    EXPECT_NE(screen(rect("train.WEIGHTS")), weights);
+    EXPECT_TRUE(shows("mistake.0") && shows("train.confusion") && shows("train.GRADIENTS"));
+
+    const Floats trained = first_maps();
+    click("train.save");
+    enter_path("mine.onnx");
+    click("train.restore");
+    EXPECT_EQ(first_maps(), as_shipped);
+    drop(scratch / "mine.onnx");
+    EXPECT_EQ(first_maps(), trained);
+}
+
+TEST_P(WindowLearn, ADivergingRunStopsAndCanBeReset) {
+    open("lenet5");
+    key("g");
+    click("optimiser.SGD");
+    drag("rate", {{0.99F, 0.5F}});
+    release();
+    key("space");
+    run_until([this] { return shows("run.trouble"); });
+    EXPECT_THAT(workspace->training.trouble(), HasSubstr("diverged"));
+    key("ctrl+r");
+    EXPECT_FALSE(shows("run.trouble"));
+}
+
+TEST_P(WindowLearn, XorEvolvesAndTheBestIsSavedAndOpened) {
+    open("lenet5");
+    click("mode.Evolve");
+    const auto best = [this] { return workspace->evolution.report()->fitness.best; };
+    EXPECT_LT(best(), 1);
+    click("pace.Fast");
+    click("run.start");
+    run_until([this] { return !workspace->evolution.is_running(); });
+    settle();
+    EXPECT_EQ(best(), 1);
+    EXPECT_TRUE(shows("evolve.fitness") && shows("bits.hidden") && shows("genes.output"));
+    click("evolve.save");
+    enter_path("best.json");
+    click("task.AND");
+    click("evolve.open");
+    enter_path("best.json");
+    EXPECT_EQ(workspace->evolution.task(), Task::Xor);
+    EXPECT_EQ(workspace->evolution.report()->generation, 0);
+    EXPECT_EQ(best(), 1);
+}
+
+INSTANTIATE_ON(WindowLearn, Device::Cpu, Device::Cuda);
+
+}  // namespace
+}  // namespace convscope::test

@@ -1,0 +1,95 @@
+#include <cstdlib>
+
+#include "tests/app/window_fixture.hpp"
+#include "tests/support/process.hpp"
+
+namespace convscope::test {
+namespace {
+
+using namespace app;
+using testing::HasSubstr;
+
+class WindowPlay : public WindowFixture {};
+
+TEST_P(WindowPlay, TheLayersAnswerDuringAStrokeAndABlankPadPredictsNothing) {
+    open("lenet5");
+    click("input.draw");
+    EXPECT_TRUE(scene().top.empty());
+    EXPECT_FALSE(shows("class.0"));
+    drag("pad", {{0.06F, 0.06F}, {0.32F, 0.06F}, {0.15F, 0.42F}});
+    ASSERT_FALSE(scene().top.empty());
+    EXPECT_EQ(scene().top[0].index, 7);
+    release();
+
+    click("pad.Eraser");
+    drag("pad", {{0.06F, 0.06F}, {0.32F, 0.06F}, {0.15F, 0.42F}});
+    release();
+    EXPECT_TRUE(scene().top.empty());
+    click("pad.undo");
+    EXPECT_EQ(scene().top.at(0).index, 7);
+    click("live.close");
+    EXPECT_EQ(scene().live, nullptr);
+}
+
+TEST_P(WindowPlay, ASliderDistortsTheInputAndIsSwept) {
+    open("lenet5", {sample("digits/7.png")});
+    click("mode.Distort");
+    drag("knob.nudge", {{0.5F, 0.5F}, {0.99F, 0.5F}});
+    release();
+    EXPECT_NE(scene().top[0].index, 7);
+    const std::vector<SweepPoint>& points = workspace->sweeper.points();
+    ASSERT_GT(points.size(), 10);
+    EXPECT_NEAR(points.front().changes.front(), 0, 1e-5);
+    EXPECT_GT(points.back().changes.front(), 0.1);
+    EXPECT_TRUE(shows("sweep.classes"));
+    click("knob.reset");
+    EXPECT_EQ(scene().top[0].index, 7);
+}
+
+TEST_P(WindowPlay, AValueLeadsToItsArithmeticAndATermToItsSource) {
+    open("lenet5");
+    click_layer("pool1");
+    move_to(rect("channel.map").centre() + Point{4, 4});
+    xdotool({"click", "3"});
+    ASSERT_EQ(workspace->settings.view, View::Arithmetic);
+    EXPECT_EQ(workspace->unit().position, 7 * 14 + 7);
+    click(rect("terms.0").origin() + Point{5, 5});
+    EXPECT_EQ(layer(), "relu1");
+    EXPECT_EQ(workspace->unit().position, 14 * 28 + 14);
+    click("term.0");
+    EXPECT_TRUE(shows("terms.2"));
+    click("arithmetic.slide");
+    run_until([this] { return workspace->unit().position > 14 * 28 + 15; });
+    key("space");
+    EXPECT_FALSE(workspace->is_sliding());
+}
+
+TEST_P(WindowPlay, AVideoPlaysAndNoCameraIsAPlainMessage) {
+    if (!is_installed("ffmpeg")) GTEST_SKIP() << "ffmpeg is not installed";
+    open("lenet5");
+    setenv("CONVSCOPE_CAMERA", (scratch / "camera").c_str(), 1);
+    key("ctrl+k");
+    unsetenv("CONVSCOPE_CAMERA");
+    EXPECT_THAT(notice(), HasSubstr("There is no camera"));
+
+    const Path clip = scratch / "digits.mkv";
+    ASSERT_EQ(run_process({"ffmpeg", "-framerate", "4", "-i", sample("digits") / "%d.png", "-c:v",
+                           "ffv1", clip})
+                  .status,
+              0);
+    drop(clip);
+    for (const int digit : {2, 5})
+        run_until([&] { return scene().live && scene().top[0].index == digit; });
+    click("live.close");
+    settle();
+    EXPECT_EQ(scene().live, nullptr);
+
+    drop(scratch.write("broken.mp4", "no video"));
+    run_until([this] { return !workspace->live.video(); });
+    EXPECT_THAT(notice(), HasSubstr("FFmpeg cannot play it"));
+}
+
+INSTANTIATE_ON(WindowPlay, Device::Cpu, Device::Cuda);
+
+}  // namespace
+}  // namespace convscope::test

@@ -1,0 +1,110 @@
+#include <future>
+
+#include "engine/image/preprocess.hpp"
+#include "engine/model/input.hpp"
+#include "engine/model/predictions.hpp"
+#include "engine/play/drawing.hpp"
+#include "engine/play/sweep.hpp"
+#include "engine/play/video.hpp"
+#include "engine/run/runner.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
+#include "tests/support/values.hpp"
+
+namespace convscope::test {
+namespace {
+
+class Playing : public OnDevice {
+protected:
+    static Distortion only(Knob knob, int amount) {
+        Distortion distortion;
+        distortion[knob] = amount;
+        return distortion;
+    }
+    static int guess(const Model& model, const Tensor& input) {
+        const auto pass = Runner(make_plan(model.graph, GetParam())).run(input.values);
+        return top_predictions(pass->read(model.output()).values, model.card.output, 1)[0].index;
+    }
+};
+
+TEST_P(Playing, ASevenDrawnHighInACornerIsStillASeven) {
+    const Drawing drawing({{false, {{190, 15}, {265, 15}, {220, 110}}}});
+    for (const char* name : {"lenet5", "lenet-simard", "lenet-residual"}) {
+        const Model model = load_model(name);
+        EXPECT_EQ(guess(model, preprocess(drawing.picture(), model.card.preprocessing,
+                                          model.input().layout().as_picture())),
+                  7)
+            << name;
+    }
+}
+
+TEST_P(Playing, ShiftsAndTurnsMoveThePixels) {
+    Lab lab(load_model("lenet5"), GetParam());
+    Tensor dot{{1, 1, 28, 28}, Floats(784, 0.0F)};
+    dot.values[5 * 28 + 9] = 1;
+    const auto place_after = [&](Knob knob, int amount) {
+        const Floats values = distorted(lab, dot, only(knob, amount)).values;
+        EXPECT_NEAR(std::ranges::max(values), 1, 1e-4);
+        return std::ranges::max_element(values) - values.begin();
+    };
+    EXPECT_EQ(place_after(Knob::Right, 3), 5 * 28 + 12);
+    EXPECT_EQ(place_after(Knob::Down, -2), 3 * 28 + 9);
+    EXPECT_EQ(place_after(Knob::Turn, 90), 9 * 28 + 22);
+    // A Gaussian of deviation 1 keeps 1 / (2 pi) at its centre.
+    EXPECT_NEAR(distorted(lab, dot, only(Knob::Blur, 10)).values[5 * 28 + 9], 0.159, 1e-3);
+}
+
+TEST_P(Playing, TheNudgeFoolsTheNetworkWhereNoiseOfItsSizeDoesNot) {
+    Lab lab(load_model("lenet5"), GetParam());
+    const Tensor seven = load_input(sample("digits/7.png"), lab.model());
+    const Tensor nudged = distorted(lab, seven, only(Knob::Nudge, 50));
+    for (int i = 0; i < 784; ++i)
+        ASSERT_LE(std::abs(nudged.values[i] - seven.values[i]), 50.01F / 255);
+    EXPECT_NE(guess(lab.model(), nudged), 7);
+    EXPECT_EQ(guess(lab.model(), distorted(lab, seven, only(Knob::Noise, 50))), 7);
+}
+
+TEST_P(Playing, ASmallShiftChangesTheFirstLayerFarMoreThanTheLast) {
+    Lab lab(load_model("lenet5"), GetParam());
+    Sweep sweep(lab, load_input(sample("digits/7.png"), lab.model()), {}, Knob::Right);
+    while (sweep.advance()) {
+    }
+    const auto at = [&](int amount) {
+        return std::ranges::find(sweep.points(), amount, &SweepPoint::amount)->changes;
+    };
+    EXPECT_THAT(at(0), testing::Each(0));
+    EXPECT_GT(at(2).front(), 10 * at(2).back());
+}
+
+INSTANTIATE_ON(Playing, Device::Cpu, Device::Cuda);
+
+TEST(Drawing, TheEraserAndUndoLeaveBlankPaper) {
+    Drawing drawing({{false, {{50, 50}, {90, 50}}}, {true, {{50, 50}, {90, 50}}}});
+    EXPECT_TRUE(drawing.is_blank());
+    drawing.undo_stroke();
+    EXPECT_EQ(*drawing.picture().at(70, 50), 0);
+    drawing.undo_stroke();
+    EXPECT_TRUE(drawing.is_blank());
+}
+
+TEST(Video, FramesThatNobodyTakesAreDroppedWhateverTheFileIsCalled) {
+    if (!is_installed("ffmpeg")) GTEST_SKIP() << "ffmpeg is not installed";
+    const Scratch scratch;
+    std::string clip = "YUV4MPEG2 W16 H8 F100:1 Cmono\n";
+    for (int i = 0; i < 20; ++i) clip += "FRAME\n" + std::string(128, '\xff');
+    std::promise<void> fifth;
+    int news = 0;
+    Video video(scratch.write("-i concat:a|b %d.y4m", clip), [&] {
+        if (++news == 5) fifth.set_value();
+    });
+    ASSERT_EQ(fifth.get_future().wait_for(std::chrono::seconds(60)), std::future_status::ready)
+        << video.failure();
+    EXPECT_GE(video.frames_dropped(), 4);
+    const Image frame = video.take_frame().value();
+    EXPECT_EQ(frame.width, 16);
+    EXPECT_EQ(*frame.at(3, 3), 255);
+}
+
+}  // namespace
+}  // namespace convscope::test
