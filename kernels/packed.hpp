@@ -99,21 +99,23 @@ struct PackedNetwork {
 
     constexpr const PackedLayer& last() const { return layers[layer_count - 1]; }
 
-    /// Of a float layer, 1 if the largest neuron is `wanted`, the first of equals. Of a packed one,
-    /// of at most a word, the number of bits that are as in `wanted`.
+    /// Of a float layer, the number of neurons that neuron `wanted` exceeds: unlike a mark for the
+    /// right answer alone, that also rewards a class on its way up. Of a packed layer, of at most a
+    /// word, the number of bits that are as in `wanted`.
     CONVSCOPE_SCALAR int marks_for(const std::uint32_t* state, std::uint32_t wanted) const {
         const PackedLayer& layer = last();
         int count = 0;
-        int top = 0;
-        for (int i = 0; i < layer.size; ++i) {
-            if (layer.coding != Coding::Float) {
+        if (layer.coding == Coding::Float) {
+            const float own = layer.value(state, static_cast<int>(wanted));
+            for (int i = 0; i < layer.size; ++i) count += own > layer.value(state, i) ? 1 : 0;
+        } else {
+            for (int i = 0; i < layer.size; ++i)
                 count += ((state[layer.first_word] ^ wanted) & bit_of(i)) == 0 ? 1 : 0;
-            } else if (layer.value(state, i) > layer.value(state, top)) {
-                top = i;
-            }
         }
-        return layer.coding != Coding::Float ? count
-                                             : static_cast<int>(top == static_cast<int>(wanted));
+        return count;
+    }
+    constexpr int most_marks() const {
+        return last().size - (last().coding == Coding::Float ? 1 : 0);
     }
 };
 

@@ -23,7 +23,7 @@ ExitStatus run_evolve(const Options& options) {
         make_challenge(task, device, data.empty() ? Path(kSampleDigits) : data.front()));
 
     Evolution evolution(challenge, device, options.evolution, start);
-    const int last = options.generations.value_or(task == Task::Digits ? 500 : 10'000);
+    const int last = options.generations.value_or(task == Task::Digits ? 300 : 10'000);
     while (evolution.generation() < last && !evolution.is_solved()) {
         evolution.advance();
         show_progress(1.0 * evolution.generation() / last);
@@ -42,10 +42,9 @@ ExitStatus run_evolve(const Options& options) {
                     {"test_accuracy", accuracy}});
     } else if (task == Task::Digits) {
         fmt::print(
-            "digits after {} generations: {:.2f}% of the {} that it evolved on, and {:.2f}% of {} "
-            "test digits\n",
-            evolution.generation(), 100 * fitness, challenge->cases.count(), 100 * accuracy,
-            challenge->test.count());
+            "digits after {} generations: a fitness of {:.2f}%, and {:.2f}% of {} test digits "
+            "right\n",
+            evolution.generation(), 100 * fitness, 100 * accuracy, challenge->test.count());
     } else {
         const int bits = challenge->full_marks(challenge->cases);
         fmt::print("{} is {} after {} generations: {:.0f} of {} bits are right\n", name,

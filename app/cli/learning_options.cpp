@@ -31,7 +31,7 @@ void add_evolution_options(OptionTable& table) {
     kernels::Variation& variation = evolution.variation;
     for (CLI::Option* option :
          {add_number(app, "--generations", table.options.generations, 0, 100'000'000,
-                     "At most (10,000; 500 for digits)"),
+                     "At most (10,000; 300 for digits)"),
           add_number(app, "--population", evolution.population, 2, 16'384, "Individuals (128)"),
           add_choice(app, "--crossover", variation.crossover,
                      choices_named<kernels::Crossover>(kCrossoverNames),

@@ -162,6 +162,9 @@ void ArithmeticView::draw(Frame& frame, Rect area) {
         const float grids = std::min(area.height - tally - ui.px(kPadding), area.width / 3);
         draw_products(frame, area.cut_top(grids, ui.px(kPadding)), working_, part_);
     }
+    if (working_.kind == Window)
+        area.width =
+            std::min(area.width, window_side(ui, area, working_) + ui.px(kTallyWidth + 28));
     draw_tally(ui, area.cut_right(ui.px(kTallyWidth), ui.px(28)), working_);
     if (working_.kind == Filter) part_ = draw_channel_sums(frame, area, working_, part_);
     if (working_.kind == Window) draw_window(frame, area, working_);

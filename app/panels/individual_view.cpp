@@ -90,8 +90,7 @@ void draw_best_bits(Ui& ui, Rect area, const EvolutionReport& report, Theme them
     const Cells wanted{area.cut_right(ui.px(44), ui.px(kGap)), {1, cases, 1}};
     for (int row = 0; row < cases; ++row) {
         const std::uint32_t answer = challenge.test.answers[case_of(row)];
-        const bool is_right = network.marks_for(state_of(row), answer) ==
-                              challenge.full_marks(challenge.test) / challenge.test.count();
+        const bool is_right = network.marks_for(state_of(row), answer) == network.most_marks();
         ui.text(wanted.cell(row), (is_right ? "" : "× ") + wanted_words(network.last(), answer),
                 is_right ? Font::Small : Font::Caption,
                 is_right ? ui.colours.muted : ui.colours.error, Align::Right);

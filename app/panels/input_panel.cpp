@@ -12,6 +12,7 @@ namespace {
 
 constexpr float kSampleGap = 4;
 constexpr float kPreparationHeight = 18;
+constexpr float kSmallestPicture = 112;
 
 int gallery_columns(const Scene& scene) {
     return std::max(4, kernels::divide_up(static_cast<int>(scene.loaded->samples.size()), 2));
@@ -117,8 +118,14 @@ void InputPanel::draw(Frame& frame, Rect area) {
     const bool is_live = live.is_drawing() || live.video() != nullptr;
     (is_live ? LivePanel::draw_title : draw_stepper)(
         frame, area.cut_top(frame.ui.px(kControlHeight), gap));
-    const Rect below = area.cut_bottom(gallery_height(frame), frame.ui.px(kSampleGap));
-    is_live ? LivePanel::draw_tools(frame, below) : draw_gallery(frame, below);
+    area.height =
+        std::min(area.height, height_with(frame, area.width) - frame.ui.px(kControlHeight) - gap);
+    // The arrows reach the samples too, so they give way before the picture becomes a stamp.
+    if (is_live ||
+        area.height - gallery_height(frame) > frame.ui.px(kSmallestPicture + kPreparationHeight)) {
+        const Rect below = area.cut_bottom(gallery_height(frame), frame.ui.px(kSampleGap));
+        is_live ? LivePanel::draw_tools(frame, below) : draw_gallery(frame, below);
+    }
     draw_preparation(frame,
                      area.cut_bottom(frame.ui.px(kPreparationHeight), frame.ui.px(kSampleGap)));
     live.is_drawing() ? live_.draw_pad(frame, area) : draw_picture(frame, area);

@@ -63,18 +63,22 @@ void draw_title(Frame& frame, Rect row) {
     const TensorId layer = frame.workspace.layer();
     ui.segments("view", row.cut_right(ui.segments_width(kViews), ui.px(kGap)), kViews,
                 frame.workspace.settings.view);
-    const std::string kind = fmt::format("{} · {}", operator_title(frame.scene.graph(), layer),
-                                         format_layout(frame.workspace.layout()));
-    Rect name = row;
-    name.cut_right(ui.text_width(kind, Font::Body) + ui.px(10));
+    const std::string size = format_layout(frame.workspace.layout());
+    const std::string kind =
+        fmt::format("{} · {}", operator_title(frame.scene.graph(), layer), size);
     const std::string& whole = frame.scene.name(layer);
-    const bool fits = ui.text_width(whole, Font::Title) <= name.width;
+    const auto room_beside = [&](std::string_view words) {
+        return row.width - ui.text_width(words, Font::Body) - ui.px(10);
+    };
+    const bool fits = ui.text_width(whole, Font::Title) <= room_beside(kind);
     if (!fits && ui.area("layer.name", row).hovered) ui.tooltip(whole, kind);
-    if (!fits) name.width = std::max(name.width, row.width * 0.6F);
-    row.cut_left(ui.text(name, fits ? whole : short_name(whole), Font::Title, ui.colours.text),
-                 ui.px(10));
+    // As room runs out, the kind goes first, and then the size.
+    const float name = ui.text(row, fits ? whole : short_name(whole), Font::Title, ui.colours.text);
+    const std::string& rest = name <= room_beside(kind) ? kind : size;
+    if (name > room_beside(rest)) return;
+    row.cut_left(name, ui.px(10));
     row.cut_top(ui.px(3));
-    ui.text(row, kind, Font::Body, ui.colours.muted);
+    ui.text(row, rest, Font::Body, ui.colours.muted);
 }
 
 template <class Enum>

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "app/panels/layer_cell.hpp"
+#include "app/state/commands.hpp"
 #include "app/state/kernel_rows.hpp"
 #include "engine/graph/structure.hpp"
 
@@ -23,7 +24,7 @@ constexpr float kLineHeight = 15;
 /// For each tensor, its kernel's time as a share of the slowest kernel's.
 std::vector<float> heat_of_tensors(const Frame& frame) {
     std::vector<float> heat(frame.scene.graph().tensors.size());
-    if (!frame.workspace.settings.tints_by_time) return heat;
+    if (!frame.workspace.settings.tints_by_time || !shows_timings(frame.workspace)) return heat;
     const std::vector<KernelRow> rows =
         kernel_rows(frame.scene.snapshot->plan(), frame.workspace.profiler.samples());
     const auto slowest = std::ranges::max_element(rows, {}, &KernelRow::share);
@@ -34,8 +35,9 @@ std::vector<float> heat_of_tensors(const Frame& frame) {
 
 void draw_cell(Frame& frame, TensorId tensor, const Rect& cell, float heat) {
     Ui& ui = frame.ui;
-    if (heat > 0) ui.fill(cell, with_opacity(ui.colours.error, 0.3F * heat), kRounding);
     const bool is_chosen = tensor == frame.workspace.layer();
+    if (heat > 0 && !is_chosen)
+        ui.fill(cell, with_opacity(ui.colours.error, 0.3F * heat), kRounding);
     const Touch touch = ui.row(fmt::format("layer.{}", tensor), cell, is_chosen);
     const MapLayout layout = frame.scene.layout(tensor);
 

@@ -26,8 +26,9 @@ void draw_lesson_card(Frame& frame, Rect area) {
     Rect title = area.cut_left(ui.px(kTitleWidth), ui.px(16));
     Rect buttons = area.cut_right(ui.px(kButtonsWidth), ui.px(16));
     ui.text(title.cut_top(ui.px(14), ui.px(4)),
-            fmt::format("STEP {} OF {}", position + 1, lesson.size()), Font::Caption,
-            ui.colours.accent);
+            lesson.size() > 1 ? fmt::format("STEP {} OF {}", position + 1, lesson.size())
+                              : "SAVED VIEW",
+            Font::Caption, ui.colours.accent);
     ui.text_or_tip("lesson.title", title.cut_top(ui.px(24)), lesson.view().title, Font::Title,
                    ui.colours.text);
     const std::string& text = lesson.view().text;

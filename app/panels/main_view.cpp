@@ -12,12 +12,24 @@
 #include "app/panels/notice_banner.hpp"
 #include "app/panels/status_bar.hpp"
 #include "app/panels/timing_panel.hpp"
+#include "app/state/commands.hpp"
 
 namespace convscope::app {
 namespace {
 
 constexpr float kStatusHeight = 28;
 constexpr float kLowestPredictions = 174;
+constexpr float kRoomyColumn = 640;
+constexpr float kPadColumn = 300;
+
+/// Its share of a column that it has with the predictions.
+float input_height(const Frame& frame, const Rect& column) {
+    const Ui& ui = frame.ui;
+    const float padding = 2 * ui.px(kPadding);
+    const float wanted = InputPanel::height_with(frame, column.width - padding) + padding;
+    const float rest = std::min(ui.px(kLowestPredictions), std::round(0.37F * column.height));
+    return std::min(wanted, column.height - rest - ui.px(kGap));
+}
 
 }  // namespace
 
@@ -46,48 +58,59 @@ void MainView::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
                  [&](Rect area) { draw_lesson_card(frame, area); });
     }
 
+    frame.workspace.probe.reset();
+    if (settings.view == View::Evolve) {
+        // What evolves is not the model, so its layers and input would only distract.
+        ui.panel("layer", rest, [&](Rect area) { draw_evolve_view(frame, area); });
+    } else {
+        rest = draw_model(frame, rest);
+    }
+    draw_notice(frame, rest);
+    draw_dialog(frame);
+}
+
+Rect MainView::draw_model(Frame& frame, Rect rest) {
+    Ui& ui = frame.ui;
+    const float gap = ui.px(kGap);
     const float strip_height =
         std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight));
     ui.panel("strip", rest.cut_top(strip_height, gap),
              [&](Rect area) { strip_.draw(frame, area); });
-    const float right_width = std::clamp(std::round(rest.width * 0.21F), ui.px(280), ui.px(380));
-    const Rect left = rest.cut_left(ui.px(InputPanel::kWidth), gap);
-    frame.workspace.probe.reset();
-    const View view = settings.view;
-    const bool has_channel =
-        view != View::Arithmetic && view != View::Train && view != View::Evolve;
-    const bool has_timings = view < View::Arithmetic && !has_lesson && !settings.is_presenting;
-    const Rect right = has_channel ? rest.cut_right(right_width, gap) : Rect{};
-    if (has_timings) {
+    const Workspace& workspace = frame.workspace;
+    const bool has_right =
+        workspace.settings.view != View::Arithmetic && workspace.settings.view != View::Train;
+    // Where height is short and the input matters most, the predictions take the channel's place.
+    const bool is_drawing = workspace.live.is_drawing();
+    const bool input_stands_alone = has_right && rest.height < ui.px(kRoomyColumn) &&
+                                    (is_drawing || (workspace.settings.is_presenting &&
+                                                    workspace.settings.view != View::Explain));
+    const float right_width =
+        input_stands_alone ? ui.px(InputPanel::kWidth - 40)
+                           : std::clamp(std::round(rest.width * 0.21F), ui.px(280), ui.px(380));
+    const Rect left = rest.cut_left(ui.px(is_drawing ? kPadColumn : InputPanel::kWidth), gap);
+    const Rect right = has_right ? rest.cut_right(right_width, gap) : Rect{};
+    if (shows_timings(workspace)) {
         ui.panel("timings", rest.cut_bottom(timing_panel_height(frame, rest.width), gap),
                  [&](Rect area) { draw_timings(frame, area); });
     }
     ui.panel("layer", rest, [&](Rect area) { draw_middle(frame, area); });
-    if (has_channel) ui.panel("channel", right, [&](Rect area) { channel_.draw(frame, area); });
-    draw_left_column(frame, left);  // After the panels that set the probe, whose field it shows.
-    draw_notice(frame, rest);
-    draw_dialog(frame);
+    if (has_right && !input_stands_alone)
+        ui.panel("channel", right, [&](Rect area) { channel_.draw(frame, area); });
+    // After the panels that set the probe, whose field the input shows.
+    Rect below = left;
+    const Rect above = input_stands_alone ? left : below.cut_top(input_height(frame, left), gap);
+    ui.panel("input", above, [&](Rect area) { input_.draw(frame, area); });
+    ui.panel("predictions", input_stands_alone ? right : below,
+             [&](Rect area) { output_.draw(frame, area); });
+    return rest;
 }
 
 void MainView::draw_middle(Frame& frame, const Rect& area) {
     switch (frame.workspace.settings.view) {
         case View::Distort: return draw_distort_view(frame, area);
         case View::Train: return train_.draw(frame, area);
-        case View::Evolve: return draw_evolve_view(frame, area);
         default: return layer_.draw(frame, area);
     }
-}
-
-void MainView::draw_left_column(Frame& frame, Rect column) {
-    Ui& ui = frame.ui;
-    const float padding = 2 * ui.px(kPadding);
-    const float wanted = InputPanel::height_with(frame, column.width - padding) + padding;
-    const float height = std::min(
-        wanted, column.height - std::min(ui.px(kLowestPredictions), std::round(column.height / 3)) -
-                    ui.px(kGap));
-    ui.panel("input", column.cut_top(height, ui.px(kGap)),
-             [&](Rect area) { input_.draw(frame, area); });
-    ui.panel("predictions", column, [&](Rect area) { output_.draw(frame, area); });
 }
 
 void MainView::draw_dialog(Frame& frame) {

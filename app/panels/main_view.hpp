@@ -22,8 +22,10 @@ public:
     void draw(Frame& frame, const Atlas& atlas, double frame_seconds);
 
 private:
+    /// Returns the middle panel's place.
+    Rect draw_model(Frame& frame, Rect rest);
     void draw_middle(Frame& frame, const Rect& area);
-    void draw_left_column(Frame& frame, Rect column);
+
     void draw_dialog(Frame& frame);
 
     LayerStrip strip_;

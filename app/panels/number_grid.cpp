@@ -1,5 +1,6 @@
 #include "app/panels/number_grid.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -9,20 +10,37 @@
 namespace convscope::app {
 namespace {
 
-/// With as many digits, and in as large a type, as the cell holds.
-void write_number(Ui& ui, const Rect& cell, double value, Colour colour) {
-    if (cell.height < ui.px(10)) return;
-    const bool is_whole = value == std::round(value) && std::abs(value) < 1e6;
-    const std::string full = is_whole ? fmt::format("{:.0f}", value + 0.0) : format_value(value);
-    const std::string rounded = fmt::format("{:.{}f}", value, std::abs(value) < 1 ? 2 : 1);
-    for (const auto& [number, font] :
-         {std::pair(full, Font::Strong), std::pair(full, Font::Small), std::pair(full, Font::Tiny),
-          std::pair(rounded, Font::Tiny)}) {
-        const float margin = ui.px(font == Font::Strong ? 20 : font == Font::Small ? 4 : 0);
-        if (ui.text_width(number, font) + margin > cell.width || margin > cell.height) continue;
-        ui.text(cell, number, font, colour, Align::Centre);
-        return;
+std::string number_text(double value, float peak, bool is_short) {
+    if (value == std::round(value) && std::abs(value) < 1e6)
+        return fmt::format("{:.0f}", value + 0.0);
+    if (is_short) return fmt::format("{:.{}f}", value, std::abs(value) < 1 ? 2 : 1);
+    // Beside ordinary numbers, an exponent would make the least of them look the largest.
+    return peak > 0.05F && std::abs(value) < 0.01 ? fmt::format("{:.3f}", value)
+                                                  : format_value(value);
+}
+
+struct Lettering {
+    Font font;
+    bool is_short;
+    float margin;
+};
+
+/// The fullest and largest that every cell holds, if any.
+std::optional<Lettering> lettering_for(const Ui& ui, Point cell, std::span<const double> values,
+                                       float peak) {
+    for (const Lettering& way : {Lettering{Font::Strong, false, 22},
+                                 {Font::Small, false, 5},
+                                 {Font::Tiny, false, 1},
+                                 {Font::Tiny, true, 1}}) {
+        const auto fits = [&](double value) {
+            return ui.text_width(number_text(value, peak, way.is_short), way.font) +
+                       ui.px(way.margin) <=
+                   cell.x;
+        };
+        if (cell.y >= ui.px(std::max(way.margin, 10.0F)) && std::ranges::all_of(values, fits))
+            return way;
     }
+    return std::nullopt;
 }
 
 }  // namespace
@@ -47,6 +65,7 @@ ColourScale scale_for(std::span<const double> values, Theme theme) {
 void draw_numbers(Ui& ui, const Cells& cells, std::span<const double> values,
                   const ColourScale& scale) {
     const float gap = cells.size().x >= ui.px(10) ? ui.px(1) : 0;
+    const std::optional<Lettering> way = lettering_for(ui, cells.size(), values, scale.high);
     for (int i = 0; i < std::ssize(values); ++i) {
         const Rect cell = cells.cell(i);
         const Point first{std::round(cell.left), std::round(cell.top)};
@@ -54,8 +73,9 @@ void draw_numbers(Ui& ui, const Cells& cells, std::span<const double> values,
                         std::round(cell.bottom()) - first.y - gap};
         const Rgb ground = scale.colour(static_cast<float>(values[i]));
         ui.fill(face, to_colour(ground));
-        write_number(ui, face, values[i],
-                     with_opacity(legible_on(ground), values[i] == 0 ? 0.45F : 1));
+        if (!way) continue;
+        ui.text(face, number_text(values[i], scale.high, way->is_short), way->font,
+                with_opacity(legible_on(ground), values[i] == 0 ? 0.45F : 1), Align::Centre);
     }
 }
 

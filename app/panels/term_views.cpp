@@ -134,10 +134,15 @@ int draw_channel_sums(Frame& frame, Rect area, const Working& working, int part)
     return part;
 }
 
+float window_side(const Ui& ui, const Rect& area, const Working& working) {
+    return std::min({area.width, area.height - ui.px(18), ui.px(170) * working.width});
+}
+
 void draw_window(Frame& frame, Rect area, const Working& working) {
     Ui& ui = frame.ui;
-    ui.heading(area.cut_top(ui.px(14), ui.px(6)), "WINDOW");
-    area.width = area.height = std::min({area.width, area.height, ui.px(110) * working.width});
+    const float side = window_side(ui, area, working);
+    ui.heading(area.cut_top(ui.px(14), ui.px(4)), "WINDOW");
+    area.width = area.height = side;
     const Cells cells = draw_terms(frame, area, working, 0, 0);
     if (working.marked) ui.outline(cells.cell(*working.marked), ui.colours.accent, 3);
     if (const Touch touch = ui.area("terms.0", cells.rect); touch.hovered)

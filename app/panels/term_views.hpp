@@ -12,6 +12,7 @@ void draw_products(Frame& frame, Rect area, const Working& working, int part);
 /// A bar for each input channel. Returns the part that is now chosen.
 int draw_channel_sums(Frame& frame, Rect area, const Working& working, int part);
 
+float window_side(const Ui& ui, const Rect& area, const Working& working);
 void draw_window(Frame& frame, Rect area, const Working& working);
 void draw_term_table(Frame& frame, Rect area, const Working& working);
 void draw_curve(Frame& frame, const Rect& area, const Working& working);

@@ -129,7 +129,8 @@ void draw_parameters(Frame& frame, Rect area, std::string_view heading,
     const float share = 1.0F / columns;
     for (int i = 0; i < count; ++i) {
         const int sheet_row = i / columns;
-        Painter::picture(grid.tile(i), texture,
+        const Rect tile = grid.tile(i);
+        Painter::picture(tile.inset(tile.width > ui.px(30) ? ui.px(2) : 0), texture,
                          {i % columns * share, sheet_row * share, share, share});
     }
     if (ui.area("train." + std::string(heading), area).hovered)

@@ -224,6 +224,11 @@ bool range_matters(const Workspace& workspace) {
     return !workspace.layout().is_vector();
 }
 
+bool shows_timings(const Workspace& workspace) {
+    const ViewSettings& settings = workspace.settings;
+    return settings.view < View::Arithmetic && !workspace.lesson.is_on() && !settings.is_presenting;
+}
+
 bool can_overlay(const Workspace& workspace) {
     return workspace.scene().picture &&
            placement_on_input(workspace.scene().graph(), workspace.layer());

@@ -40,6 +40,9 @@ bool shows_grid(const Workspace& workspace);
 /// Whether the choice between a colour range for each channel and one for the layer has an effect.
 bool range_matters(const Workspace& workspace);
 
+/// Whether the timings are on show. A class has no use for them.
+bool shows_timings(const Workspace& workspace);
+
 /// Whether the layer's maps can be laid over the input.
 bool can_overlay(const Workspace& workspace);
 

@@ -159,8 +159,10 @@ int Ui::slider(const std::string& id, const Rect& rect, std::string_view label, 
     const auto [from, to] = std::minmax({std::clamp(0, low, high), std::clamp(value, low, high)});
     const float filled = std::max(rect.width * (to - from) / span, px(kRounding));
     const float left = std::min(rect.width * (from - low) / span, rect.width - filled);
-    fill({rect.left + left, rect.top, filled, rect.height}, with_opacity(colours.accent, 0.3F),
-         kRounding);
+    // At zero only a notch shows, which does not cross the label.
+    const float height = from == to ? px(4) : rect.height;
+    fill({rect.left + left, rect.bottom() - height, filled, height},
+         with_opacity(colours.accent, from == to ? 0.6F : 0.3F), kRounding);
     text(rect, label, Font::Small, colours.text, Align::Centre);
     return value;
 }

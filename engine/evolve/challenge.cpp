@@ -46,7 +46,7 @@ Cases binarised(Workbench& bench, TensorId features, const Examples& examples, i
 }  // namespace
 
 int Challenge::full_marks(const Cases& of) const {
-    return of.count() * (network.last().coding == Coding::Float ? 1 : network.last().size);
+    return of.count() * network.most_marks();
 }
 
 kernels::PackedNetwork network_for(Task task) {

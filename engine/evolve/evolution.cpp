@@ -115,8 +115,17 @@ Individual Evolution::best() const {
 Showing Evolution::show_best() const {
     const std::size_t words = std::size_t{1} * test_.count * challenge_->network.words;
     const auto states = queue_.allocate<std::uint32_t>(words);
-    const double marks = score({living_.front().slot}, test_, states.get()).front().marks;
-    return {marks / challenge_->full_marks(challenge_->test), queue_.read(states.get(), words)};
+    score({living_.front().slot}, test_, states.get());
+    Showing showing{.states = queue_.read(states.get(), words)};
+    const kernels::PackedNetwork& network = challenge_->network;
+    int right = 0;
+    for (int i = 0; i < test_.count; ++i) {
+        const int marks =
+            network.marks_for(&showing.states[i * network.words], challenge_->test.answers[i]);
+        right += marks == network.most_marks() ? 1 : 0;
+    }
+    showing.accuracy = 1.0 * right / test_.count;
+    return showing;
 }
 
 }  // namespace convscope

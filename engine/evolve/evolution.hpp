@@ -24,7 +24,7 @@ struct Fitness {
 
 /// The best individual's answers to the challenge's test.
 struct Showing {
-    double accuracy = 0;
+    double accuracy = 0;                ///< The share of cases that are wholly right.
     std::vector<std::uint32_t> states;  ///< For each case.
 };
 

@@ -105,8 +105,13 @@ Working of(const Subject& subject, const SoftmaxProblem& softmax) {
         fmt::format("{} of all the exponentials. Taking the largest logit off changes no share.",
                     softmax.is_log ? "The logarithm of its share" : "Its share"),
         {"Logit", "− Largest", "exp"}, terms, place);
-    working.lines = {{"Its exponential", terms[place].result},
-                     {fmt::format("/ the sum of all {}", terms.size()), total}};
+    if (softmax.is_log) {
+        working.lines = {{"Its logit, less the largest", terms[place].weight},
+                         {"− ln of the sum of exp", std::log(total)}};
+    } else {
+        working.lines = {{"Its exponential", terms[place].result},
+                         {fmt::format("/ the sum of all {}", terms.size()), total}};
+    }
     working.result =
         softmax.is_log ? terms[place].weight - std::log(total) : terms[place].result / total;
     return working;

@@ -193,7 +193,8 @@ TEST(Cli, BadUsageGetsOneLineNamingTheFlag) {
     expect_refusal(convscope({"--verify", "--rtol", "nan"}), "--rtol: 'nan'");
     expect_refusal(convscope({"--bench", "--junit", "a.xml"}), "--junit does not apply to --bench");
     expect_refusal(convscope({"--export", "cat.jpg", "out.npz"}), "must end in .npz");
-    expect_refusal(convscope({"--bench", "--model", "resnet"}), "one of: lenet5, zfnet");
+    expect_refusal(convscope({"--bench", "--model", "resnet"}),
+                   "one of: lenet-residual, lenet-simard, lenet5, zfnet");
     expect_refusal(convscope({"--bench", "--precision", "fp8"}), "is not one of fp32, fp16");
     expect_refusal(lenet({"--layer", "conv9"}), "no tensor 'conv9'");
     expect_refusal(lenet({"--layer", "conv1", "--channel", "6"}), "channels 0 to 5");

@@ -112,7 +112,8 @@ TEST(Session, ABadModelLeavesTheOldOneWorking) {
     workspace.session.step_input(1);
     finish(workspace);
     EXPECT_EQ(workspace.scene().top[0].index, 8);
-    EXPECT_THAT(workspace.session.models(), testing::ElementsAre("lenet5", "zfnet"));
+    EXPECT_THAT(workspace.session.models(),
+                testing::ElementsAre("lenet-residual", "lenet-simard", "lenet5", "zfnet"));
 }
 
 TEST(Session, AnAblationIsNotCarriedToAModelThatIsStillLoading) {

@@ -87,11 +87,11 @@ TEST_P(WindowFiles, ABadFileIsAMessageAndWhatWasLoadedStays) {
 TEST_P(WindowFiles, TheModelChangesWithoutARestart) {
     open("lenet5");
     click("Model");
-    click("Model.1");
+    click("Model.3");
     EXPECT_EQ(std::tuple(scene().model().name, scene().input.filename()),
               std::tuple("zfnet", "cat.jpg"));
     key("m");
-    EXPECT_EQ(std::tuple(scene().model().name, digit()), std::tuple("lenet5", 7));
+    EXPECT_EQ(std::tuple(scene().model().name, digit()), std::tuple("lenet-residual", 7));
 }
 
 TEST_P(WindowFiles, TheDeviceChangesOrSaysWhyNot) {

@@ -119,8 +119,12 @@ TEST_P(WindowView, StagesAndKernelsLeadToTheirLayers) {
     click("stage.3");
     EXPECT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("pool1", channel));
 
-    click("timeline.2");
-    EXPECT_EQ(layer(), "relu2");
+    // Which bars are wide enough to show depends on this machine's timings.
+    const std::array layers{"relu1", "pool1", "relu2", "pool2", "relu3", "relu4", "fc5", "prob"};
+    int bar = std::ssize(layers) - 1;
+    while (bar > 0 && !shows("timeline." + std::to_string(bar))) --bar;
+    click("timeline." + std::to_string(bar));
+    EXPECT_EQ(layer(), layers[bar]);
     click("kernels.table");
     click("kernel.3");
     EXPECT_EQ(layer(), "pool2");

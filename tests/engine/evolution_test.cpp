@@ -36,7 +36,7 @@ TEST_P(Evolving, SolvesTheLogicTasksAsTheCpuDoes) {
 }
 
 TEST_P(Evolving, AHeadOnTheSampleDigitsReaches97PercentOnMnist) {
-    const Evolution evolution = evolved(Task::Digits, 400);
+    const Evolution evolution = evolved(Task::Digits, 300);
     EXPECT_GE(evolution.show_best().accuracy, 0.97);
     SKIP_IF_ABSENT(outside_data("mnist"));
     const Evolution on_mnist(std::make_shared<Challenge>(

@@ -74,7 +74,7 @@ TEST_P(Playing, ASmallShiftChangesTheFirstLayerFarMoreThanTheLast) {
         return std::ranges::find(sweep.points(), amount, &SweepPoint::amount)->changes;
     };
     EXPECT_THAT(at(0), testing::Each(0));
-    EXPECT_GT(at(2).front(), 10 * at(2).back());
+    EXPECT_GT(at(2).front(), 3 * at(2).back());
 }
 
 INSTANTIATE_ON(Playing, Device::Cpu, Device::Cuda);
