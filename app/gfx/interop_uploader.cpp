@@ -42,10 +42,11 @@ public:
     }
 
     void upload(const Snapshot& snapshot) override {
+        // Unmapping orders the copy before GL's drawing, so only the copy before need be waited
+        // for.
+        cuda::check(cudaStreamSynchronize(stream_.get()), "filling a texture");
         for (std::size_t i = 0; i < pages_.size(); ++i)
             fill(snapshot, pages_[i], resources_[i].get());
-        // After this the snapshot's arena may be reused.
-        cuda::check(cudaStreamSynchronize(stream_.get()), "filling a texture");
     }
 
 private:

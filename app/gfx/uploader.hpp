@@ -24,6 +24,7 @@ public:
     Uploader& operator=(const Uploader&) = delete;
     virtual ~Uploader() = default;
 
+    /// The copy may still be under way, so the snapshot must live until the next call.
     virtual void upload(const Snapshot& snapshot) = 0;
 };
 

@@ -94,12 +94,16 @@ TensorColours::TensorColours(const Scene& scene, TensorId tensor, const ViewSett
     : statistics_(scene.snapshot->statistics(tensor)),
       map_(static_cast<ColourMap>(settings.palette)),
       is_per_channel_(settings.range == RangeScope::Channel && !scene.layout(tensor).is_vector()) {
-    bool has_negatives = false;
-    for (const ChannelStatistics& channel : statistics_) {
-        layer_peak_ = std::max(layer_peak_, peak_of(channel));
-        has_negatives = has_negatives || channel.min < 0;
+    float low = 0;
+    float high = 0;
+// A dense layer has thousands of channels, and this runs for each layer in every frame.
+#pragma omp simd reduction(min : low) reduction(max : high)
+    for (std::size_t i = 0; i < statistics_.size(); ++i) {
+        low = std::min(low, statistics_[i].min);
+        high = std::max(high, statistics_[i].max);
     }
-    if (tensor == Graph::kInput ? has_negatives : scene.graph().tensors[tensor].is_signed) {
+    layer_peak_ = std::max(-low, high);
+    if (tensor == Graph::kInput ? low < 0 : scene.graph().tensors[tensor].is_signed) {
         map_ = diverging_map(settings.theme);
     }
 }

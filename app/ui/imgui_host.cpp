@@ -9,6 +9,8 @@
 
 namespace convscope::app {
 
+constexpr const char* kShaderVersion = "#version 330 core";
+
 ImGuiHost::ImGuiHost(const Window& window) {
     IMGUI_CHECKVERSION();
     ImGui::CreateContext();
@@ -18,7 +20,7 @@ ImGuiHost::ImGuiHost(const Window& window) {
     scale_ = window.scale();
     faces_ = load_faces(scale_);
     ImGui_ImplGlfw_InitForOpenGL(window.handle(), true);
-    ImGui_ImplOpenGL3_Init("#version 330 core");
+    ImGui_ImplOpenGL3_Init(kShaderVersion);
 }
 
 ImGuiHost::~ImGuiHost() {
@@ -29,10 +31,12 @@ ImGuiHost::~ImGuiHost() {
 
 void ImGuiHost::use_scale(float scale) {
     if (std::exchange(scale_, scale) == scale) return;
-    // The next frame makes them again, with the new fonts' texture.
-    ImGui_ImplOpenGL3_DestroyDeviceObjects();
+    // The fonts' texture must be made anew. Destroying only the device objects would not do: in
+    // 1.86 the back end then writes to new buffers as if they had the old ones' sizes.
+    ImGui_ImplOpenGL3_Shutdown();
     ImGui::GetIO().Fonts->Clear();
     faces_ = load_faces(scale);
+    ImGui_ImplOpenGL3_Init(kShaderVersion);
 }
 
 void ImGuiHost::begin_frame(bool with_cursor, bool asks_window) {

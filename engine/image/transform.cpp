@@ -29,6 +29,7 @@ std::vector<Taps> triangle_taps(double start, double length, int input_size, int
         Taps& taps = all[out];
         taps.first = std::max(static_cast<int>(std::lround(centre - radius)), 0);
         const int end = std::min(static_cast<int>(std::lround(centre + radius)), input_size);
+        taps.weights.reserve(std::max(end - taps.first, 0));
         float total = 0;
         for (int in = taps.first; in < end; ++in) {
             const double weight = std::max(0.0, 1 - std::abs(in + 0.5 - centre) / radius);
@@ -50,18 +51,35 @@ CONVSCOPE_VECTORISED void sum_down(const Image& image, int left, const Taps& dow
     }
 }
 
-/// `row` starts at the first output's first tap. A pixel's channels share one vector, so `row` and
-/// `sums` need kLanes values to spare at their ends.
-void sum_across(std::span<const Taps> across, int channels, const float* row, float* sums) {
+/// The same number of taps for every output, padded with zeros: loops of varying length would
+/// mostly be mispredicted.
+struct EvenTaps {
+    int each = 0;
+    std::vector<int> firsts;  ///< From the first output's first tap.
+    std::vector<float> weights;
+
+    explicit EvenTaps(std::span<const Taps> all) {
+        for (const Taps& taps : all) each = std::max(each, taps.end() - taps.first);
+        weights.resize(all.size() * each);
+        for (const Taps& taps : all) {
+            std::ranges::copy(taps.weights, weights.begin() + std::ssize(firsts) * each);
+            firsts.push_back(taps.first - all.front().first);
+        }
+    }
+};
+
+/// A pixel's channels share one vector, so `row` and `sums` need kLanes values to spare at their
+/// ends. `Count` is int, or a constant that unrolls the loop.
+template <class Count>
+void sum_across(const EvenTaps& across, Count count, int channels, const float* row, float* sums) {
     using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
-    for (const Taps& taps : across) {
+    const float* weights = across.weights.data();
+    for (const int first : across.firsts) {
         Lanes sum{};
-        const float* pixel = row + (taps.first - across.front().first) * channels;
-        for (const float weight : taps.weights) {
+        for (int tap = 0; tap < count; ++tap) {
             Lanes values;
-            std::memcpy(&values, pixel, sizeof values);
-            sum += weight * values;
-            pixel += channels;
+            std::memcpy(&values, row + (first + tap) * channels, sizeof values);
+            sum += *weights++ * values;
         }
         std::memcpy(sums, &sum, sizeof sum);
         sums += channels;
@@ -85,13 +103,18 @@ Image resample(const Image& image, const Region& region, int width, int height) 
 
     // Down first: that pass runs along whole rows, and vectorises.
     const std::size_t length = std::size_t{1} * (across.back().end() - left) * channels;
-    std::vector<float> row(length + kLanes);
+    const EvenTaps even(across);
+    std::vector<float> row(length + even.each * channels + kLanes);
     std::vector<float> sums(std::size_t{1} * width * channels + kLanes);
     constexpr std::size_t kWorthThreads = 1 << 20;
 #pragma omp parallel for firstprivate(row, sums) if (image.samples.size() > kWorthThreads)
     for (int y = 0; y < height; ++y) {
         sum_down(image, left, down[y], {row.data(), length});
-        sum_across(across, channels, row.data(), sums.data());
+        if (even.each == 3) {
+            sum_across(even, std::integral_constant<int, 3>{}, channels, row.data(), sums.data());
+        } else {
+            sum_across(even, even.each, channels, row.data(), sums.data());
+        }
         round_to_bytes(sums.data(), width * channels, result.at(0, y));
     }
     return result;

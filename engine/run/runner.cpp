@@ -31,7 +31,7 @@ Timings time_once(Device device, Arena& arena) {
     return {device == Device::Cuda ? arena.run(1) : sum, std::move(steps)};
 }
 
-std::vector<std::vector<ChannelStatistics>> statistics_of(const Plan& plan, Arena& arena) {
+std::vector<std::span<const ChannelStatistics>> statistics_of(const Plan& plan, Arena& arena) {
     std::vector<MapRegion> regions;
     for (TensorId tensor = 0; tensor < plan.graph->tensor_count(); ++tensor) {
         const MapLayout layout = plan.graph->tensors[tensor].layout();
@@ -39,7 +39,7 @@ std::vector<std::vector<ChannelStatistics>> statistics_of(const Plan& plan, Aren
         regions.push_back({plan.offsets[tensor], channels, layout.plane()});
     }
     const std::span<const ChannelStatistics> all = arena.statistics(regions);
-    std::vector<std::vector<ChannelStatistics>> by_tensor;
+    std::vector<std::span<const ChannelStatistics>> by_tensor;
     auto next = all.begin();
     for (const MapRegion& region : regions) {
         by_tensor.emplace_back(next, next + region.channels);

@@ -19,9 +19,9 @@ struct Timings {
 /// may outlive its runner. Safe to read from any thread.
 class Snapshot {
 public:
-    /// `statistics` has an entry for each tensor, or none at all.
+    /// `statistics` has an entry for each tensor, or none at all. They lie in the arena's memory.
     Snapshot(std::shared_ptr<const Plan> plan, std::shared_ptr<const Arena> arena, Timings timings,
-             std::vector<std::vector<ChannelStatistics>> statistics = {});
+             std::vector<std::span<const ChannelStatistics>> statistics = {});
 
     const Plan& plan() const { return *plan_; }
     const Graph& graph() const { return *plan_->graph; }
@@ -45,7 +45,7 @@ private:
     std::shared_ptr<const Plan> plan_;
     std::shared_ptr<const Arena> arena_;
     Timings timings_;
-    std::vector<std::vector<ChannelStatistics>> statistics_;
+    std::vector<std::span<const ChannelStatistics>> statistics_;
 };
 
 }  // namespace convscope

@@ -45,12 +45,27 @@ __global__ void summarise(const float* values, int plane, ChannelStatistics* out
         out[blockIdx.x] = {low, high, mean, deviation, zeros, plane - finite, peak};
 }
 
+// A thread for each channel of one value.
+__global__ void summarise_units(const float* values, int count, ChannelStatistics* out) {
+    await_inputs();
+    const int unit = blockIdx.x * blockDim.x + threadIdx.x;
+    if (unit >= count) return;
+    const float value = values[unit];
+    out[unit] = isfinite(value) ? ChannelStatistics{value, value, value, 0, value == 0.0F, 0, 0}
+                                : ChannelStatistics{0, 0, 0, 0, 0, 1, 0};
+}
+
 }  // namespace
 
 void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out,
                         CUstream_st* stream) {
     if (channels == 0) return;
-    launch(summarise, channels, plane > kBlock ? kBlock : kWarp, stream, values, plane, out);
+    if (plane == 1)
+        return launch(summarise_units, divide_up(channels, kBlock), kBlock, stream, values,
+                      channels, out);
+    constexpr int kWideBlock = 1024;
+    const int threads = plane > 2 * kWideBlock ? kWideBlock : plane > kBlock ? kBlock : kWarp;
+    launch(summarise, channels, threads, stream, values, plane, out);
 }
 
 }  // namespace convscope::kernels::cuda

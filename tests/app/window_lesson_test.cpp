@@ -63,10 +63,11 @@ TEST_P(WindowLesson, AViewThatCannotBeUsedLeavesAMessageAndTheScene) {
 TEST_P(WindowLesson, PresentingEnlargesTheControls) {
     open("lenet5");
     const float usual = rect("view.Maps").height;
+    const Image tab = screen(rect("view.Maps"));
     key("F11");
     EXPECT_GT(rect("view.Maps").height, 1.1F * usual);
     key("F11");
-    EXPECT_EQ(rect("view.Maps").height, usual);
+    EXPECT_EQ(screen(rect("view.Maps")), tab);
 }
 
 INSTANTIATE_ON(WindowLesson, Device::Cpu, Device::Cuda);
