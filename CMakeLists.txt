@@ -5,6 +5,8 @@ option(CONVSCOPE_CUDA "Build the CUDA kernels if a usable toolkit is found" ON)
 option(CONVSCOPE_IMAGEMAGICK "Read WebP, TIFF, HEIC and AVIF if ImageMagick is found" ON)
 option(CONVSCOPE_TESTS "Build the tests" ON)
 option(CONVSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(CONVSCOPE_FUZZ "Build the fuzzer; needs Clang" OFF)
+set(CONVSCOPE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -15,16 +17,23 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The engine also goes into a shared library, which exports next to nothing.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 find_package(PkgConfig REQUIRED)
+include(GNUInstallDirs)
 include(cmake/cuda.cmake)
 include(cmake/embed.cmake)
+include(cmake/sanitize.cmake)
 include(cmake/warnings.cmake)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_subdirectory(kernels)
 add_subdirectory(engine)
 add_subdirectory(app)
+add_subdirectory(packaging)
 
 # The programs look for the assets beside themselves.
 if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)

@@ -72,6 +72,7 @@ add_library(convscope_app STATIC
     state/paced_run.cpp
     state/pictures.cpp
     state/playlist.cpp
+    state/preferences.cpp
     state/profiler.cpp
     state/saved_view.cpp
     state/scene.cpp
@@ -107,6 +108,7 @@ add_executable(convscope
     cli/option_groups.cpp
     cli/options.cpp
     cli/predict.cpp
+    cli/signals.cpp
     cli/trace.cpp
     cli/train.cpp
     cli/usage.cpp

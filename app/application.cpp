@@ -50,8 +50,15 @@ void Application::show() {
     step(0);
 }
 
-void Application::run() {
-    while (!window_.should_close() && !workspace_.wants_to_quit) step(std::nullopt);
+void Application::run(Preferences& preferences) {
+    while (!window_.should_close() && !workspace_.wants_to_quit) {
+        try {
+            preferences.remember(workspace_.settings);
+        } catch (const FileError& error) {
+            workspace_.session.report(error);
+        }
+        step(std::nullopt);
+    }
 }
 
 std::optional<double> Application::seconds_to_sleep(std::optional<double> longest_wait) const {
@@ -109,7 +116,11 @@ void Application::build_frame(std::span<const std::string> keys, bool with_curso
     const Colours& colours = Colours::of(workspace_.settings.theme);
     window_.set_title(printable(
         fmt::format("{} – {} – convscope", scene.input_name(), scene.model().card.title)));
-    atlas_.show(scene.snapshot);
+    try {
+        atlas_.show(scene.snapshot);
+    } catch (...) {
+        report(std::current_exception());
+    }
 
     landmarks_.clear();
     maps_.begin_frame();
@@ -125,6 +136,17 @@ void Application::build_frame(std::span<const std::string> keys, bool with_curso
     Frame frame{ui, maps_, workspace_, scene};
     view_.draw(frame, atlas_, frame_seconds_);
     ImGui::Render();
+    if (ui.fault()) report(ui.fault());
+}
+
+/// Once for each scene, since every frame of it would fail alike.
+void Application::report(const std::exception_ptr& fault) try {
+    if (faulty_.lock() == workspace_.session.scene()) return;
+    faulty_ = workspace_.session.scene();
+    std::rethrow_exception(fault);
+} catch (const std::exception& error) {
+    workspace_.session.report(error);
+    frames_owed_ = kFramesToSettle;
 }
 
 void Application::render() const {
@@ -167,7 +189,7 @@ void Application::save_view(const Path& file) try {
     workspace_.session.dismiss_notice();
     workspace_.session.save_picture(file, capture());
 } catch (const MachineError& error) {
-    workspace_.session.post({error_line(error), true});
+    workspace_.session.report(error);
 }
 
 }  // namespace convscope::app

@@ -5,6 +5,7 @@
 
 #include "app/gfx/window.hpp"
 #include "app/panels/main_view.hpp"
+#include "app/state/preferences.hpp"
 #include "app/ui/imgui_host.hpp"
 
 namespace convscope::app {
@@ -21,7 +22,7 @@ public:
     /// Opens the window with its first frame drawn.
     void show();
     /// Until the user closes the window.
-    void run();
+    void run(Preferences& preferences);
 
     /// Handles what has happened, sleeping for up to `longest_wait` seconds if nothing has.
     /// Returns whether it drew a frame.
@@ -51,6 +52,7 @@ private:
     void choose_scale();
     void build_frame(std::span<const std::string> keys, bool with_cursor);
     void render() const;
+    void report(const std::exception_ptr& fault);
     void save_view(const Path& file);
 
     Workspace& workspace_;
@@ -60,6 +62,7 @@ private:
     MapPainter maps_;
     MainView view_;
     Landmarks landmarks_;
+    std::weak_ptr<const Scene> faulty_;
     int frames_owed_ = 0;
     int polls_owed_ = 1;  ///< Frames that must ask the window, since something happened to it.
     WindowSize pixels_;

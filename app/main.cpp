@@ -4,8 +4,10 @@
 
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
+#include "app/cli/signals.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/onnx/unsupported.hpp"
+#include "kernels/cuda/error.hpp"
 
 namespace convscope::app {
 namespace {
@@ -30,6 +32,7 @@ ExitStatus run_mode(const Options& options) {
 }
 
 ExitStatus run(int argc, const char* const* argv) try {
+    end_tidily_on_signals();
     const std::optional<Options> options = parse_options(argc, argv);
     const ExitStatus status = options ? run_mode(*options) : ExitStatus::Fine;
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
@@ -45,6 +48,9 @@ ExitStatus run(int argc, const char* const* argv) try {
 } catch (const InputError& error) {
     tell(error_line(error));
     return ExitStatus::BadInput;
+} catch (const kernels::cuda::CudaError& error) {
+    tell(error_line(error) + "; --device cpu does without the GPU");
+    return ExitStatus::MachineLacks;
 } catch (const std::exception& error) {
     tell(error_line(error));
     return ExitStatus::MachineLacks;

@@ -8,8 +8,10 @@ add_library(convscope_engine STATIC
     base/elements.cpp
     base/errors.cpp
     base/files.cpp
+    base/memory.cpp
     base/tensor.cpp
     base/text.cpp
+    base/writing.cpp
     evolve/challenge.cpp
     evolve/evolution.cpp
     evolve/individual.cpp
@@ -104,7 +106,7 @@ add_library(convscope_engine STATIC
 target_link_libraries(convscope_engine
     PUBLIC convscope_kernels third_party::fmt Threads::Threads
     PRIVATE third_party::curl third_party::json third_party::libexif third_party::libzip
-        third_party::onnx third_party::openssl third_party::stb third_party::zlib)
+        third_party::onnx third_party::openssl third_party::stb third_party::zlib ${CMAKE_DL_LIBS})
 convscope_warnings(convscope_engine)
 
 if(TARGET third_party::imagemagick)
@@ -124,3 +126,17 @@ if(CONVSCOPE_WITH_CUDA)
 else()
     target_sources(convscope_engine PRIVATE cuda/without_cuda.cpp)
 endif()
+
+# The installed form: libconvscope, behind the one header in include/.
+add_library(convscope_library SHARED library/network.cpp)
+target_sources(convscope_library PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/include
+    FILES ${PROJECT_SOURCE_DIR}/include/convscope/convscope.hpp)
+target_include_directories(convscope_library INTERFACE
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(convscope_library INTERFACE cxx_std_17)
+target_link_libraries(convscope_library PRIVATE convscope_engine)
+target_link_options(convscope_library PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
+set_target_properties(convscope_library PROPERTIES
+    OUTPUT_NAME convscope EXPORT_NAME engine VERSION ${PROJECT_VERSION} SOVERSION 0)
+convscope_warnings(convscope_library)

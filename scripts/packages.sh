@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Sourced by the other scripts.
 
+# shellcheck disable=SC2034
+test_packages=(desktop-file-utils ffmpeg libcpp-httplib-dev libgmock-dev libgtest-dev
+    libonnx-testdata libx11-dev xauth xdotool xvfb)
+
 say() { printf 'convscope: %s\n' "$*" >&2; }
 
 as_root() {

@@ -192,8 +192,8 @@ void add_window_options(OptionTable& table) {
                      "The order of the channels"),
           add_choice(table.app, "--range", settings.range, choices_named<RangeScope>(kRangeNames),
                      "What the colours span"),
-          add_choice(table.app, "--theme", settings.theme,
-                     {{"dark", Theme::Dark}, {"light", Theme::Light}}, "The window's colours"),
+          add_choice(table.app, "--theme", settings.theme, choices_named<Theme>(kThemeNames),
+                     "The window's colours"),
           table.app.add_option_function<std::string>("--size", set_size, "The size before scaling")
               ->type_name("WxH"),
           add_number(table.app, "--scale", window.scale, 0.5F, 4.0F,

@@ -48,6 +48,9 @@ void settle(Options& options, const CLI::App& app) {
     options.model_was_given = app.count("--model") > 0;
     options.method_was_given = app.count("--method") > 0;
     options.window.allow_interop = app.count("--no-interop") == 0;
+    for (const std::string name : {"theme", "sort", "range"}) {
+        if (app.count("--" + name) > 0) options.window.given_settings.insert(name);
+    }
     const bool learns = options.mode == Mode::Train || options.window.settings.view == View::Train;
     if (learns && !options.model_was_given) options.launch.model = "lenet5";
     if (app.count("--batch") > 0) options.training.batch = options.batch;

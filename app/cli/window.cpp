@@ -7,6 +7,7 @@
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
 #include "app/panels/status_bar.hpp"
+#include "engine/base/assets.hpp"
 #include "engine/base/text.hpp"
 #include "engine/image/codec.hpp"
 
@@ -84,7 +85,16 @@ void keep_freed_memory() {
 
 ExitStatus run_window(const Options& options) {
     keep_freed_memory();
-    Workspace workspace(options.launch, options.window.settings);
+    ViewSettings settings = options.window.settings;
+    // A screenshot must not depend on who takes it.
+    std::optional<Preferences> preferences;
+    if (options.mode == Mode::Window) {
+        preferences.emplace(config_folder() / "settings.json");
+        preferences->apply_to(settings, options.window.given_settings);
+    }
+    Workspace workspace(options.launch, settings);
+    if (preferences && preferences->complaint())
+        workspace.session.post({preferences->complaint().value(), true});
     workspace.select_by_name(options.window.layer, options.window.channel);
     // A saved view may have chosen these.
     if (options.method_was_given) workspace.explain.method = options.question.method;
@@ -105,7 +115,7 @@ ExitStatus run_window(const Options& options) {
             print_latency(application, workspace.scene(), options);
         } else {
             application.show();
-            application.run();
+            application.run(preferences.value());
         }
     } catch (const NoDisplay& error) {
         if (options.mode == Mode::Screenshot)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "kernels/scalar.hpp"
 
@@ -12,7 +13,9 @@ Atlas::Atlas(bool allow_interop, int page_rows)
 
 void Atlas::show(const std::shared_ptr<const Snapshot>& snapshot) {
     if (snapshot == shown_) return;
-    if (!shown_ || &shown_->plan() != &snapshot->plan()) {
+    // An upload that fails is not tried again at every frame.
+    const std::shared_ptr<const Snapshot> before = std::exchange(shown_, snapshot);
+    if (!before || &before->plan() != &snapshot->plan()) {
         uploader_.reset();
         lay_out(snapshot->plan());
         choose_uploader(snapshot->plan().device);
@@ -24,7 +27,6 @@ void Atlas::show(const std::shared_ptr<const Snapshot>& snapshot) {
         copy_through_host(error.what());
         uploader_->upload(*snapshot);
     }
-    shown_ = snapshot;
 }
 
 void Atlas::lay_out(const Plan& plan) {

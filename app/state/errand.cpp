@@ -14,6 +14,7 @@ void Errand::start(std::function<Outcome()> slice) {
             try {
                 outcome = slice();
             } catch (const std::exception& error) {
+                session.pass_on_gpu_fault();
                 outcome.reply = [this, cause = error_line(error)] { trouble_ = cause; };
             }
             if (outcome.reply || !outcome.has_more) {

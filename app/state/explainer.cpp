@@ -38,7 +38,7 @@ struct Explainer::Run {
     Clock::time_point shown_at;
 
     /// One slice. Returns whether there are more, and a result if it is time to show one.
-    Slice advance() try {
+    Slice advance(Session& session) try {
         if (!bench->lab) bench->lab.emplace(loaded->model, device);
         if (!job) job = start_job(*bench->lab, question, *input);
         const bool has_more = job->advance();
@@ -47,6 +47,7 @@ struct Explainer::Run {
         return {has_more,
                 std::make_shared<Explanation>(present(loaded->model, *input, job->answer()))};
     } catch (const std::exception& error) {
+        session.pass_on_gpu_fault();
         return {false,
                 std::make_shared<Explanation>(Explanation{
                     .method = question.method, .summary = error_line(error), .is_refusal = true})};
@@ -85,7 +86,7 @@ void Explainer::restart() {
 // The slices may outlive this object, so they reach it only through replies, which do not.
 void Explainer::start(const std::shared_ptr<Run>& run) {
     session_.in_slices([this, run, &session = session_] {
-        const auto [has_more, result] = run->is_dropped ? Run::Slice{} : run->advance();
+        const auto [has_more, result] = run->is_dropped ? Run::Slice{} : run->advance(session);
         if (!has_more) run->job.reset();  // Here, since a scan then saves its cache.
         if (result)
             session.send([this, run, result, is_last = !has_more] { take(run, result, is_last); });

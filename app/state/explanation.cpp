@@ -74,8 +74,7 @@ public:
                         format_count(answer_.photos_scanned - std::ssize(answer_.skipped)));
         for (const std::string& reason : answer_.skipped)
             shown.warnings.push_back("skipped " + reason);
-        if (!answer_.cache_trouble.empty())
-            shown.warnings.push_back("the scan is not cached: " + answer_.cache_trouble);
+        if (!answer_.cache_trouble.empty()) shown.warnings.push_back(answer_.cache_trouble);
         std::vector<Image> patches;
         std::vector<Image> deconvs;
         for (const Patch& patch : answer_.patches) {

@@ -20,8 +20,6 @@ constexpr int kFormat = 1;
 constexpr std::string_view kSamplePrefix = "sample:";
 constexpr int kLargestNumber = 1 << 30;
 constexpr std::size_t kMostStrokePoints = 100'000;
-constexpr std::array<std::string_view, 3> kPaletteNames{"ember", "ocean", "grey"};
-constexpr std::array<std::string_view, 3> kDetailNames{"small", "medium", "large"};
 constexpr std::array<std::string_view, 2> kSubjectNames{"class", "channel"};
 
 /// Has a Reader or a Writer go through the fields that are plain values.

@@ -12,8 +12,11 @@
 #include "engine/model/card.hpp"
 #include "engine/model/input.hpp"
 #include "engine/onnx/unsupported.hpp"
+#include "kernels/cuda/error.hpp"
 
 namespace convscope::app {
+
+using kernels::cuda::CudaError;
 
 Session::Session(const Launch& launch)
     : wanted_{launch.model, launch.device}, models_(built_in_models()), loader_(launch.top) {
@@ -25,18 +28,22 @@ Session::Session(const Launch& launch)
         if (listed.is_downloaded()) models_.push_back(listed.name);
     }
     // One bad file should not keep a whole folder shut.
-    std::optional<Notice> skipped;
+    std::optional<Notice> setback;
     for (int tries_left = playlist_.size(); !scene_; --tries_left) {
         try {
             ask();
             wait_for_answer();
         } catch (const FileError& error) {
             if (tries_left <= 1 || error.file() != wanted_.input) throw;
-            if (!skipped) skipped = Notice{error_line(error), true};
+            if (!setback) setback = Notice{error_line(error), true};
             wanted_.input = playlist_.step(1);
+        } catch (const CudaError& error) {
+            if (wanted_.device != DeviceChoice::Auto) throw;
+            setback = Notice{error_line(error) + ". The CPU is used instead.", true};
+            wanted_.device = DeviceChoice::Cpu;
         }
     }
-    if (skipped) notice_ = skipped;
+    if (setback) notice_ = setback;
 }
 
 void Session::want_model(SceneRequest& request, const std::string& name) const {
@@ -73,7 +80,7 @@ void Session::open(std::span<const Path> paths) {
         want(paths);
         ask();
     } catch (const InputError& error) {
-        post({error_line(error), true});
+        report(error);
     }
 }
 
@@ -197,17 +204,33 @@ void Session::fail(int ticket, SceneRequest request, const std::exception_ptr& e
 } catch (const std::exception& cause) {
     if (!scene_) throw;
     if (ticket == asked_) wanted_ = shown_;
-    Notice notice{error_line(cause), true};
     const auto* refusal = dynamic_cast<const UnsupportedModel*>(&cause);
-    if (refusal != nullptr && refusal->usable_layers() > 0) {
-        request.is_partial = true;
-        notice.offer = fmt::format("Show the {} layers before", refusal->usable_layers());
-        notice.accept = [this, request] {
-            wanted_ = request;
-            ask();
-        };
-    }
-    post(notice);
+    if (refusal == nullptr || refusal->usable_layers() == 0)
+        return report(cause, std::move(request));
+    request.is_partial = true;
+    offer({error_line(cause), true},
+          fmt::format("Show the {} layers before", refusal->usable_layers()), request);
+}
+
+void Session::offer(Notice notice, std::string label, const SceneRequest& request) {
+    notice.offer = std::move(label);
+    notice.accept = [this, request] {
+        wanted_ = request;
+        ask();
+    };
+    post(std::move(notice));
+}
+
+void Session::report(const std::exception& error, SceneRequest request) {
+    if (!dynamic_cast<const CudaError*>(&error)) return post({error_line(error), true});
+    request.device = DeviceChoice::Cpu;
+    offer({error_line(error), true}, "Go on with the CPU", request);
+}
+
+void Session::pass_on_gpu_fault() try { throw; } catch (const CudaError& error) {
+    send([this, error] { report(error); });
+} catch (...) {
+    return;
 }
 
 void Session::export_tensors(const Path& file) {

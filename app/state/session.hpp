@@ -74,6 +74,10 @@ public:
     void save(const Path& file, std::function<void()> write);
 
     void post(Notice notice);
+    /// Posts the error. After one of the GPU, the notice offers the CPU.
+    void report(const std::exception& error) { report(error, wanted_); }
+    /// From the worker, in a handler: reports the exception if it is the GPU's.
+    void pass_on_gpu_fault();
     void dismiss_notice() { notice_.reset(); }
 
     /// Takes in what the worker has finished. Returns whether there was anything.
@@ -101,6 +105,8 @@ private:
     void want(std::span<const Path> paths);
     void want_model(SceneRequest& request, const std::string& name) const;
     void ask(bool is_minor = false);
+    void report(const std::exception& error, SceneRequest request);
+    void offer(Notice notice, std::string label, const SceneRequest& request);
     void wait_for_answer();
     void show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene);
     void fail(int ticket, SceneRequest request, const std::exception_ptr& error);

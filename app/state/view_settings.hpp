@@ -34,6 +34,9 @@ constexpr std::array<std::string_view, 11> kViewNames{"maps",    "filters", "ove
                                                       "distort", "train",   "evolve"};
 constexpr std::array<std::string_view, 3> kSortNames{"index", "peak", "mean"};
 constexpr std::array<std::string_view, 2> kRangeNames{"layer", "channel"};
+constexpr std::array<std::string_view, 3> kPaletteNames{"ember", "ocean", "grey"};
+constexpr std::array<std::string_view, 3> kDetailNames{"small", "medium", "large"};
+constexpr std::array<std::string_view, 2> kThemeNames{"dark", "light"};
 
 /// The choices that stay as they are when the layer, the input or the model changes.
 struct ViewSettings {

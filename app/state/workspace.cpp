@@ -71,7 +71,7 @@ void Workspace::open_or_throw(std::span<const Path> paths) {
 void Workspace::open(std::span<const Path> paths) try {
     open_or_throw(paths);
 } catch (const InputError& error) {
-    session.post({error_line(error), true});
+    session.report(error);
 }
 
 void Workspace::start_on_first_relu() {

@@ -25,13 +25,19 @@ bool Ui::pressed(std::string_view key) const {
     return std::ranges::count(keys_, key) > 0;
 }
 
+void Ui::draw_guarded(const std::function<void(Rect)>& draw, const Rect& rect) try {
+    draw(rect);
+} catch (...) {
+    fault_ = std::current_exception();
+}
+
 void Ui::panel(const char* id, const Rect& rect, const std::function<void(Rect)>& draw) {
     place_next_window(rect);
     mark(id, rect);
     ImGui::Begin(
         id, nullptr,
         kFixed | ImGuiWindowFlags_NoBringToFrontOnFocus | ImGuiWindowFlags_NoFocusOnAppearing);
-    draw(rect.inset(px(kPadding)));
+    draw_guarded(draw, rect.inset(px(kPadding)));
     ImGui::End();
 }
 
@@ -45,7 +51,7 @@ void Ui::dialog(const char* id, Point size_points, const std::function<void(Rect
     place_next_window(rect);
     if (!ImGui::BeginPopupModal(id, nullptr, kFixed)) return;
     mark(id, rect);
-    draw(rect.inset(px(20)));
+    draw_guarded(draw, rect.inset(px(20)));
     ImGui::EndPopup();
 }
 
@@ -63,7 +69,7 @@ void Ui::scrolling(const std::string& id, const Rect& rect, Point content,
         ImGui::SetScrollX(ImGui::GetScrollX() - wheel * px(80));
     }
     const Point origin = from_imgui(ImGui::GetCursorScreenPos());
-    draw({origin.x, origin.y, content.x, content.y});
+    draw_guarded(draw, {origin.x, origin.y, content.x, content.y});
     ImGui::EndChild();
 }
 

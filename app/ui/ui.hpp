@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <map>
 #include <optional>
@@ -76,15 +77,20 @@ public:
 
     void tooltip(std::string_view title, std::string_view body = {});
 
+    /// What a panel threw, as when it read from a GPU that has failed. The others are drawn.
+    const std::exception_ptr& fault() const { return fault_; }
+
     /// Records the ImGui item that was just made.
     void mark_last_item(const std::string& id);
     void mark(const std::string& id, const Rect& rect) { landmarks_[id] = rect; }
 
 private:
+    void draw_guarded(const std::function<void(Rect)>& draw, const Rect& rect);
     float segment_width(const Choice& choice) const;
 
     Landmarks& landmarks_;
     std::span<const std::string> keys_;
+    std::exception_ptr fault_;
 };
 
 }  // namespace convscope::app

@@ -3,17 +3,48 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 
 #include "engine/base/errors.hpp"
 
 namespace convscope {
 
+namespace {
+
+/// The program, or the shared library, that this code is in.
+Path own_file() {
+    Dl_info symbol{};
+    void* found = nullptr;
+    dladdr1(reinterpret_cast<void*>(&own_file), &symbol, &found, RTLD_DL_LINKMAP);
+    const auto* module = static_cast<const link_map*>(found);
+    return std::filesystem::canonical(module && *module->l_name != '\0' ? module->l_name
+                                                                        : "/proc/self/exe");
+}
+
+Path assets_near(const Path& folder) {
+    // In a build folder; from bin or lib; from lib/x86_64-linux-gnu.
+    for (const char* place : {"assets", "../share/convscope", "../../share/convscope"}) {
+        if (is_folder(folder / place / "models")) return folder / place;
+    }
+    return folder / "assets";
+}
+
+Path own_folder_in(const char* variable, const char* in_home) {
+    const char* chosen = std::getenv(variable);
+    if (chosen && *chosen == '/') return Path(chosen) / "convscope";
+    const char* home = std::getenv("HOME");
+    return (home && *home == '/' ? Path(home) / in_home : std::filesystem::temp_directory_path()) /
+           "convscope";
+}
+
+}  // namespace
+
 Path assets_folder() {
+    static const Path usual = assets_near(own_file().parent_path());
     const char* chosen = std::getenv("CONVSCOPE_ASSETS");
-    const Path folder = chosen && *chosen != '\0'
-                            ? Path(chosen)
-                            : std::filesystem::canonical("/proc/self/exe").parent_path() / "assets";
+    const Path folder = chosen && *chosen != '\0' ? Path(chosen) : usual;
     if (!is_folder(folder / "models")) {
         throw MachineError(fmt::format("the built-in models are not in {}; set CONVSCOPE_ASSETS",
                                        folder.string()));
@@ -50,10 +81,11 @@ Path built_in_reference(const std::string& model) {
 }
 
 Path cache_folder() {
-    const char* chosen = std::getenv("XDG_CACHE_HOME");
-    if (chosen && *chosen == '/') return Path(chosen) / "convscope";
-    const char* home = std::getenv("HOME");
-    return (home ? Path(home) / ".cache" : std::filesystem::temp_directory_path()) / "convscope";
+    return own_folder_in("XDG_CACHE_HOME", ".cache");
+}
+
+Path config_folder() {
+    return own_folder_in("XDG_CONFIG_HOME", ".config");
 }
 
 }  // namespace convscope

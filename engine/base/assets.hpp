@@ -1,4 +1,4 @@
-// Where the built-in models, samples and references are, and the cache.
+// Where the built-in models, samples and references are, and the user's folders.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace convscope {
 
-/// $CONVSCOPE_ASSETS, or `assets` beside the program.
+/// $CONVSCOPE_ASSETS, `assets` beside the program, or the installed `share/convscope`.
 Path assets_folder();
 
 std::vector<std::string> built_in_models();
@@ -21,5 +21,7 @@ Path built_in_reference(const std::string& model);
 
 /// The user's own: $XDG_CACHE_HOME/convscope, or ~/.cache/convscope. It may not exist yet.
 Path cache_folder();
+/// Likewise under $XDG_CONFIG_HOME, or ~/.config.
+Path config_folder();
 
 }  // namespace convscope

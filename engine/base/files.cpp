@@ -6,10 +6,10 @@
 #include <memory>
 #include <system_error>
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/base/memory.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope {
@@ -38,44 +38,13 @@ void require_readable(const Path& file) {
 
 std::string read_file(const Path& file) {
     require_readable(file);
+    require_memory(fs::file_size(file));
     std::string bytes(fs::file_size(file), '\0');
     const OpenFile stream(std::fopen(file.c_str(), "rb"));
     if (!stream || std::fread(bytes.data(), 1, bytes.size(), stream.get()) != bytes.size()) {
         throw FileError(file, "cannot be read: " + last_error());
     }
     return bytes;
-}
-
-void write_atomically(const Path& file, const std::function<void(const Path&)>& write) {
-    if (is_folder(file)) throw FileError(file, "cannot be written: this is a folder");
-    std::error_code error;
-    // A rename would replace a link, a pipe or a device such as /dev/null with an ordinary file.
-    const Path target = fs::exists(file, error) ? fs::canonical(file, error) : file;
-    if (fs::is_other(file, error)) {
-        throw FileError(file, "cannot be written: this is not an ordinary file");
-    }
-    const Path partial = target.parent_path() / fmt::format(".convscope-{}.partial", gettid());
-    try {
-        write(partial);
-        fs::rename(partial, target, error);
-        if (error) throw InputError(ascii_lowercase(error.message()));
-    } catch (const InputError& cause) {
-        fs::remove(partial, error);
-        throw FileError(file, fmt::format("cannot be written: {}", cause.what()));
-    } catch (...) {
-        fs::remove(partial, error);
-        throw;
-    }
-}
-
-void write_file(const Path& file, std::string_view bytes) {
-    write_atomically(file, [bytes](const Path& partial) {
-        const OpenFile stream(std::fopen(partial.c_str(), "wb"));
-        if (!stream || std::fwrite(bytes.data(), 1, bytes.size(), stream.get()) != bytes.size() ||
-            std::fflush(stream.get()) != 0) {
-            throw InputError(last_error());
-        }
-    });
 }
 
 std::vector<Path> list_folder(const Path& folder) {
@@ -96,14 +65,6 @@ bool is_folder(const Path& path) {
 
 std::string extension_of(const Path& file) {
     return ascii_lowercase(file.extension().native());
-}
-
-void require_writable(const Path& file) {
-    const Path folder = std::filesystem::absolute(file).parent_path();
-    if (is_folder(file)) throw FileError(file, "this is a folder");
-    if (access(folder.c_str(), W_OK | X_OK) != 0) {
-        throw FileError(file, "cannot be written: " + std::generic_category().message(errno));
-    }
 }
 
 }  // namespace convscope

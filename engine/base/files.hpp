@@ -27,6 +27,12 @@ std::string read_file(const Path& file);
 void write_atomically(const Path& file, const std::function<void(const Path&)>& write);
 void write_file(const Path& file, std::string_view bytes);
 
+/// Renames a damaged file of convscope's own, and returns what to tell the user.
+std::string set_aside(const Path& file);
+
+/// For a program that is about to end: removes the files being written, and blocks all writers.
+void abandon_writes();
+
 /// The folder's entries in natural order, without hidden ones.
 std::vector<Path> list_folder(const Path& folder);
 

@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <new>
 #include <numeric>
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include "engine/base/errors.hpp"
 
@@ -49,18 +47,6 @@ std::int64_t element_count(const Shape& shape) {
 
 std::string format_shape(const Shape& shape) {
     return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));
-}
-
-void* allocate_aligned(std::size_t bytes) {
-    constexpr std::size_t kCacheLine = 64;
-    constexpr std::size_t kHugePage = 2 << 20;
-    const bool is_large = bytes >= 4 * kHugePage;
-    void* memory = nullptr;
-    if (posix_memalign(&memory, is_large ? kHugePage : kCacheLine, bytes) != 0) {
-        throw std::bad_alloc();
-    }
-    if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
 }
 
 Shape strides_of(const Shape& shape) {

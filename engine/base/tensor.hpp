@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/memory.hpp"
+
 namespace convscope {
 
 using Shape = std::vector<std::int64_t>;
@@ -22,9 +24,6 @@ Shape strides_of(const Shape& shape);
 
 /// "1x96x55x55"
 std::string format_shape(const Shape& shape);
-
-/// Memory aligned for vector loads, on huge pages if it is large. Release it with std::free.
-void* allocate_aligned(std::size_t bytes);
 
 /// Leaves new values unset: clearing 250 MB of weights that are then overwritten slows the start.
 template <class Value>

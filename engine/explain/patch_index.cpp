@@ -61,16 +61,18 @@ void PatchIndex::save(const Path& file) const {
                      {"peaks", peaks}});
 }
 
-void PatchIndex::load(const Path& file, const Graph& graph, int file_count) try {
+bool PatchIndex::load(const Path& file, const Graph& graph, int file_count) try {
+    if (std::error_code ignored; !std::filesystem::exists(file, ignored)) return true;
     auto arrays = read_npz(file);
     const Floats& done = arrays["files_done"].tensor.values;
     const Floats& skipped = arrays["unreadable"].tensor.values;
     const Floats& stored = arrays["peaks"].tensor.values;
     const auto is_file = [=](float value) { return is_index_below(value, file_count); };
-    if (arrays["format"].tensor.values != Floats{kFormat} || stored.size() != 3 * peaks_.size() ||
-        done.size() != 1 || !is_index_below(done[0], file_count + 1) ||
-        !std::ranges::all_of(skipped, is_file)) {
-        return;
+    const Floats& format = arrays["format"].tensor.values;
+    if (format.size() == 1 && format[0] > kFormat) return true;
+    if (format != Floats{kFormat} || stored.size() != 3 * peaks_.size() || done.size() != 1 ||
+        !is_index_below(done[0], file_count + 1) || !std::ranges::all_of(skipped, is_file)) {
+        return false;
     }
     std::vector<Peak> peaks;
     for (const TensorInfo& tensor : graph.tensors) {
@@ -78,15 +80,16 @@ void PatchIndex::load(const Path& file, const Graph& graph, int file_count) try 
         for (int i = 0; i < kPlaces * layout.channels; ++i) {
             const float* row = &stored[3 * peaks.size()];
             if ((row[1] != -1 && !is_file(row[1])) || !is_index_below(row[2], layout.plane()))
-                return;
+                return false;
             peaks.push_back({row[0], static_cast<int>(row[1]), static_cast<int>(row[2])});
         }
     }
     peaks_ = std::move(peaks);
     files_done = static_cast<int>(done[0]);
     unreadable.assign(skipped.begin(), skipped.end());
+    return true;
 } catch (const FileError&) {
-    return;
+    return false;
 }
 
 Path patch_cache_file(const Model& model, std::span<const Path> files) {

@@ -29,9 +29,9 @@ public:
     std::vector<Peak> best(TensorId tensor, int channel) const;
 
     void save(const Path& file) const;
-    /// Takes over a saved scan of these files. One that is missing, damaged or of another format is
-    /// passed over, as scanning again replaces it.
-    void load(const Path& file, const Graph& graph, int file_count);
+    /// Takes over a saved scan of these files. One that is missing or of a later format is passed
+    /// over. False if it is damaged.
+    bool load(const Path& file, const Graph& graph, int file_count);
 
 private:
     std::vector<std::size_t> first_of_tensor_;

@@ -80,7 +80,7 @@ struct Answer {
     std::vector<Patch> patches;
     int photos_scanned = 0;
     std::vector<std::string> skipped;  ///< Each unreadable file, and why.
-    std::string cache_trouble;         ///< Why the scan could not be cached; empty if it was.
+    std::string cache_trouble;         ///< What went wrong with the cache, if anything.
 };
 
 /// A computation that is done in short slices, so that it can be shown as it goes, and dropped.

@@ -76,7 +76,8 @@ public:
                            ? lab.logit(*question.class_index)
                            : Unit{question.layer.value(), question.channel.value()};
         if (question.uses_cache) {
-            index_.load(cache_, lab.graph(), file_count());
+            if (!index_.load(cache_, lab.graph(), file_count()))
+                answer_.cache_trouble = set_aside(cache_);
         } else {
             cache_.clear();
         }
@@ -204,7 +205,7 @@ private:
         saved_at_ = Clock::now();
         index_.save(cache_);
     } catch (const std::exception& error) {
-        answer_.cache_trouble = error.what();
+        answer_.cache_trouble = std::string("the scan is not cached: ") + error.what();
     }
 
     Lab& lab_;

@@ -79,9 +79,8 @@ TensorId Graph::before_reshapes(TensorId tensor) const {
 
 std::vector<const Node*> Graph::consumers(TensorId tensor) const {
     std::vector<const Node*> found;
-    for (auto node = nodes.begin() + tensor; node != nodes.end(); ++node) {
-        if (std::ranges::count(node->inputs, tensor) > 0) found.push_back(&*node);
-    }
+    found.reserve(tensors[tensor].read_by.size());
+    for (const TensorId reader : tensors[tensor].read_by) found.push_back(producer(reader));
     return found;
 }
 

@@ -31,8 +31,9 @@ struct TensorInfo {
     /// The shape is NxHxWxC. The values are stored as NxCxHxW all the same, like every other map's,
     /// and change order only on their way to or from a file.
     bool is_channels_last = false;
-    bool is_signed = true;     ///< Some input could make a value negative.
-    bool is_internal = false;  ///< A step within one of the model's operators.
+    bool is_signed = true;          ///< Some input could make a value negative.
+    bool is_internal = false;       ///< A step within one of the model's operators.
+    std::vector<TensorId> read_by;  ///< The outputs of the nodes that take it, in order.
 
     std::int64_t count() const { return element_count(shape); }
     Shape stored_shape() const;

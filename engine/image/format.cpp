@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/base/memory.hpp"
 
 namespace convscope {
 namespace {
@@ -71,6 +72,8 @@ void check_pixel_count(std::int64_t width, std::int64_t height) {
         throw InputError(fmt::format("{}x{} pixels is past the limit of {} megapixels", width,
                                      height, kLargestImagePixels / 1'000'000));
     }
+    // The decoder's samples with alpha, and a copy.
+    require_memory(8 * width * height);
 }
 
 }  // namespace convscope

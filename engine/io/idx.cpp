@@ -18,6 +18,7 @@ std::vector<std::uint8_t> read_bytes(gzFile stream, std::size_t count) {
     std::vector<std::uint8_t> bytes;
     while (bytes.size() < count) {
         const auto chunk = static_cast<int>(std::min(kChunk, count - bytes.size()));
+        if (bytes.size() == kChunk) require_memory(count);
         bytes.resize(bytes.size() + chunk);
         if (gzread(stream, &bytes[bytes.size() - chunk], chunk) != chunk) {
             throw InputError("the IDX file is truncated or damaged");

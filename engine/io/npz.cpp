@@ -14,6 +14,7 @@ namespace convscope {
 namespace {
 
 constexpr std::string_view kSuffix = ".npy";
+constexpr zip_uint64_t kLargestUnpacked = zip_uint64_t{8} << 30;
 
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 
@@ -21,8 +22,24 @@ InputError complaint_of(zip_t* archive) {
     return InputError{ascii_lowercase(zip_strerror(archive))};
 }
 
+/// From the directory alone, so that nothing is unpacked in vain.
+std::vector<zip_stat_t> entries_of(zip_t* archive) {
+    std::vector<zip_stat_t> entries(zip_get_num_entries(archive, 0));
+    zip_uint64_t total = 0;
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        zip_stat_t& entry = entries[index];
+        if (zip_stat_index(archive, index, ZIP_FL_ENC_RAW, &entry) != 0)
+            throw complaint_of(archive);
+        if (entry.size > kLargestFileBytes)
+            throw InputError(fmt::format("'{}' unpacks to over 2 GiB", entry.name));
+        total += entry.size;
+    }
+    if (total > kLargestUnpacked) throw InputError("its arrays unpack to over 8 GiB");
+    require_memory(total);
+    return entries;
+}
+
 std::string read_entry(zip_t* archive, const zip_stat_t& entry) {
-    if (entry.size > kLargestFileBytes) throw InputError("it unpacks to over 2 GiB");
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> stream(
         zip_fopen_index(archive, entry.index, 0), zip_fclose);
     if (!stream) throw complaint_of(archive);
@@ -43,11 +60,7 @@ std::map<std::string, StoredTensor> read_npz(const Path& file) {
     const Archive archive(zip_open(file.c_str(), ZIP_RDONLY, nullptr), zip_discard);
     if (!archive) throw FileError(file, "this is not an .npz archive, or it is truncated");
     std::map<std::string, StoredTensor> tensors;
-    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-        zip_stat_t entry{};
-        if (zip_stat_index(archive.get(), index, ZIP_FL_ENC_RAW, &entry) != 0) {
-            throw FileError(file, complaint_of(archive.get()).what());
-        }
+    for (const zip_stat_t& entry : naming_file(file, [&] { return entries_of(archive.get()); })) {
         std::string name = entry.name;
         if (name.ends_with(kSuffix)) name.resize(name.size() - kSuffix.size());
         try {

@@ -46,6 +46,10 @@ void Builder::begin_node(const std::string& type, const std::string& output) {
 }
 
 void Builder::drop_node() {
+    for (TensorId made = first_of_node_; made < graph_.tensor_count(); ++made) {
+        for (const TensorId input : graph_.producer(made)->inputs)
+            std::erase(graph_.tensors[input].read_by, made);
+    }
     graph_.tensors.resize(first_of_node_);
     graph_.nodes.resize(first_of_node_ - 1);
 }
@@ -79,6 +83,10 @@ Value Builder::append(Node node, Value form) {
          form.is_channels_last, can_be_negative(graph_, node), true});
     form.tensor = node.output;
     form.constant = {};
+    for (const TensorId input : node.inputs) {
+        std::vector<TensorId>& readers = graph_.tensors[input].read_by;
+        if (readers.empty() || readers.back() != node.output) readers.push_back(node.output);
+    }
     graph_.nodes.push_back(std::move(node));
     return form;
 }

@@ -16,6 +16,7 @@ namespace convscope {
 namespace {
 
 constexpr std::int64_t kAlignmentFloats = 64;
+constexpr std::int64_t kLargestArena = std::int64_t{1} << 34;
 
 std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
     return kernels::divide_up(value, multiple) * multiple;
@@ -116,16 +117,21 @@ void place_tensors(Plan& plan) {
 
     plan.offsets.assign(owners.size(), 0);
     std::map<std::int64_t, TensorId> live;  // By offset.
+    std::int64_t settled = 0;  // Below this, all is taken for good and need not be searched.
     const auto room = [&](TensorId t) { return round_up(plan.count(t), kAlignmentFloats); };
     const auto place = [&](TensorId tensor) {
         if (owners[tensor] != tensor) return;
-        std::int64_t offset = 0;
+        std::int64_t offset = settled;
         for (const auto& [start, other] : live) {
             if (offset + room(tensor) <= start) break;
             offset = start + room(other);
         }
         plan.offsets[tensor] = offset;
-        live[offset] = tensor;
+        if (offset == settled && last_use[tensor] == kForever) {
+            settled += room(tensor);
+        } else if (room(tensor) > 0) {
+            live[offset] = tensor;
+        }
         plan.arena_floats = std::max(plan.arena_floats, offset + room(tensor));
     };
     place(Graph::kInput);
@@ -189,6 +195,11 @@ Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOpti
     plan.steps = choose_steps(plan);
     plan.forward_steps = static_cast<int>(plan.steps.size());
     place_tensors(plan);
+    if (plan.arena_floats > kLargestArena) {
+        throw InputError(
+            fmt::format("the tensors of one pass take {} GiB, which is past the limit of {}",
+                        plan.arena_floats >> 28, kLargestArena >> 28));
+    }
     add_unfused_steps(plan);
 
     for (Step& step : plan.steps) locate_buffers(plan, step);

@@ -4,18 +4,14 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <type_traits>
 
 #include <cuda_runtime_api.h>
 
-namespace convscope::kernels::cuda {
+#include "kernels/cuda/error.hpp"
 
-class CudaError : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
+namespace convscope::kernels::cuda {
 
 /// Throws a CudaError that names `action` (as in "copying to the GPU") unless `status` is success.
 void check(cudaError_t status, const char* action);

@@ -1,0 +1,71 @@
+#include "engine/base/memory.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <limits>
+#include <new>
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
+
+namespace convscope {
+namespace {
+
+constexpr std::int64_t kMegabyte = 1'000'000;
+// Asking the system takes a tenth of a millisecond.
+constexpr std::size_t kSmallestChecked = 32 * kMegabyte;
+
+/// The number after `key` in a file of words; with no key, its first word.
+std::optional<std::int64_t> number_in(const std::string& file, std::string_view key = {}) {
+    std::ifstream stream(file);
+    std::string word;
+    while (!key.empty() && stream >> word && word != key) {
+    }
+    return stream >> word ? parse_integer(word) : std::nullopt;
+}
+
+std::int64_t free_bytes() {
+    std::int64_t least = std::numeric_limits<std::int64_t>::max();
+    if (const auto kilobytes = number_in("/proc/meminfo", "MemAvailable:"))
+        least = 1024 * (*kilobytes + number_in("/proc/meminfo", "SwapFree:").value_or(0));
+    if (const auto limit = number_in("/sys/fs/cgroup/memory.max"))
+        least =
+            std::min(least, *limit - number_in("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
+    const char* chosen = std::getenv("CONVSCOPE_MEMORY_MB");
+    if (const auto megabytes = parse_integer(chosen ? chosen : "")) {
+        const std::int64_t held = 1024 * number_in("/proc/self/status", "VmRSS:").value_or(0);
+        least =
+            std::min(least, std::clamp<std::int64_t>(*megabytes, 0, 1 << 30) * kMegabyte - held);
+    }
+    return std::max<std::int64_t>(least, 0);
+}
+
+}  // namespace
+
+void require_memory(std::size_t bytes) {
+    if (bytes < kSmallestChecked) return;
+    if (const std::int64_t free = free_bytes(); bytes > free) {
+        throw MachineError(
+            fmt::format("there is not enough memory: {} MB more are needed, and {} are free",
+                        bytes / kMegabyte, free / kMegabyte));
+    }
+}
+
+void* allocate_aligned(std::size_t bytes) {
+    constexpr std::size_t kCacheLine = 64;
+    constexpr std::size_t kHugePage = 2 << 20;
+    require_memory(bytes);
+    const bool is_large = bytes >= 4 * kHugePage;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, is_large ? kHugePage : kCacheLine, bytes) != 0) {
+        throw std::bad_alloc();
+    }
+    if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+}  // namespace convscope

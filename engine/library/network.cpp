@@ -1,0 +1,99 @@
+#include <algorithm>
+
+#include <convscope/convscope.hpp>
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/model/input.hpp"
+#include "engine/model/predictions.hpp"
+#include "engine/run/devices.hpp"
+#include "engine/run/runner.hpp"
+
+namespace convscope {
+namespace {
+
+/// The engine's own exception types are not installed.
+template <class Work>
+auto with_public_errors(Work work) try {
+    return work();
+} catch (const std::exception& error) {
+    throw Error(error_line(error));
+}
+
+Device device_for(Processor processor) {
+    if (processor == Processor::Auto) return choose_device(DeviceChoice::Auto);
+    return choose_device(processor == Processor::Cpu ? DeviceChoice::Cpu : DeviceChoice::Cuda);
+}
+
+}  // namespace
+
+struct Network::State {
+    Model model;
+    Runner runner;
+    std::shared_ptr<const Snapshot> last;
+
+    State(const std::string& name, Processor processor)
+        : model(load_model(name)), runner(make_plan(model.graph, device_for(processor))) {}
+
+    Tensor read(TensorId tensor) const {
+        if (!last) throw InputError("the network has not run yet");
+        return model.graph->tensors[tensor].in_model_order(last->read(tensor));
+    }
+};
+
+Network::Network(const std::string& model, Processor processor)
+    : state_(with_public_errors([&] { return std::make_unique<State>(model, processor); })) {}
+
+Network::Network(Network&&) noexcept = default;
+Network& Network::operator=(Network&&) noexcept = default;
+Network::~Network() = default;
+
+std::vector<std::string> Network::tensor_names() const {
+    std::vector<std::string> names;
+    for (const TensorInfo& tensor : state_->model.graph->tensors) {
+        if (!tensor.is_internal) names.push_back(tensor.name);
+    }
+    return names;
+}
+
+void Network::run(const std::filesystem::path& input) {
+    state_->last = with_public_errors(
+        [&] { return state_->runner.run(load_input(input, state_->model).values); });
+}
+
+void Network::run(const Array& input) {
+    state_->last = with_public_errors([&] {
+        const TensorInfo& wanted = state_->model.input();
+        if (input.shape != wanted.shape || std::ssize(input.values) != wanted.count()) {
+            throw InputError(fmt::format("the array is {} with {} values, and {} takes {}",
+                                         format_shape(input.shape), input.values.size(),
+                                         state_->model.name, format_shape(wanted.shape)));
+        }
+        const Tensor given{input.shape, {input.values.begin(), input.values.end()}};
+        return state_->runner.run(wanted.in_stored_order(given).values);
+    });
+}
+
+Array Network::tensor(const std::string& name) const {
+    return with_public_errors([&] {
+        const std::optional<TensorId> found = state_->model.graph->find(name);
+        if (!found)
+            throw InputError(fmt::format("{} has no tensor '{}'", state_->model.name, name));
+        const Tensor read = state_->read(*found);
+        return Array{read.shape, {read.values.begin(), read.values.end()}};
+    });
+}
+
+std::vector<Class> Network::top(int count) const {
+    return with_public_errors([&] {
+        const Model& model = state_->model;
+        const Floats output = state_->read(model.output()).values;
+        std::vector<Class> classes;
+        if (!model.gives_classes() || count < 1) return classes;
+        for (const auto& [index, probability] : top_predictions(output, model.card.output, count))
+            classes.push_back({index, model.label(index), probability});
+        return classes;
+    });
+}
+
+}  // namespace convscope
