@@ -109,6 +109,7 @@ add_executable(convscope
     cli/options.cpp
     cli/predict.cpp
     cli/signals.cpp
+    cli/threads.cpp
     cli/trace.cpp
     cli/train.cpp
     cli/usage.cpp

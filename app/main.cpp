@@ -5,6 +5,7 @@
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
 #include "app/cli/signals.hpp"
+#include "app/cli/threads.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/onnx/unsupported.hpp"
 #include "kernels/cuda/error.hpp"
@@ -60,5 +61,6 @@ ExitStatus run(int argc, const char* const* argv) try {
 }  // namespace convscope::app
 
 int main(int argc, char** argv) {
+    convscope::app::restart_with_short_spins(argv);
     return static_cast<int>(convscope::app::run(argc, argv));
 }

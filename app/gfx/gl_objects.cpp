@@ -36,6 +36,18 @@ void attach_shader(GLuint program, GLenum stage, std::string_view source) {
     glAttachShader(program, shader.id());
 }
 
+/// A driver takes far longer over three bytes a pixel than this does.
+std::vector<std::uint32_t> as_rgba(const Image& image) {
+    std::vector<std::uint32_t> pixels(image.samples.size() / image.channels);
+    const int step = image.channels == 3 ? 1 : 0;
+    const std::uint8_t* sample = image.samples.data();
+    for (std::uint32_t& pixel : pixels) {
+        pixel = sample[0] | sample[step] << 8 | sample[2 * step] << 16 | 0xFFU << 24;
+        sample += image.channels;
+    }
+    return pixels;
+}
+
 }  // namespace
 
 GlObject make_buffer() {
@@ -61,17 +73,15 @@ GlObject make_float_texture(int width, int height) {
 GlObject make_picture_texture(const Image& image, Sampling sampling) {
     GlObject texture =
         make_texture(GL_LINEAR, sampling == Sampling::Sharp ? GL_NEAREST : GL_LINEAR);
-    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGB8, image.width, image.height, 0, GL_RGB, GL_UNSIGNED_BYTE,
-                 with_channels(image, 3).samples.data());
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, image.width, image.height, 0, GL_RGBA,
+                 GL_UNSIGNED_BYTE, as_rgba(image).data());
     return texture;
 }
 
 void refill_picture_texture(const GlObject& texture, const Image& image) {
     glBindTexture(GL_TEXTURE_2D, texture.id());
-    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, GL_RGB, GL_UNSIGNED_BYTE,
-                    with_channels(image, 3).samples.data());
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, GL_RGBA, GL_UNSIGNED_BYTE,
+                    as_rgba(image).data());
 }
 
 GlObject make_program(std::string_view vertex_source, std::string_view fragment_source) {

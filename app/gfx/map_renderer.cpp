@@ -13,6 +13,16 @@ const void* buffer_offset(std::size_t bytes) {
     return reinterpret_cast<const void*>(bytes);  // NOLINT(performance-no-int-to-ptr): GL's way.
 }
 
+void start_at_quad(std::size_t index) {
+    constexpr GLsizei kStride = sizeof(MapQuad);
+    const std::size_t start = index * kStride;
+    glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, kStride,
+                          buffer_offset(start + offsetof(MapQuad, rect)));
+    glVertexAttribIPointer(1, 4, GL_INT, kStride, buffer_offset(start + offsetof(MapQuad, first)));
+    glVertexAttribPointer(2, 2, GL_FLOAT, GL_FALSE, kStride,
+                          buffer_offset(start + offsetof(MapQuad, low)));
+}
+
 }  // namespace
 
 MapRenderer::MapRenderer()
@@ -20,11 +30,6 @@ MapRenderer::MapRenderer()
       colours_(make_picture_texture(colour_table(), Sampling::Sharp)),
       vertex_array_(make_vertex_array()),
       instances_(make_buffer()) {
-    constexpr GLsizei kStride = sizeof(MapQuad);
-    glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, kStride,
-                          buffer_offset(offsetof(MapQuad, rect)));
-    glVertexAttribIPointer(1, 4, GL_INT, kStride, buffer_offset(offsetof(MapQuad, first)));
-    glVertexAttribPointer(2, 2, GL_FLOAT, GL_FALSE, kStride, buffer_offset(offsetof(MapQuad, low)));
     for (GLuint attribute = 0; attribute < 3; ++attribute) {
         glEnableVertexAttribArray(attribute);
         glVertexAttribDivisor(attribute, 1);
@@ -36,20 +41,30 @@ MapRenderer::MapRenderer()
                 kNonFiniteColour[1] / 255.0F, kNonFiniteColour[2] / 255.0F);
 }
 
-void MapRenderer::draw(const MapBatch& batch, Point window_size) const {
+void MapRenderer::draw(std::span<const MapBatch> batches, Point window_size) const {
     glUseProgram(program_.id());
     glUniform2f(uniform("window_size"), window_size.x, window_size.y);
-    glUniform1i(uniform("colour_row"), static_cast<int>(batch.colours));
-    glUniform1i(uniform("is_overlay"), batch.is_overlay ? 1 : 0);
+    const GLint colour_row = uniform("colour_row");
+    const GLint is_overlay = uniform("is_overlay");
     glActiveTexture(GL_TEXTURE1);
     glBindTexture(GL_TEXTURE_2D, colours_.id());
     glActiveTexture(GL_TEXTURE0);
-    glBindTexture(GL_TEXTURE_2D, batch.page);
     glBindVertexArray(vertex_array_.id());
     glBindBuffer(GL_ARRAY_BUFFER, instances_.id());
-    glBufferData(GL_ARRAY_BUFFER, static_cast<GLsizeiptr>(batch.quads.size() * sizeof(MapQuad)),
-                 batch.quads.data(), GL_STREAM_DRAW);
-    glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, static_cast<GLsizei>(batch.quads.size()));
+    std::vector<MapQuad> quads;
+    for (const MapBatch& batch : batches)
+        quads.insert(quads.end(), batch.quads.begin(), batch.quads.end());
+    glBufferData(GL_ARRAY_BUFFER, static_cast<GLsizeiptr>(quads.size() * sizeof(MapQuad)),
+                 quads.data(), GL_STREAM_DRAW);
+    std::size_t done = 0;
+    for (const MapBatch& batch : batches) {
+        glUniform1i(colour_row, static_cast<int>(batch.colours));
+        glUniform1i(is_overlay, batch.is_overlay ? 1 : 0);
+        glBindTexture(GL_TEXTURE_2D, batch.page);
+        start_at_quad(done);
+        glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, static_cast<GLsizei>(batch.quads.size()));
+        done += batch.quads.size();
+    }
 }
 
 }  // namespace convscope::app

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "app/gfx/gl_objects.hpp"
@@ -32,7 +33,7 @@ public:
     MapRenderer();
 
     /// Into the current viewport, which shows a window of `window_size`. Changes GL's bindings.
-    void draw(const MapBatch& batch, Point window_size) const;
+    void draw(std::span<const MapBatch> batches, Point window_size) const;
 
 private:
     GLint uniform(const char* name) const { return glGetUniformLocation(program_.id(), name); }

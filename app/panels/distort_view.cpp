@@ -76,8 +76,8 @@ void draw_knobs(Frame& frame, Rect column) {
 std::vector<Series> layer_series(const Frame& frame, float per_step) {
     const Sweeper& sweeper = frame.workspace.sweeper;
     const Colours& colours = frame.ui.colours;
-    const std::array hues{colours.faint, colours.norm,  colours.conv,  colours.accent,
-                          colours.pool,  colours.dense, colours.error, colours.text};
+    const std::array hues{colours.faint, colours.norm,  colours.conv, colours.pool,
+                          colours.dense, colours.error, colours.text, colours.accent};
     std::vector<Series> all;
     for (std::size_t i = 0; i < sweeper.layers().size(); ++i) {
         // The sweep may still be that of the model before.

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "app/state/wording.hpp"
+#include "engine/run/backend.hpp"
 
 namespace convscope::app {
 namespace {
@@ -17,19 +18,21 @@ constexpr int kBins = 36;
 }  // namespace
 
 void draw_histogram(Ui& ui, Rect area, std::span<const float> values, std::optional<float> marked) {
-    std::vector<float> finite;
-    finite.reserve(values.size());
-    std::ranges::copy_if(values, std::back_inserter(finite),
-                         [](float v) { return std::isfinite(v); });
-    if (finite.empty()) return;
-    const double low = std::ranges::min(finite);
-    const double high = std::ranges::max(finite);
+    ChannelStatistics statistics;
+    kernels::cpu::channel_statistics(values.data(), 1, static_cast<int>(values.size()),
+                                     &statistics);
+    if (statistics.non_finite == std::ssize(values)) return;
+    const double low = statistics.min;
+    const double high = statistics.max;
     const auto share_of = [=](double value) {
         return high > low ? (value - low) / (high - low) : 0.0;
     };
     std::array<int, kBins> counts{};
-    for (const float value : finite)
-        ++counts[std::min(static_cast<int>(share_of(value) * kBins), kBins - 1)];
+    const double bins_for_each = high > low ? kBins / (high - low) : 0;
+    for (const float value : values) {
+        if (std::isfinite(value))
+            ++counts[std::min(static_cast<int>((value - low) * bins_for_each), kBins - 1)];
+    }
 
     const Rect axis = area.cut_bottom(ui.px(14), ui.px(2));
     ui.text(axis, format_value(low), Font::Small, ui.colours.muted);

@@ -33,7 +33,8 @@ std::vector<float> heat_of_tensors(const Frame& frame) {
     return heat;
 }
 
-void draw_cell(Frame& frame, TensorId tensor, const Rect& cell, float heat) {
+/// Returns the place of its thumbnail.
+Rect draw_cell(Frame& frame, TensorId tensor, const Rect& cell, float heat) {
     Ui& ui = frame.ui;
     const bool is_chosen = tensor == frame.workspace.layer();
     if (heat > 0 && !is_chosen)
@@ -50,10 +51,11 @@ void draw_cell(Frame& frame, TensorId tensor, const Rect& cell, float heat) {
     ui.text(rest.cut_bottom(ui.px(kLineHeight)), caption_within(frame, tensor, cell.width),
             Font::Caption, is_chosen ? ui.colours.accent : ui.colours.text, Align::Centre);
     const Rect thumbnail = fit_map(rest.inset(ui.px(3)), {});
-    frame.maps.thumbnail(ui, tensor, thumbnail);
+
     if (is_chosen) ui.outline(thumbnail, ui.colours.accent, 2, 1);
 
     respond_as_layer(frame, tensor, touch);
+    return thumbnail;
 }
 
 void scroll_to(const Rect& cell, const Rect& area) {
@@ -83,6 +85,7 @@ void LayerStrip::draw(Frame& frame, Rect area) {
 
     ui.scrolling("layers", area, {std::max(width, area.width), height}, [&](Rect rest) {
         rest.cut_left(std::max(std::round((area.width - width) / 2), 0.0F));
+        std::vector<std::pair<TensorId, Rect>> thumbnails;
         for (const std::vector<TensorId>& block : blocks) {
             Rect cells =
                 rest.cut_left(cell_width * static_cast<float>(block.size()), ui.px(kBlockGap));
@@ -92,13 +95,16 @@ void LayerStrip::draw(Frame& frame, Rect area) {
             ui.fill(bracket, ui.colours.of_layer(graph, block.front()), 1);
             for (const TensorId tensor : block) {
                 const Rect cell = cells.cut_left(cell_width);
-                if (cell.overlaps(area)) draw_cell(frame, tensor, cell, heat[tensor]);
+                if (cell.overlaps(area))
+                    thumbnails.emplace_back(tensor, draw_cell(frame, tensor, cell, heat[tensor]));
                 if (tensor == frame.workspace.layer() && tensor != revealed_) {
                     revealed_ = tensor;
                     scroll_to(cell, area);
                 }
             }
         }
+        // One after another, they need only one change of shader.
+        for (const auto& [tensor, place] : thumbnails) frame.maps.thumbnail(ui, tensor, place);
     });
 }
 

@@ -35,14 +35,23 @@ void MapPainter::submit(TensorId tensor, MapBatch batch) {
     batch.page = place->texture;
     for (MapQuad& quad : batch.quads) quad.first += place->first;
     ImDrawList& list = *ImGui::GetWindowDrawList();
+    const auto spot = [&list] {
+        const ImVec2 low = list.GetClipRectMin();
+        const ImVec2 high = list.GetClipRectMax();
+        return Spot{&list, list.IdxBuffer.Size, {low.x, low.y, high.x, high.y}};
+    };
+    // With nothing drawn since the last batch, this one can share its callback.
+    if (!draws_.empty() && spot() == after_last_)
+        return draws_.back().batches.push_back(std::move(batch));
     list.AddCallback(
         [](const ImDrawList* /*list*/, const ImDrawCmd* command) {
             const Draw& draw = *static_cast<const Draw*>(command->UserCallbackData);
             clip_to(command->ClipRect);
-            draw.renderer->draw(draw.batch, from_imgui(ImGui::GetDrawData()->DisplaySize));
+            draw.renderer->draw(draw.batches, from_imgui(ImGui::GetDrawData()->DisplaySize));
         },
-        &draws_.emplace_back(&renderer_, std::move(batch)));
+        &draws_.emplace_back(&renderer_, std::vector{std::move(batch)}));
     compat::reset_render_state(list);
+    after_last_ = spot();
 }
 
 MapQuad MapPainter::quad_of(TensorId tensor, const ChannelTile& tile,
@@ -96,7 +105,8 @@ Rect MapPainter::input(const Rect& rect, Colour tint) {
         picture.width <= kLargestSharpInput ? Sampling::Sharp : Sampling::Smooth;
     const Rect fitted = fit_map(rect, {1, picture.height, picture.width});
     Painter::picture(fitted,
-                     input_.get(workspace_.session.scene(), {}, sampling, [&] { return picture; }),
+                     input_.get(workspace_.session.scene(), {}, sampling,
+                                [&]() -> const Image& { return picture; }),
                      {0, 0, 1, 1}, tint);
     return fitted;
 }

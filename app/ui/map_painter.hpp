@@ -46,8 +46,10 @@ public:
 private:
     struct Draw {
         const MapRenderer* renderer;
-        MapBatch batch;
+        std::vector<MapBatch> batches;
     };
+    /// A draw list, how far it is filled, and its clip rect.
+    using Spot = std::tuple<const ImDrawList*, int, std::array<float, 4>>;
 
     void submit(TensorId tensor, MapBatch batch);
     MapQuad quad_of(TensorId tensor, const ChannelTile& tile, const ColourScale& scale) const;
@@ -55,6 +57,7 @@ private:
     const Workspace& workspace_;
     const Atlas& atlas_;
     MapRenderer renderer_;
+    Spot after_last_;
     CachedTexture input_;
     std::deque<Draw> draws_;
 };

@@ -116,7 +116,7 @@ AxisChange AxisChange::picking(int axis, std::int64_t outputs,
                                const std::function<std::int64_t(std::int64_t)>& source,
                                std::optional<AxisFooting> footing) {
     AxisChange change{.axis = axis, .footing = footing};
-    for (std::int64_t i = 0; i < element_count({outputs}); ++i) {
+    for (std::int64_t i = 0, end = table_size({outputs}); i < end; ++i) {
         if (const std::int64_t from = source(i); from >= 0) {
             change.map.taps.push_back({static_cast<int>(from)});
         }

@@ -92,4 +92,13 @@ std::vector<kernels::Walk> merged_walks(const Shape& sizes, std::span<const Shap
     return walks;
 }
 
+std::int64_t table_size(const Shape& shape) {
+    constexpr std::int64_t kLargest = 1 << 24;
+    const std::int64_t size = element_count(shape);
+    if (size > kLargest)
+        throw InputError(fmt::format(
+            "it needs a table of {} entries, which is past the limit of {}", size, kLargest));
+    return size;
+}
+
 }  // namespace convscope::onnx_import

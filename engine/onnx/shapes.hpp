@@ -20,6 +20,10 @@ Shape counting(std::int64_t first, std::int64_t end);
 /// The axes from `first` up to `end` make the rows.
 kernels::Rows rows_along(const Shape& shape, std::size_t first, std::size_t end);
 
+/// The number of entries in a table of places or of integers, which costs far more for each than a
+/// tensor does. Throws an InputError past its limit.
+std::int64_t table_size(const Shape& shape);
+
 /// With ones in front.
 Shape with_rank(Shape shape, std::size_t rank);
 

@@ -55,11 +55,16 @@ void WindowFixture::settle() {
     glFinish();
 }
 
-void WindowFixture::xdotool(const std::vector<std::string>& arguments) {
+void WindowFixture::send(const std::vector<std::string>& arguments) {
     std::vector<std::string> command{"env", "LC_ALL=C.UTF-8", "xdotool"};
     command.insert(command.end(), arguments.begin(), arguments.end());
     const Outcome outcome = run_process(command);
-    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    if (outcome.status != 0) throw std::runtime_error(outcome.err);
+    application->step(0);
+}
+
+void WindowFixture::xdotool(const std::vector<std::string>& arguments) {
+    send(arguments);
     settle();
 }
 

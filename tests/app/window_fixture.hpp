@@ -23,6 +23,8 @@ protected:
     void settle();
     void run_until(const std::function<bool()>& is_done);
 
+    /// With one frame, and no wait for what follows.
+    void send(const std::vector<std::string>& arguments);
     void xdotool(const std::vector<std::string>& arguments);
     void key(const std::string& name) { xdotool({"key", name}); }
     void type(const std::string& text) { xdotool({"type", "--delay", "0", text}); }
@@ -40,6 +42,7 @@ protected:
     bool shows(const std::string& id) const { return application->landmarks().contains(id); }
     app::Rect rect(const std::string& id) const;
     Image screen(const app::Rect& part) const;
+    app::Point origin() const;
     app::Rgb pixel(app::Point point) const;
 
     const app::Scene& scene() const { return workspace->scene(); }
@@ -52,8 +55,6 @@ protected:
     std::unique_ptr<app::Application> application;
 
 private:
-    app::Point origin() const;
-
     Path plain_link_;
 };
 

@@ -239,7 +239,9 @@ TEST_P(Scanning, ResumesServesEveryLayerAndNoticesChanges) {
     EXPECT_EQ(already_scanned(), 71);
     EXPECT_EQ(answer_to(lab, question, {}).skipped.size(), 1);
     write_file(list_folder(cache.folder / "convscope/top9").at(0), "damaged");
-    EXPECT_EQ(already_scanned(), 0);
+    const Answer afresh = start_job(lab, question, {})->answer();
+    EXPECT_EQ(afresh.photos_scanned, 0);
+    EXPECT_THAT(afresh.cache_trouble, testing::HasSubstr("is damaged, and was set aside"));
     answer_to(lab, question, {});
     scratch.copy(digits[1], "b/broken.jpg");
     EXPECT_EQ(already_scanned(), 0);

@@ -74,7 +74,7 @@ Value read_range(const NodeReader& node) {
     const Exact step = scalar(2);
     const std::int64_t count =
         std::max<std::int64_t>(saturated(std::ceil((scalar(1) - start) / step)), 0);
-    Exacts values(element_count({count}));
+    Exacts values(table_size({count}));
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = start + i * step;
     return value_of({count}, values, node.input(0).is_float);
 }
@@ -99,7 +99,7 @@ Value read_constant_of_shape(const NodeReader& node) {
     const Constant fill = node.has("value") ? node.tensor("value") : Value::of(0).constant;
     if (fill.tensor->values.size() != 1) throw InputError("its value must be one number");
     if (!fill.is_float)
-        return Value::of_integers(shape, Shape(element_count(shape), fill.as_integers()[0]));
+        return Value::of_integers(shape, Shape(table_size(shape), fill.as_integers()[0]));
     return Value::of(Constant::of({shape, Floats(element_count(shape), fill.tensor->values[0])}));
 }
 

@@ -37,7 +37,7 @@ Value sum_windows(const NodeReader& node, const Value& input, bool averages) {
     for (const auto& [axis, pad_after] : windows_of(node, input)) {
         AxisChange change{.axis = 2 + static_cast<int>(changes.size()),
                           .footing = AxisFooting::of(axis)};
-        element_count({axis.output, axis.kernel});  // Refuses a table that is past the limit.
+        table_size({axis.output, axis.kernel});  // Refuses a table that is past the limit.
         const bool counts_padding = node.flag("count_include_pad");
         for (int output = 0; output < axis.output; ++output) {
             int count = 0;
