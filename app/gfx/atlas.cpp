@@ -15,7 +15,7 @@ void Atlas::show(const std::shared_ptr<const Snapshot>& snapshot) {
     if (snapshot == shown_) return;
     // An upload that fails is not tried again at every frame.
     const std::shared_ptr<const Snapshot> before = std::exchange(shown_, snapshot);
-    if (!before || &before->plan() != &snapshot->plan()) {
+    if (!uploader_ || &before->plan() != &snapshot->plan()) {
         uploader_.reset();
         lay_out(snapshot->plan());
         choose_uploader(snapshot->plan().device);
@@ -38,6 +38,7 @@ void Atlas::lay_out(const Plan& plan) {
     std::ranges::stable_sort(by_offset, {}, [&](TensorId tensor) { return plan.offsets[tensor]; });
 
     pages_.clear();
+    places_.assign(by_offset.size(), std::nullopt);
     std::vector<int> page_of(by_offset.size(), -1);
     for (const TensorId tensor : by_offset) {
         const std::int64_t first = plan.offsets[tensor] / kRow;
@@ -54,7 +55,6 @@ void Atlas::lay_out(const Plan& plan) {
     }
     for (AtlasPage& page : pages_) page.texture = make_float_texture(Plan::kArenaRow, page.rows);
 
-    places_.assign(by_offset.size(), std::nullopt);
     for (const TensorId tensor : by_offset) {
         if (page_of[tensor] < 0) continue;
         const AtlasPage& page = pages_[page_of[tensor]];

@@ -57,8 +57,7 @@ Workspace::Workspace(const Launch& launch, const ViewSettings& initial)
     : session(first_scene_of(launch)), settings(initial) {
     start_on_first_relu();
     open_or_throw(those_of(launch.inputs, std::not_fn(is_for_session)));
-    session.wait();
-    lesson.follow_scene();
+    wait();
 }
 
 void Workspace::open_or_throw(std::span<const Path> paths) {
@@ -150,8 +149,9 @@ void Workspace::select_by_name(const std::optional<std::string>& layer,
 }
 
 Unit Workspace::unit() const {
-    return {layer_, channel_,
-            explain.position.value_or(scene().snapshot->statistics(layer_)[channel_].peak)};
+    const auto statistics = scene().snapshot->statistics(layer_);
+    const int peak = statistics.empty() ? 0 : statistics[channel_].peak;
+    return {layer_, channel_, explain.position.value_or(peak)};
 }
 
 void Workspace::go_to(const Unit& unit) {
@@ -268,15 +268,25 @@ void Workspace::follow_model(const Scene& before) {
     select_channel(channel);
 }
 
-bool Workspace::poll() {
-    const std::shared_ptr<const Scene> before = session.scene();
-    if (!session.poll()) return false;
-    if (scene().as_stored != before->as_stored) follow_model(*before);
-    if (scene().input != before->input) explain.position.reset();
+void Workspace::follow_scene(const Scene& before) {
+    if (scene().as_stored != before.as_stored) follow_model(before);
+    if (scene().input != before.input) explain.position.reset();
     training.follow_scene();
     lesson.follow_scene();
     live.feed();
+}
+
+bool Workspace::poll() {
+    const std::shared_ptr<const Scene> before = session.scene();
+    if (!session.poll()) return false;
+    follow_scene(*before);
     return true;
+}
+
+void Workspace::wait() {
+    const std::shared_ptr<const Scene> before = session.scene();
+    session.wait();
+    follow_scene(*before);
 }
 
 }  // namespace convscope::app

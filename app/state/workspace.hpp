@@ -132,6 +132,8 @@ public:
 
     /// Takes in the worker's results. Returns whether there were any.
     bool poll();
+    /// The same, once the last request has been answered.
+    void wait();
 
 private:
     int most_active_channel(TensorId tensor) const;
@@ -139,6 +141,7 @@ private:
     void open_or_throw(std::span<const Path> paths);
     void slide_on(int turn);
     void follow_model(const Scene& before);
+    void follow_scene(const Scene& before);
     std::optional<Question> question() const;
 
     TensorId layer_ = 0;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/graph/lowering.hpp"
+#include "engine/onnx/shapes.hpp"
 #include "engine/onnx/unsupported.hpp"
 #include "kernels/variant.hpp"
 
@@ -14,8 +15,11 @@ namespace {
 // A float counts exactly up to here.
 constexpr std::size_t kLargestExactFloat = 1 << 24;
 
-Tensor compute(const Node& node, const std::vector<const float*>& operands, const Shape& input,
+Tensor compute(const Node& node, std::vector<const float*> operands, const Shape& input,
                const Shape& output) {
+    // An empty constant has no address, but kernels still work out places from one.
+    static constexpr float kNothing = 0;
+    std::ranges::replace(operands, nullptr, &kNothing);
     Tensor result = Tensor::with_shape(output);
     const auto problem = lower(node, input, output, 1);
     if (!problem) {
@@ -54,7 +58,7 @@ Shape move_integers(const Node& node, const Values& operands, const Shape& outpu
     std::vector<Floats> places;
     std::vector<const float*> pointers;
     for (const Value& operand : operands) {
-        Floats& own = places.emplace_back(operand.count());
+        Floats& own = places.emplace_back(table_size(operand.shape));
         std::iota(own.begin(), own.end(), all.size());
         pointers.push_back(own.data());
         const Shape& integers = operand.constant.integers.value();
@@ -62,6 +66,7 @@ Shape move_integers(const Node& node, const Values& operands, const Shape& outpu
     }
     if (all.size() > kLargestExactFloat) throw Unsupported("on so many integers");
     Shape moved;
+    moved.reserve(table_size(output));
     for (const float place : compute(node, pointers, operands[0].shape, output).values) {
         moved.push_back(all[static_cast<std::size_t>(place)]);
     }
@@ -90,7 +95,7 @@ std::int64_t combine(kernels::Arithmetic arithmetic, std::int64_t a, std::int64_
 
 Shape combine_integers(const op::Binary& binary, const Shape& a, const Shape& b,
                        std::int64_t count) {
-    Shape results(count);
+    Shape results(table_size({count}));
     for (int i = 0; i < count; ++i) {
         results[i] =
             combine(binary.arithmetic, a[binary.walks[0].offset(i)], b[binary.walks[1].offset(i)]);

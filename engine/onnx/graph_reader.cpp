@@ -141,10 +141,12 @@ void GraphReader::leave_out(const onnx::NodeProto& node) {
     for (const std::string& name : node.input()) {
         if (!is_computed(name)) continue;
         depends_on_input = node.op_type() != "Shape" && node.op_type() != "Size";
-        if (values_.contains(name)) loose_ends_.insert(values_[name].tensor.value());
+        if (!lost_.contains(name)) loose_ends_.insert(values_.at(name).tensor.value());
     }
     for (const std::string& name : node.output()) {
-        if (!name.empty()) lost_[name] = depends_on_input;
+        if (name.empty()) continue;
+        require_new(name);
+        lost_[name] = depends_on_input;
     }
 }
 

@@ -39,7 +39,7 @@ protected:
             workspace->session.use_device(below(3) == 0 ? DeviceChoice::Cpu : DeviceChoice::Cuda);
         }
         application->step(0);
-        if (below(4) == 0) workspace->session.wait();
+        if (below(4) == 0) workspace->wait();
         // A dialog could write files or use the network, so it is only looked at.
         while (workspace->dialog != Dialog::None) send({"key", "Escape"});
     }

@@ -185,6 +185,25 @@ TEST_F(Importer, RefusesInconsistentGraphsNamingTheNode) {
     expect_refusal("1 99999 99999 99999", node("Relu", "x", "y"), "past the limit");
 }
 
+TEST_F(Importer, OutlivesWhatTheFuzzerFound) {
+    // A constant's name, given again by an operator that is left out.
+    const std::string twice = floats("k", "1", "1") + node("Identity", "k", "c") +
+                              node("Unknown", "x", "c") + node("Unknown", "c", "y");
+    EXPECT_THAT([&] { load("1 4", twice); }, refuses_with("'c' is empty or used twice"));
+
+    const std::string far = floats("roi", "4", "0 nan 1 1") + floats("scales", "2", "1 2") +
+                            node("Resize", "x roi scales", "y",
+                                 R"(attribute { name: "coordinate_transformation_mode" type: STRING
+                                                s: "tf_crop_and_resize" })");
+    EXPECT_THAT([&] { load("1 4", far); }, refuses_with("it reads from the place"));
+
+    const std::string nothing = floats("empty", "2 0", "") + int64s("axes", "1", "1") +
+                                node("ReduceSum", "empty axes", "sums") +
+                                node("Reshape", "sums row", "zeros") + int64s("row", "2", "1 2");
+    EXPECT_EQ(run(load("1 2", nothing + node("Add", "x zeros", "y")), {3, 4}).values,
+              (Floats{3, 4}));
+}
+
 TEST_F(Importer, AModelWithoutACardSaysThatItGuesses) {
     const Model model = load("N 3 4 6", node("Flatten", "x", "f") + node("Softmax", "f", "y"));
     EXPECT_THAT(model.warnings(), testing::ElementsAre(testing::HasSubstr("guessing")));

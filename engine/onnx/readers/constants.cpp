@@ -35,7 +35,7 @@ Value combine(const NodeReader& node, int arity, bool gives_floats, Formula form
         strides.push_back(broadcast_strides(node.input(i).shape, shape));
     }
     const std::vector<kernels::Walk> walks = merged_walks(shape, strides);
-    Exacts results(element_count(shape));
+    Exacts results(table_size(shape));
     for (int place = 0; place < std::ssize(results); ++place) {
         results[place] = formula([&](int i) { return operands[i][walks[i].offset(place)]; });
     }

@@ -10,6 +10,8 @@
 namespace convscope::onnx_import {
 namespace {
 
+constexpr float kFurthestPlace = 1 << 30;
+
 struct Stretch {
     int axis = 0;
     int input = 1;
@@ -46,6 +48,9 @@ public:
         std::vector<kernels::Tap>& taps = change.map.taps;
         for (int j = 0; j < s.output; ++j) {
             const float x = source(s, j);
+            // Also false for NaN. Anything further could not be an index.
+            const bool is_near = std::abs(x) <= kFurthestPlace;
+            if (!is_near) throw InputError(fmt::format("it reads from the place {}", x));
             const bool is_inside = !crops() || (x >= 0 && x <= s.input - 1);
             if (is_inside && mode_ == "nearest") taps.push_back({nearest(s, x)});
             if (is_inside && mode_ != "nearest") add_taps(s, x, taps);
