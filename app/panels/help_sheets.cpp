@@ -7,6 +7,8 @@
 
 #include "app/state/commands.hpp"
 #include "app/state/wording.hpp"
+#include "engine/base/assets.hpp"
+#include "engine/base/text.hpp"
 
 namespace convscope::app {
 namespace {
@@ -95,7 +97,7 @@ void draw_model_sheet(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     const Model& model = frame.scene.model();
     draw_frame(frame, area, model.card.title);
-    const std::array<std::pair<std::string_view, std::string>, 6> facts{{
+    const std::array<std::pair<std::string_view, std::string>, 7> facts{{
         {"Size",
          fmt::format("{} parameters, {} tensors, {} {}", format_count(model.parameter_count()),
                      model.graph->tensor_count(), format_count(model.class_count()),
@@ -105,6 +107,7 @@ void draw_model_sheet(Frame& frame, Rect area) {
         {"Trained on", model.card.training_data},
         {"Accuracy", model.card.accuracy},
         {"Licence", model.card.licence},
+        {"File", is_built_in_model(model.name) ? "" : printable(model.file.string())},
     }};
     const Clip clip(area);
     for (const auto& [name, value] : facts) {

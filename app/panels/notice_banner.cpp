@@ -8,7 +8,12 @@ namespace convscope::app {
 void draw_notice(Frame& frame, const Rect& over) {
     const std::optional<Notice>& notice = frame.workspace.session.notice();
     // The dialog shows it instead.
-    if (!notice || frame.workspace.dialog == Dialog::Settings) return;
+    if (!notice) return;
+    if (frame.workspace.dialog == Dialog::Settings) {
+        // That sheet marks each guess, and shows other notices itself.
+        if (notice->is_about_settings && notice->expires) frame.workspace.session.dismiss_notice();
+        return;
+    }
     Ui& ui = frame.ui;
     const float padding = ui.px(kPadding);
     const float button = ui.px(kControlHeight);

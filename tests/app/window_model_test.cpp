@@ -49,6 +49,14 @@ protected:
     }
 };
 
+TEST_P(OwnModelWindow, TheNoticeOfAGuessGoesOnceTheSettingsHaveBeenSeen) {
+    open("lenet5");
+    drop(write_model(scratch, "N 3 N N", node("GlobalAveragePool", "x", "y")));
+    EXPECT_THAT(notice(), HasSubstr("guessing"));
+    key("ctrl+p");
+    EXPECT_EQ(notice(), "");
+}
+
 TEST_P(OwnModelWindow, ADroppedModelSaysThatItGuessesUntilItIsTold) {
     open("lenet5");
     const Path model = write_model(scratch, "N 3 N N", node("GlobalAveragePool", "x", "y"));
