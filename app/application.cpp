@@ -160,7 +160,8 @@ void Application::finish_work() {
         window_.take_events(0.1);
         workspace_.poll();
         // A video never comes to rest, so its first frame must do.
-        workspace_.live.is_frozen = workspace_.live.video() && workspace_.session.has_live_input();
+        workspace_.live.is_frozen =
+            workspace_.live.video() != nullptr && workspace_.session.has_live_input();
         workspace_.update_background_work();
     }
 }

@@ -77,8 +77,10 @@ struct Breed {
     }
 
     CONVSCOPE_SCALAR void operator()(int index) const {
-        const int family = index / neurons();
-        int neuron = index % neurons();
+        const int family_size = neurons();
+        if (family_size == 0) return;
+        const int family = index / family_size;
+        int neuron = index % family_size;
         int place = 0;
         for (; network.layers[place].sources == 0 || neuron >= network.layers[place].size; ++place)
             neuron -= network.layers[place].sources != 0 ? network.layers[place].size : 0;

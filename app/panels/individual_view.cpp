@@ -18,7 +18,8 @@ constexpr int kCasesShown = 16;
 std::string name_of(const PackedNetwork& network, int layer) {
     if (layer == network.layer_count - 1) return "output";
     if (network.layers[layer].sources != 0) return "hidden";
-    return network.layer_count == 2 ? "features" : layer == 0 ? "a" : "b";
+    if (network.layer_count == 2) return "features";
+    return layer == 0 ? "a" : "b";
 }
 
 void draw_heading(Ui& ui, Rect& area, std::string_view heading, std::string_view words) {

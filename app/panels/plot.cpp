@@ -52,7 +52,9 @@ std::vector<float> ticks_of(const Span& span, float most) {
     const double rough = (1.0 * span.high - span.low) / std::max(most, 2.0F);
     if (!(rough > 0)) return {};
     const double power = std::pow(10, std::floor(std::log10(rough)));
-    const double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : 2);
+    double step = 10 * power;
+    if (rough <= 5 * power) step = 5 * power;
+    if (rough <= 2 * power) step = 2 * power;
     std::vector<float> ticks;
     const double first = std::ceil(span.low / step);
     for (int i = 0; (first + i) * step <= span.high + step / 1000; ++i)

@@ -98,9 +98,9 @@ TensorColours::TensorColours(const Scene& scene, TensorId tensor, const ViewSett
     float high = 0;
 // A dense layer has thousands of channels, and this runs for each layer in every frame.
 #pragma omp simd reduction(min : low) reduction(max : high)
-    for (std::size_t i = 0; i < statistics_.size(); ++i) {
-        low = std::min(low, statistics_[i].min);
-        high = std::max(high, statistics_[i].max);
+    for (const ChannelStatistics& channel : statistics_) {
+        low = std::min(low, channel.min);
+        high = std::max(high, channel.max);
     }
     layer_peak_ = std::max(-low, high);
     if (tensor == Graph::kInput ? low < 0 : scene.graph().tensors[tensor].is_signed) {

@@ -16,6 +16,7 @@ public:
 
     Pace pace = Pace::Medium;
 
+    virtual bool has_begun() const = 0;
     bool is_running() const { return is_running_ && trouble().empty(); }
     bool is_working() const { return errand_.is_running(); }
     /// Why it stopped. It stays stopped until it is reset.
@@ -35,16 +36,15 @@ protected:
         bool is_last = false;  ///< The run pauses after it.
     };
 
-    /// Forgets the run, and makes ready for a new one.
-    virtual void begin() = 0;
-    virtual bool has_begun() const = 0;
-    /// The result is called on the worker's thread, and its reply on the window's.
-    virtual std::function<Session::Reply()> work_for(Portion portion) = 0;
-
     void halt();
     Session& session() const { return session_; }
 
 private:
+    /// Forgets the run, and makes ready for a new one.
+    virtual void begin() = 0;
+    /// The result is called on the worker's thread, and its reply on the window's.
+    virtual std::function<Session::Reply()> work_for(Portion portion) = 0;
+
     void ask(int steps);
     void go_on();
 

@@ -127,7 +127,8 @@ public:
     }
 
     bool is_streaming() const {
-        return live.video() || training.is_running() || evolution.is_running() || is_sliding_;
+        return live.video() != nullptr || training.is_running() || evolution.is_running() ||
+               is_sliding_;
     }
 
     /// Takes in the worker's results. Returns whether there were any.

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <limits>
 #include <new>
+#include <utility>
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -48,7 +49,7 @@ std::int64_t free_bytes() {
 
 void require_memory(std::size_t bytes) {
     if (bytes < kSmallestChecked) return;
-    if (const std::int64_t free = free_bytes(); bytes > free) {
+    if (const std::int64_t free = free_bytes(); std::cmp_greater(bytes, free)) {
         throw MachineError(
             fmt::format("there is not enough memory: {} MB more are needed, and {} are free",
                         bytes / kMegabyte, free / kMegabyte));

@@ -144,7 +144,7 @@ std::int64_t Model::parameter_count() const {
     for (const Node& node : graph->nodes) {
         const Parameters* own = parameters_of(node.op);
         const auto stored = stored_layers.find(graph->tensors[node.output].name);
-        if (!own || stored == stored_layers.end()) continue;
+        if (own == nullptr || stored == stored_layers.end()) continue;
         count -= std::ssize(own->weights->values) - element_count(stored->second.weights.shape);
         if (const auto& bias = stored->second.bias)
             count -= std::ssize(own->bias->values) - element_count(bias->shape);

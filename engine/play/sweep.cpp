@@ -20,6 +20,7 @@ std::vector<TensorId> layers_to_follow(const Model& model) {
     }
     if (all.empty()) return {model.output()};
     std::vector<TensorId> chosen;
+    chosen.reserve(kMostLayers);
     for (std::size_t i = 0; i < kMostLayers; ++i)
         chosen.push_back(all[i * (all.size() - 1) / (kMostLayers - 1)]);
     chosen.erase(std::ranges::unique(chosen).begin(), chosen.end());

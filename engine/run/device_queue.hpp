@@ -25,7 +25,7 @@ public:
     /// On the host it is `values` itself, which must then outlive the result.
     template <class Values>
     auto share(const Values& values) const {
-        using Value = typename Values::value_type;
+        using Value = Values::value_type;
         if (device_ != kernels::Device::Cuda)
             return std::shared_ptr<const Value>(values.data(), [](const Value*) {});
         const auto memory = allocate<Value>(values.size());

@@ -9,20 +9,21 @@ namespace convscope::kernels::cpu {
 namespace {
 
 void find_gradient(const ConvProblem& conv, const Buffers& buffers) {
-    const int depth = conv.depth();
+    const int weights = conv.depth();  // Of one filter.
     const int pixels = conv.out_plane();
-    float* biases = buffers.output + conv.out_channels * depth;
+    float* biases = buffers.output + conv.out_channels * weights;
     std::fill(buffers.output, biases + conv.out_channels, 0.0F);
     for (int stack = 0; stack < conv.batch * conv.groups; ++stack) {
         const float* input = buffers.forward_input + stack * conv.group_inputs() * conv.in_plane();
-        for (int k = 0; k < depth; ++k) {
+        for (int k = 0; k < weights; ++k) {
             unfold_tap(conv, input + k / conv.taps() * conv.in_plane(), k % conv.taps(),
                        {0, conv.y.output}, buffers.workspace + k * pixels);
         }
         const int first = stack % conv.groups * conv.group_outputs();
         const float* gradient = buffers.input + stack * conv.group_outputs() * pixels;
-        matmul(conv.group_outputs(), depth, pixels, {gradient, pixels},
-               {buffers.workspace, pixels, true}, {buffers.output + first * depth, depth}, true);
+        matmul(conv.group_outputs(), weights, pixels, {gradient, pixels},
+               {buffers.workspace, pixels, true}, {buffers.output + first * weights, weights},
+               true);
         for (int out = 0; out < conv.group_outputs(); ++out)
             biases[first + out] +=
                 std::reduce(gradient + out * pixels, gradient + (out + 1) * pixels);

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include <sys/wait.h>
@@ -16,6 +17,15 @@ std::ptrdiff_t entries_in(const Path& folder) {
     return std::distance(std::filesystem::directory_iterator(folder), {});
 }
 
+bool has_handler(pid_t process, int signal) {
+    std::ifstream status("/proc/" + std::to_string(process) + "/status");
+    for (std::string word; status >> word && word != "SigCgt:";) {
+    }
+    std::uint64_t caught = 0;
+    status >> std::hex >> caught;
+    return (caught >> (signal - 1) & 1) != 0;
+}
+
 /// Sends SIGINT as soon as `is_time`. Returns what the program said.
 std::string interrupted(std::vector<std::string> arguments,
                         const std::function<bool(const Path& out)>& is_time) {
@@ -28,6 +38,7 @@ std::string interrupted(std::vector<std::string> arguments,
         if (waitpid(process, &status, WNOHANG) != 0) return "it ended too soon";
         std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
+    EXPECT_FALSE(has_handler(process, SIGINT)) << "it would corrupt the heap within oneDNN";
     kill(process, SIGINT);
     waitpid(process, &status, 0);
     EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) << status;
