@@ -5,7 +5,8 @@ test_packages=(desktop-file-utils ffmpeg libcpp-httplib-dev libgmock-dev libgtes
     libonnx-testdata libx11-dev xauth xdotool xvfb)
 sanitizer_packages=(clang-22 libclang-rt-22-dev libomp-22-dev llvm-22 "${test_packages[@]}")
 sanitizer_options=(-DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
-    -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DCONVSCOPE_CUDA=OFF -DCONVSCOPE_TESTS=ON)
+    "-DCMAKE_CXX_FLAGS_RELEASE=-O1 -Wno-deprecated-declarations -Wno-pass-failed"
+    -DCONVSCOPE_CUDA=OFF -DCONVSCOPE_TESTS=ON)
 
 say() { printf 'convscope: %s\n' "$*" >&2; }
 

@@ -53,7 +53,7 @@ void check_learning_usage(const Options& options,
         if (was_given("--momentum") && options.training.optimiser != Optimiser::Sgd)
             throw InputError("--momentum needs --optimiser sgd");
     } else {
-        if (inputs > (options.task == Task::Digits ? 1 : 0))
+        if (inputs > (options.task == Task::Digits ? 1U : 0U))
             throw InputError("only --evolve digits takes an INPUT: one folder of digits");
         if (was_given("--out") && extension_of(options.out) != ".json")
             throw InputError("--evolve saves to --out FILE.json");

@@ -96,11 +96,12 @@ TensorColours::TensorColours(const Scene& scene, TensorId tensor, const ViewSett
       is_per_channel_(settings.range == RangeScope::Channel && !scene.layout(tensor).is_vector()) {
     float low = 0;
     float high = 0;
+    const auto count = static_cast<int>(statistics_.size());
 // A dense layer has thousands of channels, and this runs for each layer in every frame.
 #pragma omp simd reduction(min : low) reduction(max : high)
-    for (const ChannelStatistics& channel : statistics_) {
-        low = std::min(low, channel.min);
-        high = std::max(high, channel.max);
+    for (int i = 0; i < count; ++i) {
+        low = std::min(low, statistics_[i].min);
+        high = std::max(high, statistics_[i].max);
     }
     layer_peak_ = std::max(-low, high);
     if (tensor == Graph::kInput ? low < 0 : scene.graph().tensors[tensor].is_signed) {

@@ -100,8 +100,7 @@ private:
         send({"mouseup", "1"});
     }
 
-    std::mt19937 dice_{
-        1};  // NOLINT(*-msc32-c,*-msc51-cpp,*-random-generator-seed): it must repeat.
+    std::mt19937 dice_{1};  // NOLINT(*-random-generator-seed,cert-*): the test must repeat.
 };
 
 TEST_P(WindowSoak, LeaksNothing) {

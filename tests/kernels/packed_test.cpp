@@ -72,6 +72,27 @@ protected:
     }
 };
 
+/// 45 bits and 33 signs feed 37 signs, which feed 3 floats.
+Words state_by_definition(Words state, const std::uint8_t* gene, const float* threshold) {
+    state.resize(9);
+    const auto sum_over = [&](int word, int count, int if_clear) {
+        int sum = 0;
+        for (int i = 0; i < count; ++i) {
+            const bool is_set = (state[word + i / 32] >> (31 - i % 32) & 1U) != 0;
+            sum += (*gene++ - 128) * (is_set ? 1 : if_clear);
+        }
+        return sum;
+    };
+    for (int neuron = 0; neuron < 37; ++neuron) {
+        const int of_bits = sum_over(0, 45, 0);
+        if (of_bits + sum_over(2, 33, -1) - *threshold++ > 0)
+            state[4 + neuron / 32] |= 1U << (31 - neuron % 32);
+    }
+    for (int neuron = 0; neuron < 3; ++neuron)
+        state[6 + neuron] = std::bit_cast<std::uint32_t>(sum_over(4, 37, -1) - *threshold++);
+    return state;
+}
+
 TEST_P(Packed, BitsAndSignsSumAsDefined) {
     constexpr int kIndividuals = 5;
     constexpr int kCases = 300;
@@ -90,24 +111,9 @@ TEST_P(Packed, BitsAndSignsSumAsDefined) {
     Words expected;
     for (int one = 0; one < kIndividuals; ++one) {
         for (int item = 0; item < kCases; ++item) {
-            Words state(&inputs[item * 4], &inputs[item * 4] + 4);
-            state.resize(9);
-            const auto is_set = [&](int word, int i) {
-                return (state[word + i / 32] >> (31 - i % 32) & 1U) != 0;
-            };
-            const std::uint8_t* gene = &pool.bytes[one * network.bytes];
-            const float* threshold = &pool.floats[one * 40];
-            for (int neuron = 0; neuron < 37; ++neuron) {
-                int sum = 0;
-                for (int i = 0; i < 45; ++i) sum += (*gene++ - 128) * (is_set(0, i) ? 1 : 0);
-                for (int i = 0; i < 33; ++i) sum += (*gene++ - 128) * (is_set(2, i) ? 1 : -1);
-                if (sum - *threshold++ > 0) state[4 + neuron / 32] |= 1U << (31 - neuron % 32);
-            }
-            for (int neuron = 0; neuron < 3; ++neuron) {
-                int sum = 0;
-                for (int i = 0; i < 37; ++i) sum += (*gene++ - 128) * (is_set(4, i) ? 1 : -1);
-                state[6 + neuron] = std::bit_cast<std::uint32_t>(sum - *threshold++);
-            }
+            const Words state =
+                state_by_definition({&inputs[item * 4], &inputs[item * 4] + 4},
+                                    &pool.bytes[one * network.bytes], &pool.floats[one * 40]);
             expected.insert(expected.end(), state.begin(), state.end());
         }
     }
