@@ -41,7 +41,7 @@ void add_common(OptionTable& table) {
              "zfnet (the default), lenet5, lenet-simard, lenet-residual, a downloaded model, or an "
              "ONNX file");
     add_text(table.app, "--weights", "DIR", table.options.launch.settings.weights,
-             "lw1.wei… for lenet-simard, or layer1.txt… for zfnet");
+             "lw1.wei and so on for lenet-simard, or layer1.txt and so on for zfnet");
     add_choice(
         table.app, "--device", table.options.launch.device,
         {{"auto", DeviceChoice::Auto}, {"cuda", DeviceChoice::Cuda}, {"cpu", DeviceChoice::Cpu}},

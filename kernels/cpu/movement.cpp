@@ -51,7 +51,7 @@ CONVSCOPE_VECTORISED void resample_run(const AxisMap& map, float fill,
 void resample_axis(const AxisMap& map, int batch, float fill, const float* input, float* output) {
     const int inner = map.input.inner;
     const int outputs = map.outputs();
-    const int at_once = std::max<int>(1, kWorthThreads / inner);
+    const int at_once = std::max<int>(1, kWorthThreads / std::max(inner, 1));
 #pragma omp parallel for collapse(2) if (batch * map.output().count() > kWorthThreads)
     for (int outer = 0; outer < batch * map.input.outer; ++outer) {
         for (int j = 0; j < outputs; j += at_once) {

@@ -39,6 +39,18 @@ TEST_P(Running, ASnapshotOutlastsLaterRunsAndItsRunner) {
         EXPECT_TRUE(close_to(tensor.values, expected(name, 0))) << name;
 }
 
+TEST_P(Running, AnEmptyTensorCanBePadded) {
+    const Scratch scratch;
+    const Model padding =
+        load_model(write_model(scratch, "1 2 0",
+                               int64s("pads", "6", "0 1 0 0 0 2") + floats("fill", "", "7") +
+                                   node("Pad", "x pads fill", "y")));
+    const Tensor padded =
+        Runner(make_plan(padding.graph, GetParam())).run(Floats{})->read(padding.output());
+    EXPECT_EQ(padded.shape, (Shape{1, 3, 2}));
+    EXPECT_EQ(padded.values, Floats(6, 7));
+}
+
 TEST_P(Running, AReleasedArenaIsUsedAgain) {
     Runner runner(plan());
     const auto held = runner.run(expected("input", 0));
