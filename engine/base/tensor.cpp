@@ -32,6 +32,11 @@ Tensor gather(const Floats& source, const Shape& shape, const Shape& strides) {
 }  // namespace
 
 std::int64_t element_count(const Shape& shape) {
+    constexpr std::size_t kMostAxes = 32;
+    if (shape.size() > kMostAxes) {
+        throw InputError(
+            fmt::format("a tensor of {} axes is past the limit of {}", shape.size(), kMostAxes));
+    }
     // Zeros are passed over, so that no product of some of an empty tensor's sizes overflows.
     std::int64_t count = 1;
     for (const std::int64_t size : shape) {
