@@ -47,7 +47,10 @@ def chain(file: Path, layers: int, side: int) -> Path:
         helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 3, side, side])
         for name in (names[0], names[-1])
     )
-    weights = onnx.numpy_helper.from_array(np.full((3, 1, 3, 3), 1 / 9, np.float32), "w")
+    # A blur would fade to subnormal numbers, on which a CPU is many times slower.
+    identity = np.zeros((3, 1, 3, 3), np.float32)
+    identity[:, :, 1, 1] = 1
+    weights = onnx.numpy_helper.from_array(identity, "w")
     graph = helper.make_graph(nodes, "chain", [first], [last], [weights])
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), file)
     return file
