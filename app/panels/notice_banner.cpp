@@ -7,7 +7,6 @@ namespace convscope::app {
 
 void draw_notice(Frame& frame, const Rect& over) {
     const std::optional<Notice>& notice = frame.workspace.session.notice();
-    // The dialog shows it instead.
     if (!notice) return;
     if (frame.workspace.dialog == Dialog::Settings) {
         // That sheet marks each guess, and shows other notices itself.

@@ -43,6 +43,7 @@ public:
     AxisChange change(const Stretch& s) const {
         const double step = s.output > 1 ? source(s, 1) - source(s, 0) : 1 / s.scale;
         AxisFooting footing{mode_ == "nearest" && !crops() ? step / 2 - 0.5 : source(s, 0), step};
+        // Refuses a table that is past the limit.
         table_size({s.output + (antialiases_ ? std::int64_t{s.input} : 0), 4});
         AxisChange change{.axis = s.axis};
         std::vector<kernels::Tap>& taps = change.map.taps;
