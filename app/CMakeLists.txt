@@ -68,6 +68,7 @@ add_library(convscope_app STATIC
     state/learn_commands.cpp
     state/lesson.cpp
     state/live_feed.cpp
+    state/mailbox.cpp
     state/output_picture.cpp
     state/paced_run.cpp
     state/pictures.cpp

@@ -99,6 +99,7 @@ bool Application::step(std::optional<double> longest_wait) {
     for (const std::string& key : events.keys) {
         if (workspace_.dialog == Dialog::None) press(workspace_, key);
     }
+    if (workspace_.session.await_quick_answer()) workspace_.poll();
     build_frame(events.keys, true);
     render();
     window_.present();
@@ -171,7 +172,7 @@ Application::Latency Application::time_new_image(const Image& decoded) {
     polls_owed_ = 0;
     const Clock::time_point start = Clock::now();
     workspace_.session.use_live(input);
-    workspace_.session.wait();
+    workspace_.wait();
     const Clock::time_point computed = Clock::now();
     build_frame({}, false);
     render();

@@ -40,6 +40,7 @@ add_library(convscope_engine STATIC
     image/ink.cpp
     image/metadata.cpp
     image/preprocess.cpp
+    image/taps.cpp
     image/transform.cpp
     io/idx.cpp
     io/label_list.cpp
@@ -92,6 +93,7 @@ add_library(convscope_engine STATIC
     run/device_queue.cpp
     run/devices.cpp
     run/host_backend.cpp
+    run/picture_feed.cpp
     run/plan.cpp
     run/runner.cpp
     run/snapshot.cpp

@@ -8,6 +8,7 @@ add_executable(convscope_tests
     app/cli_test.cpp
     app/faults_test.cpp
     app/learning_cli_test.cpp
+    app/mailbox_test.cpp
     app/own_model_test.cpp
     app/preferences_test.cpp
     app/state_test.cpp
@@ -37,6 +38,7 @@ add_executable(convscope_tests
     engine/limits_test.cpp
     engine/numpy_test.cpp
     engine/onnx_suite_test.cpp
+    engine/picture_feed_test.cpp
     engine/play_test.cpp
     engine/random_graphs_test.cpp
     engine/runner_test.cpp

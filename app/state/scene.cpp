@@ -13,6 +13,8 @@ namespace convscope::app {
 namespace {
 
 constexpr int kThumbnailSide = 112;
+// In bytes. The host's threads shrink a larger picture sooner than it is copied.
+constexpr std::size_t kLargestForGpu = 8 << 20;
 // Stands in for a file, for a model that takes no pictures.
 constexpr std::string_view kZeros = "all zeros";
 
@@ -129,9 +131,9 @@ Scene SceneLoader::load(const SceneRequest& request) {
     scene.fed = scene.plain_input = plain.input;
     scene.runner = runner;
     scene.snapshot = plain.snapshot;
+    scene.picture = plain.picture;
     apply_edits(scene, *runner);
-    if (pinned.snapshot)
-        scene.other = {pinned.file.filename(), picture_of(*pinned.input, model), pinned.snapshot};
+    if (pinned.snapshot) scene.other = {pinned.file.filename(), pinned.picture, pinned.snapshot};
 
     loaded_ = scene.as_stored;
     shown_ = scene.loaded;
@@ -164,22 +166,41 @@ std::shared_ptr<const LoadedModel> SceneLoader::as_trained(
 SceneLoader::PlainPass SceneLoader::run_plain(PlainPass pass, const Model& model, Runner& runner,
                                               const PlainPass* earlier) {
     if (earlier && earlier->file == pass.file && earlier->live == pass.live) return *earlier;
-    const auto prepared = [&] {
-        if (pass.live)
-            return preprocess(pass.live->picture, model.card.preprocessing,
-                              model.input().layout().as_picture());
-        return pass.file == kZeros ? zeros_for(model) : load_input(pass.file, model);
-    };
-    pass.input = std::make_shared<const Tensor>(prepared());
-    pass.snapshot = runner.inspect(pass.input->values);
+    if (pass.live) {
+        pass.run(pass.live->picture, model, runner);
+    } else if (pass.file == kZeros) {
+        pass.run(zeros_for(model), model, runner);
+    } else {
+        std::visit([&](auto input) { pass.run(std::move(input), model, runner); },
+                   read_input(pass.file, model));
+    }
     return pass;
+}
+
+void SceneLoader::PlainPass::run(Tensor values, const Model& model, Runner& runner) {
+    input = std::make_shared<const Tensor>(std::move(values));
+    picture = picture_of(*input, model);
+    snapshot = runner.inspect(input->values);
+}
+
+void SceneLoader::PlainPass::run(const Image& decoded, const Model& model, Runner& runner) {
+    const Preprocessing& steps = model.card.preprocessing;
+    const MapLayout layout = model.input().layout();
+    const std::optional<Region> region =
+        region_fed(decoded, steps.fit, layout.width, layout.height);
+    if (!region || runner.plan().device != Device::Cuda || decoded.samples.size() > kLargestForGpu)
+        return run(preprocess(decoded, steps, layout.as_picture()), model, runner);
+    Runner::PicturePass pass = runner.inspect(PictureFeed(decoded, *region, steps, layout));
+    input = std::make_shared<const Tensor>(normalise(pass.fitted, steps));
+    picture = std::move(pass.fitted);
+    snapshot = std::move(pass.snapshot);
 }
 
 /// `scene` comes with the plain pass.
 void SceneLoader::apply_edits(Scene& scene, Runner& runner) {
     const Model& model = scene.model();
     if (scene.edits.changes_the_pass()) {
-        scene.other = {"Original", picture_of(*scene.fed, model), scene.snapshot};
+        scene.other = {"Original", scene.picture, scene.snapshot};
         if (scene.edits.distortion != Distortion{}) {
             if (!lab_) lab_.emplace(model, runner.plan().device);
             scene.fed =
@@ -187,10 +208,10 @@ void SceneLoader::apply_edits(Scene& scene, Runner& runner) {
         }
         if (scene.edits.cover) scene.fed = covered(*scene.fed, model, *scene.edits.cover);
         scene.snapshot = runner.inspect(scene.fed->values, scene.edits.ablations);
+        scene.picture = scene.edits.ablations.empty()
+                            ? picture_of(*scene.fed, model)
+                            : picture_of(scene.snapshot->read(Graph::kInput), model);
     }
-    scene.picture = scene.edits.ablations.empty()
-                        ? picture_of(*scene.fed, model)
-                        : picture_of(scene.snapshot->read(Graph::kInput), model);
     const Floats output = scene.snapshot->read(model.output()).values;
     const bool is_blank = scene.live && scene.live->is_blank;
     if (model.gives_classes() && !is_blank)

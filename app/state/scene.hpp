@@ -103,7 +103,11 @@ private:
         Path file;
         std::shared_ptr<const LiveInput> live;
         std::shared_ptr<const Tensor> input;
+        std::optional<Image> picture;
         std::shared_ptr<const Snapshot> snapshot;
+
+        void run(Tensor values, const Model& model, Runner& runner);
+        void run(const Image& decoded, const Model& model, Runner& runner);
     };
 
     /// What the loaded model depends on.

@@ -146,6 +146,8 @@ void Session::ask(bool is_minor) {
     // This may replace a request that has not begun, and must then do its work too.
     wanted_.is_minor = is_minor && answered_ >= last_major_;
     if (!wanted_.is_minor) last_major_ = asked_ + 1;
+    constexpr std::chrono::milliseconds kQuickAnswer{4};
+    if (scene_ && scene_->device() == Device::Cuda) quick_answer_due_ = Clock::now() + kQuickAnswer;
     worker_.request([this, ticket = ++asked_, request = wanted_] {
         try {
             auto scene = std::make_shared<const Scene>(loader_.load(request));
@@ -159,10 +161,7 @@ void Session::ask(bool is_minor) {
 }
 
 void Session::wait_for_answer() {
-    {
-        std::unique_lock lock(mutex_);
-        has_reply_.wait(lock, [this] { return !replies_.empty(); });
-    }
+    if (!await_quick_answer()) mailbox_.wait();
     poll();
 }
 
@@ -258,17 +257,8 @@ void Session::save(const Path& file, std::function<void()> write) {
     });
 }
 
-void Session::send(Reply reply) {
-    const std::scoped_lock lock(mutex_);
-    replies_.push_back(std::move(reply));
-    has_reply_.notify_one();
-    if (wake_) wake_();
-}
-
 bool Session::poll() {
-    std::unique_lock lock(mutex_);
-    std::vector<Reply> replies = std::exchange(replies_, {});
-    lock.unlock();
+    std::vector<Reply> replies = mailbox_.take();
     while (!timers_.empty() && timers_.begin()->first <= Clock::now())
         replies.push_back(std::move(timers_.extract(timers_.begin()).mapped()));
     for (const Reply& reply : replies) reply();
@@ -277,11 +267,6 @@ bool Session::poll() {
 
 std::optional<Session::Clock::time_point> Session::next_timer() const {
     return timers_.empty() ? std::nullopt : std::optional(timers_.begin()->first);
-}
-
-void Session::on_result(std::function<void()> wake) {
-    const std::scoped_lock lock(mutex_);
-    wake_ = std::move(wake);
 }
 
 }  // namespace convscope::app

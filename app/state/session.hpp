@@ -1,13 +1,12 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <span>
 
 #include "app/state/launch.hpp"
+#include "app/state/mailbox.hpp"
 #include "app/state/playlist.hpp"
 #include "app/state/scene.hpp"
 #include "engine/run/worker.hpp"
@@ -23,8 +22,9 @@ struct Notice {
     bool is_about_settings = false;
 };
 
-/// What is loaded, and the requests to change it. Used from the window's thread, which it never
-/// holds up after construction. A request that fails leaves the scene as it was and posts a notice.
+/// What is loaded, and the requests to change it. Used from the window's thread, which it holds up
+/// for a few milliseconds at most after construction. A request that fails leaves the scene as it
+/// was and posts a notice.
 class Session {
 public:
     /// Waits for the first scene, and throws if it cannot be made.
@@ -56,6 +56,9 @@ public:
     void wait() {
         while (is_waiting()) wait_for_answer();
     }
+    /// A GPU answers sooner than a frame of the old scene could be shown, so the window gives it a
+    /// moment. Returns whether `poll` has something to take.
+    bool await_quick_answer() { return is_waiting() && mailbox_.watch_until(quick_answer_due_); }
     void run_again() { ask(); }
 
     /// What the user has set for this model, as last asked for.
@@ -84,14 +87,14 @@ public:
     bool poll();
 
     /// `wake` is called on the worker's thread whenever `poll` has something to take. May be null.
-    void on_result(std::function<void()> wake);
+    void on_result(std::function<void()> wake) { mailbox_.on_arrival(std::move(wake)); }
 
     /// Calls `slice` on the worker, between its other work, for as long as it returns true.
     void in_slices(std::function<bool()> slice) { worker_.repeat(std::move(slice)); }
 
-    using Reply = std::function<void()>;
+    using Reply = Mailbox::Reply;
     /// From the worker: has `poll` run `reply` on the window's thread.
-    void send(Reply reply);
+    void send(Reply reply) { mailbox_.send(std::move(reply)); }
 
     using Clock = std::chrono::steady_clock;
     /// Has `poll` run `reply` once the time has passed.
@@ -123,12 +126,9 @@ private:
     int answered_ = 0;
     int last_major_ = 0;  ///< The last request that was not minor.
     int saves_running_ = 0;
+    Clock::time_point quick_answer_due_;
 
-    std::mutex mutex_;  // Guards the next two.
-    std::vector<Reply> replies_;
-    std::function<void()> wake_;
-    std::condition_variable has_reply_;
-
+    Mailbox mailbox_;
     SceneLoader loader_;
     Worker worker_;  // Last, so that it stops before what its tasks use is gone.
 };

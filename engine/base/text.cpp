@@ -35,6 +35,9 @@ std::size_t printable_length(std::string_view text) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+    // The window asks this of every label in every frame.
+    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+        return std::string(text);
     std::string result;
     while (!text.empty()) {
         const std::size_t length = printable_length(text);

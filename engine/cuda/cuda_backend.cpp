@@ -4,6 +4,7 @@
 #include "engine/run/backend.hpp"
 #include "engine/run/bound_steps.hpp"
 #include "kernels/cuda/runtime.hpp"
+#include "kernels/each.hpp"
 
 namespace convscope {
 namespace {
@@ -19,15 +20,15 @@ double microseconds_between(const cuda::Event& start, const cuda::Event& end) {
     return milliseconds * 1000.0;
 }
 
-/// GPU memory that is allocated again only when it must grow.
-template <class Value>
+/// Memory that is allocated again only when it must grow.
+template <class Value, auto Allocate = cuda::allocate<Value>>
 struct Scratch {
-    cuda::DeviceArray<Value> memory;
+    decltype(Allocate(0)) memory;
     std::size_t capacity = 0;
 
     Value* room_for(std::size_t count) {
         if (count > capacity) {
-            memory = cuda::allocate<Value>(count);
+            memory = Allocate(count);
             capacity = count;
         }
         return memory.get();
@@ -39,6 +40,32 @@ struct Summary {
     cuda::DeviceArray<ChannelStatistics> on_gpu;
     cuda::PinnedArray<ChannelStatistics> on_host;
     Replay replay;
+};
+
+/// Has the GPU resize and normalise pictures.
+class PictureFeeder {
+public:
+    Image feed(const PictureFeed& feed, float* values, cudaStream_t stream) {
+        // Both sides hold the fitted picture, and then the packed block.
+        const MapLayout& layout = feed.layout();
+        const std::size_t samples = std::size_t{1} * layout.channels * layout.plane();
+        const std::size_t start = kernels::divide_up(samples, sizeof(float)) * sizeof(float);
+        std::byte* on_host = on_host_.room_for(start + feed.packed_bytes());
+        std::byte* on_gpu = on_gpu_.room_for(start + feed.packed_bytes());
+        feed.pack(on_host + start);
+        check(cudaMemcpyAsync(on_gpu + start, on_host + start, feed.packed_bytes(),
+                              cudaMemcpyHostToDevice, stream),
+              "copying");
+        cuda::run_each(feed.kernel(on_gpu + start, reinterpret_cast<std::uint8_t*>(on_gpu), values),
+                       stream);
+        cuda::copy(on_host, on_gpu, samples, stream);
+        const auto* fitted = reinterpret_cast<const std::uint8_t*>(on_host);
+        return {layout.width, layout.height, layout.channels, {fitted, fitted + samples}};
+    }
+
+private:
+    Scratch<std::byte, cuda::allocate_pinned<std::byte>> on_host_;
+    Scratch<std::byte> on_gpu_;
 };
 
 class CudaBackend final : public Backend {
@@ -55,6 +82,7 @@ public:
 
     const Plan& plan() const { return plan_; }
     cudaStream_t stream() const { return stream_.get(); }
+    PictureFeeder& pictures() { return pictures_; }
 
     void enqueue_step(std::size_t index, float* arena) const {
         steps_.run(index, arena, workspace_.get(), stream());
@@ -65,13 +93,14 @@ private:
     cuda::Stream stream_;
     cuda::DeviceArray<float> workspace_;
     BoundSteps steps_;
+    PictureFeeder pictures_;
 };
 
 /// Holds the pass as two CUDA graphs: a bare one for the total, and one with an event after each
 /// step, since the events themselves take time.
 class CudaArena final : public Arena {
 public:
-    explicit CudaArena(const CudaBackend& backend)
+    explicit CudaArena(CudaBackend& backend)
         : backend_(backend), memory_(cuda::allocate<float>(backend.plan().arena_floats)) {
         clear(0, backend.plan().arena_floats);
         bare_ = capture(stream(), [this] {
@@ -87,6 +116,10 @@ public:
 
     void write(std::int64_t offset, std::span<const float> values) override {
         cuda::copy(memory_.get() + offset, values.data(), values.size(), stream());
+    }
+
+    Image write_picture(std::int64_t offset, const PictureFeed& feed) override {
+        return backend_.pictures().feed(feed, memory_.get() + offset, stream());
     }
 
     void read(std::int64_t offset, std::span<float> values) const override {
@@ -193,7 +226,7 @@ private:
         return summary;
     }
 
-    const CudaBackend& backend_;
+    CudaBackend& backend_;
     cuda::DeviceArray<float> memory_;
 
     Scratch<float> image_;

@@ -15,8 +15,8 @@ int sample_of(const Preprocessing& steps, int channel, int channels) {
     return steps.order == ChannelOrder::Bgr ? channels - 1 - channel : channel;
 }
 
-Image stretched(const Image& image, int width, int height) {
-    return resample(image, {0, 0, 1.0 * image.width, 1.0 * image.height}, width, height);
+Region all_of(const Image& image) {
+    return {0, 0, 1.0 * image.width, 1.0 * image.height};
 }
 
 /// The border is zero, which is the mean colour.
@@ -28,7 +28,8 @@ Tensor with_border(const Image& image, const Preprocessing& steps, const Shape& 
     const int width = scaled(image.width);
     const int height = scaled(image.height);
     const Tensor inner = normalise(
-        with_channels(stretched(image, width, height), static_cast<int>(shape[1])), steps);
+        with_channels(resample(image, all_of(image), width, height), static_cast<int>(shape[1])),
+        steps);
     Tensor whole{shape, Floats(element_count(shape), 0.0F)};
     for (int row = 0; row < shape[1] * height; ++row) {
         const std::int64_t y = row / height * shape[2] + row % height + (shape[2] - height) / 2;
@@ -84,14 +85,18 @@ CONVSCOPE_VECTORISED void interleave(const std::uint8_t* __restrict planes, int 
 
 }  // namespace
 
+std::optional<Region> region_fed(const Image& image, Fit fit, int width, int height) {
+    if (fit == Fit::Crop) return covering_region(image, width, height);
+    return fit == Fit::Stretch ? std::optional(all_of(image)) : std::nullopt;
+}
+
 Tensor preprocess(const Image& image, const Preprocessing& steps, const Shape& shape) {
     if (steps.fit == Fit::Whole) return with_border(image, steps, shape);
-    const auto fit = [&](int width, int height) {
-        if (steps.fit == Fit::Digit) return frame_digit(image, width, height);
-        return steps.fit == Fit::Crop ? cover(image, width, height)
-                                      : stretched(image, width, height);
-    };
-    Image fitted = fit(static_cast<int>(shape[3]), static_cast<int>(shape[2]));
+    const auto width = static_cast<int>(shape[3]);
+    const auto height = static_cast<int>(shape[2]);
+    const std::optional<Region> region = region_fed(image, steps.fit, width, height);
+    Image fitted =
+        region ? resample(image, *region, width, height) : frame_digit(image, width, height);
     return normalise(with_channels(std::move(fitted), static_cast<int>(shape[1])), steps);
 }
 

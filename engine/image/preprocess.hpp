@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "engine/base/tensor.hpp"
-#include "engine/image/image.hpp"
+#include "engine/image/transform.hpp"
 
 namespace convscope {
 
@@ -30,6 +31,9 @@ struct Preprocessing {
 
 /// `shape` is 1xCxHxW, with one channel or three.
 Tensor preprocess(const Image& image, const Preprocessing& steps, const Shape& shape);
+
+/// The part of the image that becomes the input, if `fit` does no more than resize one.
+std::optional<Region> region_fed(const Image& image, Fit fit, int width, int height);
 
 /// The last step alone, for an image that already has the right size and channels.
 Tensor normalise(const Image& image, const Preprocessing& steps);

@@ -5,80 +5,38 @@
 #include <cstring>
 #include <span>
 
+#include "engine/image/taps.hpp"
 #include "kernels/cpu/vector.hpp"
+#include "kernels/picture.hpp"
 
 namespace convscope {
 namespace {
 
 constexpr int kLanes = 4;
 
-/// The input positions that make one output position, and their weights, which sum to 1.
-struct Taps {
-    int first = 0;
-    std::vector<float> weights;
-
-    int end() const { return first + static_cast<int>(weights.size()); }
-};
-
-std::vector<Taps> triangle_taps(double start, double length, int input_size, int output_size) {
-    const double scale = length / output_size;
-    const double radius = std::max(scale, 1.0);
-    std::vector<Taps> all(output_size);
-    for (int out = 0; out < output_size; ++out) {
-        const double centre = start + (out + 0.5) * scale;
-        Taps& taps = all[out];
-        taps.first = std::max(static_cast<int>(std::lround(centre - radius)), 0);
-        const int end = std::min(static_cast<int>(std::lround(centre + radius)), input_size);
-        taps.weights.reserve(std::max(end - taps.first, 0));
-        float total = 0;
-        for (int in = taps.first; in < end; ++in) {
-            const double weight = std::max(0.0, 1 - std::abs(in + 0.5 - centre) / radius);
-            total += taps.weights.emplace_back(static_cast<float>(weight));
-        }
-        for (float& weight : taps.weights) weight /= total;
-    }
-    return all;
-}
-
-CONVSCOPE_VECTORISED void sum_down(const Image& image, int left, const Taps& down,
+CONVSCOPE_VECTORISED void sum_down(const Image& image, int left, const Taps& down, int y,
                                    std::span<float> row) {
     float* __restrict sums = row.data();
     std::ranges::fill(row, 0.0F);
-    for (int in = down.first; in < down.end(); ++in) {
-        const std::uint8_t* __restrict samples = image.at(left, in);
-        const float weight = down.weights[in - down.first];
+    for (int tap = 0; tap < down.each; ++tap) {
+        const std::uint8_t* __restrict samples = image.at(left, down.firsts[y] + tap);
+        const float weight = down.weights[y * down.each + tap];
+        if (weight == 0) continue;
         for (std::size_t i = 0; i < row.size(); ++i) sums[i] += weight * samples[i];
     }
 }
 
-/// The same number of taps for every output, padded with zeros: loops of varying length would
-/// mostly be mispredicted.
-struct EvenTaps {
-    int each = 0;
-    std::vector<int> firsts;  ///< From the first output's first tap.
-    std::vector<float> weights;
-
-    explicit EvenTaps(std::span<const Taps> all) {
-        for (const Taps& taps : all) each = std::max(each, taps.end() - taps.first);
-        weights.resize(all.size() * each);
-        for (const Taps& taps : all) {
-            std::ranges::copy(taps.weights, weights.begin() + std::ssize(firsts) * each);
-            firsts.push_back(taps.first - all.front().first);
-        }
-    }
-};
-
 /// A pixel's channels share one vector, so `row` and `sums` need kLanes values to spare at their
 /// ends. `Count` is int, or a constant that unrolls the loop.
 template <class Count>
-void sum_across(const EvenTaps& across, Count count, int channels, const float* row, float* sums) {
+void sum_across(const Taps& across, Count count, int channels, const float* row, float* sums) {
     using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
     const float* weights = across.weights.data();
     for (const int first : across.firsts) {
         Lanes sum{};
         for (int tap = 0; tap < count; ++tap) {
             Lanes values;
-            std::memcpy(&values, row + (first + tap) * channels, sizeof values);
+            std::memcpy(&values, row + (first - across.begin() + tap) * channels, sizeof values);
             sum += *weights++ * values;
         }
         std::memcpy(sums, &sum, sizeof sum);
@@ -98,29 +56,28 @@ Image resample(const Image& image, const Region& region, int width, int height) 
     const auto across = triangle_taps(region.left, region.width, image.width, width);
     const auto down = triangle_taps(region.top, region.height, image.height, height);
     const int channels = image.channels;
-    const int left = across.front().first;
+
     Image result = Image::black(width, height, channels);
 
     // Down first: that pass runs along whole rows, and vectorises.
-    const std::size_t length = std::size_t{1} * (across.back().end() - left) * channels;
-    const EvenTaps even(across);
-    std::vector<float> row(length + even.each * channels + kLanes);
+    const std::size_t length = std::size_t{1} * across.length() * channels;
+    std::vector<float> row(length + kLanes);
     std::vector<float> sums(std::size_t{1} * width * channels + kLanes);
     constexpr std::size_t kWorthThreads = 1 << 20;
 #pragma omp parallel for firstprivate(row, sums) if (image.samples.size() > kWorthThreads)
     for (int y = 0; y < height; ++y) {
-        sum_down(image, left, down[y], {row.data(), length});
-        if (even.each == 3) {
-            sum_across(even, std::integral_constant<int, 3>{}, channels, row.data(), sums.data());
+        sum_down(image, across.begin(), down, y, {row.data(), length});
+        if (across.each == 3) {
+            sum_across(across, std::integral_constant<int, 3>{}, channels, row.data(), sums.data());
         } else {
-            sum_across(even, even.each, channels, row.data(), sums.data());
+            sum_across(across, across.each, channels, row.data(), sums.data());
         }
         round_to_bytes(sums.data(), width * channels, result.at(0, y));
     }
     return result;
 }
 
-Image cover(const Image& image, int width, int height) {
+Region covering_region(const Image& image, int width, int height) {
     const double scaled_width =
         std::max<double>(width, std::floor(1.0 * image.width * height / image.height));
     const double scaled_height =
@@ -128,11 +85,12 @@ Image cover(const Image& image, int width, int height) {
     const double step_x = image.width / scaled_width;
     const double step_y = image.height / scaled_height;
     // nearbyint rounds halves to even, as Python does.
-    return resample(
-        image,
-        {std::nearbyint((scaled_width - width) / 2) * step_x,
-         std::nearbyint((scaled_height - height) / 2) * step_y, width * step_x, height * step_y},
-        width, height);
+    return {std::nearbyint((scaled_width - width) / 2) * step_x,
+            std::nearbyint((scaled_height - height) / 2) * step_y, width * step_x, height * step_y};
+}
+
+Image cover(const Image& image, int width, int height) {
+    return resample(image, covering_region(image, width, height), width, height);
 }
 
 Image with_channels(Image image, int channels) {
@@ -143,7 +101,7 @@ Image with_channels(Image image, int channels) {
             result.samples[i] = image.samples[i / 3];
         } else {
             const std::uint8_t* rgb = &image.samples[3 * i];
-            result.samples[i] = (299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2] + 500) / 1000;
+            result.samples[i] = kernels::luma(rgb[0], rgb[1], rgb[2]);
         }
     }
     return result;

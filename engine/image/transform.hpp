@@ -18,6 +18,8 @@ Image resample(const Image& image, const Region& region, int width, int height);
 /// Scales the image until it just covers the given size, and keeps the centre, as torchvision's
 /// Resize and CenterCrop do.
 Image cover(const Image& image, int width, int height);
+/// The part of the image that `cover` keeps.
+Region covering_region(const Image& image, int width, int height);
 
 /// Grey to RGB, or RGB to grey by its luma.
 Image with_channels(Image image, int channels);

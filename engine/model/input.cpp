@@ -57,7 +57,7 @@ Tensor from_samples(const Floats& samples, const Model& model) {
                                  model.name, element_count(shape)));
 }
 
-Tensor decode_input(const std::string& bytes, const Model& model) {
+std::variant<Tensor, Image> decode_input(const std::string& bytes, const Model& model) {
     if (is_npy(bytes)) return from_npy(bytes, model);
     if (!model.takes_images()) {
         throw InputError(fmt::format("{} takes {}, which is no image; give it a .npy tensor",
@@ -65,14 +65,20 @@ Tensor decode_input(const std::string& bytes, const Model& model) {
     }
     if (const auto samples = parse_number_list(bytes); samples && !samples->empty())
         return from_samples(*samples, model);
-    return preprocess(decode_image(bytes), model.card.preprocessing,
-                      model.input().layout().as_picture());
+    return decode_image(bytes);
 }
 
 }  // namespace
 
-Tensor load_input(const Path& file, const Model& model) {
+std::variant<Tensor, Image> read_input(const Path& file, const Model& model) {
     return naming_file(file, [&] { return decode_input(read_file(file), model); });
+}
+
+Tensor load_input(const Path& file, const Model& model) {
+    std::variant<Tensor, Image> input = read_input(file, model);
+    if (auto* tensor = std::get_if<Tensor>(&input)) return std::move(*tensor);
+    return preprocess(std::get<Image>(input), model.card.preprocessing,
+                      model.input().layout().as_picture());
 }
 
 std::optional<Shape> tensor_shape_in(const Path& file) try {

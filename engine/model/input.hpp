@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "engine/model/model.hpp"
@@ -13,6 +14,8 @@ namespace convscope {
 /// An image, or a text file of samples, is preprocessed as the model's card says; a `.npy` tensor
 /// is fed as it is. The result is in the stored order.
 Tensor load_input(const Path& file, const Model& model);
+/// The same, but a picture is only decoded.
+std::variant<Tensor, Image> read_input(const Path& file, const Model& model);
 
 /// None unless the file is a `.npy` tensor.
 std::optional<Shape> tensor_shape_in(const Path& file);

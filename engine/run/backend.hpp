@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/run/picture_feed.hpp"
 #include "engine/run/plan.hpp"
 #include "kernels/occlusion.hpp"
 #include "kernels/statistics.hpp"
@@ -34,6 +35,8 @@ public:
     virtual const float* data() const = 0;
 
     virtual void write(std::int64_t offset, std::span<const float> values) = 0;
+    /// Returns the picture at its new size.
+    virtual Image write_picture(std::int64_t offset, const PictureFeed& feed) = 0;
     virtual void clear(std::int64_t offset, std::int64_t count) = 0;
     /// Writes a copy of `image` for each square, with zeros under that square.
     virtual void write_occluded(std::int64_t offset, std::span<const float> image,

@@ -3,6 +3,7 @@
 
 #include "engine/run/backend.hpp"
 #include "engine/run/bound_steps.hpp"
+#include "kernels/each.hpp"
 
 namespace convscope {
 namespace {
@@ -49,6 +50,17 @@ public:
 
     void write(std::int64_t offset, std::span<const float> values) override {
         std::ranges::copy(values, memory_.begin() + offset);
+    }
+
+    Image write_picture(std::int64_t offset, const PictureFeed& feed) override {
+        std::vector<std::byte> block(feed.packed_bytes());
+        feed.pack(block.data());
+        const MapLayout& layout = feed.layout();
+        Image fitted = Image::black(layout.width, layout.height, layout.channels);
+        kernels::run_each(Device::Cpu,
+                          feed.kernel(block.data(), fitted.samples.data(), memory_.data() + offset),
+                          nullptr);
+        return fitted;
     }
 
     void read(std::int64_t offset, std::span<float> values) const override {

@@ -19,6 +19,11 @@ int repeats_within(double budget, double each, int most) {
     return static_cast<int>(std::clamp<double>(budget / std::max(each, 1.0), 1, most));
 }
 
+void require_input_size(const Plan& plan, std::int64_t count) {
+    if (count != plan.count(Graph::kInput))
+        throw std::invalid_argument("the input does not have the plan's size");
+}
+
 void add_step_times(Samples& samples, const std::vector<double>& times) {
     samples.steps.resize(times.size());
     for (std::size_t i = 0; i < times.size(); ++i) samples.steps[i].push_back(times[i]);
@@ -77,10 +82,7 @@ std::shared_ptr<const Plan> Runner::shared_plan() const {
     return {shared_, &shared_->plan};
 }
 
-std::shared_ptr<Arena> Runner::arena_with(std::span<const float> input) {
-    if (std::ssize(input) != plan().count(Graph::kInput)) {
-        throw std::invalid_argument("the input does not have the plan's size");
-    }
+std::shared_ptr<Arena> Runner::take_arena() {
     std::unique_ptr<Arena> arena;
     {
         const std::scoped_lock lock(shared_->mutex);
@@ -90,11 +92,18 @@ std::shared_ptr<Arena> Runner::arena_with(std::span<const float> input) {
         }
     }
     if (!arena) arena = shared_->backend->make_arena();
-    arena->write(plan().offsets[Graph::kInput], input);
+
     return {arena.release(), [shared = shared_](Arena* done) {
                 const std::scoped_lock lock(shared->mutex);
                 shared->idle_arenas.emplace_back(done);
             }};
+}
+
+std::shared_ptr<Arena> Runner::arena_with(std::span<const float> input) {
+    require_input_size(plan(), std::ssize(input));
+    std::shared_ptr<Arena> arena = take_arena();
+    arena->write(plan().offsets[Graph::kInput], input);
+    return arena;
 }
 
 std::shared_ptr<const Snapshot> Runner::run(std::span<const float> input) {
@@ -104,7 +113,18 @@ std::shared_ptr<const Snapshot> Runner::run(std::span<const float> input) {
 
 std::shared_ptr<const Snapshot> Runner::inspect(std::span<const float> input,
                                                 std::span<const Ablation> ablations) {
-    const std::shared_ptr<Arena> arena = arena_with(input);
+    return inspect_in(arena_with(input), ablations);
+}
+
+Runner::PicturePass Runner::inspect(const PictureFeed& feed) {
+    require_input_size(plan(), std::int64_t{feed.layout().channels} * feed.layout().plane());
+    const std::shared_ptr<Arena> arena = take_arena();
+    Image fitted = arena->write_picture(plan().offsets[Graph::kInput], feed);
+    return {std::move(fitted), inspect_in(arena, {})};
+}
+
+std::shared_ptr<const Snapshot> Runner::inspect_in(const std::shared_ptr<Arena>& arena,
+                                                   std::span<const Ablation> ablations) {
     // The first pass starts threads and loads code, which is not the kernels' time.
     if (step_times_.empty()) arena->run(1);
     // A GPU needs a second pass to time the steps, which a new input should not wait for.

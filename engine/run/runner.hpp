@@ -36,6 +36,14 @@ public:
     std::shared_ptr<const Snapshot> inspect(std::span<const float> input,
                                             std::span<const Ablation> ablations = {});
 
+    struct PicturePass {
+        Image fitted;  ///< The picture at the input's size.
+        std::shared_ptr<const Snapshot> snapshot;
+    };
+    /// The same for a picture that the device resizes and normalises. On the host, `preprocess` is
+    /// quicker.
+    PicturePass inspect(const PictureFeed& feed);
+
     /// One more timed pass.
     void add_sample(std::span<const float> input, Samples& samples);
 
@@ -45,7 +53,10 @@ public:
 private:
     struct Shared;
 
+    std::shared_ptr<Arena> take_arena();
     std::shared_ptr<Arena> arena_with(std::span<const float> input);
+    std::shared_ptr<const Snapshot> inspect_in(const std::shared_ptr<Arena>& arena,
+                                               std::span<const Ablation> ablations);
     std::shared_ptr<const Plan> shared_plan() const;
 
     std::shared_ptr<Shared> shared_;

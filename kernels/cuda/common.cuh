@@ -24,6 +24,8 @@ struct LaunchShape {
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), LaunchShape shape, cudaStream_t stream,
             Arguments... arguments) {
+    // An empty tensor is no fault, but CUDA refuses an empty grid.
+    if (shape.grid.x == 0 || shape.grid.y == 0 || shape.grid.z == 0) return;
     cudaLaunchAttribute overlap{};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;

@@ -2,6 +2,7 @@
 #include "kernels/cuda/common.cuh"
 #include "kernels/each.hpp"
 #include "kernels/learning.hpp"
+#include "kernels/picture.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {
@@ -24,5 +25,6 @@ template void run_each(const GatherBatch&, CUstream_st*);
 template void run_each(const JudgeBatch&, CUstream_st*);
 template void run_each(const UpdateWeights&, CUstream_st*);
 template void run_each(const Breed&, CUstream_st*);
+template void run_each(const FeedPicture&, CUstream_st*);
 
 }  // namespace convscope::kernels::cuda

@@ -101,7 +101,7 @@ Ladder ladder(const ResampleProblem& resample) {
             const AxisMap& map = (*resample.maps)[pass];
             Rows outputs = map.output();
             outputs.outer *= resample.batch;
-            if (outputs.count() == 0) return;
+
             launch(resample_axis, divide_up(outputs.count(), kBlock), kBlock, buffers.stream,
                    outputs, map.input.length, (*tables)[pass].starts.get(),
                    (*tables)[pass].taps.get(), resample.fill, input, output);

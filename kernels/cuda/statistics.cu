@@ -59,7 +59,6 @@ __global__ void summarise_units(const float* values, int count, ChannelStatistic
 
 void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out,
                         CUstream_st* stream) {
-    if (channels == 0) return;
     if (plane == 1)
         return launch(summarise_units, divide_up(channels, kBlock), kBlock, stream, values,
                       channels, out);

@@ -7,17 +7,10 @@
 #include "engine/image/transform.hpp"
 #include "engine/model/input.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/images.hpp"
 
 namespace convscope::test {
 namespace {
-
-int largest_difference(const Image& a, const Image& b) {
-    if (a.width != b.width || a.height != b.height || a.channels != b.channels) return 256;
-    int largest = 0;
-    for (std::size_t i = 0; i < a.samples.size(); ++i)
-        largest = std::max(largest, std::abs(a.samples[i] - b.samples[i]));
-    return largest;
-}
 
 TEST(Transform, CoverAgreesWithTorchvisionShrinkingAndEnlarging) {
     const Image photo = read_image(fixture("photo.png"));

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+
+#include "engine/graph/graph.hpp"
+#include "engine/image/preprocess.hpp"
+#include "engine/image/taps.hpp"
+#include "kernels/picture.hpp"
+
+namespace convscope {
+
+/// A region of a decoded picture on its way to an input tensor. What the kernel reads is packed in
+/// one block, so that it reaches a GPU in one copy. Must not outlive `image` or `steps`.
+class PictureFeed {
+public:
+    PictureFeed(const Image& image, const Region& region, const Preprocessing& steps,
+                const MapLayout& layout);
+
+    const MapLayout& layout() const { return layout_; }
+    std::size_t packed_bytes() const;
+    void pack(std::byte* block) const;
+    /// The pointers are the device's, and `block` holds a copy of what `pack` wrote.
+    kernels::FeedPicture kernel(const std::byte* block, std::uint8_t* fitted, float* values) const;
+
+private:
+    int row_bytes() const { return across_.length() * image_.channels; }
+
+    const Image& image_;
+    const Preprocessing& steps_;
+    MapLayout layout_;
+    Taps across_;
+    Taps down_;
+};
+
+}  // namespace convscope
