@@ -21,6 +21,7 @@ void channel_statistics(const float* values, int channels, int plane, ChannelSta
 }  // namespace cpu
 
 namespace cuda {
+/// `values` must be complete already: the kernel may start before an earlier one has ended.
 void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out,
                         CUstream_st* stream);
 }  // namespace cuda

@@ -4,7 +4,9 @@
 #include <string>
 
 #include "engine/base/errors.hpp"
+#include "engine/base/tensor.hpp"
 #include "engine/image/transform.hpp"
+#include "kernels/cpu/vector.hpp"
 
 namespace convscope::app {
 namespace {
@@ -36,15 +38,20 @@ void attach_shader(GLuint program, GLenum stage, std::string_view source) {
     glAttachShader(program, shader.id());
 }
 
-/// A driver takes far longer over three bytes a pixel than this does.
-std::vector<std::uint32_t> as_rgba(const Image& image) {
-    std::vector<std::uint32_t> pixels(image.samples.size() / image.channels);
-    const int step = image.channels == 3 ? 1 : 0;
-    const std::uint8_t* sample = image.samples.data();
-    for (std::uint32_t& pixel : pixels) {
-        pixel = sample[0] | sample[step] << 8 | sample[2 * step] << 16 | 0xFFU << 24;
-        sample += image.channels;
+CONVSCOPE_VECTORISED void add_alpha(const std::uint8_t* __restrict rgb, std::size_t count,
+                                    std::uint8_t* __restrict rgba) {
+    for (std::size_t i = 0; i < count; ++i) {
+        for (int channel = 0; channel < 3; ++channel) rgba[4 * i + channel] = rgb[3 * i + channel];
+        rgba[4 * i + 3] = 255;
     }
+}
+
+/// A driver takes far longer over three bytes a pixel than this does.
+auto as_rgba(const Image& image) {
+    const std::size_t count = image.samples.size() / image.channels;
+    std::vector<std::uint8_t, TensorAllocator<std::uint8_t>> pixels(4 * count);
+    add_alpha(image.channels == 3 ? image.samples.data() : with_channels(image, 3).samples.data(),
+              count, pixels.data());
     return pixels;
 }
 

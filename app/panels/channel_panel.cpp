@@ -190,11 +190,9 @@ void ChannelPanel::draw(Frame& frame, Rect area) {
     }
 
     // One unit has no spread, so it is shown among all the layer's units.
-    const Snapshot& snapshot = *frame.scene.snapshot;
-    const Floats values =
-        layout.is_vector() ? snapshot.read(layer).values : snapshot.read_channel(layer, channel);
+    const Floats& values = frame.workspace.chosen_values();
     const auto count = static_cast<int>(values.size());
-    ChannelStatistics statistics = snapshot.statistics(layer)[channel];
+    ChannelStatistics statistics = frame.scene.snapshot->statistics(layer)[channel];
     if (layout.is_vector()) kernels::cpu::channel_statistics(values.data(), 1, count, &statistics);
     draw_facts(ui, facts, layout.is_vector() ? "ALL UNITS" : "THIS MAP",
                facts_of(statistics, count));

@@ -94,17 +94,9 @@ TensorColours::TensorColours(const Scene& scene, TensorId tensor, const ViewSett
     : statistics_(scene.snapshot->statistics(tensor)),
       map_(static_cast<ColourMap>(settings.palette)),
       is_per_channel_(settings.range == RangeScope::Channel && !scene.layout(tensor).is_vector()) {
-    float low = 0;
-    float high = 0;
-    const auto count = static_cast<int>(statistics_.size());
-// A dense layer has thousands of channels, and this runs for each layer in every frame.
-#pragma omp simd reduction(min : low) reduction(max : high)
-    for (int i = 0; i < count; ++i) {
-        low = std::min(low, statistics_[i].min);
-        high = std::max(high, statistics_[i].max);
-    }
-    layer_peak_ = std::max(-low, high);
-    if (tensor == Graph::kInput ? low < 0 : scene.graph().tensors[tensor].is_signed) {
+    const TensorStatistics& whole = scene.snapshot->summary(tensor);
+    layer_peak_ = std::max(-whole.low, whole.high);
+    if (tensor == Graph::kInput ? whole.low < 0 : scene.graph().tensors[tensor].is_signed) {
         map_ = diverging_map(settings.theme);
     }
 }

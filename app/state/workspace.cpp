@@ -111,6 +111,18 @@ int Workspace::featured_channel(TensorId tensor) const {
     return is_same_feature ? channel_ : most_active_channel(tensor);
 }
 
+const Floats& Workspace::chosen_values() {
+    const std::shared_ptr<const Snapshot>& snapshot = scene().snapshot;
+    const std::pair place(layer_, channel_);
+    if (chosen_.snapshot.lock() != snapshot || chosen_.place != place) {
+        const bool is_whole = layout().is_vector() || layout().channels == 0;
+        chosen_ = {
+            snapshot, place,
+            is_whole ? snapshot->read(layer_).values : snapshot->read_channel(layer_, channel_)};
+    }
+    return chosen_.values;
+}
+
 void Workspace::select_layer(TensorId tensor) {
     // Staying zoomed in on a channel through conv, ReLU and pool is how one compares them.
     if (std::ranges::count(stages_of(scene().graph(), layer_), tensor) == 0) camera = {};

@@ -89,6 +89,8 @@ public:
     /// The channel that stands for a tensor: the chosen one if it is the same feature there, and
     /// otherwise the most active.
     int featured_channel(TensorId tensor) const;
+    /// The chosen channel's map, or all the units of a vector. Read from the device only once.
+    const Floats& chosen_values();
 
     void select_layer(TensorId tensor);
     void select_channel(int channel);
@@ -144,6 +146,12 @@ private:
     void follow_model(const Scene& before);
     void follow_scene(const Scene& before);
     std::optional<Question> question() const;
+
+    struct ChosenValues {
+        std::weak_ptr<const Snapshot> snapshot;
+        std::pair<TensorId, int> place;
+        Floats values;
+    } chosen_;
 
     TensorId layer_ = 0;
     int channel_ = 0;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 
 namespace convscope {
 namespace {
@@ -36,19 +37,29 @@ Timings time_once(Device device, Arena& arena) {
     return {device == Device::Cuda ? arena.run(1) : sum, std::move(steps)};
 }
 
-std::vector<std::span<const ChannelStatistics>> statistics_of(const Plan& plan, Arena& arena) {
+std::vector<TensorStatistics> statistics_of(const Plan& plan, Arena& arena) {
+    // Two regions for each tensor. A dense layer has thousands of channels, so the device also sums
+    // them up as one; for maps the second region is empty.
     std::vector<MapRegion> regions;
     for (TensorId tensor = 0; tensor < plan.graph->tensor_count(); ++tensor) {
         const MapLayout layout = plan.graph->tensors[tensor].layout();
         const int channels = plan.kept[tensor] ? layout.channels * plan.batch : 0;
         regions.push_back({plan.offsets[tensor], channels, layout.plane()});
+        regions.push_back(
+            {plan.offsets[tensor], layout.is_vector() && channels > 1 ? 1 : 0, channels});
     }
-    const std::span<const ChannelStatistics> all = arena.statistics(regions);
-    std::vector<std::span<const ChannelStatistics>> by_tensor;
-    auto next = all.begin();
-    for (const MapRegion& region : regions) {
-        by_tensor.emplace_back(next, next + region.channels);
-        next += region.channels;
+    std::span<const ChannelStatistics> rest = arena.statistics(regions);
+    const auto take = [&rest](const MapRegion& region) {
+        return std::exchange(rest, rest.subspan(region.channels)).first(region.channels);
+    };
+    std::vector<TensorStatistics> by_tensor;
+    for (std::size_t i = 0; i < regions.size(); i += 2) {
+        TensorStatistics& tensor = by_tensor.emplace_back(take(regions[i]));
+        const std::span<const ChannelStatistics> as_one = take(regions[i + 1]);
+        for (const ChannelStatistics& part : as_one.empty() ? tensor.channels : as_one) {
+            tensor.low = std::min(tensor.low, part.min);
+            tensor.high = std::max(tensor.high, part.max);
+        }
     }
     return by_tensor;
 }

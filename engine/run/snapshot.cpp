@@ -5,7 +5,7 @@
 namespace convscope {
 
 Snapshot::Snapshot(std::shared_ptr<const Plan> plan, std::shared_ptr<const Arena> arena,
-                   Timings timings, std::vector<std::span<const ChannelStatistics>> statistics)
+                   Timings timings, std::vector<TensorStatistics> statistics)
     : plan_(std::move(plan)),
       arena_(std::move(arena)),
       timings_(std::move(timings)),

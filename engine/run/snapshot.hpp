@@ -15,13 +15,19 @@ struct Timings {
     std::vector<double> steps;  ///< In the plan's order. Empty unless the run was inspected.
 };
 
+struct TensorStatistics {
+    std::span<const ChannelStatistics> channels;  ///< They lie in the arena's memory.
+    float low = 0;   ///< The least finite value, or zero if that is less.
+    float high = 0;  ///< The greatest, or zero if that is more.
+};
+
 /// The read-only result of one run. It holds its arena, so later runs never overwrite it, and it
 /// may outlive its runner. Safe to read from any thread.
 class Snapshot {
 public:
-    /// `statistics` has an entry for each tensor, or none at all. They lie in the arena's memory.
+    /// `statistics` has an entry for each tensor, or none at all.
     Snapshot(std::shared_ptr<const Plan> plan, std::shared_ptr<const Arena> arena, Timings timings,
-             std::vector<std::span<const ChannelStatistics>> statistics = {});
+             std::vector<TensorStatistics> statistics = {});
 
     const Plan& plan() const { return *plan_; }
     const Graph& graph() const { return *plan_->graph; }
@@ -36,8 +42,9 @@ public:
 
     /// For each channel. Only for a run that was inspected.
     std::span<const ChannelStatistics> statistics(TensorId tensor) const {
-        return statistics_.at(tensor);
+        return summary(tensor).channels;
     }
+    const TensorStatistics& summary(TensorId tensor) const { return statistics_.at(tensor); }
 
 private:
     Floats read_values(TensorId tensor, std::int64_t first, std::int64_t count) const;
@@ -45,7 +52,7 @@ private:
     std::shared_ptr<const Plan> plan_;
     std::shared_ptr<const Arena> arena_;
     Timings timings_;
-    std::vector<std::span<const ChannelStatistics>> statistics_;
+    std::vector<TensorStatistics> statistics_;
 };
 
 }  // namespace convscope

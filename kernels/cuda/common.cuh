@@ -45,13 +45,23 @@ void launch(void (*kernel)(Parameters...), dim3 grid, int threads, cudaStream_t 
     launch(kernel, LaunchShape{grid, threads}, stream, arguments...);
 }
 
-/// Waits for the kernel before this one to end, and lets the next one get ready. Every thread of
-/// every kernel must call it before it touches a tensor or the workspace, or returns.
-__device__ inline void await_inputs() {
+__device__ inline void await_kernel_before() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
+}
+
+/// Every thread of a layer's kernel must call it before it touches a tensor or the workspace, or
+/// returns.
+__device__ inline void await_inputs() {
+    await_kernel_before();
+    let_next_kernel_start();
 }
 
 /// A variant's `run` for a kernel that takes (problem, buffers) and wants `threads` threads.

@@ -4,9 +4,18 @@
 namespace convscope::kernels::cuda {
 namespace {
 
+/// Lets a kernel run beside its neighbours in the stream, which neither read nor write its memory.
+/// It still ends after the one before it, so that whatever follows the last finds all of them done.
+struct SideBySide {
+    __device__ SideBySide() { let_next_kernel_start(); }
+    __device__ ~SideBySide() {
+        if (thread_index() == 0) await_kernel_before();
+    }
+};
+
 // A block for each channel; two passes, so that the variance is taken about the mean.
 __global__ void summarise(const float* values, int plane, ChannelStatistics* out) {
-    await_inputs();
+    const SideBySide order;
     values += blockIdx.x * plane;
     float negated_low = -INFINITY;
     float high = -INFINITY;
@@ -47,7 +56,7 @@ __global__ void summarise(const float* values, int plane, ChannelStatistics* out
 
 // A thread for each channel of one value.
 __global__ void summarise_units(const float* values, int count, ChannelStatistics* out) {
-    await_inputs();
+    const SideBySide order;
     const int unit = blockIdx.x * blockDim.x + threadIdx.x;
     if (unit >= count) return;
     const float value = values[unit];

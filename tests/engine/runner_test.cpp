@@ -93,6 +93,12 @@ TEST_P(Running, InspectionTimesEachStepAndSummarisesEachChannel) {
     const auto statistics = snapshot->statistics(model.graph->find("conv2").value());
     ASSERT_EQ(statistics.size(), 16);
     EXPECT_NEAR(statistics[15].max, std::ranges::max(expected("conv2", 0).last(100)), 1e-4);
+    for (TensorId tensor = 0; tensor < model.graph->tensor_count(); ++tensor) {
+        const std::string& name = model.graph->tensors[tensor].name;
+        const auto [low, high] = std::ranges::minmax(expected(name, 0));
+        EXPECT_NEAR(snapshot->summary(tensor).low, std::min(low, 0.0F), 1e-3) << name;
+        EXPECT_NEAR(snapshot->summary(tensor).high, std::max(high, 0.0F), 1e-3) << name;
+    }
 }
 
 INSTANTIATE_ON(Running, Device::Cpu, Device::Cuda);
