@@ -59,6 +59,7 @@ add_library(convscope_app STATIC
     state/explain_commands.cpp
     state/explainer.cpp
     state/explanation.cpp
+    state/fed_input.cpp
     state/file_browser.cpp
     state/file_purposes.cpp
     state/filter_pictures.cpp

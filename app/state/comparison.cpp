@@ -40,7 +40,7 @@ Comparison compare_layer(const Scene& scene, TensorId layer, int channel,
     Comparison comparison{
         .sheet_columns = side,
         .scale = ColourScale::spanning(diverging, largest_finite_magnitude(change))};
-    const auto add = [&](const std::string& name, const std::optional<Image>& picture,
+    const auto add = [&](const std::string& name, const std::shared_ptr<const Image>& picture,
                          const Floats& values) {
         if (picture) comparison.pictures.push_back({name, with_channels(*picture, 3)});
         comparison.pictures.push_back(

@@ -9,7 +9,7 @@ namespace {
 constexpr float kStrengthStep = 0.25F;
 
 bool has_picture(const Workspace& workspace) {
-    return workspace.scene().picture.has_value();
+    return workspace.scene().picture != nullptr;
 }
 
 Command scales_channel(std::string_view label, std::string_view key, float by) {

@@ -31,7 +31,7 @@ struct Explainer::Run {
     Question question;
     std::shared_ptr<const LoadedModel> loaded;
     Device device = Device::Cpu;
-    std::shared_ptr<const Tensor> input;
+    std::shared_ptr<const FedInput> input;
     std::shared_ptr<Bench> bench;
     std::atomic<bool> is_dropped = false;
     std::unique_ptr<Job> job;
@@ -40,12 +40,12 @@ struct Explainer::Run {
     /// One slice. Returns whether there are more, and a result if it is time to show one.
     Slice advance(Session& session) try {
         if (!bench->lab) bench->lab.emplace(loaded->model, device);
-        if (!job) job = start_job(*bench->lab, question, *input);
+        if (!job) job = start_job(*bench->lab, question, input->tensor());
         const bool has_more = job->advance();
         if (has_more && Clock::now() - shown_at < kShowEvery) return {true, nullptr};
         shown_at = Clock::now();
-        return {has_more,
-                std::make_shared<Explanation>(present(loaded->model, *input, job->answer()))};
+        return {has_more, std::make_shared<Explanation>(
+                              present(loaded->model, input->tensor(), job->answer()))};
     } catch (const std::exception& error) {
         session.pass_on_gpu_fault();
         return {false,

@@ -41,7 +41,7 @@ private:
     std::optional<Question> question_;
     std::shared_ptr<const LoadedModel> model_;
     Device device_ = Device::Cpu;
-    std::shared_ptr<const Tensor> input_;
+    std::shared_ptr<const FedInput> input_;
     std::shared_ptr<Run> running_;
     std::shared_ptr<const Explanation> shown_;
 };

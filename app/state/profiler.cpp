@@ -48,7 +48,7 @@ void Profiler::start_sampling(const Scene& scene) {
     if (count < (scene.live ? kMostSamples : 2)) return sampling_.drop();
     sampling_.start([this, count, runner = scene.runner, input = scene.plain_input,
                      taken = std::make_shared<Samples>()]() -> Errand::Outcome {
-        runner->add_sample(input->values, *taken);
+        runner->add_sample(input->tensor().values, *taken);
         if (std::ssize(taken->totals) < count) return {nullptr, true};
         return {[this, taken] { samples_ = *taken; }};
     });

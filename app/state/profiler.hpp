@@ -36,7 +36,7 @@ private:
 
     Session& session_;
     std::weak_ptr<Runner> runner_;
-    std::weak_ptr<const Tensor> input_;
+    std::weak_ptr<const FedInput> input_;
     Samples samples_;
     const kernels::Ceilings* ceilings_ = nullptr;
     std::optional<int> ladder_step_;

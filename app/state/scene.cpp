@@ -33,17 +33,11 @@ bool is_sample_of(const LoadedModel& loaded, const Path& file) {
     return file == kZeros || std::ranges::count(loaded.samples, file, &Sample::file) > 0;
 }
 
-std::optional<Image> picture_of(const Tensor& input, const Model& model) {
-    if (!model.takes_images()) return std::nullopt;
-    return fed_picture(input, model.card.preprocessing);
-}
-
-std::shared_ptr<const Tensor> covered(const Tensor& input, const Model& model,
-                                      const kernels::Square& square) {
+Tensor covered(const Tensor& input, const Model& model, const kernels::Square& square) {
     const MapLayout layout = model.input().layout();
-    auto result = std::make_shared<Tensor>(Tensor::with_shape(input.shape));
+    Tensor result = Tensor::with_shape(input.shape);
     kernels::cpu::occlude({1, layout.channels, layout.height, layout.width}, input.values.data(),
-                          &square, result->values.data());
+                          &square, result.values.data());
     return result;
 }
 
@@ -131,9 +125,10 @@ Scene SceneLoader::load(const SceneRequest& request) {
     scene.fed = scene.plain_input = plain.input;
     scene.runner = runner;
     scene.snapshot = plain.snapshot;
-    scene.picture = plain.picture;
+    scene.picture = plain.input->picture();
     apply_edits(scene, *runner);
-    if (pinned.snapshot) scene.other = {pinned.file.filename(), pinned.picture, pinned.snapshot};
+    if (pinned.snapshot)
+        scene.other = {pinned.file.filename(), pinned.input->picture(), pinned.snapshot};
 
     loaded_ = scene.as_stored;
     shown_ = scene.loaded;
@@ -178,9 +173,8 @@ SceneLoader::PlainPass SceneLoader::run_plain(PlainPass pass, const Model& model
 }
 
 void SceneLoader::PlainPass::run(Tensor values, const Model& model, Runner& runner) {
-    input = std::make_shared<const Tensor>(std::move(values));
-    picture = picture_of(*input, model);
-    snapshot = runner.inspect(input->values);
+    input = std::make_shared<FedInput>(std::move(values), model);
+    snapshot = runner.inspect(input->tensor().values);
 }
 
 void SceneLoader::PlainPass::run(const Image& decoded, const Model& model, Runner& runner) {
@@ -191,8 +185,7 @@ void SceneLoader::PlainPass::run(const Image& decoded, const Model& model, Runne
     if (!region || runner.plan().device != Device::Cuda || decoded.samples.size() > kLargestForGpu)
         return run(preprocess(decoded, steps, layout.as_picture()), model, runner);
     Runner::PicturePass pass = runner.inspect(PictureFeed(decoded, *region, steps, layout));
-    input = std::make_shared<const Tensor>(normalise(pass.fitted, steps));
-    picture = std::move(pass.fitted);
+    input = std::make_shared<FedInput>(std::move(pass.fitted), steps);
     snapshot = std::move(pass.snapshot);
 }
 
@@ -201,16 +194,19 @@ void SceneLoader::apply_edits(Scene& scene, Runner& runner) {
     const Model& model = scene.model();
     if (scene.edits.changes_the_pass()) {
         scene.other = {"Original", scene.picture, scene.snapshot};
+        const auto feed = [&](Tensor input) {
+            scene.fed = std::make_shared<FedInput>(std::move(input), model);
+        };
         if (scene.edits.distortion != Distortion{}) {
             if (!lab_) lab_.emplace(model, runner.plan().device);
-            scene.fed =
-                std::make_shared<Tensor>(distorted(*lab_, *scene.fed, scene.edits.distortion));
+            feed(distorted(*lab_, scene.fed->tensor(), scene.edits.distortion));
         }
-        if (scene.edits.cover) scene.fed = covered(*scene.fed, model, *scene.edits.cover);
-        scene.snapshot = runner.inspect(scene.fed->values, scene.edits.ablations);
+        if (scene.edits.cover) feed(covered(scene.fed->tensor(), model, *scene.edits.cover));
+        scene.snapshot = runner.inspect(scene.fed->tensor().values, scene.edits.ablations);
+        // The input's own channels may have been switched off.
         scene.picture = scene.edits.ablations.empty()
-                            ? picture_of(*scene.fed, model)
-                            : picture_of(scene.snapshot->read(Graph::kInput), model);
+                            ? scene.fed->picture()
+                            : FedInput(scene.snapshot->read(Graph::kInput), model).picture();
     }
     const Floats output = scene.snapshot->read(model.output()).values;
     const bool is_blank = scene.live && scene.live->is_blank;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "app/state/fed_input.hpp"
 #include "engine/model/predictions.hpp"
 #include "engine/play/distortion.hpp"
 #include "engine/run/devices.hpp"
@@ -62,7 +63,7 @@ struct LoadedModel {
 /// What a scene is compared with: the pinned input, or else the pass without the edits.
 struct OtherPass {
     std::string title;
-    std::optional<Image> picture;
+    std::shared_ptr<const Image> picture;
     std::shared_ptr<const Snapshot> snapshot;
 };
 
@@ -72,13 +73,13 @@ struct Scene {
     std::shared_ptr<const LoadedModel> as_stored;  ///< The same, unless it is being trained.
     Path input;
     std::shared_ptr<const LiveInput> live;
-    std::optional<Image> picture;  ///< The input as the network sees it, if it is an image.
+    std::shared_ptr<const Image> picture;  ///< The input as the network sees it, if it is an image.
     std::shared_ptr<const Snapshot> snapshot;
     std::vector<Prediction> top;                    ///< Empty unless the model gives classes.
     std::shared_ptr<const Picture> output_picture;  ///< If it gives maps.
-    std::shared_ptr<const Tensor> fed;
-    std::shared_ptr<const Tensor> plain_input;  ///< Without the edits.
-    std::shared_ptr<Runner> runner;             ///< For the worker's thread alone.
+    std::shared_ptr<const FedInput> fed;
+    std::shared_ptr<const FedInput> plain_input;  ///< Without the edits.
+    std::shared_ptr<Runner> runner;               ///< For the worker's thread alone.
     Edits edits;
     std::optional<OtherPass> other;
     std::vector<float> unedited_top;  ///< For each of `top`, if the edits change the pass.
@@ -102,8 +103,7 @@ private:
     struct PlainPass {
         Path file;
         std::shared_ptr<const LiveInput> live;
-        std::shared_ptr<const Tensor> input;
-        std::optional<Image> picture;
+        std::shared_ptr<const FedInput> input;
         std::shared_ptr<const Snapshot> snapshot;
 
         void run(Tensor values, const Model& model, Runner& runner);

@@ -29,7 +29,7 @@ void Sweeper::start(const Topic& topic) {
     using Clock = std::chrono::steady_clock;
     errand_.start([this, topic, lab = lab_, sweep = std::make_shared<std::optional<Sweep>>()] {
         const Clock::time_point end = Clock::now() + std::chrono::milliseconds(30);
-        if (!*sweep) sweep->emplace(*lab, *topic.input, topic.others, topic.knob);
+        if (!*sweep) sweep->emplace(*lab, topic.input->tensor(), topic.others, topic.knob);
         bool has_more = (*sweep)->advance();
         while (has_more && Clock::now() < end) has_more = (*sweep)->advance();
         return Errand::Outcome{[this, layers = (*sweep)->layers(), points = (*sweep)->points()] {

@@ -20,7 +20,7 @@ public:
 private:
     struct Topic {
         std::shared_ptr<const LoadedModel> loaded;
-        std::shared_ptr<const Tensor> input;
+        std::shared_ptr<const FedInput> input;
         Device device;
         Distortion others;
         Knob knob;

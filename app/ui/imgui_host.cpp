@@ -54,6 +54,8 @@ void ImGuiHost::render(WindowSize pixels, Colour ground) {
     glViewport(0, 0, pixels.width, pixels.height);
     glClearColor(clear.x, clear.y, clear.z, 1);
     glClear(GL_COLOR_BUFFER_BIT);
+    // The GPU can leave CUDA's context for OpenGL's while the rest is being sent.
+    glFlush();
     ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
 }
 

@@ -100,7 +100,7 @@ void MapPainter::thumbnail(const Painter& painter, TensorId tensor, const Rect& 
 }
 
 Rect MapPainter::input(const Rect& rect, Colour tint) {
-    const Image& picture = workspace_.scene().picture.value();
+    const Image& picture = *workspace_.scene().picture;
     const Sampling sampling =
         picture.width <= kLargestSharpInput ? Sampling::Sharp : Sampling::Smooth;
     const Rect fitted = fit_map(rect, {1, picture.height, picture.width});

@@ -69,8 +69,8 @@ TEST_P(OwnModelWindow, ADroppedModelSaysThatItGuessesUntilItIsTold) {
 
     type("40x30");
     key("Return");
-    EXPECT_EQ(scene().fed->shape, (Shape{1, 3, 30, 40}));
-    EXPECT_GT(largest_finite_magnitude(scene().fed->values), 150);
+    EXPECT_EQ(scene().fed->tensor().shape, (Shape{1, 3, 30, 40}));
+    EXPECT_GT(largest_finite_magnitude(scene().fed->tensor().values), 150);
     EXPECT_EQ(notice(), "");
     click("settings.save");
     EXPECT_EQ(load_model(model).card.preprocessing,
@@ -118,7 +118,7 @@ TEST_P(OwnModelWindow, AnOutputThatIsAnImageIsShownAsOneBesideOtherOutputs) {
                              "output { name: 'copy' }";
     open(write_model(scratch, "1 3 32 32", body));
     ASSERT_TRUE(shows("output.picture"));
-    EXPECT_EQ(scene().output_picture->image, scene().picture.value());
+    EXPECT_EQ(scene().output_picture->image, *scene().picture);
     click("output.next");
     EXPECT_EQ(scene().top.size(), 3);
     EXPECT_TRUE(shows("class.2"));

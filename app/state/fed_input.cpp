@@ -1,0 +1,22 @@
+#include "app/state/fed_input.hpp"
+
+#include <utility>
+
+namespace convscope::app {
+
+FedInput::FedInput(Tensor tensor, const Model& model)
+    : picture_(model.takes_images()
+                   ? std::make_shared<Image>(fed_picture(tensor, model.card.preprocessing))
+                   : nullptr),
+      tensor_(std::move(tensor)) {}
+
+FedInput::FedInput(Image fitted, Preprocessing steps)
+    : picture_(std::make_shared<Image>(std::move(fitted))), steps_(std::move(steps)) {}
+
+const Tensor& FedInput::tensor() const {
+    const std::scoped_lock lock(mutex_);
+    if (!tensor_) tensor_ = normalise(*picture_, steps_);
+    return *tensor_;
+}
+
+}  // namespace convscope::app
