@@ -4,9 +4,7 @@
 #include <string>
 
 #include "engine/base/errors.hpp"
-#include "engine/base/tensor.hpp"
 #include "engine/image/transform.hpp"
-#include "kernels/cpu/vector.hpp"
 
 namespace convscope::app {
 namespace {
@@ -38,21 +36,12 @@ void attach_shader(GLuint program, GLenum stage, std::string_view source) {
     glAttachShader(program, shader.id());
 }
 
-CONVSCOPE_VECTORISED void add_alpha(const std::uint8_t* __restrict rgb, std::size_t count,
-                                    std::uint8_t* __restrict rgba) {
-    for (std::size_t i = 0; i < count; ++i) {
-        for (int channel = 0; channel < 3; ++channel) rgba[4 * i + channel] = rgb[3 * i + channel];
-        rgba[4 * i + 3] = 255;
-    }
-}
-
-/// A driver takes far longer over three bytes a pixel than this does.
-auto as_rgba(const Image& image) {
-    const std::size_t count = image.samples.size() / image.channels;
-    std::vector<std::uint8_t, TensorAllocator<std::uint8_t>> pixels(4 * count);
-    add_alpha(image.channels == 3 ? image.samples.data() : with_channels(image, 3).samples.data(),
-              count, pixels.data());
-    return pixels;
+/// Calls `upload` with the image's samples, three to a pixel.
+template <class Upload>
+void as_rgb(const Image& image, Upload upload) {
+    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    if (image.channels == 3) return upload(image.samples);
+    upload(with_channels(image, 3).samples);
 }
 
 }  // namespace
@@ -80,15 +69,22 @@ GlObject make_float_texture(int width, int height) {
 GlObject make_picture_texture(const Image& image, Sampling sampling) {
     GlObject texture =
         make_texture(GL_LINEAR, sampling == Sampling::Sharp ? GL_NEAREST : GL_LINEAR);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, image.width, image.height, 0, GL_RGBA,
-                 GL_UNSIGNED_BYTE, as_rgba(image).data());
+    as_rgb(image, [&](const std::vector<std::uint8_t>& samples) {
+        glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, image.width, image.height, 0, GL_RGB,
+                     GL_UNSIGNED_BYTE, samples.data());
+    });
     return texture;
 }
 
-void refill_picture_texture(const GlObject& texture, const Image& image) {
+void refill_picture_texture(const GlObject& texture, const GlObject& staging, const Image& image) {
+    as_rgb(image, [&](const std::vector<std::uint8_t>& samples) {
+        glBindBuffer(GL_PIXEL_UNPACK_BUFFER, staging.id());
+        glBufferData(GL_PIXEL_UNPACK_BUFFER, std::ssize(samples), samples.data(), GL_STREAM_DRAW);
+    });
     glBindTexture(GL_TEXTURE_2D, texture.id());
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, GL_RGBA, GL_UNSIGNED_BYTE,
-                    as_rgba(image).data());
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, image.width, image.height, GL_RGB, GL_UNSIGNED_BYTE,
+                    nullptr);
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
 }
 
 GlObject make_program(std::string_view vertex_source, std::string_view fragment_source) {

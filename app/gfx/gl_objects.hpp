@@ -43,8 +43,9 @@ GlObject make_buffer();
 GlObject make_vertex_array();
 GlObject make_float_texture(int width, int height);
 GlObject make_picture_texture(const Image& image, Sampling sampling);
-/// The image must have the texture's size.
-void refill_picture_texture(const GlObject& texture, const Image& image);
+/// The image must have the texture's size. It goes through the buffer `staging`, from which the
+/// GPU widens the pixels itself.
+void refill_picture_texture(const GlObject& texture, const GlObject& staging, const Image& image);
 
 GlObject make_program(std::string_view vertex_source, std::string_view fragment_source);
 

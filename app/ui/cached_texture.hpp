@@ -21,7 +21,8 @@ public:
             // A new texture costs the driver far more than new pixels do.
             const Form form{image.width, image.height, sampling};
             if (form == form_) {
-                refill_picture_texture(texture_, image);
+                if (staging_.id() == 0) staging_ = make_buffer();
+                refill_picture_texture(texture_, staging_, image);
             } else {
                 texture_ = make_picture_texture(image, sampling);
             }
@@ -39,6 +40,7 @@ private:
     Details details_;
     Form form_;
     GlObject texture_;
+    GlObject staging_;
 };
 
 }  // namespace convscope::app
