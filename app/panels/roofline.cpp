@@ -54,9 +54,7 @@ void draw_roofs(Ui& ui, const Plot& plot, const kernels::Ceilings& ceilings) {
     const double least = std::pow(10, Plot::kLeft);
     const Point foot = plot.at(least, least * ceilings.gigabytes);
     ui.line(foot, plot.at(highest / ceilings.gigabytes, highest), ui.colours.text, 1.5F);
-    ui.text({foot.x + ui.px(6), foot.y, ui.px(140), ui.px(16)},
-            fmt::format("memory {} GB/s", format_rate(ceilings.gigabytes)), Font::Tiny,
-            ui.colours.text);
+
     for (const auto& [name, rate] : {std::pair("fp32", ceilings.gigaflops),
                                      {"fp16 tensor cores", ceilings.tensor_gigaflops}}) {
         if (rate == 0) continue;
@@ -76,7 +74,12 @@ void draw_roofline(Frame& frame, Rect area, std::span<const KernelRow> rows,
                    const kernels::Ceilings& ceilings) {
     Ui& ui = frame.ui;
     const Rect heading = area.cut_top(ui.px(14), ui.px(12));
-    ui.heading(heading, "ROOFLINE, IN GFLOP/S");
+    // Kernels lie on both sides of the slope, so its label stands here.
+    Rect title = heading;
+    title.cut_left(ui.text(title, "ROOFLINE, IN GFLOP/S", Font::Caption, ui.colours.muted),
+                   ui.px(6));
+    ui.text(title, fmt::format("slope {} GB/s", format_rate(ceilings.gigabytes)), Font::Tiny,
+            ui.colours.text, Align::Right);
     if (ui.area("roofline", heading).hovered) {
         ui.tooltip("Measured on this device just now",
                    "Under the slope, memory sets the limit; under a flat roof, arithmetic does. A "

@@ -63,7 +63,8 @@ std::vector<std::string> built_in_models() {
 bool is_built_in_model(const std::string& name) {
     // A path needs no assets.
     if (name.find_first_of("./") != std::string::npos) return false;
-    return std::ranges::count(built_in_models(), name) > 0;
+    std::error_code ignored;
+    return std::filesystem::exists(assets_folder() / "models" / (name + ".onnx"), ignored);
 }
 
 Path model_file(const std::string& name) {

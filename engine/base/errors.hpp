@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <filesystem>
 #include <stdexcept>
@@ -23,6 +24,20 @@ public:
 
 private:
     std::size_t path_length_;
+};
+
+/// An InputError for going past a stated limit.
+class LimitError : public InputError {
+public:
+    /// Whether a model's input has a say in it.
+    enum class Kind : std::uint8_t { GrowsWithInput, Fixed };
+
+    LimitError(Kind kind, const std::string& message) : InputError(message), kind_(kind) {}
+
+    Kind kind() const { return kind_; }
+
+private:
+    Kind kind_;
 };
 
 /// The machine lacks something, such as a GPU or a display.

@@ -34,7 +34,8 @@ Tensor gather(const Floats& source, const Shape& shape, const Shape& strides) {
 std::int64_t element_count(const Shape& shape) {
     constexpr std::size_t kMostAxes = 32;
     if (shape.size() > kMostAxes) {
-        throw InputError(
+        throw LimitError(
+            LimitError::Kind::Fixed,
             fmt::format("a tensor of {} axes is past the limit of {}", shape.size(), kMostAxes));
     }
     // Zeros are passed over, so that no product of some of an empty tensor's sizes overflows.
@@ -42,7 +43,8 @@ std::int64_t element_count(const Shape& shape) {
     for (const std::int64_t size : shape) {
         if (size < 0) throw InputError(fmt::format("{} is not a shape", format_shape(shape)));
         if (size > kLargestTensor / count) {
-            throw InputError(fmt::format("a tensor of {} is past the limit of {} values",
+            throw LimitError(LimitError::Kind::GrowsWithInput,
+                             fmt::format("a tensor of {} is past the limit of {} values",
                                          format_shape(shape), kLargestTensor));
         }
         count *= std::max<std::int64_t>(size, 1);

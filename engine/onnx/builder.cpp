@@ -74,7 +74,8 @@ Value Builder::add(Operator op, const Values& operands, Value form,
 
 Value Builder::append(Node node, Value form) {
     if (graph_.tensor_count() == kMostTensors) {
-        throw InputError(fmt::format("the model is past the limit of {} layers", kMostTensors));
+        throw LimitError(LimitError::Kind::Fixed,
+                         fmt::format("the model is past the limit of {} layers", kMostTensors));
     }
     node.type = type_;
     node.output = graph_.tensor_count();

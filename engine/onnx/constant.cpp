@@ -39,17 +39,17 @@ std::string typed_fields_as_bytes(const Proto& proto, ElementType type) {
 }
 
 template <class Integer>
-Shape integers_in(const std::string& bytes) {
+std::shared_ptr<const Shape> integers_in(const std::string& bytes) {
     std::vector<Integer> values(bytes.size() / sizeof(Integer));
     if (!bytes.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
-    return {values.begin(), values.end()};
+    return std::make_shared<Shape>(values.begin(), values.end());
 }
 
 }  // namespace
 
-Constant Constant::of_integers(const Shape& shape, const Shape& values) {
+Constant Constant::of_integers(const Shape& shape, Shape values) {
     Constant constant = of({shape, Floats(values.begin(), values.end())});
-    constant.integers = values;
+    constant.integers = std::make_shared<Shape>(std::move(values));
     constant.is_float = false;
     return constant;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "engine/base/elements.hpp"
 #include "engine/base/files.hpp"
@@ -17,12 +17,12 @@ namespace convscope::onnx_import {
 struct Constant {
     SharedTensor tensor;
     /// The exact values, if they are int32 or int64: ONNX's types for shapes and axes.
-    std::optional<Shape> integers;
+    std::shared_ptr<const Shape> integers;
     bool is_float = true;
     ElementType stored_type;
 
     static Constant of(Tensor tensor) { return {std::make_shared<Tensor>(std::move(tensor))}; }
-    static Constant of_integers(const Shape& shape, const Shape& values);
+    static Constant of_integers(const Shape& shape, Shape values);
 
     Shape as_integers() const;
 };

@@ -61,7 +61,7 @@ Shape move_integers(const Node& node, const Values& operands, const Shape& outpu
         Floats& own = places.emplace_back(table_size(operand.shape));
         std::iota(own.begin(), own.end(), all.size());
         pointers.push_back(own.data());
-        const Shape& integers = operand.constant.integers.value();
+        const Shape& integers = *operand.constant.integers;
         all.insert(all.end(), integers.begin(), integers.end());
     }
     if (all.size() > kLargestExactFloat) throw Unsupported("on so many integers");
@@ -107,15 +107,15 @@ Shape combine_integers(const op::Binary& binary, const Shape& a, const Shape& b,
 
 Value fold(const Node& node, const Values& operands, const Value& form) {
     const bool is_exact = std::ranges::all_of(
-        operands, [](const Value& operand) { return operand.constant.integers.has_value(); });
+        operands, [](const Value& operand) { return operand.constant.integers != nullptr; });
     if (is_exact && only_moves(node.op)) {
         return Value::of_integers(form.shape, move_integers(node, operands, form.shape));
     }
     if (const auto* binary = std::get_if<op::Binary>(&node.op);
         binary && is_exact && !form.is_float) {
-        return Value::of_integers(
-            form.shape, combine_integers(*binary, operands[0].constant.integers.value(),
-                                         operands[1].constant.integers.value(), form.count()));
+        return Value::of_integers(form.shape,
+                                  combine_integers(*binary, *operands[0].constant.integers,
+                                                   *operands[1].constant.integers, form.count()));
     }
     std::vector<const float*> pointers;
     for (const Value& operand : operands)

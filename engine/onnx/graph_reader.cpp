@@ -17,6 +17,10 @@ std::string type_of(const onnx::NodeProto& node) {
     return is_standard ? node.op_type() : node.domain() + "." + node.op_type();
 }
 
+std::string naming_node(const onnx::NodeProto& node, const InputError& error) {
+    return fmt::format("{} '{}': {}", type_of(node), node.output(0), error.what());
+}
+
 void count_uses(const onnx::GraphProto& graph, std::unordered_map<std::string, int>& uses) {
     for (const auto& output : graph.output()) ++uses[output.name()];
     for (const auto& node : graph.node()) {
@@ -74,8 +78,10 @@ void GraphReader::read_nodes(const onnx::GraphProto& source) {
             builder_.drop_node();
             unsupported_.insert(*refusal.what() == '\0' ? type : type + " " + refusal.what());
             leave_out(node);
+        } catch (const LimitError& error) {
+            throw LimitError(error.kind(), naming_node(node, error));
         } catch (const InputError& error) {
-            throw InputError(fmt::format("{} '{}': {}", type, node.output(0), error.what()));
+            throw InputError(naming_node(node, error));
         }
         // Factors and quantised forms would otherwise stay beside the weights made from them.
         for (const std::string& name : node.input()) {

@@ -90,22 +90,30 @@ ImportedGraph read_graph(const Path& file, const onnx::ModelProto& model, const 
             .fingerprint = side_files.fingerprint()};
 }
 
-/// If no form works, the complaint is about the likeliest.
+/// If no form works, the complaint is about the likeliest. After a limit, only those that might
+/// stay within it are tried, so that the refusal is quick.
 ImportedGraph read_first_that_works(const Path& file, const onnx::ModelProto& model,
                                     const ImportOptions& options) {
     const Inputs inputs = inputs_of(model.graph(), options.inputs.size());
     const InputShapes shapes = input_shapes(*inputs[0], options);
     std::string complaint;
+    const Value* too_large = nullptr;
     for (const Value& form : shapes.forms) {
+        if (too_large && std::ranges::equal(form.shape, too_large->shape, std::greater_equal{}))
+            continue;
         try {
             ImportedGraph imported = read_graph(file, model, inputs, form, options);
             imported.has_open_size = shapes.has_open_size;
             return imported;
         } catch (const InputError& error) {
-            if (!complaint.empty()) continue;
-            complaint = error.what();
-            if (shapes.has_open_size)
-                complaint += fmt::format(" (with an input of {})", format_shape(form.shape));
+            if (complaint.empty()) {
+                complaint = error.what();
+                if (shapes.has_open_size)
+                    complaint += fmt::format(" (with an input of {})", format_shape(form.shape));
+            }
+            const auto* limit = dynamic_cast<const LimitError*>(&error);
+            if (limit && limit->kind() == LimitError::Kind::Fixed) break;
+            if (limit) too_large = &form;
         }
     }
     throw InputError(complaint);

@@ -96,8 +96,10 @@ std::int64_t table_size(const Shape& shape) {
     constexpr std::int64_t kLargest = 1 << 24;
     const std::int64_t size = element_count(shape);
     if (size > kLargest)
-        throw InputError(fmt::format(
-            "it needs a table of {} entries, which is past the limit of {}", size, kLargest));
+        throw LimitError(
+            LimitError::Kind::GrowsWithInput,
+            fmt::format("it needs a table of {} entries, which is past the limit of {}", size,
+                        kLargest));
     return size;
 }
 

@@ -22,8 +22,8 @@ struct Value {
             .shape = constant.tensor->shape, .is_float = constant.is_float, .constant = constant};
     }
     static Value of(float number) { return of(Constant::of({{}, {number}})); }
-    static Value of_integers(const Shape& shape, const Shape& values) {
-        return of(Constant::of_integers(shape, values));
+    static Value of_integers(const Shape& shape, Shape values) {
+        return of(Constant::of_integers(shape, std::move(values)));
     }
 
     bool is_constant() const { return !tensor; }

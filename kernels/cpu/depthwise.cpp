@@ -1,7 +1,8 @@
 // Convolutions whose filters see one channel, where a matrix product would be one row high.
 //
-// The input plane is first dealt out by stride, with its padding, into phases: what a tap reads is
-// then one unbroken run for the whole plane, whatever the stride and however narrow the plane.
+// A plane is worked in bands of output rows that fit the cache. A band's input is first dealt out
+// by stride, with its padding, into phases: what a tap reads is then one unbroken run for the whole
+// band, whatever the stride and however narrow the plane.
 #include "kernels/cpu/depthwise.hpp"
 
 #include <algorithm>
@@ -18,31 +19,40 @@ public:
         : y_(conv.y),
           x_(conv.x),
           pitch_(x_.output + (x_.kernel - 1) * x_.dilation / x_.stride),
-          height_(y_.output + (y_.kernel - 1) * y_.dilation / y_.stride) {}
+          overlap_((y_.kernel - 1) * y_.dilation / y_.stride),
+          band_rows_(std::clamp(std::max(kBandValues / std::max(pitch_, 1), 2 * overlap_), 1,
+                                std::max(y_.output, 1))),
+          height_(band_rows_ + overlap_) {}
+
+    int bands() const { return divide_up(y_.output, band_rows_); }
+    int first_row(int band) const { return band * band_rows_; }
+    int rows(int band) const { return std::min(band_rows_, y_.output - first_row(band)); }
 
     int pitch() const { return pitch_; }
     int size() const { return y_.stride * x_.stride * height_ * pitch_; }
-    /// The outputs, with the gaps between their rows.
-    int run() const { return (y_.output - 1) * pitch_ + x_.output; }
+    /// A band's outputs, with the gaps between their rows. The first band is the longest.
+    int run(int band) const { return (rows(band) - 1) * pitch_ + x_.output; }
     int tap_start(int tap) const {
         return place(tap / x_.kernel * y_.dilation, tap % x_.kernel * x_.dilation);
     }
 
     /// Calls `visit(index in the plane, its step, index in the phases, count)` for each run.
     template <class Visit>
-    void for_each_run(Visit visit) const {
-        const int rows = std::min(y_.input, height_ * y_.stride - y_.pad);
+    void for_each_run(int band, Visit visit) const {
+        const int top = first_row(band) * y_.stride - y_.pad;
+        const int end = std::min(y_.input, top + height_ * y_.stride);
         const int columns = std::min(x_.input, pitch_ * x_.stride - x_.pad);
         for (int column = 0; column < std::min(x_.stride, columns); ++column) {
             const int count = divide_up(columns - column, x_.stride);
-            for (int row = 0; row < rows; ++row) {
-                visit(row * x_.input + column, x_.stride, place(row + y_.pad, column + x_.pad),
-                      count);
+            for (int row = std::max(top, 0); row < end; ++row) {
+                visit(row * x_.input + column, x_.stride, place(row - top, column + x_.pad), count);
             }
         }
     }
 
 private:
+    static constexpr int kBandValues = 16384;
+
     int place(int row, int column) const {
         const int phase = row % y_.stride * x_.stride + column % x_.stride;
         return (phase * height_ + row / y_.stride) * pitch_ + column / x_.stride;
@@ -51,6 +61,8 @@ private:
     Axis y_;
     Axis x_;
     int pitch_;
+    int overlap_;  ///< The rows of a phase that the next band reads too.
+    int band_rows_;
     int height_;
 };
 
@@ -69,28 +81,34 @@ bool suits_depthwise(const ConvProblem& conv) {
 
 void convolve_depthwise(const ConvProblem& conv, const Buffers& buffers) {
     const Phases phases(conv);
+    const int bands = phases.bands();
 #pragma omp parallel if (conv.output_count() * 4LL > kWorthThreads)
     {
         std::vector<float> dealt(phases.size());
-        std::vector<float> sums(phases.run());
+        std::vector<float> sums(phases.run(0));
 #pragma omp for
-        for (int plane = 0; plane < conv.batch * conv.out_channels; ++plane) {
+        for (int part = 0; part < conv.batch * conv.out_channels * bands; ++part) {
+            const int plane = part / bands;
+            const int band = part % bands;
             const int channel = plane % conv.out_channels;
             const float* input = buffers.input + plane / conv.group_outputs() * conv.in_plane();
-            phases.for_each_run([&](int from, int step, int to, int count) {
+            // One band's padding is another's values.
+            if (bands > 1) std::ranges::fill(dealt, 0.0F);
+            phases.for_each_run(band, [&](int from, int step, int to, int count) {
                 for (int i = 0; i < count; ++i) dealt[to + i] = input[from + i * step];
             });
             std::ranges::fill(sums, buffers.bias ? buffers.bias[channel] : 0.0F);
             for (int tap = 0; tap < conv.taps(); ++tap) {
                 add_scaled(&dealt[phases.tap_start(tap)],
-                           buffers.weights[channel * conv.taps() + tap], phases.run(), sums.data());
+                           buffers.weights[channel * conv.taps() + tap], phases.run(band),
+                           sums.data());
             }
-            const int first = plane * conv.out_plane();
-            for (int y = 0; y < conv.y.output; ++y) {
+            const int first = plane * conv.out_plane() + phases.first_row(band) * conv.x.output;
+            for (int y = 0; y < phases.rows(band); ++y) {
                 std::copy_n(&sums[y * phases.pitch()], conv.x.output,
                             buffers.output + first + y * conv.x.output);
             }
-            store_rectified(buffers, first, conv.out_plane());
+            store_rectified(buffers, first, phases.rows(band) * conv.x.output);
         }
     }
 }
@@ -100,27 +118,29 @@ void carry_depthwise_back(const ConvProblem& conv, const Buffers& buffers) {
 #pragma omp parallel if (conv.output_count() * 4LL > kWorthThreads)
     {
         std::vector<float> dealt(phases.size());
-        std::vector<float> gradient(phases.run());
+        std::vector<float> gradient(phases.run(0));
+        const auto carry = [&](int reader, int band) {
+            const float* rows =
+                buffers.input + reader * conv.out_plane() + phases.first_row(band) * conv.x.output;
+            for (int y = 0; y < phases.rows(band); ++y)
+                std::copy_n(rows + y * conv.x.output, conv.x.output, &gradient[y * phases.pitch()]);
+            const float* filter = buffers.weights + reader % conv.out_channels * conv.taps();
+            for (int tap = 0; tap < conv.taps(); ++tap)
+                add_scaled(gradient.data(), filter[tap], phases.run(band),
+                           &dealt[phases.tap_start(tap)]);
+        };
 #pragma omp for
         for (int plane = 0; plane < conv.batch * conv.in_channels; ++plane) {
-            std::ranges::fill(dealt, 0.0F);
-            for (int copy = 0; copy < conv.group_outputs(); ++copy) {
-                const int reader = plane * conv.group_outputs() + copy;
-                for (int y = 0; y < conv.y.output; ++y) {
-                    std::copy_n(buffers.input + reader * conv.out_plane() + y * conv.x.output,
-                                conv.x.output, &gradient[y * phases.pitch()]);
-                }
-                const float* filter = buffers.weights + reader % conv.out_channels * conv.taps();
-                for (int tap = 0; tap < conv.taps(); ++tap) {
-                    add_scaled(gradient.data(), filter[tap], phases.run(),
-                               &dealt[phases.tap_start(tap)]);
-                }
-            }
             float* output = buffers.output + plane * conv.in_plane();
             std::fill_n(output, conv.in_plane(), 0.0F);
-            phases.for_each_run([&](int to, int step, int from, int count) {
-                for (int i = 0; i < count; ++i) output[to + i * step] = dealt[from + i];
-            });
+            for (int band = 0; band < phases.bands(); ++band) {
+                std::ranges::fill(dealt, 0.0F);
+                for (int copy = 0; copy < conv.group_outputs(); ++copy)
+                    carry(plane * conv.group_outputs() + copy, band);
+                phases.for_each_run(band, [&](int to, int step, int from, int count) {
+                    for (int i = 0; i < count; ++i) output[to + i * step] += dealt[from + i];
+                });
+            }
         }
     }
 }

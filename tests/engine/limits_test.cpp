@@ -31,6 +31,24 @@ TEST(Limits, TensorsThatAreTooLargeTogetherAreRefusedBeforeTheyAreMade) {
                 refuses_with("take 84 GiB, which is past the limit of 64"));
 }
 
+TEST(Limits, AnOpenSizeFallsToOneThatIsWithinThem) {
+    // Each pixel times each: 224^4 values are too many, and 32^4 are not.
+    const Scratch scratch;
+    const std::string pairs = int64s("tall", "2", "-1 1") + int64s("wide", "2", "1 -1") +
+                              node("Reshape", "x tall", "a") + node("Reshape", "x wide", "b") +
+                              node("Mul", "a b", "y");
+    EXPECT_EQ(load_model(write_model(scratch, "1 1 N N", pairs)).input().shape,
+              (Shape{1, 1, 32, 32}));
+}
+
+TEST(Limits, ADropoutsMaskKeepsToTheLimitOnIntegers) {
+    const Scratch scratch;
+    const Path file =
+        write_model(scratch, "1 1 5000 5000",
+                    node("Dropout", "x", "kept", "output: 'mask'") + node("Mul", "kept mask", "y"));
+    EXPECT_THAT([&] { load_model(file); }, refuses_with("a table of 25000000 entries"));
+}
+
 TEST(Limits, WhatDoesNotFitInMemoryIsRefusedWithBothAmounts) {
     const Outcome outcome =
         convscope({"--bench", "--model", "lenet5", "--batch", "60000", "--device", "cpu"},

@@ -20,7 +20,7 @@ Value value_of(const Shape& shape, const Exacts& values, bool is_float) {
     if (is_float) return Value::of(Constant::of({shape, Floats(values.begin(), values.end())}));
     Shape integers;
     for (const Exact value : values) integers.push_back(saturated(value));
-    return Value::of_integers(shape, integers);
+    return Value::of_integers(shape, std::move(integers));
 }
 
 /// Applies `formula` to the first `arity` inputs, broadcast together.

@@ -19,7 +19,7 @@ Values read_dropout(const NodeReader& node) {
     const Value& input = node.input(0);
     if (node.number(2, 0) != 0) throw Unsupported("in training mode");
     if (!node.wants_output(1)) return {input};
-    return {input, Value::of_integers(input.shape, Shape(input.count(), 1))};
+    return {input, Value::of_integers(input.shape, Shape(table_size(input.shape), 1))};
 }
 
 Value read_flatten(const NodeReader& node) {
