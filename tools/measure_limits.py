@@ -17,6 +17,7 @@ from onnx import helper
 from PIL import Image
 
 CAT = Path(__file__).resolve().parent.parent / "assets/samples/photos/cat.jpg"
+RUNS = 5
 Case = tuple[str, list[str | Path]]
 
 
@@ -91,9 +92,14 @@ def main() -> None:
         for title, arguments in cases(Path(folder)):
             # GNU time, since a child of this process would be charged with its memory.
             command = ["time", "-qf", "%e s | %M kB", program, "--device", "cpu", *arguments]
-            run = subprocess.run(command, capture_output=True, text=True, check=False)
-            *said, cost = run.stderr.splitlines()
-            print(f"| {title} | {cost} | {said[-1] if run.returncode else ''} |", flush=True)
+            runs = [
+                subprocess.run(command, capture_output=True, text=True, check=False)
+                for _ in range(RUNS)
+            ]
+            runs.sort(key=lambda run: float(run.stderr.splitlines()[-1].split()[0]))
+            median = runs[RUNS // 2]
+            *said, cost = median.stderr.splitlines()
+            print(f"| {title} | {cost} | {said[-1] if median.returncode else ''} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,12 @@
 
 #include "app/state/graph_layout.hpp"
 #include "engine/base/assets.hpp"
+#include "engine/image/codec.hpp"
+#include "engine/model/input.hpp"
 #include "tests/app/window_fixture.hpp"
 #include "tests/support/local_hub.hpp"
 #include "tests/support/onnx_files.hpp"
+#include "tests/support/values.hpp"
 
 namespace convscope::test {
 namespace {
@@ -111,6 +114,22 @@ TEST_P(OwnModelWindow, TheGraphShowsBranchesAndFindsALayerAmongHundreds) {
     key("Return");
     EXPECT_EQ(layer(), "relu170");
     EXPECT_TRUE(rect("layer").contains(rect(cell("relu170")).centre()));
+}
+
+TEST_P(OwnModelWindow, EachNewPictureIsShownAndFedAsTheCommandLineFeedsIt) {
+    // Rows of 7 pixels are no multiple of four bytes.
+    open(write_model(scratch, "1 3 7 7", node("Neg", "x", "y")));
+    for (const app::Rgb colour : {app::Rgb{200, 40, 90}, app::Rgb{10, 220, 130}}) {
+        Image plain = Image::black(30, 20, 3);
+        for (std::size_t i = 0; i < plain.samples.size(); ++i) plain.samples[i] = colour[i % 3];
+        const Path file = scratch / (std::to_string(colour[0]) + ".png");
+        write_png(file, plain);
+        drop(file);
+        EXPECT_EQ(pixel(rect("input.picture").centre()), colour);
+        const Floats expected = load_input(file, scene().model()).values;
+        EXPECT_TRUE(close_to(scene().snapshot->read(Graph::kInput).values, expected));
+        EXPECT_TRUE(close_to(scene().fed->tensor().values, expected));
+    }
 }
 
 TEST_P(OwnModelWindow, AnOutputThatIsAnImageIsShownAsOneBesideOtherOutputs) {
