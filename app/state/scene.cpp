@@ -13,8 +13,8 @@ namespace convscope::app {
 namespace {
 
 constexpr int kThumbnailSide = 112;
-// In bytes. The host's threads shrink a larger picture sooner than it is copied.
-constexpr std::size_t kLargestForGpu = 8 << 20;
+// In bytes, of which as many stay pinned on the host and taken on the GPU.
+constexpr std::size_t kLargestForGpu = 80 << 20;
 // Stands in for a file, for a model that takes no pictures.
 constexpr std::string_view kZeros = "all zeros";
 

@@ -41,8 +41,11 @@ void PictureFeed::pack(std::byte* block) const {
         block = append(block, taps->firsts.data(), taps->firsts.size());
         block = append(block, taps->weights.data(), taps->weights.size());
     }
+    constexpr std::size_t kWorthThreads = 1 << 20;
+    const std::size_t row = row_bytes();
+#pragma omp parallel for if (row * down_.length() > kWorthThreads)
     for (int y = 0; y < down_.length(); ++y)
-        block = append(block, image_.at(across_.begin(), down_.begin() + y), row_bytes());
+        append(block + y * row, image_.at(across_.begin(), down_.begin() + y), row);
 }
 
 kernels::FeedPicture PictureFeed::kernel(const std::byte* block, std::uint8_t* fitted,

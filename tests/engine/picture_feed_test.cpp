@@ -50,6 +50,11 @@ TEST_P(RunningPictures, ResizingAgreesWithPillow) {
               1);
 }
 
+TEST_P(RunningPictures, ALargePictureShrinksAsOnTheHost) {
+    const Image large = cover(photo, 1301, 900);
+    EXPECT_LE(largest_difference(fitted(large, Fit::Crop, {3, 20, 24}), cover(large, 24, 20)), 1);
+}
+
 TEST_P(RunningPictures, AnyShapeIsTaken) {
     for (const auto& [width, height] : {std::pair(1, 1), std::pair(5000, 1), std::pair(2, 3000)}) {
         const Image grey{width, height, 1,
