@@ -77,7 +77,7 @@ void print_instead(const Workspace& workspace, const NoDisplay& why) {
 /// Each new picture frees and takes a few megabytes. Left to itself, glibc hands them back to the
 /// system, and every page must then be faulted in again.
 void keep_freed_memory() {
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
 }
 

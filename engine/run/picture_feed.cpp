@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include <omp.h>
+
 // The block holds the firsts and weights across, those down, and then the samples that they read.
 namespace convscope {
 namespace {
@@ -41,9 +43,12 @@ void PictureFeed::pack(std::byte* block) const {
         block = append(block, taps->firsts.data(), taps->firsts.size());
         block = append(block, taps->weights.data(), taps->weights.size());
     }
+    // More threads take longer to wake than they save.
+    constexpr int kMostThreads = 4;
     constexpr std::size_t kWorthThreads = 1 << 20;
     const std::size_t row = row_bytes();
-#pragma omp parallel for if (row * down_.length() > kWorthThreads)
+#pragma omp parallel for num_threads( \
+        std::min(omp_get_max_threads(), kMostThreads)) if (row * down_.length() > kWorthThreads)
     for (int y = 0; y < down_.length(); ++y)
         append(block + y * row, image_.at(across_.begin(), down_.begin() + y), row);
 }

@@ -161,7 +161,7 @@ TEST_P(OwnModelWindow, TheMenuDownloadsAModelAndOpensIt) {
     EXPECT_EQ(scene().model().card.title, "Tiny");
 }
 
-INSTANTIATE_ON(OwnModelWindow, Device::Cpu);
+INSTANTIATE_ON(OwnModelWindow, Device::Cpu, Device::Cuda);
 
 }  // namespace
 }  // namespace convscope::test
