@@ -82,16 +82,18 @@ void Application::choose_scale() {
             : usual);
 }
 
+void Application::take_results() {
+    if (!workspace_.poll()) return;
+    // Results that stream in need no second look.
+    frames_owed_ = std::max(frames_owed_, workspace_.is_streaming() ? 1 : kFramesToSettle);
+}
+
 bool Application::step(std::optional<double> longest_wait) {
     const WindowEvents events = window_.take_events(seconds_to_sleep(longest_wait));
     if (events.any) polls_owed_ = kFramesToSettle;
-    const bool has_results = workspace_.poll();
     if (events.any) frames_owed_ = kFramesToSettle;
-    // Results that stream in need no second look.
-    if (has_results)
-        frames_owed_ = std::max(frames_owed_, workspace_.is_streaming() ? 1 : kFramesToSettle);
+    take_results();
     if (frames_owed_ == 0 && Clock::now() >= animate_until_) return false;
-    frames_owed_ = std::max(frames_owed_ - 1, 0);
 
     const Clock::time_point start = Clock::now();
     const Dialog dialog_before = workspace_.dialog;
@@ -99,7 +101,8 @@ bool Application::step(std::optional<double> longest_wait) {
     for (const std::string& key : events.keys) {
         if (workspace_.dialog == Dialog::None) press(workspace_, key);
     }
-    if (workspace_.session.await_quick_answer()) workspace_.poll();
+    if (workspace_.session.await_quick_answer()) take_results();
+    frames_owed_ = std::max(frames_owed_ - 1, 0);
     build_frame(events.keys, true);
     render();
     window_.present();

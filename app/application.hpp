@@ -49,6 +49,7 @@ private:
     using Clock = std::chrono::steady_clock;
 
     std::optional<double> seconds_to_sleep(std::optional<double> longest_wait) const;
+    void take_results();
     void choose_scale();
     void build_frame(std::span<const std::string> keys, bool with_cursor);
     void render() const;

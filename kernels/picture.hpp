@@ -50,8 +50,8 @@ struct FeedPicture {
                     down.weights[y * down.taps + j] * corner[j * source_row + i * source_channels];
             sum += across.weights[x * across.taps + i] * column;
         }
-        return static_cast<int>(sum +
-                                0.5F);  // NOLINT(bugprone-incorrect-roundings): never negative.
+        // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative.
+        return static_cast<int>(sum + 0.5F);
     }
 
     CONVSCOPE_SCALAR void operator()(int pixel) const {

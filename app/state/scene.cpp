@@ -166,8 +166,9 @@ SceneLoader::PlainPass SceneLoader::run_plain(PlainPass pass, const Model& model
     } else if (pass.file == kZeros) {
         pass.run(zeros_for(model), model, runner);
     } else {
-        std::visit([&](auto input) { pass.run(std::move(input), model, runner); },
-                   read_input(pass.file, model));
+        std::visit(
+            [&](auto&& input) { pass.run(std::forward<decltype(input)>(input), model, runner); },
+            read_input(pass.file, model));
     }
     return pass;
 }
