@@ -154,7 +154,9 @@ void Application::report(const std::exception_ptr& fault) try {
 }
 
 void Application::render() const {
-    ImGuiHost::render(pixels_, Colours::of(workspace_.settings.theme).ground);
+    ImGuiHost::clear(pixels_, Colours::of(workspace_.settings.theme).ground);
+    atlas_.start_gpu();
+    ImGuiHost::render();
 }
 
 void Application::finish_work() {

@@ -30,6 +30,11 @@ public:
 
     bool uses_interop() const { return why_copied_.empty(); }
     const std::string& why_copied() const { return why_copied_; }
+    /// With interop, has the GPU turn from CUDA to the drawing sent so far, while the rest is being
+    /// sent. A software renderer would only take more memory for it.
+    void start_gpu() const {
+        if (uses_interop()) glFlush();
+    }
 
 private:
     void lay_out(const Plan& plan);

@@ -65,7 +65,6 @@ void MapRenderer::draw(std::span<const MapBatch> batches, Point window_size) con
         glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, static_cast<GLsizei>(batch.quads.size()));
         done += batch.quads.size();
     }
-    glFlush();  // The maps are most of the GPU's work, which can thus begin.
 }
 
 }  // namespace convscope::app

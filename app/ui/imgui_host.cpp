@@ -49,13 +49,14 @@ void ImGuiHost::begin_frame(bool with_cursor, bool asks_window) {
     ImGui::NewFrame();
 }
 
-void ImGuiHost::render(WindowSize pixels, Colour ground) {
-    const ImVec4 clear = ImGui::ColorConvertU32ToFloat4(ground);
+void ImGuiHost::clear(WindowSize pixels, Colour ground) {
+    const ImVec4 colour = ImGui::ColorConvertU32ToFloat4(ground);
     glViewport(0, 0, pixels.width, pixels.height);
-    glClearColor(clear.x, clear.y, clear.z, 1);
+    glClearColor(colour.x, colour.y, colour.z, 1);
     glClear(GL_COLOR_BUFFER_BIT);
-    // The GPU can leave CUDA's context for OpenGL's while the rest is being sent.
-    glFlush();
+}
+
+void ImGuiHost::render() {
     ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
 }
 

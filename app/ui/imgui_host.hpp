@@ -21,8 +21,9 @@ public:
 
     /// Asking the window for its size and the cursor takes several round trips to the display.
     static void begin_frame(bool with_cursor, bool asks_window);
+    static void clear(WindowSize pixels, Colour ground);
     /// Draws the last finished frame into the current target.
-    static void render(WindowSize pixels, Colour ground);
+    static void render();
 
 private:
     Faces faces_;

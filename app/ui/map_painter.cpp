@@ -47,9 +47,11 @@ void MapPainter::submit(TensorId tensor, MapBatch batch) {
         [](const ImDrawList* /*list*/, const ImDrawCmd* command) {
             const Draw& draw = *static_cast<const Draw*>(command->UserCallbackData);
             clip_to(command->ClipRect);
-            draw.renderer->draw(draw.batches, from_imgui(ImGui::GetDrawData()->DisplaySize));
+            draw.painter->renderer_.draw(draw.batches,
+                                         from_imgui(ImGui::GetDrawData()->DisplaySize));
+            draw.painter->atlas_.start_gpu();
         },
-        &draws_.emplace_back(&renderer_, std::vector{std::move(batch)}));
+        &draws_.emplace_back(this, std::vector{std::move(batch)}));
     compat::reset_render_state(list);
     after_last_ = spot();
 }

@@ -45,7 +45,7 @@ public:
 
 private:
     struct Draw {
-        const MapRenderer* renderer;
+        const MapPainter* painter;
         std::vector<MapBatch> batches;
     };
     /// A draw list, how far it is filled, and its clip rect.
