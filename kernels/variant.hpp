@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "kernels/packing.hpp"
 #include "kernels/problem.hpp"
 
 struct CUstream_st;
@@ -40,8 +42,7 @@ struct Variant {
     std::string_view summary;
     std::function<void(const Buffers&)> run;
     std::int64_t workspace_floats = 0;
-    /// If set, turns the weights (on the host) into the order that `run` expects.
-    std::function<std::vector<float>(const float*)> pack_weights = nullptr;
+    std::optional<Packing> packing;  ///< Without one, `run` reads the weights as they are stored.
     Precision precision = Precision::Full;  ///< What it really computes in.
     bool uses_tensor_cores = false;
 };

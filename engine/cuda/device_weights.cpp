@@ -2,12 +2,16 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include "kernels/cuda/runtime.hpp"
 
 namespace convscope {
 namespace {
+
+using Key = std::pair<const Tensor*, std::optional<kernels::Packing::Key>>;
 
 struct Upload {
     SharedTensor source;  ///< Held, so that no other tensor can get its address.
@@ -19,16 +23,17 @@ struct Upload {
 std::shared_ptr<const float> on_gpu(const SharedTensor& tensor, const kernels::Variant* variant,
                                     cudaStream_t stream) {
     static std::mutex mutex;
-    static std::map<std::pair<const Tensor*, std::string_view>, std::weak_ptr<const float>> uploads;
+    static std::map<Key, std::weak_ptr<const float>> uploads;
     const std::scoped_lock lock(mutex);
     std::erase_if(uploads, [](const auto& entry) { return entry.second.expired(); });
 
-    const bool is_packed = variant != nullptr && variant->pack_weights;
-    std::weak_ptr<const float>& known = uploads[{tensor.get(), is_packed ? variant->name : ""}];
+    const bool is_packed = variant != nullptr && variant->packing;
+    std::weak_ptr<const float>& known =
+        uploads[{tensor.get(), is_packed ? std::optional(variant->packing->key()) : std::nullopt}];
     if (auto shared = known.lock()) return shared;
 
     const std::vector<float> packed =
-        is_packed ? variant->pack_weights(tensor->values.data()) : std::vector<float>{};
+        is_packed ? (*variant->packing)(tensor->values.data()) : std::vector<float>{};
     const auto values = is_packed ? std::span(packed) : std::span(tensor->values);
     const auto upload =
         std::make_shared<Upload>(tensor, kernels::cuda::allocate<float>(values.size()));

@@ -31,8 +31,8 @@ Tensor compute(const Node& node, std::vector<const float*> operands, const Shape
                              .operands = operands.data()};
     std::vector<float> packed;
     if (const Parameters* learned = parameters_of(node.op)) {
-        if (variant.pack_weights) packed = variant.pack_weights(learned->weights->values.data());
-        buffers.weights = variant.pack_weights ? packed.data() : learned->weights->values.data();
+        if (variant.packing) packed = (*variant.packing)(learned->weights->values.data());
+        buffers.weights = variant.packing ? packed.data() : learned->weights->values.data();
         buffers.bias = learned->bias->values.data();
     }
     variant.run(buffers);

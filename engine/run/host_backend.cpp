@@ -18,9 +18,9 @@ double microseconds_of(Work work) {
 
 /// Unpacked weights are read where the graph holds them: a copy would double the memory.
 std::shared_ptr<const float> on_host(const SharedTensor& tensor, const kernels::Variant* variant) {
-    if (variant == nullptr || !variant->pack_weights) return {tensor, tensor->values.data()};
+    if (variant == nullptr || !variant->packing) return {tensor, tensor->values.data()};
     const auto packed =
-        std::make_shared<std::vector<float>>(variant->pack_weights(tensor->values.data()));
+        std::make_shared<std::vector<float>>((*variant->packing)(tensor->values.data()));
     return {packed, packed->data()};
 }
 

@@ -46,7 +46,7 @@ Step make_step(const Plan& plan, const Node& node, kernels::Problem problem, con
     }
     kernels::Ladder ladder = kernels::ladder(plan.device, problem);
     if (plan.weights_change)
-        std::erase_if(ladder, [](const kernels::Variant& v) { return v.pack_weights != nullptr; });
+        std::erase_if(ladder, [](const kernels::Variant& v) { return v.packing.has_value(); });
     if (ladder.empty()) throw MachineError("this build of convscope has no CUDA kernels");
     Step step{.name = plan.graph->tensors[node.output].name,
               .problem = problem,

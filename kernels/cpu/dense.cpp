@@ -116,7 +116,7 @@ Ladder simple_rungs(const DenseProblem& dense) {
          .summary = "Each output along its own row of weights, one product at a time.",
          .run = for_each_output(dense, [n](const float* x, const float* w,
                                            int out) { return sum_in_turn(x, w + out * n, n, 1); }),
-         .pack_weights = rows_by_output(dense)},
+         .packing = Packing(RowsByOutput{dense.inputs, dense.outputs})},
         {.name = "transposed",
          .summary = "The same over the transposed matrix: good on a GPU, but here each weight is "
                     "in another cache line.",
@@ -127,7 +127,7 @@ Ladder simple_rungs(const DenseProblem& dense) {
          .summary = "The lanes of a vector share each row, and are added up at its end.",
          .run = for_each_output(dense, [n](const float* x, const float* w,
                                            int out) { return sum_in_lanes(x, w + out * n, n); }),
-         .pack_weights = rows_by_output(dense)}};
+         .packing = Packing(RowsByOutput{dense.inputs, dense.outputs})}};
 }
 
 }  // namespace

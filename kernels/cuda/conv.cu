@@ -102,16 +102,20 @@ void convolve_tiny(const ConvProblem& conv, const Buffers& buffers) {
 }
 
 /// [output][depth] to [group][depth][output of the group].
-std::vector<float> outputs_last(const ConvProblem& conv, const float* weights) {
-    const int depth = conv.depth();
-    const int outputs = conv.group_outputs();
-    std::vector<float> packed(static_cast<std::size_t>(conv.out_channels) * depth);
-    for (int channel = 0; channel < conv.out_channels; ++channel) {
-        float* column = &packed[channel / outputs * depth * outputs + channel % outputs];
-        for (int k = 0; k < depth; ++k) column[k * outputs] = weights[channel * depth + k];
+struct OutputsLast {
+    int groups;
+    int outputs;  ///< Of a group.
+    int depth;
+
+    std::vector<float> operator()(const float* weights) const {
+        std::vector<float> packed(std::size_t{1} * groups * outputs * depth);
+        for (int channel = 0; channel < groups * outputs; ++channel) {
+            float* column = &packed[channel / outputs * depth * outputs + channel % outputs];
+            for (int k = 0; k < depth; ++k) column[k * outputs] = weights[channel * depth + k];
+        }
+        return packed;
     }
-    return packed;
-}
+};
 
 }  // namespace
 
@@ -121,18 +125,18 @@ Ladder ladder(const ConvProblem& conv) {
                   .run = with_threads(conv.output_count(), convolve_naive, conv)}};
     if (!suits_implicit_gemm(conv)) return rungs;
 
-    const auto pack = [conv](const float* weights) { return outputs_last(conv, weights); };
+    const Packing packing(OutputsLast{conv.groups, conv.group_outputs(), conv.depth()});
     rungs.push_back({.name = "implicit GEMM",
                      .summary = "Multiplies 64x64 tiles, gathered into shared memory.",
                      .run = [conv](const Buffers& buffers) { implicit_gemm(conv, 1, buffers); },
-                     .pack_weights = pack});
+                     .packing = packing});
     if (const int parts = parts_to_fill_gpu(conv); parts > 1) {
         rungs.push_back(
             {.name = "split-K GEMM",
              .summary = "Multiplies 64x64 tiles, with each sum shared out to fill the GPU.",
              .run = [=](const Buffers& buffers) { implicit_gemm(conv, parts, buffers); },
              .workspace_floats = parts * conv.output_count(),
-             .pack_weights = pack});
+             .packing = packing});
     }
     if (is_tiny(conv)) {
         rungs.push_back(only("shared sums",

@@ -137,16 +137,21 @@ __global__ void __launch_bounds__(kBlock) skip_zeros(DenseProblem dense, Buffers
     }
 }
 
-std::vector<float> as_halves(const DenseProblem& dense, const float* weights) {
-    const std::size_t width = row_floats(dense, true);
-    std::vector<float> packed(width * dense.inputs);
-    for (int in = 0; in < dense.inputs; ++in) {
-        std::transform(weights + in * dense.outputs, weights + (in + 1) * dense.outputs,
-                       reinterpret_cast<__half*>(&packed[in * width]),
-                       [](float w) { return __half(w); });
+struct RowsOfHalves {
+    int inputs;
+    int outputs;
+    int width;  ///< Of a row, in floats.
+
+    std::vector<float> operator()(const float* weights) const {
+        std::vector<float> packed(std::size_t{1} * width * inputs);
+        for (int in = 0; in < inputs; ++in) {
+            std::transform(weights + in * outputs, weights + (in + 1) * outputs,
+                           reinterpret_cast<__half*>(&packed[std::size_t{1} * in * width]),
+                           [](float w) { return __half(w); });
+        }
+        return packed;
     }
-    return packed;
-}
+};
 
 template <int kEach>
 Variant skipping(std::string_view name, std::string_view summary, const DenseProblem& dense) {
@@ -158,7 +163,8 @@ Variant skipping(std::string_view name, std::string_view summary, const DensePro
     };
     Variant variant{name, summary, run, slices * dense.output_count()};
     if (kEach == 8) {
-        variant.pack_weights = [dense](const float* weights) { return as_halves(dense, weights); };
+        variant.packing =
+            Packing(RowsOfHalves{dense.inputs, dense.outputs, row_floats(dense, true)});
         variant.precision = Precision::Half;
     }
     return variant;
@@ -174,7 +180,7 @@ Variant reduction(const DenseProblem& dense) {
                 launch(block_per_output, dense.output_count(), threads, buffers.stream, dense,
                        buffers);
             },
-        .pack_weights = rows_by_output(dense)};
+        .packing = Packing(RowsByOutput{dense.inputs, dense.outputs})};
 }
 
 void add_batched_rungs(const DenseProblem& dense, Ladder& rungs) {
@@ -196,7 +202,7 @@ Ladder ladder(const DenseProblem& dense) {
     Ladder rungs{{.name = "by output",
                   .summary = "One thread for each output, along its own row of weights.",
                   .run = with_threads(dense.output_count(), thread_per_output<false>, dense),
-                  .pack_weights = rows_by_output(dense)},
+                  .packing = Packing(RowsByOutput{dense.inputs, dense.outputs})},
                  {.name = "transposed",
                   .summary = "The same over the transposed matrix, so that neighbouring threads "
                              "read neighbouring weights.",

@@ -67,28 +67,43 @@ int extent_of(const Axis& axis) {
     return axis.source(axis.output - 1, axis.kernel - 1) + axis.pad + 1;
 }
 
-template <class Value>
-void arrange(const ConvProblem& conv, const float* weights, bool is_transposed, Value* staged) {
-    const Staging staging(conv);
-    const std::size_t row = std::size_t{1} * staging.steps * Staging::kStep * staging.chunk_values;
-    // A few rows at a time, so that transposed weights are read in whole cache lines.
-    constexpr int kRowsAtOnce = 16;
-    for (int first = 0; first < conv.out_channels; first += kRowsAtOnce) {
-        for (int k = 0; k < conv.depth(); ++k) {
-            const int channel = k / conv.taps();
-            const int ky = k % conv.taps() / conv.x.kernel;
-            const int kx = k % conv.x.kernel;
-            const int place =
-                staging.pairs_pixels
-                    ? (ky * staging.taps_across * 2 + kx) * kPairedChannels + channel
-                    : k % conv.taps() * staging.pixel_chunks * staging.chunk_values + channel;
-            for (int out = first; out < std::min(first + kRowsAtOnce, conv.out_channels); ++out) {
-                staged[out * row + place] = Value(
-                    weights[is_transposed ? k * conv.out_channels + out : out * conv.depth() + k]);
+struct StagedWeights {
+    int outputs;
+    int channels;
+    int height;  ///< Of a filter.
+    int width;
+    int output_step;  ///< In the stored weights.
+    int term_step;
+    int chunk_values;
+    int row_chunks;  ///< For one output.
+    int x_step;      ///< In staged values, from one tap to the next.
+    int y_step;
+
+    template <class Value>
+    void arrange(const float* weights, Value* staged) const {
+        const std::size_t row = std::size_t{1} * row_chunks * chunk_values;
+        const int taps = height * width;
+        // A few rows at a time, so that transposed weights are read in whole cache lines.
+        constexpr int kRowsAtOnce = 16;
+        for (int first = 0; first < outputs; first += kRowsAtOnce) {
+            for (int k = 0; k < channels * taps; ++k) {
+                const int place = k % taps / width * y_step + k % width * x_step + k / taps;
+                for (int out = first; out < std::min(first + kRowsAtOnce, outputs); ++out)
+                    staged[out * row + place] = Value(weights[out * output_step + k * term_step]);
             }
         }
     }
-}
+
+    std::vector<float> operator()(const float* weights) const {
+        std::vector<float> staged(std::size_t{4} * outputs * row_chunks);
+        if (chunk_values == 8) {
+            arrange(weights, reinterpret_cast<__half*>(staged.data()));
+        } else {
+            arrange(weights, staged.data());
+        }
+        return staged;
+    }
+};
 
 }  // namespace
 
@@ -105,16 +120,19 @@ Staging::Staging(const ConvProblem& conv)
       steps(divide_up(depth, kStep)),
       input_chunks(std::int64_t{conv.batch} * height * width * pixel_chunks) {}
 
-std::vector<float> stage_weights(const ConvProblem& conv, const float* weights,
-                                 bool is_transposed) {
-    std::vector<float> staged(std::size_t{4} * conv.out_channels * Staging(conv).steps *
-                              Staging::kStep);
-    if (conv.precision == Precision::Half) {
-        arrange(conv, weights, is_transposed, reinterpret_cast<__half*>(staged.data()));
-    } else {
-        arrange(conv, weights, is_transposed, staged.data());
-    }
-    return staged;
+Packing staged_weights(const ConvProblem& conv, bool is_transposed) {
+    const Staging staging(conv);
+    const int pixel_values = staging.pixel_chunks * staging.chunk_values;
+    return Packing(StagedWeights{.outputs = conv.out_channels,
+                                 .channels = conv.in_channels,
+                                 .height = conv.y.kernel,
+                                 .width = conv.x.kernel,
+                                 .output_step = is_transposed ? 1 : conv.depth(),
+                                 .term_step = is_transposed ? conv.out_channels : 1,
+                                 .chunk_values = staging.chunk_values,
+                                 .row_chunks = staging.steps * Staging::kStep,
+                                 .x_step = staging.pairs_pixels ? kPairedChannels : pixel_values,
+                                 .y_step = staging.taps_across * pixel_values});
 }
 
 void stage_input(const ConvProblem& conv, const Buffers& buffers) {

@@ -2,7 +2,7 @@
 // chunks and never tests for an edge: the input gets its padding, and its channels last.
 #pragma once
 
-#include <vector>
+#include <cstdint>
 
 #include "kernels/variant.hpp"
 
@@ -26,9 +26,9 @@ struct Staging {
     std::int64_t input_chunks;
 };
 
-/// [output][steps * kStep] chunks. `weights` are [output][depth], or the reverse if
+/// [output][steps * kStep] chunks. The weights are [output][depth], or the reverse if
 /// `is_transposed`.
-std::vector<float> stage_weights(const ConvProblem& conv, const float* weights, bool is_transposed);
+Packing staged_weights(const ConvProblem& conv, bool is_transposed);
 
 /// [image][height][width][pixel_chunks] chunks, at the start of the workspace.
 void stage_input(const ConvProblem& conv, const Buffers& buffers);

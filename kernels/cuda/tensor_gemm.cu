@@ -387,8 +387,7 @@ Variant rung(std::string_view name, std::string_view summary, const ConvProblem&
             .run = run,
             .workspace_floats =
                 4 * staging.input_chunks + (parts > 1 ? parts * conv.output_count() : 0),
-            .pack_weights =
-                [=](const float* weights) { return stage_weights(conv, weights, is_dense); },
+            .packing = staged_weights(conv, is_dense),
             .precision = conv.precision,
             .uses_tensor_cores = true};
 }

@@ -105,7 +105,7 @@ Operands random_operands(const Problem& problem) {
 enum class Rectify : std::uint8_t { No, Beside, InPlace };
 
 GuardedBuffer weights_for(Device device, const Variant& variant, const Operands& operands) {
-    if (variant.pack_weights) return {device, variant.pack_weights(operands.weights.data())};
+    if (variant.packing) return {device, (*variant.packing)(operands.weights.data())};
     return {device, operands.weights};
 }
 
