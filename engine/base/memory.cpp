@@ -1,8 +1,8 @@
 #include "engine/base/memory.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
-#include <fstream>
 #include <limits>
 #include <new>
 #include <utility>
@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include "engine/base/control_group.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 
@@ -17,25 +18,17 @@ namespace convscope {
 namespace {
 
 constexpr std::int64_t kMegabyte = 1'000'000;
-// Asking the system takes a tenth of a millisecond.
-constexpr std::size_t kSmallestChecked = 32 * kMegabyte;
+// Asking the system takes a tenth of a millisecond, so small blocks are added up first.
+constexpr std::size_t kBytesBetweenChecks = 16 * kMegabyte;
 
-/// The number after `key` in a file of words; with no key, its first word.
-std::optional<std::int64_t> number_in(const std::string& file, std::string_view key = {}) {
-    std::ifstream stream(file);
-    std::string word;
-    while (!key.empty() && stream >> word && word != key) {
-    }
-    return stream >> word ? parse_integer(word) : std::nullopt;
-}
+}  // namespace
 
-std::int64_t free_bytes() {
+std::int64_t free_host_bytes() {
+    static const ControlGroups groups;
     std::int64_t least = std::numeric_limits<std::int64_t>::max();
     if (const auto kilobytes = number_in("/proc/meminfo", "MemAvailable:"))
         least = 1024 * (*kilobytes + number_in("/proc/meminfo", "SwapFree:").value_or(0));
-    if (const auto limit = number_in("/sys/fs/cgroup/memory.max"))
-        least =
-            std::min(least, *limit - number_in("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
+    least = std::min(least, groups.free_bytes().value_or(least));
     const char* chosen = std::getenv("CONVSCOPE_MEMORY_MB");
     if (const auto megabytes = parse_integer(chosen ? chosen : "")) {
         const std::int64_t held = 1024 * number_in("/proc/self/status", "VmRSS:").value_or(0);
@@ -45,14 +38,14 @@ std::int64_t free_bytes() {
     return std::max<std::int64_t>(least, 0);
 }
 
-}  // namespace
-
 void require_memory(std::size_t bytes) {
-    if (bytes < kSmallestChecked) return;
-    if (const std::int64_t free = free_bytes(); std::cmp_greater(bytes, free)) {
+    static std::atomic<std::size_t> unchecked = 0;
+    if (bytes < kBytesBetweenChecks && (unchecked += bytes) < kBytesBetweenChecks) return;
+    unchecked = 0;
+    if (const std::int64_t free = free_host_bytes(); std::cmp_greater(bytes, free)) {
         throw MachineError(
             fmt::format("there is not enough memory: {} MB more are needed, and {} are free",
-                        bytes / kMegabyte, free / kMegabyte));
+                        (bytes - 1) / kMegabyte + 1, free / kMegabyte));
     }
 }
 

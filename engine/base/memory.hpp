@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace convscope {
 
-/// Throws a MachineError unless that much is free, in the machine, its control group and
-/// $CONVSCOPE_MEMORY_MB. Linux would grant it anyway, and kill the program when it is touched.
+/// The least of what the machine, the control groups and $CONVSCOPE_MEMORY_MB leave.
+std::int64_t free_host_bytes();
+
+/// Throws a MachineError unless that much is free. Linux would grant it anyway, and kill the
+/// program when it is touched.
 void require_memory(std::size_t bytes);
 
 /// Memory aligned for vector loads, on huge pages if it is large. Release it with std::free.
