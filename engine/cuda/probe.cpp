@@ -38,4 +38,11 @@ CudaStatus probe_cuda() try {
     return {.obstacle = error.what()};
 }
 
+std::int64_t free_gpu_bytes() {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    kernels::cuda::check(cudaMemGetInfo(&free, &total), "querying the GPU");
+    return static_cast<std::int64_t>(free);
+}
+
 }  // namespace convscope

@@ -9,6 +9,10 @@ CudaStatus probe_cuda() {
     return {.obstacle = "this convscope was built without CUDA"};
 }
 
+std::int64_t free_gpu_bytes() {
+    return 0;
+}
+
 std::unique_ptr<Backend> make_cuda_backend(const Plan& /*plan*/) {
     throw MachineError(cuda_status().obstacle);
 }

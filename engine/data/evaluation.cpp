@@ -7,6 +7,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/model/predictions.hpp"
+#include "engine/run/batching.hpp"
 #include "engine/run/runner.hpp"
 
 namespace convscope {
@@ -21,11 +22,13 @@ Accuracy evaluate(const Model& model, kernels::Device device, const Dataset& dat
                   const std::function<void(int)>& progress, const LeftOut& left_out,
                   kernels::Precision precision) {
     const auto items = static_cast<int>(dataset.labels.size());
-    const int batch = batch_within(*model.graph, kBatchFloats, std::min(items, kLargestBatch));
     const std::size_t values = model.output_count();
-    Runner runner(
-        make_plan(model.graph, device,
-                  {.batch = batch, .keep = std::vector{model.output()}, .precision = precision}));
+    Runner runner(make_fitting_plan(model.graph, device,
+                                    {.batch = std::min(items, kLargestBatch),
+                                     .keep = std::vector{model.output()},
+                                     .precision = precision},
+                                    kBatchFloats));
+    const int batch = runner.plan().batch;
     Floats inputs(batch * model.input().count(), 0.0F);
 
     Accuracy accuracy;

@@ -1,6 +1,7 @@
 #include "engine/evolve/challenge.hpp"
 
 #include "engine/explain/workbench.hpp"
+#include "engine/run/batching.hpp"
 #include "engine/train/examples.hpp"
 
 namespace convscope {
@@ -71,7 +72,7 @@ Challenge make_challenge(Task task, Device device, const Path& digits) {
     const Model lenet = load_model("lenet5");
     const Course course = load_course(digits, lenet);
     const TensorId features = lenet.find_layer("relu4");
-    Workbench bench(make_plan(lenet.graph, device, {.batch = 250, .keep = {{features}}}));
+    Workbench bench(make_fitting_plan(lenet.graph, device, {.batch = 250, .keep = {{features}}}));
     return {
         task, network_for(task),
         binarised(bench, features, course.training, std::min(course.training.count(), kMostDigits)),

@@ -5,10 +5,12 @@
 
 #include "engine/explain/methods.hpp"
 #include "engine/model/predictions.hpp"
+#include "engine/run/batching.hpp"
 
 namespace convscope {
 namespace {
 
+// However much memory there is, a slice must stay short.
 constexpr std::int64_t kGpuBatchFloats = 600 << 20;
 constexpr std::int64_t kHostBatchFloats = 18 << 20;
 
@@ -42,9 +44,11 @@ void Lab::ablate(const std::vector<Ablation>& ablations) {
 }
 
 Workbench& Lab::with_input(const Floats& input) {
-    if (!single_)
-        single_ =
-            std::make_unique<Workbench>(make_plan(model_.graph, device_, {.with_backward = true}));
+    if (!single_) {
+        Plan plan = make_plan(model_.graph, device_, {.with_backward = true});
+        if (plan.arena_floats > spare_floats(device_)) batched_.reset();
+        single_ = std::make_unique<Workbench>(std::move(plan));
+    }
     if (input.size() != single_input_.size() ||
         std::memcmp(input.data(), single_input_.data(), input.size() * sizeof(float)) != 0) {
         forget_pass();  // In case the pass fails.
@@ -57,11 +61,16 @@ Workbench& Lab::with_input(const Floats& input) {
 
 Workbench& Lab::for_batches(int largest, PlanOptions options) {
     const std::int64_t budget = device_ == Device::Cuda ? kGpuBatchFloats : kHostBatchFloats;
-    options.batch = batch_within(graph(), options.with_backward ? budget / 2 : budget, largest);
+    options.batch = largest;
     if (!ablations_.empty()) options.keep.reset();
     if (!batched_ || options != batched_options_) {
         batched_.reset();
-        batched_ = std::make_unique<Workbench>(make_plan(model_.graph, device_, options));
+        if (single_ && single_->plan().arena_floats > spare_floats(device_)) {
+            single_.reset();
+            forget_pass();
+        }
+        batched_ = std::make_unique<Workbench>(make_fitting_plan(
+            model_.graph, device_, options, options.with_backward ? budget / 2 : budget));
         batched_options_ = options;
     }
     batched_->ablate(ablations_);

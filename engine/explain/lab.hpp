@@ -26,8 +26,8 @@ public:
     Workbench& with_input(const Floats& input);
     void forget_pass() { single_input_.clear(); }
 
-    /// The last one asked for is kept. The batch is `largest`, or fewer if the tensors are large,
-    /// or if the device is the CPU, where a slice must stay short.
+    /// The last one asked for is kept. The batch is `largest`, or fewer if the tensors are large or
+    /// memory is short. Where it is very short, this and with_input drop each other's workbench.
     Workbench& for_batches(int largest, PlanOptions options);
 
     /// The class that is predicted, or that wins the most pixels, in the pass that with_input last

@@ -210,10 +210,4 @@ Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOpti
     return plan;
 }
 
-int batch_within(const Graph& graph, std::int64_t floats, int largest) {
-    std::int64_t each = 1;
-    for (const TensorInfo& tensor : graph.tensors) each += tensor.count();
-    return static_cast<int>(std::clamp<std::int64_t>(floats / each, 1, largest));
-}
-
 }  // namespace convscope

@@ -105,9 +105,6 @@ struct Plan {
     std::vector<std::int64_t> operand_offsets(const Node& node) const;
 };
 
-/// The batch, from 1 to `largest`, whose tensors take no more than about `floats`.
-int batch_within(const Graph& graph, std::int64_t floats, int largest);
-
 Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOptions& options = {});
 
 }  // namespace convscope
