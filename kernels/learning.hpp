@@ -1,4 +1,4 @@
-// What training adds to the forward and backward passes. The three small kernels go to run_each.
+// What training adds to the forward and backward passes. The small kernels go to run_each.
 #pragma once
 
 #include "kernels/elementwise.hpp"
@@ -100,6 +100,22 @@ struct UpdateRule {
     float second_filled = 1;
 };
 
+/// Adds each value's parts to its total, in order.
+struct AddParts {
+    int values;
+    int parts;
+    bool starts;  ///< From zero.
+    const float* partials;
+    float* totals;
+
+    CONVSCOPE_SCALAR int count() const { return values; }
+    CONVSCOPE_SCALAR void operator()(int i) const {
+        float sum = starts ? 0 : totals[i];
+        for (std::int64_t part = 0; part < parts; ++part) sum += partials[part * values + i];
+        totals[i] = sum;
+    }
+};
+
 /// Adds up each weight's partial gradients in a fixed order, and takes one step. The weights may be
 /// `copies` copies of one set of `distinct` values, which then share their gradients.
 struct UpdateWeights {
@@ -118,8 +134,11 @@ struct UpdateWeights {
     CONVSCOPE_SCALAR void operator()(int i) const {
         float g = 0;
         for (int copy = 0; copy < copies; ++copy) {
-            for (int part = 0; part < parts; ++part)
-                g += partials[part * part_stride + copy * distinct + i];
+            // As AddParts would, so that the result is the same with or without it.
+            float sum = 0;
+            for (std::int64_t part = 0; part < parts; ++part)
+                sum += partials[part * part_stride + copy * distinct + i];
+            g += sum;
         }
         float step = 0;
         if (rule.optimiser == Optimiser::Sgd) {

@@ -16,6 +16,9 @@ namespace convscope::kernels {
 
 enum class Device : std::uint8_t { Reference, Cpu, Cuda };
 
+/// Asked now and then, from any thread, whether long work should stop. May be empty.
+using Interrupt = std::function<bool()>;
+
 /// Where a kernel reads and writes. All pointers are on the kernel's device, aligned to 16 bytes.
 struct Buffers {
     const float* input = nullptr;
@@ -34,6 +37,10 @@ struct Buffers {
     /// Binary, Concat and Product only: the forward pass's operands. The list is on the host.
     const float* const* operands = nullptr;
     int operand = 0;  ///< The one whose gradient a backward kernel finds.
+    /// The host's slow kernels ask it, and may then leave their output unfinished.
+    const Interrupt* interrupt = nullptr;
+
+    bool is_interrupted() const { return interrupt != nullptr && (*interrupt)(); }
 };
 
 /// One way to compute one problem.

@@ -5,6 +5,10 @@
 namespace convscope::app {
 
 void Errand::start(std::function<Outcome()> slice) {
+    start([slice = std::move(slice)](const kernels::Interrupt& /*is_dropped*/) { return slice(); });
+}
+
+void Errand::start(std::function<Outcome(const kernels::Interrupt&)> slice) {
     drop();
     is_dropped_ = std::make_shared<std::atomic<bool>>(false);
     session_.in_slices(
@@ -12,7 +16,7 @@ void Errand::start(std::function<Outcome()> slice) {
             if (*is_dropped) return false;
             Outcome outcome;
             try {
-                outcome = slice();
+                outcome = slice([&] { return is_dropped->load(); });
             } catch (const std::exception& error) {
                 session.pass_on_gpu_fault();
                 outcome.reply = [this, cause = error_line(error)] { trouble_ = cause; };

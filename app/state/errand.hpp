@@ -22,6 +22,8 @@ public:
     /// Drops the job before. `slice` may outlive this object; only its replies may touch the
     /// window.
     void start(std::function<Outcome()> slice);
+    /// The same for a slice that may be long, and asks whether it has been dropped.
+    void start(std::function<Outcome(const kernels::Interrupt& is_dropped)> slice);
     void drop();
 
     bool is_running() const { return is_dropped_ != nullptr; }

@@ -40,9 +40,10 @@ void EvolutionRun::begin() {
     mean_curve_.clear();
 }
 
-std::function<Session::Reply()> EvolutionRun::work_for(Portion portion) {
+PacedRun::Work EvolutionRun::work_for(Portion portion) {
     using Clock = std::chrono::steady_clock;
-    return [this, portion, bench = bench_, now = options]() -> Session::Reply {
+    return [this, portion, bench = bench_,
+            now = options](const auto& /*is_dropped*/) -> Session::Reply {
         if (!bench->evolution) {
             bench->challenge = std::make_shared<Challenge>(
                 make_challenge(bench->task, bench->device, kSampleDigits));

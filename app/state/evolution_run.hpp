@@ -39,7 +39,7 @@ private:
     struct Bench;
 
     void begin() override;
-    std::function<Session::Reply()> work_for(Portion portion) override;
+    Work work_for(Portion portion) override;
 
     Task task_ = Task::Xor;
     std::optional<Individual> ancestor_;

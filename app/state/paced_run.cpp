@@ -21,7 +21,9 @@ void PacedRun::start() {
 }
 
 void PacedRun::pause() {
-    if (std::exchange(is_running_, false) && trouble().empty()) ask(0);
+    if (!std::exchange(is_running_, false) || !trouble().empty()) return;
+    pause_.request_stop();
+    ask(0);
 }
 
 void PacedRun::step() {
@@ -49,8 +51,13 @@ void PacedRun::ask(int steps) {
         steps_owed_ = steps_owed_.value_or(0) + steps;
         return;
     }
-    errand_.start([this, work = work_for({.steps = steps, .is_last = !is_running_})] {
-        return Errand::Outcome{[this, reply = work()] {
+    pause_ = {};
+    const Work work =
+        work_for({.steps = steps, .is_last = !is_running_, .pause = pause_.get_token()});
+    errand_.start([this, work](const kernels::Interrupt& is_dropped) -> Errand::Outcome {
+        const Session::Reply reply = work(is_dropped);
+        if (!reply) return {nullptr, true};
+        return {[this, reply] {
             reply();
             go_on();
         }};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stop_token>
+
 #include "app/state/errand.hpp"
 
 namespace convscope::app {
@@ -33,8 +35,11 @@ protected:
     struct Portion {
         int steps = 0;
         std::chrono::milliseconds time{50};
-        bool is_last = false;  ///< The run pauses after it.
+        bool is_last = false;   ///< The run pauses after it.
+        std::stop_token pause;  ///< Once it is asked for, a step that is under way may be left.
     };
+    /// Called on the worker's thread until it gives a reply, which is called on the window's.
+    using Work = std::function<Session::Reply(const kernels::Interrupt& is_dropped)>;
 
     void halt();
     Session& session() const { return session_; }
@@ -42,14 +47,14 @@ protected:
 private:
     /// Forgets the run, and makes ready for a new one.
     virtual void begin() = 0;
-    /// The result is called on the worker's thread, and its reply on the window's.
-    virtual std::function<Session::Reply()> work_for(Portion portion) = 0;
+    virtual Work work_for(Portion portion) = 0;
 
     void ask(int steps);
     void go_on();
 
     Session& session_;
     Errand errand_{session_};
+    std::stop_source pause_;
     bool is_running_ = false;
     std::optional<int> steps_owed_;
     int turn_ = 0;  ///< Lets a timer see that it has been overtaken.

@@ -59,17 +59,21 @@ void Profiler::start_ladder(const Scene& scene, int step) {
         std::optional<Trial> trial;
         int done = 0;
     };
-    ladder_.start([this, step, snapshot = scene.snapshot,
-                   progress = std::make_shared<Progress>()]() -> Errand::Outcome {
+    ladder_.start([this, &session = session_, step, snapshot = scene.snapshot,
+                   progress = std::make_shared<Progress>()](
+                      const kernels::Interrupt& is_dropped) -> Errand::Outcome {
         if (!progress->trial) {
             progress->trial.emplace(snapshot, step);
             return {
                 [this, measured = &ceilings_of(snapshot->plan().device)] { ceilings_ = measured; },
                 true};
         }
-        const Rung rung = progress->trial->run(progress->done++);
-        return {[this, rung] { rungs_.push_back(rung); },
-                progress->done < progress->trial->rung_count()};
+        // A rung that gives way to a request begins again after it.
+        const std::optional<Rung> rung = progress->trial->run(
+            progress->done, [&] { return is_dropped() || session.is_holding_up(); });
+        if (!rung) return {nullptr, true};
+        return {[this, rung] { rungs_.push_back(*rung); },
+                ++progress->done < progress->trial->rung_count()};
     });
 }
 

@@ -95,6 +95,8 @@ public:
 
     /// Calls `slice` on the worker, between its other work, for as long as it returns true.
     void in_slices(std::function<bool()> slice) { worker_.repeat(std::move(slice)); }
+    /// From a slice: whether it holds up a request.
+    bool is_holding_up() const { return worker_.has_request(); }
 
     using Reply = Mailbox::Reply;
     /// From the worker: has `poll` run `reply` on the window's thread.

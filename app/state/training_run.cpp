@@ -29,9 +29,20 @@ LayerParameters changes_since(const Graph& start, const Graph& now, LayerParamet
     return layers;
 }
 
-TrainingReport report_of(Trainer& trainer, const Graph& start, bool is_thorough) {
+std::vector<Marks> take_steps(Trainer& trainer, int most, const kernels::Interrupt& is_due) {
+    std::vector<Marks> batches;
+    do {
+        const int left = most - static_cast<int>(batches.size());
+        const std::vector<Marks> more =
+            trainer.advance(std::min(left, kStepsBetweenClocks), is_due);
+        batches.insert(batches.end(), more.begin(), more.end());
+    } while (std::ssize(batches) < most && !is_due());
+    return batches;
+}
+
+TrainingReport report_of(Trainer& trainer, const Graph& start, int most_tested) {
     const Examples& test = trainer.course().test;
-    const Exam exam = trainer.examine(is_thorough ? test.count() : kTestedWhileRunning);
+    const Exam exam = trainer.examine(most_tested);
     Model model = trainer.model();
     model.card.accuracy = accuracy_phrase(exam.marks.accuracy, exam.verdicts.size());
     TrainingReport report{trainer.steps_done(), trainer.steps_per_epoch(),
@@ -82,13 +93,16 @@ void TrainingRun::begin() {
     on_training_ = on_test_ = {};
 }
 
-std::function<Session::Reply()> TrainingRun::work_for(Portion portion) {
+PacedRun::Work TrainingRun::work_for(Portion portion) {
     if (portion.steps > 0 || !report_) is_aside_ = false;
-    return [this, portion, bench = bench_, rate = options.first_rate()]() -> Session::Reply {
+    return [this, portion, bench = bench_, rate = options.first_rate(),
+            batches = std::make_shared<std::vector<Marks>>()](
+               const kernels::Interrupt& is_dropped) -> Session::Reply {
         const Model& model = bench->loaded->model;
         if (!bench->trainer) {
             if (const auto obstacle = training_obstacle(model)) throw InputError(*obstacle);
-            const auto course = std::make_shared<Course>(load_course(bench->data, model));
+            const auto course =
+                std::make_shared<Course>(load_course(bench->data, model, std::nullopt, is_dropped));
             bench->trainer.emplace(model, bench->device, course, bench->options);
             if (!course->left_out.empty()) {
                 const Notice notice{fmt::format("Pictures left out: {}. {}",
@@ -100,16 +114,20 @@ std::function<Session::Reply()> TrainingRun::work_for(Portion portion) {
         }
         Trainer& trainer = bench->trainer.value();
         trainer.set_rate(rate);
-        std::vector<Marks> batches;
-        const Clock::time_point end = Clock::now() + portion.time;
-        for (int left = portion.steps; left > 0 && Clock::now() < end;) {
-            const std::vector<Marks> more = trainer.advance(std::min(left, kStepsBetweenClocks));
-            batches.insert(batches.end(), more.begin(), more.end());
-            left -= static_cast<int>(more.size());
+        const kernels::Interrupt is_due = [end = Clock::now() + portion.time] {
+            return Clock::now() >= end;
+        };
+        // A slow step or test takes many slices, so that the window is served between them.
+        if (portion.steps > 0 && batches->empty()) {
+            *batches = take_steps(trainer, portion.steps, is_due);
+            if (batches->empty() && portion.pause.stop_requested()) return [] {};
+            return nullptr;
         }
+        const int most = portion.is_last ? trainer.course().test.count() : kTestedWhileRunning;
+        if (!trainer.judge_test(most, is_due)) return nullptr;
         return [this, batches,
                 report = std::make_shared<const TrainingReport>(
-                    report_of(trainer, *bench->start, portion.is_last))] { take(report, batches); };
+                    report_of(trainer, *bench->start, most))] { take(report, *batches); };
     };
 }
 

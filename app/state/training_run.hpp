@@ -63,7 +63,7 @@ private:
     struct Bench;
 
     void begin() override;
-    std::function<Session::Reply()> work_for(Portion portion) override;
+    Work work_for(Portion portion) override;
     void take(const std::shared_ptr<const TrainingReport>& report, std::span<const Marks> batches);
 
     std::shared_ptr<Bench> bench_;

@@ -31,6 +31,12 @@ std::shared_ptr<void> DeviceQueue::allocate_bytes(std::size_t bytes) const {
     return memory;
 }
 
+void DeviceQueue::finish() const {
+#if CONVSCOPE_WITH_CUDA
+    if (stream_) kernels::cuda::check(cudaStreamSynchronize(stream()), "waiting for the GPU");
+#endif
+}
+
 void DeviceQueue::copy_bytes(void* to, const void* from, std::size_t bytes) const {
     if (bytes == 0) return;
 #if CONVSCOPE_WITH_CUDA

@@ -50,6 +50,9 @@ public:
         kernels::run_each(device_, work, stream());
     }
 
+    /// Waits for all the work.
+    void finish() const;
+
 private:
     std::shared_ptr<void> allocate_bytes(std::size_t bytes) const;
     void copy_bytes(void* to, const void* from, std::size_t bytes) const;

@@ -1,6 +1,7 @@
 // One step of a pass, run again by each of its kernel's variants.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "engine/run/snapshot.hpp"
@@ -23,11 +24,13 @@ public:
     Trial(std::shared_ptr<const Snapshot> snapshot, int step);
 
     int rung_count() const { return static_cast<int>(ladder_.size()); }
-    Rung run(int rung);
+    /// Gives nothing if it is interrupted. Once `interrupt` has said so, it must keep saying so.
+    std::optional<Rung> run(int rung, const kernels::Interrupt& interrupt);
 
 private:
     /// Returns the step's last tensor.
-    Tensor run_alone(Device device, const kernels::Variant& variant, Rung* timed) const;
+    Tensor run_alone(Device device, const kernels::Variant& variant,
+                     const kernels::Interrupt& interrupt, Rung* timed) const;
 
     std::shared_ptr<const Snapshot> snapshot_;
     const Step& step_;

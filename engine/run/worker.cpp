@@ -20,6 +20,7 @@ void Worker::request(Task task) {
     {
         const std::scoped_lock lock(mutex_);
         request_ = std::move(task);
+        has_request_ = true;
     }
     has_work_.notify_one();
 }
@@ -43,6 +44,7 @@ void Worker::serve() {
         std::unique_lock lock(mutex_);
         has_work_.wait(lock, [this] { return request_ || !jobs_.empty() || is_closing_; });
         Task task = std::exchange(request_, nullptr);
+        has_request_ = false;
         if (!task) {
             if (jobs_.empty()) return;
             task = std::move(jobs_.front());

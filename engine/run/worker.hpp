@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -21,6 +22,8 @@ public:
 
     /// The interactive lane: runs before any job, and replaces a request that has not yet begun.
     void request(Task task);
+    /// For a job that can give way: whether a request waits.
+    bool has_request() const { return has_request_; }
 
     /// The background lane: jobs run in order, and none is dropped. Long work is queued as short
     /// jobs, between which requests get their turn.
@@ -35,6 +38,7 @@ private:
     std::mutex mutex_;
     std::condition_variable has_work_;
     Task request_;
+    std::atomic<bool> has_request_ = false;
     std::deque<Task> jobs_;
     bool is_closing_ = false;
     std::thread thread_;

@@ -13,7 +13,12 @@ namespace {
 
 constexpr int kKeptBackEvery = 5;
 
-Examples load_examples(const Dataset& dataset, const Model& model, Course& course) {
+Examples load_examples(Dataset dataset, const Model& model, Course& course,
+                       const kernels::Interrupt& interrupt) {
+    dataset.load = [&interrupt, load = std::move(dataset.load)](int item) {
+        if (interrupt && interrupt()) throw InputError("the examples were not all read");
+        return load(item);
+    };
     std::vector<int> items(dataset.labels.size());
     std::iota(items.begin(), items.end(), 0);
     const std::int64_t values = model.input().count();
@@ -38,6 +43,7 @@ Examples keep_back(Examples& all) {
     for (const int label : all.labels) ++totals[label];
     std::map<int, int> seen;
     Examples test{all.shape};
+    test.values.reserve((all.count() / kKeptBackEvery + totals.size()) * values);
     int kept = 0;
     for (int item = 0; item < all.count(); ++item) {
         const int label = all.labels[item];
@@ -62,16 +68,17 @@ Tensor Examples::item(int index) const {
     return {shape, {first, first + element_count(shape)}};
 }
 
-Course load_course(const Path& data, const Model& model, std::optional<FolderOrder> order) {
+Course load_course(const Path& data, const Model& model, std::optional<FolderOrder> order,
+                   const kernels::Interrupt& interrupt) {
     std::error_code ignored;
     const bool means_samples = data == kSampleDigits && !std::filesystem::exists(data, ignored);
     const Path path = means_samples ? assets_folder() / "digits" : data;
     const auto training = is_folder(path) ? find_idx(path, "train-", "images") : std::nullopt;
     const Dataset all = open_dataset(training.value_or(path), model, order);
     Course course{.framing = all.framing, .class_names = all.class_names};
-    course.training = load_examples(all, model, course);
+    course.training = load_examples(all, model, course, interrupt);
     if (const auto test = training ? find_idx(path, "t10k-", "images") : std::nullopt) {
-        course.test = load_examples(open_dataset(*test, model), model, course);
+        course.test = load_examples(open_dataset(*test, model), model, course, interrupt);
         return course;
     }
     if (course.training.count() < kKeptBackEvery)

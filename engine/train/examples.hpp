@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/data/dataset.hpp"
+#include "kernels/variant.hpp"
 
 namespace convscope {
 
@@ -29,8 +30,9 @@ struct Course {
 constexpr std::string_view kSampleDigits = "samples";
 
 /// A folder with MNIST's train and t10k files gives both sets. Of any other data set, every fifth
-/// item of each class is kept back as the test.
+/// item of each class is kept back as the test. Throws if it is interrupted.
 Course load_course(const Path& data, const Model& model,
-                   std::optional<FolderOrder> order = std::nullopt);
+                   std::optional<FolderOrder> order = std::nullopt,
+                   const kernels::Interrupt& interrupt = {});
 
 }  // namespace convscope

@@ -1,54 +1,65 @@
 #include "engine/train/learner.hpp"
 
+#include <algorithm>
+#include <exception>
+#include <utility>
+
 #include "engine/explain/question.hpp"
 #include "engine/graph/lowering.hpp"
 #include "engine/run/backward.hpp"
+#include "engine/run/batching.hpp"
+#include "kernels/cpu/matmul.hpp"
 
 namespace convscope {
 namespace {
 
 constexpr int kShardItems = 16;
+// A forward pass that takes a small GPU milliseconds.
+constexpr std::int64_t kSlowOperations = 4'000'000'000;
 
 Plan plan_for(const Model& model, Device device, int batch) {
-    return make_plan(model.graph, device,
-                     {.batch = device == Device::Cuda ? batch : std::min(batch, kShardItems),
-                      .with_backward = true,
-                      .weights_change = true});
+    return make_fitting_plan(
+        model.graph, device,
+        {.batch = device == Device::Cuda ? batch : std::min(batch, kShardItems),
+         .with_backward = true,
+         .weights_change = true});
+}
+
+bool is_slow(const Plan& plan) {
+    std::int64_t operations = 0;
+    for (int step = 0; step < plan.forward_steps; ++step)
+        operations += plan.steps[step].operations();
+    return operations > kSlowOperations;
 }
 
 }  // namespace
 
 Learner::Learner(const Model& model, const DeviceQueue& queue, int batch)
     : queue_(queue),
+      layers_(layers_of(model)),
       plan_(plan_for(model, queue.device(), batch)),
-      shards_(kernels::divide_up(batch, plan_.batch)),
-      logits_(logits_of(model)),
-      loss_(model.card.output == OutputKind::Scores || model.card.output == OutputKind::Multilabel
-                ? kernels::Loss::Logistic
-                : kernels::Loss::Softmax),
-      way_back_(route_back(plan_, Rule::Gradient, logits_, Graph::kInput).steps) {
-    std::erase_if(way_back_, [this](int step) {
-        return plan_.steps[step].offsets.output ==
-               plan_.gradient_shift + plan_.offsets[Graph::kInput];
-    });
-    std::int64_t workspace = plan_.workspace_floats;
-    for (const Node& node : plan_.graph->nodes) {
+      places_(kernels::divide_up(batch, plan_.batch) * plan_.batch),
+      steps_(plan_, [this](const SharedTensor& tensor,
+                           const kernels::Variant* /*variant*/) { return place(tensor); }),
+      is_slow_(is_slow(plan_)) {
+    for (Layer& layer : layers_)
+        layer.gradient =
+            weight_gradient(plan_.device, lower(*plan_.graph, *layer.node, plan_.batch).value());
+    add_lanes();
+    add_stages(model);
+}
+
+std::vector<Learner::Layer> Learner::layers_of(const Model& model) const {
+    std::vector<Layer> layers;
+    for (const Node& node : model.graph->nodes) {
         const Parameters* own = parameters_of(node.op);
         if (!own) continue;
-        const StoredLayer& stored = model.stored_layers.at(plan_.graph->tensors[node.output].name);
-        Layer& layer = layers_.emplace_back(
-            &node, weight_gradient(plan_.device, lower(*plan_.graph, node, plan_.batch).value()),
-            values_from(own->weights, stored.weights), values_from(own->bias, stored.bias));
-        layer.partials = queue.allocate<float>(shards_ * layer.gradient.parts * layer.count());
-        workspace = std::max(workspace, layer.gradient.workspace_floats);
+        const StoredLayer& stored = model.stored_layers.at(model.graph->tensors[node.output].name);
+        layers.push_back({.node = &node,
+                          .weights = values_from(own->weights, stored.weights),
+                          .bias = values_from(own->bias, stored.bias)});
     }
-    steps_.emplace(plan_, [this](const SharedTensor& tensor, const kernels::Variant* /*variant*/) {
-        return place(tensor);
-    });
-    for (int shard = 0; shard < shards_; ++shard) {
-        arenas_.push_back(queue.allocate<float>(plan_.arena_floats));
-        workspaces_.push_back(queue.allocate<float>(workspace));
-    }
+    return layers;
 }
 
 Learner::Values Learner::values_from(const SharedTensor& tensor,
@@ -68,63 +79,149 @@ std::shared_ptr<const float> Learner::place(const SharedTensor& tensor) const {
     return queue_.share(tensor->values);
 }
 
-void Learner::run_shards(const Batch& batch, bool goes_back) {
-    if (shards_ == 1) return run_shard(batch, 0, goes_back);
-    std::vector<std::exception_ptr> errors(shards_);
-#pragma omp parallel for schedule(dynamic)
-    for (int shard = 0; shard < shards_; ++shard) {
-        try {
-            run_shard(batch, shard, goes_back);
-        } catch (...) {
-            errors[shard] = std::current_exception();
+void Learner::add_lanes() {
+    std::int64_t workspace = plan_.workspace_floats;
+    std::int64_t partials = 0;
+    for (const Layer& layer : layers_) {
+        workspace = std::max(workspace, layer.gradient.workspace_floats);
+        partials += layer.gradient.parts * layer.count();
+    }
+    const int shards = places_ / plan_.batch;
+    const int most =
+        plan_.device == Device::Cuda ? 1 : std::min(shards, kernels::cpu::thread_count());
+    const auto lanes = std::clamp<std::int64_t>(
+        spare_floats(plan_.device) / (plan_.arena_floats + workspace + partials), 1, most);
+    for (int lane = 0; lane < lanes; ++lane) {
+        lanes_.push_back(
+            {lane, queue_.allocate<float>(plan_.arena_floats), queue_.allocate<float>(workspace)});
+    }
+    for (Layer& layer : layers_) {
+        layer.partials = queue_.allocate<float>(lanes * layer.gradient.parts * layer.count());
+        if (shards > lanes) layer.totals = queue_.allocate<float>(layer.count());
+    }
+}
+
+void Learner::add_stages(const Model& model) {
+    const auto tensor = [this](const Lane& lane, TensorId id) {
+        return lane.arena.get() + plan_.offsets[id];
+    };
+    const auto add_step = [this](int step) {
+        stages_.emplace_back([this, step](const Lane& lane, const Batch& /*shard*/) {
+            steps_.run(step, lane.arena.get(), lane.workspace.get(), queue_.stream());
+        });
+    };
+    stages_.emplace_back(
+        [=, this, input = model.input().layout()](const Lane& lane, const Batch& shard) {
+            queue_.run_each(kernels::GatherBatch{plan_.batch, input.channels, input.height,
+                                                 input.width, shard.examples, shard.picks,
+                                                 tensor(lane, Graph::kInput)});
+        });
+    for (int step = 0; step < plan_.forward_steps; ++step) add_step(step);
+    const TensorId logits = logits_of(model);
+    const kernels::Loss loss =
+        model.card.output == OutputKind::Scores || model.card.output == OutputKind::Multilabel
+            ? kernels::Loss::Logistic
+            : kernels::Loss::Softmax;
+    stages_.emplace_back([=, this](const Lane& lane, const Batch& shard) {
+        queue_.run_each(
+            kernels::JudgeBatch{plan_.batch, static_cast<int>(plan_.graph->tensors[logits].count()),
+                                loss, 1.0F / shard.count, shard.picks, tensor(lane, logits),
+                                tensor(lane, logits) + plan_.gradient_shift, shard.verdicts});
+    });
+    judging_stages_ = stages_.size();
+
+    for (const int step : route_back(plan_, Rule::Gradient, logits, Graph::kInput).steps) {
+        if (plan_.steps[step].offsets.output != plan_.gradient_shift + plan_.offsets[Graph::kInput])
+            add_step(step);
+    }
+    for (const Layer& layer : layers_) {
+        stages_.emplace_back([=, this, &layer](const Lane& lane, const Batch& /*shard*/) {
+            const std::int64_t part = std::int64_t{lane.index} * layer.gradient.parts;
+            layer.gradient.run({.input = tensor(lane, layer.node->output) + plan_.gradient_shift,
+                                .output = layer.partials.get() + part * layer.count(),
+                                .workspace = lane.workspace.get(),
+                                .stream = queue_.stream(),
+                                .forward_input = tensor(lane, layer.node->inputs[0])});
+        });
+    }
+}
+
+bool Learner::run_shards(const Batch& batch, std::size_t stages,
+                         const kernels::Interrupt& interrupt) {
+    if (std::exchange(unfinished_, batch.picks) != batch.picks) {
+        shards_done_ = 0;
+        for (Lane& lane : lanes_) lane.stages_done = 0;
+    }
+    const int shards = shards_of(batch);
+    const auto lanes = static_cast<int>(lanes_.size());
+    while (shards_done_ < shards) {
+        const int count = std::min(lanes, shards - shards_done_);
+        if (!run_lanes(batch, count, stages, interrupt)) return false;
+        if (stages > judging_stages_ && shards > lanes) {
+            for (const Layer& layer : layers_) {
+                queue_.run_each(kernels::AddParts{layer.count(), count * layer.gradient.parts,
+                                                  shards_done_ == 0, layer.partials.get(),
+                                                  layer.totals.get()});
+            }
+        }
+        shards_done_ += count;
+        for (Lane& lane : lanes_) lane.stages_done = 0;
+    }
+    unfinished_ = nullptr;
+    return true;
+}
+
+/// Each lane does one stage at least.
+bool Learner::run_lanes(const Batch& batch, int count, std::size_t stages,
+                        const kernels::Interrupt& interrupt) {
+    const auto run = [&](Lane& lane) {
+        const int first = (shards_done_ + lane.index) * plan_.batch;
+        const Batch shard{batch.examples, batch.picks + first, batch.verdicts + first, batch.count};
+        while (lane.stages_done < stages) {
+            stages_[lane.stages_done++](lane, shard);
+            if (!interrupt) continue;
+            // What a GPU has queued cannot be called back.
+            if (is_slow_) queue_.finish();
+            if (interrupt()) break;
+        }
+    };
+    if (plan_.device == Device::Cuda || places_ == plan_.batch) {
+        run(lanes_[0]);
+    } else {
+        std::vector<std::exception_ptr> errors(count);
+#pragma omp parallel for
+        for (int lane = 0; lane < count; ++lane) {
+            try {
+                run(lanes_[lane]);
+            } catch (...) {
+                errors[lane] = std::current_exception();
+            }
+        }
+        for (const std::exception_ptr& error : errors) {
+            if (error) std::rethrow_exception(error);
         }
     }
-    for (const std::exception_ptr& error : errors) {
-        if (error) std::rethrow_exception(error);
-    }
+    return std::all_of(lanes_.begin(), lanes_.begin() + count,
+                       [stages](const Lane& lane) { return lane.stages_done == stages; });
 }
 
-void Learner::run_shard(const Batch& batch, int shard, bool goes_back) {
-    float* arena = arenas_[shard].get();
-    float* gradients = arena + plan_.gradient_shift;
-    float* workspace = workspaces_[shard].get();
-    const int first = shard * plan_.batch;
-    const MapLayout input = plan_.graph->tensors[Graph::kInput].layout();
-    queue_.run_each(kernels::GatherBatch{plan_.batch, input.channels, input.height, input.width,
-                                         batch.examples, batch.picks + first,
-                                         arena + plan_.offsets[Graph::kInput]});
-    const BoundSteps& steps = steps_.value();
-    for (int step = 0; step < plan_.forward_steps; ++step)
-        steps.run(step, arena, workspace, queue_.stream());
-    queue_.run_each(kernels::JudgeBatch{
-        plan_.batch, static_cast<int>(plan_.graph->tensors[logits_].count()), loss_,
-        1.0F / batch.count, batch.picks + first, arena + plan_.offsets[logits_],
-        gradients + plan_.offsets[logits_], batch.verdicts + first});
-    if (!goes_back) return;
-    for (const int step : way_back_) steps.run(step, arena, workspace, queue_.stream());
+bool Learner::learn(const Batch& batch, const kernels::UpdateRule& rule,
+                    const kernels::Interrupt& interrupt) {
+    if (!run_shards(batch, stages_.size(), interrupt)) return false;
+    const bool is_added_up = shards_of(batch) > std::ssize(lanes_);
     for (const Layer& layer : layers_) {
-        layer.gradient.run(
-            {.input = gradients + plan_.offsets[layer.node->output],
-             .output = layer.partials.get() + shard * layer.gradient.parts * layer.count(),
-             .workspace = workspace,
-             .stream = queue_.stream(),
-             .forward_input = arena + plan_.offsets[layer.node->inputs[0]]});
-    }
-}
-
-void Learner::learn(const Batch& batch, const kernels::UpdateRule& rule) {
-    run_shards(batch, true);
-    for (const Layer& layer : layers_) {
-        const float* partials = layer.partials.get();
+        const float* partials = (is_added_up ? layer.totals : layer.partials).get();
+        const int parts = is_added_up ? 1 : shards_of(batch) * layer.gradient.parts;
         for (const Values* values : {&layer.weights, &layer.bias}) {
             if (values->distinct == 0) continue;
             queue_.run_each(kernels::UpdateWeights{
-                rule, values->distinct, values->count() / values->distinct,
-                shards_ * layer.gradient.parts, layer.count(), partials, values->weights.get(),
-                values->gradients.get(), values->first.get(), values->second.get()});
+                rule, values->distinct, values->count() / values->distinct, parts, layer.count(),
+                partials, values->weights.get(), values->gradients.get(), values->first.get(),
+                values->second.get()});
             partials += values->count();
         }
     }
+    return true;
 }
 
 LayerParameters Learner::read(Memory Values::* memory) const {

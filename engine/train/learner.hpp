@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "engine/model/model.hpp"
 #include "engine/run/bound_steps.hpp"
 #include "engine/run/device_queue.hpp"
@@ -17,8 +20,9 @@ struct Batch {
 
 /// A network's weights on one device, and the kernels that change them. Calls only queue the work.
 ///
-/// A GPU takes the batch whole. The CPU cuts it into shards of a fixed size, and a thread takes a
-/// shard through all the layers, so the sums do not depend on the number of threads.
+/// A batch is cut into shards, and a lane takes a shard through all the layers. A GPU has one lane,
+/// and shards as large as its memory allows. The CPU has small shards, and a lane for each thread.
+/// The shards' gradients are added in order, so the sums do not depend on the number of lanes.
 class Learner {
 public:
     /// The model must pass check_trainable; it gives the first weights.
@@ -27,10 +31,15 @@ public:
     Learner& operator=(const Learner&) = delete;
     ~Learner() = default;
 
-    int places() const { return shards_ * plan_.batch; }
+    int places() const { return places_; }
 
-    void judge(const Batch& batch) { run_shards(batch, false); }
-    void learn(const Batch& batch, const kernels::UpdateRule& rule);
+    /// Both return whether they are done. If they are interrupted, the weights are as they were,
+    /// and a call for the same batch goes on from there.
+    bool judge(const Batch& batch, const kernels::Interrupt& interrupt) {
+        return run_shards(batch, judging_stages_, interrupt);
+    }
+    bool learn(const Batch& batch, const kernels::UpdateRule& rule,
+               const kernels::Interrupt& interrupt);
 
     LayerParameters weights() const { return read(&Values::weights); }
     /// Those of the last step.
@@ -56,27 +65,44 @@ private:
         kernels::WeightGradient gradient;
         Values weights;
         Values bias;
-        Memory partials;  ///< [shard][part][weights, then biases]
+        Memory partials;  ///< [lane][part][weights, then biases]
+        Memory totals;    ///< Of a batch that has more shards than there are lanes.
 
         int count() const { return weights.count() + bias.count(); }
     };
 
+    struct Lane {
+        int index = 0;
+        Memory arena;
+        Memory workspace;
+        std::size_t stages_done = 0;
+    };
+
+    /// A kernel, for the shard whose picks and verdicts are given.
+    using Stage = std::function<void(const Lane&, const Batch&)>;
+
+    std::vector<Layer> layers_of(const Model& model) const;
     Values values_from(const SharedTensor& tensor, const std::optional<StoredValues>& stored) const;
     std::shared_ptr<const float> place(const SharedTensor& tensor) const;
-    void run_shards(const Batch& batch, bool goes_back);
-    void run_shard(const Batch& batch, int shard, bool goes_back);
+    void add_lanes();
+    void add_stages(const Model& model);
+    int shards_of(const Batch& batch) const { return kernels::divide_up(batch.count, plan_.batch); }
+    bool run_shards(const Batch& batch, std::size_t stages, const kernels::Interrupt& interrupt);
+    bool run_lanes(const Batch& batch, int count, std::size_t stages,
+                   const kernels::Interrupt& interrupt);
     LayerParameters read(Memory Values::* memory) const;
 
     const DeviceQueue& queue_;
+    std::vector<Layer> layers_;  // Before the plan, which is fitted to the memory that they leave.
     Plan plan_;
-    int shards_;
-    TensorId logits_;
-    kernels::Loss loss_;
-    std::vector<int> way_back_;
-    std::vector<Layer> layers_;
-    std::optional<BoundSteps> steps_;
-    std::vector<Memory> arenas_;
-    std::vector<Memory> workspaces_;
+    int places_;
+    BoundSteps steps_;
+    bool is_slow_;
+    std::vector<Lane> lanes_;
+    std::vector<Stage> stages_;
+    std::size_t judging_stages_ = 0;
+    const kernels::Pick* unfinished_ = nullptr;  ///< The picks of an interrupted batch.
+    int shards_done_ = 0;
 };
 
 }  // namespace convscope

@@ -84,9 +84,12 @@ Trainer::Trainer(const Model& model, Device device, std::shared_ptr<const Course
       options_(options),
       course_(std::move(course)),
       queue_(device),
-      learner_(model_, queue_, options.batch),
-      training_(deck_of(course_->training)),
-      test_(deck_of(course_->test)) {
+      training_values_(queue_.share(course_->training.values)),
+      test_values_(queue_.share(course_->test.values)),
+      learner_(model_, queue_,
+               std::min(options.batch, std::max(course_->training.count(), course_->test.count()))),
+      training_(deck_of(course_->training, training_values_)),
+      test_(deck_of(course_->test, test_values_)) {
     deal(test_, std::nullopt);
     // The card must tell how these weights saw their pictures.
     if (course_->framing) {
@@ -100,10 +103,11 @@ int Trainer::steps_per_epoch() const {
     return kernels::divide_up(course_->training.count(), options_.batch);
 }
 
-Trainer::Deck Trainer::deck_of(const Examples& examples) const {
+Trainer::Deck Trainer::deck_of(const Examples& examples,
+                               const std::shared_ptr<const float>& values) const {
     const std::size_t places =
         std::size_t{1} * kernels::divide_up(examples.count(), options_.batch) * learner_.places();
-    return {&examples, queue_.share(examples.values), std::vector<kernels::Pick>(places),
+    return {&examples, values.get(), std::vector<kernels::Pick>(places),
             queue_.allocate<kernels::Pick>(places), queue_.allocate<kernels::Verdict>(places)};
 }
 
@@ -123,7 +127,7 @@ void Trainer::deal(Deck& deck, std::optional<int> epoch) const {
 
 Batch Trainer::batch_of(const Deck& deck, int index) const {
     const int first = index * learner_.places();
-    return {deck.values.get(), deck.device_picks.get() + first, deck.verdicts.get() + first,
+    return {deck.values, deck.device_picks.get() + first, deck.verdicts.get() + first,
             std::min(options_.batch, deck.examples->count() - index * options_.batch)};
 }
 
@@ -140,12 +144,14 @@ kernels::UpdateRule Trainer::next_rule() const {
         options_.momentum, filled(UpdateRule::kAdamFirst), filled(UpdateRule::kAdamSecond)};
 }
 
-std::vector<Marks> Trainer::advance(int steps) {
+std::vector<Marks> Trainer::advance(int steps, const kernels::Interrupt& interrupt) {
     const int first = steps_done_ % steps_per_epoch();
     if (first == 0) deal(training_, steps_done_ / steps_per_epoch());
-    steps = std::min(steps, steps_per_epoch() - first);
-    for (int i = 0; i < steps; ++i, ++steps_done_)
-        learner_.learn(batch_of(training_, first + i), next_rule());
+    const int most = std::min(steps, steps_per_epoch() - first);
+    for (steps = 0; steps < most; ++steps, ++steps_done_) {
+        if (!learner_.learn(batch_of(training_, first + steps), next_rule(), interrupt)) break;
+        batches_judged_ = 0;
+    }
 
     const int places = learner_.places();
     const auto verdicts = queue_.read(batch_of(training_, first).verdicts, steps * places);
@@ -163,10 +169,17 @@ std::vector<Marks> Trainer::advance(int steps) {
     return marks;
 }
 
-Exam Trainer::examine(int most) {
+bool Trainer::judge_test(int most, const kernels::Interrupt& interrupt) {
     const int batches = kernels::divide_up(std::min(most, course_->test.count()), options_.batch);
-    for (int i = 0; i < batches; ++i) learner_.judge(batch_of(test_, i));
-    const auto verdicts = queue_.read(test_.verdicts.get(), batches * learner_.places());
+    for (; batches_judged_ < batches; ++batches_judged_) {
+        if (!learner_.judge(batch_of(test_, batches_judged_), interrupt)) return false;
+    }
+    return true;
+}
+
+Exam Trainer::examine(int most) {
+    judge_test(most);
+    const auto verdicts = queue_.read(test_.verdicts.get(), batches_judged_ * learner_.places());
     Exam exam;
     std::vector<kernels::Pick> picks;
     for (int i = 0; i < std::ssize(verdicts) && std::ssize(picks) < most; ++i) {

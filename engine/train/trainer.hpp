@@ -61,9 +61,12 @@ public:
     void set_rate(float rate) { options_.rate = rate; }
 
     /// Takes up to `steps`, and stops at an epoch's end. Returns the marks of each step's batch.
-    /// Throws Diverged if the loss runs away.
-    std::vector<Marks> advance(int steps);
+    /// Throws Diverged if the loss runs away. The next call goes on with a step that is
+    /// interrupted.
+    std::vector<Marks> advance(int steps, const kernels::Interrupt& interrupt = {});
 
+    /// The slow part of `examine`, for a caller that may interrupt it. Returns whether it is done.
+    bool judge_test(int most, const kernels::Interrupt& interrupt = {});
     Exam examine(int most = std::numeric_limits<int>::max());
 
     /// The model with the weights as they are now.
@@ -74,13 +77,13 @@ private:
     /// Examples on the device, in the order in which they are taken.
     struct Deck {
         const Examples* examples = nullptr;
-        std::shared_ptr<const float> values;
+        const float* values = nullptr;
         std::vector<kernels::Pick> picks;
         std::shared_ptr<kernels::Pick> device_picks;
         std::shared_ptr<kernels::Verdict> verdicts;
     };
 
-    Deck deck_of(const Examples& examples) const;
+    Deck deck_of(const Examples& examples, const std::shared_ptr<const float>& values) const;
     void deal(Deck& deck, std::optional<int> epoch) const;
     Batch batch_of(const Deck& deck, int index) const;
     kernels::UpdateRule next_rule() const;
@@ -89,10 +92,14 @@ private:
     TrainingOptions options_;
     std::shared_ptr<const Course> course_;
     DeviceQueue queue_;
+    // Before the learner, which is fitted to the memory that they leave.
+    std::shared_ptr<const float> training_values_;
+    std::shared_ptr<const float> test_values_;
     Learner learner_;
     Deck training_;
     Deck test_;
     int steps_done_ = 0;
+    int batches_judged_ = 0;  ///< Of the test, with the present weights.
 };
 
 }  // namespace convscope

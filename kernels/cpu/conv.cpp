@@ -15,6 +15,7 @@ namespace convscope::kernels::cpu {
 namespace {
 
 constexpr std::int64_t kBandFloats = 2 << 20;
+constexpr int kTermsBetweenChecks = 64;
 
 int rows_per_band(const ConvProblem& conv) {
     const std::int64_t row_floats = std::int64_t{conv.depth()} * conv.x.output;
@@ -96,6 +97,7 @@ void for_each_band(const ConvProblem& conv, const Buffers& buffers, decltype(con
     for (int image = 0; image < conv.batch; ++image) {
         for (int group = 0; group < conv.groups; ++group) {
             for (int row = 0; row < conv.y.output; row += rows) {
+                if (buffers.is_interrupted()) return;
                 work(conv, buffers, image, group, {row, std::min(rows, conv.y.output - row)});
             }
         }
@@ -109,6 +111,7 @@ void convolve_directly(const ConvProblem& conv, const Buffers& buffers) {
         float* output = buffers.output + plane * conv.out_plane();
         std::fill_n(output, conv.out_plane(), buffers.bias ? buffers.bias[channel] : 0.0F);
         for (int k = 0; k < conv.depth(); ++k) {
+            if (k % kTermsBetweenChecks == 0 && buffers.is_interrupted()) break;
             const float* input =
                 buffers.input +
                 (plane / conv.group_outputs() * conv.group_inputs() + k / conv.taps()) *

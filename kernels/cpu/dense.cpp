@@ -99,6 +99,7 @@ auto for_each_output(const DenseProblem& dense, Sum sum) {
     return [=](const Buffers& buffers) {
 #pragma omp parallel for if (footprint(dense).operations > 8 * kWorthThreads)
         for (int index = 0; index < dense.output_count(); ++index) {
+            if (buffers.is_interrupted()) continue;
             const int out = index % dense.outputs;
             buffers.output[index] =
                 buffers.bias[out] +

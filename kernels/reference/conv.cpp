@@ -44,6 +44,7 @@ void run(const ConvProblem& conv, const Buffers& buffers) {
             buffers.input + plane / conv.group_outputs() * conv.group_inputs() * conv.in_plane();
         const float* filter = buffers.weights + channel * conv.depth();
         for (int place = 0; place < conv.out_plane(); ++place) {
+            if (place % conv.x.output == 0 && buffers.is_interrupted()) break;
             const double sum =
                 window_sum(conv, input, filter, place / conv.x.output, place % conv.x.output);
             store_sum(buffers, plane * conv.out_plane() + place,
@@ -55,6 +56,7 @@ void run(const ConvProblem& conv, const Buffers& buffers) {
 void run_backward(const ConvProblem& conv, const Buffers& buffers) {
     std::vector<double> sums(conv.input_count());
     for (int index = 0; index < conv.output_count(); ++index) {
+        if (index % conv.x.output == 0 && buffers.is_interrupted()) return;
         const int channel = index / conv.out_plane() % conv.out_channels;
         const int image = index / conv.out_plane() / conv.out_channels;
         const int first_input = channel / conv.group_outputs() * conv.group_inputs();

@@ -8,6 +8,7 @@ void run(const DenseProblem& dense, const Buffers& buffers) {
     for (int item = 0; item < dense.batch; ++item) {
         std::vector<double> sums(buffers.bias, buffers.bias + dense.outputs);
         for (int in = 0; in < dense.inputs; ++in) {
+            if (buffers.is_interrupted()) return;
             const double value = buffers.input[item * dense.inputs + in];
             for (int out = 0; out < dense.outputs; ++out) {
                 sums[out] += value * buffers.weights[in * dense.outputs + out];
