@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/io/text_file.hpp"
 
@@ -64,8 +65,7 @@ void Preferences::remember(const ViewSettings& settings) {
     }
     nlohmann::ordered_json json{{"format", kFormat}};
     json.update(stored_);
-    std::error_code ignored;  // Writing says why, if the folder cannot be made.
-    std::filesystem::create_directories(file_.parent_path(), ignored);
+    make_private_folder(file_.parent_path());
     may_write_ = false;
     write_file(file_, json.dump(2) + "\n");
     may_write_ = true;

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <link.h>
+#include <sys/stat.h>
 
 #include "engine/base/errors.hpp"
 
@@ -31,12 +32,29 @@ Path assets_near(const Path& folder) {
     return folder / "assets";
 }
 
-Path own_folder_in(const char* variable, const char* in_home) {
+Path base_folder(const char* variable, const char* in_home) {
     const char* chosen = std::getenv(variable);
-    if (chosen && *chosen == '/') return Path(chosen) / "convscope";
+    if (chosen && *chosen == '/') return chosen;
     const char* home = std::getenv("HOME");
-    return (home && *home == '/' ? Path(home) / in_home : std::filesystem::temp_directory_path()) /
-           "convscope";
+    return home && *home == '/' ? Path(home) / in_home : std::filesystem::temp_directory_path();
+}
+
+/// Also the folders within. A link leads to a place that is the user's own affair.
+void close_to_others(const Path& folder) {  // NOLINT(misc-no-recursion)
+    struct stat status{};
+    if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
+    if ((status.st_mode & (S_IRWXG | S_IRWXO)) == 0) return;
+    if (chmod(folder.c_str(), status.st_mode & S_IRWXU) != 0) return;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
+         entry.increment(error))
+        close_to_others(entry->path());
+}
+
+Path own_folder_in(const char* variable, const char* in_home) {
+    Path folder = base_folder(variable, in_home) / "convscope";
+    close_to_others(folder);
+    return folder;
 }
 
 }  // namespace
@@ -87,6 +105,11 @@ Path cache_folder() {
 
 Path config_folder() {
     return own_folder_in("XDG_CONFIG_HOME", ".config");
+}
+
+void make_private_folder(const Path& folder) {
+    Path so_far;
+    for (const Path& name : folder) mkdir((so_far /= name).c_str(), S_IRWXU);
 }
 
 }  // namespace convscope

@@ -19,9 +19,14 @@ Path model_file(const std::string& name);
 
 Path built_in_reference(const std::string& model);
 
-/// The user's own: $XDG_CACHE_HOME/convscope, or ~/.cache/convscope. It may not exist yet.
+/// The user's own: $XDG_CACHE_HOME/convscope, or ~/.cache/convscope. It may not exist yet; if
+/// it does, it is closed to other users.
 Path cache_folder();
 /// Likewise under $XDG_CONFIG_HOME, or ~/.config.
 Path config_folder();
+
+/// Makes the folder, and those on the way that are missing, for the user alone. If it cannot, the
+/// write that follows says why.
+void make_private_folder(const Path& folder);
 
 }  // namespace convscope

@@ -53,8 +53,7 @@ void PatchIndex::save(const Path& file) const {
         peaks.values.insert(peaks.values.end(), {peak.activation, static_cast<float>(peak.file),
                                                  static_cast<float>(peak.position)});
     }
-    std::error_code ignored;  // Writing says why, if the folder cannot be made.
-    std::filesystem::create_directories(file.parent_path(), ignored);
+    make_private_folder(file.parent_path());
     write_npz(file, {{"format", {{}, {kFormat}}},
                      {"files_done", {{}, {static_cast<float>(files_done)}}},
                      {"unreadable",

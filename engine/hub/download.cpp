@@ -11,6 +11,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 
 namespace convscope {
@@ -37,8 +38,7 @@ std::string sha256_of(const Path& file) {
 class PartialFile {
 public:
     explicit PartialFile(Path path) : path_(std::move(path)) {
-        std::error_code ignored;  // Opening says why, if the folder cannot be made.
-        std::filesystem::create_directories(path_.parent_path(), ignored);
+        make_private_folder(path_.parent_path());
         descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
         if (descriptor_ < 0) fail(errno);
         if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
