@@ -1,22 +1,21 @@
 #include "engine/play/video.hpp"
 
 #include <array>
-#include <csignal>
 #include <cstdio>
 #include <memory>
 #include <set>
+#include <system_error>
 #include <utility>
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "engine/io/text_file.hpp"
+#include "engine/play/child_process.hpp"
 
 namespace convscope {
 namespace {
@@ -51,30 +50,6 @@ std::vector<std::string> ffmpeg_arguments(const Path& source, bool is_one_frame)
     all.insert(all.end(), {"-map", "0:V:0", "-fps_mode", "passthrough", "-vf", scale_filter(),
                            "-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "pipe:1"});
     return all;
-}
-
-/// Returns the error number, or zero.
-int spawn(pid_t& process, std::vector<std::string> arguments, int out, int err) {
-    std::vector<char*> pointers;
-    pointers.reserve(arguments.size() + 1);
-    for (std::string& argument : arguments) pointers.push_back(argument.data());
-    pointers.push_back(nullptr);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-    // The program blocks some signals, which FFmpeg should still get.
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    const int error =
-        posix_spawnp(&process, pointers[0], &actions, &attributes, pointers.data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
 }
 
 /// FFmpeg writes "P6", the size and "255" on three lines, and then the samples.
@@ -121,20 +96,18 @@ public:
         if (!messages_ || pipe2(ends.data(), O_CLOEXEC) != 0)
             throw MachineError("no pipe to FFmpeg can be made");
         frames_.reset(fdopen(ends[0], "rb"));
-        const int error = spawn(process_, std::move(arguments), ends[1], fileno(messages_.get()));
-        close(ends[1]);
-        if (error != 0)
-            throw MachineError("Video needs the ffmpeg program, which is not installed.");
-    }
-    Decoder(const Decoder&) = delete;
-    Decoder& operator=(const Decoder&) = delete;
-    ~Decoder() {
-        stop();
-        waitpid(process_, nullptr, 0);
+        const Stream written(fdopen(ends[1], "wb"), std::fclose);
+        try {
+            process_.emplace(std::move(arguments), ends[1], fileno(messages_.get()));
+        } catch (const std::system_error& error) {
+            throw MachineError(error.code() == std::errc::no_such_file_or_directory
+                                   ? "Video needs the ffmpeg program, which is not installed."
+                                   : "FFmpeg cannot be started: " + error.code().message());
+        }
     }
 
     /// From any thread; `next_frame` then soon gives nothing.
-    void stop() const { kill(process_, SIGKILL); }
+    void stop() const { process_->stop(); }
     std::optional<Image> next_frame() { return frames_ ? read_frame(frames_.get()) : std::nullopt; }
     std::string complaint() const { return first_complaint(fileno(messages_.get())); }
 
@@ -144,7 +117,7 @@ private:
     // Messages go to memory, since a second pipe that nobody read would fill and stall FFmpeg.
     Stream messages_{fdopen(memfd_create("ffmpeg", MFD_CLOEXEC), "r+b"), std::fclose};
     Stream frames_{nullptr, std::fclose};
-    pid_t process_ = 0;
+    std::optional<ChildProcess> process_;
 };
 
 Video::Video(const Path& source, std::function<void()> on_news) {
