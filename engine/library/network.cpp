@@ -2,19 +2,34 @@
 
 #include <convscope/convscope.hpp>
 #include <fmt/core.h>
+#include <omp.h>
 
 #include "engine/base/errors.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
+#include "engine/run/cpu_quota.hpp"
 #include "engine/run/devices.hpp"
 #include "engine/run/runner.hpp"
 
 namespace convscope {
 namespace {
 
+/// Keeps this thread's OpenMP team within the CPU quota, and leaves the caller's setting as it was.
+class WithinQuota {
+public:
+    WithinQuota() { omp_set_num_threads(threads_within_quota().value_or(before_)); }
+    WithinQuota(const WithinQuota&) = delete;
+    WithinQuota& operator=(const WithinQuota&) = delete;
+    ~WithinQuota() { omp_set_num_threads(before_); }
+
+private:
+    int before_ = omp_get_max_threads();
+};
+
 /// The engine's own exception types are not installed.
 template <class Work>
 auto with_public_errors(Work work) try {
+    const WithinQuota threads;
     return work();
 } catch (const std::exception& error) {
     throw Error(error_line(error));
