@@ -1,5 +1,4 @@
-// The signals are blocked and waited for, with no handler. A handler would run on whichever thread
-// is computing, and oneDNN's sgemm at times keeps its stack pointer in a buffer on the heap.
+// The signals are blocked and waited for, with no handler: tidying up takes locks and memory.
 #include "app/cli/signals.hpp"
 
 #include <csignal>
