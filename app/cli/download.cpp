@@ -22,10 +22,15 @@ ExitStatus run_download(const Options& options) {
     }
     if (!model->is_downloaded())
         tell(fmt::format("fetching {:.0f} MB from {}", model->bytes / 1e6, model->url()));
-    download(*model, [&](std::int64_t bytes) {
-        show_progress(1.0 * bytes / model->bytes);
-        return true;
-    });
+    download(
+        *model,
+        [&](std::int64_t bytes) {
+            show_progress(1.0 * bytes / model->bytes);
+            return true;
+        },
+        [](std::chrono::seconds time) {
+            tell(fmt::format("the server is busy; trying again in {} s", time.count()));
+        });
     show_progress(1);
     const std::string file = model->local_file();
     if (options.json) {

@@ -1,8 +1,10 @@
 #include "engine/hub/download.hpp"
 
+#include <algorithm>
 #include <array>
 #include <fstream>
 #include <memory>
+#include <thread>
 
 #include <curl/curl.h>
 #include <fcntl.h>
@@ -17,8 +19,11 @@
 namespace convscope {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr int kMostAttempts = 5;
 constexpr long kPatienceSeconds = 30;
+constexpr std::chrono::seconds kLongestPause = 120s;
 
 std::string sha256_of(const Path& file) {
     const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(),
@@ -85,6 +90,8 @@ struct Transfer {
     const DownloadProgress& progress;
     int write_error = 0;
     long status = 0;
+    curl_off_t retry_after =
+        0;  ///< In seconds, also if the server gave a date. Zero if it gave none.
     std::array<char, CURL_ERROR_SIZE> message{};
 
     static std::size_t take(char* bytes, std::size_t /*size*/, std::size_t count, Transfer* self) {
@@ -96,6 +103,11 @@ struct Transfer {
     static int report(Transfer* self, curl_off_t /*a*/, curl_off_t /*b*/, curl_off_t /*c*/,
                       curl_off_t /*d*/) {
         return self->progress(self->file.size()) ? 0 : 1;
+    }
+
+    /// Whether the server's refusal is one that passes.
+    bool met_busy_server() const {
+        return std::ranges::count(std::array{408, 429, 500, 502, 503, 504}, status) > 0;
     }
 
     CURLcode run() {
@@ -122,6 +134,7 @@ struct Transfer {
         set(CURLOPT_XFERINFODATA, this);
         const CURLcode result = curl_easy_perform(owner.get());
         curl_easy_getinfo(owner.get(), CURLINFO_RESPONSE_CODE, &status);
+        curl_easy_getinfo(owner.get(), CURLINFO_RETRY_AFTER, &retry_after);
         if (write_error != 0) file.fail(write_error);
         return result;
     }
@@ -135,8 +148,18 @@ struct Transfer {
 }
 
 /// Returns false if it was told to stop.
+bool pause_for(std::chrono::seconds time, const std::function<bool()>& goes_on) {
+    using Clock = std::chrono::steady_clock;
+    for (const auto end = Clock::now() + time; Clock::now() < end;
+         std::this_thread::sleep_for(50ms)) {
+        if (!goes_on()) return false;
+    }
+    return true;
+}
+
+/// Returns false if it was told to stop.
 bool fetch_the_rest(const HubModel& model, const PartialFile& file,
-                    const DownloadProgress& progress) {
+                    const DownloadProgress& progress, const DownloadPause& on_pause) {
     for (int attempt = 1; file.size() < model.bytes; ++attempt) {
         const std::int64_t before = file.size();
         Transfer transfer{model, file, progress};
@@ -144,27 +167,39 @@ bool fetch_the_rest(const HubModel& model, const PartialFile& file,
         if (result == CURLE_ABORTED_BY_CALLBACK) return false;
         // A file that ends early or goes on too long is not the one that is listed.
         if (result == CURLE_OK || result == CURLE_WRITE_ERROR) break;
+        const std::string cause =
+            transfer.message[0] != '\0' ? transfer.message.data() : curl_easy_strerror(result);
+        if (transfer.met_busy_server() && attempt < kMostAttempts) {
+            const std::chrono::seconds time(transfer.retry_after > 0 ? transfer.retry_after
+                                                                     : 1 << (attempt - 1));
+            if (time > kLongestPause) {
+                give_up(model, file,
+                        fmt::format("{}; the server asks for a wait of {} minutes", cause,
+                                    (time.count() - 1) / 60 + 1));
+            }
+            on_pause(time);
+            if (!pause_for(time, [&] { return progress(file.size()); })) return false;
+            continue;
+        }
         const bool cannot_resume = result == CURLE_RANGE_ERROR || transfer.status == 416;
         if (cannot_resume) file.clear();
-        if (attempt == kMostAttempts || (!cannot_resume && file.size() == before)) {
-            give_up(
-                model, file,
-                transfer.message[0] != '\0' ? transfer.message.data() : curl_easy_strerror(result));
-        }
+        if (attempt == kMostAttempts || (!cannot_resume && file.size() == before))
+            give_up(model, file, cause);
     }
     return true;
 }
 
 }  // namespace
 
-bool download(const HubModel& model, const DownloadProgress& progress) {
+bool download(const HubModel& model, const DownloadProgress& progress,
+              const DownloadPause& on_pause) {
     const Path target = model.local_file();
     if (model.is_downloaded() && sha256_of(target) == model.sha256) return true;
     const PartialFile file(Path(target) += ".partial");
     // If the sum is wrong after going on from an earlier try, that part may be to blame.
     for (bool is_last_try = false; !is_last_try;) {
         is_last_try = file.size() == 0;
-        if (!fetch_the_rest(model, file, progress)) return false;
+        if (!fetch_the_rest(model, file, progress, on_pause)) return false;
         if (sha256_of(file.path()) == model.sha256) {
             file.finish_as(target);
             return true;

@@ -1,5 +1,11 @@
 #include "engine/hub/download.hpp"
 
+#include <chrono>
+#include <ctime>
+#include <vector>
+
+#include <fmt/chrono.h>
+
 #include "engine/base/assets.hpp"
 #include "engine/model/model.hpp"
 #include "tests/support/local_hub.hpp"
@@ -81,6 +87,53 @@ TEST_F(Download, CanBeStoppedAndKeepsWhatCame) {
     EXPECT_FALSE(download(model, [](std::int64_t bytes) { return bytes == 0; }));
     EXPECT_FALSE(model.is_downloaded());
     EXPECT_GT(std::filesystem::file_size(partial), 0);
+}
+
+TEST_F(Download, WaitsAsLongAsABusyServerSays) {
+    hub.refusals = 1;
+    hub.refusal = 429;
+    hub.retry_after = "2";
+    const auto start = std::chrono::steady_clock::now();
+    const Outcome outcome = convscope({"--download", "tiny"});
+    EXPECT_GE(std::chrono::steady_clock::now() - start, std::chrono::seconds(2));
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr("trying again in 2 s"));
+    expect_whole();
+}
+
+TEST_F(Download, WaitsLongerEachTimeIfTheServerDoesNotSayAndKeepsWhatCame) {
+    start_with(hub.content.substr(0, 1000));
+    hub.refusals = 2;
+    std::vector<int> waits;
+    EXPECT_TRUE(download(
+        model, [](std::int64_t) { return true; },
+        [&](std::chrono::seconds time) { waits.push_back(static_cast<int>(time.count())); }));
+    EXPECT_THAT(waits, testing::ElementsAre(1, 2));
+    expect_whole();
+    EXPECT_EQ(hub.bytes_sent, hub.content.size() - 1000);
+}
+
+TEST_F(Download, AWaitUntilADateCanBeStopped) {
+    hub.refusals = 1;
+    hub.retry_after = fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr) + 100));
+    std::int64_t wait = 0;
+    EXPECT_FALSE(download(
+        model, [&](std::int64_t) { return wait == 0; },
+        [&](std::chrono::seconds time) { wait = time.count(); }));
+    EXPECT_THAT(wait, testing::AllOf(testing::Gt(50), testing::Le(100)));
+}
+
+TEST_F(Download, GivesUpOnAServerThatStaysBusy) {
+    hub.refusals = 7;
+    hub.retry_after = "1";
+    EXPECT_THAT([&] { fetch(); }, fails_with("503"));
+    EXPECT_EQ(hub.refusals, 2);
+}
+
+TEST_F(Download, DoesNotWaitAnHour) {
+    hub.refusals = 1;
+    hub.retry_after = "3600";
+    EXPECT_THAT([&] { fetch(); }, fails_with("asks for a wait of 60 minutes"));
 }
 
 TEST(Hub, ListsZfnet512WithItsPreprocessing) {

@@ -18,6 +18,12 @@ LocalHub::LocalHub(const Path& file)
             answer.status = 404;
             return;
         }
+        if (refusals > 0) {
+            --refusals;
+            answer.status = refusal;
+            if (!retry_after.empty()) answer.set_header("Retry-After", retry_after);
+            return;
+        }
         if (!honours_ranges) const_cast<httplib::Request&>(request).ranges.clear();
         answer.set_content_provider(
             content.size(), "application/octet-stream",

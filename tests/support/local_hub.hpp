@@ -26,6 +26,10 @@ public:
     std::string content;
     std::atomic<bool> honours_ranges = true;
     std::atomic<bool> is_missing = false;
+    /// It refuses this many requests with `refusal`, and with a Retry-After if there is one.
+    std::atomic<int> refusals = 0;
+    int refusal = 503;
+    std::string retry_after;
     /// It hangs up after this many bytes of each answer.
     std::atomic<std::size_t> patience = std::string::npos;
     std::atomic<std::size_t> bytes_sent = 0;
