@@ -19,6 +19,23 @@ std::string why_no_device(cudaError_t status) {
     return fmt::format("CUDA does not start: {}", cudaGetErrorString(status));
 }
 
+std::string why_no_kernels(cudaError_t status, const cudaDeviceProp& gpu) {
+    const std::string lack = fmt::format("this build has no kernels for the {} (sm_{}{})", gpu.name,
+                                         gpu.major, gpu.minor);
+    const std::string remedy =
+        fmt::format("build with -DCMAKE_CUDA_ARCHITECTURES={}{}-real", gpu.major, gpu.minor);
+    switch (status) {
+        case cudaErrorNoKernelImageForDevice:
+        case cudaErrorInvalidDeviceFunction: return fmt::format("{}; {}", lack, remedy);
+        case cudaErrorUnsupportedPtxVersion:
+            return fmt::format(
+                "{} but PTX, which is too new for the NVIDIA driver; update the driver to one for "
+                "CUDA {}.{}, or {}",
+                lack, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, remedy);
+        default: return fmt::format("CUDA does not start: {}", cudaGetErrorString(status));
+    }
+}
+
 }  // namespace
 
 CudaStatus probe_cuda() try {
@@ -29,10 +46,8 @@ CudaStatus probe_cuda() try {
     }
     cudaDeviceProp properties{};
     kernels::cuda::check(cudaGetDeviceProperties(&properties, 0), "querying the GPU");
-    if (!kernels::cuda::has_kernels_for_device()) {
-        return {.obstacle = fmt::format("this build has no kernels for the {} (sm_{}{})",
-                                        properties.name, properties.major, properties.minor)};
-    }
+    if (const cudaError_t status = kernels::cuda::try_loading_kernels(); status != cudaSuccess)
+        return {.obstacle = why_no_kernels(status, properties)};
     return {.gpu_name = properties.name};
 } catch (const kernels::cuda::CudaError& error) {
     return {.obstacle = error.what()};

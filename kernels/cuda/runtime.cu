@@ -83,15 +83,11 @@ void LaunchLog::note(dim3 grid, int threads) {
         (grid.x * grid.y * grid.z == 1 ? " block of " : " blocks of ") + std::to_string(threads);
 }
 
-bool has_kernels_for_device() {
+cudaError_t try_loading_kernels() {
     cudaFuncAttributes attributes{};
     const cudaError_t status = cudaFuncGetAttributes(&attributes, probe);
-    if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
-        cudaGetLastError();
-        return false;
-    }
-    check(status, "starting the GPU");
-    return true;
+    cudaGetLastError();
+    return status;
 }
 
 Replay capture(cudaStream_t stream, const std::function<void()>& enqueue) {

@@ -90,7 +90,7 @@ private:
     std::string text_;
 };
 
-/// Whether this build holds kernels that the GPU can run.
-bool has_kernels_for_device();
+/// Loads a kernel, which shows whether this build holds any that the GPU can run.
+cudaError_t try_loading_kernels();
 
 }  // namespace convscope::kernels::cuda
