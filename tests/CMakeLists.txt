@@ -49,6 +49,12 @@ add_library(convscope_example OBJECT ${PROJECT_SOURCE_DIR}/examples/predict/pred
 target_link_libraries(convscope_example PRIVATE convscope_library)
 convscope_warnings(convscope_example)
 
+if(CONVSCOPE_WITH_CUDA)
+    add_test(NAME Build.FollowsTheEnvironmentForNvcc
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cuda_setup_test.sh ${PROJECT_SOURCE_DIR}
+            ${CMAKE_CUDA_COMPILER} ${CMAKE_CXX_COMPILER})
+endif()
+
 add_test(NAME Build.WithADriverButNoToolkitSaysWhatIsLost
     COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${CMAKE_CURRENT_BINARY_DIR}/no-toolkit
         -G ${CMAKE_GENERATOR} -DCONVSCOPE_NVCC=/bin/false -DCONVSCOPE_DRIVER_FILES=/bin/sh
