@@ -1,0 +1,142 @@
+// Work that takes long gives way, and comes to the same result.
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <thread>
+
+#include <omp.h>
+
+#include "app/state/profiler.hpp"
+#include "app/state/training_run.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/onnx_files.hpp"
+#include "tests/support/values.hpp"
+
+namespace convscope::test {
+namespace {
+
+using namespace app;
+
+class SlowWork : public OnDevice {
+protected:
+    static Trainer trainer_of(const std::string& name) {
+        const Model model = load_model(name);
+        Examples examples{model.input().shape, random_floats(150 * model.input().count(), 5)};
+        for (int i = 0; i < 150; ++i) examples.labels.push_back(i % 10);
+        return {model, GetParam(), std::make_shared<Course>(examples, examples), {.batch = 100}};
+    }
+
+    static Floats weights_of(const Trainer& trainer) {
+        Floats all;
+        const Model model = trainer.model();
+        for (const Node& layer : model.graph->nodes) {
+            if (const Parameters* own = parameters_of(layer.op))
+                all.insert(all.end(), own->weights->values.begin(), own->weights->values.end());
+        }
+        return all;
+    }
+
+    const kernels::Interrupt always = [] { return true; };
+};
+
+TEST_P(SlowWork, TrainingThatStopsAfterEveryKernelGivesTheSameWeights) {
+    Trainer steady = trainer_of("lenet5");
+    Trainer fitful = trainer_of("lenet5");
+    const Floats start = weights_of(fitful);
+    EXPECT_TRUE(fitful.advance(2, always).empty());
+    EXPECT_FALSE(fitful.judge_test(150, always));
+    EXPECT_EQ(weights_of(fitful), start);
+    EXPECT_EQ(fitful.examine().marks.loss, steady.examine().marks.loss);
+
+    steady.advance(2);
+    while (fitful.steps_done() < 2) fitful.advance(2, always);
+    EXPECT_EQ(weights_of(fitful), weights_of(steady));
+    EXPECT_NE(weights_of(fitful), start);
+    while (!fitful.judge_test(150, always)) {
+    }
+    EXPECT_EQ(fitful.examine().marks.loss, steady.examine().marks.loss);
+}
+
+TEST_P(SlowWork, TrainingGivesTheSameWeightsOnAnyNumberOfThreads) {
+    const int usual = omp_get_max_threads();
+    for (const char* name : {"lenet5", "lenet-simard", "lenet-residual"}) {
+        const auto on = [name](int threads) {
+            omp_set_num_threads(threads);
+            Trainer trainer = trainer_of(name);
+            trainer.advance(2);
+            return weights_of(trainer);
+        };
+        EXPECT_EQ(on(1), on(8)) << name;
+        EXPECT_EQ(on(3), on(8)) << name;
+    }
+    omp_set_num_threads(usual);
+}
+
+TEST_P(SlowWork, AnInterruptedTrialLeavesNoWrongResult) {
+    const Model model = load_model("lenet5");
+    Runner runner(make_plan(model.graph, GetParam()));
+    Trial trial(runner.run(random_floats(model.input().count(), 1)), 0);
+    for (int rung = 0; rung < trial.rung_count(); ++rung) {
+        EXPECT_FALSE(trial.run(rung, always));
+        EXPECT_TRUE(trial.run(rung, [] { return false; }).value().check.passed());
+    }
+}
+
+INSTANTIATE_ON(SlowWork, Device::Cpu, Device::Cuda);
+
+void poll_until(Session& session, const std::function<bool()>& is_done) {
+    for (session.poll(); !is_done(); session.poll())
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+/// A classifier of grey pictures, with a thin convolution and then `layers` wide ones.
+Launch wide_model(const Scratch& scratch, int side, int channels, int layers) {
+    const std::string c = std::to_string(channels);
+    const std::string pads = ints_attribute("pads", "1 1 1 1");
+    std::string body = filled("thin", c + " 1 3 3", channels * 9, 0.1F) +
+                       filled("wide", c + " " + c + " 3 3", channels * channels * 9, 0.001F) +
+                       filled("last", c + " 10", channels * 10, 0.1F) +
+                       node("Conv", "x thin", "t0", pads);
+    for (int i = 0; i < layers; ++i)
+        body += node("Conv", "t" + std::to_string(i) + " wide", "t" + std::to_string(i + 1), pads);
+    body += node("GlobalAveragePool", "t" + std::to_string(layers), "mean") +
+            node("Flatten", "mean", "flat") + node("Gemm", "flat last", "scores") +
+            node("Softmax", "scores", "y");
+    const std::string sides = std::to_string(side) + " " + std::to_string(side);
+    return {.model = write_model(scratch, "1 1 " + sides, body),
+            .device = DeviceChoice::Cpu,
+            .inputs = {sample("digits/7.png")},
+            .settings = {.preset = "0..1"}};
+}
+
+TEST(SlowWorkInASession, TrainingLetsOtherJobsThroughAndCanBeEnded) {
+    const Scratch scratch;
+    Session session(wide_model(scratch, 28, 128, 12));
+    TrainingRun training(session);
+    training.start();
+    std::atomic<int> turns = 0;
+    session.in_slices([&] { return ++turns < 3; });
+    poll_until(session, [&] { return turns == 3; });
+    EXPECT_EQ(training.trouble(), "");
+    EXPECT_EQ(training.report(), nullptr);
+    EXPECT_TRUE(training.is_working());
+    training.end();
+    session.wait();
+    EXPECT_FALSE(training.is_working());
+}
+
+TEST(SlowWorkInASession, ATrialGivesWayToARequest) {
+    const Scratch scratch;
+    Session session(wide_model(scratch, 448, 128, 1));
+    Profiler profiler(session);
+    profiler.want(1);
+    poll_until(session, [&] { return profiler.ceilings() != nullptr; });
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    session.run_again();
+    session.wait();
+    EXPECT_TRUE(profiler.rungs().empty());
+    EXPECT_TRUE(profiler.is_running());
+}
+
+}  // namespace
+}  // namespace convscope::test
