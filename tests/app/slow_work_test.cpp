@@ -4,6 +4,7 @@
 #include <functional>
 #include <thread>
 
+#include <fmt/core.h>
 #include <omp.h>
 
 #include "app/state/profiler.hpp"
@@ -94,11 +95,13 @@ Launch wide_model(const Scratch& scratch, int side, int channels, int layers) {
     const std::string c = std::to_string(channels);
     const std::string pads = ints_attribute("pads", "1 1 1 1");
     std::string body = filled("thin", c + " 1 3 3", channels * 9, 0.1F) +
-                       filled("wide", c + " " + c + " 3 3", channels * channels * 9, 0.001F) +
                        filled("last", c + " 10", channels * 10, 0.1F) +
                        node("Conv", "x thin", "t0", pads);
-    for (int i = 0; i < layers; ++i)
-        body += node("Conv", "t" + std::to_string(i) + " wide", "t" + std::to_string(i + 1), pads);
+    for (int i = 0; i < layers; ++i) {
+        body += filled(fmt::format("w{}", i), fmt::format("{0} {0} 3 3", channels),
+                       channels * channels * 9, 0.001F) +
+                node("Conv", fmt::format("t{0} w{0}", i), fmt::format("t{}", i + 1), pads);
+    }
     body += node("GlobalAveragePool", "t" + std::to_string(layers), "mean") +
             node("Flatten", "mean", "flat") + node("Gemm", "flat last", "scores") +
             node("Softmax", "scores", "y");
@@ -111,7 +114,7 @@ Launch wide_model(const Scratch& scratch, int side, int channels, int layers) {
 
 TEST(SlowWorkInASession, TrainingLetsOtherJobsThroughAndCanBeEnded) {
     const Scratch scratch;
-    Session session(wide_model(scratch, 28, 128, 12));
+    Session session(wide_model(scratch, 28, 128, 4));
     TrainingRun training(session);
     training.start();
     std::atomic<int> turns = 0;
