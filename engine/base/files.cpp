@@ -28,12 +28,14 @@ std::string last_error() {
 
 }  // namespace
 
-void require_readable(const Path& file) {
+void require_readable(const Path& file, std::uintmax_t largest) {
+    require_not_output(file);
     if (access(file.c_str(), R_OK) != 0) throw FileError(file, last_error());
     if (is_folder(file)) throw FileError(file, "this is a folder, and a file is needed");
     if (!fs::is_regular_file(file)) throw FileError(file, "this is not an ordinary file");
     if (fs::file_size(file) == 0) throw FileError(file, "the file is empty");
-    if (fs::file_size(file) > kLargestFileBytes) throw FileError(file, "the file is over 2 GiB");
+    if (fs::file_size(file) > largest)
+        throw FileError(file, "the file is over " + std::to_string((largest + 1) >> 30) + " GiB");
 }
 
 std::string read_file(const Path& file) {

@@ -15,10 +15,17 @@ using Path = std::filesystem::path;
 constexpr std::uintmax_t kLargestFileBytes = (std::uintmax_t{1} << 31) - 1;
 
 /// Throws a FileError unless `file` is a readable file with something in it.
-void require_readable(const Path& file);
+void require_readable(const Path& file, std::uintmax_t largest = kLargestFileBytes);
 
-/// Throws a FileError unless a file could be made there, so that long work is not done in vain.
+/// Throws a FileError unless a file could be made there, so that long work is not done in vain. A
+/// read-only file is never replaced.
 void require_writable(const Path& file);
+
+/// Names the file that a command is going to replace. From then on it is an error to read that file
+/// under any name, and after such an attempt, to write it.
+void reserve_for_output(const Path& file);
+/// Throws a FileError for the reserved file. `require_readable` does this too.
+void require_not_output(const Path& input);
 
 std::string read_file(const Path& file);
 
@@ -26,6 +33,8 @@ std::string read_file(const Path& file);
 /// half-written file, and whatever was there before stays.
 void write_atomically(const Path& file, const std::function<void(const Path&)>& write);
 void write_file(const Path& file, std::string_view bytes);
+/// For the function that `write_atomically` calls. Makes the file if there is none.
+void write_at(const Path& draft, std::int64_t offset, std::string_view bytes);
 
 /// Renames a damaged file of convscope's own, and returns what to tell the user.
 std::string set_aside(const Path& file);

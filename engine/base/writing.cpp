@@ -1,4 +1,5 @@
 // The part of files.hpp that writes.
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <mutex>
@@ -22,6 +23,16 @@ std::mutex drafts_mutex;
 std::set<Path>& open_drafts() {
     static std::set<Path> folders;
     return folders;
+}
+
+struct Reservation {
+    Path file;
+    std::atomic<bool> is_an_input = false;
+};
+
+Reservation& reservation() {
+    static Reservation only;
+    return only;
 }
 
 [[noreturn]] void throw_last_error() {
@@ -79,43 +90,81 @@ private:
     Path folder_;
 };
 
+/// Where a link leads, even to a file that is not there yet.
+Path behind_links(Path file) {
+    constexpr int kMostLinks = 40;
+    std::error_code ignored;
+    for (int link = 0; link < kMostLinks && fs::is_symlink(file, ignored); ++link)
+        file = file.parent_path() / fs::read_symlink(file, ignored);
+    return fs::absolute(file, ignored);
+}
+
+void require_replaceable(const Path& file) {
+    if (reservation().is_an_input) require_not_output(file);
+    std::error_code error;
+    const fs::file_status status = fs::status(file, error);
+    if (!fs::status_known(status)) throw InputError(ascii_lowercase(error.message()));
+    if (!fs::exists(status)) return;
+    if (fs::is_directory(status)) throw InputError("this is a folder");
+    // A rename would replace a pipe or a device such as /dev/null with an ordinary file.
+    if (fs::is_other(status)) throw InputError("this is not an ordinary file");
+    // Nor does it heed the file's permissions, and root may write to any file.
+    constexpr auto kWrite =
+        fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+    if ((status.permissions() & kWrite) == fs::perms::none || access(file.c_str(), W_OK) != 0)
+        throw InputError("the file is read-only");
+}
+
+void with_draft(const Path& file, const std::function<void(const Draft&, const Path&)>& use) try {
+    require_replaceable(file);
+    const Path target = behind_links(file);
+    use(Draft(target), target);
+} catch (const FileError&) {
+    throw;
+} catch (const InputError& cause) {
+    throw FileError(file, fmt::format("cannot be written: {}", cause.what()));
+}
+
 }  // namespace
 
 void require_writable(const Path& file) {
-    if (is_folder(file)) throw FileError(file, "cannot be written: this is a folder");
+    with_draft(file, [](const Draft& /*draft*/, const Path& /*target*/) {});
+}
+
+void reserve_for_output(const Path& file) {
+    reservation().file = file;
+}
+
+void require_not_output(const Path& input) {
+    Reservation& reserved = reservation();
     std::error_code ignored;
-    // A rename would replace a pipe or a device such as /dev/null with an ordinary file.
-    if (fs::is_other(file, ignored))
-        throw FileError(file, "cannot be written: this is not an ordinary file");
-    const Path target = fs::weakly_canonical(fs::absolute(file, ignored), ignored);
-    if (access(target.parent_path().c_str(), W_OK | X_OK) != 0) {
-        throw FileError(
-            file, "cannot be written: " + ascii_lowercase(std::generic_category().message(errno)));
-    }
+    if (reserved.file.empty() || !fs::equivalent(input, reserved.file, ignored)) return;
+    reserved.is_an_input = true;
+    throw FileError(reserved.file,
+                    "this is an input of the same command, so it is not replaced; give the output "
+                    "another name");
 }
 
 void write_atomically(const Path& file, const std::function<void(const Path&)>& write) {
-    require_writable(file);
-    std::error_code ignored;
-    const Path target = fs::exists(file, ignored) ? fs::canonical(file, ignored) : file;
-    try {
-        const Draft draft(target);
+    with_draft(file, [&](const Draft& draft, const Path& target) {
         write(draft.file());
+        require_replaceable(file);
         draft.move_to(target);
-    } catch (const InputError& cause) {
-        throw FileError(file, fmt::format("cannot be written: {}", cause.what()));
-    }
+    });
 }
 
 void write_file(const Path& file, std::string_view bytes) {
-    write_atomically(file, [&bytes](const Path& draft) {
-        const Descriptor out(draft, O_WRONLY | O_CREAT);
-        while (!bytes.empty()) {
-            const ssize_t count = ::write(out.number(), bytes.data(), bytes.size());
-            if (count < 0) throw_last_error();
-            bytes.remove_prefix(count);
-        }
-    });
+    write_atomically(file, [&bytes](const Path& draft) { write_at(draft, 0, bytes); });
+}
+
+void write_at(const Path& draft, std::int64_t offset, std::string_view bytes) {
+    const Descriptor out(draft, O_WRONLY | O_CREAT);
+    while (!bytes.empty()) {
+        const ssize_t count = pwrite(out.number(), bytes.data(), bytes.size(), offset);
+        if (count < 0) throw_last_error();
+        bytes.remove_prefix(count);
+        offset += count;
+    }
 }
 
 std::string set_aside(const Path& file) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/base/errors.hpp"
+#include "engine/io/mark.hpp"
 #include "engine/io/text_file.hpp"
 
 namespace convscope {
@@ -51,7 +52,7 @@ void save_individual(const Individual& individual, const Path& file) {
                     {"task", kTaskNames[static_cast<int>(individual.task)]},
                     {"bytes", individual.bytes},
                     {"floats", individual.floats}};
-    write_file(file, json.dump() + "\n");
+    write_file(file, with_mark(json.dump(), FileKind::Individual));
 }
 
 Individual load_individual(const Path& file) {

@@ -121,7 +121,7 @@ Image read_image(const Path& file, const std::optional<SampleRange>& range) {
     return naming_file(file, [&] { return decode_image(read_file(file), range, file); });
 }
 
-void write_png(const Path& file, const Image& image) {
+void write_png(const Path& file, const Image& image, FileKind kind) {
     std::string bytes;
     const auto append = [](void* to, void* data, int size) {
         static_cast<std::string*>(to)->append(static_cast<const char*>(data), size);
@@ -130,7 +130,7 @@ void write_png(const Path& file, const Image& image) {
                                image.samples.data(), 0) == 0) {
         throw FileError(file, "the picture cannot be encoded");
     }
-    write_file(file, bytes);
+    write_file(file, with_mark(std::move(bytes), kind));
 }
 
 }  // namespace convscope

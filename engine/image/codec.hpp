@@ -6,6 +6,7 @@
 #include "engine/base/files.hpp"
 #include "engine/image/image.hpp"
 #include "engine/image/sample_range.hpp"
+#include "engine/io/mark.hpp"
 
 namespace convscope {
 
@@ -18,6 +19,6 @@ Image decode_image(std::string_view bytes, const std::optional<SampleRange>& ran
                    const Path& file = "picture");
 
 Image read_image(const Path& file, const std::optional<SampleRange>& range = std::nullopt);
-void write_png(const Path& file, const Image& image);
+void write_png(const Path& file, const Image& image, FileKind kind = FileKind::Picture);
 
 }  // namespace convscope

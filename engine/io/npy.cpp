@@ -51,13 +51,8 @@ Shape parse_shape(std::string_view value) {
     return shape;
 }
 
-}  // namespace
-
-bool is_npy(std::string_view bytes) {
-    return bytes.starts_with(kMagic);
-}
-
-StoredTensor decode_npy(std::string_view bytes) {
+/// The header, and the data after it.
+std::pair<std::string_view, std::string_view> split(std::string_view bytes) {
     if (!is_npy(bytes)) throw InputError("this is not a .npy array");
     if (bytes.size() < kLengthOffset + 4) throw damaged();
     const std::size_t header_start = kLengthOffset + (bytes[kMagic.size()] == 1 ? 2 : 4);
@@ -66,9 +61,22 @@ StoredTensor decode_npy(std::string_view bytes) {
         length = length << 8 | static_cast<unsigned char>(bytes[i]);
     }
     if (bytes.size() < header_start + length) throw damaged();
-    const std::string_view header = bytes.substr(header_start, length);
-    const std::string_view data = bytes.substr(header_start + length);
+    return {bytes.substr(header_start, length), bytes.substr(header_start + length)};
+}
 
+}  // namespace
+
+bool is_npy(std::string_view bytes) {
+    return bytes.starts_with(kMagic);
+}
+
+bool holds_text(std::string_view bytes) {
+    const std::string_view type = after_key(split(bytes).first, "descr");
+    return type.size() > 2 && type[0] != '[' && std::string_view("USO").find(type[2]) != kNone;
+}
+
+StoredTensor decode_npy(std::string_view bytes) {
+    const auto [header, data] = split(bytes);
     const ElementType type = parse_type(after_key(header, "descr"));
     Shape shape = parse_shape(after_key(header, "shape"));
     if (!after_key(header, "fortran_order").starts_with("True")) {
@@ -80,21 +88,20 @@ StoredTensor decode_npy(std::string_view bytes) {
     return {transposed(decode_elements(data, type, shape), reversed_axes), type.is_half()};
 }
 
-std::string encode_npy(const Tensor& tensor) {
+std::string npy_header(const Shape& shape) {
     static_assert(std::endian::native == std::endian::little);
     constexpr std::size_t kAlignment = 64;
+    constexpr std::size_t kRoomToGrow = 21;
     std::string header =
         fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}), }}",
-                    fmt::join(tensor.shape, ", "), tensor.shape.size() == 1 ? "," : "");
+                    fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+    header.append(kRoomToGrow - (shape.empty() ? 0 : std::to_string(shape[0]).size()), ' ');
     header.append(kAlignment - 1 - (kLengthOffset + 2 + header.size()) % kAlignment, ' ');
     header += '\n';
 
     std::string bytes(kMagic);
     bytes += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};
-    bytes += header;
-    bytes.append(reinterpret_cast<const char*>(tensor.values.data()),
-                 tensor.values.size() * sizeof(float));
-    return bytes;
+    return bytes + header;
 }
 
 }  // namespace convscope

@@ -13,6 +13,10 @@ bool is_npy(std::string_view bytes);
 /// Takes floats, integers and booleans, of either byte order, in C or Fortran order.
 StoredTensor decode_npy(std::string_view bytes);
 
-std::string encode_npy(const Tensor& tensor);
+/// Whether the array is of strings, or of Python's objects.
+bool holds_text(std::string_view bytes);
+
+/// For float32 values in C order. Its length does not depend on the first axis, which can so grow.
+std::string npy_header(const Shape& shape);
 
 }  // namespace convscope

@@ -1,6 +1,8 @@
 #include "engine/io/npz.hpp"
 
 #include <array>
+#include <ctime>
+#include <fstream>
 #include <memory>
 
 #include <fmt/core.h>
@@ -14,7 +16,6 @@ namespace convscope {
 namespace {
 
 constexpr std::string_view kSuffix = ".npy";
-constexpr zip_uint64_t kLargestUnpacked = zip_uint64_t{8} << 30;
 
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 
@@ -34,7 +35,7 @@ std::vector<zip_stat_t> entries_of(zip_t* archive) {
             throw InputError(fmt::format("'{}' unpacks to over 2 GiB", entry.name));
         total += entry.size;
     }
-    if (total > kLargestUnpacked) throw InputError("its arrays unpack to over 8 GiB");
+    if (total > kLargestNpzBytes) throw InputError("its arrays unpack to over 8 GiB");
     require_memory(total);
     return entries;
 }
@@ -53,10 +54,52 @@ std::string read_entry(zip_t* archive, const zip_stat_t& entry) {
     return bytes;
 }
 
+/// An array that grows in a .npy file of its own, since an archive is written from start to end.
+struct Spool {
+    std::string name;
+    Path file;
+    Shape shape;
+    std::int64_t size = 0;
+
+    void append(const Tensor& tensor) {
+        if (size == 0) {
+            shape = tensor.shape;
+            size = std::ssize(npy_header(shape));
+        } else {
+            if (shape.empty()) shape = {1};
+            shape[0] += tensor.shape.empty() ? 1 : tensor.shape[0];
+        }
+        const std::string_view bytes(reinterpret_cast<const char*>(tensor.values.data()),
+                                     tensor.values.size() * sizeof(float));
+        write_at(file, 0, npy_header(shape));
+        write_at(file, size, bytes);
+        size += std::ssize(bytes);
+    }
+};
+
+void add_entry(zip_t* archive, const std::string& name, zip_source_t* source) {
+    const zip_int64_t index =
+        zip_file_add(archive, (name + std::string(kSuffix)).c_str(), source, 0);
+    if (index < 0) {
+        zip_source_free(source);
+        throw complaint_of(archive);
+    }
+    zip_set_file_compression(archive, index, ZIP_CM_STORE, 0);
+    std::tm earliest{.tm_mday = 1, .tm_year = 80, .tm_isdst = -1};
+    zip_file_set_mtime(archive, index, std::mktime(&earliest), 0);
+}
+
 }  // namespace
 
-std::map<std::string, StoredTensor> read_npz(const Path& file) {
-    require_readable(file);
+bool is_npz(const Path& file) {
+    if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return false;
+    std::string start(4, '\0');
+    std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+    return start == "PK\x03\x04";
+}
+
+std::map<std::string, StoredTensor> read_npz(const Path& file, TextArrays* text) {
+    require_readable(file, kLargestNpzBytes);
     const Archive archive(zip_open(file.c_str(), ZIP_RDONLY, nullptr), zip_discard);
     if (!archive) throw FileError(file, "this is not an .npz archive, or it is truncated");
     std::map<std::string, StoredTensor> tensors;
@@ -65,7 +108,12 @@ std::map<std::string, StoredTensor> read_npz(const Path& file) {
         if (name.ends_with(kSuffix)) name.resize(name.size() - kSuffix.size());
         try {
             if (tensors.contains(name)) throw InputError("it is stored twice");
-            tensors[name] = decode_npy(read_entry(archive.get(), entry));
+            std::string bytes = read_entry(archive.get(), entry);
+            if (!holds_text(bytes)) {
+                tensors[name] = decode_npy(bytes);
+            } else if (text) {
+                (*text)[name] = std::move(bytes);
+            }
         } catch (const InputError& error) {
             throw FileError(file, fmt::format("'{}': {}", name, error.what()));
         }
@@ -73,25 +121,35 @@ std::map<std::string, StoredTensor> read_npz(const Path& file) {
     return tensors;
 }
 
-void write_npz(const Path& file, const NamedTensors& tensors) {
-    write_atomically(file, [&](const Path& partial) {
-        Archive archive(zip_open(partial.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
+void write_npz(const Path& file, FileKind kind,
+               const std::function<void(const AppendTensor&)>& fill, const TextArrays& text) {
+    write_atomically(file, [&](const Path& draft) {
+        std::vector<Spool> spools;
+        std::map<std::string, std::size_t> places;
+        fill([&](const std::string& name, const Tensor& tensor) {
+            const auto [place, is_new] = places.emplace(name, spools.size());
+            if (is_new) spools.push_back({name, Path(draft).concat(std::to_string(spools.size()))});
+            spools[place->second].append(tensor);
+        });
+        Archive archive(zip_open(draft.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
         if (!archive) throw InputError("the archive cannot be created");
-        std::vector<std::string> contents;  // libzip reads them only when the archive is closed.
-        contents.reserve(tensors.size());
-        for (const auto& [name, tensor] : tensors) {
-            const std::string& bytes = contents.emplace_back(encode_npy(tensor));
-            zip_source_t* source = zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0);
-            const std::string entry = name + std::string(kSuffix);
-            const zip_int64_t index = zip_file_add(archive.get(), entry.c_str(), source, 0);
-            if (index < 0) {
-                zip_source_free(source);
-                throw complaint_of(archive.get());
-            }
-            zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
+        for (const Spool& spool : spools) {
+            add_entry(archive.get(), spool.name,
+                      zip_source_file(archive.get(), spool.file.c_str(), 0, spool.size));
+        }
+        for (const auto& [name, bytes] : text) {
+            add_entry(archive.get(), name,
+                      zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0));
         }
         if (zip_close(archive.get()) != 0) throw complaint_of(archive.get());
         [[maybe_unused]] const zip_t* freed_by_close = archive.release();
+        mark_archive(draft, kind);
+    });
+}
+
+void write_npz(const Path& file, const NamedTensors& tensors) {
+    write_npz(file, FileKind::Arrays, [&](const AppendTensor& append) {
+        for (const auto& [name, tensor] : tensors) append(name, tensor);
     });
 }
 

@@ -48,6 +48,7 @@ std::string SideFiles::read(const onnx::TensorProto& tensor, std::size_t size) {
     for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
     const std::string& name = entries["location"];
     const Path file = locate(name);
+    require_not_output(file);
     const std::int64_t offset = parse_integer(entries["offset"]).value_or(-1);
     if (offset < 0 || parse_integer(entries["length"]) != static_cast<std::int64_t>(size)) {
         throw complaint(name, "is given a wrong offset or length for " + tensor.name());

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "engine/base/assets.hpp"
+#include "engine/io/npy.hpp"
 
 namespace convscope::test {
 namespace {
@@ -45,6 +46,12 @@ Path Scratch::write(const Path& name, std::string_view bytes) const {
 
 Path Scratch::copy(const Path& from, const Path& name) const {
     return write(name, read_file(from));
+}
+
+std::string encode_npy(const Tensor& tensor) {
+    return npy_header(tensor.shape)
+        .append(reinterpret_cast<const char*>(tensor.values.data()),
+                tensor.values.size() * sizeof(float));
 }
 
 Path fixture(const std::string& name) {

@@ -7,6 +7,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/base/files.hpp"
+#include "engine/base/tensor.hpp"
 
 namespace convscope::test {
 
@@ -50,6 +51,8 @@ Path outside_data(const std::string& name);
 inline Path outside_case(const std::string& name) {
     return (outside_data("../cases") / name).lexically_normal();
 }
+
+std::string encode_npy(const Tensor& tensor);
 
 inline auto refuses_with(const std::string& words) {
     return testing::ThrowsMessage<InputError>(testing::HasSubstr(words));

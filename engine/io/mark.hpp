@@ -1,0 +1,37 @@
+// The mark at the end of each file that convscope writes for the user: "convscope KIND CRC", where
+// CRC is the CRC-32 of all the bytes before it. So a file that has been edited since bears no mark.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/base/files.hpp"
+
+namespace convscope {
+
+enum class FileKind : std::uint8_t {
+    Screenshot,
+    Picture,
+    Reference,
+    Arrays,
+    Report,
+    Trace,
+    Model,
+    Individual
+};
+
+/// As in the mark.
+std::string_view name_of(FileKind kind);
+
+/// A whole PNG, ONNX, JSON or XML file, with the mark where its readers pass over it.
+std::string with_mark(std::string bytes, FileKind kind);
+
+/// Makes the mark the comment of a zip archive that has none.
+void mark_archive(const Path& file, FileKind kind);
+
+/// None unless the file is as convscope wrote it.
+std::optional<FileKind> marked_kind(const Path& file);
+
+}  // namespace convscope
