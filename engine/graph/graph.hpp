@@ -39,8 +39,10 @@ struct TensorInfo {
     /// The shape is NxHxWxC or HxWxC. The values are stored channels first all the same, like every
     /// other map's, and change order only on their way to or from a file.
     bool is_channels_last = false;
-    bool is_signed = true;                     ///< Some input could make a value negative.
-    bool is_internal = false;                  ///< A step within one of the model's operators.
+    bool is_signed = true;     ///< Some input could make a value negative.
+    bool is_internal = false;  ///< A step within one of the model's operators.
+    bool is_half =
+        false;  ///< Its type is float16. It is held as float32, but overflows as that would.
     std::vector<TensorId> read_by;             ///< The outputs of the nodes that take it, in order.
     std::optional<Quantisation> quantisation;  ///< Set if it holds levels that share one scale.
     std::optional<MapLayout> unflattened;      ///< The picture that the model makes of this row.
@@ -92,8 +94,10 @@ struct Graph {
     std::vector<TensorInfo> tensors;  ///< The input, then each node's output, in running order.
     std::vector<Node> nodes;          ///< Node `i` makes tensor `i + 1`.
     std::vector<TensorId> outputs;
-    bool computes_in_half = false;  ///< The model has float16 tensors, which are float32 here.
-    bool takes_bytes = false;       ///< The input's type is uint8.
+    /// As the file lists them, also those that a partial import did not reach.
+    std::vector<std::string> declared_outputs;
+    bool computes_in_half = false;
+    bool takes_bytes = false;  ///< The input's type is uint8.
     /// As the model itself names the classes of its first output, in a ZipMap. Mostly empty.
     std::vector<std::string> class_names;
 

@@ -57,6 +57,7 @@ std::optional<Quantisation> quantisation_after(const Graph& graph, const Node& n
 Value Builder::add_input(const std::string& name, Value form) {
     element_count(form.shape);  // Refuses a shape that is past the limit.
     graph_.tensors.push_back({name, form.shape, form.is_channels_last});
+    graph_.tensors.back().is_half = form.type == DataType::Float16;
     form.tensor = Graph::kInput;
     return form;
 }
@@ -138,6 +139,7 @@ Value Builder::name(const Value& value, const std::string& name) {
     TensorInfo& info = graph_.tensors[named.tensor.value()];
     info.name = name;
     info.is_internal = false;
+    info.is_half = value.type == DataType::Float16;
     return named;
 }
 

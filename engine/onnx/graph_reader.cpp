@@ -6,6 +6,7 @@
 #include <onnx/onnx_pb.h>
 
 #include "engine/onnx/readers/readers.hpp"
+#include "kernels/overflow.hpp"
 
 // An If reads its branch's nodes. Protobuf's parser limits how deeply they nest.
 // NOLINTBEGIN(misc-no-recursion)
@@ -29,6 +30,14 @@ void count_uses(const onnx::GraphProto& graph, std::unordered_map<std::string, i
             if (attribute.has_g()) count_uses(attribute.g(), uses);
         }
     }
+}
+
+/// A float16 constant that was computed at load overflows as a tensor would.
+Value within_its_type(Builder& builder, const Value& value) {
+    const bool overflows =
+        value.is_constant() && value.type == DataType::Float16 &&
+        largest_finite_magnitude(value.constant.tensor->values) >= kernels::kHalfOverflow;
+    return overflows ? unary(builder, value, {Function::RoundToHalf}) : value;
 }
 
 }  // namespace
@@ -60,6 +69,7 @@ Graph GraphReader::read(const onnx::GraphProto& source) {
     for (const std::string& name : tail_.outputs) ++uses_left_[name];
     read_nodes(source);
     Graph& graph = builder_.graph();
+    graph.declared_outputs = tail_.outputs;
     for (const std::string& name : tail_.outputs) {
         if (!lost_.contains(name)) graph.outputs.push_back(output_named(name));
     }
@@ -151,9 +161,9 @@ void GraphReader::define_outputs(const onnx::NodeProto& node, const Values& outp
         const std::string& name = node.output(i);
         if (name.empty() && i > 0) continue;
         require_new(name);
-        if (outputs[i].is_constant() && settings_.exposed.contains(name))
-            builder_.name(outputs[i], name);
-        values_[name] = outputs[i].is_constant() ? outputs[i] : builder_.name(outputs[i], name);
+        const Value value = within_its_type(builder_, outputs[i]);
+        if (value.is_constant() && settings_.exposed.contains(name)) builder_.name(value, name);
+        values_[name] = value.is_constant() ? value : builder_.name(value, name);
     }
 }
 

@@ -1,5 +1,10 @@
 #include "engine/run/bound_steps.hpp"
 
+#include <algorithm>
+
+#include "kernels/each.hpp"
+#include "kernels/overflow.hpp"
+
 namespace convscope {
 
 BoundSteps::BoundSteps(const Plan& plan, const Place& place) : plan_(plan) {
@@ -25,6 +30,12 @@ void BoundSteps::run(std::size_t index, float* arena, float* workspace, CUstream
     for (std::size_t i = 0; i < operands.size(); ++i) {
         operands[i] = offsets.operands[i] < 0 ? own.operands[i].get() : at(offsets.operands[i]);
     }
+    const auto overflow = [&](TensorId tensor) {
+        const kernels::OverflowHalf work{static_cast<int>(plan_.count(tensor)),
+                                         arena + plan_.offsets[tensor]};
+        kernels::run_each(plan_.device, work, stream);
+    };
+    std::ranges::for_each(step.overflow_before, overflow);
     step.variant.run({.input = at(offsets.input),
                       .weights = own.weights.get(),
                       .bias = own.bias.get(),
@@ -36,6 +47,7 @@ void BoundSteps::run(std::size_t index, float* arena, float* workspace, CUstream
                       .forward_output = at(offsets.forward_output),
                       .operands = operands.data(),
                       .operand = step.operand});
+    std::ranges::for_each(step.overflow_after, overflow);
 }
 
 }  // namespace convscope

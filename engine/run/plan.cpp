@@ -145,6 +145,35 @@ void place_tensors(Plan& plan) {
     plan.arena_floats = round_up(std::max<std::int64_t>(plan.arena_floats, 1), Plan::kArenaRow);
 }
 
+/// Whether the node's results are no larger than the values of the model's tensors that it reads.
+bool cannot_grow(const Graph& graph, const Node& node) {
+    const auto* unary = std::get_if<op::Unary>(&node.op);
+    if (unary != nullptr && unary->curve.function == kernels::Function::RoundToHalf) return true;
+    return is_one_of<op::Relu, op::MaxPool, op::Permute, op::Concat, op::Softmax>(node.op) &&
+           !(is_one_of<op::Softmax>(node.op) && std::get<op::Softmax>(node.op).is_log) &&
+           std::ranges::all_of(node.inputs, [&](TensorId t) { return graph.tensors[t].is_half; });
+}
+
+/// The steps within an operator keep float32's range, as they do in other runtimes.
+void note_overflows(Plan& plan) {
+    const Graph& graph = *plan.graph;
+    std::vector<bool> overflows(graph.tensors.size());
+    for (TensorId tensor = 0; tensor < graph.tensor_count(); ++tensor) {
+        if (!graph.tensors[tensor].is_half || plan.count(tensor) == 0) continue;
+        const TensorId written = graph.before_reshapes(tensor);
+        overflows[written] =
+            !graph.producer(written) || !cannot_grow(graph, *graph.producer(written));
+    }
+    for (Step& step : plan.steps) {
+        if (&step == &plan.steps.front() && overflows[Graph::kInput])
+            step.overflow_before = {Graph::kInput};
+        if (!overflows[step.output] && !(step.fused && overflows[*step.fused])) continue;
+        if (overflows[step.output]) step.overflow_after = {step.output};
+        // A fused layer was made from the values as they were before they overflowed.
+        if (step.fused) step.overflow_after.push_back(*step.fused);
+    }
+}
+
 void locate_buffers(const Plan& plan, Step& step) {
     step.offsets = {.input = plan.offsets[step.node->inputs[0]],
                     .output = plan.offsets[step.output],
@@ -201,6 +230,7 @@ Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOpti
                         plan.arena_floats >> 28, kLargestArena >> 28));
     }
     add_unfused_steps(plan);
+    note_overflows(plan);
 
     for (Step& step : plan.steps) locate_buffers(plan, step);
     if (options.with_backward) add_backward_steps(plan);

@@ -54,6 +54,9 @@ struct Step {
     /// Where it reads and writes: the arena's places for the tensors and gradients it works on.
     Offsets offsets;
     int operand = 0;  ///< The one whose gradient a backward step finds.
+    /// The float16 tensors that it reads or writes, and in which a value may yet be too large.
+    std::vector<TensorId> overflow_before;
+    std::vector<TensorId> overflow_after;
 
     /// The bytes that a kernel must move if it skips nothing.
     std::int64_t bytes() const;

@@ -2,6 +2,7 @@
 #include "kernels/cuda/common.cuh"
 #include "kernels/each.hpp"
 #include "kernels/learning.hpp"
+#include "kernels/overflow.hpp"
 #include "kernels/picture.hpp"
 
 namespace convscope::kernels::cuda {
@@ -27,5 +28,6 @@ template void run_each(const AddParts&, CUstream_st*);
 template void run_each(const UpdateWeights&, CUstream_st*);
 template void run_each(const Breed&, CUstream_st*);
 template void run_each(const FeedPicture&, CUstream_st*);
+template void run_each(const OverflowHalf&, CUstream_st*);
 
 }  // namespace convscope::kernels::cuda

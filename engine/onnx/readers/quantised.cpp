@@ -101,7 +101,9 @@ Value read_quantise(const NodeReader& node) {
 }
 
 Value read_dequantise(const NodeReader& node) {
-    return real_operand(node, 0, quantised_axis(node));
+    const std::int64_t named = node.integer("output_dtype", 0);
+    return real_operand(node, 0, quantised_axis(node))
+        .typed(named == 0 ? node.input(1).type : data_type_of(named));
 }
 
 /// The levels of the first input, their scale and their zero point.
