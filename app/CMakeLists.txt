@@ -1,4 +1,4 @@
-foreach(dependency cli11 fonts glad glfw imgui json)
+foreach(dependency cli11 fonts glad glfw imgui json pugixml)
     include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
 endforeach()
 
@@ -19,5 +19,6 @@ convscope_warnings(convscope_app)
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(convscope main.cpp ${sources})
 target_compile_definitions(convscope PRIVATE CONVSCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(convscope PRIVATE convscope_app third_party::cli11 third_party::json)
+target_link_libraries(convscope PRIVATE
+    convscope_app third_party::cli11 third_party::json third_party::pugixml)
 convscope_warnings(convscope)

@@ -13,9 +13,13 @@
 
 namespace convscope::app {
 
+void put(std::FILE* stream, std::string_view text) {
+    static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream));
+}
+
 void tell(std::string_view message) {
     static_cast<void>(std::fflush(stdout));  // Keeps the order where both go to one log.
-    fmt::print(stderr, "convscope: {}\n", printable(message));
+    put(stderr, fmt::format("convscope: {}\n", printable(message)));
 }
 
 Device choose_device_aloud(const Launch& launch) {
@@ -59,7 +63,7 @@ void tell_choices(const UnstatedPreprocessing& refusal) {
                                std::string_view result) {
         const std::string row = fmt::format("{:<{}}  {:<{}}  {}", flags, flags_width, use,
                                             use_width, printable(result));
-        fmt::print(stderr, "  {}\n", row.substr(0, row.find_last_not_of(' ') + 1));
+        put(stderr, "  " + row.substr(0, row.find_last_not_of(' ') + 1) + "\n");
     };
     print_row("", model.unstated.values ? "used by" : "for",
               model.gives_classes() ? "top class of " + file.filename().string() : "");
@@ -83,18 +87,18 @@ void show_progress(double share) {
     const std::string bar(static_cast<std::size_t>(kWidth * share), '#');
     const std::string line = fmt::format("[{:<{}}] {:3.0f}%", bar, kWidth, 100 * share);
     // The cursor stays at the start, so the next line overwrites the bar.
-    fmt::print(stderr, "{}\r", share < 1 ? line : std::string(line.size(), ' '));
+    put(stderr, (share < 1 ? line : std::string(line.size(), ' ')) + "\r");
 }
 
 void print_json(const Json& value) {
-    fmt::print("{}\n", value.dump(-1, ' ', false, Json::error_handler_t::replace));
+    print("{}\n", value.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 void print_predictions(const Path& input, const Model& model, std::span<const Prediction> top) {
-    fmt::print("{}\n", printable(input.native()));
+    print("{}\n", printable(input.native()));
     for (const Prediction& prediction : top) {
-        fmt::print("  {:>7}  {} ({})\n", format_confidence(prediction, model.card.output),
-                   printable(model.label(prediction.index)), prediction.index);
+        print("  {:>7}  {} ({})\n", format_confidence(prediction, model.card.output),
+              printable(model.label(prediction.index)), prediction.index);
     }
 }
 
@@ -102,19 +106,19 @@ void print_timings(const Plan& plan, const Samples& samples) {
     const std::vector<KernelRow> rows = kernel_rows(plan, samples);
     std::size_t width = 6;
     for (const KernelRow& row : rows) width = std::max(width, printable(row.step->name).size());
-    fmt::print("{:<{}}  {:<15} {:>9} {:>6} {:>9} {:>8}\n", "kernel", width, "variant", "time",
-               "share", "GFLOP/s", "GB/s");
+    print("{:<{}}  {:<15} {:>9} {:>6} {:>9} {:>8}\n", "kernel", width, "variant", "time", "share",
+          "GFLOP/s", "GB/s");
     for (const KernelRow& row : rows) {
-        fmt::print("{:<{}}  {:<15} {:>9} {:>5.1f}% {:>9.1f} {:>8.1f}\n", printable(row.step->name),
-                   width, row.step->variant.name, format_duration(row.microseconds),
-                   100 * row.share, row.gigaflops, row.gigabytes);
+        print("{:<{}}  {:<15} {:>9} {:>5.1f}% {:>9.1f} {:>8.1f}\n", printable(row.step->name),
+              width, row.step->variant.name, format_duration(row.microseconds), 100 * row.share,
+              row.gigaflops, row.gigabytes);
     }
-    fmt::print("forward pass: {} for a batch of {}{} ({})\n",
-               format_duration(quantile(samples.totals, 0.5)), plan.batch,
-               plan.precision == Precision::Half ? " in fp16" : "", device_title(plan.device));
+    print("forward pass: {} for a batch of {}{} ({})\n",
+          format_duration(quantile(samples.totals, 0.5)), plan.batch,
+          plan.precision == Precision::Half ? " in fp16" : "", device_title(plan.device));
     if (plan.device == Device::Cuda && !rows.empty()) {
-        fmt::print("with a timer after each kernel: {}\n",
-                   format_duration(rows.back().start + rows.back().microseconds));
+        print("with a timer after each kernel: {}\n",
+              format_duration(rows.back().start + rows.back().microseconds));
     }
 }
 

@@ -1,9 +1,11 @@
 // What the modes print in common.
 #pragma once
 
+#include <cstdio>
 #include <span>
 #include <string_view>
 
+#include <fmt/core.h>
 #include <nlohmann/json_fwd.hpp>
 
 #include "app/state/launch.hpp"
@@ -15,6 +17,14 @@
 namespace convscope::app {
 
 using Json = nlohmann::ordered_json;
+
+/// Unlike fmt::print it does not throw, so the work goes on when nobody is reading.
+void put(std::FILE* stream, std::string_view text);
+
+template <class... Args>
+void print(fmt::format_string<Args...> format, Args&&... args) {
+    put(stdout, fmt::format(format, std::forward<Args>(args)...));
+}
 
 /// One line on stderr, after the program's name.
 void tell(std::string_view message);

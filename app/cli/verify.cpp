@@ -1,6 +1,8 @@
-#include <fmt/core.h>
+#include <chrono>
+
 #include <nlohmann/json.hpp>
 
+#include "app/cli/junit.hpp"
 #include "app/cli/modes.hpp"
 #include "app/cli/verify_report.hpp"
 #include "engine/base/assets.hpp"
@@ -26,21 +28,25 @@ std::vector<std::string> models_to_check(const Options& options) {
 }  // namespace
 
 ExitStatus run_verify(const Options& options) {
+    using Clock = std::chrono::steady_clock;
     const std::vector<std::string> models = models_to_check(options);
     if (models.empty()) throw MachineError("there are no built-in models to check");
-    VerifyRequest request{.device = choose_device(options.launch.device),
+    VerifyRequest request{.inputs = options.launch.inputs,
+                          .device = choose_device(options.launch.device),
                           .tolerance = options.tolerance,
                           .settings = options.launch.settings,
                           .is_partial = options.launch.is_partial,
                           .precision = options.launch.precision};
-    if (!options.launch.inputs.empty()) request.input = options.launch.inputs.front();
 
     std::vector<Verification> done;
     for (const std::string& model : models) {
         request.model = model;
         request.reference = options.reference ? *options.reference : built_in_reference(model);
+        const Clock::time_point start = Clock::now();
         done.push_back({request, verify(request)});
+        done.back().seconds = std::chrono::duration<double>(Clock::now() - start).count();
     }
+    if (options.junit) write_junit(*options.junit, done);
     // Said only now, so that a bad file gets its one line and no more.
     choose_device_aloud(options.launch);
 
@@ -50,10 +56,9 @@ ExitStatus run_verify(const Options& options) {
         if (options.json) {
             print_json(json_report(verification));
         } else {
-            fmt::print("{}", text_report(verification));
+            print("{}", text_report(verification));
         }
     }
-    if (options.junit) write_file(*options.junit, junit_report(done));
     return all_passed ? ExitStatus::Fine : ExitStatus::VerificationFailed;
 }
 

@@ -1,8 +1,8 @@
-// The three forms of --verify's report.
+// --verify's report, as text and as JSON.
 #pragma once
 
-#include <span>
 #include <string>
+#include <vector>
 
 #include "app/cli/console.hpp"
 #include "engine/verify/verify.hpp"
@@ -12,10 +12,20 @@ namespace convscope::app {
 struct Verification {
     VerifyRequest request;
     Verdict verdict;
+    double seconds = 0;
 };
 
 std::string text_report(const Verification& verification);
 Json json_report(const Verification& verification);
-std::string junit_report(std::span<const Verification> verifications);
+
+/// The report's last line, after the model's name.
+std::string summary_of(const Verdict& verdict);
+/// Why the reference's other tensors were not checked.
+std::string why_unchecked(const Verdict& verdict);
+/// How the tensor's limit differs from a float32's. Mostly empty.
+std::string note_on(const TensorCheck& check);
+
+/// Sentences that qualify the verdict.
+std::vector<std::string> remarks_on(const Verdict& verdict);
 
 }  // namespace convscope::app

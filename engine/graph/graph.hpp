@@ -96,7 +96,6 @@ struct Graph {
     std::vector<TensorId> outputs;
     /// As the file lists them, also those that a partial import did not reach.
     std::vector<std::string> declared_outputs;
-    bool computes_in_half = false;
     bool takes_bytes = false;  ///< The input's type is uint8.
     /// As the model itself names the classes of its first output, in a ZipMap. Mostly empty.
     std::vector<std::string> class_names;

@@ -77,17 +77,6 @@ Inputs inputs_of(const onnx::GraphProto& graph, std::size_t bound) {
     return inputs;
 }
 
-bool computes_in_half(const onnx::GraphProto& graph, const onnx::ValueInfoProto& input) {
-    constexpr int kHalf = onnx::TensorProto::FLOAT16;
-    for (const auto& node : graph.node()) {
-        for (const auto& attribute : node.attribute()) {
-            if (node.op_type() == "Cast" && attribute.name() == "to" && attribute.i() == kHalf)
-                return true;
-        }
-    }
-    return input.type().tensor_type().elem_type() == kHalf;
-}
-
 /// Reads the graph with one form of its input after another, until it finds the one to show.
 class Import {
 public:
@@ -200,7 +189,6 @@ private:
             reader.bind(inputs_[i]->name(), options_.inputs[i]);
         }
         Graph graph = reader.read(model_.graph());
-        graph.computes_in_half = computes_in_half(model_.graph(), *inputs_[0]);
         graph.takes_bytes = form.type == DataType::Uint8;
         return {.graph = std::move(graph),
                 .left_out = {reader.unsupported().begin(), reader.unsupported().end()},

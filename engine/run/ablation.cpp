@@ -3,6 +3,19 @@
 namespace convscope {
 namespace {
 
+void run_editing(const Plan& plan, Arena& arena, const Edit& edit, bool is_stale) {
+    is_stale |= edit(Graph::kInput);
+    for (int index = 0; index < plan.forward_steps; ++index) {
+        const Step& step = plan.steps[index];
+        if (is_stale) arena.run_steps({&index, 1});
+        const bool has_changed = edit(step.output);
+        is_stale |= has_changed;
+        if (!step.fused) continue;
+        if (has_changed) arena.run_steps({&plan.unfused_steps.at(*step.fused), 1});
+        is_stale |= edit(*step.fused);
+    }
+}
+
 std::vector<Unablated> run_from_first_change(const Plan& plan, Arena& arena,
                                              std::span<const Ablation> ablations, bool is_stale) {
     std::vector<Unablated> scaled;
@@ -23,16 +36,7 @@ std::vector<Unablated> run_from_first_change(const Plan& plan, Arena& arena,
         return scaled.size() > before;
     };
 
-    is_stale |= apply(Graph::kInput);
-    for (int index = 0; index < plan.forward_steps; ++index) {
-        const Step& step = plan.steps[index];
-        if (is_stale) arena.run_steps({&index, 1});
-        const bool has_changed = apply(step.output);
-        is_stale |= has_changed;
-        if (!step.fused) continue;
-        if (has_changed) arena.run_steps({&plan.unfused_steps.at(*step.fused), 1});
-        is_stale |= apply(*step.fused);
-    }
+    run_editing(plan, arena, apply, is_stale);
     return scaled;
 }
 
@@ -45,6 +49,10 @@ Floats scale_values(Arena& arena, std::int64_t offset, std::int64_t count, float
     for (float& value : after) value = factor == 0 ? 0 : value * factor;
     arena.write(offset, after);
     return before;
+}
+
+void rerun_edited(const Plan& plan, Arena& arena, const Edit& edit) {
+    run_editing(plan, arena, edit, false);
 }
 
 void rerun_ablated(const Plan& plan, Arena& arena, std::span<const Ablation> ablations) {

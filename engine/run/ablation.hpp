@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,13 @@ struct Unablated {
 
 /// Scales `count` values of the arena, and returns them as they were. Zero also silences a NaN.
 Floats scale_values(Arena& arena, std::int64_t offset, std::int64_t count, float factor);
+
+/// Takes the input and then each tensor that a kernel wrote, in order, and returns whether it has
+/// changed that one's values.
+using Edit = std::function<bool(TensorId)>;
+
+/// For an arena that holds a finished pass. What follows a change is run again before it is edited.
+void rerun_edited(const Plan& plan, Arena& arena, const Edit& edit);
 
 /// Applies the ablations to an arena that holds a finished pass, and runs what follows them again.
 /// A reshaped tensor is the same values as its source, so both change. Every tensor must be kept.

@@ -57,15 +57,16 @@ std::optional<Rung> Trial::run(int rung, const kernels::Interrupt& interrupt) {
             run_alone(Device::Reference, kernels::ladder(Device::Reference, step_.problem).back(),
                       interrupt, nullptr);
         if (interrupt()) return std::nullopt;
-        expected_ = {std::move(expected)};
+        expected_ = std::move(expected);
     }
     const kernels::Variant& variant = ladder_[rung];
     Rung result{variant.name, variant.summary};
     const Tensor actual = run_alone(snapshot_->plan().device, variant, interrupt, &result);
     if (interrupt()) return std::nullopt;
     const bool is_half = variant.precision == Precision::Half;
-    result.check = compare(step_.name, actual, expected_.value(),
-                           {is_half ? Tolerance::kHalfRelative : Tolerance::kFloatRelative});
+    result.check = compare(
+        step_.name, actual, expected_.value(),
+        {is_half ? Tolerance::kHalfRelative : Tolerance::kFloatRelative, Tolerance::kAbsolute});
     return result;
 }
 

@@ -35,7 +35,7 @@ private:
     std::shared_ptr<const Snapshot> snapshot_;
     const Step& step_;
     kernels::Ladder ladder_;
-    std::optional<StoredTensor> expected_;
+    std::optional<Tensor> expected_;
 };
 
 }  // namespace convscope

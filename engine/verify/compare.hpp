@@ -1,35 +1,67 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
-#include "engine/base/elements.hpp"
+#include "engine/base/tensor.hpp"
 
 namespace convscope {
 
-/// The limit on a tensor's largest error: `relative` times the reference's largest finite
-/// magnitude, but at least `absolute`.
+/// What the user states. With both, a value's limit is `relative` times the reference's largest
+/// finite magnitude, but at least `absolute`.
 struct Tolerance {
     static constexpr double kFloatRelative = 1e-4;
     static constexpr double kHalfRelative = 1e-2;
+    static constexpr double kAbsolute = 1e-6;
 
-    std::optional<double> relative;  ///< By default it follows the reference's precision.
-    double absolute = 1e-6;
+    std::optional<double> relative;
+    std::optional<double> absolute;
+};
+
+/// How far from the reference a sound model may be, given how the tensor is made.
+struct Allowance {
+    bool is_half = false;             ///< It was computed or stored in float16.
+    bool is_rounded_to_half = false;  ///< Only at the very end.
+    double level = 0;                 ///< One step between quantised values, if it holds those.
+    /// It follows a quantiser, where any value may have been rounded the other way.
+    bool is_noisy = false;
+
+    double relative() const {
+        return is_half ? Tolerance::kHalfRelative : Tolerance::kFloatRelative;
+    }
+};
+
+/// One input's part of a tensor.
+struct Comparison {
+    std::span<const float> actual;
+    std::span<const float> expected;
+    /// How far rounding can move each value; see drift.hpp. Empty if that was not measured.
+    std::span<const float> drift;
+    double largest = 0;     ///< The reference's largest finite magnitude, over all inputs.
+    std::size_t first = 0;  ///< The place of the first value in the whole tensor.
 };
 
 struct TensorCheck {
     std::string name;
     Shape shape;
-    std::optional<double> error;  ///< None if the values could not be compared.
+    /// Of the value that is worst for its limit. None if the values could not be compared.
+    std::optional<double> error;
     double limit = 0;
-    bool reference_was_half = false;
+    Allowance allowance;
+    double seconds = 0;
     std::string failure;  ///< Why it fails; empty if it passes.
 
     bool passed() const { return failure.empty(); }
+    bool is_worse_than(const TensorCheck& other) const;
 };
 
-/// A NaN on either side and a wrong shape fail. Equal infinities and equal empty tensors pass.
-TensorCheck compare(const std::string& name, const Tensor& actual, const StoredTensor& reference,
+/// Fills in `check`, which comes with its name, shape and allowance. A NaN on either side fails,
+/// and equal infinities pass.
+TensorCheck compare(TensorCheck check, const Comparison& values, const Tolerance& tolerance);
+
+/// The same for two whole tensors of one shape.
+TensorCheck compare(const std::string& name, const Tensor& actual, const Tensor& expected,
                     const Tolerance& tolerance);
 
 }  // namespace convscope

@@ -1,119 +1,152 @@
 #include "engine/verify/verify.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
-#include "engine/io/npz.hpp"
+#include "engine/graph/rectifiers.hpp"
 #include "engine/model/input.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/verify/drift.hpp"
 
 namespace convscope {
 namespace {
-
-struct Case {
-    Model model;
-    std::map<std::string, StoredTensor> reference;
-};
-
-/// `prefix`_0.pb, `prefix`_1.pb and so on.
-std::vector<onnx_import::Constant> read_numbered(const Path& folder, const std::string& prefix) {
-    std::map<std::string, Path> files;
-    for (const Path& file : list_folder(folder)) {
-        const std::string name = file.filename();
-        if (name.starts_with(prefix + "_") && name.ends_with(".pb")) files[name] = file;
-    }
-    // Reading by count makes a gap in the numbers an error, not a file that goes unchecked.
-    std::vector<onnx_import::Constant> tensors;
-    tensors.reserve(files.size());
-    for (std::size_t i = 0; i < files.size(); ++i) {
-        tensors.push_back(onnx_import::read_constant(folder / fmt::format("{}_{}.pb", prefix, i)));
-    }
-    return tensors;
-}
-
-Case load_test_data(const VerifyRequest& request) {
-    const Path& folder = request.reference;
-    const auto inputs = read_numbered(folder, "input");
-    const auto outputs = read_numbered(folder, "output");
-    Case loaded{.model = load_model(request.model, request.settings,
-                                    {.inputs = inputs, .is_partial = request.is_partial})};
-    const Graph& graph = *loaded.model.graph;
-    if (!inputs.empty()) loaded.reference[loaded.model.input().name] = {*inputs[0].tensor};
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-        const std::string name = i < graph.outputs.size() ? graph.tensors[graph.outputs[i]].name
-                                                          : fmt::format("output_{}.pb", i);
-        loaded.reference[name] = {*outputs[i].tensor,
-                                  outputs[i].type == onnx_import::DataType::Float16};
-    }
-    return loaded;
-}
-
-Case load_case(const VerifyRequest& request) {
-    if (is_folder(request.reference)) return load_test_data(request);
-    auto reference = read_npz(request.reference);
-    ImportOptions options{.is_partial = request.is_partial};
-    for (const auto& [name, stored] : reference) options.known_shapes[name] = stored.tensor.shape;
-    return {load_model(request.model, request.settings, options), std::move(reference)};
-}
-
-/// How many of the model's inputs `given` stacks along its first axis; 0 if it is no such stack.
-int batch_of(const Shape& given, const Shape& wanted) {
-    if (given == wanted) return 1;
-    const bool stacks = !wanted.empty() && wanted[0] == 1 && given.size() == wanted.size() &&
-                        std::equal(given.begin() + 1, given.end(), wanted.begin() + 1);
-    return stacks ? static_cast<int>(given[0]) : 0;
-}
 
 TensorCheck failed(const std::string& name, const std::string& why) {
     return {.name = name, .failure = why};
 }
 
-std::vector<TensorCheck> check_tensors(const Case& loaded, const VerifyRequest& request) {
-    const Graph& graph = *loaded.model.graph;
-    const TensorInfo& wanted = loaded.model.input();
-    const auto stored_input = loaded.reference.find(wanted.name);
-    if (!request.input && stored_input == loaded.reference.end()) {
-        return {failed(wanted.name, "nothing was compared: the reference lacks the model's input")};
-    }
-    const Tensor input = request.input
-                             ? wanted.in_model_order(load_input(*request.input, loaded.model))
-                             : stored_input->second.tensor;
-    const int batch = batch_of(input.shape, wanted.shape);
-    if (batch == 0) {
-        return {failed(wanted.name,
-                       fmt::format("the shape is {}, and the reference's is {}",
-                                   format_shape(wanted.shape), format_shape(input.shape)))};
+std::string misfit(const Shape& actual, const Shape& expected) {
+    return fmt::format("the shape is {}, and the reference's is {}", format_shape(actual),
+                       format_shape(expected));
+}
+
+/// A quantiser's range is measured on samples, so a few of the float model's values may lie beyond.
+void clip_rare_values(Floats& real, const kernels::Curve& quantiser) {
+    constexpr int kOneIn = 100;
+    const float low = (quantiser.low - quantiser.beta) * quantiser.alpha;
+    const float high = (quantiser.high - quantiser.beta) * quantiser.alpha;
+    const auto beyond = std::ranges::count_if(real, [&](float v) { return v < low || v > high; });
+    if (beyond * kOneIn > std::ssize(real)) return;
+    for (float& value : real) value = std::min(std::max(value, low), high);
+}
+
+/// Compares one input after another, and keeps each tensor's worst.
+class Checker {
+public:
+    Checker(const Model& model, const Matching& matching, const VerifyRequest& request, int items)
+        : graph_(*model.graph),
+          matching_(matching),
+          tolerance_(request.tolerance),
+          items_(items),
+          run_(make_plan(model.graph, request.device, {.precision = request.precision}), matching),
+          coverage_(graph_),
+          seconds_(matching.matches.size()) {
+        largest_.reserve(matching.matches.size());
+        for (const Match& match : matching.matches)
+            largest_.push_back(largest_finite_magnitude(match.stored->tensor.values));
     }
 
-    Runner runner(make_plan(loaded.model.graph, request.device,
-                            {.batch = batch, .precision = request.precision}));
-    const auto snapshot = runner.run(wanted.in_stored_order(input).values);
-    Tolerance tolerance = request.tolerance;
-    if (runner.plan().precision == Precision::Half && !tolerance.relative)
-        tolerance.relative = Tolerance::kHalfRelative;
-    std::vector<TensorCheck> checks;
-    bool compared_a_layer = false;
-    for (TensorId tensor = 0; tensor < graph.tensor_count(); ++tensor) {
-        const auto expected = loaded.reference.find(graph.tensors[tensor].name);
-        // An input that came from the reference would only be compared with itself.
-        if (expected == loaded.reference.end() || (tensor == Graph::kInput && !request.input)) {
-            continue;
+    void check(std::span<const float> input, int item) {
+        const auto visit = [&](TensorId written) {
+            coverage_.note(run_, written);
+            return false;
+        };
+        const std::vector<Floats> actual = run_.run(input, item, visit, false);
+        std::vector<TensorCheck> checks = compare_all(actual, {}, item);
+        // Drift can only widen a limit, so most inputs do without the runs that measure it.
+        if (std::ranges::any_of(checks, [](const auto& c) { return c.error && !c.passed(); }))
+            checks = compare_all(actual, measure_drift(run_, matching_, input, item, actual), item);
+        if (item == 0) worst_ = checks;
+        for (std::size_t i = 0; i < checks.size(); ++i) {
+            if (checks[i].is_worse_than(worst_[i])) worst_[i] = checks[i];
         }
-        StoredTensor reference = expected->second;
-        // A model that computes in float16 is that coarse, however its results were saved.
-        reference.was_half = reference.was_half || graph.computes_in_half;
-        checks.push_back(compare(expected->first,
-                                 graph.tensors[tensor].in_model_order(snapshot->read(tensor)),
-                                 reference, tolerance));
-        compared_a_layer = compared_a_layer || tensor != Graph::kInput;
     }
-    if (!compared_a_layer) {
-        checks.push_back(failed(graph.tensors[loaded.model.output()].name,
-                                "nothing was compared: the reference holds no layer's output"));
+
+    Verdict verdict() {
+        const std::vector<double> computing = run_.seconds_by_tensor();
+        for (std::size_t i = 0; i < worst_.size(); ++i)
+            worst_[i].seconds = seconds_[i] + items_ * computing[matching_.matches[i].tensor];
+        return {.checks = worst_,
+                .unexercised = coverage_.unexercised(),
+                .is_against_float = matching_.is_against_float};
     }
-    return checks;
+
+private:
+    std::vector<TensorCheck> compare_all(const std::vector<Floats>& actual,
+                                         const std::vector<Floats>& drift, int item) {
+        using Clock = std::chrono::steady_clock;
+        std::vector<TensorCheck> checks;
+        checks.reserve(actual.size());
+        for (std::size_t i = 0; i < actual.size(); ++i) {
+            const Clock::time_point start = Clock::now();
+            checks.push_back(
+                compare_one(matching_.matches[i], item,
+                            {.actual = actual[i],
+                             .drift = drift.empty() ? std::span<const float>() : drift[i],
+                             .largest = largest_[i]}));
+            seconds_[i] += std::chrono::duration<double>(Clock::now() - start).count();
+        }
+        return checks;
+    }
+
+    TensorCheck compare_one(const Match& match, int item, Comparison values) const {
+        const Tensor& stored = match.stored->tensor;
+        TensorCheck check{.name = match.name,
+                          .shape = stacked_shape(graph_.tensors[match.tensor].shape, items_),
+                          .allowance = match.allowance};
+        if (check.shape != stored.shape) {
+            check.failure = misfit(check.shape, stored.shape);
+            return check;
+        }
+        Floats expected = match.expected(item, std::ssize(values.actual));
+        const kernels::Curve* quantiser = quantiser_of(graph_, match.tensor);
+        if (match.quantisation && quantiser != nullptr && !tolerance_.relative)
+            clip_rare_values(expected, *quantiser);
+        values.expected = expected;
+        values.first = item * expected.size();
+        Tolerance tolerance = tolerance_;
+        // Preprocessing is not among the runs that measure drift, and it is all on one scale.
+        if (match.tensor == Graph::kInput && !tolerance.relative)
+            tolerance.relative = match.allowance.relative();
+        return compare(check, values, tolerance);
+    }
+
+    const Graph& graph_;
+    const Matching& matching_;
+    Tolerance tolerance_;
+    int items_;
+    GuidedRun run_;
+    Coverage coverage_;
+    std::vector<double> largest_;
+    std::vector<double> seconds_;
+    std::vector<TensorCheck> worst_;
+};
+
+void account_for_the_rest(const Model& model, const Reference& reference, const Matching& matching,
+                          Verdict& verdict) {
+    std::set<std::string_view> matched{model.input().name};
+    for (const Match& match : matching.matches) matched.insert(match.name);
+    if (matched.size() == 1) {
+        verdict.checks.push_back(
+            failed(model.graph->tensors[model.output()].name,
+                   "nothing was compared: the reference holds no layer's output"));
+    }
+    for (const auto& [name, bytes] : reference.text) {
+        if (model.graph->find(name))
+            verdict.checks.push_back(failed(name, "the reference holds text for this tensor"));
+    }
+    for (const auto& [name, stored] : reference.arrays) {
+        if (matched.contains(name)) continue;
+        if (model.left_out.empty() && !matching.is_against_float) {
+            verdict.checks.push_back(failed(name, "the model has no tensor of this name"));
+        } else {
+            verdict.unchecked.push_back(name);
+        }
+    }
+    verdict.left_out = model.left_out;
 }
 
 }  // namespace
@@ -124,13 +157,35 @@ const TensorCheck* Verdict::first_failure() const {
 }
 
 Verdict verify(const VerifyRequest& request) {
-    const Case loaded = load_case(request);
-    Verdict verdict{check_tensors(loaded, request)};
-    for (const auto& [name, stored] : loaded.reference) {
-        if (!loaded.model.graph->find(name) && loaded.model.left_out.empty()) {
-            verdict.checks.push_back(failed(name, "the model has no tensor of this name"));
-        }
+    if (request.precision == Precision::Half && request.device != Device::Cuda)
+        throw MachineError("--verify --precision fp16 needs CUDA, as the CPU computes in fp32");
+    const auto [model, reference] =
+        load_with_reference(request.model, request.reference, request.settings, request.is_partial);
+    const TensorInfo& input = model.input();
+    const std::vector<Path> files = expand_inputs(request.inputs);
+    const auto stored = reference.arrays.find(input.name);
+    if (files.empty() && stored == reference.arrays.end())
+        return {
+            {failed(input.name, "nothing was compared: the reference lacks the model's input")}};
+    const int items = files.empty() ? items_in(stored->second.tensor.shape, input.shape)
+                                    : static_cast<int>(files.size());
+    if (items == 0) return {{failed(input.name, misfit(input.shape, stored->second.tensor.shape))}};
+
+    Matching matching = match_tensors(*model.graph, reference,
+                                      {.items = items,
+                                       .is_half = request.precision == Precision::Half,
+                                       .may_feed = !request.tolerance.relative});
+    // An input that came from the reference would only be compared with itself.
+    if (files.empty())
+        std::erase_if(matching.matches, [](const Match& m) { return m.tensor == Graph::kInput; });
+    Checker checker(model, matching, request, items);
+    for (int item = 0; item < items; ++item) {
+        const Tensor fed = files.empty() ? item_of(stored->second.tensor, item, input)
+                                         : load_input(files[item], model);
+        checker.check(fed.values, item);
     }
+    Verdict verdict = checker.verdict();
+    account_for_the_rest(model, reference, matching, verdict);
     return verdict;
 }
 

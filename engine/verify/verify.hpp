@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,13 +7,14 @@
 #include "engine/model/settings.hpp"
 #include "engine/run/plan.hpp"
 #include "engine/verify/compare.hpp"
+#include "engine/verify/coverage.hpp"
 
 namespace convscope {
 
 struct VerifyRequest {
     std::string model;
-    Path reference;             ///< An .npz file or an ONNX test-data folder.
-    std::optional<Path> input;  ///< Fed in place of the reference's own input.
+    Path reference;            ///< An .npz file or an ONNX test-data folder.
+    std::vector<Path> inputs;  ///< Fed in place of the reference's own.
     Device device = Device::Cpu;
     Tolerance tolerance;
     ModelSettings settings;
@@ -26,9 +26,15 @@ struct Verdict {
     /// In running order; keys that name no tensor come last. Never empty: comparing nothing is
     /// itself a failed check.
     std::vector<TensorCheck> checks;
+    /// The reference's tensors that a partial import did not reach, or a quantiser took out.
+    std::vector<std::string> unchecked;
+    std::vector<std::string> left_out;  ///< The operators that a partial import stopped at.
+    std::vector<Unexercised> unexercised;
+    bool is_against_float = false;  ///< See Matching.
 
     /// Null if all passed.
     const TensorCheck* first_failure() const;
+    bool is_partial() const { return !unchecked.empty() || !left_out.empty(); }
 };
 
 /// Files that cannot be read and models that cannot be run are InputErrors, not failed checks.

@@ -83,8 +83,8 @@ TEST(Cli, VerifyNamesTheFirstBadLayerInEveryReport) {
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.out, HasSubstr("FAILED, first at conv2"));
     EXPECT_THAT(read_file(scratch / "report.xml"),
-                AllOf(HasSubstr("name=\"conv2\"><failure"), HasSubstr("name=\"pool1\"/>"),
-                      HasSubstr("&#60;a&#38;b&#62;")));
+                AllOf(HasSubstr(">conv2: the value at"), testing::Not(HasSubstr(">pool1: ")),
+                      HasSubstr("&lt;a&amp;b>")));
     command.emplace_back("--json");
     EXPECT_EQ(json_lines(convscope(command)).at(0)["first_failure"], "conv2");
     command.insert(command.end(), {"--rtol", "0.1"});

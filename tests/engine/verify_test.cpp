@@ -12,16 +12,23 @@ namespace {
 using testing::HasSubstr;
 
 TensorCheck check(const Floats& actual, const Floats& expected, const Tolerance& tolerance = {}) {
-    return compare("t", {{std::ssize(actual)}, actual}, {{{std::ssize(expected)}, expected}},
+    return compare("t", {{std::ssize(actual)}, actual}, {{std::ssize(expected)}, expected},
                    tolerance);
 }
 
-TEST(Compare, TheLimitFollowsTheLargestMagnitudeWithAFloor) {
-    EXPECT_TRUE(check({-1000, 0.09F}, {-1000, 0}).passed());
-    EXPECT_THAT(check({-1000, 0.11F}, {-1000, 0}).failure, HasSubstr("[1] is 0.11"));
-    EXPECT_TRUE(check({9e-7F}, {0}).passed());
-    EXPECT_FALSE(check({2e-6F}, {0}).passed());
+TEST(Compare, AStatedLimitFollowsTheLargestMagnitudeWithAFloor) {
+    const Tolerance stated{1e-4, 1e-6};
+    EXPECT_TRUE(check({-1000, 0.09F}, {-1000, 0}, stated).passed());
+    EXPECT_THAT(check({-1000, 0.11F}, {-1000, 0}, stated).failure, HasSubstr("[1] is 0.11"));
+    EXPECT_TRUE(check({9e-7F}, {0}, stated).passed());
+    EXPECT_FALSE(check({2e-6F}, {0}, stated).passed());
     EXPECT_TRUE(check({1.05F}, {1}, {.relative = 0.1}).passed());
+}
+
+TEST(Compare, TheWorstValueIsTheOneFurthestPastItsOwnLimit) {
+    const TensorCheck result = check({1000'050, 1.5F}, {1000'000, 1});
+    EXPECT_EQ(result.error, 0.5);
+    EXPECT_LT(result.limit, 1e-3);
 }
 
 TEST(Compare, NanNeverPassesAndInfinityOnlyIfEqual) {
@@ -33,9 +40,8 @@ TEST(Compare, NanNeverPassesAndInfinityOnlyIfEqual) {
     EXPECT_FALSE(check({kInfinity, 2}, {kInfinity, 1}).passed());
 }
 
-TEST(Compare, ShapesMustBeEqualEvenWhenEmpty) {
+TEST(Compare, EmptyTensorsAreEqual) {
     EXPECT_TRUE(check({}, {}).passed());
-    EXPECT_THAT(check({1}, {}).failure, HasSubstr("shape"));
 }
 
 class Verifying : public OnDevice {

@@ -1,0 +1,77 @@
+#include "engine/verify/guided_run.hpp"
+
+#include "engine/run/ablation.hpp"
+
+namespace convscope {
+
+GuidedRun::GuidedRun(Plan plan, const Matching& matching)
+    : plan_(std::move(plan)),
+      matching_(matching),
+      matches_within_(plan_.graph->tensors.size()),
+      backend_(make_backend(plan_)),
+      arena_(backend_->make_arena()) {
+    for (std::size_t i = 0; i < matching.matches.size(); ++i)
+        matches_within_[plan_.graph->before_reshapes(matching.matches[i].tensor)].push_back(i);
+}
+
+std::vector<Floats> GuidedRun::run(std::span<const float> input, int item, const Visit& visit,
+                                   bool revisits) {
+    std::vector<Floats> results(matching_.matches.size());
+    const auto edit = [&](TensorId written) {
+        const bool has_changed = visit(written);
+        const Match* fed = nullptr;
+        for (const std::size_t index : matches_within_[written]) {
+            const Match& match = matching_.matches[index];
+            results[index] = read(match);
+            if (match.is_fed) fed = &match;
+        }
+        if (!fed) return has_changed;
+        feed(*fed, item);
+        if (revisits) visit(written);
+        return true;
+    };
+    write(Graph::kInput, input);
+    // The pass as every other mode runs it. Only what follows a change is run again.
+    arena_->run(1);
+    rerun_edited(plan_, *arena_, edit);
+    return results;
+}
+
+std::vector<double> GuidedRun::seconds_by_tensor() {
+    std::vector<double> seconds(plan_.graph->tensors.size());
+    const std::vector<double> microseconds = arena_->run_timing_steps();
+    for (std::size_t i = 0; i < microseconds.size(); ++i)
+        seconds[plan_.steps[i].output] = microseconds[i] * 1e-6;
+    return seconds;
+}
+
+Floats GuidedRun::read(TensorId tensor) const {
+    Floats values(plan_.count(tensor));
+    arena_->read(plan_.offsets[tensor], values);
+    return values;
+}
+
+void GuidedRun::write(TensorId tensor, std::span<const float> values) {
+    arena_->write(plan_.offsets[tensor], values);
+}
+
+Floats GuidedRun::read(const Match& match) const {
+    const TensorInfo& info = plan_.graph->tensors[match.tensor];
+    Floats values = info.in_model_order({info.stored_shape(), read(match.tensor)}).values;
+    if (const auto& grid = match.quantisation) {
+        for (float& value : values) value = (value - grid->zero_point) * grid->scale;
+    }
+    return values;
+}
+
+void GuidedRun::feed(const Match& match, int item) {
+    const TensorInfo& info = plan_.graph->tensors[match.tensor];
+    Floats values = info.in_stored_order({info.shape, match.expected(item, info.count())}).values;
+    // Neither rounded nor clipped, so the next layer reads just what the float model's did.
+    if (const auto& grid = match.quantisation) {
+        for (float& value : values) value = value / grid->scale + grid->zero_point;
+    }
+    write(match.tensor, values);
+}
+
+}  // namespace convscope

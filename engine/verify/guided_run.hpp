@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/run/backend.hpp"
+#include "engine/verify/matching.hpp"
+
+namespace convscope {
+
+/// Runs one input at a time, and puts the reference's arrays in place of the tensors that are fed.
+class GuidedRun {
+public:
+    /// Called with each tensor that a kernel has written, or the input. Returns whether it changed
+    /// it.
+    using Visit = std::function<bool(TensorId)>;
+
+    /// `matching` must outlive this.
+    GuidedRun(Plan plan, const Matching& matching);
+    GuidedRun(const GuidedRun&) = delete;
+    GuidedRun& operator=(const GuidedRun&) = delete;
+    ~GuidedRun() = default;
+
+    /// Each match's values before it was fed, in the reference's order and units. `visit` also sees
+    /// a tensor again once it has been fed, if `revisits`.
+    std::vector<Floats> run(std::span<const float> input, int item, const Visit& visit,
+                            bool revisits);
+
+    /// For each tensor, the time of the kernel that wrote it.
+    std::vector<double> seconds_by_tensor();
+
+    const Plan& plan() const { return plan_; }
+    /// In the stored order.
+    Floats read(TensorId tensor) const;
+    void write(TensorId tensor, std::span<const float> values);
+
+private:
+    Floats read(const Match& match) const;
+    void feed(const Match& match, int item);
+
+    Plan plan_;
+    const Matching& matching_;
+    std::vector<std::vector<std::size_t>> matches_within_;  ///< By the tensor that owns the memory.
+    std::unique_ptr<Backend> backend_;
+    std::unique_ptr<Arena> arena_;
+};
+
+}  // namespace convscope

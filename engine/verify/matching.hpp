@@ -1,0 +1,45 @@
+// Which tensor each array of a reference stands for, and how closely they must agree.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/verify/compare.hpp"
+#include "engine/verify/reference.hpp"
+
+namespace convscope {
+
+struct Match {
+    std::string name;
+    const StoredTensor* stored = nullptr;
+    TensorId tensor = 0;
+    /// Set if the tensor holds levels, and the array the real values that they stand for.
+    std::optional<Quantisation> quantisation;
+    /// Set if the array was saved before a ReLU or a Clip that the levels include.
+    std::optional<kernels::Curve> clip;
+    Allowance allowance;
+    /// Once compared, the array replaces the tensor, so that later layers inherit no rounding.
+    bool is_fed = false;
+
+    /// One input's `count` values, in the model's order.
+    Floats expected(int item, std::int64_t count) const;
+};
+
+struct Matching {
+    std::vector<Match> matches;  ///< In running order.
+    /// The model is quantised, and the reference comes from the float model that it was made from.
+    bool is_against_float = false;
+    std::vector<Allowance> allowances;  ///< For each tensor of the graph.
+};
+
+struct MatchingOptions {
+    int items = 1;         ///< How many inputs the reference stacks.
+    bool is_half = false;  ///< The run is in fp16.
+    bool may_feed = true;
+};
+
+/// Leaves out the arrays that stand for no tensor. `reference` must outlive the result.
+Matching match_tensors(const Graph& graph, const Reference& reference,
+                       const MatchingOptions& options);
+
+}  // namespace convscope

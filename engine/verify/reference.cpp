@@ -1,0 +1,119 @@
+#include "engine/verify/reference.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+
+namespace convscope {
+namespace {
+
+/// `prefix`_0.pb, `prefix`_1.pb and so on.
+std::vector<onnx_import::Constant> read_numbered(const Path& folder, const std::string& prefix) {
+    std::map<std::string, Path> files;
+    for (const Path& file : list_folder(folder)) {
+        const std::string name = file.filename();
+        if (name.starts_with(prefix + "_") && name.ends_with(".pb")) files[name] = file;
+    }
+    // Reading by count makes a gap in the numbers an error, not a file that goes unchecked.
+    std::vector<onnx_import::Constant> tensors;
+    tensors.reserve(files.size());
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        tensors.push_back(onnx_import::read_constant(folder / fmt::format("{}_{}.pb", prefix, i)));
+    }
+    return tensors;
+}
+
+StoredTensor as_stored(const onnx_import::Constant& constant) {
+    return {*constant.tensor, constant.type == onnx_import::DataType::Float16};
+}
+
+}  // namespace
+
+bool is_reference(const Path& path) {
+    std::error_code ignored;
+    return is_npz(path) || std::filesystem::exists(path / "input_0.pb", ignored);
+}
+
+std::pair<Model, Reference> load_with_reference(const std::string& model, const Path& reference,
+                                                const ModelSettings& settings, bool is_partial) {
+    Reference stored;
+    ImportOptions options{.is_partial = is_partial};
+    if (!is_folder(reference)) {
+        stored.arrays = read_npz(reference, &stored.text);
+        for (const auto& [name, array] : stored.arrays)
+            options.known_shapes[name] = array.tensor.shape;
+        return {load_model(model, settings, options), std::move(stored)};
+    }
+    options.inputs = read_numbered(reference, "input");
+    const auto outputs = read_numbered(reference, "output");
+    Model loaded = load_model(model, settings, options);
+    if (!options.inputs.empty()) stored.arrays[loaded.input().name] = as_stored(options.inputs[0]);
+    const std::vector<std::string>& names = loaded.graph->declared_outputs;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+        stored.arrays[i < names.size() ? names[i] : fmt::format("output_{}.pb", i)] =
+            as_stored(outputs[i]);
+    }
+    return {std::move(loaded), std::move(stored)};
+}
+
+Shape stacked_shape(Shape shape, std::int64_t items) {
+    if (items == 1) return shape;
+    if (shape.empty()) return {items};
+    shape[0] *= items;
+    return shape;
+}
+
+int items_in(const Shape& all, const Shape& one) {
+    if (all == one) return 1;
+    if (all.empty() || element_count(one) == 0) return 0;
+    const std::int64_t items = element_count(all) / element_count(one);
+    return all == stacked_shape(one, items) ? static_cast<int>(items) : 0;
+}
+
+Tensor item_of(const Tensor& stack, int item, const TensorInfo& tensor) {
+    const auto start = stack.values.begin() + item * tensor.count();
+    return tensor.in_stored_order({tensor.shape, Floats(start, start + tensor.count())});
+}
+
+std::vector<TensorId> named_tensors(const Graph& graph) {
+    std::vector<TensorId> tensors;
+    for (TensorId tensor = 0; tensor < graph.tensor_count(); ++tensor) {
+        if (!graph.tensors[tensor].is_internal) tensors.push_back(tensor);
+    }
+    return tensors;
+}
+
+void require_within_limits(const Graph& graph, std::span<const TensorId> tensors,
+                           std::int64_t items) {
+    constexpr std::uintmax_t kRoomForHeaders = 1024;
+    std::uintmax_t total = 0;
+    for (const TensorId tensor : tensors) {
+        const std::uintmax_t bytes =
+            graph.tensors[tensor].count() * items * sizeof(float) + kRoomForHeaders;
+        total += bytes;
+        if (bytes <= kLargestFileBytes && total <= kLargestNpzBytes) continue;
+        throw InputError(fmt::format(
+            "{} input{} would take the reference past its limit of 8 GiB, or 2 GiB for a tensor; "
+            "give fewer, or choose tensors with --layer",
+            items, items == 1 ? "" : "s"));
+    }
+}
+
+void append_run(const Snapshot& run, std::span<const TensorId> tensors,
+                const AppendTensor& append) {
+    for (const TensorId tensor : tensors) {
+        const TensorInfo& info = run.graph().tensors[tensor];
+        append(info.name, info.in_model_order(run.read(tensor)));
+    }
+}
+
+void write_reference(const Path& file, const Snapshot& run) {
+    const std::vector<TensorId> tensors = named_tensors(run.graph());
+    require_within_limits(run.graph(), tensors, 1);
+    write_npz(file, FileKind::Reference,
+              [&](const AppendTensor& append) { append_run(run, tensors, append); });
+}
+
+}  // namespace convscope

@@ -1,0 +1,48 @@
+// Stored tensors, and the inputs that they were made from.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "engine/io/npz.hpp"
+#include "engine/model/model.hpp"
+#include "engine/run/snapshot.hpp"
+
+namespace convscope {
+
+struct Reference {
+    std::map<std::string, StoredTensor> arrays;
+    TextArrays text;
+};
+
+/// Whether it is an .npz file or an ONNX test-data folder.
+bool is_reference(const Path& path);
+
+/// The model comes with it, as the reference gives it the sizes that it leaves open.
+std::pair<Model, Reference> load_with_reference(const std::string& model, const Path& reference,
+                                                const ModelSettings& settings, bool is_partial);
+
+/// The shape of `items` tensors, stacked along the first axis.
+Shape stacked_shape(Shape shape, std::int64_t items);
+
+/// How many tensors of the shape `one` are stacked in `all`; 0 if it is no such stack.
+int items_in(const Shape& all, const Shape& one);
+
+/// In the stored order.
+Tensor item_of(const Tensor& stack, int item, const TensorInfo& tensor);
+
+/// The model's own tensors, without the steps within its operators.
+std::vector<TensorId> named_tensors(const Graph& graph);
+
+/// Throws an InputError if so many inputs would make a file that cannot be read back.
+void require_within_limits(const Graph& graph, std::span<const TensorId> tensors,
+                           std::int64_t items);
+
+/// Appends the tensors of one run, one at a time, in the model's own shapes.
+void append_run(const Snapshot& run, std::span<const TensorId> tensors, const AppendTensor& append);
+
+/// Every tensor of one run.
+void write_reference(const Path& file, const Snapshot& run);
+
+}  // namespace convscope
