@@ -41,6 +41,16 @@ def write_references() -> None:
     np.savez_compressed(DATA / "lenet5-batch.npz", allow_pickle=False, **tensors)
     halves = {name: values[:1].astype(np.float16) for name, values in tensors.items()}
     np.savez_compressed(DATA / "lenet5-half.npz", allow_pickle=False, **halves)
+    names = [str(digit) for digit in range(10)]
+    np.savez_compressed(
+        DATA / "lenet5-named.npz",
+        input=tensors["input"],
+        conv2=tensors["conv2"],
+        prob=tensors["prob"],
+        classes=np.array(names),
+        as_bytes=np.array(names, dtype=bytes),
+        as_objects=np.array(names, dtype=object),
+    )
 
 
 def write_pictures() -> None:

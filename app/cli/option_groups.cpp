@@ -75,6 +75,10 @@ void add_common(OptionTable& table) {
                               "How many classes to show (5)"));
     table.only_for(all_modes_but({Mode::Window}),
                    table.app.add_flag("--json", table.options.json, "Print results as JSON"));
+    table.only_for({Mode::Screenshot, Mode::Export, Mode::Verify, Mode::Bench, Mode::Explain,
+                    Mode::Train, Mode::Evolve},
+                   table.app.add_flag("--force", table.options.force,
+                                      "Replace a file that convscope did not write"));
     table.only_for(
         {Mode::Evaluate, Mode::Train},
         add_choice(table.app, "--folder-order", table.options.folder_order,
@@ -87,8 +91,8 @@ void add_modes(OptionTable& table) {
     table.modes = {
         {Mode::Predict,
          table.app.add_flag("--predict")->description("Print the top classes for each INPUT")},
-        {Mode::Export,
-         add_text(table.app, "--export", "FILE.npz", target, "Write every tensor for one INPUT")},
+        {Mode::Export, add_text(table.app, "--export", "FILE.npz", target,
+                                "Write the tensors for each INPUT, as a reference")},
         {Mode::Verify,
          table.app.add_flag("--verify")->description("Check each layer against a reference")},
         {Mode::Evaluate, add_text(table.app, "--evaluate", "DATA", target,
@@ -172,14 +176,15 @@ void add_model_options(OptionTable& table) {
 
 void add_verify_options(OptionTable& table) {
     Tolerance& tolerance = table.options.tolerance;
-    for (CLI::Option* option : {add_text(table.app, "--reference", "PATH", table.options.reference,
-                                         "An .npz file or an ONNX test-data folder"),
-                                add_text(table.app, "--junit", "FILE", table.options.junit,
-                                         "Also write a JUnit XML report"),
-                                add_number(table.app, "--rtol", tolerance.relative, 0.0, 1e6,
-                                           "Limit, as a share of the largest magnitude (1e-4)"),
-                                add_number(table.app, "--atol", tolerance.absolute, 0.0, 1e6,
-                                           "Floor under that limit (1e-6)")}) {
+    for (CLI::Option* option :
+         {add_text(table.app, "--reference", "PATH", table.options.reference,
+                   "An .npz file or an ONNX test-data folder"),
+          add_text(table.app, "--junit", "FILE", table.options.junit,
+                   "Also write a JUnit XML report"),
+          add_number(table.app, "--rtol", tolerance.relative, 0.0, 1e6,
+                     "One limit for a tensor, as a share of its largest value"),
+          add_number(table.app, "--atol", tolerance.absolute, 0.0, 1e6,
+                     "A floor under every limit")}) {
         table.only_for({Mode::Verify}, option->group("With --verify"));
     }
 }
@@ -189,9 +194,15 @@ void add_explain_options(OptionTable& table) {
     const auto set_place = [&table](const std::string& text) {
         table.options.place = parse_place(text);
     };
-    for (CLI::Option* option : {add_text(table.app, "--layer", "NAME", table.options.window.layer,
-                                         "The tensor to show or explain"),
-                                add_number(table.app, "--channel", table.options.window.channel, 0,
+    table.only_for(
+        {Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain, Mode::Export},
+        table.app
+            .add_option("--layer", table.options.layers,
+                        "The tensor to show or explain; for --export, each one to write")
+            ->type_name("NAME")
+            ->allow_extra_args(false)
+            ->group("With --explain, the window or --screenshot"));
+    for (CLI::Option* option : {add_number(table.app, "--channel", table.options.window.channel, 0,
                                            1 << 30, "Its channel, from 0"),
                                 add_number(table.app, "--class", question.class_index, 0, 1 << 30,
                                            "The class to explain (the top one)")}) {

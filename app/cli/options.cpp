@@ -47,6 +47,9 @@ void check_modes_of_options(const OptionTable& table) {
 void settle(Options& options, const CLI::App& app) {
     options.model_was_given = app.count("--model") > 0;
     options.method_was_given = app.count("--method") > 0;
+    if (options.layers.size() > 1 && options.mode != Mode::Export)
+        throw InputError("only --export takes --layer more than once");
+    if (!options.layers.empty()) options.window.layer = options.layers.front();
     options.window.allow_interop = app.count("--no-interop") == 0;
     for (const std::string name : {"theme", "sort", "range"}) {
         if (app.count("--" + name) > 0) options.window.given_settings.insert(name);
@@ -77,7 +80,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     app.get_formatter()->column_width(34);
     app.add_option("INPUT", inputs,
                    "Images, folders of them, .npy tensors, or text files of samples; for the "
-                   "window also a video or a saved view")
+                   "window also a video or a saved view; for --export also a reference")
         ->type_name("");
     for (const auto add :
          {add_common, add_modes, add_model_options, add_verify_options, add_explain_options,
@@ -98,6 +101,17 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     check_modes_of_options(table);
     check_usage(options, [&app](const std::string& flag) { return app.count(flag) > 0; });
     return options;
+}
+
+std::optional<Path> junit_file_among(int argc, const char* const* argv) try {
+    CLI::App app;
+    std::string file;
+    app.allow_extras()->set_help_flag();
+    app.add_option("--junit", file)->needs(app.add_flag("--verify"));
+    app.parse(argc, argv);
+    return file.empty() ? std::nullopt : std::optional<Path>(file);
+} catch (const CLI::Error&) {
+    return std::nullopt;
 }
 
 }  // namespace convscope::app

@@ -36,6 +36,7 @@ struct Options {
     bool model_was_given = false;
     bool method_was_given = false;
     bool json = false;
+    bool force = false;
     bool print_without_display = false;
     Path target;  ///< The mode's own argument: a file to write, data to evaluate or a model to
                   ///< fetch.
@@ -44,7 +45,8 @@ struct Options {
     std::optional<Path> junit;
     std::optional<Path> trace;
     Tolerance tolerance;
-    Question question;  ///< Without the layer and channel, which are the window's.
+    std::vector<std::string> layers;  ///< Only --export takes more than one.
+    Question question;                ///< Without the layer and channel, which are the window's.
     std::optional<std::pair<int, int>> place;
     Path out;
     int batch = 1;
@@ -59,5 +61,8 @@ struct Options {
 /// Nothing if the arguments asked only for help or the version, which has then been printed.
 /// Throws an InputError for bad usage.
 std::optional<Options> parse_options(int argc, const char* const* argv);
+
+/// For arguments that `parse_options` refuses.
+std::optional<Path> junit_file_among(int argc, const char* const* argv);
 
 }  // namespace convscope::app

@@ -1,11 +1,9 @@
-// --predict and --export
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
 #include "engine/base/errors.hpp"
-#include "engine/base/text.hpp"
 #include "engine/model/input.hpp"
 #include "engine/run/runner.hpp"
 
@@ -38,6 +36,7 @@ ExitStatus run_predict(const Options& options) {
     std::optional<Runner> runner;  // Made once there is something to run.
     std::size_t left_out = 0;
     for (const Path& file : files) {
+        if (std::ferror(stdout) != 0) break;
         try {
             const Tensor input = load_input(file, model);
             if (!runner) {
@@ -64,21 +63,6 @@ ExitStatus run_predict(const Options& options) {
     }
     if (files.size() > 1) tell_left_out(left_out);
     return left_out == 0 ? ExitStatus::Fine : ExitStatus::BadInput;
-}
-
-ExitStatus run_export(const Options& options) {
-    const Model model = load_model_aloud(options.launch);
-    const Tensor input = load_input(options.launch.inputs.front(), model);
-    Runner runner(make_plan(model.graph, choose_device_aloud(options.launch),
-                            {.precision = options.launch.precision}));
-    const NamedTensors tensors = runner.run(input.values)->read_all();
-    write_npz(options.target, tensors);
-    if (options.json) {
-        print_json({{"file", options.target.string()}, {"tensors", tensors.size()}});
-    } else {
-        fmt::print("wrote {} tensors to {}\n", tensors.size(), printable(options.target.native()));
-    }
-    return ExitStatus::Fine;
 }
 
 }  // namespace convscope::app

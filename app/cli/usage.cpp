@@ -36,9 +36,8 @@ void check_explain_usage(const Options& options,
 
 void check_inputs(Mode mode, std::size_t given) {
     if (mode == Mode::Predict && given == 0) throw InputError("--predict needs an INPUT");
-    if (mode == Mode::Export && given != 1)
-        throw InputError("--export needs one INPUT after FILE.npz");
-    if (mode == Mode::Verify && given > 1) throw InputError("--verify takes at most one INPUT");
+    if (mode == Mode::Export && given == 0)
+        throw InputError("--export needs an INPUT after FILE.npz");
     if (mode == Mode::Evaluate && given > 0)
         throw InputError("--evaluate takes no INPUT after DATA");
     if (mode == Mode::Download && given > 0) throw InputError("--download takes one NAME");
@@ -75,7 +74,6 @@ void check_usage(const Options& options, const std::function<bool(const std::str
         throw InputError(
             "--precision fp16 does not apply to explaining or training, which are in fp32");
     check_inputs(mode, options.launch.inputs.size());
-    // Swapped arguments would otherwise overwrite the user's picture.
     if (mode == Mode::Export && extension_of(options.target) != ".npz") {
         throw FileError(options.target, "the file to export to must end in .npz");
     }

@@ -12,6 +12,7 @@
 #include "engine/model/card.hpp"
 #include "engine/model/input.hpp"
 #include "engine/onnx/unsupported.hpp"
+#include "engine/verify/reference.hpp"
 #include "kernels/cuda/error.hpp"
 
 namespace convscope::app {
@@ -242,7 +243,7 @@ void Session::pass_on_gpu_fault() try { throw; } catch (const CudaError& error) 
 }
 
 void Session::export_tensors(const Path& file) {
-    save(file, [file, snapshot = scene_->snapshot] { write_npz(file, snapshot->read_all()); });
+    save(file, [file, snapshot = scene_->snapshot] { write_reference(file, *snapshot); });
 }
 
 void Session::save_picture(const Path& file, Image picture) {

@@ -20,16 +20,6 @@ Floats Snapshot::read_channel(TensorId tensor, int channel) const {
     return read_values(tensor, channel * plane, plane);
 }
 
-NamedTensors Snapshot::read_all() const {
-    NamedTensors tensors;
-    for (TensorId tensor = 0; tensor < graph().tensor_count(); ++tensor) {
-        const TensorInfo& info = graph().tensors[tensor];
-        if (plan_->kept[tensor] && !info.is_internal)
-            tensors.emplace_back(info.name, info.in_model_order(read(tensor)));
-    }
-    return tensors;
-}
-
 Floats Snapshot::read_values(TensorId tensor, std::int64_t first, std::int64_t count) const {
     if (!plan_->kept[tensor] || first < 0 || first + count > plan_->count(tensor)) {
         throw std::logic_error("the plan did not keep these values of " +

@@ -39,8 +39,6 @@ public:
     /// Copies to the host, in the stored order. The plan must have kept the tensor.
     Tensor read(TensorId tensor) const;
     Floats read_channel(TensorId tensor, int channel) const;
-    /// The model's own tensors, in its own shapes.
-    NamedTensors read_all() const;
 
     /// For each channel. Only for a run that was inspected.
     std::span<const ChannelStatistics> statistics(TensorId tensor) const {

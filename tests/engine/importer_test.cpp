@@ -144,11 +144,11 @@ TEST_F(Importer, ChannelsLastTensorsShowAsMapsAndKeepTheirShapes) {
                              13, R"({"preprocessing": {"preset": "-1..1"}})");
     EXPECT_EQ(model.input().layout(), (MapLayout{3, 6, 5}));
     EXPECT_EQ(model.graph->tensors[model.output()].layout(), (MapLayout{64, 6, 5}));
-    const NamedTensors all = Runner(make_plan(model.graph, Device::Cpu))
-                                 .run(load_input(fixture("photo.png"), model).values)
-                                 ->read_all();
-    const Tensor& input = all.front().second;
-    const Tensor& output = all.back().second;
+    const auto run = Runner(make_plan(model.graph, Device::Cpu))
+                         .run(load_input(fixture("photo.png"), model).values);
+    const Tensor input = model.input().in_model_order(run->read(Graph::kInput));
+    const Tensor output =
+        model.graph->tensors[model.output()].in_model_order(run->read(model.output()));
     EXPECT_EQ(input.shape, (Shape{1, 6, 5, 3}));
     EXPECT_EQ(output.shape, (Shape{1, 6, 5, 64}));
     for (int pixel = 0; pixel < 30; ++pixel) {

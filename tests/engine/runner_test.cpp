@@ -35,8 +35,10 @@ TEST_P(Running, ASnapshotOutlastsLaterRunsAndItsRunner) {
                                  expected("prob", item)));
         }
     }
-    for (const auto& [name, tensor] : first->read_all())
-        EXPECT_TRUE(close_to(tensor.values, expected(name, 0))) << name;
+    for (TensorId tensor = 0; tensor < model.graph->tensor_count(); ++tensor) {
+        const std::string& name = model.graph->tensors[tensor].name;
+        EXPECT_TRUE(close_to(first->read(tensor).values, expected(name, 0))) << name;
+    }
 }
 
 TEST_P(Running, AnEmptyTensorCanBePadded) {
