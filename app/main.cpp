@@ -1,10 +1,11 @@
-#include <cstdio>
-
 #include <fmt/core.h>
 
 #include "app/cli/console.hpp"
+#include "app/cli/junit.hpp"
 #include "app/cli/modes.hpp"
+#include "app/cli/outputs.hpp"
 #include "app/cli/signals.hpp"
+#include "app/cli/streams.hpp"
 #include "app/cli/threads.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/onnx/unsupported.hpp"
@@ -32,32 +33,53 @@ ExitStatus run_mode(const Options& options) {
     return run_window(options);
 }
 
-ExitStatus run(int argc, const char* const* argv) try {
+ExitStatus status_of(const std::exception& error) {
+    const bool is_bad_input = dynamic_cast<const InputError*>(&error) != nullptr ||
+                              dynamic_cast<const UnstatedPreprocessing*>(&error) != nullptr;
+    return is_bad_input ? ExitStatus::BadInput : ExitStatus::MachineLacks;
+}
+
+std::string message_of(const std::exception& error) {
+    if (dynamic_cast<const kernels::cuda::CudaError*>(&error))
+        return error_line(error) + "; --device cpu does without the GPU";
+    const auto* refusal = dynamic_cast<const UnsupportedModel*>(&error);
+    const int layers = refusal ? refusal->usable_layers() : 0;
+    if (layers == 0) return error_line(error);
+    return fmt::format("{}; --partial shows the {} layer{} before", error_line(error), layers,
+                       layers == 1 ? "" : "s");
+}
+
+void report_error(Options options, const std::string& message) try {
+    // The model's side files are not known to be inputs until it has been read.
+    options.force = options.force && extension_of(options.junit.value()) == ".xml";
+    claim_output(options);
+    write_junit_error(options.junit.value(), options.launch.model, message);
+} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the first error is the one to tell
+}
+
+ExitStatus run(int argc, const char* const* argv) {
+    occupy_closed_streams();
     end_tidily_on_signals();
-    const std::optional<Options> options = parse_options(argc, argv);
-    const ExitStatus status = options ? run_mode(*options) : ExitStatus::Fine;
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-        throw MachineError("the results could not be written");
+    std::optional<Options> options;
+    try {
+        options = parse_options(argc, argv);
+        if (options) claim_output(*options);
+        // This stands if the program is killed.
+        if (options && options->junit) report_error(*options, "the check did not finish");
+        const ExitStatus status = options ? run_mode(*options) : ExitStatus::Fine;
+        if (is_output_lost()) throw MachineError("the results could not be written");
+        return status;
+    } catch (const std::exception& error) {
+        if (const auto* refusal = dynamic_cast<const UnstatedPreprocessing*>(&error)) {
+            tell_choices(*refusal);
+        } else {
+            tell(message_of(error));
+        }
+        if (!options)
+            options = Options{.mode = Mode::Verify, .junit = junit_file_among(argc, argv)};
+        if (options->junit) report_error(*options, message_of(error));
+        return status_of(error);
     }
-    return status;
-} catch (const UnsupportedModel& refusal) {
-    const int layers = refusal.usable_layers();
-    tell(error_line(refusal) + (layers > 0 ? fmt::format("; --partial shows the {} layer{} before",
-                                                         layers, layers == 1 ? "" : "s")
-                                           : ""));
-    return ExitStatus::BadInput;
-} catch (const UnstatedPreprocessing& refusal) {
-    tell_choices(refusal);
-    return ExitStatus::BadInput;
-} catch (const InputError& error) {
-    tell(error_line(error));
-    return ExitStatus::BadInput;
-} catch (const kernels::cuda::CudaError& error) {
-    tell(error_line(error) + "; --device cpu does without the GPU");
-    return ExitStatus::MachineLacks;
-} catch (const std::exception& error) {
-    tell(error_line(error));
-    return ExitStatus::MachineLacks;
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS app/*.cpp engine/*.cpp kernels/*.cpp support
 add_executable(convscope_tests ${sources} fuzz/findings_test.cpp fuzz/readers.cpp)
 target_link_libraries(convscope_tests PRIVATE convscope_app convscope_library GTest::gtest_main
     third_party::googletest third_party::httplib third_party::json third_party::onnx
-    third_party::stb third_party::x11)
+    third_party::pugixml third_party::stb third_party::x11)
 # The tests' own code takes long to optimise, and little time to run.
 target_compile_options(convscope_tests PRIVATE -O0)
 convscope_warnings(convscope_tests)

@@ -75,7 +75,8 @@ ExitStatus run_bench(const Options& options) {
     if (options.batch > 1) wanted.keep = model.graph->outputs;
     Runner runner(make_plan(model.graph, choose_device_aloud(options.launch), wanted));
     const Samples samples = runner.benchmark(fill_batch(options, model), options.seconds);
-    if (options.trace) write_file(*options.trace, trace_of(runner.plan(), samples));
+    if (options.trace)
+        write_file(*options.trace, with_mark(trace_of(runner.plan(), samples), FileKind::Trace));
     if (options.json) {
         print_json(as_json(runner.plan(), samples));
     } else {

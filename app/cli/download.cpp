@@ -36,8 +36,7 @@ ExitStatus run_download(const Options& options) {
     if (options.json) {
         print_json({{"name", model->name}, {"file", file}, {"bytes", model->bytes}});
     } else {
-        fmt::print("{} is in {}; use it with --model {}\n", model->name, printable(file),
-                   model->name);
+        print("{} is in {}; use it with --model {}\n", model->name, printable(file), model->name);
     }
     return ExitStatus::Fine;
 }

@@ -20,9 +20,9 @@ ExitStatus run_evaluate(const Options& options) {
                     {"top5", accuracy.top5},
                     {"skipped", accuracy.left_out}});
     } else {
-        fmt::print("{} images: top-1 {:.2f}%, top-5 {:.2f}%{}\n", accuracy.count,
-                   100 * accuracy.top1, 100 * accuracy.top5,
-                   accuracy.left_out > 0 ? fmt::format("; {} left out", accuracy.left_out) : "");
+        print("{} images: top-1 {:.2f}%, top-5 {:.2f}%{}\n", accuracy.count, 100 * accuracy.top1,
+              100 * accuracy.top5,
+              accuracy.left_out > 0 ? fmt::format("; {} left out", accuracy.left_out) : "");
     }
     return accuracy.left_out == 0 ? ExitStatus::Fine : ExitStatus::BadInput;
 }

@@ -9,7 +9,6 @@ namespace convscope::app {
 ExitStatus run_evolve(const Options& options) {
     const Task task = options.task;
     const std::string_view name = kTaskNames[static_cast<int>(task)];
-    if (!options.out.empty()) require_writable(options.out);
     const std::optional<Individual> start =
         options.ancestor ? std::optional(load_individual(*options.ancestor)) : std::nullopt;
     if (start && start->task != task) {
@@ -43,15 +42,15 @@ ExitStatus run_evolve(const Options& options) {
                     {"test_count", challenge->test.count()},
                     {"test_accuracy", accuracy}});
     } else if (task == Task::Digits) {
-        fmt::print(
+        print(
             "digits after {} generations: a fitness of {:.2f}%, and {:.2f}% of {} test digits "
             "right\n",
             evolution.generation(), 100 * fitness, 100 * accuracy, challenge->test.count());
     } else {
         const int bits = challenge->full_marks(challenge->cases);
-        fmt::print("{} is {} after {} generations: {:.0f} of {} bits are right\n", name,
-                   evolution.is_solved() ? "solved" : "not solved", evolution.generation(),
-                   fitness * bits, bits);
+        print("{} is {} after {} generations: {:.0f} of {} bits are right\n", name,
+              evolution.is_solved() ? "solved" : "not solved", evolution.generation(),
+              fitness * bits, bits);
     }
     return ExitStatus::Fine;
 }

@@ -119,11 +119,10 @@ ExitStatus run_explain(const Options& options) {
         print_json(as_json(options, model, answer));
         return ExitStatus::Fine;
     }
-    fmt::print("wrote {}: {}\n", printable(options.out.native()), printable(explanation.summary));
-    for (const Picture& picture : explanation.pictures)
-        fmt::print("  {}\n", printable(picture.caption));
+    print("wrote {}: {}\n", printable(options.out.native()), printable(explanation.summary));
+    for (const Picture& picture : explanation.pictures) print("  {}\n", printable(picture.caption));
     for (const auto& [rgb, label] : explanation.legend)
-        fmt::print("  #{:02x}{:02x}{:02x} {}\n", rgb[0], rgb[1], rgb[2], printable(label));
+        print("  #{:02x}{:02x}{:02x} {}\n", rgb[0], rgb[1], rgb[2], printable(label));
     return ExitStatus::Fine;
 }
 
@@ -161,8 +160,7 @@ ExitStatus run_explain_bench(const Options& options) {
     } else {
         const std::string rate =
             photos > 0 ? fmt::format(", {:.0f} photos a second", photos * 1e6 / median) : "";
-        fmt::print("{}: {}{} ({})\n", method, format_duration(median), rate,
-                   device_title(lab.device()));
+        print("{}: {}{} ({})\n", method, format_duration(median), rate, device_title(lab.device()));
     }
     return ExitStatus::Fine;
 }

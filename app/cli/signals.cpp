@@ -28,6 +28,8 @@ void end_on_one_of(sigset_t signals) {
 void end_tidily_on_signals() {
     // A write past the limit on a file's size then fails as on a full disk.
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+    // A reader that has had enough must not cost the user a file that is yet to be written.
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     sigset_t signals;
     sigemptyset(&signals);
     for (const int number : {SIGHUP, SIGINT, SIGTERM}) {

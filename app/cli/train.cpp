@@ -30,7 +30,6 @@ Marks run_epoch(Trainer& trainer) {
 
 ExitStatus run_train(const Options& options) {
     using Clock = std::chrono::steady_clock;
-    require_writable(options.out);
     const Model model = load_model_aloud(options.launch);
     if (const auto obstacle = training_obstacle(model)) throw InputError(*obstacle);
     const auto course =
@@ -52,10 +51,9 @@ ExitStatus run_train(const Options& options) {
                         {"test_accuracy", exam.marks.accuracy},
                         {"skipped", course->left_out.size()}});
         } else {
-            fmt::print(
-                "epoch {}: loss {:.4f}, {:.2f}% right; on the test {:.4f}, {:.2f}% ({:.2f} s)\n",
-                epoch, training.loss, 100 * training.accuracy, exam.marks.loss,
-                100 * exam.marks.accuracy, seconds);
+            print("epoch {}: loss {:.4f}, {:.2f}% right; on the test {:.4f}, {:.2f}% ({:.2f} s)\n",
+                  epoch, training.loss, 100 * training.accuracy, exam.marks.loss,
+                  100 * exam.marks.accuracy, seconds);
         }
         static_cast<void>(std::fflush(stdout));
     }

@@ -20,7 +20,7 @@ constexpr std::string_view kHeadlessModes =
 void save_screenshot(Application& application, const Options& options) {
     application.finish_work();
     const Image picture = application.capture();
-    write_png(options.target, picture);
+    write_png(options.target, picture, FileKind::Screenshot);
     const Atlas& atlas = application.atlas();
     if (options.json) {
         print_json({{"file", options.target.string()},
@@ -28,8 +28,8 @@ void save_screenshot(Application& application, const Options& options) {
                     {"height", picture.height},
                     {"interop", atlas.uses_interop()}});
     } else {
-        fmt::print("wrote {} ({}x{}; {})\n", printable(options.target.native()), picture.width,
-                   picture.height, upload_status(atlas));
+        print("wrote {} ({}x{}; {})\n", printable(options.target.native()), picture.width,
+              picture.height, upload_status(atlas));
     }
 }
 
@@ -57,7 +57,7 @@ void print_latency(Application& application, const Scene& scene, const Options& 
                     {"interop", application.atlas().uses_interop()},
                     {"kernels", Json::array()}});
     } else {
-        fmt::print(
+        print(
             "{}x{} pixels to a drawn frame: {}, of which {} until the maps are computed ({}; {})\n",
             decoded.width, decoded.height, format_duration(quantile(frames, 0.5)),
             format_duration(quantile(scenes, 0.5)), device_title(device),
@@ -71,7 +71,7 @@ void print_instead(const Workspace& workspace, const NoDisplay& why) {
     if (scene.output_fault) throw FileError(scene.input, *scene.output_fault);
     tell(fmt::format("{}, so the results are printed instead", why.what()));
     print_predictions(scene.input, scene.model(), scene.top);
-    fmt::print("\n");
+    print("\n");
     print_timings(scene.snapshot->plan(), workspace.profiler.samples());
     tell(kHeadlessModes);
 }

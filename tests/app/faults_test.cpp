@@ -50,10 +50,10 @@ TEST(Faults, AnInterruptedExportLeavesOnlyTheOldFile) {
     // 200 MB, so that the writing is long enough to be caught at.
     const Path model = write_model(scratch, "1 3 2900 2900", node("Relu", "x", "y"));
     const Path file = scratch.write("out/all.npz", "earlier");
-    EXPECT_THAT(
-        interrupted({"--model", model, "--preset", "raw", "--export", file, sample("digits/7.png")},
-                    [&](const Path&) { return entries_in(scratch / "out") > 1; }),
-        HasSubstr("interrupted"));
+    EXPECT_THAT(interrupted({"--model", model, "--preset", "raw", "--force", "--export", file,
+                             sample("digits/7.png")},
+                            [&](const Path&) { return entries_in(scratch / "out") > 1; }),
+                HasSubstr("interrupted"));
     EXPECT_EQ(entries_in(scratch / "out"), 1);
     EXPECT_EQ(std::filesystem::file_size(file), 7);
 }
@@ -75,7 +75,7 @@ TEST(Faults, AWriteThatRunsOutOfRoomLeavesOnlyTheOldFile) {
         std::vector<std::string> command{
             "prlimit", "--fsize=4096", convscope_program(), "--model", "lenet5", "--device", "cpu"};
         command.insert(command.end(), mode.begin() + 1, mode.end());
-        command.push_back(file);
+        command.insert(command.end(), {file, "--force"});
         const Outcome outcome = run_process(command);
         EXPECT_EQ(outcome.status, 2);
         EXPECT_THAT(outcome.err,
@@ -108,7 +108,7 @@ TEST(Faults, NamesFromAModelStayTextInEveryReport) {
     const Outcome verified = run(
         {"--verify", "--json", "--reference", scratch / "out.npz", "--junit", scratch / "out.xml"});
     EXPECT_EQ(json_lines(verified).at(0)["tensors"].end()[-2]["name"], name);
-    EXPECT_THAT(read_file(scratch / "out.xml"), HasSubstr("../&#60;a&#38;b&#62;&#34;%s{}\\x1b[2J"));
+    EXPECT_THAT(read_file(scratch / "out.xml"), HasSubstr("../&lt;a&amp;b>&quot;%s{}\\x1b[2J"));
     EXPECT_EQ(entries_in(scratch.path()), 5);
 }
 

@@ -21,8 +21,8 @@ TEST(LearningCli, TrainWritesAModelThatReadsDigits) {
 TEST(LearningCli, ADivergingRunLeavesTheOldFile) {
     const Scratch scratch;
     const Path file = scratch.write("mine.onnx", "earlier");
-    const Outcome outcome =
-        convscope({"--train", "samples", "--optimiser", "sgd", "--rate", "1000", "--out", file});
+    const Outcome outcome = convscope(
+        {"--train", "samples", "--optimiser", "sgd", "--rate", "1000", "--out", file, "--force"});
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr("diverged"));
     EXPECT_EQ(read_file(file), "earlier");

@@ -1,0 +1,23 @@
+// What a command may write over.
+#pragma once
+
+#include <optional>
+
+#include "app/cli/options.hpp"
+#include "engine/io/mark.hpp"
+
+namespace convscope::app {
+
+struct Output {
+    Path file;
+    FileKind kind = FileKind::Report;
+};
+
+/// No command writes more than one file.
+std::optional<Output> output_of(const Options& options);
+
+/// Throws a FileError unless the command's output can be written with nothing lost. To be called
+/// before the work.
+void claim_output(const Options& options);
+
+}  // namespace convscope::app
