@@ -146,9 +146,10 @@ TEST(Cli, ExplainWritesEachMethodAsArraysAndAsAPicture) {
 }
 
 TEST(Cli, AMethodThatDoesNotApplySaysWhy) {
-    const auto explain = [](const std::string& method, Words more) {
+    const Scratch scratch;
+    const auto explain = [&](const std::string& method, Words more) {
         more.insert(more.end(),
-                    {"--explain", method, sample("digits/7.png"), "--out", "/nowhere/a.png"});
+                    {"--explain", method, sample("digits/7.png"), "--out", scratch / "a.png"});
         return lenet(more);
     };
     expect_refusal(explain("gradcam", {"--layer", "fc3"}), "needs a layer with maps");
