@@ -50,6 +50,17 @@ double ordinary_magnitude(std::span<const float> values) {
     return std::ldexp(1.0, std::min(tenth + kOctavesAboveTenth, top) + 1 - kBias);
 }
 
+/// The most that any value moved, beyond the share of itself by which it was disturbed.
+double largest_noise(const Comparison& values, double relative) {
+    constexpr int kDisturbances = 8;
+    double noise = 0;
+    for (std::size_t i = 0; i < values.drift.size(); ++i) {
+        const double own = kDisturbances * relative * std::abs(values.actual[i]);
+        if (std::isfinite(values.drift[i])) noise = std::max(noise, values.drift[i] - own);
+    }
+    return noise;
+}
+
 class Limits {
 public:
     Limits(const Comparison& values, const Allowance& allowance, const Tolerance& tolerance)
@@ -57,7 +68,8 @@ public:
           tolerance_(tolerance),
           largest_(values.largest),
           ordinary_(tolerance.relative ? 0 : ordinary_magnitude(values.expected)),
-          noise_(allowance.is_noisy ? kNoiseMargin * largest_finite_magnitude(values.drift) : 0) {}
+          noise_(allowance.is_noisy ? kNoiseMargin * largest_noise(values, allowance.relative())
+                                    : 0) {}
 
     double at(double magnitude, double drift) const {
         return tolerance_.relative

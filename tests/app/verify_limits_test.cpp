@@ -210,6 +210,15 @@ TEST_P(VerifyQuantised, TheLevelsAloneServeAsAReference) {
               Words{"y"});
 }
 
+TEST_P(VerifyQuantised, AMaskAfterAQuantiserHidesNothing) {
+    const Path model = write_model(
+        scratch, "1 2",
+        floats("s", "", "0.5") + floats("m", "2", "-1e9 0") + node("QuantizeLinear", "x s", "q") +
+            node("DequantizeLinear", "q s", "dq") + node("Add", "dq m", "y"));
+    EXPECT_EQ(failures(model, {{"x", {1, 2.1F}}, {"y", {-1e9F, 2}}}), Words{});
+    EXPECT_EQ(failures(model, {{"x", {1, 2.1F}}, {"y", {-1e9F, 4}}}), Words{"y"});
+}
+
 TEST_P(VerifyQuantised, TheFloatModelsReluIsComparedWithTheDequantisedValues) {
     const Floats conv = times(x, first);
     const Floats relu = mapped(conv, [](double v) { return std::max(v, 0.0); });
