@@ -42,10 +42,6 @@ void ClassFinder::count_as(std::span<const std::string> names) {
     if (std::ranges::count(names, 0, parse_whole_number) > 0) first_number_ = 0;
 }
 
-bool ClassFinder::is_label(std::string_view name) const {
-    return by_name_.contains(key_of(name));
-}
-
 int ClassFinder::find(std::string_view name) const {
     const std::optional<int> index = look_up(name);
     if (!index) {

@@ -16,7 +16,6 @@ public:
     void count_as(std::span<const std::string> names);
 
     bool knows(std::string_view name) const { return look_up(name).has_value(); }
-    bool is_label(std::string_view name) const;
     /// Throws an InputError if there is no such class, or several.
     int find(std::string_view name) const;
 

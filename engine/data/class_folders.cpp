@@ -107,8 +107,7 @@ private:
         if (sorted_) return places_in(*sorted_, used_);
         throw InputError(
             fmt::format("there are {} class folders for the {} classes of {}, so their order does "
-                        "not tell which "
-                        "is which; give --labels",
+                        "not tell which is which; give --labels",
                         used_.size(), model_.class_count(), model_.name));
     }
 

@@ -134,8 +134,7 @@ std::string refusal_of(const UnstatedPreprocessing::Case& what) {
     const std::string name = model.file.filename();
     std::string about_fit = fmt::format(
         "{} is not {}x{}, and {} does not say how to frame it; give --fit digit for handwriting, "
-        "or "
-        "--fit crop",
+        "or --fit crop",
         what.file.filename().native(), model.input_size().width, model.input_size().height, name);
     if (!model.unstated.values) return about_fit;
     return *model.unstated.values + (lacks_fit(model, what.picture) ? ". Also, " + about_fit : "");

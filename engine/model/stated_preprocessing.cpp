@@ -126,22 +126,6 @@ bool fits_in_bytes(const Preprocessing& steps) {
     return true;
 }
 
-std::optional<std::string> doubt_about_values(const Model& model, const ModelSettings& all,
-                                              const Preprocessing& steps) {
-    const std::string name = model.file.filename();
-    if (auto cause = wrong_scale(steps)) return cause;
-    if (!all.states_values() && (all.mean || all.deviation))
-        return fmt::format(
-            "{} does not say how to scale its pictures; give both --mean and --deviation, or a "
-            "--preset",
-            name);
-    if (!all.states_values())
-        return fmt::format("{} does not say how to scale its pictures; give a --preset", name);
-    if (model.graph->takes_bytes && !fits_in_bytes(steps))
-        return fmt::format("{} takes uint8 pixels as they are, which is --preset raw", name);
-    return std::nullopt;
-}
-
 std::string listed(const std::vector<float>& numbers, float factor, float power = 1) {
     std::vector<float> shown = numbers;
     for (float& number : shown) number = factor * std::pow(number, power);
@@ -149,8 +133,7 @@ std::string listed(const std::vector<float>& numbers, float factor, float power 
     return fmt::format("{:.6g}", fmt::join(shown, ","));
 }
 
-}  // namespace
-
+/// Why these numbers cannot be meant for samples of 0..255, and which would be.
 std::optional<std::string> wrong_scale(const Preprocessing& steps) {
     const auto largest = [](const std::vector<float>& numbers) {
         return largest_finite_magnitude(numbers);
@@ -170,6 +153,24 @@ std::optional<std::string> wrong_scale(const Preprocessing& steps) {
         is_reciprocal ? listed(steps.deviation, 1, -1)
                       : listed(steps.deviation, deviation <= 1 ? 255 : 1));
 }
+
+std::optional<std::string> doubt_about_values(const Model& model, const ModelSettings& all,
+                                              const Preprocessing& steps) {
+    const std::string name = model.file.filename();
+    if (auto cause = wrong_scale(steps)) return cause;
+    if (!all.states_values() && (all.mean || all.deviation))
+        return fmt::format(
+            "{} does not say how to scale its pictures; give both --mean and --deviation, or a "
+            "--preset",
+            name);
+    if (!all.states_values())
+        return fmt::format("{} does not say how to scale its pictures; give a --preset", name);
+    if (model.graph->takes_bytes && !fits_in_bytes(steps))
+        return fmt::format("{} takes uint8 pixels as they are, which is --preset raw", name);
+    return std::nullopt;
+}
+
+}  // namespace
 
 std::optional<PictureSize> size_stated_elsewhere(const Model& model) {
     if (is_by_ultralytics(model)) {

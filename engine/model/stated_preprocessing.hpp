@@ -12,7 +12,4 @@ std::optional<PictureSize> size_stated_elsewhere(const Model& model);
 /// model's metadata, its graph and its library's files.
 void settle_preprocessing(Model& model, const ModelSettings& stated);
 
-/// Why these numbers cannot be meant for samples of 0..255, and which would be.
-std::optional<std::string> wrong_scale(const Preprocessing& steps);
-
 }  // namespace convscope
