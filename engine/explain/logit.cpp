@@ -39,11 +39,6 @@ Floats times(Floats weights, float factor) {
     return weights;
 }
 
-bool is_made_by(const Graph& graph, TensorId tensor, Function function) {
-    const auto* unary = graph.made_by<op::Unary>(tensor);
-    return unary != nullptr && unary->curve.function == function;
-}
-
 /// 1 for a curve that rises, -1 for one that falls, and 0 for one that does both.
 float direction_of(const kernels::Curve& curve, bool is_signed) {
     switch (curve.function) {
@@ -87,10 +82,10 @@ bool is_total_of(const Graph& graph, TensorId total, TensorId parts) {
         return false;
     const TensorId summed = graph.before_reshapes(graph.producer(total)->inputs[0]);
     if (summed == parts) return true;
-    if (!is_made_by(graph, summed, Function::Exp)) return false;
+    if (!curve_of(graph, summed, Function::Exp)) return false;
     // An exporter may compute the exponentials twice.
     const TensorId exponent = graph.producer(summed)->inputs[0];
-    return exponent == parts || (is_made_by(graph, parts, Function::Exp) &&
+    return exponent == parts || (curve_of(graph, parts, Function::Exp) != nullptr &&
                                  graph.producer(parts)->inputs[0] == exponent);
 }
 

@@ -175,10 +175,13 @@ const Rectifier* rectifier_ending_at(const std::vector<Rectifier>& rectifiers, T
     return found != rectifiers.end() && found->output == output ? &*found : nullptr;
 }
 
-const kernels::Curve* quantiser_of(const Graph& graph, TensorId tensor) {
+const kernels::Curve* curve_of(const Graph& graph, TensorId tensor, Function function) {
     const auto* unary = graph.made_by<op::Unary>(tensor);
-    return unary != nullptr && unary->curve.function == Function::Quantise ? &unary->curve
-                                                                           : nullptr;
+    return unary != nullptr && unary->curve.function == function ? &unary->curve : nullptr;
+}
+
+const kernels::Curve* quantiser_of(const Graph& graph, TensorId tensor) {
+    return curve_of(graph, tensor, Function::Quantise);
 }
 
 std::optional<kernels::Curve> folded_clip(const Graph& graph, TensorId levels) {

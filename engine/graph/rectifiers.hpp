@@ -22,6 +22,9 @@ std::vector<Rectifier> rectifiers_of(const Graph& graph);
 /// Null unless one of them ends at `output`.
 const Rectifier* rectifier_ending_at(const std::vector<Rectifier>& rectifiers, TensorId output);
 
+/// Null unless the tensor is made by this function.
+const kernels::Curve* curve_of(const Graph& graph, TensorId tensor, kernels::Function function);
+
 /// Null unless the tensor is made by rounding to levels.
 const kernels::Curve* quantiser_of(const Graph& graph, TensorId tensor);
 

@@ -12,11 +12,6 @@ namespace {
 
 using kernels::Function;
 
-const kernels::Curve* curve_of(const Graph& graph, TensorId tensor, Function function) {
-    const auto* unary = graph.made_by<op::Unary>(tensor);
-    return unary != nullptr && unary->curve.function == function ? &unary->curve : nullptr;
-}
-
 /// Whether its values are rounded to levels. With a computed scale, that takes two steps.
 bool is_quantiser(const Graph& graph, TensorId tensor) {
     const TensorInfo& info = graph.tensors[tensor];
