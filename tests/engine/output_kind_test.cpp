@@ -110,6 +110,11 @@ TEST_F(Outputs, AnInnerTensorGivesScoresWhateverWasStoredForTheOutput) {
               OutputKind::Scores);
 }
 
+TEST_F(Outputs, NanRanksLast) {
+    const Model model = load("1 3", node("Neg", "x", "y"), {.output = OutputKind::Scores});
+    EXPECT_EQ(top_predictions(Floats{kNan, -5, 1}, model, 3).back().index, 0);
+}
+
 TEST_F(Outputs, NanAndInfiniteLogitsAreFaults) {
     const Model model = load("1 2", node("Neg", "x", "y"));
     EXPECT_TRUE(output_fault(Floats{1, kNan}, model));
