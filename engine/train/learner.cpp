@@ -87,8 +87,10 @@ void Learner::add_lanes() {
         partials += layer.gradient.parts * layer.count();
     }
     const int shards = places_ / plan_.batch;
+    // With several lanes each, threads seldom wait for one another, but take longer to stop.
+    const int each = is_slow_ ? 1 : 4;
     const int most =
-        plan_.device == Device::Cuda ? 1 : std::min(shards, kernels::cpu::thread_count());
+        plan_.device == Device::Cuda ? 1 : std::min(shards, each * kernels::cpu::thread_count());
     const auto lanes = std::clamp<std::int64_t>(
         spare_floats(plan_.device) / (plan_.arena_floats + workspace + partials), 1, most);
     for (int lane = 0; lane < lanes; ++lane) {
@@ -189,7 +191,7 @@ bool Learner::run_lanes(const Batch& batch, int count, std::size_t stages,
         run(lanes_[0]);
     } else {
         std::vector<std::exception_ptr> errors(count);
-#pragma omp parallel for
+#pragma omp parallel for schedule(dynamic)
         for (int lane = 0; lane < count; ++lane) {
             try {
                 run(lanes_[lane]);

@@ -21,7 +21,7 @@ struct Batch {
 /// A network's weights on one device, and the kernels that change them. Calls only queue the work.
 ///
 /// A batch is cut into shards, and a lane takes a shard through all the layers. A GPU has one lane,
-/// and shards as large as its memory allows. The CPU has small shards, and a lane for each thread.
+/// and shards as large as its memory allows. The CPU has small shards, and a few lanes a thread.
 /// The shards' gradients are added in order, so the sums do not depend on the number of lanes.
 class Learner {
 public:
