@@ -19,24 +19,25 @@ std::string why_no_device(cudaError_t status) {
     return fmt::format("CUDA does not start: {}", cudaGetErrorString(status));
 }
 
-std::string why_no_kernels(cudaError_t status, const cudaDeviceProp& gpu) {
-    const std::string lack = fmt::format("this build has no kernels for the {} (sm_{}{})", gpu.name,
-                                         gpu.major, gpu.minor);
+}  // namespace
+
+std::string why_no_kernels(int error, std::string_view gpu, int architecture) {
     const std::string remedy =
-        fmt::format("build with -DCMAKE_CUDA_ARCHITECTURES={}{}-real", gpu.major, gpu.minor);
-    switch (status) {
+        fmt::format("build with -DCMAKE_CUDA_ARCHITECTURES={}-real", architecture);
+    switch (error) {
         case cudaErrorNoKernelImageForDevice:
-        case cudaErrorInvalidDeviceFunction: return fmt::format("{}; {}", lack, remedy);
+        case cudaErrorInvalidDeviceFunction:
+            return fmt::format("this build has no kernels for the {}; {}", gpu, remedy);
         case cudaErrorUnsupportedPtxVersion:
             return fmt::format(
-                "{} but PTX, which is too new for the NVIDIA driver; update the driver to one for "
-                "CUDA {}.{}, or {}",
-                lack, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, remedy);
-        default: return fmt::format("CUDA does not start: {}", cudaGetErrorString(status));
+                "the NVIDIA driver is too old to compile this build's kernels for the {}; "
+                "update it to one for CUDA {}.{}, or {}",
+                gpu, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, remedy);
+        default:
+            return fmt::format("CUDA does not start: {}",
+                               cudaGetErrorString(static_cast<cudaError_t>(error)));
     }
 }
-
-}  // namespace
 
 CudaStatus probe_cuda() try {
     int devices = 0;
@@ -47,7 +48,8 @@ CudaStatus probe_cuda() try {
     cudaDeviceProp properties{};
     kernels::cuda::check(cudaGetDeviceProperties(&properties, 0), "querying the GPU");
     if (const cudaError_t status = kernels::cuda::try_loading_kernels(); status != cudaSuccess)
-        return {.obstacle = why_no_kernels(status, properties)};
+        return {.obstacle = why_no_kernels(status, properties.name,
+                                           10 * properties.major + properties.minor)};
     return {.gpu_name = properties.name};
 } catch (const kernels::cuda::CudaError& error) {
     return {.obstacle = error.what()};
