@@ -13,7 +13,8 @@
 namespace convscope::app {
 
 void restart_with_short_spins(char** argv) {
-    const bool spins_long = !std::getenv("GOMP_SPINCOUNT") && !std::getenv("OMP_WAIT_POLICY");
+    const bool spins_long =
+        std::getenv("GOMP_SPINCOUNT") == nullptr && std::getenv("OMP_WAIT_POLICY") == nullptr;
     const std::optional<int> threads = threads_within_quota();
     if (!spins_long && !threads) return;
     // If the dynamic loader was started by hand, this process's file is the loader.

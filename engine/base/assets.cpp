@@ -40,7 +40,8 @@ Path base_folder(const char* variable, const char* in_home) {
 }
 
 /// Also the folders within. A link leads to a place that is the user's own affair.
-void close_to_others(const Path& folder) {  // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a path can be long.
+void close_to_others(const Path& folder) {
     struct stat status{};
     if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
     if ((status.st_mode & (S_IRWXG | S_IRWXO)) == 0) return;

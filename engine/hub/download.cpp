@@ -110,6 +110,10 @@ struct Transfer {
         return std::ranges::count(std::array{408, 429, 500, 502, 503, 504}, status) > 0;
     }
 
+    std::string cause_of(CURLcode result) const {
+        return message[0] != '\0' ? message.data() : curl_easy_strerror(result);
+    }
+
     CURLcode run() {
         const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl_easy_init(), curl_easy_cleanup);
         const auto set = [&](CURLoption option, auto value) {
@@ -167,8 +171,7 @@ bool fetch_the_rest(const HubModel& model, const PartialFile& file,
         if (result == CURLE_ABORTED_BY_CALLBACK) return false;
         // A file that ends early or goes on too long is not the one that is listed.
         if (result == CURLE_OK || result == CURLE_WRITE_ERROR) break;
-        const std::string cause =
-            transfer.message[0] != '\0' ? transfer.message.data() : curl_easy_strerror(result);
+        const std::string cause = transfer.cause_of(result);
         if (transfer.met_busy_server() && attempt < kMostAttempts) {
             const std::chrono::seconds time(transfer.retry_after > 0 ? transfer.retry_after
                                                                      : 1 << (attempt - 1));

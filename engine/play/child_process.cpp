@@ -34,6 +34,7 @@ namespace {
 /// the model and of the GPU's driver.
 [[gnu::noinline]] pid_t branch_off(char* const* arguments, int out, int err, int report) {
     const pid_t parent = getpid();
+    // NOLINTNEXTLINE(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c)
     const pid_t child = vfork();
     if (child == 0) become(arguments, parent, out, err, report);
     return child;

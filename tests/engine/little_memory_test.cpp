@@ -56,9 +56,9 @@ Model vgg16(int side) {
         body += node(type, last + " " + operand, name, attributes);
         last = name;
     };
-    const auto weights = [&](const std::string& rank, const std::string& sizes) {
+    const auto weights = [&](const std::string& rank, const std::string& shape) {
         const std::string name = fmt::format("w{}", count);
-        body += int64s(name + "s", rank, sizes) + node("ConstantOfShape", name + "s", name);
+        body += int64s(name + "s", rank, shape) + node("ConstantOfShape", name + "s", name);
         return name;
     };
     int inputs = 3;
