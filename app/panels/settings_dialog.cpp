@@ -149,8 +149,9 @@ void draw_buttons(Frame& frame, Rect row) {
     if (!is_built_in_model(frame.scene.model().name) &&
         ui.button("settings.save", row.cut_right(ui.px(164), ui.px(kPadding)),
                   {"Save beside the model",
-                   "From then on it opens with these settings, on the command line too"})) {
-        session.save_settings();
+                   "From then on it opens with what you chose, on the command line too"},
+                  session.settings() != ModelSettings{.weights = session.settings().weights})) {
+        session.save_settings(session.settings());
     }
     if (const std::optional<Notice>& notice = session.notice()) {
         const Clip clip(row);

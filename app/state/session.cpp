@@ -105,19 +105,22 @@ void Session::use_settings(const ModelSettings& settings) {
 void Session::answer(const ModelSettings& choice, bool saves) {
     insist(shown_.model, choice);
     use_settings(choice.over(wanted_.settings));
-    if (!saves) return;
-    const Path file = scene_->model().file;
-    save(card_file_of(file), [file, choice] { write_card_beside(file, choice); });
+    if (saves) save_settings(choice);
 }
 
 void Session::insist(const std::string& model, const ModelSettings& settings) {
     insisted_[model] = settings.over(insisted_[model]);
 }
 
-void Session::save_settings() {
-    const Model& model = scene_->model();
-    save(card_file_of(model.file),
-         [file = model.file, all = model.settings_in_force()] { write_card_beside(file, all); });
+void Session::save_settings(const ModelSettings& chosen) {
+    const std::shared_ptr<const LoadedModel> loaded = scene_->as_stored;
+    const ModelSettings& earlier = saved_[loaded->model.name];
+    // Since those were saved, someone else may have written others.
+    const ModelSettings fresh = chosen == earlier ? chosen : chosen.since(earlier);
+    save(
+        card_file_of(loaded->model.file),
+        [loaded, fresh, earlier] { save_choices(loaded->model, fresh, earlier); },
+        [this, loaded, all = chosen.over(earlier)] { saved_[loaded->model.name] = all; });
 }
 
 void Session::use_device(DeviceChoice device) {
@@ -250,9 +253,9 @@ void Session::save_picture(const Path& file, Image picture) {
     save(file, [file, picture = std::move(picture)] { write_png(file, picture); });
 }
 
-void Session::save(const Path& file, std::function<void()> write) {
+void Session::save(const Path& file, std::function<void()> write, Reply on_saved) {
     ++saves_running_;
-    worker_.queue([this, file, write = std::move(write)] {
+    worker_.queue([this, file, write = std::move(write), on_saved = std::move(on_saved)] {
         Notice outcome{"Saved " + file.string()};
         try {
             write();
@@ -260,8 +263,9 @@ void Session::save(const Path& file, std::function<void()> write) {
         } catch (const std::exception& error) {
             outcome = {error_line(error), true};
         }
-        send([this, outcome] {
+        send([this, outcome, on_saved] {
             --saves_running_;
+            if (on_saved && !outcome.is_error) on_saved();
             post(outcome);
         });
     });

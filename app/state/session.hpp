@@ -27,6 +27,8 @@ struct Notice {
 /// was and posts a notice.
 class Session {
 public:
+    using Reply = Mailbox::Reply;
+
     /// Waits for the first scene, and throws if it cannot be made.
     explicit Session(const Launch& launch);
 
@@ -68,8 +70,8 @@ public:
     void answer(const ModelSettings& choice, bool saves);
     /// These outrank what a saved view says of this model.
     void insist(const std::string& model, const ModelSettings& settings);
-    /// Writes the settings in force to a card beside the model.
-    void save_settings();
+    /// Adds these, and nothing else, to the card beside the model.
+    void save_settings(const ModelSettings& chosen);
 
     /// As last asked for; the scene may not have caught up.
     const Edits& edits() const { return wanted_.edits; }
@@ -78,7 +80,7 @@ public:
     void export_tensors(const Path& file);
     void save_picture(const Path& file, Image picture);
     /// Has the worker call `write`, and says how it went.
-    void save(const Path& file, std::function<void()> write);
+    void save(const Path& file, std::function<void()> write, Reply on_saved = nullptr);
 
     void post(Notice notice);
     /// Posts the error. After one of the GPU, the notice offers the CPU.
@@ -98,7 +100,6 @@ public:
     /// From a slice: whether it holds up a request.
     bool is_holding_up() const { return worker_.has_request(); }
 
-    using Reply = Mailbox::Reply;
     /// From the worker: has `poll` run `reply` on the window's thread.
     void send(Reply reply) { mailbox_.send(std::move(reply)); }
 
@@ -128,6 +129,7 @@ private:
     std::vector<std::string> models_;
     std::map<std::string, SceneRequest> earlier_;  ///< How each model was last shown.
     std::map<std::string, ModelSettings> insisted_;
+    std::map<std::string, ModelSettings> saved_;  ///< What was written beside each model.
     std::multimap<Clock::time_point, Reply> timers_;
     int asked_ = 0;
     int answered_ = 0;

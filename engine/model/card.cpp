@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/base/errors.hpp"
+#include "engine/base/relative_path.hpp"
 #include "engine/io/text_file.hpp"
 
 namespace convscope {
@@ -139,8 +140,7 @@ std::string card_text(const ModelSettings& settings, const Path& folder) {
         if (text) json[key] = *text;
     }
     if (const std::optional<Path>& file = settings.labels_file) {
-        json["labels"] =
-            (*file == kImageNetLabels ? *file : std::filesystem::proximate(*file, folder)).string();
+        json["labels"] = (*file == kImageNetLabels ? *file : relative_path(*file, folder)).string();
     } else if (settings.labels) {
         json["labels"] = settings.labels->names;
         if (!settings.labels->ids.empty()) json["class_ids"] = settings.labels->ids;
@@ -185,11 +185,6 @@ ModelSettings read_card_beside(const Path& model) {
     if (std::error_code ignored; !std::filesystem::exists(file, ignored)) return {};
     return naming_file(file,
                        [&] { return parse_card(as_utf8(read_file(file)), file.parent_path()); });
-}
-
-void write_card_beside(const Path& model, const ModelSettings& settings) {
-    const Path folder = std::filesystem::absolute(model).parent_path();
-    write_file(card_file_of(model), card_text(settings.over(read_card_beside(model)), folder));
 }
 
 }  // namespace convscope

@@ -17,7 +17,4 @@ Path card_file_of(const Path& model);
 /// Empty settings if there is no such file.
 ModelSettings read_card_beside(const Path& model);
 
-/// Keeps what the file already says, unless `settings` says otherwise.
-void write_card_beside(const Path& model, const ModelSettings& settings);
-
 }  // namespace convscope

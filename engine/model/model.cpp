@@ -210,12 +210,28 @@ Model load_model(const std::string& name, const ModelSettings& given, ImportOpti
     model.has_open_size = imported.has_open_size;
     model.left_out = std::move(imported.left_out);
     model.fingerprint = imported.fingerprint;
+    if (!model.stored_layers.empty() && model.parameter_count() <= kMostTrainedParameters)
+        model.source = source.self_contained();
     if (given.weights) model = with_legacy_weights(std::move(model), *given.weights);
     return configured(std::move(model), given);
 }
 
 Model with_settings(Model model, const ModelSettings& given) {
     return configured(std::move(model), given);
+}
+
+void save_choices(const Model& model, const ModelSettings& chosen, const ModelSettings& earlier) {
+    const Path file = card_file_of(model.file);
+    const ModelSettings card = read_card_beside(model.file);
+    const ModelSettings all = naming_file(
+        file, [&] { return merged(*model.graph, chosen, merged(*model.graph, card, earlier)); });
+    const bool had_names = card.labels_file || card.labels.value_or(Labels{}) != Labels{};
+    if (had_names && !all.labels && !all.labels_file) {
+        throw FileError(file, fmt::format("its labels are for another output than '{}'; choose "
+                                          "labels for this one, or Numbers, to replace them",
+                                          all.output_name.value()));
+    }
+    write_file(file, card_text(all, std::filesystem::absolute(file).parent_path()));
 }
 
 Model with_stand_ins(Model model) {

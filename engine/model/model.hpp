@@ -33,12 +33,16 @@ struct Unstated {
     bool fit = false;                   ///< For pictures of another size than the input's.
 };
 
+constexpr std::int64_t kMostTrainedParameters = 10'000'000;
+
 struct Model {
     std::string name;  ///< As the user gave it: a built-in name, a name in the hub, or a path.
     Path file;
     std::shared_ptr<const Graph> graph;
     std::map<std::string, std::string> metadata;
     std::map<std::string, StoredLayer> stored_layers;
+    /// The files as they were loaded, if the model is one that may be trained and written back.
+    std::optional<OnnxFile> source;
     bool has_open_size = false;
     bool is_size_stated = false;
     bool has_default_fit = false;       ///< Nobody stated one.
@@ -84,6 +88,11 @@ Model load_model(const std::string& name, const ModelSettings& given = {},
 
 /// The same graph under other settings, which must not ask for another size.
 Model with_settings(Model model, const ModelSettings& given);
+
+/// Writes `chosen` into the card beside the model, as that is now. What it says otherwise stays,
+/// and `earlier` only fills its gaps.
+void save_choices(const Model& model, const ModelSettings& chosen,
+                  const ModelSettings& earlier = {});
 
 /// For timing, where any preprocessing will do.
 Model with_stand_ins(Model model);

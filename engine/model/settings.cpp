@@ -60,6 +60,11 @@ void fill_gaps(ModelSettings& upper, const ModelSettings& lower) {
     ((upper.*kFields = upper.*kFields ? upper.*kFields : lower.*kFields), ...);
 }
 
+template <auto... kFields>
+void drop_if_same(ModelSettings& now, const ModelSettings& earlier) {
+    if (((now.*kFields == earlier.*kFields) && ...)) ((now.*kFields).reset(), ...);
+}
+
 /// Empty if anything else is there too.
 template <class Number>
 std::vector<Number> finite_numbers_in(std::string_view text) {
@@ -120,6 +125,20 @@ ModelSettings ModelSettings::over(const ModelSettings& lower) const {
     if (!labels && !labels_file)
         fill_gaps<&S::labels, &S::labels_file, &S::labels_are_stored>(merged, lower);
     return merged;
+}
+
+ModelSettings ModelSettings::since(const ModelSettings& earlier) const {
+    using S = ModelSettings;
+    ModelSettings changes = *this;
+    drop_if_same<&S::fit, &S::resize, &S::rounding>(changes, earlier);
+    drop_if_same<&S::interpolation>(changes, earlier);
+    drop_if_same<&S::sample_range>(changes, earlier);
+    drop_if_same<&S::preset, &S::order, &S::mean, &S::deviation>(changes, earlier);
+    drop_if_same<&S::size>(changes, earlier);
+    drop_if_same<&S::output_name, &S::output>(changes, earlier);
+    drop_if_same<&S::labels, &S::labels_file>(changes, earlier);
+    drop_if_same<&S::title, &S::training_data, &S::accuracy, &S::licence>(changes, earlier);
+    return changes;
 }
 
 std::optional<PictureSize> parse_picture_size(std::string_view text) {

@@ -93,6 +93,8 @@ struct ModelSettings {
     bool states_values() const { return preset || (mean && deviation); }
     /// These, with the gaps filled from `lower`.
     ModelSettings over(const ModelSettings& lower) const;
+    /// Those that differ from `earlier`, with what belongs to them.
+    ModelSettings since(const ModelSettings& earlier) const;
     bool operator==(const ModelSettings&) const = default;
 };
 

@@ -61,6 +61,9 @@ public:
 
     /// By the name of the tensor that each makes.
     std::map<std::string, StoredLayer> stored_layers() const;
+    /// With the tensors of its side files read in. None if they hold over 256 MiB, or if one cannot
+    /// be read.
+    std::optional<OnnxFile> self_contained() const;
     /// The file with these initializers, and with `card` as its only metadata.
     std::string bytes_with(const std::map<std::string, Floats>& initializers,
                            const std::string& card) const;

@@ -26,8 +26,7 @@ public:
         if (is_expanded) name = expanded_[name];
         const onnx::TensorProto* tensor = initializers_[name];
         if (!tensor || uses_[name] != 1 || tensor->data_type() != onnx::TensorProto::FLOAT ||
-            tensor->external_data_size() > 0 || tensor->dims_size() == 0 ||
-            (is_expanded && tensor->dims(0) != 1)) {
+            tensor->dims_size() == 0 || (is_expanded && tensor->dims(0) != 1)) {
             return std::nullopt;
         }
         return StoredValues{name, {tensor->dims().begin(), tensor->dims().end()}};

@@ -27,7 +27,7 @@ void save_trained(const Model& model, const Path& file) {
     settings.training_data = model.card.training_data;
     settings.accuracy = model.card.accuracy;
     settings.licence = model.card.licence;
-    write_file(file, OnnxFile(model.file).bytes_with(initializers, card_text(settings, {})));
+    write_file(file, model.source.value().bytes_with(initializers, card_text(settings, {})));
 }
 
 std::string accuracy_phrase(double accuracy, std::size_t examples) {

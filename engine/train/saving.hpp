@@ -4,7 +4,7 @@
 
 namespace convscope {
 
-/// Writes the model's own file again, atomically, with the weights and the card that it has now.
+/// Writes the model as it was loaded into one file, with the weights and the card that it has now.
 void save_trained(const Model& model, const Path& file);
 
 /// For the card: "99.12% on 10000 test examples".

@@ -14,7 +14,6 @@ namespace {
 
 // Guessing among ten classes costs 2.3, or 6.9 if each class is judged on its own.
 constexpr double kRunawayLoss = 100;
-constexpr std::int64_t kMostParameters = 10'000'000;
 
 /// Uniform, with the variance that keeps a signal's size through the layer: 1 / inputs, or twice
 /// that before a rectifier (He et al., 2015). Biases start at zero.
@@ -66,16 +65,18 @@ std::optional<std::string> training_obstacle(const Model& model) {
             "its output is an embedding; if those are classes, give --output-kind logits");
     if (!model.takes_images() || !model.gives_classes() || model.output_count() < 2)
         return refusal("it does not sort pictures into classes");
-    if (model.parameter_count() > kMostParameters)
-        return refusal(
-            fmt::format("it has more than {} million parameters", kMostParameters / 1'000'000));
+    if (model.parameter_count() > kMostTrainedParameters)
+        return refusal(fmt::format("it has more than {} million parameters",
+                                   kMostTrainedParameters / 1'000'000));
     for (const Node& node : model.graph->nodes) {
         const std::string& name = model.graph->tensors[node.output].name;
         if (parameters_of(node.op) && !model.stored_layers.contains(name))
             return refusal(fmt::format(
                 "'{}' is no Conv or Gemm with float weights in the model's file", name));
     }
-    return model.stored_layers.empty() ? std::optional(refusal("it has no weights")) : std::nullopt;
+    if (model.stored_layers.empty()) return refusal("it has no weights");
+    if (!model.source) return refusal("its side files cannot all be read, or hold over 256 MiB");
+    return std::nullopt;
 }
 
 Trainer::Trainer(const Model& model, Device device, std::shared_ptr<const Course> course,

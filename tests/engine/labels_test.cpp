@@ -114,7 +114,7 @@ TEST_F(ModelLabels, ACountThatDiffersStopsUnlessACardHoldsIt) {
 TEST_F(ModelLabels, SavingKeepsStoredLabelsThatAreNotUsed) {
     const Path file = classifier(3);
     scratch.write("model.convscope.json", R"({"format": 2, "labels": ["a", "b"]})");
-    write_card_beside(file, load_model(file).settings_in_force());
+    save_choices(load_model(file), {.fit = Fit::Pad});
     EXPECT_THAT(read_card_beside(file).labels.value().names, ElementsAre("a", "b"));
 }
 

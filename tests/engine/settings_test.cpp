@@ -101,7 +101,7 @@ TEST_F(Settings, WhatIsSavedOpensTheSame) {
                           .deviation = {{7}},
                           .size = {{9, 7}},
                           .labels_file = scratch.write("na mes/é.txt", "a\nb\nc")});
-    write_card_beside(file, chosen.settings_in_force());
+    save_choices(chosen, chosen.settings_in_force());
     const Model again = load_model(file);
     EXPECT_EQ(again.card.preprocessing, chosen.card.preprocessing);
     EXPECT_EQ(std::tuple(again.input().shape, again.label(2), again.card.licence),
