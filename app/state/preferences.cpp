@@ -29,6 +29,11 @@ void visit_fields(Settings& settings, Visit visit) {
 }  // namespace
 
 Preferences::Preferences(Path file) : file_(std::move(file)) {
+    read();
+}
+
+void Preferences::read() {
+    stored_.clear();
     if (std::error_code ignored; !std::filesystem::exists(file_, ignored)) return;
     try {
         auto json = parse_json(as_utf8(read_file(file_)));
@@ -60,6 +65,8 @@ void Preferences::remember(const ViewSettings& settings) {
     });
     const Words before = std::exchange(seen_, now).value_or(now);
     if (now == before || !may_write_) return;
+    read();  // Another window may have written since.
+    if (!may_write_) return;
     for (const auto& [key, word] : now) {
         if (word != before.at(key)) stored_[key] = word;
     }

@@ -29,6 +29,8 @@ public:
 private:
     using Words = std::map<std::string, std::string>;
 
+    void read();
+
     Path file_;
     Words stored_;
     std::optional<Words> seen_;

@@ -29,6 +29,19 @@ TEST(Preferences, KeepWhatWasChangedInTheWindowAndNotWhatAFlagSet) {
     EXPECT_EQ(read_from(file, {"theme"}).theme, Theme::Dark);
 }
 
+TEST(Preferences, TwoWindowsKeepEachOthersChanges) {
+    const Scratch scratch;
+    const Path file = scratch.write("settings.json", R"({"format": 1, "theme": "dark"})");
+    Preferences one(file);
+    Preferences other(file);
+    one.remember({});
+    other.remember({});
+    one.remember({.theme = Theme::Light});
+    other.remember({.palette = Palette::Grey});
+    EXPECT_EQ(std::tuple(read_from(file).theme, read_from(file).palette),
+              std::tuple(Theme::Light, Palette::Grey));
+}
+
 TEST(Preferences, Format1ReadsAsPeopleSaveIt) {
     const Scratch scratch;
     const ViewSettings settings = read_from(scratch.write(
