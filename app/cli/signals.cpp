@@ -2,8 +2,10 @@
 #include "app/cli/signals.hpp"
 
 #include <csignal>
+#include <mutex>
 #include <string_view>
 #include <thread>
+#include <utility>
 
 #include <unistd.h>
 
@@ -12,9 +14,17 @@
 namespace convscope::app {
 namespace {
 
+std::mutex reprieve_mutex;
+std::function<bool(int)> reprieve;
+
+bool is_reprieved(int number) {
+    const std::scoped_lock lock(reprieve_mutex);
+    return reprieve && reprieve(number);
+}
+
 void end_on_one_of(sigset_t signals) {
     int number = 0;
-    sigwait(&signals, &number);
+    while (number == 0 || is_reprieved(number)) sigwait(&signals, &number);
     abandon_writes();
     constexpr std::string_view kWords =
         "convscope: interrupted; unfinished files were not written\n";
@@ -24,6 +34,16 @@ void end_on_one_of(sigset_t signals) {
 }
 
 }  // namespace
+
+Reprieve::Reprieve(std::function<bool(int signal)> takes) {
+    const std::scoped_lock lock(reprieve_mutex);
+    reprieve = std::move(takes);
+}
+
+Reprieve::~Reprieve() {
+    const std::scoped_lock lock(reprieve_mutex);
+    reprieve = nullptr;
+}
 
 void end_tidily_on_signals() {
     // A write past the limit on a file's size then fails as on a full disk.
