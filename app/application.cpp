@@ -51,7 +51,7 @@ void Application::show() {
 }
 
 void Application::run(Preferences& preferences) {
-    while (!window_.should_close() && !workspace_.wants_to_quit) {
+    while (!workspace_.wants_to_quit) {
         try {
             preferences.remember(workspace_.settings);
         } catch (const FileError& error) {
@@ -96,8 +96,9 @@ bool Application::step(std::optional<double> longest_wait) {
     if (frames_owed_ == 0 && Clock::now() >= animate_until_) return false;
 
     const Clock::time_point start = Clock::now();
-    const Dialog dialog_before = workspace_.dialog;
-    if (!events.dropped.empty()) workspace_.open(events.dropped);
+    if (!events.dropped.empty() && !workspace_.safeguard.is_asking())
+        workspace_.open(events.dropped);
+    if (events.asks_to_close) workspace_.safeguard.quit();
     for (const std::string& key : events.keys) {
         if (workspace_.dialog == Dialog::None) press(workspace_, key);
     }
@@ -110,7 +111,8 @@ bool Application::step(std::optional<double> longest_wait) {
     if (compat::has_queued_input()) frames_owed_ = kFramesToSettle;
     frame_seconds_ = seconds(Clock::now() - start);
 
-    if (workspace_.dialog != dialog_before) animate_until_ = Clock::now() + kDialogFade;
+    if (std::exchange(dialog_, workspace_.dialog) != workspace_.dialog)
+        animate_until_ = Clock::now() + kDialogFade;
     if (const auto file = std::exchange(workspace_.picture_to_save, std::nullopt)) save_view(*file);
     return true;
 }
@@ -166,8 +168,7 @@ void Application::finish_work() {
         window_.take_events(0.1);
         workspace_.poll();
         // A video never comes to rest, so its first frame must do.
-        workspace_.live.is_frozen =
-            workspace_.live.video() != nullptr && workspace_.session.has_live_input();
+        if (workspace_.session.has_live_input()) workspace_.live.freeze(true);
         workspace_.update_background_work();
     }
     if (workspace_.live.failure()) std::rethrow_exception(workspace_.live.failure());

@@ -64,6 +64,7 @@ private:
     MainView view_;
     Landmarks landmarks_;
     std::weak_ptr<const Scene> faulty_;
+    Dialog dialog_ = Dialog::None;  ///< After the last frame.
     int frames_owed_ = 0;
     int polls_owed_ = 1;  ///< Frames that must ask the window, since something happened to it.
     WindowSize pixels_;

@@ -51,7 +51,7 @@ void settle(Options& options, const CLI::App& app) {
         throw InputError("only --export takes --layer more than once");
     if (!options.layers.empty()) options.window.layer = options.layers.front();
     options.window.allow_interop = app.count("--no-interop") == 0;
-    for (const std::string name : {"theme", "sort", "range"}) {
+    for (const std::string name : {"theme", "sort", "range", "view"}) {
         if (app.count("--" + name) > 0) options.window.given_settings.insert(name);
     }
     const bool learns = options.mode == Mode::Train || options.window.settings.view == View::Train;

@@ -1,4 +1,6 @@
 // The window and --screenshot
+#include <csignal>
+
 #include <fmt/core.h>
 #include <malloc.h>
 #include <nlohmann/json.hpp>
@@ -6,6 +8,7 @@
 #include "app/application.hpp"
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
+#include "app/cli/signals.hpp"
 #include "app/panels/status_bar.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/text.hpp"
@@ -83,6 +86,36 @@ void keep_freed_memory() {
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
 }
 
+/// A second Ctrl+C insists, and so does SIGTERM. A terminal that closes may hang up twice.
+bool asks_in_window(Safeguard& safeguard, int signal) {
+    if (signal == SIGTERM) return false;
+    if (safeguard.is_asking()) return signal == SIGHUP;
+    if (!safeguard.ask_to_quit()) return false;
+    if (signal == SIGINT) tell("the window has unsaved work; answer there, or press Ctrl+C again");
+    return true;
+}
+
+ViewFlags view_flags_of(const Options& options) {
+    const WindowOptions& window = options.window;
+    ViewFlags flags{.is_partial = options.launch.is_partial,
+                    .layer = window.layer,
+                    .channel = window.channel,
+                    .class_index = options.question.class_index};
+    if (options.model_was_given) flags.model = options.launch.model;
+    for (const Path& input : options.launch.inputs) {
+        if (extension_of(input) == ".onnx") {
+            flags.model = input;
+        } else if (extension_of(input) != kViewExtension) {
+            flags.input = input;
+        }
+    }
+    if (window.given_settings.contains("sort")) flags.order = window.settings.order;
+    if (window.given_settings.contains("range")) flags.range = window.settings.range;
+    if (window.given_settings.contains("view")) flags.view = window.settings.view;
+    if (options.method_was_given) flags.method = options.question.method;
+    return flags;
+}
+
 }  // namespace
 
 ExitStatus run_window(const Options& options) {
@@ -94,7 +127,7 @@ ExitStatus run_window(const Options& options) {
         preferences.emplace(config_folder() / "settings.json");
         preferences->apply_to(settings, options.window.given_settings);
     }
-    Workspace workspace(options.launch, settings);
+    Workspace workspace(options.launch, settings, view_flags_of(options));
     // Only the window can ask, about the range and then the rest. For timing, any answer will do.
     for (int left = 2; left > 0 && options.mode != Mode::Window && workspace.scene().prompt;
          --left) {
@@ -105,14 +138,16 @@ ExitStatus run_window(const Options& options) {
     }
     if (preferences && preferences->complaint())
         workspace.session.post({preferences->complaint().value(), true});
-    workspace.select_by_name(options.window.layer, options.window.channel);
-    // A saved view may have chosen these.
-    if (options.method_was_given) workspace.explain.method = options.question.method;
-    if (options.question.class_index) workspace.explain.class_index = options.question.class_index;
+    // A saved view has taken these in.
+    if (workspace.lesson.size() == 0) {
+        workspace.select_by_name(options.window.layer, options.window.channel);
+        if (options.method_was_given) workspace.explain.method = options.question.method;
+        workspace.explain.class_index = options.question.class_index;
+        if (options.window.channel) workspace.explain.subject = Subject::Channel;
+    }
     if (options.question.class_index)
         check_question(workspace.scene().model(),
                        {.method = Method::Gradient, .class_index = options.question.class_index});
-    if (options.window.channel) workspace.explain.subject = Subject::Channel;
     choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.session.notice()) tell(notice->text);
     try {
@@ -124,6 +159,8 @@ ExitStatus run_window(const Options& options) {
             application.finish_work();
             print_latency(application, workspace.scene(), options);
         } else {
+            const Reprieve reprieve(
+                [&workspace](int signal) { return asks_in_window(workspace.safeguard, signal); });
             application.show();
             application.run(preferences.value());
         }

@@ -122,16 +122,20 @@ void Window::listen() {
     glfwSetFramebufferSizeCallback(handle(), note);
     glfwSetWindowRefreshCallback(handle(), note);
     glfwSetWindowFocusCallback(handle(), note);
-    glfwSetKeyCallback(handle(),
-                       [](GLFWwindow* window, int key, int scancode, int action, int modifiers) {
-                           WindowEvents& events = note_event(window);
-                           const auto name = key_name(key, scancode, modifiers);
-                           if (name && action != GLFW_RELEASE) events.keys.push_back(*name);
-                       });
+    glfwSetKeyCallback(
+        handle(), [](GLFWwindow* window, int key, int scancode, int action, int modifiers) {
+            WindowEvents& events = note_event(window);
+            const auto name = key_name(key, scancode, modifiers);
+            // Enter answers one question, however long it is held.
+            const bool counts = action == GLFW_PRESS || (action == GLFW_REPEAT && name != "Enter");
+            if (name && counts) events.keys.push_back(*name);
+        });
     glfwSetCharCallback(handle(), [](GLFWwindow* window, unsigned character) {
         WindowEvents& events = note_event(window);
         if (character < 128) events.keys.push_back(capital(character));
     });
+    glfwSetWindowCloseCallback(handle(),
+                               [](GLFWwindow* window) { note_event(window).asks_to_close = true; });
     glfwSetDropCallback(handle(), [](GLFWwindow* window, int count, const char** paths) {
         note_event(window).dropped.assign(paths, paths + count);
     });
@@ -141,10 +145,6 @@ WindowSize Window::pixels() const {
     WindowSize size;
     glfwGetFramebufferSize(handle(), &size.width, &size.height);
     return size;
-}
-
-bool Window::should_close() const {
-    return glfwWindowShouldClose(handle()) != 0;
 }
 
 void Window::show() const {

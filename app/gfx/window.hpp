@@ -20,6 +20,7 @@ public:
 /// What has happened since the last call to Window::take_events.
 struct WindowEvents {
     bool any = false;
+    bool asks_to_close = false;
     std::vector<std::string> keys;  ///< Named as in the command table.
     std::vector<Path> dropped;
 };
@@ -40,7 +41,6 @@ public:
     /// Window units for each point of the layout.
     float scale() const { return scale_; }
     WindowSize pixels() const;
-    bool should_close() const;
 
     void show() const;
     void set_title(const std::string& title);

@@ -80,8 +80,6 @@ std::vector<Series> layer_series(const Frame& frame, float per_step) {
                           colours.dense, colours.error, colours.text, colours.accent};
     std::vector<Series> all;
     for (std::size_t i = 0; i < sweeper.layers().size(); ++i) {
-        // The sweep may still be that of the model before.
-        if (sweeper.layers()[i] >= frame.scene.graph().tensor_count()) return {};
         Series& series =
             all.emplace_back(Series{.name = telling_name(frame.scene, sweeper.layers()[i]),
                                     .colour = hues[i % hues.size()]});
@@ -113,7 +111,6 @@ std::vector<Series> class_series(const Frame& frame, float per_step, float facto
     std::ranges::stable_sort(outwards, {}, [](const SweepPoint& p) { return std::abs(p.amount); });
     std::vector<int> leaders;
     for (const SweepPoint& point : outwards) {
-        if (std::ssize(point.output) != model.output_count()) return {};
         const int leader = top_predictions(point.output, model, 1).front().index;
         if (std::ranges::count(leaders, leader) == 0) leaders.push_back(leader);
     }

@@ -48,15 +48,19 @@ void draw_title(Frame& frame, Rect row) {
         frame.workspace.dialog = Dialog::OpenIndividual;
     Task task = run.task();
     ui.segments("task", row.cut_right(ui.segments_width(kTasks), ui.px(10)), kTasks, task);
-    if (task != run.task()) run.choose(task);
+    if (task != run.task()) {
+        frame.workspace.safeguard.before("changing the task", {Stake::Evolution},
+                                         [&run, task] { run.choose(task); });
+    }
     row.cut_left(ui.text(row, "Evolve", Font::Title, ui.colours.text), ui.px(10));
     row.cut_top(ui.px(3));
     ui.text(row, status_of(run.report().get()), Font::Body, ui.colours.muted);
 }
 
-void draw_controls(Ui& ui, Rect row, EvolutionRun& run) {
+void draw_controls(Frame& frame, Rect row, EvolutionRun& run) {
+    Ui& ui = frame.ui;
     kernels::Variation& variation = run.options.variation;
-    draw_run_controls(ui, row, run, "Breed one generation");
+    draw_run_controls(frame, row, run, "Breed one generation");
     ui.segments("crossover", row.cut_left(ui.segments_width(kCrossovers), ui.px(10)), kCrossovers,
                 variation.crossover);
     Rect left =
@@ -76,7 +80,7 @@ void draw_evolve_view(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     EvolutionRun& run = frame.workspace.evolution;
     draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(kGap)));
-    draw_controls(ui, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
+    draw_controls(frame, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
     draw_run_trouble(ui, area, run);
     const std::shared_ptr<const EvolutionReport> report = run.report();
     if (!report) return;

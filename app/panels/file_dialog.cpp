@@ -111,7 +111,10 @@ bool FileDialog::draw_field(Ui& ui, const Rect& area, FileBrowser& browser) {
     const bool entered =
         ui.text_field(area, "Type a name or a whole path", browser.typed, takes_focus);
     ImGui::PopID();
-    return entered;
+    if (entered) ++field_id_;
+    // In the field a key that is held down repeats, and would agree to replace a file.
+    has_new_enter_ |= ui.pressed("Enter");
+    return entered && std::exchange(has_new_enter_, false);
 }
 
 }  // namespace convscope::app

@@ -27,6 +27,7 @@ private:
     /// ImGui keeps its own copy of a field's text, so a field changed from outside needs a new id.
     int field_id_ = 0;
     int focused_id_ = -1;
+    bool has_new_enter_ = false;
 };
 
 }  // namespace convscope::app

@@ -26,7 +26,7 @@ float sample_side(const Frame& frame) {
 
 float gallery_height(const Frame& frame) {
     if (frame.workspace.live.is_drawing()) return frame.ui.px(2 * kControlHeight + kSampleGap);
-    if (frame.workspace.live.video()) return frame.ui.px(kControlHeight);
+    if (frame.workspace.live.has_video()) return frame.ui.px(kControlHeight);
     if (frame.scene.loaded->samples.empty()) return 0;
     return 2 * std::round(sample_side(frame)) + frame.ui.px(kSampleGap);
 }
@@ -110,7 +110,7 @@ float InputPanel::height_with(const Frame& frame, float picture_side) {
 void InputPanel::draw(Frame& frame, Rect area) {
     const float gap = frame.ui.px(kGap);
     const LiveFeed& live = frame.workspace.live;
-    const bool is_live = live.is_drawing() || live.video() != nullptr;
+    const bool is_live = live.is_drawing() || live.has_video();
     (is_live ? LivePanel::draw_title : draw_stepper)(
         frame, area.cut_top(frame.ui.px(kControlHeight), gap));
     area.height =

@@ -24,20 +24,23 @@ void draw_pad_tools(Frame& frame, Rect area) {
     row.top = area.top;
     const bool has_strokes = !live.drawing().strokes().empty();
     if (ui.button("pad.undo", row.cut_left(std::round(row.width / 2) - ui.px(2), ui.px(4)),
-                  {"Undo", "Take back the last stroke (Ctrl+Z)"}, has_strokes))
+                  {"Undo", "Take back the last stroke, or Clear (Ctrl+Z)"}, live.can_undo()))
         press(frame.workspace, "Ctrl+Z");
-    if (ui.button("pad.clear", row, {"Clear", "A fresh sheet"}, has_strokes))
-        live.draw() = Drawing();
+    if (ui.button("pad.clear", row, {"Clear", "A fresh sheet"}, has_strokes)) live.clear();
 }
 
-void draw_video_tools(Frame& frame, Rect area, const Video& video) {
+void draw_video_tools(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     LiveFeed& live = frame.workspace.live;
     Rect row = area.cut_top(ui.px(kControlHeight), ui.px(4));
     if (ui.button("video.freeze", row.cut_left(ui.px(70), ui.px(kGap)),
-                  {live.is_frozen ? "Play" : "Freeze", "Stay on this frame, or go on (Space)"}))
-        live.is_frozen = !live.is_frozen;
-    ui.text(row, format_count(video.frames_dropped()) + " frames dropped", Font::Small,
+                  {live.is_frozen() ? "Play" : "Freeze", "Stay on this frame, or go on (Space)"}))
+        live.freeze(!live.is_frozen());
+    if (!live.video()) {
+        ui.text(row, "The camera is off", Font::Small, ui.colours.muted);
+        return;
+    }
+    ui.text(row, format_count(live.video()->frames_dropped()) + " frames dropped", Font::Small,
             ui.colours.muted);
     if (ui.area("video.dropped", row).hovered)
         ui.tooltip({}, "The network takes the newest frame, so it never falls behind.");
@@ -52,13 +55,12 @@ void LivePanel::draw_title(Frame& frame, Rect row) {
                   {"×", "Back to the picture"}))
         live.stop();
     // Until a video's first frame has been through the network, the picture is the one before.
-    ui.text(row, live.video() ? frame.scene.input_name() : "Your drawing", Font::Strong,
+    ui.text(row, live.has_video() ? frame.scene.input_name() : "Your drawing", Font::Strong,
             ui.colours.text);
 }
 
 void LivePanel::draw_tools(Frame& frame, Rect area) {
-    if (const Video* video = frame.workspace.live.video())
-        return draw_video_tools(frame, area, *video);
+    if (frame.workspace.live.has_video()) return draw_video_tools(frame, area);
     draw_pad_tools(frame, area);
 }
 

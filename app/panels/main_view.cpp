@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "app/panels/distort_view.hpp"
 #include "app/panels/evolve_view.hpp"
@@ -12,6 +13,7 @@
 #include "app/panels/notice_banner.hpp"
 #include "app/panels/status_bar.hpp"
 #include "app/panels/timing_panel.hpp"
+#include "app/panels/unsaved_dialog.hpp"
 #include "app/state/commands.hpp"
 
 namespace convscope::app {
@@ -117,23 +119,30 @@ void MainView::draw_middle(Frame& frame, const Rect& area) {
 
 void MainView::draw_dialog(Frame& frame) {
     Dialog& dialog = frame.workspace.dialog;
+    // What was typed is for one dialog, and for one model unless it is a file's name.
+    const bool is_new_dialog = std::exchange(last_dialog_, dialog) != dialog;
+    const std::string& model = frame.scene.model().name;
+    if (std::exchange(last_model_, model) != model || is_new_dialog) {
+        search_.reset();
+        settings_.reset();
+    }
+    if (is_new_dialog) files_.reset();
     if (dialog == Dialog::None) return;
-    const Dialog opened = dialog;
     const auto show = [&](Point size, const std::function<void(Frame&, Rect)>& draw) {
         frame.ui.dialog("dialog", size, [&](Rect area) {
             draw(frame, area);
             if (frame.ui.pressed("Escape")) dialog = Dialog::None;
-            if (dialog == opened) return;
-            if (dialog == Dialog::None) ImGui::CloseCurrentPopup();
-            files_.reset();
-            search_.reset();
-            settings_.reset();
+            if (dialog != Dialog::None) return;
+            last_dialog_ = dialog;
+            ImGui::CloseCurrentPopup();
         });
     };
     if (dialog == Dialog::Keys) {
         show(kKeysSheetSize, draw_keys_sheet);
     } else if (dialog == Dialog::ModelCard) {
         show(kModelSheetSize, draw_model_sheet);
+    } else if (dialog == Dialog::Unsaved) {
+        show(unsaved_dialog_size(frame.workspace.safeguard), draw_unsaved_dialog);
     } else if (dialog == Dialog::Hub) {
         show(kHubDialogSize, draw_hub_dialog);
     } else if (dialog == Dialog::Settings) {

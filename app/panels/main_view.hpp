@@ -39,6 +39,8 @@ private:
     PromptPanel prompt_;
     SearchDialog search_;
     SettingsDialog settings_;
+    Dialog last_dialog_ = Dialog::None;
+    std::string last_model_;
 };
 
 }  // namespace convscope::app

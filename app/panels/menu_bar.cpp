@@ -124,14 +124,18 @@ void draw_modes(Frame& frame, const Rect& room) {
          {"Distort", "See what it minds: shift, turn, blur or attack the input (9)"},
          {"Train", "Watch a network learn (G)"},
          {"Evolve", "Breed small networks, with no gradients (E)"}}};
-    constexpr std::array kKeys{"1", "9", "G", "E"};
+    constexpr std::array kKeysAfterInspect{"9", "G", "E"};
     const float width = frame.ui.segments_width(kModes);
     if (width > room.width || frame.scene.prompt) return;
     const int mode = std::max(
         static_cast<int>(frame.workspace.settings.view) - static_cast<int>(View::Distort) + 1, 0);
     const Rect place{std::round(room.centre().x - width / 2), room.top, width, room.height};
-    const int clicked = frame.ui.clicked_segment("mode", place, kModes, mode).value_or(mode);
-    if (clicked != mode) press(frame.workspace, kKeys[clicked]);
+    const std::optional<int> clicked = frame.ui.clicked_segment("mode", place, kModes, mode);
+    if (clicked == 0) {
+        frame.workspace.inspect();
+    } else if (clicked && clicked != mode) {
+        press(frame.workspace, kKeysAfterInspect[*clicked - 1]);
+    }
 }
 
 }  // namespace

@@ -4,21 +4,24 @@
 
 #include <fmt/core.h>
 
+#include "app/state/commands.hpp"
+
 namespace convscope::app {
 
-void draw_run_controls(Ui& ui, Rect& row, PacedRun& run, std::string_view step) {
+void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view step) {
     constexpr std::array<Choice, 3> kPaces{{{"Slow", "Slow enough to see each step"},
                                             {"Medium", "Some tens of steps a second"},
                                             {"Fast", "As fast as the device goes"}}};
+    Ui& ui = frame.ui;
     const float gap = ui.px(4);
     if (ui.main_button("run.start", row.cut_left(ui.px(62), gap),
                        run.is_running() ? "Pause" : "Start"))
-        run.is_running() ? run.pause() : run.start();
+        press(frame.workspace, "Space");
     if (ui.button("run.step", row.cut_left(ui.px(46), gap), {"Step", fmt::format("{} (J)", step)}))
-        run.step();
+        press(frame.workspace, "J");
     if (ui.button("run.reset", row.cut_left(ui.px(50), ui.px(10)),
                   {"Reset", "Back to random weights (Ctrl+R)"}))
-        run.reset();
+        press(frame.workspace, "Ctrl+R");
     ui.segments("pace", row.cut_left(ui.segments_width(kPaces), ui.px(10)), kPaces, run.pace);
 }
 

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "app/state/paced_run.hpp"
-#include "app/ui/ui.hpp"
+#include "app/ui/frame.hpp"
 
 namespace convscope::app {
 
 /// Start, step, reset and the pace, from the left of `row`. `step` names what one step is.
-void draw_run_controls(Ui& ui, Rect& row, PacedRun& run, std::string_view step);
+void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view step);
 
 /// Takes a line from the top of `area` if the run has stopped for a reason.
 void draw_run_trouble(Ui& ui, Rect& area, const PacedRun& run);

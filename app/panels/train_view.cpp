@@ -31,8 +31,10 @@ void draw_title(Frame& frame, Rect row, const TrainingReport* report) {
         return ui.button(id, row.cut_right(width, ui.px(4)), choice, is_enabled);
     };
     if (button("train.restore", {"Restore", "End the run, and show the model's own weights again"},
-               workspace.training.has_begun()))
-        workspace.training.end();
+               workspace.training.has_begun())) {
+        workspace.safeguard.before("ending the run", {Stake::Training},
+                                   [&workspace] { workspace.training.end(); });
+    }
     if (button("train.save", {"Save…", "Save the network as an ONNX file"}, report != nullptr))
         workspace.dialog = Dialog::SaveTrained;
     if (button("train.data", {"Data…", "Train on a folder of MNIST's files, or of your own"}, true))
@@ -50,15 +52,16 @@ void draw_title(Frame& frame, Rect row, const TrainingReport* report) {
         Font::Body, ui.colours.muted);
 }
 
-void draw_controls(Ui& ui, Rect row, TrainingRun& run) {
-    draw_run_controls(ui, row, run, "Learn from one batch");
+void draw_controls(Frame& frame, Rect row, TrainingRun& run) {
+    Ui& ui = frame.ui;
+    draw_run_controls(frame, row, run, "Learn from one batch");
     TrainingOptions& options = run.options;
-    const Optimiser before = options.optimiser;
+    Optimiser optimiser = options.optimiser;
     ui.segments("optimiser", row.cut_left(ui.segments_width(kOptimisers), ui.px(10)), kOptimisers,
-                options.optimiser);
-    if (options.optimiser != before) {
-        options.rate.reset();
-        if (run.has_begun()) run.reset();
+                optimiser);
+    if (optimiser != options.optimiser) {
+        frame.workspace.safeguard.before("changing the optimiser", {Stake::Training},
+                                         [&run, optimiser] { run.use_optimiser(optimiser); });
     }
     const float rate = options.first_rate();
     const float next = draw_notches(
@@ -182,10 +185,10 @@ void TrainView::draw(Frame& frame, Rect area) {
         ui.text(middle.cut_top(ui.px(32), ui.px(kGap)), *obstacle, Font::Body, ui.colours.muted,
                 Align::Centre);
         if (ui.main_button("train.lenet", middle.fit(5), "Use LeNet-5"))
-            frame.workspace.session.use_model("lenet5");
+            frame.workspace.visit_training();
         return;
     }
-    draw_controls(ui, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
+    draw_controls(frame, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
     draw_run_trouble(ui, area, run);
     if (!report) {
         ui.text(

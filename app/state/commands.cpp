@@ -70,6 +70,11 @@ Command moves(std::string_view label, std::string_view key, CameraMove move,
             is_enabled};
 }
 
+void show_maps(Workspace& workspace) {
+    if (workspace.settings.view >= View::Distort) return workspace.inspect();
+    workspace.settings.view = View::Maps;
+}
+
 bool uses_palette(const Workspace& workspace) {
     return !workspace.scene().graph().tensors[workspace.layer()].is_signed;
 }
@@ -129,9 +134,10 @@ std::vector<Command> build_table() {
         group(opens("File", "Save view as PNG…", "Ctrl+S", Dialog::SavePicture)),
         opens("File", "Save view to reopen…", "Ctrl+Shift+S", Dialog::SaveView),
         opens("File", "Export tensors as .npz…", "Ctrl+E", Dialog::ExportTensors),
-        group({"File", "Quit", "Ctrl+Q", [](Workspace& w) { w.wants_to_quit = true; }}),
+        group({"File", "Quit", "Ctrl+Q", [](Workspace& w) { w.safeguard.quit(); }}),
 
-        chooses("Feature maps", "1", &S::view, View::Maps),
+        {"View", "Feature maps", "1", show_maps,
+         [](const Workspace& w) { return w.settings.view == View::Maps; }},
         chooses("Filters", "2", &S::view, View::Filters),
         chooses("Channel over the input", "3", &S::view, View::Overlay),
         chooses("Explanation", "4", &S::view, View::Explain),
@@ -198,7 +204,7 @@ std::vector<Command> build_table() {
 
 bool Command::can_run(const Workspace& workspace) const {
     constexpr auto kWaysOut = std::to_array<std::string_view>(
-        {"Ctrl+O", "Ctrl+M", "Ctrl+D", "Ctrl+P", "Ctrl+Q", "M", "T", "PageUp", "PageDown"});
+        {"Ctrl+O", "Ctrl+M", "Ctrl+D", "Ctrl+P", "Ctrl+Q", "M", "T", "F5", "PageUp", "PageDown"});
     if (workspace.scene().prompt && menu != "Help" && std::ranges::count(kWaysOut, key) == 0)
         return false;
     return !is_enabled || is_enabled(workspace);

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "engine/base/errors.hpp"
 #include "engine/train/examples.hpp"
 
 namespace convscope::app {
@@ -21,15 +20,19 @@ void EvolutionRun::choose(Task task) {
     reset();
 }
 
-void EvolutionRun::open(const Path& file) try {
-    choose(ancestor_.emplace(load_individual(file)).task);
-} catch (const InputError& error) {
-    session().post({error_line(error), true});
+void EvolutionRun::start_from(const Individual& ancestor) {
+    choose(ancestor_.emplace(ancestor).task);
 }
 
-void EvolutionRun::save(const Path& file) const {
-    if (report_)
-        session().save(file, [file, best = report_->best] { save_individual(best, file); });
+bool EvolutionRun::is_unsaved() const {
+    return report_ && report_->generation > 0 && report_->best != saved_;
+}
+
+void EvolutionRun::save(const Path& file) {
+    if (!report_) return;
+    session().save(
+        file, [file, best = report_->best] { save_individual(best, file); },
+        [this, best = report_->best] { note_saved(best); });
 }
 
 void EvolutionRun::begin() {

@@ -29,11 +29,12 @@ public:
     const std::vector<Point>& best_curve() const { return best_curve_; }
     const std::vector<Point>& mean_curve() const { return mean_curve_; }
     bool has_begun() const override { return bench_ != nullptr; }
+    bool is_unsaved() const override;
 
     void choose(Task task);
-    /// Starts again from the file's individual. A failure becomes a notice.
-    void open(const Path& file);
-    void save(const Path& file) const;
+    void start_from(const Individual& ancestor);
+    void save(const Path& file);
+    void note_saved(const Individual& individual) { saved_ = individual; }
 
 private:
     struct Bench;
@@ -45,6 +46,7 @@ private:
     std::optional<Individual> ancestor_;
     std::shared_ptr<Bench> bench_;
     std::shared_ptr<const EvolutionReport> report_;
+    std::optional<Individual> saved_;
     std::vector<Point> best_curve_;
     std::vector<Point> mean_curve_;
 };

@@ -59,7 +59,7 @@ Path FileBrowser::target() const {
     return path;
 }
 
-std::optional<Path> FileBrowser::accept() {
+std::optional<Path> FileBrowser::accept() try {
     if (typed.empty() && takes_folders()) return folder_;
     if (is_folder(typed_path())) {
         enter(typed_path());
@@ -67,9 +67,17 @@ std::optional<Path> FileBrowser::accept() {
     }
     std::error_code ignored;
     Path path = target();
-    if (!is_saving() || is_confirming() || !std::filesystem::exists(path, ignored)) return path;
+    if (!is_saving()) return path;
+    require_writable(path);
+    if (is_confirming() || !std::filesystem::exists(std::filesystem::symlink_status(path, ignored)))
+        return path;
     to_replace_ = path;
     complaint_ = path.filename().string() + " already exists. Replace it?";
+    return std::nullopt;
+} catch (const FileError& error) {
+    // The folder is on show, and would leave no room for the cause.
+    complaint_ = error.file().filename().string() +
+                 std::string(error.what()).substr(error.file().native().size());
     return std::nullopt;
 }
 

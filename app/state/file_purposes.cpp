@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/base/errors.hpp"
+
 namespace convscope::app {
 namespace {
 
@@ -29,8 +31,24 @@ void scan(Workspace& workspace, const Path& folder) {
 }
 
 void train_on(Workspace& workspace, const Path& data) {
-    workspace.training.data = data;
-    workspace.training.reset();
+    workspace.safeguard.before("training on other data", {Stake::Training}, [&workspace, data] {
+        workspace.training.data = data;
+        workspace.training.reset();
+    });
+}
+
+void evolve_from(Workspace& workspace, const Path& file) try {
+    workspace.safeguard.before("opening the individual", {Stake::Evolution},
+                               [&workspace, ancestor = load_individual(file)] {
+                                   workspace.evolution.start_from(ancestor);
+                               });
+} catch (const InputError& error) {
+    workspace.session.report(error);
+}
+
+std::string trained_stem(const Workspace& workspace) {
+    const auto& report = workspace.training.last_report();
+    return (report ? *report->model : workspace.scene().model()).file.stem().string() + "-trained";
 }
 
 }  // namespace
@@ -67,6 +85,12 @@ const FilePurpose& purpose_of(Dialog dialog) {
          {kViewExtension},
          [](W& w, const Path& file) { w.lesson.save_view(file); },
          input_and_layer},
+        {Dialog::SaveDrawing,
+         "Save the drawing, as a view to open again",
+         Save,
+         {kViewExtension},
+         [](W& w, const Path& file) { w.lesson.save_drawing(file); },
+         [](const W&) { return std::string("drawing"); }},
         {Dialog::ExportTensors,
          "Export every tensor as .npz",
          Save,
@@ -83,12 +107,8 @@ const FilePurpose& purpose_of(Dialog dialog) {
          Save,
          {".onnx"},
          [](W& w, const Path& file) { w.training.save(file); },
-         [](const W& w) { return w.scene().model().file.stem().string() + "-trained"; }},
-        {Dialog::OpenIndividual,
-         "Open a saved individual",
-         Open,
-         {".json"},
-         [](W& w, const Path& file) { w.evolution.open(file); }},
+         trained_stem},
+        {Dialog::OpenIndividual, "Open a saved individual", Open, {".json"}, evolve_from},
         {Dialog::SaveIndividual,
          "Save the best individual",
          Save,

@@ -15,9 +15,9 @@ Command visits(std::string_view label, std::string_view key, View view,
             label,
             key,
             [view](Workspace& w) {
-                w.settings.view = w.settings.view == view ? View::Maps : view;
-                if (w.settings.view == View::Train && training_obstacle(w.scene().model()))
-                    w.session.use_model("lenet5");
+                if (w.settings.view == view) return w.inspect();
+                if (view == View::Train) return w.visit_training();
+                w.settings.view = view;
             },
             [view](const Workspace& w) { return w.settings.view == view; },
             is_enabled};
@@ -47,8 +47,9 @@ void toggle_pad(Workspace& workspace) {
 }
 
 bool has_run(const Workspace& workspace) {
-    return workspace.settings.view == View::Evolve || workspace.settings.view == View::Train ||
-           workspace.training.has_begun();
+    const View view = workspace.settings.view;
+    return view == View::Evolve || workspace.training.has_begun() ||
+           (view == View::Train && !training_obstacle(workspace.scene().model()));
 }
 
 PacedRun& run_of(Workspace& workspace) {
@@ -56,15 +57,22 @@ PacedRun& run_of(Workspace& workspace) {
     return workspace.training;
 }
 
+/// Has the run on show act, with the user's leave if it begins anew.
+void drive(Workspace& workspace, void (PacedRun::*act)()) {
+    PacedRun& run = run_of(workspace);
+    if (act != &PacedRun::reset && run.can_go_on()) return (run.*act)();
+    workspace.safeguard.before("starting again",
+                               {&run == &workspace.training ? Stake::Training : Stake::Evolution},
+                               [&run, act] { (run.*act)(); });
+}
+
 void start_or_pause(Workspace& workspace) {
     const View view = workspace.settings.view;
     if (view == View::Arithmetic) return workspace.slide(!workspace.is_sliding());
-    if (workspace.live.video() && view != View::Train && view != View::Evolve) {
-        workspace.live.is_frozen = !workspace.live.is_frozen;
-        return;
-    }
-    PacedRun& run = run_of(workspace);
-    run.is_running() ? run.pause() : run.start();
+    if (workspace.live.has_video() && view != View::Train && view != View::Evolve)
+        return workspace.live.freeze(!workspace.live.is_frozen());
+    if (!has_run(workspace)) return;
+    drive(workspace, run_of(workspace).is_running() ? &PacedRun::pause : &PacedRun::start);
 }
 
 Command starting_group(Command command) {
@@ -85,24 +93,22 @@ std::vector<Command> learn_commands() {
          [](const Workspace& w) { return w.settings.is_presenting; }},
         {"Learn", "Draw", "W", toggle_pad, [](const Workspace& w) { return w.live.is_drawing(); },
          takes_images, true},
-        {"Learn", "Undo the last stroke", "Ctrl+Z",
-         [](Workspace& w) { w.live.draw().undo_stroke(); }, nullptr,
-         [](const Workspace& w) {
-             return w.live.is_drawing() && !w.live.drawing().strokes().empty();
-         }},
+        {"Learn", "Undo the last stroke", "Ctrl+Z", [](Workspace& w) { w.live.undo(); }, nullptr,
+         [](const Workspace& w) { return w.live.is_drawing() && w.live.can_undo(); }},
         {"Learn", "Camera", "Ctrl+K",
-         [](Workspace& w) { w.live.video() ? w.live.stop() : w.live.play(std::nullopt); },
-         [](const Workspace& w) { return w.live.video() != nullptr; }, takes_images},
+         [](Workspace& w) { w.live.has_video() ? w.live.stop() : w.live.play(std::nullopt); },
+         [](const Workspace& w) { return w.live.has_video(); }, takes_images},
         visits("Distort the input", "9", View::Distort, takes_images),
         starting_group(visits("Train", "G", View::Train)),
         visits("Evolve", "E", View::Evolve),
         {"Learn", "Start or pause", "Space", start_or_pause, nullptr,
          [](const Workspace& w) {
-             return has_run(w) || w.settings.view == View::Arithmetic || w.live.video();
+             return has_run(w) || w.settings.view == View::Arithmetic || w.live.has_video();
          }},
-        {"Learn", "One step", "J", [](Workspace& w) { run_of(w).step(); }, nullptr, has_run},
-        {"Learn", "Reset the run", "Ctrl+R", [](Workspace& w) { run_of(w).reset(); }, nullptr,
+        {"Learn", "One step", "J", [](Workspace& w) { drive(w, &PacedRun::step); }, nullptr,
          has_run},
+        {"Learn", "Reset the run", "Ctrl+R", [](Workspace& w) { drive(w, &PacedRun::reset); },
+         nullptr, has_run},
     };
 }
 

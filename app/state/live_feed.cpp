@@ -7,7 +7,7 @@ namespace convscope::app {
 
 void LiveFeed::forget() {
     video_.reset();
-    is_drawing_ = has_sent_ = is_frozen = false;
+    is_drawing_ = has_sent_ = is_frozen_ = false;
 }
 
 Drawing& LiveFeed::draw() {
@@ -15,6 +15,17 @@ Drawing& LiveFeed::draw() {
     is_drawing_ = true;
     ++revision_;
     return drawing_;
+}
+
+void LiveFeed::clear() {
+    cleared_.push_back(drawing_.strokes());
+    draw() = Drawing();
+}
+
+void LiveFeed::undo() {
+    if (!drawing_.strokes().empty() || cleared_.empty()) return draw().undo_stroke();
+    draw() = Drawing(cleared_.back());
+    cleared_.pop_back();
 }
 
 void LiveFeed::play(const std::optional<Path>& source) try {
@@ -31,6 +42,19 @@ void LiveFeed::play(const std::optional<Path>& source) try {
 } catch (const std::runtime_error& error) {
     failure_ = std::current_exception();
     session_.post({error_line(error), true});
+}
+
+void LiveFeed::freeze(bool freezes) {
+    if (!has_video()) return;
+    if (!freezes && !video_) {
+        const bool had_sent = has_sent_;
+        play(source_);
+        has_sent_ = had_sent;
+        return;
+    }
+    is_frozen_ = freezes;
+    if (std::error_code ignored; freezes && std::filesystem::is_character_file(source_, ignored))
+        video_.reset();
 }
 
 void LiveFeed::stop() {
@@ -57,7 +81,7 @@ void LiveFeed::feed() {
         const FileError error(source_, failure);
         failure_ = std::make_exception_ptr(error);
         session_.post({error_line(error), true});
-    } else if (std::optional<Image> frame = video_->take_frame(); frame && !is_frozen) {
+    } else if (std::optional<Image> frame = video_->take_frame(); frame && !is_frozen_) {
         send(source_.filename(), std::move(*frame), false);
     }
 }

@@ -15,13 +15,19 @@ public:
     explicit LiveFeed(Session& session) : session_(session) {}
 
     bool erases = false;
-    bool is_frozen = false;  ///< A video plays on, unseen.
 
     bool is_drawing() const { return is_drawing_; }
     const Drawing& drawing() const { return drawing_; }
     /// Goes up whenever the drawing changes.
     int revision() const { return revision_; }
-    /// Null unless one is playing.
+    bool has_unsaved_drawing() const {
+        return drawing_.strokes() != saved_ && !drawing_.is_blank();
+    }
+    bool can_undo() const { return !drawing_.strokes().empty() || !cleared_.empty(); }
+    /// Whether the input is a video or the camera, frozen or not.
+    bool has_video() const { return video_ || is_frozen_; }
+    bool is_frozen() const { return is_frozen_; }
+    /// Null unless frames are coming.
     const Video* video() const { return video_.get(); }
     /// Why the last video that was asked for does not play; null if it does.
     std::exception_ptr failure() const { return failure_; }
@@ -32,8 +38,14 @@ public:
     void extend_stroke(int x, int y) {
         if (drawing_.extend_stroke(x, y)) ++revision_;
     }
+    /// Takes a fresh sheet. `undo` brings back the one before.
+    void clear();
+    void undo();
+    void note_saved(std::vector<Stroke> strokes) { saved_ = std::move(strokes); }
     /// With no source, the camera. A failure becomes a notice.
     void play(const std::optional<Path>& source);
+    /// Stays on the present frame, or goes on. Meanwhile a file plays unseen, and a camera is off.
+    void freeze(bool freezes);
     /// Goes back to the input file. The drawing stays on its pad.
     void stop();
 
@@ -46,7 +58,10 @@ private:
 
     Session& session_;
     Drawing drawing_;
+    std::vector<Stroke> saved_;
+    std::vector<std::vector<Stroke>> cleared_;
     bool is_drawing_ = false;
+    bool is_frozen_ = false;
     int revision_ = 0;
     int sent_revision_ = 0;
     bool has_sent_ = false;

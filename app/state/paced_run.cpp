@@ -15,7 +15,7 @@ constexpr std::array kRests{400ms, 60ms, 10ms};
 }  // namespace
 
 void PacedRun::start() {
-    if (!has_begun() || !trouble().empty()) reset();
+    if (!can_go_on()) reset();
     is_running_ = true;
     ask(1);
 }
@@ -27,7 +27,7 @@ void PacedRun::pause() {
 }
 
 void PacedRun::step() {
-    if (!has_begun() || !trouble().empty()) reset();
+    if (!can_go_on()) reset();
     is_running_ = false;
     ask(1);
 }

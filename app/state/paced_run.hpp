@@ -19,6 +19,10 @@ public:
     Pace pace = Pace::Medium;
 
     virtual bool has_begun() const = 0;
+    /// Whether there is progress that is in no file.
+    virtual bool is_unsaved() const = 0;
+    /// Otherwise starting and stepping reset it first.
+    bool can_go_on() const { return has_begun() && trouble().empty(); }
     bool is_running() const { return is_running_ && trouble().empty(); }
     bool is_working() const { return errand_.is_running(); }
     /// Why it stopped. It stays stopped until it is reset.

@@ -40,6 +40,14 @@ void Profiler::want(std::optional<int> step) {
     if (step) start_ladder(scene, *step);
 }
 
+void Profiler::forget() {
+    runner_.reset();
+    ladder_step_.reset();
+    rungs_.clear();
+    ladder_.drop();
+    sampling_.drop();
+}
+
 void Profiler::start_sampling(const Scene& scene) {
     samples_ = {};
     const double each = std::max(scene.snapshot->timings().total, 1.0);

@@ -18,6 +18,8 @@ public:
 
     /// Follows the scene. With a step, also runs its ladder, unless that is the one on show.
     void want(std::optional<int> step);
+    /// Drops all that was measured, until `want` is called again.
+    void forget();
     void restart_ladder() { ladder_step_.reset(); }
 
     /// For the present scene; a single one until more have come.

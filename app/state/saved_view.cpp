@@ -1,12 +1,14 @@
 #include "app/state/saved_view.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/base/relative_path.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/model/card.hpp"
 
@@ -16,7 +18,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Names = std::span<const std::string_view>;
 
-constexpr int kFormat = 1;
+// Format 2 adds `individual`.
+constexpr int kFormat = 2;
 constexpr std::string_view kSamplePrefix = "sample:";
 constexpr int kLargestNumber = 1 << 30;
 constexpr std::size_t kMostStrokePoints = 100'000;
@@ -52,6 +55,7 @@ void visit_fields(Archive& archive, Saved& view) {
     archive.value("slides", view.slides);
     archive.choice("sweep", view.knob, kKnobNames);
     archive.choice("task", view.task, kTaskNames);
+    archive.path("individual", view.individual);
     for (std::size_t i = 0; i < kKnobNames.size(); ++i)
         archive.value(std::string(kKnobNames[i]), view.edits.distortion.amounts[i]);
 }
@@ -60,18 +64,12 @@ struct Writer {
     Path folder;
     Json json = Json::object();
 
-    /// A file within the view's folder can move with it.
     std::string name_of(const Path& file) const {
-        std::error_code ignored;
-        const Path whole =
-            std::filesystem::weakly_canonical(std::filesystem::absolute(file), ignored);
-        for (const auto& [root, prefix] : {std::pair(assets_folder() / "samples", kSamplePrefix),
-                                           std::pair(folder, std::string_view("./"))}) {
-            const Path within = whole.lexically_relative(root);
-            if (!within.empty() && *within.begin() != "..")
-                return std::string(prefix) + within.string();
-        }
-        return whole;
+        const Path among_samples = relative_path(file, assets_folder() / "samples");
+        if (*among_samples.begin() != "..")
+            return std::string(kSamplePrefix) + among_samples.string();
+        const Path way = relative_path(file, folder);
+        return *way.begin() == ".." ? way : "." / way;
     }
     template <class Value>
     void value(const std::string& key, const Value& given) {
@@ -90,10 +88,24 @@ struct Writer {
     }
 };
 
+/// A misspelt field would otherwise leave its setting to a default.
+void refuse_others(const Json& object, const std::set<std::string>& known, std::string_view what) {
+    if (!object.is_object()) throw InputError(fmt::format("{} is not a JSON object", what));
+    for (const auto& [key, value] : object.items()) {
+        if (!known.contains(key))
+            throw InputError(fmt::format("{} has the unknown field \"{}\"", what, key));
+    }
+}
+
 struct Reader {
     Path folder;
     const Json& json;
+    std::set<std::string> known;
 
+    bool has(const std::string& key) {
+        known.insert(key);
+        return json.contains(key);
+    }
     Path file_of(const std::string& name) const {
         if (name.starts_with(kSamplePrefix))
             return assets_folder() / "samples" / name.substr(kSamplePrefix.size());
@@ -106,26 +118,26 @@ struct Reader {
         return field.get<Value>();
     }
     template <class Value>
-    void value(const std::string& key, Value& wanted) const {
-        if (json.contains(key)) wanted = checked<Value>(json[key]);
+    void value(const std::string& key, Value& wanted) {
+        if (has(key)) wanted = checked<Value>(json[key]);
     }
     template <class Value>
-    void value(const std::string& key, std::optional<Value>& wanted) const {
-        if (json.contains(key)) wanted = checked<Value>(json[key]);
+    void value(const std::string& key, std::optional<Value>& wanted) {
+        if (has(key)) wanted = checked<Value>(json[key]);
     }
-    void path(const std::string& key, std::optional<Path>& file) const {
-        if (json.contains(key)) file = file_of(json[key].get<std::string>());
+    void path(const std::string& key, std::optional<Path>& file) {
+        if (has(key)) file = file_of(json[key].get<std::string>());
     }
     template <class Enum>
-    void choice(const std::string& key, Enum& wanted, Names names) const {
-        if (!json.contains(key)) return;
+    void choice(const std::string& key, Enum& wanted, Names names) {
+        if (!has(key)) return;
         const auto found = std::ranges::find(names, json[key].get<std::string>());
         if (found == names.end())
             throw InputError(fmt::format("{} is {}, and not one of {}", key, json[key].dump(),
                                          fmt::join(names, ", ")));
         wanted = static_cast<Enum>(found - names.begin());
     }
-    Json list(const std::string& key) const { return json.value(key, Json::array()); }
+    Json list(const std::string& key) { return has(key) ? json[key] : Json::array(); }
 };
 
 bool is_path(const std::string& model) {
@@ -136,6 +148,7 @@ std::vector<Stroke> strokes_in(const Json& list) {
     std::vector<Stroke> strokes;
     std::size_t points = 0;
     for (const Json& stroke : list) {
+        refuse_others(stroke, {"erases", "points"}, "a stroke");
         Stroke& read = strokes.emplace_back(stroke.value("erases", false));
         for (const Json& point : stroke.at("points"))
             read.points.push_back(
@@ -148,35 +161,43 @@ std::vector<Stroke> strokes_in(const Json& list) {
     return strokes;
 }
 
-SavedView view_from(const Reader& reader) {
+SavedView view_from(Reader reader) {
     const Json& json = reader.json;
-    SavedView view{.model = json.at("model").get<std::string>()};
+    SavedView view;
+    reader.value("model", view.model);
     if (is_path(view.model)) view.model = reader.file_of(view.model);
-    if (json.contains("card")) view.model_settings = parse_card(json["card"].dump(), reader.folder);
+    if (reader.has("card")) view.model_settings = parse_card(json["card"].dump(), reader.folder);
     visit_fields(reader, view);
-    if (json.contains("drawing")) view.drawing = strokes_in(json["drawing"]);
-    if (json.contains("cover")) {
+    if (reader.has("drawing")) {
+        view.drawing = strokes_in(json["drawing"]);
+        view.input.reset();
+    }
+    if (reader.has("cover")) {
         const auto number = [&](int i) {
             return std::clamp(Reader::checked<int>(json["cover"].at(i)), -65536, 65536);
         };
         view.edits.cover = {number(0), number(1), number(2)};
     }
     for (const Json& change : reader.list("changes")) {
+        refuse_others(change, {"layer", "channel", "factor"}, "a change");
         view.ablations.push_back({change.at("layer").get<std::string>(),
                                   Reader::checked<int>(change.at("channel")),
                                   Reader::checked<float>(change.at("factor"))});
     }
     for (const Json& name : reader.list("photos"))
         view.explain.photos.push_back(reader.file_of(name.get<std::string>()));
+    refuse_others(json, reader.known, "a view");
+    if (view.model.empty()) throw InputError("a view names no model");
     return view;
 }
 
 std::vector<SavedView> parse_views(std::string_view text, const Path& folder) try {
     const Json json = parse_json(text);
     if (!json.contains("views")) throw InputError("this is not a view that convscope saved");
-    if (json.at("format") != kFormat)
-        throw InputError(fmt::format("it has format {}, and this convscope reads {}",
+    if (json.at("format") != 1 && json["format"] != kFormat)
+        throw InputError(fmt::format("it has format {}, and this convscope reads up to {}",
                                      json["format"].dump(), kFormat));
+    refuse_others(json, {"format", "views"}, "the file");
     std::vector<SavedView> views;
     for (const Json& view : json["views"]) views.push_back(view_from({folder, view}));
     if (views.empty()) throw InputError("it holds no view");
@@ -196,6 +217,12 @@ Path folder_of(const Path& file) {
 std::vector<SavedView> read_views(const Path& file) {
     return naming_file(file,
                        [&] { return parse_views(as_utf8(read_file(file)), folder_of(file)); });
+}
+
+void require_pictures(const SavedView& view) {
+    for (const std::optional<Path>& picture : {view.input, view.edits.pinned}) {
+        if (picture) require_readable(*picture);
+    }
 }
 
 void write_view(const Path& file, const SavedView& view) {

@@ -25,7 +25,7 @@ struct SavedView {
     std::string model;
     ModelSettings model_settings;
     bool is_partial = false;
-    std::optional<Path> input;
+    std::optional<Path> input;  ///< Never beside a drawing.
     std::optional<std::vector<Stroke>> drawing;
     Edits edits;  ///< Without the ablations.
     std::vector<NamedAblation> ablations;
@@ -36,11 +36,15 @@ struct SavedView {
     ExplainChoices explain;
     Knob knob = Knob::Right;
     Task task = Task::Xor;
+    std::optional<Path> individual;  ///< What the evolution starts from.
     bool slides = false;
 };
 
 /// Never empty.
 std::vector<SavedView> read_views(const Path& file);
 void write_view(const Path& file, const SavedView& view);
+
+/// Throws a FileError unless the view's input, and the one that is pinned, can be read.
+void require_pictures(const SavedView& view);
 
 }  // namespace convscope::app

@@ -15,8 +15,6 @@ namespace {
 constexpr int kThumbnailSide = 112;
 // In bytes, of which as many stay pinned on the host and taken on the GPU.
 constexpr std::size_t kLargestForGpu = 80 << 20;
-// Stands in for a file, for a model that takes no pictures.
-constexpr std::string_view kZeros = "all zeros";
 
 std::shared_ptr<const LoadedModel> with_samples(Model model) {
     LoadedModel loaded{std::move(model)};
@@ -33,15 +31,27 @@ bool is_sample_of(const LoadedModel& loaded, const Path& file) {
     return file == kZeros || std::ranges::count(loaded.samples, file, &Sample::file) > 0;
 }
 
+bool have_same_tensors(const Graph& one, const Graph& other) {
+    return std::ranges::equal(one.tensors, other.tensors, {}, &TensorInfo::shape,
+                              &TensorInfo::shape);
+}
+
 }  // namespace
 
 SceneLoader::Source SceneLoader::source_of(const SceneRequest& request) const {
     Source source{
         .name = request.model, .size = request.settings.size, .is_partial = request.is_partial};
-    const Path file = locate_model(request.model);
-    for (const Path& part : {file, card_file_of(file)}) {
-        std::error_code ignored;
-        source.times.push_back(std::filesystem::last_write_time(part, ignored));
+    std::error_code ignored;
+    // What is loaded can do without its file, until that is asked for again.
+    const bool has_gone = loaded_ && source_.name == request.model &&
+                          request.rereadings == rereadings_ &&
+                          !std::filesystem::exists(loaded_->model.file, ignored);
+    if (has_gone) {
+        source.times = source_.times;
+    } else {
+        const Path file = locate_model(request.model);
+        for (const Path& part : {file, card_file_of(file)})
+            source.times.push_back(std::filesystem::last_write_time(part, ignored));
     }
     // A tensor is fed as it is, so it gives its size to a model that leaves that open.
     const bool is_settled =
@@ -58,7 +68,7 @@ std::shared_ptr<const LoadedModel> SceneLoader::model_for(const SceneRequest& re
             load_model(request.model, request.settings,
                        {.input_shape = source.example, .is_partial = request.is_partial}));
     }
-    return request.settings == settings_
+    return request.settings == settings_ && request.rereadings == rereadings_
                ? loaded_
                : with_samples(with_settings(loaded_->model, request.settings));
 }
@@ -72,7 +82,7 @@ Path SceneLoader::input_for(const SceneRequest& request, const LoadedModel& load
         const bool was_sample = loaded_ && is_sample_of(*loaded_, file);
         const bool suits = takes_images ? is_sample_of(loaded, file) || !was_sample
                                         : !is_left_over || tensor_shape_in(file).has_value();
-        if (suits) return file;
+        if (suits || request.insists_on_input) return file;
     }
     return takes_images ? first_sample_for(loaded.model) : kZeros;
 }
@@ -128,6 +138,7 @@ Scene SceneLoader::load(const SceneRequest& request) {
     shown_ = scene.loaded;
     source_ = source;
     settings_ = request.settings;
+    rereadings_ = request.rereadings;
     runner_ = runner;
     plain_ = plain;
     pinned_ = pinned;
@@ -137,14 +148,14 @@ Scene SceneLoader::load(const SceneRequest& request) {
 std::shared_ptr<const LoadedModel> SceneLoader::as_trained(
     const std::shared_ptr<const LoadedModel>& stored, const Model* trained) const {
     const Model& own = stored->model;
-    if (!trained || trained->file != own.file || trained->input().shape != own.input().shape ||
-        trained->graph->tensor_count() != own.graph->tensor_count()) {
+    if (!trained || trained->file != own.file || !have_same_tensors(*trained->graph, *own.graph))
         return stored;
-    }
     if (stored == loaded_ && shown_->model.graph == trained->graph) return shown_;
     auto loaded = std::make_shared<LoadedModel>(*stored);
     Model& model = loaded->model;
     model.graph = trained->graph;
+    model.source = trained->source;
+    model.stored_layers = trained->stored_layers;
     model.fingerprint = trained->fingerprint;
     model.card.title += " (your run)";
     model.card.training_data = trained->card.training_data;

@@ -17,6 +17,9 @@ namespace convscope::app {
 
 struct Picture;
 
+/// Stands in for a file, for a model that takes no pictures.
+constexpr std::string_view kZeros = "all zeros";
+
 /// What the user has done to the pass.
 struct Edits {
     std::vector<Ablation> ablations;
@@ -49,6 +52,9 @@ struct SceneRequest {
     std::shared_ptr<const Model> trained;   ///< Its weights take the place of the model's own.
     /// A change within the scene: no file is read again, and the notice stays.
     bool is_minor = false;
+    bool insists_on_input = false;  ///< It stays even if it is another model's sample.
+    int rereadings =
+        0;  ///< When it goes up, the labels and other files beside the model are read again.
 };
 
 struct Sample {
@@ -156,6 +162,7 @@ private:
     std::optional<Lab> lab_;  ///< For distortions of the model on show.
     Source source_;
     ModelSettings settings_;
+    int rereadings_ = 0;
     std::shared_ptr<Runner> runner_;
 };
 

@@ -51,7 +51,8 @@ void Session::want_model(SceneRequest& request, const std::string& name) const {
     const auto earlier = earlier_.find(name);
     request.model = name;
     request.edits = {};
-    request.trained = earlier == earlier_.end() ? nullptr : earlier->second.trained;
+    request.insists_on_input = false;
+    request.trained = trained_ && trained_->name == name ? trained_ : nullptr;
     request.settings = earlier == earlier_.end() ? ModelSettings{} : earlier->second.settings;
     request.is_partial = earlier != earlier_.end() && earlier->second.is_partial;
 }
@@ -135,8 +136,13 @@ void Session::use_precision(Precision precision) {
 
 void Session::use_scene(const std::string& model, const ModelSettings& settings, bool is_partial,
                         const std::optional<Path>& input) {
-    wanted_ = {model,      wanted_.device,   input, {}, insisted_[model].over(settings),
-               is_partial, wanted_.precision};
+    wanted_.model = model;
+    wanted_.input = input;
+    wanted_.insists_on_input = true;
+    wanted_.edits = {};
+    wanted_.settings = insisted_[model].over(settings);
+    wanted_.is_partial = is_partial;
+    wanted_.trained.reset();
     ask();
 }
 
@@ -147,10 +153,21 @@ void Session::use_live(std::shared_ptr<const LiveInput> live) {
 }
 
 void Session::use_trained(std::shared_ptr<const Model> trained) {
-    if (trained && trained->name != wanted_.model) return;
-    if (trained == wanted_.trained) return;
+    trained_ = trained;
+    if (trained->name != wanted_.model || trained == wanted_.trained) return;
     wanted_.trained = std::move(trained);
     ask(true);
+}
+
+void Session::forget_trained() {
+    trained_.reset();
+    shown_.trained.reset();
+    if (std::exchange(wanted_.trained, nullptr)) ask(true);
+}
+
+void Session::run_again() {
+    ++wanted_.rereadings;
+    ask();
 }
 
 void Session::edit(Edits edits) {
@@ -183,19 +200,23 @@ void Session::wait_for_answer() {
 }
 
 void Session::show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene) {
-    const bool is_new_model = !scene_ || scene_->as_stored != scene->as_stored;
+    const std::shared_ptr<const Scene> before = std::exchange(scene_, std::move(scene));
+    const bool is_new_model = !before || before->as_stored != scene_->as_stored;
     answered_ = ticket;
-    scene_ = std::move(scene);
-    shown_ = {request.model,     request.device,   scene_->input,
-              scene_->edits,     request.settings, request.is_partial,
-              request.precision, scene_->live,     request.trained};
-    earlier_[request.model] = shown_;
+    failure_ = nullptr;
+    shown_ = request;
+    shown_.input = scene_->input;
+    shown_.edits = scene_->edits;
+    shown_.live = scene_->live;
+    if (!trained_) shown_.trained.reset();
+    earlier_[request.model] = {request.settings, request.is_partial};
     if (ticket == asked_) {
         wanted_ = shown_;
         playlist_.follow(scene_->input);
     }
     if (std::ranges::count(models_, request.model) == 0) models_.push_back(request.model);
     if (!request.is_minor) notice_.reset();
+    if (follow_) follow_(*before);
     const std::vector<std::string> warnings = scene_->model().warnings();
     if (!is_new_model || warnings.empty()) return;
     post({.text = fmt::format("{}.", fmt::join(warnings, ". ")), .is_about_settings = true});
@@ -212,6 +233,7 @@ void Session::post(Notice notice) {
 
 void Session::fail(int ticket, SceneRequest request, const std::exception_ptr& error) try {
     answered_ = ticket;
+    failure_ = error;
     std::rethrow_exception(error);
 } catch (const std::exception& cause) {
     if (!scene_) throw;

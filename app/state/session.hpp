@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <exception>
 #include <functional>
 #include <map>
 #include <span>
@@ -38,7 +39,10 @@ public:
     /// The built-in models, and the files that have been opened.
     const std::vector<std::string>& models() const { return models_; }
     bool is_waiting() const { return answered_ < asked_; }
-    bool is_busy() const { return is_waiting() || saves_running_ > 0; }
+    bool is_saving() const { return saves_running_ > 0; }
+    bool is_busy() const { return is_waiting() || is_saving(); }
+    /// Why the last request that was answered failed; null if it did not.
+    std::exception_ptr failure() const { return failure_; }
 
     /// Images, folders, tensors or an ONNX model, as the user dropped or chose them.
     void open(std::span<const Path> paths);
@@ -46,14 +50,17 @@ public:
     void use_model(const std::string& name);
     void use_device(DeviceChoice device);
     void use_precision(Precision precision);
-    /// All at once, with no edits. By default the input is the model's first sample.
+    /// All at once, with no edits and the model's own weights. By default the input is its first
+    /// sample.
     void use_scene(const std::string& model, const ModelSettings& settings, bool is_partial,
                    const std::optional<Path>& input);
     /// Null goes back to the input file.
     void use_live(std::shared_ptr<const LiveInput> live);
     bool has_live_input() const { return wanted_.live != nullptr; }
-    /// Null goes back to the model's own weights.
+    /// Its weights stand in for its model's own, now and whenever that model is chosen again.
     void use_trained(std::shared_ptr<const Model> trained);
+    /// Every model goes back to its own weights.
+    void forget_trained();
     /// Holds up the window until the last request has been answered.
     void wait() {
         while (is_waiting()) wait_for_answer();
@@ -61,10 +68,12 @@ public:
     /// A GPU answers sooner than a frame of the old scene could be shown, so the window gives it a
     /// moment. Returns whether `poll` has something to take.
     bool await_quick_answer() { return is_waiting() && mailbox_.watch_until(quick_answer_due_); }
-    void run_again() { ask(); }
+    /// Also reads the labels again, and whatever else lies beside the model.
+    void run_again();
 
     /// What the user has set for this model, as last asked for.
     const ModelSettings& settings() const { return wanted_.settings; }
+    const ModelSettings& shown_settings() const { return shown_.settings; }
     void use_settings(const ModelSettings& settings);
     /// Settles what the scene's prompt asks, and perhaps writes that to the card beside the model.
     void answer(const ModelSettings& choice, bool saves);
@@ -95,6 +104,10 @@ public:
     /// `wake` is called on the worker's thread whenever `poll` has something to take. May be null.
     void on_result(std::function<void()> wake) { mailbox_.on_arrival(std::move(wake)); }
 
+    /// `follow` is given the scene before, as soon as that is replaced. No other reply or timer
+    /// comes between.
+    void on_new_scene(std::function<void(const Scene&)> follow) { follow_ = std::move(follow); }
+
     /// Calls `slice` on the worker, between its other work, for as long as it returns true.
     void in_slices(std::function<bool()> slice) { worker_.repeat(std::move(slice)); }
     /// From a slice: whether it holds up a request.
@@ -112,6 +125,12 @@ public:
     std::optional<Clock::time_point> next_timer() const;
 
 private:
+    /// How a model was last shown.
+    struct Shown {
+        ModelSettings settings;
+        bool is_partial = false;
+    };
+
     void want(std::span<const Path> paths);
     void want_model(SceneRequest& request, const std::string& name) const;
     void ask(bool is_minor = false);
@@ -126,8 +145,11 @@ private:
     std::shared_ptr<const Scene> scene_;
     Playlist playlist_;
     std::optional<Notice> notice_;
+    std::exception_ptr failure_;
+    std::function<void(const Scene&)> follow_;
     std::vector<std::string> models_;
-    std::map<std::string, SceneRequest> earlier_;  ///< How each model was last shown.
+    std::map<std::string, Shown> earlier_;
+    std::shared_ptr<const Model> trained_;  ///< The run's latest weights, whichever model is shown.
     std::map<std::string, ModelSettings> insisted_;
     std::map<std::string, ModelSettings> saved_;  ///< What was written beside each model.
     std::multimap<Clock::time_point, Reply> timers_;

@@ -10,6 +10,7 @@ void Sweeper::want(std::optional<Knob> knob) {
         errand_.drop();
         topic_.reset();
         lab_.reset();
+        layers_.clear();
         points_.clear();
         return;
     }
@@ -20,8 +21,7 @@ void Sweeper::want(std::optional<Knob> knob) {
     const bool has_same_network =
         topic_ && topic_->loaded == topic.loaded && topic_->device == topic.device;
     if (!has_same_network) lab_ = std::make_shared<Lab>(scene.model(), scene.device());
-    if (!topic_ || topic_->knob != *knob || topic_->loaded->model.file != scene.model().file)
-        points_.clear();
+    if (!topic_ || topic_->knob != *knob) points_.clear();
     topic_ = topic;
     start(topic);
 }

@@ -86,7 +86,12 @@ bool TrainingRun::has_begun() const {
     return bench_ && bench_->loaded->model.name == session().scene()->model().name;
 }
 
+bool TrainingRun::is_unsaved() const {
+    return report_ && report_->steps > 0 && report_->model->fingerprint != saved_;
+}
+
 void TrainingRun::begin() {
+    if (!has_begun()) session().forget_trained();
     const Scene& scene = *session().scene();
     bench_ = std::make_shared<Bench>(scene.as_stored, scene.device(), data, options);
     report_.reset();
@@ -148,16 +153,29 @@ void TrainingRun::take(const std::shared_ptr<const TrainingReport>& report,
     if (!is_aside_) session().use_trained(report->model);
 }
 
+void TrainingRun::use_optimiser(Optimiser optimiser) {
+    options.optimiser = optimiser;
+    options.rate.reset();
+    has_begun() ? reset() : end();
+}
+
 void TrainingRun::end() {
     halt();
     bench_.reset();
     report_.reset();
-    session().use_trained(nullptr);
+    session().forget_trained();
 }
 
-void TrainingRun::save(const Path& file) const {
-    if (report_)
-        session().save(file, [file, model = report_->model] { save_trained(*model, file); });
+void TrainingRun::show() {
+    is_aside_ = false;
+    if (report_) session().use_trained(report_->model);
+}
+
+void TrainingRun::save(const Path& file) {
+    if (!report_) return;
+    const std::shared_ptr<const Model> model = report_->model;
+    session().save(
+        file, [file, model] { save_trained(*model, file); }, [this, model] { note_saved(*model); });
 }
 
 void TrainingRun::follow_scene() {

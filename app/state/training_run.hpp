@@ -42,10 +42,14 @@ public:
 
     /// Null unless the run is of the model on show.
     std::shared_ptr<const TrainingReport> report() const { return has_begun() ? report_ : nullptr; }
+    const std::shared_ptr<const TrainingReport>& last_report() const { return report_; }
     const LearningCurves& on_training() const { return on_training_; }
     const LearningCurves& on_test() const { return on_test_; }
     bool has_begun() const override;
+    bool is_unsaved() const override;
 
+    /// At its usual rate. A run, even of another model, does not outlast the change.
+    void use_optimiser(Optimiser optimiser);
     /// Ends the run, and shows the weights of the model's file again.
     void end();
     /// Pauses, and sends no more weights to the window until it is started again.
@@ -55,7 +59,10 @@ public:
             pause();
         }
     }
-    void save(const Path& file) const;
+    /// Has the window show the run's weights again.
+    void show();
+    void save(const Path& file);
+    void note_saved(const Model& model) { saved_ = model.fingerprint; }
     /// Pauses if the window has gone on to another model.
     void follow_scene();
 
@@ -70,6 +77,7 @@ private:
     std::shared_ptr<const TrainingReport> report_;
     LearningCurves on_training_;
     LearningCurves on_test_;
+    std::optional<std::uint64_t> saved_;  ///< The fingerprint of the weights.
     bool is_aside_ = false;
 };
 

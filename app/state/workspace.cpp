@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -40,9 +41,11 @@ std::vector<Path> those_of(std::span<const Path> paths, Predicate predicate) {
 }
 
 /// A saved view's model is loaded at once, in place of the default.
-Launch first_scene_of(Launch launch) {
+Launch first_scene_of(Launch launch, const ViewFlags& flags) {
     if (const std::vector<Path> files = those_of(launch.inputs, is_view_file); !files.empty()) {
-        const SavedView view = read_views(files.front()).front();
+        std::vector<SavedView> views = read_views(files.front());
+        flags.apply_to(views);
+        const SavedView& view = views.front();
         launch.model = view.model;
         launch.settings = launch.settings.over(view.model_settings);
         launch.is_partial = view.is_partial;
@@ -51,20 +54,35 @@ Launch first_scene_of(Launch launch) {
     return launch;
 }
 
-}  // namespace
-
-Workspace::Workspace(const Launch& launch, const ViewSettings& initial)
-    : session(first_scene_of(launch)), settings(initial) {
-    start_on_first_relu();
-    if (std::ranges::any_of(launch.inputs, is_view_file))
-        session.insist(scene().model().name, launch.settings);
-    open_or_throw(those_of(launch.inputs, std::not_fn(is_for_session)));
-    wait();
+/// Whether a layer, a channel, a position and a class each mean the same in both.
+bool is_same_network(const Model& one, const Model& other) {
+    return one.graph == other.graph && one.output() == other.output() &&
+           one.class_count() == other.class_count() && one.gives_classes() == other.gives_classes();
 }
 
-void Workspace::open_or_throw(std::span<const Path> paths) {
+}  // namespace
+
+Workspace::Workspace(const Launch& launch, const ViewSettings& initial, const ViewFlags& flags)
+    : session(first_scene_of(launch, flags)), settings(initial) {
+    start_on_first_relu();
+    session.on_new_scene([this](const Scene& before) { follow_scene(before); });
+    const bool has_view = std::ranges::any_of(launch.inputs, is_view_file);
+    if (has_view) session.insist(scene().model().name, launch.settings);
+    if (has_view && flags.layer) select_by_name(flags.layer, flags.channel);
+    ViewFlags all = flags;
+    if (all.input) all.input = scene().input;  // Of a folder, its first picture.
+    open_or_throw(those_of(launch.inputs, std::not_fn(is_for_session)), all);
+    wait();
+    if (!has_view) return;
+    wait();  // For the view's edits.
+    for (const std::exception_ptr& failure : {lesson.failure(), session.failure()}) {
+        if (failure) std::rethrow_exception(failure);
+    }
+}
+
+void Workspace::open_or_throw(std::span<const Path> paths, const ViewFlags& flags) {
     if (const auto files = those_of(paths, is_for_session); !files.empty()) session.open(files);
-    if (const auto views = those_of(paths, is_view_file); !views.empty()) lesson.open(views);
+    if (const auto views = those_of(paths, is_view_file); !views.empty()) lesson.open(views, flags);
     if (const auto videos = those_of(paths, looks_like_video); !videos.empty())
         live.play(videos.front());
 }
@@ -75,10 +93,29 @@ void Workspace::open(std::span<const Path> paths) try {
     session.report(error);
 }
 
+void Workspace::visit_training() {
+    settings.view = View::Train;
+    if (training_obstacle(scene().model())) {
+        before_training_ = lesson.view_now();
+        session.use_model(std::string(kLenet));
+    }
+    training.show();
+}
+
+void Workspace::inspect() {
+    if (settings.view >= View::Distort) settings.view = View::Maps;
+    bring_model_back();
+}
+
+void Workspace::bring_model_back() {
+    if (before_training_) lesson.return_to(std::exchange(before_training_, std::nullopt).value());
+}
+
 void Workspace::start_on_first_relu() {
     layer_ = opening_layer(scene().graph());
     channel_ = most_active_channel(layer_);
     camera = {};
+    camera_move = {};
     timeline = {};
     probe.reset();
     explain.class_index.reset();
@@ -247,6 +284,9 @@ std::optional<Question> Workspace::question() const {
 }
 
 void Workspace::update_background_work() {
+    safeguard.follow();
+    // With a run to look at, the other views stay with it.
+    if (settings.view != View::Train && !training.has_begun()) bring_model_back();
     live.feed();
     sweeper.want(settings.view == View::Distort ? std::optional(knob) : std::nullopt);
     if (settings.view == View::Evolve && !evolution.has_begun()) evolution.reset();
@@ -273,35 +313,43 @@ void Workspace::set_strength(float factor) {
     session.edit(std::move(edits));
 }
 
-/// Under other settings, or after the file has changed, the same layer stays chosen.
+/// Nothing that was about the model before outlives it. Under other settings, or after the file has
+/// changed, the same layer stays chosen.
 void Workspace::follow_model(const Scene& before) {
     const std::optional<TensorId> same = scene().graph().find(before.name(layer_));
     const int channel = channel_;
     start_on_first_relu();
-    if (scene().model().name != before.model().name || !same) return;
+    slide(false);
+    explainer.want(std::nullopt);
+    sweeper.want(std::nullopt);
+    profiler.forget();
+    const std::string& name = scene().model().name;
+    if (name != before.model().name && name != kLenet) keep_model();
+    if (name != before.model().name || !same) return;
     layer_ = *same;
     select_channel(channel);
 }
 
 void Workspace::follow_scene(const Scene& before) {
-    if (scene().as_stored != before.as_stored) follow_model(before);
+    if (!is_same_network(scene().as_stored->model, before.as_stored->model)) follow_model(before);
     if (scene().input != before.input) explain.position.reset();
+}
+
+void Workspace::follow_results() {
     training.follow_scene();
     lesson.follow_scene();
     live.feed();
 }
 
 bool Workspace::poll() {
-    const std::shared_ptr<const Scene> before = session.scene();
     if (!session.poll()) return false;
-    follow_scene(*before);
+    follow_results();
     return true;
 }
 
 void Workspace::wait() {
-    const std::shared_ptr<const Scene> before = session.scene();
     session.wait();
-    follow_scene(*before);
+    follow_results();
 }
 
 }  // namespace convscope::app

@@ -12,6 +12,7 @@
 #include "app/state/lesson.hpp"
 #include "app/state/live_feed.hpp"
 #include "app/state/profiler.hpp"
+#include "app/state/safeguard.hpp"
 #include "app/state/session.hpp"
 #include "app/state/sweeper.hpp"
 #include "app/state/time_span.hpp"
@@ -26,6 +27,7 @@ enum class Dialog : std::uint8_t {
     OpenModel,
     SavePicture,
     SaveView,
+    SaveDrawing,
     TrainingData,
     SaveTrained,
     OpenIndividual,
@@ -38,8 +40,12 @@ enum class Dialog : std::uint8_t {
     Settings,
     Hub,
     Keys,
-    ModelCard
+    ModelCard,
+    Unsaved
 };
+
+/// Stands in for a model that cannot be trained, or drawn for.
+constexpr std::string_view kLenet = "lenet5";
 
 /// A move of the camera that waits for the grid's panel, which knows the canvas.
 struct CameraMove {
@@ -52,7 +58,8 @@ struct CameraMove {
 /// All of the window's state. Panels read it and call it; it knows nothing of ImGui or GL.
 class Workspace {
 public:
-    Workspace(const Launch& launch, const ViewSettings& initial);
+    /// Throws if the first scene, or the saved view among the inputs, cannot be shown.
+    Workspace(const Launch& launch, const ViewSettings& initial, const ViewFlags& flags = {});
 
     static constexpr float kLargestStrength = 3;
 
@@ -65,6 +72,7 @@ public:
     TrainingRun training{session};
     EvolutionRun evolution{session};
     Lesson lesson{*this};
+    Safeguard safeguard{*this};
     Knob knob = Knob::Right;  ///< The one that is swept.
     ExplainChoices explain;
     std::optional<Probe> probe;
@@ -83,6 +91,13 @@ public:
 
     /// Anything that can be dropped on the window. A failure becomes a notice.
     void open(std::span<const Path> paths);
+
+    /// Opens the Train view. LeNet-5 stands in for a model that cannot be trained.
+    void visit_training();
+    /// Goes back to the layers' views, and to the model that LeNet-5 stood in for.
+    void inspect();
+    /// The model on show no longer stands in for another.
+    void keep_model() { before_training_.reset(); }
 
     /// The layer's channels in the order of the settings.
     std::vector<int> ordered_channels() const;
@@ -141,10 +156,12 @@ public:
 private:
     int most_active_channel(TensorId tensor) const;
     void start_on_first_relu();
-    void open_or_throw(std::span<const Path> paths);
+    void open_or_throw(std::span<const Path> paths, const ViewFlags& flags = {});
+    void bring_model_back();
     void slide_on(int turn);
     void follow_model(const Scene& before);
     void follow_scene(const Scene& before);
+    void follow_results();
     std::optional<Question> question() const;
 
     struct ChosenValues {
@@ -153,6 +170,7 @@ private:
         Floats values;
     } chosen_;
 
+    std::optional<SavedView> before_training_;
     TensorId layer_ = 0;
     int channel_ = 0;
     bool is_sliding_ = false;

@@ -135,6 +135,17 @@ TEST(Session, TheUsersOwnPictureStaysWhenTheModelChanges) {
     EXPECT_EQ(workspace.scene().name(workspace.layer()), "relu1");
 }
 
+TEST(FileBrowser, StaysOpenWithTheCauseIfTheFileCannotBeWritten) {
+    const Scratch scratch;
+    std::filesystem::create_directory(scratch / "folder.png");
+    FileBrowser browser(Dialog::SavePicture, scratch.path(), "folder");
+    EXPECT_FALSE(browser.accept());
+    EXPECT_EQ(browser.complaint(), "folder.png: cannot be written: this is a folder");
+    browser.typed = "gone/a";
+    EXPECT_FALSE(browser.accept());
+    EXPECT_THAT(browser.complaint(), testing::HasSubstr("a.png: cannot be written"));
+}
+
 TEST(FileBrowser, AsksBeforeItReplacesAFile) {
     const Scratch scratch;
     scratch.write("inner/old.png", "x");

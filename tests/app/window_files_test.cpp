@@ -95,7 +95,7 @@ TEST_P(WindowFiles, TheModelChangesWithoutARestart) {
     EXPECT_EQ(std::tuple(scene().model().name, digit()), std::tuple("lenet-residual", 7));
 }
 
-TEST_P(WindowFiles, TheDeviceChangesOrSaysWhyNot) {
+TEST_P(WindowFiles, TheDeviceChangesOrAsksForAnotherPlace) {
     open("lenet5");
     key("d");
     const bool has_gpu = cuda_status().is_usable();
@@ -131,8 +131,8 @@ TEST_P(WindowFiles, ExportWritesEveryTensorOrSaysWhyNot) {
     open("lenet5");
     key("ctrl+e");
     enter_path("missing/all.npz");
-    EXPECT_THAT(notice(), HasSubstr("all.npz: cannot be written"));
-    key("ctrl+e");
+    EXPECT_EQ(workspace->dialog, Dialog::ExportTensors);
+    key("ctrl+a");
     enter_path("all.npz");
     const auto tensors = read_npz(scratch / "all.npz");
     EXPECT_EQ(tensors.size(), 14);

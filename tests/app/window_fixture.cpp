@@ -96,6 +96,11 @@ void WindowFixture::drop(const Path& file) {
     settle();
 }
 
+void WindowFixture::click_close_button() {
+    ask_to_close(glfwGetX11Window(application->window().handle()));
+    settle();
+}
+
 void WindowFixture::drag(const std::string& id, const std::vector<app::Point>& shares) {
     const app::Rect area = rect(id);
     for (const app::Point& share : shares) {

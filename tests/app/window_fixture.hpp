@@ -33,6 +33,7 @@ protected:
     void click(const std::string& id) { click(rect(id).centre()); }
     void choose(const std::string& menu, const std::string& command);
     void drop(const Path& file);
+    void click_close_button();
     /// Through points given as shares of the control's size. The button stays down.
     void drag(const std::string& id, const std::vector<app::Point>& shares);
     void release() { xdotool({"mouseup", "1"}); }

@@ -75,6 +75,7 @@ TEST_P(WindowLearn, ADivergingRunStopsAndCanBeReset) {
     run_until([this] { return shows("run.trouble"); });
     EXPECT_THAT(workspace->training.trouble(), HasSubstr("diverged"));
     key("ctrl+r");
+    if (shows("unsaved.discard")) click("unsaved.discard");
     EXPECT_FALSE(shows("run.trouble"));
 }
 

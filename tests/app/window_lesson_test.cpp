@@ -1,4 +1,6 @@
+#include "engine/image/codec.hpp"
 #include "tests/app/window_fixture.hpp"
+#include "tests/support/process.hpp"
 
 namespace convscope::test {
 namespace {
@@ -50,7 +52,7 @@ TEST_P(WindowLesson, ASavedViewLooksTheSameAfterItsFolderHasMoved) {
 TEST_P(WindowLesson, AViewThatCannotBeUsedLeavesAMessageAndTheScene) {
     open("lenet5");
     for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
-             {R"({"format": 2, "views": []})", "it has format 2"},
+             {R"({"format": 3, "views": []})", "it has format 3"},
              {R"({"format": 1, "views": [{"model": "lenet5", "view": "x"}]})", "not one of maps"},
              {R"({"format": 1, "views": [{"model": "lenet5", "layer": "x"}]})", "names a layer"},
              {R"({"format": 1, "views": [{"model": "gone.onnx"}]})", "no such file"}}) {
@@ -58,6 +60,33 @@ TEST_P(WindowLesson, AViewThatCannotBeUsedLeavesAMessageAndTheScene) {
         EXPECT_THAT(notice(), HasSubstr(words));
         EXPECT_EQ(layer(), "relu1");
     }
+}
+
+TEST_P(WindowLesson, AScreenshotOfAViewFollowsTheFlagsBesideItOrEndsWithItsError) {
+    const auto shoot = [&](const std::string& fields, std::vector<std::string> command) {
+        std::filesystem::remove(scratch / "shot.png");
+        command.insert(
+            command.begin(),
+            {convscope_program(), "--screenshot", scratch / "shot.png", "--device",
+             device_key(GetParam()), "--size", "1280x720",
+             scratch.write("a.convview", R"({"format": 1, "views": [{)" + fields + "}]}")});
+        return run_process(command).status;
+    };
+    const auto middle = [this] {
+        const Image image = read_image(scratch / "shot.png");
+        return std::vector(image.at(0, 200), image.at(0, 450));
+    };
+    ASSERT_EQ(shoot(R"("model": "lenet5", "input": "sample:digits/3.png", "view": "overlay",
+                       "range": "layer")",
+                    {}),
+              0);
+    const auto as_written = middle();
+    const std::string other = R"("model": "lenet-simard", "input": "gone.png", "view": "graph")";
+    ASSERT_EQ(shoot(other, {"--model", "lenet5", "--view", "overlay", "--range", "layer",
+                            sample("digits/3.png")}),
+              0);
+    EXPECT_TRUE(middle() == as_written);
+    EXPECT_EQ(shoot(other, {}), 2);
 }
 
 TEST_P(WindowLesson, PresentingEnlargesTheControls) {

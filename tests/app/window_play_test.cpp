@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdlib>
 #include <set>
 
@@ -102,6 +103,33 @@ TEST_P(WindowPlay, AVideoPlaysAndNoCameraIsAPlainMessage) {
     EXPECT_THAT(notice(), HasSubstr("FFmpeg cannot play it"));
     // No screenshot is taken of another picture in its place.
     EXPECT_THAT([this] { application->finish_work(); }, refuses_with("broken.mp4"));
+}
+
+TEST_P(WindowPlay, FreezingTurnsTheCameraOff) {
+    // It stands in for FFmpeg and a camera: it notes its process, and sends frames of one pixel.
+    const Path program = scratch.write("ffmpeg",
+                                       "#!/bin/sh\necho $$ > \"$0.pid\"\nwhile printf 'P6\\n1 "
+                                       "1\\n255\\nabc'; do sleep 0.05 >&-; done\n");
+    std::filesystem::permissions(program, std::filesystem::perms::owner_all);
+    const std::string path = std::getenv("PATH");
+    setenv("PATH", (scratch.path().string() + ":" + path).c_str(), 1);
+    setenv("CONVSCOPE_CAMERA", "/dev/null", 1);
+    const auto is_on = [this] {
+        return kill(std::stoi(read_file(scratch / "ffmpeg.pid")), 0) == 0;
+    };
+    open("lenet5");
+    key("ctrl+k");
+    run_until([this] { return scene().live != nullptr; });
+    EXPECT_TRUE(is_on());
+    click("video.freeze");
+    EXPECT_FALSE(is_on());
+    const auto frozen = scene().live;
+    EXPECT_TRUE(frozen && shows("live.close"));
+    key("space");
+    run_until([&] { return scene().live != frozen; });
+    EXPECT_TRUE(is_on());
+    setenv("PATH", path.c_str(), 1);
+    unsetenv("CONVSCOPE_CAMERA");
 }
 
 INSTANTIATE_ON(WindowPlay, Device::Cpu, Device::Cuda);

@@ -1,5 +1,7 @@
 // Random commands, clicks and drags. $CONVSCOPE_SOAK_ACTIONS says how many.
+#include <future>
 #include <random>
+#include <thread>
 
 #include <fmt/core.h>
 #include <malloc.h>
@@ -30,16 +32,18 @@ protected:
         if (kind < 45) {
             const Command& command = commands()[below(std::ssize(commands()))];
             if (command.can_run(*workspace) && command.key != "Ctrl+K") command.run(*workspace);
-        } else if (kind < 96) {
+        } else if (kind < 93) {
             use_pointer(kind);
+        } else if (kind < 96) {
+            switch_model_as_timers_fall_due();
         } else if (kind < 98 || !cuda_status().is_usable()) {
-            const std::vector<std::string>& models = workspace->session.models();
-            workspace->session.use_model(models[below(std::ssize(models))]);
+            use_any_model();
         } else {
             workspace->session.use_device(below(3) == 0 ? DeviceChoice::Cpu : DeviceChoice::Cuda);
         }
         application->step(0);
         if (below(4) == 0) workspace->wait();
+        if (workspace->dialog == Dialog::Unsaved && below(2) == 0) send({"key", "ctrl+d"});
         // A dialog could write files or use the network, so it is only looked at.
         while (workspace->dialog != Dialog::None) send({"key", "Escape"});
     }
@@ -78,6 +82,26 @@ protected:
 
 private:
     int below(std::int64_t end) { return static_cast<int>(dice_() % end); }
+
+    void use_any_model() {
+        const std::vector<std::string>& models = workspace->session.models();
+        workspace->session.use_model(models[below(std::ssize(models))]);
+    }
+
+    /// The new scene and the timers of the slide and the runs then come in one poll.
+    void switch_model_as_timers_fall_due() {
+        workspace->settings.view = View::Arithmetic;
+        workspace->select_layer(scene().graph().tensor_count() - 1);
+        workspace->slide(true);
+        use_any_model();
+        std::promise<void> loaded;
+        workspace->session.in_slices([&loaded] {
+            loaded.set_value();
+            return false;
+        });
+        loaded.get_future().wait();
+        std::this_thread::sleep_for(std::chrono::milliseconds(400));
+    }
 
     void show(const std::string& model) {
         workspace->session.use_scene(model, {}, false, std::nullopt);

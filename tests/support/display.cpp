@@ -94,6 +94,18 @@ Image grab_screen(int left, int top, int width, int height) {
     return image;
 }
 
+void ask_to_close(unsigned long window) {
+    const auto connection = connect();
+    Display* display = connection.get();
+    XEvent event{.xclient = {.type = ClientMessage,
+                             .window = window,
+                             .message_type = XInternAtom(display, "WM_PROTOCOLS", False),
+                             .format = 32}};
+    event.xclient.data.l[0] = static_cast<long>(XInternAtom(display, "WM_DELETE_WINDOW", False));
+    XSendEvent(display, window, False, NoEventMask, &event);
+    XSync(display, False);
+}
+
 void drop_file(unsigned long window, const Path& file,
                const std::function<void()>& let_window_run) {
     const auto connection = connect();

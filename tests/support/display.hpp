@@ -16,6 +16,9 @@ std::string use_test_display();
 /// What is on the screen.
 Image grab_screen(int left, int top, int width, int height);
 
+/// As a window manager does for the close button.
+void ask_to_close(unsigned long window);
+
 /// Drops a file on a window by the XDND protocol, as a file manager does. `let_window_run` must
 /// have the window handle its events.
 void drop_file(unsigned long window, const Path& file, const std::function<void()>& let_window_run);

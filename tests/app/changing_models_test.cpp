@@ -1,0 +1,132 @@
+// What follows a model, and what stays, when the model or the files beside it change.
+#include <future>
+
+#include "engine/base/assets.hpp"
+#include "engine/model/card.hpp"
+#include "tests/app/workspace_fixture.hpp"
+
+namespace convscope::test {
+namespace {
+
+using namespace app;
+using testing::HasSubstr;
+
+class ChangingModels : public WorkspaceFixture {
+protected:
+    Path mine() const { return scratch.copy(model_file("lenet5"), "mine.onnx"); }
+    void save_choice(const ModelSettings& choice) {
+        Session& session = workspace->session;
+        session.use_settings(choice.over(session.settings()));
+        settle();
+        session.save_settings(session.settings());
+        settle();
+    }
+};
+
+TEST_P(ChangingModels, ATimerThatIsDueWithTheNewSceneSeesNothingOfTheOld) {
+    open("lenet-residual");
+    workspace->select_layer(scene().graph().tensor_count() - 1);
+    workspace->settings.view = View::Arithmetic;
+    workspace->slide(true);
+    workspace->session.use_model("lenet-simard");
+    std::promise<void> loaded;
+    workspace->session.in_slices([&loaded] {
+        loaded.set_value();
+        return false;
+    });
+    loaded.get_future().wait();
+    std::string layer_seen;
+    workspace->session.after({}, [&] {
+        if (workspace->layer() < scene().graph().tensor_count()) layer_seen = layer();
+    });
+    std::this_thread::sleep_for(std::chrono::milliseconds(310));
+    workspace->poll();
+    EXPECT_EQ(layer_seen, layer());
+    EXPECT_FALSE(workspace->is_sliding());
+    EXPECT_FALSE(workspace->explain.position);
+}
+
+TEST_P(ChangingModels, NoResultAboutTheOldOneIsLeftForAFrame) {
+    const auto switch_model = [this] {
+        app::press(*workspace, "M");
+        workspace->wait();
+    };
+    open("lenet-residual");
+    press("9");
+    ASSERT_FALSE(workspace->sweeper.points().empty());
+    switch_model();
+    EXPECT_TRUE(workspace->sweeper.points().empty());
+
+    open("lenet-residual");
+    press("4");
+    ASSERT_TRUE(workspace->explainer.shown());
+    switch_model();
+    EXPECT_FALSE(workspace->explainer.shown());
+
+    open("lenet-residual");
+    press("7");
+    ASSERT_FALSE(workspace->profiler.rungs().empty());
+    switch_model();
+    EXPECT_TRUE(workspace->profiler.rungs().empty());
+}
+
+TEST_P(ChangingModels, ARunWaitsForItsModelAndItsWeightsGoWithIt) {
+    const auto use = [this](const char* model) {
+        workspace->session.use_model(model);
+        settle();
+    };
+    open("lenet5", {sample("digits/3.png")});
+    const Floats own = output();
+    press("G");
+    press("J");
+    const Floats trained = output();
+    use("lenet-simard");
+    use("lenet5");
+    EXPECT_EQ(output(), trained);
+
+    use("lenet-simard");
+    press("J");
+    ASSERT_EQ(workspace->dialog, Dialog::Unsaved);
+    workspace->safeguard.discard();
+    settle();
+    use("lenet5");
+    EXPECT_EQ(output(), own);
+}
+
+TEST_P(ChangingModels, OneWhoseFileHasGoneServesUntilItIsReadAgain) {
+    open(mine());
+    std::filesystem::remove(scratch / "mine.onnx");
+    drop(sample("digits/3.png"));
+    EXPECT_EQ(std::tuple(scene().top[0].index, notice()), std::tuple(3, ""));
+    press("F5");
+    EXPECT_THAT(notice(), HasSubstr("mine.onnx: no such file"));
+}
+
+TEST_P(ChangingModels, F5ReadsTheLabelsAgainAndKeepsWhatIsChosen) {
+    scratch.write("mine.convscope.json", R"({"labels": "names.txt"})");
+    scratch.write("names.txt", "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n");
+    open(mine());
+    press("X");
+    workspace->camera.zoom = 2;
+    scratch.write("names.txt", "ant\nb\nc\nd\ne\nf\ng\nh\ni\nj\n");
+    press("F5");
+    EXPECT_EQ(scene().model().label(0), "ant");
+    EXPECT_EQ(std::tuple(workspace->strength(), workspace->camera.zoom), std::tuple(0, 2));
+}
+
+TEST_P(ChangingModels, SavingBesideItWritesOnlyWhatWasChosenSince) {
+    const Path model = mine();
+    open(model);
+    save_choice({.fit = Fit::Stretch});
+    EXPECT_EQ(read_card_beside(model), ModelSettings{.fit = Fit::Stretch});
+    // As another window would.
+    save_choices(load_model(model), {.fit = Fit::Pad, .licence = "Mine"});
+    save_choice({.preset = "raw"});
+    EXPECT_EQ(read_card_beside(model),
+              (ModelSettings{.fit = Fit::Pad, .preset = "raw", .licence = "Mine"}));
+}
+
+INSTANTIATE_ON(ChangingModels, Device::Cpu, Device::Cuda);
+
+}  // namespace
+}  // namespace convscope::test
