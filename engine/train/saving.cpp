@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/io/mark.hpp"
 #include "engine/model/card.hpp"
 
 namespace convscope {
@@ -27,7 +28,9 @@ void save_trained(const Model& model, const Path& file) {
     settings.training_data = model.card.training_data;
     settings.accuracy = model.card.accuracy;
     settings.licence = model.card.licence;
-    write_file(file, model.source.value().bytes_with(initializers, card_text(settings, {})));
+    write_file(file,
+               with_mark(model.source.value().bytes_with(initializers, card_text(settings, {})),
+                         FileKind::Model));
 }
 
 std::string accuracy_phrase(double accuracy, std::size_t examples) {
