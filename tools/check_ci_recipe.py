@@ -44,9 +44,10 @@ def plant_fault(sound: Path, faulty: Path) -> str:
     return str(conv.output[0])
 
 
-def verify(command: list[str], model: Path, reference: Path) -> Any:
+def verify(command: list[str], model: Path, reference: Path) -> dict[str, Any]:
     flags = ["--verify", "--json", "--model", str(model), "--reference", str(reference)]
-    return json.loads(subprocess.run(command + flags, capture_output=True, check=False).stdout)
+    run = subprocess.run(command + flags, capture_output=True, check=False)
+    return dict(json.loads(run.stdout))
 
 
 def check(command: list[str], model: Path, reference: Path, layer: str | None) -> bool:
