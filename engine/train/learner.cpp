@@ -55,9 +55,10 @@ std::vector<Learner::Layer> Learner::layers_of(const Model& model) const {
         const Parameters* own = parameters_of(node.op);
         if (!own) continue;
         const StoredLayer& stored = model.stored_layers.at(model.graph->tensors[node.output].name);
-        layers.push_back({.node = &node,
-                          .weights = values_from(own->weights, stored.weights),
-                          .bias = values_from(own->bias, stored.bias)});
+        Layer& layer = layers.emplace_back();
+        layer.node = &node;
+        layer.weights = values_from(own->weights, stored.weights);
+        layer.bias = values_from(own->bias, stored.bias);
     }
     return layers;
 }
