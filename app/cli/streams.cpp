@@ -1,6 +1,7 @@
 #include "app/cli/streams.hpp"
 
 #include <cstdio>
+#include <initializer_list>
 
 #include <fcntl.h>
 #include <poll.h>
