@@ -53,6 +53,9 @@ class Case:
 
     def run(self, command: str, model: str = "model") -> subprocess.CompletedProcess[str]:
         flags = ["--model", f"{model}.onnx", "--device", self.device, "--json", *command.split()]
+        # One command's reference would be in the way of the next one's arrays.
+        if str(self.out) in command:
+            self.out.unlink(missing_ok=True)
         return subprocess.run(
             [self.program, *flags], cwd=self.folder, capture_output=True, text=True, check=False
         )
