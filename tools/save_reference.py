@@ -13,10 +13,15 @@ from numpy.typing import NDArray
 def computed_names(graph: onnx.GraphProto, input_name: str) -> list[str]:
     """The tensors that depend on the input's values, in running order."""
     names = {input_name: None}
-    for node in graph.node:
-        if node.op_type not in ("Shape", "Size") and any(name in names for name in node.input):
-            names |= dict.fromkeys(node.output[:1] if node.op_type == "Dropout" else node.output)
-    return [name for name in names if name not in ("", input_name)]
+    # Converters append their casts, so the file's order may not be the running order.
+    known = 0
+    while known < len(names):
+        known = len(names)
+        for node in graph.node:
+            if node.op_type not in ("Shape", "Size") and any(name in names for name in node.input):
+                outputs = node.output[:1] if node.op_type == "Dropout" else node.output
+                names |= dict.fromkeys(name for name in outputs if name)
+    return [name for name in names if name != input_name]
 
 
 def every_tensor(file: Path, inputs: NDArray[Any]) -> dict[str, NDArray[Any]]:
