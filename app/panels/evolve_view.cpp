@@ -12,16 +12,17 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Choice, 4> kTasks{
-    {{"AND", "Of two vectors of two bits"},
-     {"OR", "Of two vectors of two bits"},
-     {"XOR", "Of two vectors of two bits. It needs a hidden layer."},
-     {"Digits", "A head of byte weights on 84 of LeNet-5's features, each taken as a bit"}}};
-constexpr std::array<Choice, 4> kCrossovers{
-    {{"Weight", "Crossover: each weight comes from either parent"},
-     {"Neuron", "Crossover: each neuron comes whole from either parent"},
-     {"Layer", "Crossover: each layer comes whole from either parent"},
-     {"None", "No crossover: a child is one parent, mutated"}}};
+constexpr std::array<Segment, 4> kTasks{
+    {{"and", "AND", "Of two vectors of two bits"},
+     {"or", "OR", "Of two vectors of two bits"},
+     {"xor", "XOR", "Of two vectors of two bits. It needs a hidden layer."},
+     {"digits", "Digits",
+      "A head of byte weights on 84 of LeNet-5's features, each taken as a bit"}}};
+constexpr std::array<Segment, 4> kCrossovers{
+    {{"weight", "Weight", "Crossover: each weight comes from either parent"},
+     {"neuron", "Neuron", "Crossover: each neuron comes whole from either parent"},
+     {"layer", "Layer", "Crossover: each layer comes whole from either parent"},
+     {"none", "None", "No crossover: a child is one parent, mutated"}}};
 constexpr std::array kShares{0.0F, 0.001F, 0.003F, 0.01F, 0.03F, 0.1F, 0.3F};
 
 std::string status_of(const EvolutionReport* report) {

@@ -12,24 +12,31 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Choice, 8> kMethods{{
-    {kMethodTitles[0],
+constexpr std::array<Segment, 8> kMethods{{
+    {kMethodNames[0], kMethodTitles[0],
      "Projects one activation back to the pixels. Click a value in the map on the right to choose "
      "it."},
-    {kMethodTitles[1], "How much a small change to each pixel would change the result."},
-    {kMethodTitles[2], "The gradient, keeping only what raises the result at every ReLU."},
-    {kMethodTitles[3], "A layer's maps, each weighted by how much it raises the class."},
-    {kMethodTitles[4],
+    {kMethodNames[1], kMethodTitles[1],
+     "How much a small change to each pixel would change the result."},
+    {kMethodNames[2], kMethodTitles[2],
+     "The gradient, keeping only what raises the result at every ReLU."},
+    {kMethodNames[3], kMethodTitles[3],
+     "A layer's maps, each weighted by how much it raises the class."},
+    {kMethodNames[4], kMethodTitles[4],
      "Each pixel's share of the result, summed along the way from a blank input."},
-    {kMethodTitles[5], "A blank square slides over the input; dark marks where covering it hurts."},
-    {kMethodTitles[6], "The nine patches in a folder of photos that excite the channel most."},
-    {kMethodTitles[7], "Starts from grey, and changes the picture to excite the class or channel."},
+    {kMethodNames[5], kMethodTitles[5],
+     "A blank square slides over the input; dark marks where covering it hurts."},
+    {kMethodNames[6], kMethodTitles[6],
+     "The nine patches in a folder of photos that excite the channel most."},
+    {kMethodNames[7], kMethodTitles[7],
+     "Starts from grey, and changes the picture to excite the class or channel."},
 }};
-constexpr std::array<Choice, 2> kSubjects{
-    {{"Class", "Explain a class (B)"}, {"Channel", "Explain the chosen channel (B)"}}};
-constexpr std::array<Choice, 2> kLayers{
-    {{"Last maps", "Use the last maps that feed the output (B)"},
-     {"This layer", "Use the chosen layer's maps (B)"}}};
+constexpr std::array<Segment, 2> kSubjects{
+    {{"class", "Class", "Explain a class (B)"},
+     {"channel", "Channel", "Explain the chosen channel (B)"}}};
+constexpr std::array<Segment, 2> kLayers{
+    {{"class", "Last maps", "Use the last maps that feed the output (B)"},
+     {"channel", "This layer", "Use the chosen layer's maps (B)"}}};
 
 void draw_progress(Frame& frame, Rect& row) {
     Ui& ui = frame.ui;

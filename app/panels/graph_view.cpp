@@ -11,9 +11,9 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Choice, 3> kDetails{{{"Small", "The most layers at once"},
-                                          {"Medium", "With each layer's kind"},
-                                          {"Large", "With each layer's name and shape"}}};
+constexpr std::array<Segment, 3> kDetails{{{"small", "Small", "The most layers at once"},
+                                           {"medium", "Medium", "With each layer's kind"},
+                                           {"large", "Large", "With each layer's name and shape"}}};
 
 /// In points, for each GraphDetail.
 struct CellSize {

@@ -13,21 +13,22 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Choice, 8> kViews{
-    {{"Maps", "Every channel's response to this input (1)"},
-     {"Filters", "The learned weights behind each channel (2)"},
-     {"Overlay", "The chosen channel over the input (3)"},
-     {"Explain", "What in the input the network responds to (4)"},
-     {"Compare", "Against another input, or with channels changed (5)"},
-     {"Graph", "Every layer, and how they connect (6)"},
-     {"Kernel", "Its time, its variants from naive to tuned, and the roofline (7)"},
-     {"Sums", "The arithmetic behind one value, in the real numbers (8)"}}};
-constexpr std::array<Choice, 3> kOrders{{{"Index", "In the network's own order (I)"},
-                                         {"Peak", "The largest activation first (S)"},
-                                         {"Mean", "The largest mean activation first (A)"}}};
-constexpr std::array<Choice, 2> kRanges{
-    {{"Layer", "One range for all channels: compare their strength (R)"},
-     {"Channel", "Each channel on its own range: see the faint ones too (R)"}}};
+constexpr std::array<Segment, 8> kViews{
+    {{"maps", "Maps", "Every channel's response to this input (1)"},
+     {"filters", "Filters", "The learned weights behind each channel (2)"},
+     {"overlay", "Overlay", "The chosen channel over the input (3)"},
+     {"explain", "Explain", "What in the input the network responds to (4)"},
+     {"compare", "Compare", "Against another input, or with channels changed (5)"},
+     {"graph", "Graph", "Every layer, and how they connect (6)"},
+     {"kernel", "Kernel", "Its time, its variants from naive to tuned, and the roofline (7)"},
+     {"arithmetic", "Sums", "The arithmetic behind one value, in the real numbers (8)"}}};
+constexpr std::array<Segment, 3> kOrders{
+    {{"index", "Index", "In the network's own order (I)"},
+     {"peak", "Peak", "The largest activation first (S)"},
+     {"mean", "Mean", "The largest mean activation first (A)"}}};
+constexpr std::array<Segment, 2> kRanges{
+    {{"layer", "Layer", "One range for all channels: compare their strength (R)"},
+     {"channel", "Channel", "Each channel on its own range: see the faint ones too (R)"}}};
 
 void draw_message(Ui& ui, const Rect& canvas, std::string_view message) {
     ui.text(canvas, message, Font::Body, ui.colours.muted, Align::Centre);
@@ -82,10 +83,10 @@ void draw_title(Frame& frame, Rect row) {
 }
 
 template <class Enum>
-void draw_labelled(Ui& ui, Rect& row, const std::string& label, std::span<const Choice> choices,
-                   Enum& value) {
+void draw_labelled(Ui& ui, Rect& row, const std::string& id, std::string_view label,
+                   std::span<const Segment> choices, Enum& value) {
     row.cut_left(ui.text(row, label, Font::Small, ui.colours.muted), ui.px(6));
-    ui.segments(label, row.cut_left(ui.segments_width(choices), ui.px(12)), choices, value);
+    ui.segments(id, row.cut_left(ui.segments_width(choices), ui.px(12)), choices, value);
 }
 
 void draw_zoom_buttons(Frame& frame, Rect& row) {
@@ -107,12 +108,13 @@ void draw_controls(Frame& frame, Rect row) {
     ViewSettings& settings = workspace.settings;
     if (shows_grid(workspace)) {
         draw_zoom_buttons(frame, row);
-        draw_labelled(frame.ui, row, "Sort", kOrders, settings.order);
+        draw_labelled(frame.ui, row, "sort", "Sort", kOrders, settings.order);
     }
     const bool shows_values =
         settings.view == View::Maps || (settings.view == View::Overlay && can_overlay(workspace));
     if (!shows_values) return;
-    if (range_matters(workspace)) draw_labelled(frame.ui, row, "Range", kRanges, settings.range);
+    if (range_matters(workspace))
+        draw_labelled(frame.ui, row, "range", "Range", kRanges, settings.range);
     const ColourScale scale =
         TensorColours(frame.scene, workspace.layer(), settings).of_channel(workspace.channel());
     draw_colour_bar(frame.ui, row, scale);

@@ -11,8 +11,9 @@ namespace convscope::app {
 namespace {
 
 void draw_pad_tools(Frame& frame, Rect area) {
-    constexpr std::array<Choice, 2> kTools{
-        {{"Brush", "Draw with the left button"}, {"Eraser", "The right button always erases"}}};
+    constexpr std::array<Segment, 2> kTools{
+        {{"brush", "Brush", "Draw with the left button"},
+         {"eraser", "Eraser", "The right button always erases"}}};
     Ui& ui = frame.ui;
     LiveFeed& live = frame.workspace.live;
     const Rect fed = area.cut_right(area.height, ui.px(kGap));

@@ -64,16 +64,16 @@ void draw_options(Ui& ui, const std::string& id, const Rect& button,
 }
 
 /// Takes its place from the right of `bar`.
-void draw_selector(Ui& ui, Rect& bar, const std::string& id, const std::string& value,
-                   const std::vector<Option>& options) {
+void draw_selector(Ui& ui, Rect& bar, const std::string& id, std::string_view title,
+                   const std::string& value, const std::vector<Option>& options) {
     const float value_width = std::min(ui.text_width(value, Font::Strong), ui.px(220));
     const Rect button =
-        bar.cut_right(ui.text_width(id, Font::Small) + value_width + ui.px(44), ui.px(kGap));
+        bar.cut_right(ui.text_width(title, Font::Small) + value_width + ui.px(44), ui.px(kGap));
     const Touch touch = ui.area(id, button);
     ui.fill(button, touch.hovered ? ui.colours.hover : ui.colours.panel, kRounding);
     Rect inside = button;
     inside.cut_left(ui.px(10));
-    inside.cut_left(ui.text(inside, id, Font::Small, ui.colours.muted), ui.px(8));
+    inside.cut_left(ui.text(inside, title, Font::Small, ui.colours.muted), ui.px(8));
     ui.text(inside.cut_left(value_width), value, Font::Strong, ui.colours.text);
     const Point tip = inside.centre() + Point{0, ui.px(2)};
     for (const float side : {-1.0F, 1.0F})
@@ -119,11 +119,11 @@ std::vector<Option> precision_options(Workspace& workspace) {
 
 /// In the middle of what `room` leaves, if they fit. The Learn menu has them too.
 void draw_modes(Frame& frame, const Rect& room) {
-    constexpr std::array<Choice, 4> kModes{
-        {{"Inspect", "Look inside the network's layers"},
-         {"Distort", "See what it minds: shift, turn, blur or attack the input (9)"},
-         {"Train", "Watch a network learn (G)"},
-         {"Evolve", "Breed small networks, with no gradients (E)"}}};
+    constexpr std::array<Segment, 4> kModes{
+        {{"inspect", "Inspect", "Look inside the network's layers"},
+         {"distort", "Distort", "See what it minds: shift, turn, blur or attack the input (9)"},
+         {"train", "Train", "Watch a network learn (G)"},
+         {"evolve", "Evolve", "Breed small networks, with no gradients (E)"}}};
     constexpr std::array kKeysAfterInspect{"9", "G", "E"};
     const float width = frame.ui.segments_width(kModes);
     if (width > room.width || frame.scene.prompt) return;
@@ -160,12 +160,15 @@ float draw_menu_bar(Frame& frame) {
     Rect bar{0, ui.px(6), ImGui::GetWindowWidth() - ui.px(kGap), height - ui.px(12)};
     bar.cut_left(ImGui::GetCursorScreenPos().x);
     if (frame.scene.device() == Device::Cuda) {
-        draw_selector(ui, bar, "Precision", precision_key(frame.scene.snapshot->plan().precision),
+        draw_selector(ui, bar, "precision", "Precision",
+                      precision_key(frame.scene.snapshot->plan().precision),
                       precision_options(frame.workspace));
     }
-    draw_selector(ui, bar, "Device", frame.scene.device() == Device::Cuda ? "CUDA" : "CPU",
+    draw_selector(ui, bar, "device", "Device",
+                  frame.scene.device() == Device::Cuda ? "CUDA" : "CPU",
                   device_options(frame.workspace));
-    draw_selector(ui, bar, "Model", frame.scene.model().card.title, model_options(frame.workspace));
+    draw_selector(ui, bar, "model", "Model", frame.scene.model().card.title,
+                  model_options(frame.workspace));
     draw_modes(frame, bar);
     ImGui::EndMainMenuBar();
     return height;

@@ -9,9 +9,9 @@
 namespace convscope::app {
 
 void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view step) {
-    constexpr std::array<Choice, 3> kPaces{{{"Slow", "Slow enough to see each step"},
-                                            {"Medium", "Some tens of steps a second"},
-                                            {"Fast", "As fast as the device goes"}}};
+    constexpr std::array<Segment, 3> kPaces{{{"slow", "Slow", "Slow enough to see each step"},
+                                             {"medium", "Medium", "Some tens of steps a second"},
+                                             {"fast", "Fast", "As fast as the device goes"}}};
     Ui& ui = frame.ui;
     const float gap = ui.px(4);
     if (ui.main_button("run.start", row.cut_left(ui.px(62), gap),

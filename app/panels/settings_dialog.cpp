@@ -13,26 +13,28 @@ namespace {
 constexpr float kRowHeight = 28;
 constexpr float kLabelWidth = 96;
 
-constexpr std::array<Choice, 6> kFits{
-    {{"Crop", "Scale the short side to fit, and keep the centre"},
-     {"Digit", "Find the ink, and box and centre it as in MNIST"},
-     {"Stretch", "Scale each side to fit"},
-     {"Fit", "Keep the whole picture, with a border of the mean colour"},
-     {"Letterbox", "Keep the whole picture, on grey, as Ultralytics does"},
-     {"Pad", "Keep the whole picture, on black"}}};
-constexpr std::array<Choice, 5> kInterpolations{
-    {{"Bilinear", "Pillow's and torchvision's, with antialiasing"},
-     {"Bicubic", "Pillow's, which most of timm's models use"},
-     {"Nearest", "As in Keras's load_img"},
-     {"Linear", "Without antialiasing, as in OpenCV and TensorFlow"},
-     {"Lanczos", "Pillow's"}}};
-constexpr std::array<Choice, 2> kOrders{
-    {{"RGB", "Red is channel 0"}, {"BGR", "Blue is channel 0, as in Caffe and OpenCV"}}};
-constexpr std::array<Choice, 5> kOutputKinds{{{"Logits", "Softmax is applied"},
-                                              {"Probabilities", "Shown as percentages"},
-                                              {"Scores", "Shown as they are"},
-                                              {"Auto", "Whichever the graph shows them to be"},
-                                              {"Multilabel", "A sigmoid is applied to each"}}};
+constexpr std::array<Segment, 6> kFits{
+    {{"crop", "Crop", "Scale the short side to fit, and keep the centre"},
+     {"digit", "Digit", "Find the ink, and box and centre it as in MNIST"},
+     {"stretch", "Stretch", "Scale each side to fit"},
+     {"fit", "Fit", "Keep the whole picture, with a border of the mean colour"},
+     {"letterbox", "Letterbox", "Keep the whole picture, on grey, as Ultralytics does"},
+     {"pad", "Pad", "Keep the whole picture, on black"}}};
+constexpr std::array<Segment, 5> kInterpolations{
+    {{"bilinear", "Bilinear", "Pillow's and torchvision's, with antialiasing"},
+     {"bicubic", "Bicubic", "Pillow's, which most of timm's models use"},
+     {"nearest", "Nearest", "As in Keras's load_img"},
+     {"linear", "Linear", "Without antialiasing, as in OpenCV and TensorFlow"},
+     {"lanczos", "Lanczos", "Pillow's"}}};
+constexpr std::array<Segment, 2> kOrders{
+    {{"rgb", "RGB", "Red is channel 0"},
+     {"bgr", "BGR", "Blue is channel 0, as in Caffe and OpenCV"}}};
+constexpr std::array<Segment, 5> kOutputKinds{
+    {{"logits", "Logits", "Softmax is applied"},
+     {"probabilities", "Probabilities", "Shown as percentages"},
+     {"scores", "Scores", "Shown as they are"},
+     {"auto", "Auto", "Whichever the graph shows them to be"},
+     {"multilabel", "Multilabel", "A sigmoid is applied to each"}}};
 
 /// Cuts a row from the column, labels it, and returns the room for its controls.
 Rect labelled_row(Ui& ui, Rect& column, std::string_view label) {
@@ -43,7 +45,7 @@ Rect labelled_row(Ui& ui, Rect& column, std::string_view label) {
 
 /// No segment is lit while the setting is unstated.
 template <class Enum>
-void choose(Ui& ui, const std::string& id, Rect row, std::span<const Choice> choices, Enum shown,
+void choose(Ui& ui, const std::string& id, Rect row, std::span<const Segment> choices, Enum shown,
             std::optional<Enum>& setting, bool is_stated = true) {
     row.width = ui.segments_width(choices);
     if (const std::optional<int> clicked =
@@ -219,8 +221,9 @@ void SettingsDialog::draw_values(Frame& frame, Rect& column, ModelSettings& sett
     Ui& ui = frame.ui;
     const Model& model = frame.scene.model();
     const Preprocessing& steps = model.card.preprocessing;
-    std::vector<Choice> choices;
-    for (const Preset& preset : presets()) choices.push_back({preset.name, preset.summary});
+    std::vector<Segment> choices;
+    for (const Preset& preset : presets())
+        choices.push_back({preset.name, preset.name, preset.summary});
     Rect row = labelled_row(ui, column, "Values");
     row.width = ui.segments_width(choices);
     const Preset* current = model.unstated.values ? nullptr : preset_of(steps);

@@ -13,9 +13,9 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Choice, 2> kOptimisers{
-    {{"SGD", "Gradient descent with momentum. Changing it resets the run."},
-     {"Adam", "A step size of its own for each weight. Changing it resets the run."}}};
+constexpr std::array<Segment, 2> kOptimisers{
+    {{"sgd", "SGD", "Gradient descent with momentum. Changing it resets the run."},
+     {"adam", "Adam", "A step size of its own for each weight. Changing it resets the run."}}};
 constexpr std::array kRates{0.0001F, 0.0003F, 0.001F, 0.003F, 0.01F, 0.03F,
                             0.1F,    0.3F,    1.0F,   3.0F,   10.0F};
 

@@ -136,23 +136,23 @@ int Ui::stepper(const std::string& id, Rect& row, std::string_view what, bool is
     return (next ? 1 : 0) - (previous ? 1 : 0);
 }
 
-float Ui::segment_width(const Choice& choice) const {
+float Ui::segment_width(const Segment& choice) const {
     return text_width(choice.label, Font::Small) + px(16);
 }
 
-float Ui::segments_width(std::span<const Choice> choices) const {
+float Ui::segments_width(std::span<const Segment> choices) const {
     float width = 0;
-    for (const Choice& choice : choices) width += segment_width(choice);
+    for (const Segment& choice : choices) width += segment_width(choice);
     return width;
 }
 
 std::optional<int> Ui::clicked_segment(const std::string& id, Rect rect,
-                                       std::span<const Choice> choices, int chosen) {
+                                       std::span<const Segment> choices, int chosen) {
     fill(rect, colours.control, kRounding);
     std::optional<int> result;
     for (int i = 0; i < std::ssize(choices); ++i) {
         const Rect segment = rect.cut_left(segment_width(choices[i]));
-        const Touch touch = area(id + "." + std::string(choices[i].label), segment);
+        const Touch touch = area(id + "." + std::string(choices[i].id), segment);
         if (i == chosen || touch.hovered) {
             fill(segment, i == chosen ? with_opacity(colours.accent, 0.2F) : colours.hover,
                  kRounding);

@@ -24,6 +24,13 @@ struct Choice {
     std::string_view tip;
 };
 
+/// One option of a segmented control. Tests find it by its id, whatever its label says.
+struct Segment {
+    std::string_view id;
+    std::string_view label;
+    std::string_view tip;
+};
+
 /// The window's controls. Each is given its rect, and an id that is never the user's text.
 class Ui : public Painter {
 public:
@@ -59,16 +66,16 @@ public:
     /// Two arrows from the right of `row`. Returns -1 or 1 for a click, and otherwise 0.
     int stepper(const std::string& id, Rect& row, std::string_view what, bool is_enabled);
 
-    float segments_width(std::span<const Choice> choices) const;
+    float segments_width(std::span<const Segment> choices) const;
     /// One of a few, side by side. `value` is an enum whose order is that of `choices`.
     template <class Enum>
-    void segments(const std::string& id, const Rect& rect, std::span<const Choice> choices,
+    void segments(const std::string& id, const Rect& rect, std::span<const Segment> choices,
                   Enum& value) {
         const auto lit = static_cast<int>(value);
         value = static_cast<Enum>(clicked_segment(id, rect, choices, lit).value_or(lit));
     }
     std::optional<int> clicked_segment(const std::string& id, Rect rect,
-                                       std::span<const Choice> choices, int chosen);
+                                       std::span<const Segment> choices, int chosen);
 
     /// A bar that is dragged, with its label on it. Returns the new value.
     int slider(const std::string& id, const Rect& rect, std::string_view label, int value, int low,
@@ -88,7 +95,7 @@ public:
 
 private:
     void draw_guarded(const std::function<void(Rect)>& draw, const Rect& rect);
-    float segment_width(const Choice& choice) const;
+    float segment_width(const Segment& choice) const;
 
     Landmarks& landmarks_;
     std::span<const std::string> keys_;

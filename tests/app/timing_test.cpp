@@ -113,8 +113,9 @@ TEST_P(WindowTimings, TheStripIsTintedByTime) {
 TEST_P(WindowTimings, PrecisionCanBeSwitchedOnlyOnAGpu) {
     open("lenet5");
     key("f");
-    EXPECT_EQ(scene().snapshot->plan().precision == Precision::Half, GetParam() == Device::Cuda);
-    EXPECT_EQ(shows("Precision"), GetParam() == Device::Cuda);
+    EXPECT_EQ(scene().snapshot->plan().precision == Precision::Half,
+              GetParam() == Device::Cuda);
+    EXPECT_EQ(shows("precision"), GetParam() == Device::Cuda);
 }
 
 INSTANTIATE_ON(WindowTimings, Device::Cpu, Device::Cuda);

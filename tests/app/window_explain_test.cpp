@@ -21,10 +21,10 @@ protected:
 
 TEST_P(WindowExplain, EveryMethodShowsItsOwnPictures) {
     open("lenet5");
-    click("view.Explain");
+    click("view.explain");
     Image before;
-    for (const std::string_view title : kMethodTitles) {
-        click("method." + std::string(title));
+    for (const std::string_view& title : kMethodTitles) {
+        click("method." + std::string(kMethodNames[&title - kMethodTitles.data()]));
         move_to({600, 10});
         EXPECT_EQ(kMethodTitles[static_cast<int>(shown().method)], title);
         EXPECT_EQ(std::tuple(shown().progress, shown().is_refusal), std::tuple(1, false))
@@ -45,7 +45,7 @@ TEST_P(WindowExplain, AClassIsChosenByAClickOrByName) {
     key("Return");
     EXPECT_EQ(shown().summary, "espresso (class 967), at relu5");
     click_layer("fc6");
-    click("subject.This layer");
+    click("subject.channel");
     EXPECT_EQ(shown().summary, "Grad-CAM needs a layer with maps, and fc6 has none");
 }
 
@@ -109,9 +109,9 @@ TEST_P(WindowExplain, SwitchingAChannelOffChangesLaterLayersUntilUndone) {
 
 TEST_P(WindowExplain, AChannelThatIsSwitchedOffHasNoGradient) {
     open("lenet5");
-    click("view.Explain");
-    click("method.Gradient");
-    click("subject.Channel");
+    click("view.explain");
+    click("method.gradient");
+    click("subject.channel");
     EXPECT_THAT(shown().pictures.back().caption, HasSubstr("Gradient: -"));
     key("x");
     EXPECT_THAT(shown().summary, HasSubstr("1 channel changed"));
@@ -130,8 +130,8 @@ TEST_P(WindowExplain, AStridedMapCoversThePictureAndItsChannelsAreClasses) {
     const Rect picture = rect("input.picture");
     EXPECT_EQ(pixel(picture.origin() + Point{picture.width, picture.height} * 0.9F),
               pixel(picture.centre()));
-    click("view.Explain");
-    click("method.Gradient");
+    click("view.explain");
+    click("method.gradient");
     key("ctrl+f");
     type("channel 1");
     key("Return");

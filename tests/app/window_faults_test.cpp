@@ -68,12 +68,12 @@ TEST_P(WindowFaults, AFaultInMidRunOffersTheCpu) {
     if (GetParam() != Device::Cuda || !std::getenv("CONVSCOPE_TEST_GPU_FAULT"))
         GTEST_SKIP() << "it needs a GPU, and a process of its own: see scripts/test-gpu";
     open("lenet5");
-    click("mode.Train");
+    click("mode.train");
     click("run.start");
     // A kernel reads a null pointer. Every later CUDA call of this process then fails.
     kernels::cuda::channel_statistics(nullptr, 1, 64, nullptr, cudaStreamPerThread);
     run_until([this] { return !workspace->training.is_running(); });
-    click("mode.Inspect");
+    click("mode.inspect");
     key("Right");
     expect_to_go_on_with_the_cpu("illegal memory access");
     click("sample.3");

@@ -87,8 +87,8 @@ TEST_P(WindowFiles, ABadFileIsAMessageAndWhatWasLoadedStays) {
 
 TEST_P(WindowFiles, TheModelChangesWithoutARestart) {
     open("lenet5");
-    click("Model");
-    click("Model.3");
+    click("model");
+    click("model.3");
     EXPECT_EQ(std::tuple(scene().model().name, scene().input.filename()),
               std::tuple("zfnet", "cat.jpg"));
     key("m");
@@ -101,8 +101,8 @@ TEST_P(WindowFiles, TheDeviceChangesOrAsksForAnotherPlace) {
     const bool has_gpu = cuda_status().is_usable();
     EXPECT_EQ(scene().device() != GetParam(), has_gpu);
     EXPECT_EQ(notice(), has_gpu ? "" : "cannot use CUDA: " + cuda_status().obstacle);
-    click("Device");
-    click(GetParam() == Device::Cuda ? "Device.0" : "Device.1");
+    click("device");
+    click(GetParam() == Device::Cuda ? "device.0" : "device.1");
     EXPECT_EQ(std::tuple(scene().device(), digit(), notice()), std::tuple(GetParam(), 7, ""));
 }
 

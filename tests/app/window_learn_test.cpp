@@ -18,7 +18,7 @@ protected:
 TEST_P(WindowLearn, ARunStartsPausesStepsAndIsSaved) {
     open("lenet5", {sample("digits/7.png")});
     const Floats as_shipped = first_maps();
-    click("mode.Train");
+    click("mode.train");
     click("run.reset");
     EXPECT_LT(report().test.accuracy, 0.3);
     const Floats at_random = first_maps();
@@ -28,7 +28,7 @@ TEST_P(WindowLearn, ARunStartsPausesStepsAndIsSaved) {
     EXPECT_EQ(report().steps, 1);
     EXPECT_NE(first_maps(), at_random);
 
-    click("pace.Fast");
+    click("pace.fast");
     click("run.start");
     run_until([this] { return report().test.accuracy > 0.9; });
     click("run.start");
@@ -51,7 +51,7 @@ TEST_P(WindowLearn, TheFiltersAreShownWithoutTheirRandomStart) {
         return parameters_of(model.graph->producer(model.find_layer("conv1"))->op)->weights->values;
     };
     open("lenet5");
-    click("mode.Train");
+    click("mode.train");
     EXPECT_TRUE(shows("train.WEIGHTS"));
     click("run.reset");
     const Floats start = filters(*report().model);
@@ -68,7 +68,7 @@ TEST_P(WindowLearn, TheFiltersAreShownWithoutTheirRandomStart) {
 TEST_P(WindowLearn, ADivergingRunStopsAndCanBeReset) {
     open("lenet5");
     key("g");
-    click("optimiser.SGD");
+    click("optimiser.sgd");
     drag("rate", {{0.99F, 0.5F}});
     release();
     key("space");
@@ -81,10 +81,10 @@ TEST_P(WindowLearn, ADivergingRunStopsAndCanBeReset) {
 
 TEST_P(WindowLearn, XorEvolvesAndTheBestIsSavedAndOpened) {
     open("lenet5");
-    click("mode.Evolve");
+    click("mode.evolve");
     const auto best = [this] { return workspace->evolution.report()->fitness.best; };
     EXPECT_LT(best(), 1);
-    click("pace.Fast");
+    click("pace.fast");
     click("run.start");
     run_until([this] { return !workspace->evolution.is_running(); });
     settle();
@@ -92,7 +92,7 @@ TEST_P(WindowLearn, XorEvolvesAndTheBestIsSavedAndOpened) {
     EXPECT_TRUE(shows("evolve.fitness") && shows("bits.hidden") && shows("genes.output"));
     click("evolve.save");
     enter_path("best.json");
-    click("task.AND");
+    click("task.and");
     click("evolve.open");
     enter_path("best.json");
     EXPECT_EQ(workspace->evolution.task(), Task::Xor);

@@ -91,12 +91,12 @@ TEST_P(WindowLesson, AScreenshotOfAViewFollowsTheFlagsBesideItOrEndsWithItsError
 
 TEST_P(WindowLesson, PresentingEnlargesTheControls) {
     open("lenet5");
-    const float usual = rect("view.Maps").height;
-    const Image tab = screen(rect("view.Maps"));
+    const float usual = rect("view.maps").height;
+    const Image tab = screen(rect("view.maps"));
     key("F11");
-    EXPECT_GT(rect("view.Maps").height, 1.1F * usual);
+    EXPECT_GT(rect("view.maps").height, 1.1F * usual);
     key("F11");
-    EXPECT_EQ(screen(rect("view.Maps")), tab);
+    EXPECT_EQ(screen(rect("view.maps")), tab);
 }
 
 INSTANTIATE_ON(WindowLesson, Device::Cpu, Device::Cuda);

@@ -108,7 +108,7 @@ TEST_P(OwnModelWindow, WhatACropCutsAwayIsShown) {
     EXPECT_EQ(std::tuple(scene().cropped->kept.left, scene().cropped->kept.width),
               std::tuple(0.375F, 0.25F));
     click("input.crop");
-    click("fit.Stretch");
+    click("fit.stretch");
     EXPECT_FALSE(shows("input.crop"));
 }
 
@@ -119,7 +119,7 @@ TEST_P(OwnModelWindow, TheSettingsChangeWhatIsFedAndCanBeSaved) {
     EXPECT_THAT(notice(), HasSubstr("224x224 is used"));
     click("prompt.settings");
     click("preset.raw");
-    click("fit.Stretch");
+    click("fit.stretch");
     click("settings.size");
 
     type("40x30");

@@ -23,7 +23,7 @@ TEST_P(WindowPlay, TheLayersAnswerDuringAStrokeAndABlankPadPredictsNothing) {
     EXPECT_EQ(scene().top[0].index, 7);
     release();
 
-    click("pad.Eraser");
+    click("pad.eraser");
     drag("pad", {{0.06F, 0.06F}, {0.32F, 0.06F}, {0.15F, 0.42F}});
     release();
     EXPECT_TRUE(scene().top.empty());
@@ -35,7 +35,7 @@ TEST_P(WindowPlay, TheLayersAnswerDuringAStrokeAndABlankPadPredictsNothing) {
 
 TEST_P(WindowPlay, ASliderDistortsTheInputAndIsSwept) {
     open("lenet5", {sample("digits/7.png")});
-    click("mode.Distort");
+    click("mode.distort");
     drag("knob.nudge", {{0.5F, 0.5F}, {0.99F, 0.5F}});
     release();
     EXPECT_NE(scene().top[0].index, 7);
@@ -50,7 +50,7 @@ TEST_P(WindowPlay, ASliderDistortsTheInputAndIsSwept) {
 
 TEST_P(WindowPlay, EveryClassThatWinsSomewhereIsPlotted) {
     open("lenet5", {sample("digits/7.png")});
-    click("mode.Distort");
+    click("mode.distort");
     click("knob.turn");
     std::set<std::ptrdiff_t> winners;
     for (const SweepPoint& point : workspace->sweeper.points())

@@ -49,10 +49,10 @@ TEST_P(WindowUnsaved, NothingIsAskedWhereNothingWouldBeLost) {
     open("lenet5");
     key("g");
     click("run.reset");
-    click("optimiser.SGD");
+    click("optimiser.sgd");
     click("train.restore");
     key("e");
-    click("task.AND");
+    click("task.and");
     key("F3");
     workspace->lesson.go_to(8);  // It has a drawing.
     settle();
@@ -65,7 +65,7 @@ TEST_P(WindowUnsaved, WhateverWouldDropARunAsksFirst) {
     fs::create_directory(scratch / "data");
     open("lenet5");
     train();
-    expect_questions({[this] { click("optimiser.SGD"); }, [this] { click("run.reset"); },
+    expect_questions({[this] { click("optimiser.sgd"); }, [this] { click("run.reset"); },
                       [this] { click("train.restore"); }, [this] { key("ctrl+q"); },
                       [this] { click_close_button(); },
                       [this] {
@@ -79,7 +79,7 @@ TEST_P(WindowUnsaved, WhateverWouldDropARunAsksFirst) {
                       }});
     EXPECT_EQ(std::tuple(steps(), workspace->training.options.optimiser),
               std::tuple(1, Optimiser::Adam));
-    click("optimiser.SGD");
+    click("optimiser.sgd");
     click("unsaved.discard");
     EXPECT_EQ(std::tuple(steps(), workspace->training.options.optimiser),
               std::tuple(0, Optimiser::Sgd));
@@ -95,7 +95,7 @@ TEST_P(WindowUnsaved, WhateverWouldDropAnEvolutionAsksFirst) {
     key("j");
     const Path view = scratch.write(
         "a.convview", R"({"format": 1, "views": [{"model": "lenet5", "view": "evolve"}]})");
-    expect_questions({[this] { click("task.AND"); }, [this] { click("run.reset"); },
+    expect_questions({[this] { click("task.and"); }, [this] { click("run.reset"); },
                       [this] { key("ctrl+q"); }, [&] { drop(view); },
                       [this] {
                           click("evolve.open");
@@ -208,14 +208,14 @@ TEST_P(WindowUnsaved, InspectBringsBackTheModelThatLenetStoodInFor) {
                              workspace->strength()),
                   std::tuple(mine.string(), sample("photos/coffee.jpg"), "a", 2, 0));
     };
-    click("mode.Train");
+    click("mode.train");
     key("j");
     key("2");
     EXPECT_EQ(scene().model().card.title, "LeNet-5 (your run)");
-    click("mode.Inspect");
+    click("mode.inspect");
     expect_mine();
 
-    click("mode.Train");
+    click("mode.train");
     EXPECT_EQ(scene().model().card.title, "LeNet-5 (your run)");
     key("j");
     EXPECT_EQ(steps(), 2);

@@ -64,7 +64,7 @@ TEST_P(WindowView, MapsShowOnnxRuntimesValuesOnEitherRange) {
     const auto channel = std::span(conv2).last(100);
     expect_map(rect("channel.map"), channel,
                {ColourMap::DivergingDark, -peak(channel), peak(channel)});
-    click("Range.Layer");
+    click("range.layer");
     ASSERT_LT(peak(channel), 0.9F * peak(conv2));
     expect_map(rect("channel.map"), channel, {ColourMap::DivergingDark, -peak(conv2), peak(conv2)});
 
@@ -81,7 +81,7 @@ TEST_P(WindowView, MapsShowOnnxRuntimesValuesOnEitherRange) {
 TEST_P(WindowView, SortingPutsTheStrongestUnitFirst) {
     open_reference();
     click_layer("relu3");
-    click("Sort.Peak");
+    click("sort.peak");
     click("grid.first");
     const Floats& relu3 = reference.at("relu3").tensor.values;
     EXPECT_EQ(workspace->channel(), std::ranges::max_element(relu3) - relu3.begin());
@@ -143,7 +143,7 @@ TEST_P(WindowView, NanIsMagentaAndTheOverlayLiesWhereTheValueDoes) {
     };
     EXPECT_EQ(at("channel.map", 22, 3), kNonFiniteColour);
     EXPECT_EQ(at("channel.map", 5, 20), ColourScale{}.colour(1));
-    click("view.Overlay");
+    click("view.overlay");
     EXPECT_GT(at("overlay", 5, 20)[0], at("overlay", 5, 20)[2] + 30);
     EXPECT_EQ(at("overlay", 20, 20), (Rgb{0, 0, 0}));
 }
