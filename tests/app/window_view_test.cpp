@@ -159,8 +159,10 @@ TEST_P(WindowView, ADeadChannelIsStruckThrough) {
 TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
     open("lenet5");
     click_layer("relu2");
+    int tried = 0;
     for (const Command& command : commands()) {
         if (command.menu != "View" && command.menu != "Zoom") continue;
+        ++tried;
         workspace->settings = {.view = command.key == "1" ? View::Filters : View::Maps,
                                .order = command.key == "I" ? Order::Peak : Order::Index,
                                .show_kernel_table = false};
@@ -173,22 +175,24 @@ TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
         move_to({600, 10});
         EXPECT_TRUE(screen(panels) != before) << command.label;
     }
+    EXPECT_GE(tried, 27);
 }
 
 TEST_P(WindowView, EveryLayerDrawsInEveryViewAtTheSmallestSize) {
     open("zfnet", {}, {.size = Window::kSmallest});
     const Rect whole{0, 0, Window::kSmallest.width + 1, Window::kSmallest.height + 1};
-    for (const View view : {View::Maps, View::Filters, View::Overlay}) {
+    for (std::size_t index = 0; index < kViewNames.size(); ++index) {
         for (TensorId tensor = 0; tensor < scene().graph().tensor_count(); ++tensor) {
-            workspace->settings.view = view;
+            workspace->settings.view = static_cast<View>(index);
             workspace->select_layer(tensor);
             application->show();
             ASSERT_EQ(glGetError(), GL_NO_ERROR);
             for (const auto& [id, place] : application->landmarks()) {
-                if (id.starts_with("layer.")) continue;  // The strip scrolls at this size.
+                // The strip and the graph scroll at this size.
+                if (id.starts_with("layer.") || id.starts_with("graph.")) continue;
                 ASSERT_TRUE(place.height > 0 && whole.contains(place.origin()) &&
                             whole.contains(place.end()))
-                    << id << " at " << layer();
+                    << id << " at " << layer() << " in " << kViewNames[index];
             }
         }
     }

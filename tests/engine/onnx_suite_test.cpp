@@ -1,5 +1,6 @@
 // ONNX's own node tests, from the libonnx-testdata package.
 #include <regex>
+#include <set>
 
 #include <onnx/onnx_pb.h>
 
@@ -23,15 +24,25 @@ bool is_float(const onnx::ValueInfoProto& value) {
     return type == Type::FLOAT || type == Type::FLOAT16 || type == Type::DOUBLE;
 }
 
-/// A case with floats going in and coming out, of operators that we claim as layers.
+/// The manual's table, down to the operators that make no layers.
+std::set<std::string> documented_operators() {
+    const std::string manual = read_file(project_folder() / "docs" / "operators.md");
+    const std::size_t start = manual.find("| Layers");
+    const std::string table = manual.substr(start, manual.find("| Class names") - start);
+    const std::regex name(R"(`(\w+)`)");
+    std::set<std::string> names;
+    for (std::sregex_iterator found(table.begin(), table.end(), name), end; found != end; ++found)
+        names.insert(found->str(1));
+    return names;
+}
+
+/// A case with floats going in and coming out, of operators that the manual promises as layers.
 bool must_pass(const Path& folder) {
     onnx::ModelProto model;
     model.ParseFromString(read_file(folder / "model.onnx"));
     const onnx::GraphProto& graph = model.graph();
-    const std::vector<std::string> claimed = supported_operators(false);
-    const auto is_claimed = [&](const auto& node) {
-        return std::ranges::count(claimed, node.op_type()) > 0;
-    };
+    static const std::set<std::string> claimed = documented_operators();
+    const auto is_claimed = [](const auto& node) { return claimed.contains(node.op_type()); };
     return graph.input_size() > 0 && is_float(graph.input(0)) && is_float(graph.output(0)) &&
            std::all_of(graph.node().begin(), graph.node().end(), is_claimed) &&
            !std::regex_search(folder.filename().string(),

@@ -11,11 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// By way of the assets, so that the tests also run from a copy of the build on another machine.
-Path project_folder() {
-    return assets_folder().parent_path();
-}
-
 }  // namespace
 
 PrivateCache::PrivateCache() {
@@ -52,6 +47,11 @@ std::string encode_npy(const Tensor& tensor) {
     return npy_header(tensor.shape)
         .append(reinterpret_cast<const char*>(tensor.values.data()),
                 tensor.values.size() * sizeof(float));
+}
+
+/// By way of the assets, so that the tests also run from a copy of the build on another machine.
+Path project_folder() {
+    return assets_folder().parent_path();
 }
 
 Path fixture(const std::string& name) {

@@ -44,6 +44,7 @@ struct PrivateCache {
 Path fixture(const std::string& name);
 Path sample(const std::string& name);
 
+Path project_folder();
 /// Public data that is not part of the project: $CONVSCOPE_TEST_DATA, or ../shared/data.
 Path outside_data(const std::string& name);
 
