@@ -9,7 +9,7 @@
 #include "app/cli/threads.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/onnx/unsupported.hpp"
-#include "kernels/cuda/error.hpp"
+#include "kernels/cuda/runtime/error.hpp"
 
 namespace convscope::app {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
 

@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 
 #include "engine/cuda/array_copy.hpp"
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 
 namespace convscope::app {
 namespace {

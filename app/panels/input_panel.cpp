@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "app/state/commands.hpp"
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
 namespace {

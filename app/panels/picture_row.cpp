@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
 

@@ -8,7 +8,7 @@
 #include "app/state/commands.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/model/card.hpp"
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
 namespace {

@@ -7,7 +7,7 @@
 #include "app/panels/number_grid.hpp"
 #include "app/panels/plot.hpp"
 #include "app/state/wording.hpp"
-#include "kernels/elementwise.hpp"
+#include "kernels/common/elementwise.hpp"
 
 namespace convscope::app {
 namespace {

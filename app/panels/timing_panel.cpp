@@ -8,7 +8,7 @@
 
 #include "app/panels/timeline.hpp"
 #include "engine/base/text.hpp"
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
 namespace {

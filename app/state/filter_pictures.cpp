@@ -6,7 +6,7 @@
 #include "app/state/colour_maps.hpp"
 #include "app/state/pictures.hpp"
 #include "engine/graph/structure.hpp"
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
 namespace {

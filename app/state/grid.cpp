@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "engine/image/transform.hpp"
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
 namespace {

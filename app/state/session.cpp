@@ -13,7 +13,7 @@
 #include "engine/model/input.hpp"
 #include "engine/onnx/unsupported.hpp"
 #include "engine/verify/reference.hpp"
-#include "kernels/cuda/error.hpp"
+#include "kernels/cuda/runtime/error.hpp"
 
 namespace convscope::app {
 

@@ -1,6 +1,6 @@
 #include "engine/cuda/array_copy.hpp"
 
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 
 namespace convscope {
 

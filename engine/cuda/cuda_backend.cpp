@@ -3,8 +3,8 @@
 #include "engine/cuda/device_weights.hpp"
 #include "engine/run/backend.hpp"
 #include "engine/run/bound_steps.hpp"
-#include "kernels/cuda/runtime.hpp"
-#include "kernels/each.hpp"
+#include "kernels/common/each.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 
 namespace convscope {
 namespace {

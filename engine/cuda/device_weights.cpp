@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 
 namespace convscope {
 namespace {

@@ -5,7 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include "engine/graph/operators.hpp"
-#include "kernels/variant.hpp"
+#include "kernels/common/variant.hpp"
 
 namespace convscope {
 

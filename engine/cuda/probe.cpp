@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 
 namespace convscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "engine/data/dataset.hpp"
-#include "kernels/variant.hpp"
+#include "kernels/common/variant.hpp"
 
 namespace convscope {
 

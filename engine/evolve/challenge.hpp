@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/base/files.hpp"
-#include "kernels/packed.hpp"
+#include "kernels/common/packed.hpp"
 
 namespace convscope {
 

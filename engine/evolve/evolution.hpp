@@ -4,7 +4,7 @@
 
 #include "engine/evolve/individual.hpp"
 #include "engine/run/device_queue.hpp"
-#include "kernels/breeding.hpp"
+#include "kernels/common/breeding.hpp"
 
 namespace convscope {
 

@@ -8,7 +8,7 @@
 #include "engine/explain/last_maps.hpp"
 #include "engine/explain/methods.hpp"
 #include "engine/model/predictions.hpp"
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/explain/methods.hpp"
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope {
 namespace {

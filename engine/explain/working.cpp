@@ -8,7 +8,7 @@
 #include "engine/explain/working_tools.hpp"
 #include "engine/graph/description.hpp"
 #include "engine/graph/lowering.hpp"
-#include "kernels/elementwise.hpp"
+#include "kernels/common/elementwise.hpp"
 
 namespace convscope {
 namespace working {

@@ -6,8 +6,8 @@
 
 #include "engine/explain/working_tools.hpp"
 #include "engine/graph/description.hpp"
+#include "kernels/common/scalar.hpp"
 #include "kernels/reference/reference.hpp"
-#include "kernels/scalar.hpp"
 
 namespace convscope::working {
 namespace {

@@ -1,11 +1,12 @@
-// What a node computes. The formulas are in kernels/problem.hpp; sizes are those of one item.
+// What a node computes. The formulas are in kernels/common/problem.hpp; sizes are those of one
+// item.
 #pragma once
 
 #include <memory>
 #include <variant>
 
 #include "engine/base/tensor.hpp"
-#include "kernels/problem.hpp"
+#include "kernels/common/problem.hpp"
 
 namespace convscope {
 

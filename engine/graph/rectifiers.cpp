@@ -7,7 +7,7 @@
 #include <set>
 
 #include "engine/graph/structure.hpp"
-#include "kernels/elementwise.hpp"
+#include "kernels/common/elementwise.hpp"
 
 namespace convscope {
 namespace {

@@ -7,8 +7,8 @@
 #include <type_traits>
 
 #include "engine/image/framing.hpp"
+#include "kernels/common/picture.hpp"
 #include "kernels/cpu/vector.hpp"
-#include "kernels/picture.hpp"
 
 namespace convscope {
 namespace {

@@ -7,7 +7,7 @@
 #include "engine/graph/lowering.hpp"
 #include "engine/onnx/shapes.hpp"
 #include "engine/onnx/unsupported.hpp"
-#include "kernels/variant.hpp"
+#include "kernels/registry.hpp"
 
 namespace convscope::onnx_import {
 namespace {

@@ -6,7 +6,7 @@
 #include <onnx/onnx_pb.h>
 
 #include "engine/onnx/readers/readers.hpp"
-#include "kernels/overflow.hpp"
+#include "kernels/common/overflow.hpp"
 
 // An If reads its branch's nodes. Protobuf's parser limits how deeply they nest.
 // NOLINTBEGIN(misc-no-recursion)

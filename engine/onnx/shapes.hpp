@@ -4,7 +4,7 @@
 #include <span>
 
 #include "engine/base/tensor.hpp"
-#include "kernels/indexing.hpp"
+#include "kernels/common/indexing.hpp"
 
 namespace convscope::onnx_import {
 

@@ -5,8 +5,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "kernels/elementwise.hpp"
-#include "kernels/random.hpp"
+#include "kernels/common/elementwise.hpp"
+#include "kernels/common/random.hpp"
 
 namespace convscope {
 namespace {

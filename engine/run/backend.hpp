@@ -7,8 +7,8 @@
 
 #include "engine/run/picture_feed.hpp"
 #include "engine/run/plan.hpp"
-#include "kernels/occlusion.hpp"
-#include "kernels/statistics.hpp"
+#include "kernels/common/occlusion.hpp"
+#include "kernels/common/statistics.hpp"
 
 namespace convscope {
 

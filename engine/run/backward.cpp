@@ -5,6 +5,7 @@
 
 #include "engine/graph/lowering.hpp"
 #include "engine/graph/rectifiers.hpp"
+#include "kernels/registry.hpp"
 
 namespace convscope {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/each.hpp"
-#include "kernels/overflow.hpp"
+#include "kernels/common/each.hpp"
+#include "kernels/common/overflow.hpp"
 
 namespace convscope {
 

@@ -5,7 +5,7 @@
 #include "engine/base/tensor.hpp"
 
 #if CONVSCOPE_WITH_CUDA
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 #endif
 
 namespace convscope {

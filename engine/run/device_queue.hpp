@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/each.hpp"
+#include "kernels/common/each.hpp"
 
 namespace convscope {
 

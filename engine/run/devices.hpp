@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/run/plan.hpp"
-#include "kernels/ceilings.hpp"
+#include "kernels/common/ceilings.hpp"
 
 namespace convscope {
 

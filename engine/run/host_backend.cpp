@@ -3,7 +3,7 @@
 
 #include "engine/run/backend.hpp"
 #include "engine/run/bound_steps.hpp"
-#include "kernels/each.hpp"
+#include "kernels/common/each.hpp"
 
 namespace convscope {
 namespace {

@@ -5,7 +5,7 @@
 #include "engine/graph/graph.hpp"
 #include "engine/image/preprocess.hpp"
 #include "engine/image/taps.hpp"
-#include "kernels/picture.hpp"
+#include "kernels/common/picture.hpp"
 
 namespace convscope {
 

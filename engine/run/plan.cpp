@@ -10,7 +10,8 @@
 #include "engine/base/errors.hpp"
 #include "engine/graph/lowering.hpp"
 #include "engine/run/backward.hpp"
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
+#include "kernels/registry.hpp"
 
 namespace convscope {
 namespace {

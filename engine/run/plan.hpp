@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/graph/graph.hpp"
-#include "kernels/variant.hpp"
+#include "kernels/common/variant.hpp"
 
 namespace convscope {
 

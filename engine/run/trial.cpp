@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/run/runner.hpp"
+#include "kernels/registry.hpp"
 
 namespace convscope {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/data/dataset.hpp"
-#include "kernels/variant.hpp"
+#include "kernels/common/variant.hpp"
 
 namespace convscope {
 

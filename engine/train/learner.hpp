@@ -6,7 +6,7 @@
 #include "engine/model/model.hpp"
 #include "engine/run/bound_steps.hpp"
 #include "engine/run/device_queue.hpp"
-#include "kernels/learning.hpp"
+#include "kernels/common/learning.hpp"
 
 namespace convscope {
 

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "engine/graph/structure.hpp"
-#include "kernels/random.hpp"
+#include "kernels/common/random.hpp"
 
 namespace convscope {
 namespace {

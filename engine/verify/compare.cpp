@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-#include "kernels/overflow.hpp"
+#include "kernels/common/overflow.hpp"
 
 namespace convscope {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "engine/graph/rectifiers.hpp"
-#include "kernels/random.hpp"
+#include "kernels/common/random.hpp"
 
 namespace convscope {
 namespace {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "engine/graph/rectifiers.hpp"
-#include "kernels/elementwise.hpp"
+#include "kernels/common/elementwise.hpp"
 
 namespace convscope {
 namespace {

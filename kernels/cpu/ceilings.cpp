@@ -1,4 +1,4 @@
-#include "kernels/ceilings.hpp"
+#include "kernels/common/ceilings.hpp"
 
 #include <algorithm>
 #include <chrono>

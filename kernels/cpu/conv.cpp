@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/common/scalar.hpp"
 #include "kernels/cpu/depthwise.hpp"
-#include "kernels/cpu/ladders.hpp"
+#include "kernels/cpu/im2col.hpp"
 #include "kernels/cpu/matmul.hpp"
-#include "kernels/cpu/unfold.hpp"
+#include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
-#include "kernels/scalar.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {

@@ -8,11 +8,11 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/cpu/ladders.hpp"
+#include "kernels/common/packing.hpp"
+#include "kernels/common/scalar.hpp"
 #include "kernels/cpu/matmul.hpp"
+#include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
-#include "kernels/packing.hpp"
-#include "kernels/scalar.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {

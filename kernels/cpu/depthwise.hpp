@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/variant.hpp"
+#include "kernels/common/variant.hpp"
 
 namespace convscope::kernels::cpu {
 

@@ -1,10 +1,10 @@
 // Functions of one and two values, and a scale for each channel. The cheap functions are spelled
 // out so that their loops vectorise; in the others the time goes on the maths library.
-#include "kernels/elementwise.hpp"
+#include "kernels/common/elementwise.hpp"
 
 #include <algorithm>
 
-#include "kernels/cpu/ladders.hpp"
+#include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
 
 namespace convscope::kernels::cpu {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/cpu/ladders.hpp"
+#include "kernels/common/scalar.hpp"
+#include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
-#include "kernels/scalar.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {

@@ -13,7 +13,7 @@
 #include <dnnl.h>
 #include <omp.h>
 
-#include "kernels/scalar.hpp"
+#include "kernels/common/scalar.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {

@@ -1,9 +1,9 @@
 // Transposing, resampling and joining.
 #include <algorithm>
 
-#include "kernels/cpu/ladders.hpp"
+#include "kernels/common/resample.hpp"
+#include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
-#include "kernels/resample.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {

@@ -1,4 +1,4 @@
-#include "kernels/occlusion.hpp"
+#include "kernels/common/occlusion.hpp"
 
 namespace convscope::kernels::cpu {
 

@@ -1,6 +1,6 @@
 // Scoring a population. A tile of cases is unpacked once, a case to each lane, and then serves
 // every individual. Whole numbers below 2^24 are exact in a float.
-#include "kernels/packed.hpp"
+#include "kernels/common/packed.hpp"
 
 #include <algorithm>
 #include <vector>

@@ -1,6 +1,6 @@
 // Stacks of matrix products.
-#include "kernels/cpu/ladders.hpp"
 #include "kernels/cpu/matmul.hpp"
+#include "kernels/cpu/variants.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {

@@ -1,11 +1,11 @@
 // Reductions, normalisation and LRN.
-#include "kernels/rows.hpp"
+#include "kernels/common/rows.hpp"
 
 #include <algorithm>
 
-#include "kernels/cpu/ladders.hpp"
+#include "kernels/common/lrn.hpp"
+#include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
-#include "kernels/lrn.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/variant.hpp"
+#include "kernels/common/variant.hpp"
 
 // Compiles a function for several instruction sets; the loader picks one for this processor.
 // ThreadSanitizer's run time is not yet up when that choice is made.

@@ -1,9 +1,9 @@
 // The gradients of weights, as matrix products of a layer's input and its output's gradient.
 #include <numeric>
 
+#include "kernels/common/learning.hpp"
+#include "kernels/cpu/im2col.hpp"
 #include "kernels/cpu/matmul.hpp"
-#include "kernels/cpu/unfold.hpp"
-#include "kernels/learning.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {

@@ -5,8 +5,8 @@
 //   naive          a thread for each row, which is one thread in all for one image
 //   block per row  256 threads find the maximum and the sum with warp shuffles
 //   in registers   a row of up to 1,024 is read once, and a short one needs only a warp
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/ladders.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

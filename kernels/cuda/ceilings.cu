@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "kernels/ceilings.hpp"
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/tensor_core.cuh"
+#include "kernels/common/ceilings.hpp"
+#include "kernels/cuda/gemm/tensor_core.cuh"
+#include "kernels/cuda/runtime/common.cuh"
 
 namespace convscope::kernels::cuda {
 namespace {

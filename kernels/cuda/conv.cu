@@ -4,10 +4,10 @@
 //   split-K        a 13x13 layer has too few tiles for the GPU, so blocks also share out each sum
 //   tensor cores   see tensor_gemm.cu
 //   shared sums    a tiny layer is all latency: lanes share each sum, for one round of loads
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/implicit_gemm.hpp"
-#include "kernels/cuda/ladders.hpp"
-#include "kernels/cuda/tensor_gemm.hpp"
+#include "kernels/cuda/gemm/implicit_gemm.hpp"
+#include "kernels/cuda/gemm/tensor_gemm.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

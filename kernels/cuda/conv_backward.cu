@@ -5,9 +5,9 @@
 //                No product is wasted, whatever the stride.
 #include <climits>
 
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/implicit_gemm.hpp"
-#include "kernels/cuda/ladders.hpp"
+#include "kernels/cuda/gemm/implicit_gemm.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

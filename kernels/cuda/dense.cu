@@ -9,11 +9,11 @@
 
 #include <cuda_fp16.h>
 
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/implicit_gemm.hpp"
-#include "kernels/cuda/ladders.hpp"
-#include "kernels/cuda/tensor_gemm.hpp"
-#include "kernels/packing.hpp"
+#include "kernels/common/packing.hpp"
+#include "kernels/cuda/gemm/implicit_gemm.hpp"
+#include "kernels/cuda/gemm/tensor_gemm.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

@@ -1,6 +1,6 @@
 // The gradient of a dense layer's input: a warp takes one row of weights, for up to eight items.
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/ladders.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

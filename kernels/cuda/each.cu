@@ -1,9 +1,9 @@
-#include "kernels/breeding.hpp"
-#include "kernels/cuda/common.cuh"
-#include "kernels/each.hpp"
-#include "kernels/learning.hpp"
-#include "kernels/overflow.hpp"
-#include "kernels/picture.hpp"
+#include "kernels/common/breeding.hpp"
+#include "kernels/common/each.hpp"
+#include "kernels/common/learning.hpp"
+#include "kernels/common/overflow.hpp"
+#include "kernels/common/picture.hpp"
+#include "kernels/cuda/runtime/common.cuh"
 
 namespace convscope::kernels::cuda {
 namespace {

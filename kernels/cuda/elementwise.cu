@@ -1,8 +1,8 @@
 // Functions of one and two values, and a scale for each channel: a thread for each output.
 // Backward through a broadcast, a thread or a warp sums over all the outputs that one value fed.
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/ladders.hpp"
-#include "kernels/elementwise.hpp"
+#include "kernels/common/elementwise.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

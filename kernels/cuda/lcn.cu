@@ -1,8 +1,8 @@
 // Local contrast normalisation.
 //   naive   a thread for each output: nine loads each
 //   strips  a thread for four outputs of a column, whose windows overlap: 18 loads in place of 36
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/ladders.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

@@ -1,7 +1,7 @@
 // Transposing, resampling and joining: a thread for each output, so that every store coalesces.
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/ladders.hpp"
-#include "kernels/resample.hpp"
+#include "kernels/common/resample.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

@@ -1,5 +1,5 @@
-#include "kernels/cuda/common.cuh"
-#include "kernels/occlusion.hpp"
+#include "kernels/common/occlusion.hpp"
+#include "kernels/cuda/runtime/common.cuh"
 
 namespace convscope::kernels::cuda {
 namespace {

@@ -1,7 +1,7 @@
 // Scoring a population: a block for each individual, and a thread for each case, which works on the
 // packed words as they are. All of a warp's lanes read the same weight at once.
-#include "kernels/cuda/common.cuh"
-#include "kernels/packed.hpp"
+#include "kernels/common/packed.hpp"
+#include "kernels/cuda/runtime/common.cuh"
 
 namespace convscope::kernels::cuda {
 namespace {

@@ -1,9 +1,9 @@
 // Max pooling.
 //   naive     a thread for each output, with loops of run-time length: its loads wait in turn
 //   unrolled  2x2 and 3x3 windows are unrolled, so all of a window's loads are in flight at once
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/ladders.hpp"
 #include "kernels/cuda/pool.cuh"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

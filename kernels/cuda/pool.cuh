@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/common.cuh"
+#include "kernels/cuda/runtime/common.cuh"
 
 namespace convscope::kernels::cuda {
 

@@ -4,9 +4,9 @@
 // of zeros, and normalises it from there.
 #include <algorithm>
 
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/ladders.hpp"
 #include "kernels/cuda/pool.cuh"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

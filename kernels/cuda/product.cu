@@ -1,6 +1,6 @@
 // Stacks of matrix products, a thread for each output. In CNNs these are small attention blocks.
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/ladders.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

@@ -3,10 +3,10 @@
 //   warp per row    32 lanes read along a row, and combine with shuffles
 //   block per row   for a few long rows
 // LRN has a thread for each value.
-#include "kernels/cuda/common.cuh"
-#include "kernels/cuda/ladders.hpp"
-#include "kernels/lrn.hpp"
-#include "kernels/rows.hpp"
+#include "kernels/common/lrn.hpp"
+#include "kernels/common/rows.hpp"
+#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

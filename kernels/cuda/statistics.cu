@@ -1,5 +1,5 @@
-#include "kernels/cuda/common.cuh"
-#include "kernels/statistics.hpp"
+#include "kernels/common/statistics.hpp"
+#include "kernels/cuda/runtime/common.cuh"
 
 namespace convscope::kernels::cuda {
 namespace {

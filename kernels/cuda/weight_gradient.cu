@@ -3,8 +3,8 @@
 //   dense        many weights, each with a short sum: a thread takes one, coalesced over outputs
 #include <algorithm>
 
-#include "kernels/cuda/common.cuh"
-#include "kernels/learning.hpp"
+#include "kernels/common/learning.hpp"
+#include "kernels/cuda/runtime/common.cuh"
 
 namespace convscope::kernels::cuda {
 namespace {

@@ -2,7 +2,7 @@
 // with the kernels that are checked against it.
 #pragma once
 
-#include "kernels/variant.hpp"
+#include "kernels/common/variant.hpp"
 
 namespace convscope::kernels::reference {
 

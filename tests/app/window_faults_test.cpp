@@ -1,8 +1,8 @@
-#include "kernels/cuda/error.hpp"
+#include "kernels/cuda/runtime/error.hpp"
 #include "tests/app/window_fixture.hpp"
 
 #if CONVSCOPE_WITH_CUDA
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 #endif
 
 namespace convscope::test {

@@ -17,7 +17,7 @@
 #include "tests/support/values.hpp"
 
 #if CONVSCOPE_WITH_CUDA
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 #endif
 
 namespace convscope::test {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <span>
 
-#include "kernels/variant.hpp"
+#include "kernels/common/variant.hpp"
 #include "tests/support/values.hpp"
 
 #if CONVSCOPE_WITH_CUDA
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 #endif
 
 namespace convscope::test {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "engine/run/device_queue.hpp"
-#include "kernels/breeding.hpp"
+#include "kernels/common/breeding.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/values.hpp"
 

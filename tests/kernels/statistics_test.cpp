@@ -1,4 +1,4 @@
-#include "kernels/statistics.hpp"
+#include "kernels/common/statistics.hpp"
 
 #include <cstring>
 

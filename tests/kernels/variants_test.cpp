@@ -2,6 +2,7 @@
 #include <tuple>
 #include <utility>
 
+#include "kernels/registry.hpp"
 #include "tests/kernels/guarded_buffer.hpp"
 #include "tests/support/devices.hpp"
 

@@ -1,0 +1,184 @@
+// The functions of one and two values, and their slopes, for the CPU and CUDA kernels.
+#pragma once
+
+#include "kernels/common/scalar.hpp"
+
+namespace convscope::kernels {
+
+CONVSCOPE_SCALAR float clip(float x, float low, float high) {
+    const float raised = x < low ? low : x;
+    return raised > high ? high : raised;
+}
+
+CONVSCOPE_SCALAR float logistic(float x) {
+    return 1.0F / (1.0F + std::exp(-x));
+}
+
+CONVSCOPE_SCALAR float softplus(float x) {
+    return rectify(x) + std::log1p(std::exp(-std::abs(x)));
+}
+
+CONVSCOPE_SCALAR float sign_of(float x) {
+    return x == 0.0F || std::isnan(x) ? x : std::copysign(1.0F, x);
+}
+
+CONVSCOPE_SCALAR float one_if(bool condition) {
+    return condition ? 1.0F : 0.0F;
+}
+
+CONVSCOPE_SCALAR float normal_share_below(float x) {
+    return 0.5F * std::erfc(-0.70710678F * x);
+}
+
+/// Hendrycks and Gimpel's stand-in for normal_share_below: 0.5 * (1 + tanh(z)) is logistic(2z).
+CONVSCOPE_SCALAR float rough_share_below(float x) {
+    return logistic(1.5957691F * (x + 0.044715F * x * x * x));
+}
+
+/// A float16 has 11 significant bits, steps of 2^-24 at the least, and ends at 65504.
+CONVSCOPE_SCALAR float round_to_half(float x) {
+    if (std::abs(x) >= 65520.0F) return x * INFINITY;
+    int exponent = 0;
+    std::frexp(x, &exponent);
+    const float step = std::ldexp(1.0F, exponent < -13 ? -24 : exponent - 11);
+    return std::nearbyint(x / step) * step;
+}
+
+CONVSCOPE_SCALAR float wrap(float x, float low, float high) {
+    const float rest = std::fmod(std::trunc(x), high - low);
+    if (rest < low) return rest + (high - low);
+    return rest >= high ? rest - (high - low) : rest;
+}
+
+CONVSCOPE_SCALAR float evaluate(const Curve& f, float x) {
+    using enum Function;
+    switch (f.function) {
+        case Abs: return std::abs(x);
+        case Ceil: return std::ceil(x);
+        case Celu: return x > 0 ? x : f.alpha * std::expm1(x / f.alpha);
+        case Clip: return clip(x, f.low, f.high);
+        case Cos: return std::cos(x);
+        case Elu: return f.beta * (x > 0 ? x : f.alpha * std::expm1(x));
+        case Erf: return std::erf(x);
+        case Exp: return std::exp(x);
+        case Floor: return std::floor(x);
+        case Gelu: return x * normal_share_below(x);
+        case GeluTanh: return x * rough_share_below(x);
+        case HardSigmoid: return clip(f.alpha * x + f.beta, 0, 1);
+        case HardSwish: return x * clip(x * (1.0F / 6) + 0.5F, 0, 1);
+        case LeakyRelu: return x < 0 ? f.alpha * x : x;
+        case Linear: return f.alpha * (x - f.beta);
+        case Log: return std::log(x);
+        case Mish: return x * std::tanh(softplus(x));
+        case Quantise: return clip(std::nearbyint(x / f.alpha) + f.beta, f.low, f.high);
+        case Reciprocal: return 1.0F / x;
+        case Round: return std::nearbyint(x);
+        case RoundToHalf: return round_to_half(x);
+        case ScaledTanh: return f.alpha * std::tanh(f.beta * x);
+        case Sigmoid: return logistic(x);
+        case Sign: return sign_of(x);
+        case Sin: return std::sin(x);
+        case Softplus: return softplus(x);
+        case Softsign: return x / (1.0F + std::abs(x));
+        case Sqrt: return std::sqrt(x);
+        case Swish: return x * logistic(f.alpha * x);
+        case Tanh: return std::tanh(x);
+        case ThresholdedRelu: return x <= f.alpha ? 0.0F : x;
+        case Truncate: return std::trunc(x);
+        case Wrap: return wrap(x, f.low, f.high);
+    }
+    return x;
+}
+
+/// The slope at `x`, where the function is `y`. At a kink it is the flatter side's.
+CONVSCOPE_SCALAR float slope(const Curve& f, float x, float y) {
+    using enum Function;
+    switch (f.function) {
+        case Abs: return sign_of(x);
+        case Celu: return x > 0 ? 1.0F : y / f.alpha + 1.0F;
+        case Clip: return one_if(x > f.low && x < f.high);
+        case Cos: return -std::sin(x);
+        case Elu: return x > 0 ? f.beta : y + f.alpha * f.beta;
+        case Erf: return 1.1283792F * std::exp(-x * x);
+        case Exp: return y;
+        case Gelu: return normal_share_below(x) + x * 0.39894228F * std::exp(-0.5F * x * x);
+        case GeluTanh: {
+            const float share = rough_share_below(x);
+            return share + y * (1.0F - share) * 1.5957691F * (1.0F + 0.134145F * x * x);
+        }
+        case HardSigmoid: return f.alpha * one_if(y > 0 && y < 1);
+        case HardSwish: return x > -3 && x < 3 ? x / 3 + 0.5F : one_if(x > 0);
+        case LeakyRelu: return x > 0 ? 1.0F : f.alpha;
+        case Linear: return f.alpha;
+        case Log: return 1.0F / x;
+        case Mish: {
+            const float share = std::tanh(softplus(x));
+            return share + x * (1.0F - share * share) * logistic(x);
+        }
+        case Quantise: return one_if(y > f.low && y < f.high) / f.alpha;
+        case Reciprocal: return -y * y;
+        case RoundToHalf: return 1.0F;
+        case ScaledTanh: return f.beta * (f.alpha - y * y / f.alpha);
+        case Sigmoid: return y * (1.0F - y);
+        case Sin: return std::cos(x);
+        case Softplus: return logistic(x);
+        case Softsign: return (1.0F - std::abs(y)) * (1.0F - std::abs(y));
+        case Sqrt: return 0.5F / y;
+        case Swish: return f.alpha * y + logistic(f.alpha * x) * (1.0F - f.alpha * y);
+        case Tanh: return 1.0F - y * y;
+        case ThresholdedRelu: return one_if(x > f.alpha);
+        case Ceil:
+        case Floor:
+        case Round:
+        case Sign:
+        case Truncate:
+        case Wrap: break;
+    }
+    return 0.0F;
+}
+
+/// No signal gives no gradient, even where the slope is infinite.
+CONVSCOPE_SCALAR float times_slope(float signal, float steepness) {
+    return signal == 0.0F ? 0.0F : signal * steepness;
+}
+
+CONVSCOPE_SCALAR float pass_back(const UnaryProblem& unary, float signal, float x, float y) {
+    const bool uses_slope = unary.gate == Gate::Active || unary.gate == Gate::ActiveAndPositive;
+    const float passed = pass_gate(unary.gate, signal, 1.0F);
+    return uses_slope ? times_slope(passed, slope(unary.curve, x, y)) : passed;
+}
+
+CONVSCOPE_SCALAR float evaluate(Arithmetic arithmetic, float a, float b) {
+    using enum Arithmetic;
+    switch (arithmetic) {
+        case Add: return a + b;
+        case Sub: return a - b;
+        case Mul: return a * b;
+        case Div: return a / b;
+        case Pow: return b == 2.0F ? a * a : std::pow(a, b);
+        case Max: return larger(a, b);
+        case Min: return -larger(-a, -b);
+        case PRelu: return a < 0 ? a * b : a;
+    }
+    return a;
+}
+
+/// With respect to `a` if `operand` is 0, and otherwise to `b`. A tie goes to `a`.
+CONVSCOPE_SCALAR float slope(Arithmetic arithmetic, int operand, float a, float b) {
+    using enum Arithmetic;
+    const bool of_a = operand == 0;
+    switch (arithmetic) {
+        case Add: return 1.0F;
+        case Sub: return of_a ? 1.0F : -1.0F;
+        case Mul: return of_a ? b : a;
+        case Div: return of_a ? 1.0F / b : -a / (b * b);
+        case Pow: return of_a ? b * std::pow(a, b - 1.0F) : std::pow(a, b) * std::log(a);
+        case Max: return one_if((a >= b) == of_a);
+        case Min: return one_if((a <= b) == of_a);
+        case PRelu: break;
+    }
+    if (a > 0) return one_if(of_a);
+    return of_a ? b : a;
+}
+
+}  // namespace convscope::kernels

@@ -1,0 +1,36 @@
+#include "kernels/common/indexing.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace convscope::kernels {
+
+Walk inverse(const Walk& walk) {
+    std::vector<int> axes(walk.rank);
+    std::iota(axes.begin(), axes.end(), 0);
+    std::ranges::stable_sort(axes, std::greater{}, [&](int axis) { return walk.strides[axis]; });
+    Walk back;
+    for (const int axis : axes) {
+        int stride = 1;
+        for (int later = axis + 1; later < walk.rank; ++later) stride *= walk.sizes[later];
+        back.add_axis(walk.sizes[axis], stride);
+    }
+    return back;
+}
+
+AxisMap transposed(const AxisMap& map) {
+    AxisMap back{.input = map.output(),
+                 .starts = std::vector<int>(map.input.length + 1),
+                 .taps = std::vector<Tap>(map.taps.size())};
+    for (const Tap& tap : map.taps) ++back.starts[tap.source + 1];
+    std::partial_sum(back.starts.begin(), back.starts.end(), back.starts.begin());
+    std::vector<int> next = back.starts;
+    for (int output = 0; output < map.outputs(); ++output) {
+        for (int i = map.starts[output]; i < map.starts[output + 1]; ++i) {
+            back.taps[next[map.taps[i].source]++] = {output, map.taps[i].weight};
+        }
+    }
+    return back;
+}
+
+}  // namespace convscope::kernels

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kernels/common/scalar.hpp"
+
+namespace convscope::kernels {
+
+/// The least magnitude that rounds to infinity in float16.
+constexpr float kHalfOverflow = 65520.0F;
+
+/// Makes infinite, in place, each value that a float16 cannot hold. For run_each.
+struct OverflowHalf {
+    int size;
+    float* values;
+
+    CONVSCOPE_SCALAR int count() const { return size; }
+    CONVSCOPE_SCALAR void operator()(int i) const {
+        if (std::abs(values[i]) >= kHalfOverflow) values[i] *= INFINITY;
+    }
+};
+
+}  // namespace convscope::kernels

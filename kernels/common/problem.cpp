@@ -1,0 +1,127 @@
+#include "kernels/common/problem.hpp"
+
+namespace convscope::kernels {
+namespace {
+
+using Count = std::int64_t;
+
+Footprint measure(const ConvProblem& conv) {
+    return {.inputs = Count{conv.batch} * conv.in_channels * conv.in_plane(),
+            .weights = Count{conv.out_channels} * conv.depth(),
+            .biases = conv.out_channels,
+            .outputs = conv.output_count(),
+            .operations = Count{2} * conv.output_count() * conv.depth()};
+}
+
+Footprint measure(const DenseProblem& dense) {
+    return {.inputs = Count{dense.batch} * dense.inputs,
+            .weights = Count{dense.inputs} * dense.outputs,
+            .biases = dense.outputs,
+            .outputs = dense.output_count(),
+            .operations = Count{2} * dense.output_count() * dense.inputs};
+}
+
+Footprint measure(const MaxPoolProblem& pool) {
+    return {.inputs = Count{pool.planes} * pool.y.input * pool.x.input,
+            .outputs = pool.output_count(),
+            .operations = Count{pool.output_count()} * pool.y.kernel * pool.x.kernel};
+}
+
+Footprint same_size(Count values, int operations_each) {
+    return {.inputs = values, .outputs = values, .operations = values * operations_each};
+}
+
+// Nine for the mean, 28 for the variance, then the root, the maximum and the division.
+Footprint measure(const LcnProblem& lcn) {
+    return same_size(lcn.output_count(), 40);
+}
+Footprint measure(const ReluProblem& relu) {
+    return same_size(relu.count, 1);
+}
+// Maximum, subtraction, exponential, sum and division.
+Footprint measure(const SoftmaxProblem& softmax) {
+    return same_size(softmax.output_count(), 5);
+}
+
+Footprint measure(const TransposedConvProblem& transposed) {
+    Footprint size = measure(transposed.mirror);
+    std::swap(size.inputs, size.outputs);
+    size.biases = transposed.mirror.in_channels;
+    return size;
+}
+
+Footprint measure(const UnaryProblem& unary) {
+    return same_size(unary.count, 1);
+}
+
+Footprint measure(const BinaryProblem& binary) {
+    return {.inputs = Count{binary.walks[0].extent()} + binary.walks[1].extent(),
+            .outputs = binary.output_count(),
+            .operations = binary.output_count()};
+}
+
+Footprint with_gains(Footprint size, Count gains) {
+    size.weights = size.biases = gains;
+    return size;
+}
+
+Footprint measure(const ScaleProblem& scale) {
+    return with_gains(same_size(scale.output_count(), 2), scale.rows.length);
+}
+
+Footprint measure(const ReduceProblem& reduce) {
+    return {.inputs = reduce.rows.count(),
+            .outputs = reduce.output_count(),
+            .operations = reduce.rows.count()};
+}
+
+// One for the mean, three for the variance and four for the result.
+Footprint measure(const NormaliseProblem& norm) {
+    return with_gains(same_size(norm.output_count(), 8), norm.groups * norm.gains_per_row());
+}
+
+Footprint measure(const LrnProblem& lrn) {
+    return same_size(lrn.output_count(), 2 * lrn.size + 4);
+}
+
+Footprint measure(const PermuteProblem& permute) {
+    return same_size(permute.output_count(), 0);
+}
+
+Footprint measure(const ResampleProblem& resample) {
+    Footprint size{.inputs = resample.input_count(), .outputs = resample.output_count()};
+    for (const AxisMap& map : *resample.maps) {
+        size.operations += Count{2} * resample.batch * map.input.rows() * std::ssize(map.taps);
+    }
+    return size;
+}
+
+Footprint measure(const ConcatProblem& concat) {
+    return same_size(concat.output_count(), 0);
+}
+
+Footprint measure(const ProductProblem& product) {
+    return {.inputs = Count{product.operand_count(0)} + product.operand_count(1),
+            .outputs = product.output_count(),
+            .operations = Count{2} * product.output_count() * product.depth};
+}
+
+Footprint measure(const PoolLcnProblem& both) {
+    Footprint size = measure(both.pool);
+    size.operations += measure(both.lcn()).operations;
+    return size;
+}
+
+}  // namespace
+
+Footprint footprint(const Problem& problem) {
+    return std::visit([](const auto& typed) { return measure(typed); }, problem);
+}
+
+int ConcatProblem::start_of(int part) const {
+    int start = 0;
+    for (int i = 0; i < part; ++i) start += parts[i].length;
+    return start;
+}
+
+}  // namespace convscope::kernels

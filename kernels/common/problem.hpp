@@ -1,0 +1,319 @@
+// The sizes of each operator's work. Tensors are float32, dense, and in NCHW order.
+// Every tensor has fewer than 2^31 values, so an int can index it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "kernels/common/indexing.hpp"
+
+namespace convscope::kernels {
+
+/// Half lets a kernel round the operands of its products to fp16. Sums and tensors stay float32.
+enum class Precision : std::uint8_t { Full, Half };
+
+/// out[n,o,y,x] = bias[o] + sum(i,ky,kx) in[n, group(o) + i, source(y,ky), source(x,kx)] *
+/// weights[o,i,ky,kx]
+struct ConvProblem {
+    int batch = 1;
+    int in_channels = 1;
+    int out_channels = 1;
+    int groups = 1;
+    Axis y;
+    Axis x;
+    Precision precision = Precision::Full;
+
+    constexpr int group_inputs() const { return in_channels / groups; }
+    constexpr int group_outputs() const { return out_channels / groups; }
+    constexpr int taps() const { return y.kernel * x.kernel; }
+    /// The number of products in one output value.
+    constexpr int depth() const { return group_inputs() * taps(); }
+    constexpr int in_plane() const { return y.input * x.input; }
+    constexpr int out_plane() const { return y.output * x.output; }
+    constexpr int input_count() const { return batch * in_channels * in_plane(); }
+    constexpr int output_count() const { return batch * out_channels * out_plane(); }
+};
+
+/// The way back through `mirror` run as a layer, plus a bias: the input has the size of the
+/// mirror's output. The weights are the mirror's.
+struct TransposedConvProblem {
+    ConvProblem mirror;
+
+    constexpr int output_count() const { return mirror.input_count(); }
+};
+
+/// out[n,o] = bias[o] + sum(i) in[n,i] * weights[i,o]
+///
+/// An input's weights lie together, so an input of zero lets a whole row go unread.
+struct DenseProblem {
+    int batch = 1;
+    int inputs = 1;
+    int outputs = 1;
+    /// Zero times NaN or infinity is NaN: only finite weights may be skipped.
+    bool finite_weights = true;
+    Precision precision = Precision::Full;
+
+    constexpr int output_count() const { return batch * outputs; }
+};
+
+/// out[p,y,x] = max(ky,kx) in[p, source(y,ky), source(x,kx)], padding left out
+struct MaxPoolProblem {
+    int planes = 1;
+    Axis y;
+    Axis x;
+    /// Which input won, in place of its value: its index among the `planes_per_item` planes.
+    enum class Result : std::uint8_t { Value, IndexByRows, IndexByColumns } result = Result::Value;
+    int planes_per_item = 1;
+
+    constexpr int input_count() const { return planes * y.input * x.input; }
+    constexpr int output_count() const { return planes * y.output * x.output; }
+};
+
+/// out = in / max(1, s), with s the population deviation of the zero-padded 3x3 window
+struct LcnProblem {
+    int planes = 1;
+    int height = 1;
+    int width = 1;
+
+    constexpr int output_count() const { return planes * height * width; }
+};
+
+/// The pool into `output`, and the LCN of that into `fused`. It has no backward pass.
+struct PoolLcnProblem {
+    MaxPoolProblem pool;
+
+    constexpr LcnProblem lcn() const { return {pool.planes, pool.y.output, pool.x.output}; }
+};
+
+/// What a ReLU lets through on the way back.
+enum class Gate : std::uint8_t {
+    Active,             ///< Where its input was positive: the true gradient.
+    Positive,           ///< Positive signals, whatever its input was: the deconvnet.
+    ActiveAndPositive,  ///< Both: guided backpropagation.
+    Open,               ///< Everything.
+};
+
+/// out = max(0, in)
+struct ReluProblem {
+    int count = 1;
+    Gate gate = Gate::Active;
+
+    constexpr int output_count() const { return count; }
+};
+
+/// out[a,c,b] = exp(in[a,c,b]) / sum(k) exp(in[a,k,b])
+struct SoftmaxProblem {
+    int outer = 1;
+    int classes = 1;
+    int inner = 1;
+    bool is_log = false;  ///< The logarithm of that.
+
+    constexpr int rows() const { return outer * inner; }
+    constexpr int row_start(int row) const { return row / inner * classes * inner + row % inner; }
+    constexpr int output_count() const { return outer * classes * inner; }
+};
+
+enum class Function : std::uint8_t {
+    Abs,
+    Ceil,
+    Celu,
+    Clip,  ///< To `low`..`high`.
+    Cos,
+    Elu,  ///< Times `beta`, which makes it SELU.
+    Erf,
+    Exp,
+    Floor,
+    Gelu,
+    GeluTanh,
+    HardSigmoid,
+    HardSwish,
+    LeakyRelu,
+    Linear,  ///< alpha * (x - beta)
+    Log,
+    Mish,
+    Quantise,  ///< round(x / alpha) + beta, clipped. The gradient passes as if it did not round.
+    Reciprocal,
+    Round,
+    RoundToHalf,  ///< To the nearest float16. The gradient passes as if it did not round.
+    ScaledTanh,   ///< alpha * tanh(beta * x)
+    Sigmoid,
+    Sign,
+    Sin,
+    Softplus,
+    Softsign,
+    Sqrt,
+    Swish,
+    Tanh,
+    ThresholdedRelu,
+    Truncate,
+    Wrap,  ///< Truncated, then moved by whole spans to lie from `low` up to but without `high`.
+};
+
+/// A function of one value. Unless noted above, `alpha` and `beta` are ONNX's.
+struct Curve {
+    Function function = Function::Linear;
+    float alpha = 1;
+    float beta = 0;
+    float low = 0;
+    float high = 0;
+};
+
+/// out = curve(in). Where the gate says "active", the slope is applied.
+struct UnaryProblem {
+    int count = 1;
+    Curve curve;
+    Gate gate = Gate::Active;
+
+    constexpr int output_count() const { return count; }
+};
+
+enum class Arithmetic : std::uint8_t { Add, Sub, Mul, Div, Pow, Max, Min, PRelu };
+
+/// out[i] = arithmetic(a[walks[0].offset(i)], b[walks[1].offset(i)])
+///
+/// The walks have the same sizes, and each goes through its operand in order.
+struct BinaryProblem {
+    Arithmetic arithmetic = Arithmetic::Add;
+    std::array<Walk, 2> walks;
+
+    constexpr int output_count() const { return walks[0].count(); }
+};
+
+/// out[a,c,b] = in[a,c,b] * weights[c] + bias[c]
+struct ScaleProblem {
+    Rows rows;
+
+    constexpr int output_count() const { return rows.count(); }
+};
+
+enum class Reduction : std::uint8_t {
+    Sum,
+    Mean,
+    Max,
+    Min,
+    Product,
+    L1,
+    L2,
+    SumSquare,
+    LogSum,
+    LogSumExp,
+    // From here on, the place of the winner in its row. There is no gradient.
+    FirstArgMax,
+    FirstArgMin,
+    LastArgMax,
+    LastArgMin,
+};
+
+constexpr bool gives_index(Reduction reduction) {
+    return reduction >= Reduction::FirstArgMax;
+}
+
+/// out[a,b] = reduction(k) in[a,k,b]
+struct ReduceProblem {
+    Rows rows;
+    Reduction reduction = Reduction::Mean;
+
+    constexpr int output_count() const { return rows.rows(); }
+};
+
+/// out = (in - its row's mean) / sqrt(its row's variance + epsilon) * weights[g] + bias[g]
+///
+/// `g` steps on every `values_per_gain` values, through `groups` outer places, and starts again.
+struct NormaliseProblem {
+    Rows rows;
+    float epsilon = 1e-5F;
+    int values_per_gain = 1;
+    int groups = 1;
+
+    constexpr int gains_per_row() const { return rows.length / values_per_gain; }
+    constexpr int first_gain(int row) const { return row / rows.inner % groups * gains_per_row(); }
+    constexpr int output_count() const { return rows.count(); }
+};
+
+/// out[a,c,b] = in[a,c,b] / (bias + alpha / size * sum(k: `size` channels about c)
+/// in[a,k,b]^2)^beta
+struct LrnProblem {
+    Rows rows;
+    int size = 1;
+    float alpha = 1e-4F;
+    float beta = 0.75F;
+    float bias = 1;
+
+    constexpr int before() const { return (size - 1) / 2; }
+    constexpr int after() const { return size / 2; }
+    constexpr int channel_of(int index) const { return index / rows.inner % rows.length; }
+    constexpr bool has_channel(int channel) const { return channel >= 0 && channel < rows.length; }
+    constexpr int output_count() const { return rows.count(); }
+};
+
+/// out[i] = in[walk.offset(i)], where the walk visits each value once
+struct PermuteProblem {
+    Walk walk;
+
+    constexpr int output_count() const { return walk.count(); }
+};
+
+/// Each map in turn, on each of `batch` items. An output without taps is `fill`.
+/// This is average pooling, resizing, padding, slicing, tiling and gathering.
+struct ResampleProblem {
+    int batch = 1;
+    std::shared_ptr<const std::vector<AxisMap>> maps;
+    float fill = 0;
+
+    int input_count() const { return batch * maps->front().input.count(); }
+    int output_count() const { return batch * maps->back().output().count(); }
+};
+
+/// Each run of the output is a run of each operand, one after another.
+struct ConcatProblem {
+    struct Part {
+        int length = 0;
+        int runs = 1;  ///< Fewer than the output's for a constant, which starts again.
+    };
+
+    int runs = 1;
+    std::vector<Part> parts;
+
+    int start_of(int part) const;
+    int width() const { return start_of(static_cast<int>(parts.size())); }
+    int output_count() const { return runs * width(); }
+};
+
+/// out[m] = left[m % stored[0]] * right[m % stored[1]], each [rows x depth] * [depth x columns]
+///
+/// Only an operand that stores all `count` matrices has a gradient.
+struct ProductProblem {
+    int count = 1;
+    int rows = 1;
+    int depth = 1;
+    int columns = 1;
+    std::array<int, 2> stored{1, 1};
+
+    constexpr int matrix_size(int operand) const { return depth * (operand == 0 ? rows : columns); }
+    constexpr int operand_count(int operand) const {
+        return stored[operand] * matrix_size(operand);
+    }
+    constexpr int output_count() const { return count * rows * columns; }
+};
+
+using Problem =
+    std::variant<ConvProblem, TransposedConvProblem, DenseProblem, MaxPoolProblem, LcnProblem,
+                 ReluProblem, SoftmaxProblem, UnaryProblem, BinaryProblem, ScaleProblem,
+                 ReduceProblem, NormaliseProblem, LrnProblem, PermuteProblem, ResampleProblem,
+                 ConcatProblem, ProductProblem, PoolLcnProblem>;
+
+/// What a problem reads, writes and computes, with no credit taken for skipped zeros.
+struct Footprint {
+    std::int64_t inputs = 0;
+    std::int64_t weights = 0;
+    std::int64_t biases = 0;
+    std::int64_t outputs = 0;
+    std::int64_t operations = 0;  ///< A multiply-add counts as two.
+};
+
+Footprint footprint(const Problem& problem);
+
+}  // namespace convscope::kernels

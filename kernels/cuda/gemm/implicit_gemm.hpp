@@ -1,0 +1,22 @@
+// The tiled matrix product behind convolutions and batched dense layers.
+#pragma once
+
+#include "kernels/common/variant.hpp"
+
+namespace convscope::kernels::cuda {
+
+/// Whether the problem fits a launch grid, and its groups would not leave the tiles nearly empty.
+bool suits_implicit_gemm(const ConvProblem& conv);
+
+/// Into how many parts each sum must be cut for the tiles to fill this GPU.
+int parts_to_fill_gpu(const ConvProblem& conv);
+
+/// Weights are [group][depth][output of the group]; the bias may be null. With more than one part,
+/// the workspace holds `parts * conv.output_count()` values.
+void implicit_gemm(const ConvProblem& conv, int parts, const Buffers& buffers);
+
+/// output = bias + the sum of the workspace's `parts` partial results, each of `count` values in
+/// [item][channel][plane] order. A fixed order of summing keeps results the same from run to run.
+void sum_parts(int parts, int count, int channels, int plane, const Buffers& buffers);
+
+}  // namespace convscope::kernels::cuda

@@ -1,0 +1,12 @@
+// Convolutions and batched dense layers on tensor cores.
+#pragma once
+
+#include "kernels/common/variant.hpp"
+
+namespace convscope::kernels::cuda {
+
+/// The rungs that this GPU has for the problem; perhaps none. `is_dense` says that the weights are
+/// [input][output].
+Ladder tensor_core_ladder(const ConvProblem& conv, bool is_dense);
+
+}  // namespace convscope::kernels::cuda
