@@ -8,7 +8,7 @@
 #include "app/cli/streams.hpp"
 #include "app/cli/threads.hpp"
 #include "engine/base/errors.hpp"
-#include "engine/onnx/unsupported.hpp"
+#include "engine/onnx/builder/unsupported.hpp"
 #include "kernels/cuda/runtime/error.hpp"
 
 namespace convscope::app {

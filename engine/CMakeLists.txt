@@ -5,7 +5,10 @@ find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 # These are added below, as the build's options have it.
-list(FILTER sources EXCLUDE REGEX "^(cuda/|library/|image/(heif|magick|tiff|without_magick))")
+list(FILTER sources EXCLUDE REGEX "^library/|codecs/(heif|magick|tiff)|/without_")
+set(cuda_sources ${sources})
+list(FILTER cuda_sources INCLUDE REGEX "/(cuda_|array_copy|device_weights|probe)")
+list(REMOVE_ITEM sources ${cuda_sources})
 add_library(convscope_engine STATIC ${sources})
 target_link_libraries(convscope_engine
     PUBLIC convscope_kernels third_party::fmt Threads::Threads
@@ -16,20 +19,20 @@ convscope_warnings(convscope_engine)
 
 if(TARGET third_party::imagemagick)
     # A library of its own keeps ImageMagick's many definitions from the other files.
-    add_library(convscope_magick OBJECT image/heif.cpp image/magick.cpp image/tiff.cpp)
+    add_library(convscope_magick OBJECT
+        image/codecs/heif.cpp image/codecs/magick.cpp image/codecs/tiff.cpp)
     target_include_directories(convscope_magick PRIVATE ${PROJECT_SOURCE_DIR})
     target_link_libraries(convscope_magick PRIVATE third_party::fmt third_party::imagemagick)
     convscope_warnings(convscope_magick)
     target_link_libraries(convscope_engine PRIVATE convscope_magick)
 else()
-    target_sources(convscope_engine PRIVATE image/without_magick.cpp)
+    target_sources(convscope_engine PRIVATE image/codecs/without_magick.cpp)
 endif()
 
 if(CONVSCOPE_WITH_CUDA)
-    target_sources(convscope_engine PRIVATE
-        cuda/array_copy.cpp cuda/cuda_backend.cpp cuda/device_weights.cpp cuda/probe.cpp)
+    target_sources(convscope_engine PRIVATE ${cuda_sources})
 else()
-    target_sources(convscope_engine PRIVATE cuda/without_cuda.cpp)
+    target_sources(convscope_engine PRIVATE runtime/device/without_cuda.cpp)
 endif()
 
 # The installed form: libconvscope, behind the one header in include/.

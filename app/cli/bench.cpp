@@ -6,7 +6,7 @@
 #include "app/state/kernel_rows.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/model/input.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope::app {
 namespace {

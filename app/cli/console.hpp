@@ -11,8 +11,8 @@
 #include "app/state/launch.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
-#include "engine/run/devices.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/device/devices.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope::app {
 

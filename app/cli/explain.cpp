@@ -10,8 +10,8 @@
 #include "app/state/explanation.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
-#include "engine/explain/lab.hpp"
-#include "engine/image/codec.hpp"
+#include "engine/explain/context.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope::app {

@@ -7,9 +7,9 @@
 
 #include "app/window_options.hpp"
 #include "engine/evolve/evolution.hpp"
-#include "engine/explain/question.hpp"
+#include "engine/explain/request.hpp"
+#include "engine/runtime/compare.hpp"
 #include "engine/train/trainer.hpp"
-#include "engine/verify/compare.hpp"
 
 namespace convscope::app {
 

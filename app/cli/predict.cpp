@@ -5,7 +5,7 @@
 #include "app/cli/modes.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/model/input.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope::app {
 namespace {

@@ -8,7 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "engine/run/cpu_quota.hpp"
+#include "engine/runtime/device/cpu_quota.hpp"
 
 namespace convscope::app {
 

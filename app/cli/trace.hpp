@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope::app {
 

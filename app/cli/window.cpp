@@ -12,7 +12,7 @@
 #include "app/panels/status_bar.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/text.hpp"
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 
 namespace convscope::app {
 namespace {

@@ -9,7 +9,7 @@
 #include <cuda_gl_interop.h>
 #include <fmt/core.h>
 
-#include "engine/cuda/array_copy.hpp"
+#include "engine/runtime/array_copy.hpp"
 #include "kernels/cuda/runtime/runtime.hpp"
 
 namespace convscope::app {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "app/gfx/gl_objects.hpp"
-#include "engine/run/snapshot.hpp"
+#include "engine/runtime/snapshot.hpp"
 
 namespace convscope::app {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/ui/frame.hpp"
-#include "engine/explain/working.hpp"
+#include "engine/arithmetic/value_breakdown.hpp"
 
 namespace convscope::app {
 

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "app/state/wording.hpp"
-#include "engine/run/backend.hpp"
+#include "engine/runtime/backend.hpp"
 
 namespace convscope::app {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "app/state/commands.hpp"
 #include "engine/base/assets.hpp"
-#include "engine/model/card.hpp"
+#include "engine/model/card/card.hpp"
 #include "kernels/common/scalar.hpp"
 
 namespace convscope::app {

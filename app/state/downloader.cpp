@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "engine/base/errors.hpp"
-#include "engine/hub/download.hpp"
+#include "engine/model/hub/download.hpp"
 
 namespace convscope::app {
 

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "app/state/session.hpp"
-#include "engine/hub/catalogue.hpp"
+#include "engine/model/hub/catalogue.hpp"
 
 namespace convscope::app {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/train/examples.hpp"
+#include "engine/data/data_split.hpp"
 
 namespace convscope::app {
 

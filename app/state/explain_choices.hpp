@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/explain/question.hpp"
+#include "engine/explain/request.hpp"
 
 namespace convscope::app {
 

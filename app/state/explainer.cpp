@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
-#include "engine/explain/lab.hpp"
+#include "engine/explain/context.hpp"
 
 namespace convscope::app {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "app/state/pictures.hpp"
-#include "engine/explain/question.hpp"
+#include "engine/explain/request.hpp"
 
 namespace convscope::app {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope::app {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "engine/base/files.hpp"
-#include "engine/model/settings.hpp"
-#include "engine/run/devices.hpp"
+#include "engine/model/card/settings.hpp"
+#include "engine/runtime/device/devices.hpp"
 
 namespace convscope::app {
 

@@ -1,7 +1,7 @@
 #include "app/state/live_feed.hpp"
 
 #include "engine/base/errors.hpp"
-#include "engine/play/camera.hpp"
+#include "engine/video/camera.hpp"
 
 namespace convscope::app {
 

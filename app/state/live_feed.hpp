@@ -3,8 +3,8 @@
 #include <exception>
 
 #include "app/state/session.hpp"
-#include "engine/play/drawing.hpp"
-#include "engine/play/video.hpp"
+#include "engine/image/drawing.hpp"
+#include "engine/video/video.hpp"
 
 namespace convscope::app {
 

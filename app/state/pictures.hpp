@@ -5,7 +5,7 @@
 #include <string>
 
 #include "app/state/colour_maps.hpp"
-#include "engine/explain/receptive_field.hpp"
+#include "engine/graph/receptive_field.hpp"
 #include "engine/graph/structure.hpp"
 
 namespace convscope::app {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "app/state/errand.hpp"
-#include "engine/run/trial.hpp"
+#include "engine/profile/kernel_benchmark.hpp"
 
 namespace convscope::app {
 

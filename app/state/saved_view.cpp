@@ -10,7 +10,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/base/relative_path.hpp"
 #include "engine/io/text_file.hpp"
-#include "engine/model/card.hpp"
+#include "engine/model/card/card.hpp"
 
 namespace convscope::app {
 namespace {

@@ -5,8 +5,8 @@
 #include "app/state/grid.hpp"
 #include "app/state/scene.hpp"
 #include "app/state/view_settings.hpp"
-#include "engine/evolve/challenge.hpp"
-#include "engine/play/drawing.hpp"
+#include "engine/evolve/fitness_problem.hpp"
+#include "engine/image/drawing.hpp"
 
 namespace convscope::app {
 

@@ -4,9 +4,9 @@
 #include <future>
 
 #include "app/state/output_picture.hpp"
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/image/transform.hpp"
-#include "engine/model/card.hpp"
+#include "engine/model/card/card.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope::app {

@@ -8,10 +8,10 @@
 
 #include "app/state/fed_input.hpp"
 #include "app/state/framed_picture.hpp"
+#include "engine/augmentation/distortion.hpp"
 #include "engine/model/preprocessing_choices.hpp"
-#include "engine/play/distortion.hpp"
-#include "engine/run/devices.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/device/devices.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope::app {
 

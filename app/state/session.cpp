@@ -7,11 +7,11 @@
 
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
-#include "engine/hub/catalogue.hpp"
-#include "engine/image/codec.hpp"
-#include "engine/model/card.hpp"
+#include "engine/image/codecs/codec.hpp"
+#include "engine/model/card/card.hpp"
+#include "engine/model/hub/catalogue.hpp"
 #include "engine/model/input.hpp"
-#include "engine/onnx/unsupported.hpp"
+#include "engine/onnx/builder/unsupported.hpp"
 #include "engine/verify/reference.hpp"
 #include "kernels/cuda/runtime/error.hpp"
 

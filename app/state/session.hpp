@@ -10,7 +10,7 @@
 #include "app/state/mailbox.hpp"
 #include "app/state/playlist.hpp"
 #include "app/state/scene.hpp"
-#include "engine/run/worker.hpp"
+#include "engine/base/worker.hpp"
 
 namespace convscope::app {
 

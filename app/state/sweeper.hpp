@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/state/errand.hpp"
-#include "engine/play/sweep.hpp"
+#include "engine/augmentation/sweep.hpp"
 
 namespace convscope::app {
 

@@ -6,7 +6,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/train/saving.hpp"
 
 namespace convscope::app {

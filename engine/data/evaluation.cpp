@@ -7,8 +7,8 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/model/predictions.hpp"
-#include "engine/run/batching.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/batching.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "engine/evolve/individual.hpp"
-#include "engine/run/device_queue.hpp"
+#include "engine/runtime/device/device_queue.hpp"
 #include "kernels/common/breeding.hpp"
 
 namespace convscope {

@@ -1,7 +1,7 @@
 // One evolved network, and its file. docs/formats.md gives the format.
 #pragma once
 
-#include "engine/evolve/challenge.hpp"
+#include "engine/evolve/fitness_problem.hpp"
 
 namespace convscope {
 

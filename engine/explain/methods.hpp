@@ -1,7 +1,7 @@
 // The methods behind start_job, each in a file of its own. Their questions have been checked.
 #pragma once
 
-#include "engine/explain/lab.hpp"
+#include "engine/explain/context.hpp"
 
 namespace convscope {
 

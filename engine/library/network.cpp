@@ -7,9 +7,9 @@
 #include "engine/base/errors.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
-#include "engine/run/cpu_quota.hpp"
-#include "engine/run/devices.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/device/cpu_quota.hpp"
+#include "engine/runtime/device/devices.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope {
 namespace {

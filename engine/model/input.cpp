@@ -11,8 +11,8 @@
 
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
-#include "engine/image/codec.hpp"
-#include "engine/image/format.hpp"
+#include "engine/image/codecs/codec.hpp"
+#include "engine/image/codecs/format.hpp"
 #include "engine/io/npy.hpp"
 #include "engine/io/number_list.hpp"
 

@@ -7,12 +7,12 @@
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/io/unicode.hpp"
-#include "engine/model/labels.hpp"
-#include "engine/model/library_config.hpp"
+#include "engine/model/card/labels.hpp"
+#include "engine/model/card/library_config.hpp"
 #include "engine/model/output_kind.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope {
 namespace {

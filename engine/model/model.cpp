@@ -7,10 +7,10 @@
 
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
-#include "engine/hub/catalogue.hpp"
-#include "engine/model/card.hpp"
+#include "engine/model/card/card.hpp"
+#include "engine/model/hub/catalogue.hpp"
+#include "engine/model/imported_weights.hpp"
 #include "engine/model/label_sources.hpp"
-#include "engine/model/legacy_weights.hpp"
 #include "engine/model/output_kind.hpp"
 #include "engine/model/stated_preprocessing.hpp"
 

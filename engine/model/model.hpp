@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/model/settings.hpp"
+#include "engine/model/card/settings.hpp"
 
 namespace convscope {
 

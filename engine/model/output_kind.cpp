@@ -7,7 +7,7 @@
 #include "engine/graph/rectifiers.hpp"
 #include "engine/graph/structure.hpp"
 #include "engine/model/predictions.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope {
 namespace {

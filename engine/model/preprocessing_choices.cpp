@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope {

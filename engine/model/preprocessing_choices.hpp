@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/model/predictions.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 
 namespace convscope {
 

@@ -7,8 +7,8 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
-#include "engine/model/input_scaling.hpp"
-#include "engine/model/library_config.hpp"
+#include "engine/model/card/input_scaling.hpp"
+#include "engine/model/card/library_config.hpp"
 
 namespace convscope {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <onnx/onnx_pb.h>
 
-#include "engine/onnx/compose.hpp"
+#include "engine/onnx/builder/compose.hpp"
 
 namespace convscope::onnx_import {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/onnx/builder.hpp"
+#include "engine/onnx/builder/builder.hpp"
 
 namespace onnx {
 class NodeProto;

@@ -4,9 +4,9 @@
 #include <string>
 #include <unordered_map>
 
+#include "engine/onnx/builder/node_reader.hpp"
 #include "engine/onnx/classifier_tail.hpp"
 #include "engine/onnx/fixed_batch.hpp"
-#include "engine/onnx/node_reader.hpp"
 
 namespace onnx {
 class GraphProto;

@@ -8,7 +8,7 @@
 
 #include "engine/base/picture_size.hpp"
 #include "engine/graph/graph.hpp"
-#include "engine/onnx/constant.hpp"
+#include "engine/onnx/builder/constant.hpp"
 
 namespace onnx {
 class ModelProto;

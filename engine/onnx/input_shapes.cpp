@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 #include <onnx/onnx_pb.h>
 
-#include "engine/onnx/shapes.hpp"
-#include "engine/onnx/unsupported.hpp"
+#include "engine/onnx/builder/shapes.hpp"
+#include "engine/onnx/builder/unsupported.hpp"
 
 namespace convscope::onnx_import {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "engine/onnx/builder/value.hpp"
 #include "engine/onnx/importer.hpp"
-#include "engine/onnx/value.hpp"
 
 namespace onnx {
 class ValueInfoProto;

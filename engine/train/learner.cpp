@@ -4,10 +4,10 @@
 #include <exception>
 #include <utility>
 
-#include "engine/explain/question.hpp"
 #include "engine/graph/lowering.hpp"
-#include "engine/run/backward.hpp"
-#include "engine/run/batching.hpp"
+#include "engine/model/target.hpp"
+#include "engine/runtime/batching.hpp"
+#include "engine/runtime/plan/backward.hpp"
 #include "kernels/cpu/matmul.hpp"
 
 namespace convscope {

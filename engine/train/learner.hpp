@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "engine/model/model.hpp"
-#include "engine/run/bound_steps.hpp"
-#include "engine/run/device_queue.hpp"
+#include "engine/runtime/bound_steps.hpp"
+#include "engine/runtime/device/device_queue.hpp"
 #include "kernels/common/learning.hpp"
 
 namespace convscope {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/io/mark.hpp"
-#include "engine/model/card.hpp"
+#include "engine/model/card/card.hpp"
 
 namespace convscope {
 

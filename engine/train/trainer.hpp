@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "engine/base/errors.hpp"
-#include "engine/train/examples.hpp"
+#include "engine/data/data_split.hpp"
 #include "engine/train/learner.hpp"
 
 namespace convscope {

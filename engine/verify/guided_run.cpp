@@ -1,6 +1,6 @@
 #include "engine/verify/guided_run.hpp"
 
-#include "engine/run/ablation.hpp"
+#include "engine/runtime/ablation.hpp"
 
 namespace convscope {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/run/backend.hpp"
+#include "engine/runtime/backend.hpp"
 #include "engine/verify/matching.hpp"
 
 namespace convscope {

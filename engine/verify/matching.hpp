@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/verify/compare.hpp"
+#include "engine/runtime/compare.hpp"
 #include "engine/verify/reference.hpp"
 
 namespace convscope {

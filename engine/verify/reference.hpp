@@ -7,7 +7,7 @@
 
 #include "engine/io/npz.hpp"
 #include "engine/model/model.hpp"
-#include "engine/run/snapshot.hpp"
+#include "engine/runtime/snapshot.hpp"
 
 namespace convscope {
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "engine/base/files.hpp"
-#include "engine/model/settings.hpp"
-#include "engine/run/plan.hpp"
-#include "engine/verify/compare.hpp"
+#include "engine/model/card/settings.hpp"
+#include "engine/runtime/compare.hpp"
+#include "engine/runtime/plan/plan.hpp"
 #include "engine/verify/coverage.hpp"
 
 namespace convscope {

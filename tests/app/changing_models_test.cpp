@@ -2,7 +2,7 @@
 #include <future>
 
 #include "engine/base/assets.hpp"
-#include "engine/model/card.hpp"
+#include "engine/model/card/card.hpp"
 #include "tests/app/workspace_fixture.hpp"
 
 namespace convscope::test {

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <stb_image_write.h>
 
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/io/npy.hpp"
 #include "engine/io/npz.hpp"
 #include "tests/support/onnx_files.hpp"

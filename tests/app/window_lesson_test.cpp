@@ -1,4 +1,4 @@
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "tests/app/window_fixture.hpp"
 #include "tests/support/process.hpp"
 

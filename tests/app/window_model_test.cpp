@@ -7,7 +7,7 @@
 
 #include "app/state/graph_layout.hpp"
 #include "engine/base/assets.hpp"
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/model/input.hpp"
 #include "tests/app/window_fixture.hpp"
 #include "tests/support/local_hub.hpp"

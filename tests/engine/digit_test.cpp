@@ -4,11 +4,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/image/transform.hpp"
 #include "engine/io/idx.hpp"
 #include "engine/model/predictions.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "tests/support/files.hpp"
 
 namespace convscope::test {

@@ -1,4 +1,4 @@
-#include "engine/hub/download.hpp"
+#include "engine/model/hub/download.hpp"
 
 #include <chrono>
 #include <ctime>

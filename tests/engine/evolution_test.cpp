@@ -1,6 +1,6 @@
 #include "engine/evolve/evolution.hpp"
 
-#include "engine/train/examples.hpp"
+#include "engine/data/data_split.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 

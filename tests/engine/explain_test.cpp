@@ -2,10 +2,10 @@
 #include <set>
 
 #include "engine/base/assets.hpp"
-#include "engine/explain/lab.hpp"
+#include "engine/explain/context.hpp"
 #include "engine/io/npz.hpp"
 #include "engine/model/input.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/explaining.hpp"
 #include "tests/support/onnx_files.hpp"

@@ -1,10 +1,10 @@
 // Miniatures of each family, from both of PyTorch's exporters; see tools/check_families.py.
 #include <cmath>
 
-#include "engine/explain/lab.hpp"
+#include "engine/explain/context.hpp"
 #include "engine/io/npy.hpp"
 #include "engine/model/input.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "engine/verify/verify.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"

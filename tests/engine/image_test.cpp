@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <stb_image_write.h>
 
-#include "engine/image/codec.hpp"
-#include "engine/image/format.hpp"
+#include "engine/image/codecs/codec.hpp"
+#include "engine/image/codecs/format.hpp"
 #include "engine/image/preprocess.hpp"
 #include "engine/image/transform.hpp"
 #include "engine/model/input.hpp"

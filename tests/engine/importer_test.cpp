@@ -1,5 +1,5 @@
 #include "engine/model/input.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "tests/support/onnx_files.hpp"
 #include "tests/support/values.hpp"
 

@@ -1,9 +1,9 @@
-#include "engine/model/labels.hpp"
+#include "engine/model/card/labels.hpp"
 
 #include <fmt/format.h>
 
 #include "engine/base/assets.hpp"
-#include "engine/model/card.hpp"
+#include "engine/model/card/card.hpp"
 #include "engine/model/model.hpp"
 #include "tests/support/onnx_files.hpp"
 

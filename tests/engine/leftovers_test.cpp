@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "engine/base/assets.hpp"
-#include "engine/play/video.hpp"
+#include "engine/video/video.hpp"
 #include "tests/support/local_hub.hpp"
 #include "tests/support/process.hpp"
 

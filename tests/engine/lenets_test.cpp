@@ -3,7 +3,7 @@
 
 #include "engine/data/evaluation.hpp"
 #include "engine/io/number_list.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/values.hpp"

@@ -2,7 +2,7 @@
 
 #include "engine/io/npz.hpp"
 #include "engine/model/model.hpp"
-#include "engine/run/plan.hpp"
+#include "engine/runtime/plan/plan.hpp"
 #include "tests/support/onnx_files.hpp"
 #include "tests/support/process.hpp"
 

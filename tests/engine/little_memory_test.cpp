@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "engine/io/npy.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "engine/train/trainer.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/explaining.hpp"

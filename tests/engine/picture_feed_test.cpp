@@ -1,10 +1,10 @@
-#include "engine/run/picture_feed.hpp"
+#include "engine/runtime/picture_feed.hpp"
 
 #include <fmt/core.h>
 
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/model/model.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/onnx_files.hpp"

@@ -1,12 +1,12 @@
 #include <future>
 
+#include "engine/augmentation/sweep.hpp"
+#include "engine/image/drawing.hpp"
 #include "engine/image/preprocess.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
-#include "engine/play/drawing.hpp"
-#include "engine/play/sweep.hpp"
-#include "engine/play/video.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
+#include "engine/video/video.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"

@@ -1,4 +1,4 @@
-#include "engine/cuda/probe.hpp"
+#include "engine/runtime/device/probe.hpp"
 
 #include <gmock/gmock.h>
 

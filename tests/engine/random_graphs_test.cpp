@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "engine/model/model.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/onnx_files.hpp"
 

@@ -1,9 +1,9 @@
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 
 #include <future>
 
+#include "engine/base/worker.hpp"
 #include "engine/model/model.hpp"
-#include "engine/run/worker.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/onnx_files.hpp"
 #include "tests/support/values.hpp"

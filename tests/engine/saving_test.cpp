@@ -5,8 +5,8 @@
 
 #include "engine/base/assets.hpp"
 #include "engine/base/relative_path.hpp"
-#include "engine/model/card.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/model/card/card.hpp"
+#include "engine/runtime/runner.hpp"
 #include "engine/train/trainer.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/onnx_files.hpp"

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "engine/image/codec.hpp"
-#include "engine/model/card.hpp"
+#include "engine/image/codecs/codec.hpp"
+#include "engine/model/card/card.hpp"
 #include "engine/model/input.hpp"
 #include "tests/support/onnx_files.hpp"
 #include "tests/support/values.hpp"

@@ -1,7 +1,7 @@
 // The pictures in tests/data/resized come from the libraries themselves.
 #include <fmt/core.h>
 
-#include "engine/image/codec.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/model/input.hpp"
 #include "tests/support/onnx_files.hpp"
 #include "tests/support/values.hpp"

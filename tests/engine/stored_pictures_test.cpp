@@ -6,8 +6,8 @@
 #include <stb_image_write.h>
 #include <zlib.h>
 
-#include "engine/image/codec.hpp"
-#include "engine/image/format.hpp"
+#include "engine/image/codecs/codec.hpp"
+#include "engine/image/codecs/format.hpp"
 #include "engine/io/idx.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/images.hpp"

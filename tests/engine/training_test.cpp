@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "engine/explain/question.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/explain/request.hpp"
+#include "engine/runtime/runner.hpp"
 #include "engine/train/saving.hpp"
 #include "engine/train/trainer.hpp"
 #include "tests/support/devices.hpp"

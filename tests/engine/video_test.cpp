@@ -1,4 +1,4 @@
-#include "engine/play/video.hpp"
+#include "engine/video/video.hpp"
 
 #include <chrono>
 #include <future>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/play/camera.hpp"
+#include "engine/video/camera.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
 

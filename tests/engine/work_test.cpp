@@ -2,7 +2,7 @@
 #include <string>
 
 #include "engine/model/model.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/onnx_files.hpp"
 

@@ -2,7 +2,7 @@
 #include <bit>
 #include <numeric>
 
-#include "engine/run/device_queue.hpp"
+#include "engine/runtime/device/device_queue.hpp"
 #include "kernels/common/breeding.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/values.hpp"

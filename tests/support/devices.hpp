@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/run/devices.hpp"
+#include "engine/runtime/device/devices.hpp"
 
 /// For use in a test or in SetUp.
 #define SKIP_IF_UNUSABLE(device)                                                          \

@@ -4,7 +4,7 @@
 #include <memory>
 #include <numeric>
 
-#include "engine/explain/lab.hpp"
+#include "engine/explain/context.hpp"
 
 namespace convscope::test {
 

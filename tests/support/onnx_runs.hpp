@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/onnx/importer.hpp"
-#include "engine/run/runner.hpp"
+#include "engine/runtime/runner.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/onnx_files.hpp"
 

@@ -1,8 +1,8 @@
 // Convolutions and matrix products.
 #include <fmt/core.h>
 
+#include "engine/onnx/builder/windows.hpp"
 #include "engine/onnx/readers/readers.hpp"
-#include "engine/onnx/windows.hpp"
 
 namespace convscope::onnx_import {
 namespace {

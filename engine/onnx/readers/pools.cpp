@@ -1,5 +1,5 @@
+#include "engine/onnx/builder/windows.hpp"
 #include "engine/onnx/readers/readers.hpp"
-#include "engine/onnx/windows.hpp"
 
 namespace convscope::onnx_import {
 namespace {

@@ -5,10 +5,10 @@
 #include <map>
 #include <string>
 
-#include "engine/onnx/compose.hpp"
-#include "engine/onnx/node_reader.hpp"
-#include "engine/onnx/shapes.hpp"
-#include "engine/onnx/unsupported.hpp"
+#include "engine/onnx/builder/compose.hpp"
+#include "engine/onnx/builder/node_reader.hpp"
+#include "engine/onnx/builder/shapes.hpp"
+#include "engine/onnx/builder/unsupported.hpp"
 
 namespace convscope::onnx_import {
 

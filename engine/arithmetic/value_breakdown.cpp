@@ -1,0 +1,171 @@
+// The entry point, and the operators that take their values one by one.
+#include "engine/arithmetic/value_breakdown.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/arithmetic/terms.hpp"
+#include "engine/graph/description.hpp"
+#include "engine/graph/lowering.hpp"
+#include "kernels/common/elementwise.hpp"
+
+namespace convscope {
+namespace working {
+namespace {
+
+using namespace kernels;
+
+Working copy_of(const Term& term) {
+    Working working = table_of("Nothing is computed: the value is only moved.", {"Value"}, {term});
+    working.result = term.value;
+    return working;
+}
+
+Working through(const Subject& subject, const Curve& curve, std::string formula) {
+    const Term input = subject.operand().term(subject.index);
+    return {.kind = Working::Kind::Curve,
+            .formula = std::move(formula),
+            .parts = {{.terms = {input}}},
+            .curve = curve,
+            .lines = {{"x", input.value}},
+            .result = evaluate(curve, static_cast<float>(input.value))};
+}
+
+Working of(const Subject& subject, const ReluProblem& /*relu*/) {
+    return through(subject, {.function = Function::Clip, .high = INFINITY}, "max(0, x)");
+}
+
+Working of(const Subject& subject, const UnaryProblem& unary) {
+    const Curve& f = unary.curve;
+    if (f.function == Function::Sigmoid) return through(subject, f, "1 / (1 + exp(−x))");
+    if (f.function == Function::ScaledTanh)
+        return through(subject, f, fmt::format("{:.5g} × tanh({:.4g} × x)", f.alpha, f.beta));
+    return through(subject, f,
+                   operator_title(subject.snapshot.graph(), subject.node.output) + "(x)");
+}
+
+Working of(const Subject& subject, const BinaryProblem& binary) {
+    constexpr std::array kFormulas{"a + b",
+                                   "a − b",
+                                   "a × b",
+                                   "a / b",
+                                   "a to the power b",
+                                   "max(a, b)",
+                                   "min(a, b)",
+                                   "a, or a × b if a is negative"};
+    const Term a = subject.operand(0).term(binary.walks[0].offset(subject.index));
+    const Term b = subject.operand(1).term(binary.walks[1].offset(subject.index));
+    return {.kind = Working::Kind::Table,
+            .formula = kFormulas[static_cast<int>(binary.arithmetic)],
+            .parts = {{.terms = {a, b}}},
+            .headings = {"Value"},
+            .lines = {{"a", a.value}, {"b", b.value}},
+            .result = evaluate(binary.arithmetic, static_cast<float>(a.value),
+                               static_cast<float>(b.value))};
+}
+
+Working of(const Subject& subject, const PermuteProblem& permute) {
+    return copy_of(subject.operand().term(permute.walk.offset(subject.index)));
+}
+
+Working of(const Subject& subject, const ConcatProblem& concat) {
+    int place = subject.index % concat.width();
+    int part = 0;
+    while (place >= concat.parts[part].length) place -= concat.parts[part++].length;
+    const auto [length, runs] = concat.parts[part];
+    return copy_of(
+        subject.operand(part).term(subject.index / concat.width() % runs * length + place));
+}
+
+/// Only a plan fuses the two; no node is lowered to this.
+Working of(const Subject& subject, const PoolLcnProblem& both) {
+    return working::of(subject, both.pool);
+}
+
+Working of_node(const Subject& subject) {
+    const auto problem = lower(subject.snapshot.graph(), subject.node, 1);
+    if (!problem) return copy_of(subject.operand().term(subject.index));
+    return std::visit([&](const auto& typed) { return of(subject, typed); }, *problem);
+}
+
+}  // namespace
+
+Operand::Operand(const Snapshot& snapshot, const Node& node, int index) {
+    if (!node.constants.empty()) {
+        values_ = node.constants[index];
+        if (values_) return;
+        index = static_cast<int>(
+            std::count(node.constants.begin(), node.constants.begin() + index, nullptr));
+    }
+    tensor_ = node.inputs[index];
+    plane_ = snapshot.graph().tensors[node.inputs[index]].layout().plane();
+    values_ = std::make_shared<Tensor>(snapshot.read(node.inputs[index]));
+}
+
+Term Operand::term(int index, double weight) const {
+    const double value = values_->values[index];
+    return {tensor_ ? std::optional(Unit{*tensor_, index / plane_, index % plane_}) : std::nullopt,
+            value, weight, value * weight};
+}
+
+std::vector<Term> Operand::row(const kernels::Rows& rows, int row) const {
+    std::vector<Term> terms(rows.length);
+    for (int i = 0; i < rows.length; ++i) terms[i] = term(rows.start(row) + i * rows.inner);
+    return terms;
+}
+
+double sum_of(std::span<const Term> terms) {
+    double sum = 0;
+    for (const Term& term : terms) sum += term.result;
+    return sum;
+}
+
+Working table_of(std::string formula, std::array<std::string_view, 3> headings,
+                 std::vector<Term> terms, std::optional<int> marked) {
+    constexpr std::size_t kMostShown = 12;
+    if (terms.size() > kMostShown) {
+        if (marked) std::swap(terms[0], terms[std::exchange(*marked, 0)]);
+        const auto size = [](const Term& term) {
+            return std::isnan(term.result) ? INFINITY : std::abs(term.result);
+        };
+        std::ranges::partial_sort(terms.begin() + (marked ? 1 : 0), terms.begin() + kMostShown,
+                                  terms.end(), std::greater{}, size);
+        terms.resize(kMostShown);
+    }
+    const double sum = sum_of(terms);
+    return {.kind = Working::Kind::Table,
+            .formula = std::move(formula),
+            .parts = {{0, std::move(terms), sum}},
+            .marked = marked,
+            .headings = headings};
+}
+
+}  // namespace working
+
+Working work_out(const Snapshot& snapshot, const Unit& unit, std::span<const Ablation> ablations) {
+    const Graph& graph = snapshot.graph();
+    const int plane = graph.tensors[unit.tensor].layout().plane();
+    const int index = unit.channel * plane + unit.position;
+    const float stored = snapshot.read_channel(unit.tensor, unit.channel)[unit.position];
+    const Node* node = graph.producer(unit.tensor);
+    if (!node)
+        return {.formula = "The input is given: nothing computes it.",
+                .result = stored,
+                .stored = stored};
+
+    Working working = working::of_node({snapshot, *node, index});
+    working.stored = stored;
+    for (const Ablation& ablation : ablations) {
+        // A reshape shares its source's values, which are changed already.
+        const bool is_changed =
+            graph.before_reshapes(ablation.tensor) == unit.tensor &&
+            index / graph.tensors[ablation.tensor].layout().plane() == ablation.channel;
+        if (!is_changed) continue;
+        working.lines.push_back({"× your factor", ablation.factor});
+        working.result *= ablation.factor;
+    }
+    return working;
+}
+
+}  // namespace convscope

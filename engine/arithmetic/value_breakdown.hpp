@@ -1,0 +1,55 @@
+// How one value came about, worked out again in double precision from the layer's inputs.
+#pragma once
+
+#include "engine/explain/request.hpp"
+#include "engine/runtime/ablation.hpp"
+#include "engine/runtime/snapshot.hpp"
+
+namespace convscope {
+
+struct Term {
+    std::optional<Unit> source;  ///< None for padding or a constant.
+    double value = 0;
+    double weight = 1;
+    double result = 0;
+};
+
+/// The terms that come from one channel.
+struct Part {
+    int channel = 0;
+    std::vector<Term> terms;
+    double sum = 0;
+};
+
+struct Working {
+    enum class Kind : std::uint8_t {
+        Given,   ///< Nothing was computed.
+        Filter,  ///< A part for each input channel, whose terms are a patch times the filter.
+        Window,  ///< One part, whose terms are a window.
+        Table,   ///< One part, whose terms are those that matter most.
+        Curve,   ///< One term, through `curve`.
+    };
+
+    struct Line {
+        std::string label;
+        double value = 0;
+    };
+
+    Kind kind = Kind::Given;
+    std::string formula;
+    int width = 1;  ///< Of the patch or window.
+    std::vector<Part> parts;
+    std::optional<int> marked;  ///< The term that wins, or that the value is about.
+    /// Of a table's values, weights and results. One that is empty is not shown.
+    std::array<std::string_view, 3> headings;
+    kernels::Curve curve;
+    std::vector<Line> lines;  ///< The steps from the terms to the result.
+    double result = 0;
+    float stored = 0;  ///< What the kernel wrote.
+};
+
+/// `ablations` are those that the snapshot was run with.
+Working work_out(const Snapshot& snapshot, const Unit& unit,
+                 std::span<const Ablation> ablations = {});
+
+}  // namespace convscope

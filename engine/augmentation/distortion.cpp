@@ -1,0 +1,146 @@
+#include "engine/augmentation/distortion.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "kernels/common/elementwise.hpp"
+#include "kernels/common/random.hpp"
+
+namespace convscope {
+namespace {
+
+/// Bilinear, about the centre.
+void warp(std::span<float> plane, const MapLayout& size, const Distortion& by, float outside) {
+    const std::vector<float> before(plane.begin(), plane.end());
+    const auto at = [&](int y, int x) {
+        const bool is_inside = y >= 0 && y < size.height && x >= 0 && x < size.width;
+        return is_inside ? before[y * size.width + x] : outside;
+    };
+    const double angle = by[Knob::Turn] * std::numbers::pi / 180;
+    const double cosine = std::cos(angle) / (1 + by[Knob::Zoom] / 100.0);
+    const double sine = std::sin(angle) / (1 + by[Knob::Zoom] / 100.0);
+    const double middle_y = (size.height - 1) / 2.0;
+    const double middle_x = (size.width - 1) / 2.0;
+    for (int i = 0; i < size.plane(); ++i) {
+        const int row = i / size.width;
+        const double down = row - by[Knob::Down] - middle_y;
+        const double right = i % size.width - by[Knob::Right] - middle_x;
+        const double from_y = middle_y + cosine * down - sine * right;
+        const double from_x = middle_x + cosine * right + sine * down;
+        const auto y = static_cast<int>(std::floor(from_y));
+        const auto x = static_cast<int>(std::floor(from_x));
+        const auto across = [&](int line) {
+            return std::lerp(at(line, x), at(line, x + 1), from_x - x);
+        };
+        plane[i] = static_cast<float>(std::lerp(across(y), across(y + 1), from_y - y));
+    }
+}
+
+/// The edges repeat.
+void blur(std::span<float> plane, const MapLayout& size, double deviation) {
+    const auto reach = static_cast<int>(std::ceil(3 * deviation));
+    std::vector<double> taps;
+    for (int i = -reach; i <= reach; ++i)
+        taps.push_back(std::exp(-i * i / (2 * deviation * deviation)));
+    const double total = std::reduce(taps.begin(), taps.end());
+    for (const auto& [length, step] :
+         {std::pair(size.width, 1), std::pair(size.height, size.width)}) {
+        const std::vector<float> before(plane.begin(), plane.end());
+        for (int i = 0; i < size.plane(); ++i) {
+            const int place = i / step % length;
+            double sum = 0;
+            for (int tap = -reach; tap <= reach; ++tap)
+                sum += taps[tap + reach] *
+                       before[i + (std::clamp(place + tap, 0, length - 1) - place) * step];
+            plane[i] = static_cast<float>(sum / total);
+        }
+    }
+}
+
+/// Adds `levels(i)` to each sample, and keeps it within black and white.
+template <class Levels>
+void add_levels(Tensor& input, const Preprocessing& steps, Levels levels) {
+    const std::size_t plane = input.values.size() / steps.mean.size();
+    for (std::size_t i = 0; i < input.values.size(); ++i) {
+        const float mean = steps.mean[i / plane];
+        const float deviation = steps.deviation[i / plane];
+        const float sample = input.values[i] * deviation + mean;
+        // A tensor that was fed as it is may lie outside already.
+        const float moved = std::clamp(sample + levels(i) * kernels::sign_of(deviation),
+                                       std::min(sample, 0.0F), std::max(sample, 255.0F));
+        input.values[i] = (moved - mean) / deviation;
+    }
+}
+
+/// Of the cross-entropy for the top class, divided by 1 - its probability, which may round to zero.
+Floats loss_gradient(Lab& lab, const Tensor& input) {
+    Workbench& bench = lab.with_input(input.values);
+    const TensorId logits = logits_of(lab.model());
+    Floats seed = bench.values(logits);
+    const int top = lab.top_class();
+    seed[top] = -INFINITY;
+    const float runner_up = std::ranges::max(seed);
+    for (float& logit : seed) logit = std::exp(logit - runner_up);
+    const float total = std::reduce(seed.begin(), seed.end());
+    for (float& share : seed) share /= total;
+    seed[top] = -1;
+    return bench.backward(Rule::Gradient, logits, 0, seed);
+}
+
+}  // namespace
+
+KnobRange range_of(Knob knob, const Model& model) {
+    const MapLayout size = model.input().layout();
+    switch (knob) {
+        case Knob::Right: return {-size.width / 2, size.width / 2};
+        case Knob::Down: return {-size.height / 2, size.height / 2};
+        case Knob::Turn: return {-180, 180};
+        case Knob::Zoom: return {-60, 100};
+        case Knob::Blur: return {0, std::clamp(size.width / 2, 40, 100)};
+        case Knob::Noise: return {0, 160};
+        case Knob::Nudge: break;
+    }
+    if (!model.gives_classes() || model.class_count() < 2) return {};
+    return {0, model.card.preprocessing.framing.fit == Fit::Digit ? 80 : 20};
+}
+
+Tensor covered(const Tensor& input, const Model& model, const kernels::Square& square) {
+    const MapLayout layout = model.input().layout();
+    Tensor result = Tensor::with_shape(input.shape);
+    kernels::cpu::occlude({1, layout.channels, layout.height, layout.width}, input.values.data(),
+                          &square, result.values.data());
+    return result;
+}
+
+Tensor distorted(Lab& lab, Tensor input, const Distortion& distortion) {
+    const Preprocessing& steps = lab.model().card.preprocessing;
+    const MapLayout size = lab.model().input().layout();
+    const bool moves =
+        std::ranges::any_of(std::array{Knob::Right, Knob::Down, Knob::Turn, Knob::Zoom},
+                            [&](Knob knob) { return distortion[knob] != 0; });
+    for (int channel = 0; channel < size.channels; ++channel) {
+        const auto plane = std::span(input.values).subspan(channel * size.plane(), size.plane());
+        const float black = -steps.mean[channel] / steps.deviation[channel];
+        if (moves) warp(plane, size, distortion, steps.framing.fit == Fit::Digit ? black : 0);
+        if (distortion[Knob::Blur] > 0) blur(plane, size, distortion[Knob::Blur] / 10.0);
+    }
+    if (distortion[Knob::Noise] > 0) {
+        // Box and Muller's method. The same noise each time, so that a sweep is smooth.
+        add_levels(input, steps, [&, random = kernels::Random{}](std::size_t /*i*/) mutable {
+            const float radius = std::sqrt(-2 * std::log1p(-random.share()));
+            return distortion[Knob::Noise] * radius *
+                   std::cos(2 * std::numbers::pi_v<float> * random.share());
+        });
+    }
+    if (distortion[Knob::Nudge] > 0) {
+        const Floats gradient = loss_gradient(lab, input);
+        add_levels(input, steps, [&](std::size_t i) {
+            return distortion[Knob::Nudge] * kernels::sign_of(gradient[i]);
+        });
+    }
+    return input;
+}
+
+}  // namespace convscope

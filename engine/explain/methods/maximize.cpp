@@ -1,0 +1,179 @@
+// Gradient ascent on the input. Left alone it finds noise that the network likes, so each step
+//   - sees the picture shifted at random, and rewards only what survives a shift;
+//   - blurs the gradient, widely at first, so that shapes form before their detail;
+//   - damps the gradient's colour against its lightness, as in photographs;
+//   - blurs and fades the picture a little, and keeps it within the range of real pixels.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "engine/base/errors.hpp"
+#include "engine/explain/methods.hpp"
+#include "engine/graph/last_maps.hpp"
+#include "engine/graph/rectifiers.hpp"
+
+namespace convscope {
+namespace {
+
+constexpr int kDefaultSteps = 200;
+constexpr float kStepLevels = 5;  // Of 255, as a root mean square.
+constexpr float kFade = 0.012F;
+constexpr float kColourShare = 0.45F;
+constexpr float kPictureBlur = 0.4F;
+
+/// Each plane moved by (down, across), round its edges.
+Floats rolled(const Floats& values, const MapLayout& layout, int down, int across) {
+    const int cut = (layout.width - across % layout.width) % layout.width;
+    Floats result(values.size());
+    for (int row = 0; row < layout.channels * layout.height; ++row) {
+        const int y = ((row + down) % layout.height + layout.height) % layout.height;
+        const float* from = &values[row * layout.width];
+        std::rotate_copy(from, from + cut, from + layout.width,
+                         &result[(row / layout.height * layout.height + y) * layout.width]);
+    }
+    return result;
+}
+
+/// A Gaussian blur, round the edges.
+Floats blurred(Floats values, const MapLayout& layout, float sigma) {
+    const int radius = static_cast<int>(std::ceil(2 * sigma));
+    for (const bool is_down : {true, false}) {
+        Floats sum(values.size(), 0.0F);
+        float total = 0;
+        for (int shift = -radius; shift <= radius; ++shift) {
+            const float weight = std::exp(-0.5F * shift * shift / (sigma * sigma));
+            const Floats moved = rolled(values, layout, is_down ? shift : 0, is_down ? 0 : shift);
+            for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += weight * moved[i];
+            total += weight;
+        }
+        std::ranges::transform(sum, values.begin(), [total](float value) { return value / total; });
+    }
+    return values;
+}
+
+void damp_colour(Floats& gradient, int plane) {
+    for (int i = 0; i < plane; ++i) {
+        const float grey = (gradient[i] + gradient[plane + i] + gradient[2 * plane + i]) / 3;
+        for (int c = 0; c < 3; ++c)
+            gradient[c * plane + i] = std::lerp(grey, gradient[c * plane + i], kColourShare);
+    }
+}
+
+/// The same channel before its rectifier, if only pooling and rounding lie between them.
+std::optional<Target> before_rectifier(const Graph& graph, const Unit& unit) {
+    const std::vector<Rectifier> rectifiers = rectifiers_of(graph);
+    const int channels = graph.tensors[unit.tensor].layout().channels;
+    TensorId tensor = before_pooling(graph, unit.tensor);
+    const Rectifier* rectifier = nullptr;
+    while ((rectifier = rectifier_ending_at(rectifiers, tensor)) == nullptr) {
+        if (graph.made_by<op::Reshape>(tensor) == nullptr &&
+            before_rounding(graph, tensor) == tensor)
+            return std::nullopt;
+        tensor = graph.producer(tensor)->inputs[0];
+    }
+    const MapLayout layout = graph.tensors[rectifier->input].layout();
+    if (layout.channels != channels) return std::nullopt;
+    return Target{rectifier->input, unit.channel * layout.plane(), Floats(layout.plane(), 1.0F)};
+}
+
+class Maximize final : public Job {
+public:
+    Maximize(Lab& lab, const Question& question)
+        : lab_(lab),
+          layout_(lab.model().input().layout()),
+          steps_(question.steps.value_or(kDefaultSteps)) {
+        const Graph& graph = lab.graph();
+        answer_ = {.method = Method::Maximize, .class_index = question.class_index};
+        if (question.class_index) {
+            aim_ = logit_of(lab.model(), *question.class_index);
+            answer_.unit = first_unit_of(graph, aim_);
+        } else {
+            const Unit unit{question.layer.value(), question.channel.value()};
+            const int plane = graph.tensors[unit.tensor].layout().plane();
+            aim_ = {unit.tensor, unit.channel * plane, Floats(plane, 1.0F)};
+            waking_aim_ = before_rectifier(graph, unit);
+            answer_.unit = unit;
+        }
+        answer_.map = Tensor::with_shape(layout_.as_picture());
+        start_from_grain(2);
+    }
+
+    bool advance() override {
+        const float size = std::max(layout_.width, layout_.height) / 224.0F;
+        const int reach = std::max(1, static_cast<int>(8 * size));
+        std::uniform_int_distribution<int> shift(-reach, reach);
+        const int down = shift(random_);
+        const int across = shift(random_);
+        Floats& picture = answer_.map.values;
+        Workbench& bench = lab_.with_input(rolled(picture, layout_, down, across));
+        Floats gradient =
+            rolled(carry_back(bench, Rule::Gradient, aim_in(bench)), layout_, -down, -across);
+
+        const float left = 1 - static_cast<float>(done_) / steps_;
+        gradient = blurred(std::move(gradient), layout_, 0.5F + 2.5F * size * left * left);
+        if (layout_.channels == 3) damp_colour(gradient, layout_.plane());
+        const double squares =
+            std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0);
+        if (squares > 0 && std::isfinite(squares)) {
+            const auto gain = static_cast<float>(
+                kStepLevels / std::sqrt(squares / static_cast<double>(gradient.size())));
+            picture = blurred(std::move(picture), layout_, kPictureBlur);
+            for (int i = 0; i < std::ssize(picture); ++i)
+                picture[i] = held(i, picture[i] * (1 - kFade) + gain * gradient[i] / deviation(i));
+            has_moved_ = true;
+        } else if (!has_moved_) {
+            if (done_ + 1 == steps_)
+                throw InputError("its gradient is zero on every input that was tried");
+            start_from_grain(64);
+        }
+        answer_.progress = static_cast<double>(++done_) / steps_;
+        return done_ < steps_;
+    }
+
+    const Answer& answer() const override { return answer_; }
+
+private:
+    /// `spread` is in levels of 255.
+    void start_from_grain(float spread) {
+        std::normal_distribution<float> grain(0, spread);
+        for (int i = 0; i < std::ssize(answer_.map.values); ++i)
+            answer_.map.values[i] = held(i, grain(random_) / deviation(i));
+    }
+
+    /// A channel that is off everywhere still has a slope before its rectifier.
+    const Target& aim_in(const Workbench& bench) const {
+        if (!waking_aim_) return aim_;
+        const Floats sums = bench.channel(waking_aim_->tensor, answer_.unit.value().channel);
+        return std::ranges::max(sums) > 0 ? aim_ : *waking_aim_;
+    }
+
+    float deviation(int index) const {
+        return lab_.model().card.preprocessing.deviation[index / layout_.plane()];
+    }
+
+    /// Within what pixels of 0..255 can become.
+    float held(int index, float value) const {
+        const float mean = lab_.model().card.preprocessing.mean[index / layout_.plane()];
+        return (std::clamp(value * deviation(index) + mean, 0.0F, 255.0F) - mean) /
+               deviation(index);
+    }
+
+    Lab& lab_;
+    MapLayout layout_;
+    int steps_;
+    int done_ = 0;
+    bool has_moved_ = false;
+    Target aim_;
+    std::optional<Target> waking_aim_;
+    Answer answer_;
+    std::mt19937 random_{1};  // NOLINT(cert-msc*,bugprone-random-*): the same picture every time.
+};
+
+}  // namespace
+
+std::unique_ptr<Job> start_maximize(Lab& lab, const Question& question) {
+    return std::make_unique<Maximize>(lab, question);
+}
+
+}  // namespace convscope

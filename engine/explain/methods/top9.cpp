@@ -1,0 +1,275 @@
+// Scans photos for each channel's strongest patches, then projects the chosen channel's nine back.
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <iterator>
+
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/explain/methods.hpp"
+#include "engine/explain/methods/patch_index.hpp"
+#include "engine/graph/structure.hpp"
+#include "engine/model/input.hpp"
+
+namespace convscope {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int kLargestBatch = 32;
+constexpr auto kSaveEvery = std::chrono::seconds(2);
+// The cache holds a file's number as a float.
+constexpr std::size_t kMostPhotos = 1 << 24;
+// With fewer photos than this, each may give several patches; with more, variety says more.
+constexpr int kPlentyOfPhotos = 2 * PatchIndex::kPlaces;
+
+std::vector<Path> photos_to_scan(const Model& model, const Question& question) {
+    if (question.photos.empty()) return samples_for(model);
+    std::vector<Path> files;
+    for (const Path& path : question.photos) {
+        if (is_folder(path)) {
+            std::ranges::copy(inputs_in(path), std::back_inserter(files));
+        } else {
+            require_readable(path);
+            files.push_back(path);
+        }
+    }
+    if (files.empty())
+        throw FileError(question.photos.front(), "there are no images in this folder");
+    if (files.size() > kMostPhotos)
+        throw InputError(fmt::format("a scan takes at most {} photos", kMostPhotos));
+    return files;
+}
+
+/// Blanks the values within a sixth of the map of `position`, so that the next peak is elsewhere.
+void blank_around(std::span<float> map, const MapLayout& layout, int position) {
+    const int reach = std::max(1, std::max(layout.height, layout.width) / 6);
+    const int column = position % layout.width;
+    const int row = position / layout.width;
+    for (int y = std::max(row - reach, 0); y <= std::min(row + reach, layout.height - 1); ++y) {
+        for (int x = std::max(column - reach, 0); x <= std::min(column + reach, layout.width - 1);
+             ++x) {
+            map[y * layout.width + x] = NAN;
+        }
+    }
+}
+
+struct Photo {
+    int item = 0;  ///< Its place in the batch.
+    int file = 0;
+};
+
+class Top9 final : public Job {
+public:
+    Top9(Lab& lab, const Question& question)
+        : lab_(lab),
+          files_(photos_to_scan(lab.model(), question)),
+          cache_(patch_cache_file(lab.model(), files_)),
+          index_(lab.graph()) {
+        answer_ = {.method = Method::Top9, .progress = 0, .class_index = question.class_index};
+        if (question.class_index) {
+            const Target logit = logit_of(lab.model(), *question.class_index);
+            answer_.unit = first_unit_of(lab.graph(), logit);
+            direction_ = logit.weights[0] < 0 ? -1 : 1;
+        } else {
+            answer_.unit = Unit{question.layer.value(), question.channel.value()};
+        }
+        // The cache is of the network as it is stored, and holds each channel's largest values.
+        if (!question.uses_cache || !question.ablations.empty() || direction_ < 0) {
+            cache_.clear();
+        } else if (!index_.load(cache_, lab.graph(), file_count())) {
+            answer_.cache_trouble = set_aside(cache_);
+        }
+        is_from_cache_ = index_.files_done > 0;
+        to_retry_ = index_.unreadable;
+        answer_.photos_scanned = index_.files_done - static_cast<int>(to_retry_.size());
+    }
+
+    ~Top9() override { save(); }
+
+    bool advance() override {
+        if (const std::vector<int> batch = next_batch(); !batch.empty()) {
+            scan(batch);
+            answer_.photos_scanned += static_cast<int>(batch.size());
+            answer_.progress = 0.99 * answer_.photos_scanned / file_count();
+            if (answer_.photos_scanned == file_count() || Clock::now() - saved_at_ > kSaveEvery)
+                save();
+            return true;
+        }
+        if (std::ssize(index_.unreadable) == file_count())
+            throw InputError("no photo could be read; " + answer_.skipped.front());
+        const Unit& unit = answer_.unit.value();
+        const std::vector<Peak> peaks = index_.best(unit.tensor, unit.channel);
+        if (answer_.patches.size() < peaks.size() && !add_patch(peaks[answer_.patches.size()])) {
+            start_again();
+            return true;
+        }
+        answer_.progress = answer_.patches.size() < peaks.size() ? 0.99 : 1;
+        return answer_.progress < 1;
+    }
+
+    const Answer& answer() const override { return answer_; }
+
+private:
+    int file_count() const { return static_cast<int>(files_.size()); }
+
+    Workbench& bench() { return lab_.for_batches(kLargestBatch, {}); }
+
+    /// First the files that an earlier scan could not read, then those that it did not reach.
+    std::vector<int> next_batch() {
+        if (answer_.photos_scanned == file_count()) return {};
+        const int size = bench().plan().batch;
+        const auto end = to_retry_.begin() + std::min<int>(size, std::ssize(to_retry_));
+        std::vector<int> batch(to_retry_.begin(), end);
+        to_retry_.erase(to_retry_.begin(), end);
+        for (int file = index_.files_done; file < file_count() && std::ssize(batch) < size; ++file)
+            batch.push_back(file);
+        return batch;
+    }
+
+    void scan(std::span<const int> batch) {
+        Workbench& bench = this->bench();
+        const auto count = static_cast<int>(batch.size());
+        inputs_.resize(count * lab_.model().input().count(), 0.0F);
+        const auto errors = load_in_parallel(
+            count, [&](int item) { return load_input(files_[batch[item]], lab_.model()); },
+            inputs_);
+        std::vector<Photo> readable;
+        for (int item = 0; item < count; ++item) {
+            try {
+                if (errors[item]) std::rethrow_exception(errors[item]);
+                readable.push_back({item, batch[item]});
+            } catch (const InputError& error) {
+                answer_.skipped.emplace_back(error.what());
+            }
+        }
+        if (!readable.empty()) offer_all(bench, count, readable);
+        for (int item = 0; item < count; ++item) {
+            std::erase(index_.unreadable, batch[item]);
+            if (errors[item]) index_.unreadable.push_back(batch[item]);
+            has_news_ |= !errors[item] || batch[item] >= index_.files_done;
+        }
+        index_.files_done = std::max(index_.files_done, std::ranges::max(batch) + 1);
+    }
+
+    void offer_all(Workbench& bench, int items, std::span<const Photo> readable) {
+        bench.forward(inputs_);
+        if (direction_ < 0) {
+            const TensorId logit = answer_.unit.value().tensor;
+            scale_values(bench.arena(), bench.plan().offsets[logit], bench.plan().count(logit), -1);
+        }
+        for (TensorId tensor = 0; tensor < lab_.graph().tensor_count(); ++tensor) {
+            if (lab_.graph().tensors[tensor].layout().is_vector()) {
+                offer_units(bench, tensor, readable);
+            } else {
+                offer_peaks(bench, tensor, items, readable);
+            }
+        }
+    }
+
+    /// A rectified channel that is zero all over a photo has not fired at all.
+    float floor_of(TensorId tensor) const {
+        return lab_.graph().tensors[tensor].is_signed || direction_ < 0 ? -INFINITY : 0;
+    }
+
+    void offer_units(const Workbench& bench, TensorId tensor, std::span<const Photo> readable) {
+        const int units = lab_.graph().tensors[tensor].layout().channels;
+        const Floats values = bench.values(tensor);
+        const float floor = floor_of(tensor);
+        for (const auto& [item, file] : readable) {
+            for (int unit = 0; unit < units; ++unit) {
+                const float value = values[item * units + unit];
+                if (value > floor && std::isfinite(value))
+                    index_.offer(tensor, unit, {value, file, 0});
+            }
+        }
+    }
+
+    void offer_peaks(Workbench& bench, TensorId tensor, int items,
+                     std::span<const Photo> readable) {
+        const MapLayout layout = lab_.graph().tensors[tensor].layout();
+        const MapRegion region{bench.plan().offsets[tensor], items * layout.channels,
+                               layout.plane()};
+        const std::span<const ChannelStatistics> statistics =
+            bench.arena().statistics({&region, 1});
+        const int each = std::min((kPlentyOfPhotos - 1) / file_count() + 1, PatchIndex::kPlaces);
+        Floats maps = each > 1 ? bench.values(tensor) : Floats{};
+        const float floor = floor_of(tensor);
+        for (const auto& [item, file] : readable) {
+            for (int channel = 0; channel < layout.channels; ++channel) {
+                const int map = item * layout.channels + channel;
+                ChannelStatistics left = statistics[map];
+                for (int taken = 1; left.non_finite < layout.plane() && left.max > floor; ++taken) {
+                    index_.offer(tensor, channel, {left.max, file, left.peak});
+                    if (taken == each) break;
+                    const auto values = std::span(maps).subspan(
+                        std::size_t{1} * map * layout.plane(), layout.plane());
+                    blank_around(values, layout, left.peak);
+                    kernels::cpu::channel_statistics(values.data(), 1, layout.plane(), &left);
+                }
+            }
+        }
+    }
+
+    /// False if a cached peak is not there, as when its file can no longer be read, or is now
+    /// decoded otherwise.
+    bool add_patch(const Peak& peak) {
+        Unit unit = answer_.unit.value();
+        unit.position = peak.position;
+        Tensor input;
+        try {
+            input = load_input(files_[peak.file], lab_.model());
+        } catch (const InputError&) {
+            if (is_from_cache_) return false;
+            throw;
+        }
+        const Floats values = lab_.with_input(input.values).channel(unit.tensor, unit.channel);
+        if (is_from_cache_ && std::abs(values[unit.position] - peak.activation) >
+                                  0.02F * largest_finite_magnitude(values)) {
+            return false;
+        }
+        answer_.patches.push_back({files_[peak.file], peak.activation,
+                                   receptive_field(lab_.graph(), unit.tensor, unit.position), input,
+                                   deconv(lab_, input, unit, direction_)});
+        return true;
+    }
+
+    void start_again() {
+        index_ = PatchIndex(lab_.graph());
+        is_from_cache_ = false;
+        answer_.photos_scanned = 0;
+        answer_.patches.clear();
+        answer_.skipped.clear();
+    }
+
+    /// A cache that cannot be written costs only time, so the scan goes on without it.
+    void save() noexcept try {
+        if (cache_.empty() || !has_news_) return;
+        has_news_ = false;
+        saved_at_ = Clock::now();
+        index_.save(cache_);
+    } catch (const std::exception& error) {
+        answer_.cache_trouble = std::string("the scan is not cached: ") + error.what();
+    }
+
+    Lab& lab_;
+    std::vector<Path> files_;
+    Path cache_;
+    PatchIndex index_;
+    Floats inputs_;
+    Answer answer_;
+    float direction_ = 1;  ///< -1 for a class whose logit is the opposite of a unit.
+    std::vector<int> to_retry_;
+    bool is_from_cache_ = false;
+    bool has_news_ = false;
+    Clock::time_point saved_at_ = Clock::now();
+};
+
+}  // namespace
+
+std::unique_ptr<Job> start_top9(Lab& lab, const Question& question) {
+    return std::make_unique<Top9>(lab, question);
+}
+
+}  // namespace convscope

@@ -1,0 +1,63 @@
+#include "engine/graph/receptive_field.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "engine/graph/structure.hpp"
+
+namespace convscope {
+namespace {
+
+Field whole(const TensorInfo& tensor) {
+    return {0, 0, tensor.layout().height - 1, tensor.layout().width - 1};
+}
+
+/// The first and last inputs that outputs `first` to `last` depend on, along an axis of `size`.
+std::pair<int, int> through(const AxisFooting& footing, int first, int last, int size) {
+    if (footing.reach >= AxisFooting::kEverywhere || footing.step <= 0) return {0, size - 1};
+    constexpr double kSlack = 1e-6;
+    constexpr double kFarthest = 1 << 28;
+    const auto held = [=](double place) {
+        return static_cast<int>(std::clamp(place, -kFarthest, kFarthest));
+    };
+    const int low = held(std::ceil(footing.first + first * footing.step - footing.reach - kSlack));
+    return {low, std::max(low, held(std::floor(footing.first + last * footing.step + footing.reach +
+                                               kSlack)))};
+}
+
+Field step_back(const Graph& graph, const Node& node, TensorId input, const Field& field) {
+    const std::optional<Footing> footing = footing_on(graph, node, input);
+    if (!footing) return whole(graph.tensors[input]);
+    const MapLayout layout = graph.tensors[input].layout();
+    const auto [top, bottom] = through(footing->y, field.top, field.bottom, layout.height);
+    const auto [left, right] = through(footing->x, field.left, field.right, layout.width);
+    return {top, left, bottom, right};
+}
+
+}  // namespace
+
+Field receptive_field(const Graph& graph, TensorId tensor, int position) {
+    const int width = graph.tensors[tensor].layout().width;
+    std::vector<std::optional<Field>> fields(tensor + 1);
+    fields[tensor] = {position / width, position % width, position / width, position % width};
+    for (TensorId later = tensor; later > Graph::kInput; --later) {
+        if (!fields[later]) continue;
+        const Node& node = *graph.producer(later);
+        for (const TensorId input : node.inputs) {
+            const Field a = step_back(graph, node, input, *fields[later]);
+            const Field b = fields[input].value_or(a);
+            fields[input] = {std::min(a.top, b.top), std::min(a.left, b.left),
+                             std::max(a.bottom, b.bottom), std::max(a.right, b.right)};
+        }
+    }
+    return fields[Graph::kInput].value();
+}
+
+Field clipped_to_input(const Graph& graph, const Field& field) {
+    const Field all = whole(graph.tensors[Graph::kInput]);
+    return {std::clamp(field.top, 0, all.bottom), std::clamp(field.left, 0, all.right),
+            std::clamp(field.bottom, 0, all.bottom), std::clamp(field.right, 0, all.right)};
+}
+
+}  // namespace convscope

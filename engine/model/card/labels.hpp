@@ -1,0 +1,15 @@
+// Files that name a model's classes.
+#pragma once
+
+#include "engine/model/card/settings.hpp"
+
+namespace convscope {
+
+/// Lines or a table of names, perhaps with their numbers or WordNet ids; or a list or dictionary in
+/// JSON or Python. `classes` tells a title or a comment from a name where nothing else does.
+Labels parse_labels(std::string_view bytes, int classes);
+
+/// `file` may also be kImageNetLabels.
+Labels read_labels(const Path& file, int classes);
+
+}  // namespace convscope

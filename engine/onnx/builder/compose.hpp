@@ -1,0 +1,68 @@
+// The operations that ONNX's operators are composed of. Axes and shapes are the model's own; each
+// operation works out what they mean for a value that is stored channels first.
+#pragma once
+
+#include <functional>
+
+#include "engine/onnx/builder/builder.hpp"
+
+namespace convscope::onnx_import {
+
+using kernels::Arithmetic;
+using kernels::Function;
+using kernels::Reduction;
+
+// compose_movement.cpp
+
+/// The same value, stored in the order of its shape.
+Value in_plain_order(Builder& builder, const Value& value);
+/// The same value with a rank of 3 or 4, stored with its last axis before its height and width.
+Value as_channels_last(Builder& builder, const Value& value, int rank);
+
+Value reshape(Builder& builder, const Value& value, const Shape& shape);
+Value transpose(Builder& builder, const Value& value, const Shape& order);
+/// Applies to NxHxWxC maps an operation that takes and gives NxCxHxW.
+Value with_channels_first(Builder& builder, const Value& value,
+                          const std::function<Value(const Value&)>& operation);
+/// Sees the value as `split`, transposes that, and sees the result as `shape`.
+Value rearrange(Builder& builder, const Value& value, const Shape& split, const Shape& order,
+                const Shape& shape, std::optional<Footing> footing = std::nullopt);
+Value concat(Builder& builder, Values parts, int axis);
+
+/// What happens along one axis.
+struct AxisChange {
+    int axis = 0;
+    kernels::AxisMap map;  ///< Its `input` is filled in later.
+    std::optional<AxisFooting> footing;
+
+    /// Output `i` is input `source(i)`, or the fill where that is negative.
+    static AxisChange picking(int axis, std::int64_t outputs,
+                              const std::function<std::int64_t(std::int64_t)>& source,
+                              std::optional<AxisFooting> footing = std::nullopt);
+};
+
+Value resample(Builder& builder, const Value& value, std::vector<AxisChange> changes,
+               float fill = 0);
+/// The start of the first axis.
+Value first_items(Builder& builder, const Value& value, std::int64_t count);
+/// By NumPy's rules.
+Value expand(Builder& builder, const Value& value, const Shape& shape);
+
+// compose_arithmetic.cpp
+
+Value unary(Builder& builder, const Value& value, const kernels::Curve& curve);
+Value binary(Builder& builder, Arithmetic arithmetic, Value a, Value b);
+Value reduce(Builder& builder, Value value, Reduction reduction, std::vector<int> axes,
+             bool keeps_axes);
+
+/// The rows along the axes from `first` up to `end`. `value` is put in plain order if need be.
+kernels::Rows rows_of(Builder& builder, Value& value, int first, int end);
+
+/// NumPy's matmul, plus `bias` if there is one.
+Value matmul(Builder& builder, Value a, Value b, const std::optional<Value>& bias = std::nullopt);
+
+/// `bias` must hold `outputs` constants, if it is given.
+Parameters parameters_with(SharedTensor weights, const std::optional<Value>& bias,
+                           std::int64_t outputs);
+
+}  // namespace convscope::onnx_import

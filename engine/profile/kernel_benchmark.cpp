@@ -1,0 +1,74 @@
+#include "engine/profile/kernel_benchmark.hpp"
+
+#include <algorithm>
+
+#include "engine/runtime/runner.hpp"
+#include "kernels/registry.hpp"
+
+namespace convscope {
+namespace {
+
+constexpr double kMicrosecondsEach = 30'000;
+constexpr int kMostSamples = 15;
+
+}  // namespace
+
+Trial::Trial(std::shared_ptr<const Snapshot> snapshot, int step)
+    : snapshot_(std::move(snapshot)),
+      step_(snapshot_->plan().steps[step]),
+      ladder_(kernels::ladder(snapshot_->plan().device, step_.problem)) {}
+
+Tensor Trial::run_alone(Device device, const kernels::Variant& variant,
+                        const kernels::Interrupt& interrupt, Rung* timed) const {
+    const Plan& whole = snapshot_->plan();
+    Plan plan{.graph = whole.graph,
+              .device = device,
+              .steps = {step_},
+              .forward_steps = 1,
+              .arena_floats = whole.arena_floats,
+              .workspace_floats = variant.workspace_floats};
+    plan.steps[0].variant = variant;
+    plan.steps[0].variant.run = [&](kernels::Buffers buffers) {
+        buffers.interrupt = &interrupt;
+        variant.run(buffers);
+    };
+    const std::unique_ptr<Backend> backend = make_backend(plan);
+    const std::unique_ptr<Arena> arena = backend->make_arena();
+    for (const TensorId input : step_.node->inputs)
+        arena->write(whole.offsets[input], snapshot_->read(input).values);
+
+    const double first = arena->run(1);
+    if (timed && !interrupt()) {
+        // Timed between two events, as in the pass.
+        std::vector<double> times(std::clamp(
+            static_cast<int>(kMicrosecondsEach / std::max(first, 1.0)), 1, kMostSamples));
+        for (double& time : times) time = arena->run_timing_steps()[0];
+        timed->microseconds = quantile(times, 0.5);
+        timed->launch_shape = arena->launch_shape(0);
+    }
+    const TensorId last = step_.fused.value_or(step_.output);
+    Tensor result = Tensor::with_shape(whole.shape(last));
+    arena->read(whole.offsets[last], result.values);
+    return result;
+}
+
+std::optional<Rung> Trial::run(int rung, const kernels::Interrupt& interrupt) {
+    if (!expected_) {
+        Tensor expected =
+            run_alone(Device::Reference, kernels::ladder(Device::Reference, step_.problem).back(),
+                      interrupt, nullptr);
+        if (interrupt()) return std::nullopt;
+        expected_ = std::move(expected);
+    }
+    const kernels::Variant& variant = ladder_[rung];
+    Rung result{variant.name, variant.summary};
+    const Tensor actual = run_alone(snapshot_->plan().device, variant, interrupt, &result);
+    if (interrupt()) return std::nullopt;
+    const bool is_half = variant.precision == Precision::Half;
+    result.check = compare(
+        step_.name, actual, expected_.value(),
+        {is_half ? Tolerance::kHalfRelative : Tolerance::kFloatRelative, Tolerance::kAbsolute});
+    return result;
+}
+
+}  // namespace convscope

@@ -1,0 +1,41 @@
+// One step of a pass, run again by each of its kernel's variants.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "engine/runtime/compare.hpp"
+#include "engine/runtime/snapshot.hpp"
+
+namespace convscope {
+
+struct Rung {
+    std::string_view name;
+    std::string_view summary;
+    std::string launch_shape;
+    double microseconds = 0;
+    TensorCheck check;  ///< Against the reference kernel, on the same input.
+};
+
+/// Works a rung at a time, naive to tuned, so that each can be shown as it comes.
+class Trial {
+public:
+    /// The snapshot's plan must have kept the step's inputs.
+    Trial(std::shared_ptr<const Snapshot> snapshot, int step);
+
+    int rung_count() const { return static_cast<int>(ladder_.size()); }
+    /// Gives nothing if it is interrupted. Once `interrupt` has said so, it must keep saying so.
+    std::optional<Rung> run(int rung, const kernels::Interrupt& interrupt);
+
+private:
+    /// Returns the step's last tensor.
+    Tensor run_alone(Device device, const kernels::Variant& variant,
+                     const kernels::Interrupt& interrupt, Rung* timed) const;
+
+    std::shared_ptr<const Snapshot> snapshot_;
+    const Step& step_;
+    kernels::Ladder ladder_;
+    std::optional<Tensor> expected_;
+};
+
+}  // namespace convscope

@@ -1,0 +1,67 @@
+#include "engine/runtime/ablation.hpp"
+
+namespace convscope {
+namespace {
+
+void run_editing(const Plan& plan, Arena& arena, const Edit& edit, bool is_stale) {
+    is_stale |= edit(Graph::kInput);
+    for (int index = 0; index < plan.forward_steps; ++index) {
+        const Step& step = plan.steps[index];
+        if (is_stale) arena.run_steps({&index, 1});
+        const bool has_changed = edit(step.output);
+        is_stale |= has_changed;
+        if (!step.fused) continue;
+        if (has_changed) arena.run_steps({&plan.unfused_steps.at(*step.fused), 1});
+        is_stale |= edit(*step.fused);
+    }
+}
+
+std::vector<Unablated> run_from_first_change(const Plan& plan, Arena& arena,
+                                             std::span<const Ablation> ablations, bool is_stale) {
+    std::vector<Unablated> scaled;
+    // Returns whether the tensor has any.
+    const auto apply = [&](TensorId written) {
+        const std::size_t before = scaled.size();
+        for (const auto& [tensor, channel, factor] : ablations) {
+            if (plan.graph->before_reshapes(tensor) != written) continue;
+            const TensorInfo& info = plan.graph->tensors[tensor];
+            const std::int64_t plane = info.layout().plane();
+            for (int item = 0; item < plan.batch; ++item) {
+                const std::int64_t offset =
+                    plan.offsets[written] + item * info.count() + channel * plane;
+                scaled.push_back(
+                    {written, offset, factor, scale_values(arena, offset, plane, factor)});
+            }
+        }
+        return scaled.size() > before;
+    };
+
+    run_editing(plan, arena, apply, is_stale);
+    return scaled;
+}
+
+}  // namespace
+
+Floats scale_values(Arena& arena, std::int64_t offset, std::int64_t count, float factor) {
+    Floats before(count);
+    arena.read(offset, before);
+    Floats after = before;
+    for (float& value : after) value = factor == 0 ? 0 : value * factor;
+    arena.write(offset, after);
+    return before;
+}
+
+void rerun_edited(const Plan& plan, Arena& arena, const Edit& edit) {
+    run_editing(plan, arena, edit, false);
+}
+
+void rerun_ablated(const Plan& plan, Arena& arena, std::span<const Ablation> ablations) {
+    run_from_first_change(plan, arena, ablations, false);
+}
+
+std::vector<Unablated> run_ablated(const Plan& plan, Arena& arena,
+                                   std::span<const Ablation> ablations) {
+    return run_from_first_change(plan, arena, ablations, true);
+}
+
+}  // namespace convscope

@@ -1,0 +1,20 @@
+// Takes the place of this folder's other files in a build without CUDA.
+#include "engine/base/errors.hpp"
+#include "engine/runtime/backend.hpp"
+#include "engine/runtime/device/probe.hpp"
+
+namespace convscope {
+
+CudaStatus probe_cuda() {
+    return {.obstacle = "this convscope was built without CUDA"};
+}
+
+std::int64_t free_gpu_bytes() {
+    return 0;
+}
+
+std::unique_ptr<Backend> make_cuda_backend(const Plan& /*plan*/) {
+    throw MachineError(cuda_status().obstacle);
+}
+
+}  // namespace convscope

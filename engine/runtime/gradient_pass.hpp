@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/runtime/ablation.hpp"
+#include "engine/runtime/plan/backward.hpp"
+
+namespace convscope {
+
+/// A plan with one arena of its own, for work that reads and writes between steps.
+class Workbench {
+public:
+    explicit Workbench(Plan plan);
+    Workbench(const Workbench&) = delete;
+    Workbench& operator=(const Workbench&) = delete;
+    ~Workbench() = default;
+
+    const Plan& plan() const { return plan_; }
+    Arena& arena() { return *arena_; }
+
+    /// For the passes from now on, forward and back. The plan must keep every tensor.
+    void ablate(std::vector<Ablation> ablations) { ablations_ = std::move(ablations); }
+
+    /// `inputs` may hold fewer items than the batch; the results for the rest mean nothing.
+    void forward(std::span<const float> inputs);
+    /// The same for inputs that have just been written to the arena.
+    void forward();
+
+    Floats values(TensorId tensor) const;
+    /// One channel of each item of the batch.
+    Floats channel(TensorId tensor, int channel) const;
+
+    /// Starts from a gradient that is `seed` at `first` in each item of `from`, and zero elsewhere.
+    /// Returns the gradient of `to`, which must lie on the way to the input.
+    Floats backward(Rule rule, TensorId from, int first, std::span<const float> seed,
+                    TensorId to = Graph::kInput);
+
+private:
+    void run_back(Rule rule, const Route& route, TensorId to);
+
+    Plan plan_;
+    std::unique_ptr<Backend> backend_;
+    std::unique_ptr<Arena> arena_;
+    std::vector<Ablation> ablations_;
+    std::vector<Unablated> unablated_;  ///< Of the last pass.
+};
+
+}  // namespace convscope

@@ -1,0 +1,246 @@
+#include "engine/runtime/plan/backward.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/graph/lowering.hpp"
+#include "engine/graph/rectifiers.hpp"
+#include "kernels/registry.hpp"
+
+namespace convscope {
+namespace {
+
+using kernels::Gate;
+
+/// Multiplies the signal by `slope`.
+kernels::UnaryProblem along_line(int count, float slope, Gate gate) {
+    return {count, {kernels::Function::Linear, slope}, gate};
+}
+
+bool has_gradient(const Node& node) {
+    const auto* pool = std::get_if<op::MaxPool>(&node.op);
+    return pool ? pool->result == kernels::MaxPoolProblem::Result::Value
+                : !is_one_of<op::Constant>(node.op);
+}
+
+bool is_staircase(const Node& node) {
+    if (const auto* reduce = std::get_if<op::Reduce>(&node.op))
+        return gives_index(reduce->reduction);
+    using enum kernels::Function;
+    const auto* unary = std::get_if<op::Unary>(&node.op);
+    constexpr std::array kFlat{Ceil, Floor, Round, Sign, Truncate, Wrap};
+    return unary != nullptr && std::ranges::count(kFlat, unary->curve.function) > 0;
+}
+
+/// A way back whose input is the node's own output prepares for the others, and runs before them.
+class BackwardPlanner {
+    using Ways = std::vector<WayBack>;
+
+public:
+    explicit BackwardPlanner(Plan& plan)
+        : plan_(plan),
+          graph_(*plan.graph),
+          rectifiers_(rectifiers_of(graph_)),
+          readers_(graph_.tensors.size()),
+          spare_(2 * plan.arena_floats) {
+        plan.gradient_shift = plan.arena_floats;
+        plan.arena_floats = spare_;
+        for (const Node& node : graph_.nodes) {
+            if (is_one_of<op::Reshape>(node.op)) continue;
+            for (const TensorId input : node.inputs) ++readers_[graph_.before_reshapes(input)];
+        }
+    }
+
+    void add_node(const Node& node) {
+        const auto forward = lower(graph_, node, plan_.batch);
+        if (!forward || !has_gradient(node)) return;
+        const int count = static_cast<int>(plan_.count(node.output));
+        const Ways plain = quantiser_of(graph_, node.output) != nullptr ? straight_through(node)
+                                                                        : add_ways(node, *forward);
+        Ways guided = plain;
+        Ways deconv = plain;
+        if (is_one_of<op::Lcn, op::Lrn>(node.op))
+            deconv = add_ways(node, kernels::ReluProblem{count, Gate::Open});
+        if (const Rectifier* rectifier = rectifier_ending_at(rectifiers_, node.output)) {
+            const auto positive = along_line(count, rectifier->slope, Gate::ActiveAndPositive);
+            deconv = {add_way(step_back(node, positive), rectifier->input)};
+            if (is_one_of<op::Relu>(node.op)) {
+                guided = add_ways(node, kernels::ReluProblem{count, Gate::ActiveAndPositive});
+            } else {
+                guided.insert(guided.begin(),
+                              in_place(node, along_line(count, 1, Gate::ActiveAndPositive)));
+            }
+        }
+        plan_.ways_back[{Rule::Gradient, node.output}] = plain;
+        plan_.ways_back[{Rule::Guided, node.output}] = guided;
+        plan_.ways_back[{Rule::Deconv, node.output}] = deconv;
+    }
+
+private:
+    std::int64_t gradient_of(TensorId tensor) const {
+        return plan_.gradient_shift + plan_.offsets[tensor];
+    }
+
+    int add(Step step) {
+        plan_.steps.push_back(std::move(step));
+        return static_cast<int>(plan_.steps.size()) - 1;
+    }
+
+    Step step_back(const Node& node, const kernels::Problem& problem) const {
+        return {.name = graph_.tensors[node.output].name,
+                .problem = problem,
+                .variant = kernels::backward_ladder(plan_.device, problem).back(),
+                .node = &node,
+                .output = node.output,
+                .parameters = parameters_of(node.op),
+                .offsets = {.input = gradient_of(node.output),
+                            .forward_input = plan_.offsets[node.inputs[0]],
+                            .forward_output = plan_.offsets[node.output],
+                            .operands = plan_.operand_offsets(node)}};
+    }
+
+    WayBack in_place(const Node& node, const kernels::Problem& problem) {
+        Step step = step_back(node, problem);
+        step.offsets.output = step.offsets.input;
+        return {node.output, add(step)};
+    }
+
+    WayBack add_way(Step step, TensorId input) {
+        step.offsets.output = gradient_of(input);
+        WayBack way{input, add(step)};
+        if (readers_[graph_.before_reshapes(input)] == 1) return way;
+        step.offsets.output = spare_;
+        way.adding = {add(step), add(addition_to(input))};
+        return way;
+    }
+
+    Ways add_ways(const Node& node, const kernels::Problem& problem) {
+        Step step = step_back(node, problem);
+        Ways ways;
+        if (is_one_of<op::MaxPool>(node.op)) break_ties(step, ways);
+        step.operand = -1;
+        for (const TensorId input : node.inputs) {
+            ++step.operand;
+            while (!node.constants.empty() && node.constants[step.operand]) ++step.operand;
+            if (plan_.count(input) > 0) ways.push_back(add_way(step, input));
+        }
+        return ways;
+    }
+
+    /// As in the float network: the signal passes as if nothing were rounded, at any level, and
+    /// only an activation that was folded into the quantiser stops it.
+    Ways straight_through(const Node& node) {
+        const int count = static_cast<int>(plan_.count(node.output));
+        const float scale = quantiser_of(graph_, node.output)->alpha;
+        Ways ways = add_ways(node, along_line(count, 1 / scale, Gate::Active));
+        if (const auto clip = folded_clip(graph_, node.output))
+            ways.insert(ways.begin(), in_place(node, kernels::UnaryProblem{count, *clip}));
+        return ways;
+    }
+
+    /// Rounding makes many of a window's values equal, so the winner is found among the unrounded.
+    void break_ties(Step& back, Ways& ways) {
+        const TensorId rounded = back.node->inputs[0];
+        const TensorId exact = before_rounding(graph_, rounded);
+        if (exact == rounded) return;
+        // Each result has its own room, past that for a branch's gradient.
+        std::int64_t room = spare_;
+        const auto prepare = [&](const kernels::Problem& problem, std::int64_t input) {
+            room += kernels::divide_up<std::int64_t>(plan_.count(rounded), Plan::kArenaRow) *
+                    Plan::kArenaRow;
+            plan_.arena_floats =
+                std::max(plan_.arena_floats, room + kernels::footprint(problem).outputs);
+            ways.emplace_back(back.output,
+                              add({.name = back.name,
+                                   .problem = problem,
+                                   .variant = kernels::ladder(plan_.device, problem).back(),
+                                   .output = back.output,
+                                   .offsets = {.input = input, .output = room}}));
+            return room;
+        };
+        std::int64_t& values = back.offsets.forward_input;
+        values = plan_.offsets[exact];
+        if (const auto clip = folded_clip(graph_, levels_of(graph_, rounded).value()))
+            values =
+                prepare(kernels::UnaryProblem{static_cast<int>(plan_.count(exact)), *clip}, values);
+        back.offsets.forward_output = prepare(back.problem, values);
+    }
+
+    Step addition_to(TensorId tensor) {
+        const std::int64_t count = plan_.count(tensor);
+        plan_.arena_floats = std::max(plan_.arena_floats, spare_ + count);
+        const kernels::Walk all{1, {static_cast<int>(count)}, {1}};
+        const kernels::BinaryProblem sum{kernels::Arithmetic::Add, {all, all}};
+        return {
+            .name = graph_.tensors[tensor].name,
+            .problem = sum,
+            .variant = kernels::ladder(plan_.device, sum).back(),
+            .output = tensor,
+            .offsets = {.output = gradient_of(tensor), .operands = {gradient_of(tensor), spare_}}};
+    }
+
+    Plan& plan_;
+    const Graph& graph_;
+    std::vector<Rectifier> rectifiers_;
+    std::vector<int> readers_;  ///< Of each tensor's memory.
+    std::int64_t spare_;
+};
+
+}  // namespace
+
+void add_backward_steps(Plan& plan) {
+    BackwardPlanner planner(plan);
+    for (const Node& node : plan.graph->nodes) planner.add_node(node);
+}
+
+Route route_back(const Plan& plan, Rule rule, TensorId from, TensorId to) {
+    const Graph& graph = *plan.graph;
+    std::vector<bool> follows(graph.tensors.size());
+    follows[to] = true;
+    for (TensorId tensor = to + 1; tensor <= from; ++tensor) {
+        follows[tensor] = std::ranges::any_of(graph.producer(tensor)->inputs,
+                                              [&](TensorId t) { return follows[t]; });
+    }
+    if (!follows[from]) return {};
+
+    // A reshape shares its source's gradient, so the source's steps carry both.
+    std::vector<bool> has_signal(graph.tensors.size());
+    has_signal[graph.before_reshapes(from)] = true;
+    Route route;
+    for (TensorId tensor = from; tensor > to; --tensor) {
+        const auto ways = plan.ways_back.find({rule, tensor});
+        if (!has_signal[tensor] || ways == plan.ways_back.end()) continue;
+        route.stops.push_back({tensor, static_cast<int>(route.steps.size())});
+        for (const WayBack& way : ways->second) {
+            if (way.input == tensor) route.steps.push_back(way.overwriting);
+            if (way.input == tensor || !follows[way.input]) continue;
+            const TensorId memory = graph.before_reshapes(way.input);
+            if (has_signal[memory]) {
+                route.steps.insert(route.steps.end(), way.adding.begin(), way.adding.end());
+            } else {
+                route.steps.push_back(way.overwriting);
+            }
+            has_signal[memory] = true;
+        }
+    }
+    route.arrives = has_signal[graph.before_reshapes(to)];
+    return route;
+}
+
+std::optional<TensorId> gradient_barrier(const Graph& graph, TensorId from, TensorId to) {
+    std::vector<bool> has_signal(graph.tensors.size());
+    has_signal[from] = true;
+    std::optional<TensorId> barrier;
+    for (TensorId tensor = from; tensor > to; --tensor) {
+        if (!has_signal[tensor]) continue;
+        const Node& node = *graph.producer(tensor);
+        if (!has_gradient(node) || is_staircase(node)) {
+            barrier = tensor;
+            continue;
+        }
+        for (const TensorId input : node.inputs) has_signal[input] = true;
+    }
+    return has_signal[to] ? std::nullopt : barrier;
+}
+
+}  // namespace convscope

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/runtime/ablation.hpp"
+#include "engine/runtime/snapshot.hpp"
+
+namespace convscope {
+
+/// Repeated timings of one input, in microseconds.
+struct Samples {
+    std::vector<double> totals;
+    std::vector<std::vector<double>> steps;  ///< For each step, its time in each sample.
+    std::vector<Work> work;                  ///< For each step.
+    std::vector<std::string> launch_shapes;  ///< For each step, from a benchmark.
+};
+
+/// The value below which `share` of the values lie.
+double quantile(std::vector<double> values, double share);
+
+/// Runs one plan, from one thread at a time. Each snapshot that is alive holds an arena, and hands
+/// it back for reuse when it goes.
+class Runner {
+public:
+    explicit Runner(Plan plan);
+
+    const Plan& plan() const;
+
+    /// One pass. `input` holds the plan's whole batch.
+    std::shared_ptr<const Snapshot> run(std::span<const float> input);
+
+    /// As `run`, with each step's time and each channel's statistics. Ablations need a batch of
+    /// one, with every tensor kept; the timings are those of the pass without them. On a GPU the
+    /// steps' times are those of the last pass that measured them.
+    std::shared_ptr<const Snapshot> inspect(std::span<const float> input,
+                                            std::span<const Ablation> ablations = {});
+
+    struct PicturePass {
+        Image fitted;  ///< The picture at the input's size.
+        std::shared_ptr<const Snapshot> snapshot;
+    };
+    /// The same for a picture that the device resizes and normalises. On the host, `preprocess` is
+    /// quicker.
+    PicturePass inspect(const PictureFeed& feed);
+
+    /// One more timed pass.
+    void add_sample(std::span<const float> input, Samples& samples);
+
+    /// Warms up, then takes samples for about `seconds`.
+    Samples benchmark(std::span<const float> input, double seconds);
+
+private:
+    struct Shared;
+
+    std::shared_ptr<Arena> take_arena();
+    std::shared_ptr<Arena> arena_with(std::span<const float> input);
+    std::shared_ptr<const Snapshot> inspect_in(const std::shared_ptr<Arena>& arena,
+                                               std::span<const Ablation> ablations);
+    std::shared_ptr<const Plan> shared_plan() const;
+
+    std::shared_ptr<Shared> shared_;
+    Timings last_timings_;
+};
+
+}  // namespace convscope

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/io/npz.hpp"
+#include "engine/runtime/backend.hpp"
+#include "engine/runtime/work.hpp"
+
+namespace convscope {
+
+/// In microseconds: from CUDA events on a GPU, and from a clock on the CPU.
+struct Timings {
+    double total = 0;
+    std::vector<double> steps;  ///< In the plan's order. Empty unless the run was inspected.
+    std::vector<Work> work;     ///< What was done in those times.
+};
+
+struct TensorStatistics {
+    std::span<const ChannelStatistics> channels;  ///< They lie in the arena's memory.
+    float low = 0;   ///< The least finite value, or zero if that is less.
+    float high = 0;  ///< The greatest, or zero if that is more.
+};
+
+/// The read-only result of one run. It holds its arena, so later runs never overwrite it, and it
+/// may outlive its runner. Safe to read from any thread.
+class Snapshot {
+public:
+    /// `statistics` has an entry for each tensor, or none at all.
+    Snapshot(std::shared_ptr<const Plan> plan, std::shared_ptr<const Arena> arena, Timings timings,
+             std::vector<TensorStatistics> statistics = {});
+
+    const Plan& plan() const { return *plan_; }
+    const Graph& graph() const { return *plan_->graph; }
+    const Arena& arena() const { return *arena_; }
+    const Timings& timings() const { return timings_; }
+
+    /// Copies to the host, in the stored order. The plan must have kept the tensor.
+    Tensor read(TensorId tensor) const;
+    Floats read_channel(TensorId tensor, int channel) const;
+
+    /// For each channel. Only for a run that was inspected.
+    std::span<const ChannelStatistics> statistics(TensorId tensor) const {
+        return summary(tensor).channels;
+    }
+    const TensorStatistics& summary(TensorId tensor) const { return statistics_.at(tensor); }
+
+private:
+    Floats read_values(TensorId tensor, std::int64_t first, std::int64_t count) const;
+
+    std::shared_ptr<const Plan> plan_;
+    std::shared_ptr<const Arena> arena_;
+    Timings timings_;
+    std::vector<TensorStatistics> statistics_;
+};
+
+}  // namespace convscope

@@ -1,0 +1,20 @@
+// What each kernel of a pass really computes and moves, for its rates.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/runtime/backend.hpp"
+
+namespace convscope {
+
+struct Work {
+    std::int64_t operations = 0;
+    std::int64_t bytes = 0;  ///< Each value counts once, however often it is read.
+};
+
+/// For each step of the forward pass that has just run in `arena`. A kernel that skips zeros gets
+/// no credit for them, nor for their weights.
+std::vector<Work> count_work(const Plan& plan, Arena& arena);
+
+}  // namespace convscope
