@@ -3,9 +3,9 @@
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
 #include "app/cli/trace.hpp"
-#include "app/state/kernel_rows.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/model/input.hpp"
+#include "engine/profile/kernel_rows.hpp"
 #include "engine/runtime/runner.hpp"
 
 namespace convscope::app {

@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
-#include "app/state/kernel_rows.hpp"
 #include "engine/base/text.hpp"
 #include "engine/model/preprocessing_choices.hpp"
+#include "engine/profile/kernel_rows.hpp"
 
 namespace convscope::app {
 

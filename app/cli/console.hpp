@@ -8,9 +8,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json_fwd.hpp>
 
-#include "app/state/launch.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
+#include "engine/model/run_options.hpp"
 #include "engine/runtime/device/devices.hpp"
 #include "engine/runtime/runner.hpp"
 

@@ -7,12 +7,12 @@
 
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
-#include "app/state/explanation.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "engine/explain/context.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/model/input.hpp"
+#include "engine/render/figure.hpp"
 
 namespace convscope::app {
 namespace {

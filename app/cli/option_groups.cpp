@@ -1,7 +1,7 @@
 // The modes, and the options for looking at a model.
 #include "app/cli/option_table.hpp"
 #include "app/cli/option_types.hpp"
-#include "app/gfx/window.hpp"
+#include "app/hosts/window.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope::app {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "app/window_options.hpp"
+#include "app/hosts/window_options.hpp"
 #include "engine/evolve/evolution.hpp"
 #include "engine/explain/request.hpp"
 #include "engine/runtime/compare.hpp"

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "app/gfx/gl_objects.hpp"
-#include "app/state/colour_maps.hpp"
-#include "app/state/geometry.hpp"
+#include "engine/render/colour_maps.hpp"
+#include "engine/render/geometry.hpp"
 
 namespace convscope::app {
 

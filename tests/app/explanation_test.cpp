@@ -1,7 +1,6 @@
-#include "app/state/explanation.hpp"
-
 #include <algorithm>
 
+#include "engine/render/figure.hpp"
 #include "tests/support/explaining.hpp"
 #include "tests/support/onnx_files.hpp"
 

@@ -1,4 +1,4 @@
-#include "app/state/mailbox.hpp"
+#include "app/core/tasks/mailbox.hpp"
 
 #include <thread>
 

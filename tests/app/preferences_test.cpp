@@ -1,4 +1,4 @@
-#include "app/state/preferences.hpp"
+#include "app/shell/storage/preferences.hpp"
 
 #include "tests/support/files.hpp"
 

@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 #include <omp.h>
 
-#include "app/state/profiler.hpp"
-#include "app/state/training_run.hpp"
+#include "app/core/pass_timer.hpp"
+#include "app/views/train/training_run.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/onnx_files.hpp"
 #include "tests/support/values.hpp"

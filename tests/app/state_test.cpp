@@ -1,10 +1,10 @@
 #include <set>
 #include <thread>
 
-#include "app/state/colour_maps.hpp"
-#include "app/state/commands.hpp"
-#include "app/state/file_browser.hpp"
-#include "app/state/filter_pictures.hpp"
+#include "app/core/commands.hpp"
+#include "app/shell/dialogs/file_browser.hpp"
+#include "engine/render/colour_maps.hpp"
+#include "engine/render/filter_pictures.hpp"
 #include "tests/support/onnx_files.hpp"
 #include "tests/support/values.hpp"
 

@@ -1,8 +1,8 @@
 // Timings as people see them: the trace, the timeline, the ladder and the roofline.
 #include <nlohmann/json.hpp>
 
-#include "app/state/kernel_rows.hpp"
 #include "engine/base/assets.hpp"
+#include "engine/profile/kernel_rows.hpp"
 #include "engine/verify/verify.hpp"
 #include "tests/app/window_fixture.hpp"
 #include "tests/support/process.hpp"

@@ -1,4 +1,4 @@
-#include "app/state/wording.hpp"
+#include "app/core/format.hpp"
 #include "engine/io/npy.hpp"
 #include "tests/app/window_fixture.hpp"
 #include "tests/support/onnx_files.hpp"

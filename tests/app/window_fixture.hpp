@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "app/application.hpp"
+#include "app/shell/application.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 

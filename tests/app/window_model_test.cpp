@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "app/state/graph_layout.hpp"
+#include "app/views/graph/graph_layout.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/model/input.hpp"

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
-#include "app/state/commands.hpp"
+#include "app/core/commands.hpp"
 #include "engine/base/text.hpp"
 #include "tests/app/window_fixture.hpp"
 

@@ -1,5 +1,5 @@
-#include "app/panels/status_bar.hpp"
-#include "app/state/commands.hpp"
+#include "app/core/commands.hpp"
+#include "app/shell/status_bar.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/io/npy.hpp"
 #include "tests/app/window_fixture.hpp"

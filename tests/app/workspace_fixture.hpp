@@ -3,7 +3,7 @@
 #include <memory>
 #include <thread>
 
-#include "app/state/commands.hpp"
+#include "app/core/commands.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "app/state/saved_view.hpp"
+#include "app/shell/storage/saved_view.hpp"
 #include "engine/data/labelled_list.hpp"
 #include "engine/evolve/individual.hpp"
 #include "engine/graph/description.hpp"

@@ -1,0 +1,308 @@
+#include "app/core/document/document.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "engine/base/assets.hpp"
+#include "engine/base/errors.hpp"
+#include "engine/image/codecs/codec.hpp"
+#include "engine/model/card/card.hpp"
+#include "engine/model/hub/catalogue.hpp"
+#include "engine/model/input.hpp"
+#include "engine/onnx/builder/unsupported.hpp"
+#include "engine/verify/reference.hpp"
+#include "kernels/cuda/runtime/error.hpp"
+
+namespace convscope::app {
+
+using kernels::cuda::CudaError;
+
+Session::Session(const Launch& launch)
+    : wanted_{launch.model, launch.device}, models_(built_in_models()), loader_(launch.top) {
+    want(launch.inputs);
+    wanted_.settings = launch.settings;
+    wanted_.is_partial = launch.is_partial;
+    wanted_.precision = launch.precision;
+    for (const HubModel& listed : hub_models()) {
+        if (listed.is_downloaded()) models_.push_back(listed.name);
+    }
+    // One bad file should not keep a whole folder shut.
+    std::optional<Notice> setback;
+    for (int tries_left = playlist_.size(); !scene_; --tries_left) {
+        try {
+            ask();
+            wait_for_answer();
+        } catch (const FileError& error) {
+            if (tries_left <= 1 || error.file() != wanted_.input) throw;
+            if (!setback) setback = Notice{error_line(error), true};
+            wanted_.input = playlist_.step(1);
+        } catch (const CudaError& error) {
+            if (wanted_.device != DeviceChoice::Auto) throw;
+            setback = Notice{error_line(error) + ". The CPU is used instead.", true};
+            wanted_.device = DeviceChoice::Cpu;
+        }
+    }
+    if (setback) notice_ = setback;
+}
+
+void Session::want_model(SceneRequest& request, const std::string& name) const {
+    const auto earlier = earlier_.find(name);
+    request.model = name;
+    request.edits = {};
+    request.insists_on_input = false;
+    request.trained = trained_ && trained_->name == name ? trained_ : nullptr;
+    request.settings = earlier == earlier_.end() ? ModelSettings{} : earlier->second.settings;
+    request.is_partial = earlier != earlier_.end() && earlier->second.is_partial;
+}
+
+void Session::want(std::span<const Path> paths) {
+    SceneRequest request = wanted_;
+    std::vector<Path> inputs;
+    for (const Path& path : paths) {
+        if (extension_of(path) == ".onnx") {
+            want_model(request, path);
+        } else {
+            inputs.push_back(path);
+        }
+    }
+    std::vector<Path> files = expand_inputs(inputs);
+    if (!files.empty()) {
+        request.input = files.front();
+        request.live.reset();
+    }
+    // A single file brings its folder along only once it has loaded.
+    if (files.size() > 1) playlist_ = Playlist(std::move(files));
+    wanted_ = request;
+}
+
+void Session::open(std::span<const Path> paths) {
+    try {
+        want(paths);
+        ask();
+    } catch (const InputError& error) {
+        report(error);
+    }
+}
+
+void Session::step_input(int distance) {
+    wanted_.input = playlist_.step(distance);
+    wanted_.live.reset();
+    ask();
+}
+
+void Session::use_model(const std::string& name) {
+    want_model(wanted_, name);
+    ask();
+}
+
+void Session::use_settings(const ModelSettings& settings) {
+    if (wanted_.model != shown_.model || settings == wanted_.settings) return;
+    wanted_.settings = settings;
+    ask();
+}
+
+void Session::answer(const ModelSettings& choice, bool saves) {
+    insist(shown_.model, choice);
+    use_settings(choice.over(wanted_.settings));
+    if (saves) save_settings(choice);
+}
+
+void Session::insist(const std::string& model, const ModelSettings& settings) {
+    insisted_[model] = settings.over(insisted_[model]);
+}
+
+void Session::save_settings(const ModelSettings& chosen) {
+    const std::shared_ptr<const LoadedModel> loaded = scene_->as_stored;
+    const ModelSettings& earlier = saved_[loaded->model.name];
+    // Since those were saved, someone else may have written others.
+    const ModelSettings fresh = chosen == earlier ? chosen : chosen.since(earlier);
+    save(
+        card_file_of(loaded->model.file),
+        [loaded, fresh, earlier] { save_choices(loaded->model, fresh, earlier); },
+        [this, loaded, all = chosen.over(earlier)] { saved_[loaded->model.name] = all; });
+}
+
+void Session::use_device(DeviceChoice device) {
+    wanted_.device = device;
+    ask();
+}
+
+void Session::use_precision(Precision precision) {
+    wanted_.precision = precision;
+    ask();
+}
+
+void Session::use_scene(const std::string& model, const ModelSettings& settings, bool is_partial,
+                        const std::optional<Path>& input) {
+    wanted_.model = model;
+    wanted_.input = input;
+    wanted_.insists_on_input = true;
+    wanted_.edits = {};
+    wanted_.settings = insisted_[model].over(settings);
+    wanted_.is_partial = is_partial;
+    wanted_.trained.reset();
+    ask();
+}
+
+void Session::use_live(std::shared_ptr<const LiveInput> live) {
+    if (live == wanted_.live) return;
+    wanted_.live = std::move(live);
+    ask(true);
+}
+
+void Session::use_trained(std::shared_ptr<const Model> trained) {
+    trained_ = trained;
+    if (trained->name != wanted_.model || trained == wanted_.trained) return;
+    wanted_.trained = std::move(trained);
+    ask(true);
+}
+
+void Session::forget_trained() {
+    trained_.reset();
+    shown_.trained.reset();
+    if (std::exchange(wanted_.trained, nullptr)) ask(true);
+}
+
+void Session::run_again() {
+    ++wanted_.rereadings;
+    ask();
+}
+
+void Session::edit(Edits edits) {
+    if (wanted_.model != shown_.model) return;  // They were meant for the model that is leaving.
+    wanted_.edits = std::move(edits);
+    ask(true);
+}
+
+void Session::ask(bool is_minor) {
+    // This may replace a request that has not begun, and must then do its work too.
+    wanted_.is_minor = is_minor && answered_ >= last_major_;
+    if (!wanted_.is_minor) last_major_ = asked_ + 1;
+    constexpr std::chrono::milliseconds kQuickAnswer{4};
+    if (scene_ && scene_->device() == Device::Cuda) quick_answer_due_ = Clock::now() + kQuickAnswer;
+    worker_.request([this, ticket = ++asked_, request = wanted_] {
+        try {
+            auto scene = std::make_shared<const Scene>(loader_.load(request));
+            send([this, ticket, request, scene] { show(ticket, request, scene); });
+        } catch (...) {
+            send([this, ticket, request, error = std::current_exception()] {
+                fail(ticket, request, error);
+            });
+        }
+    });
+}
+
+void Session::wait_for_answer() {
+    if (!await_quick_answer()) mailbox_.wait();
+    poll();
+}
+
+void Session::show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene) {
+    const std::shared_ptr<const Scene> before = std::exchange(scene_, std::move(scene));
+    const bool is_new_model = !before || before->as_stored != scene_->as_stored;
+    answered_ = ticket;
+    failure_ = nullptr;
+    shown_ = request;
+    shown_.input = scene_->input;
+    shown_.edits = scene_->edits;
+    shown_.live = scene_->live;
+    if (!trained_) shown_.trained.reset();
+    earlier_[request.model] = {request.settings, request.is_partial};
+    if (ticket == asked_) {
+        wanted_ = shown_;
+        playlist_.follow(scene_->input);
+    }
+    if (std::ranges::count(models_, request.model) == 0) models_.push_back(request.model);
+    if (!request.is_minor) notice_.reset();
+    if (follow_) follow_(*before);
+    const std::vector<std::string> warnings = scene_->model().warnings();
+    if (!is_new_model || warnings.empty()) return;
+    post({.text = fmt::format("{}.", fmt::join(warnings, ". ")), .is_about_settings = true});
+}
+
+void Session::post(Notice notice) {
+    if (const auto expires = notice.expires) {
+        timers_.emplace(*expires, [this, expires] {
+            if (notice_ && notice_->expires == expires) notice_.reset();
+        });
+    }
+    notice_ = std::move(notice);
+}
+
+void Session::fail(int ticket, SceneRequest request, const std::exception_ptr& error) try {
+    answered_ = ticket;
+    failure_ = error;
+    std::rethrow_exception(error);
+} catch (const std::exception& cause) {
+    if (!scene_) throw;
+    if (ticket == asked_) wanted_ = shown_;
+    const auto* refusal = dynamic_cast<const UnsupportedModel*>(&cause);
+    if (refusal == nullptr || refusal->usable_layers() == 0)
+        return report(cause, std::move(request));
+    request.is_partial = true;
+    offer({error_line(cause), true},
+          fmt::format("Show the {} layers before", refusal->usable_layers()), request);
+}
+
+void Session::offer(Notice notice, std::string label, const SceneRequest& request) {
+    notice.offer = std::move(label);
+    notice.accept = [this, request] {
+        wanted_ = request;
+        ask();
+    };
+    post(std::move(notice));
+}
+
+void Session::report(const std::exception& error, SceneRequest request) {
+    if (!dynamic_cast<const CudaError*>(&error)) return post({error_line(error), true});
+    request.device = DeviceChoice::Cpu;
+    offer({error_line(error), true}, "Go on with the CPU", request);
+}
+
+void Session::pass_on_gpu_fault() try { throw; } catch (const CudaError& error) {
+    send([this, error] { report(error); });
+} catch (...) {
+    return;
+}
+
+void Session::export_tensors(const Path& file) {
+    save(file, [file, snapshot = scene_->snapshot] { write_reference(file, *snapshot); });
+}
+
+void Session::save_picture(const Path& file, Image picture) {
+    save(file, [file, picture = std::move(picture)] { write_png(file, picture); });
+}
+
+void Session::save(const Path& file, std::function<void()> write, Reply on_saved) {
+    ++saves_running_;
+    worker_.queue([this, file, write = std::move(write), on_saved = std::move(on_saved)] {
+        Notice outcome{"Saved " + file.string()};
+        try {
+            write();
+            outcome.expires = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+        } catch (const std::exception& error) {
+            outcome = {error_line(error), true};
+        }
+        send([this, outcome, on_saved] {
+            --saves_running_;
+            if (on_saved && !outcome.is_error) on_saved();
+            post(outcome);
+        });
+    });
+}
+
+bool Session::poll() {
+    std::vector<Reply> replies = mailbox_.take();
+    while (!timers_.empty() && timers_.begin()->first <= Clock::now())
+        replies.push_back(std::move(timers_.extract(timers_.begin()).mapped()));
+    for (const Reply& reply : replies) reply();
+    return !replies.empty();
+}
+
+std::optional<Session::Clock::time_point> Session::next_timer() const {
+    return timers_.empty() ? std::nullopt : std::optional(timers_.begin()->first);
+}
+
+}  // namespace convscope::app

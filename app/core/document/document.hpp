@@ -1,0 +1,167 @@
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <functional>
+#include <map>
+#include <span>
+
+#include "app/core/document/playlist.hpp"
+#include "app/core/document/scene.hpp"
+#include "app/core/tasks/mailbox.hpp"
+#include "engine/base/worker.hpp"
+#include "engine/model/run_options.hpp"
+
+namespace convscope::app {
+
+struct Notice {
+    std::string text;
+    bool is_error = false;
+    std::optional<std::chrono::steady_clock::time_point> expires;  ///< Otherwise when dismissed.
+    std::string offer;  ///< The label of a button that calls `accept`, if there is one.
+    std::function<void()> accept;
+    bool is_about_settings = false;
+};
+
+/// What is loaded, and the requests to change it. Used from the window's thread, which it holds up
+/// for a few milliseconds at most after construction. A request that fails leaves the scene as it
+/// was and posts a notice.
+class Session {
+public:
+    using Reply = Mailbox::Reply;
+
+    /// Waits for the first scene, and throws if it cannot be made.
+    explicit Session(const Launch& launch);
+
+    const std::shared_ptr<const Scene>& scene() const { return scene_; }
+    const Playlist& playlist() const { return playlist_; }
+    const std::optional<Notice>& notice() const { return notice_; }
+    /// The built-in models, and the files that have been opened.
+    const std::vector<std::string>& models() const { return models_; }
+    bool is_waiting() const { return answered_ < asked_; }
+    bool is_saving() const { return saves_running_ > 0; }
+    bool is_busy() const { return is_waiting() || is_saving(); }
+    /// Why the last request that was answered failed; null if it did not.
+    std::exception_ptr failure() const { return failure_; }
+
+    /// Images, folders, tensors or an ONNX model, as the user dropped or chose them.
+    void open(std::span<const Path> paths);
+    void step_input(int distance);
+    void use_model(const std::string& name);
+    void use_device(DeviceChoice device);
+    void use_precision(Precision precision);
+    /// All at once, with no edits and the model's own weights. By default the input is its first
+    /// sample.
+    void use_scene(const std::string& model, const ModelSettings& settings, bool is_partial,
+                   const std::optional<Path>& input);
+    /// Null goes back to the input file.
+    void use_live(std::shared_ptr<const LiveInput> live);
+    bool has_live_input() const { return wanted_.live != nullptr; }
+    /// Its weights stand in for its model's own, now and whenever that model is chosen again.
+    void use_trained(std::shared_ptr<const Model> trained);
+    /// Every model goes back to its own weights.
+    void forget_trained();
+    /// Holds up the window until the last request has been answered.
+    void wait() {
+        while (is_waiting()) wait_for_answer();
+    }
+    /// A GPU answers sooner than a frame of the old scene could be shown, so the window gives it a
+    /// moment. Returns whether `poll` has something to take.
+    bool await_quick_answer() { return is_waiting() && mailbox_.watch_until(quick_answer_due_); }
+    /// Also reads the labels again, and whatever else lies beside the model.
+    void run_again();
+
+    /// What the user has set for this model, as last asked for.
+    const ModelSettings& settings() const { return wanted_.settings; }
+    const ModelSettings& shown_settings() const { return shown_.settings; }
+    void use_settings(const ModelSettings& settings);
+    /// Settles what the scene's prompt asks, and perhaps writes that to the card beside the model.
+    void answer(const ModelSettings& choice, bool saves);
+    /// These outrank what a saved view says of this model.
+    void insist(const std::string& model, const ModelSettings& settings);
+    /// Adds these, and nothing else, to the card beside the model.
+    void save_settings(const ModelSettings& chosen);
+
+    /// As last asked for; the scene may not have caught up.
+    const Edits& edits() const { return wanted_.edits; }
+    void edit(Edits edits);
+
+    void export_tensors(const Path& file);
+    void save_picture(const Path& file, Image picture);
+    /// Has the worker call `write`, and says how it went.
+    void save(const Path& file, std::function<void()> write, Reply on_saved = nullptr);
+
+    void post(Notice notice);
+    /// Posts the error. After one of the GPU, the notice offers the CPU.
+    void report(const std::exception& error) { report(error, wanted_); }
+    /// From the worker, in a handler: reports the exception if it is the GPU's.
+    void pass_on_gpu_fault();
+    void dismiss_notice() { notice_.reset(); }
+
+    /// Takes in what the worker has finished. Returns whether there was anything.
+    bool poll();
+
+    /// `wake` is called on the worker's thread whenever `poll` has something to take. May be null.
+    void on_result(std::function<void()> wake) { mailbox_.on_arrival(std::move(wake)); }
+
+    /// `follow` is given the scene before, as soon as that is replaced. No other reply or timer
+    /// comes between.
+    void on_new_scene(std::function<void(const Scene&)> follow) { follow_ = std::move(follow); }
+
+    /// Calls `slice` on the worker, between its other work, for as long as it returns true.
+    void in_slices(std::function<bool()> slice) { worker_.repeat(std::move(slice)); }
+    /// From a slice: whether it holds up a request.
+    bool is_holding_up() const { return worker_.has_request(); }
+
+    /// From the worker: has `poll` run `reply` on the window's thread.
+    void send(Reply reply) { mailbox_.send(std::move(reply)); }
+
+    using Clock = std::chrono::steady_clock;
+    /// Has `poll` run `reply` once the time has passed.
+    void after(Clock::duration delay, Reply reply) {
+        timers_.emplace(Clock::now() + delay, std::move(reply));
+    }
+    /// When `poll` next has something to do, if the worker sends nothing.
+    std::optional<Clock::time_point> next_timer() const;
+
+private:
+    /// How a model was last shown.
+    struct Shown {
+        ModelSettings settings;
+        bool is_partial = false;
+    };
+
+    void want(std::span<const Path> paths);
+    void want_model(SceneRequest& request, const std::string& name) const;
+    void ask(bool is_minor = false);
+    void report(const std::exception& error, SceneRequest request);
+    void offer(Notice notice, std::string label, const SceneRequest& request);
+    void wait_for_answer();
+    void show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene);
+    void fail(int ticket, SceneRequest request, const std::exception_ptr& error);
+
+    SceneRequest wanted_;
+    SceneRequest shown_;
+    std::shared_ptr<const Scene> scene_;
+    Playlist playlist_;
+    std::optional<Notice> notice_;
+    std::exception_ptr failure_;
+    std::function<void(const Scene&)> follow_;
+    std::vector<std::string> models_;
+    std::map<std::string, Shown> earlier_;
+    std::shared_ptr<const Model> trained_;  ///< The run's latest weights, whichever model is shown.
+    std::map<std::string, ModelSettings> insisted_;
+    std::map<std::string, ModelSettings> saved_;  ///< What was written beside each model.
+    std::multimap<Clock::time_point, Reply> timers_;
+    int asked_ = 0;
+    int answered_ = 0;
+    int last_major_ = 0;  ///< The last request that was not minor.
+    int saves_running_ = 0;
+    Clock::time_point quick_answer_due_;
+
+    Mailbox mailbox_;
+    SceneLoader loader_;
+    Worker worker_;  // Last, so that it stops before what its tasks use is gone.
+};
+
+}  // namespace convscope::app

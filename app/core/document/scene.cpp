@@ -1,0 +1,251 @@
+#include "app/core/document/scene.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "engine/image/codecs/codec.hpp"
+#include "engine/image/transform.hpp"
+#include "engine/model/card/card.hpp"
+#include "engine/model/input.hpp"
+#include "engine/render/output_picture.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr int kThumbnailSide = 112;
+// In bytes, of which as many stay pinned on the host and taken on the GPU.
+constexpr std::size_t kLargestForGpu = 80 << 20;
+
+std::shared_ptr<const LoadedModel> with_samples(Model model) {
+    LoadedModel loaded{std::move(model)};
+    if (loaded.model.takes_images()) {
+        for (const Path& file : samples_for(loaded.model)) {
+            loaded.samples.push_back(
+                {file, cover(read_image(file), kThumbnailSide, kThumbnailSide)});
+        }
+    }
+    return std::make_shared<LoadedModel>(std::move(loaded));
+}
+
+bool is_sample_of(const LoadedModel& loaded, const Path& file) {
+    return file == kZeros || std::ranges::count(loaded.samples, file, &Sample::file) > 0;
+}
+
+bool have_same_tensors(const Graph& one, const Graph& other) {
+    return std::ranges::equal(one.tensors, other.tensors, {}, &TensorInfo::shape,
+                              &TensorInfo::shape);
+}
+
+}  // namespace
+
+SceneLoader::Source SceneLoader::source_of(const SceneRequest& request) const {
+    Source source{
+        .name = request.model, .size = request.settings.size, .is_partial = request.is_partial};
+    std::error_code ignored;
+    // What is loaded can do without its file, until that is asked for again.
+    const bool has_gone = loaded_ && source_.name == request.model &&
+                          request.rereadings == rereadings_ &&
+                          !std::filesystem::exists(loaded_->model.file, ignored);
+    if (has_gone) {
+        source.times = source_.times;
+    } else {
+        const Path file = locate_model(request.model);
+        for (const Path& part : {file, card_file_of(file)})
+            source.times.push_back(std::filesystem::last_write_time(part, ignored));
+    }
+    // A tensor is fed as it is, so it gives its size to a model that leaves that open.
+    const bool is_settled =
+        loaded_ && source_.name == request.model && !loaded_->model.has_open_size;
+    if (is_settled) source.example = source_.example;
+    if (!is_settled && request.input) source.example = tensor_shape_in(*request.input);
+    return source;
+}
+
+std::shared_ptr<const LoadedModel> SceneLoader::model_for(const SceneRequest& request,
+                                                          const Source& source) const {
+    if (!loaded_ || source != source_ || request.settings.weights != settings_.weights) {
+        return with_samples(
+            load_model(request.model, request.settings,
+                       {.input_shape = source.example, .is_partial = request.is_partial}));
+    }
+    return request.settings == settings_ && request.rereadings == rereadings_
+               ? loaded_
+               : with_samples(with_settings(loaded_->model, request.settings));
+}
+
+/// A sample photo gives way to a sample digit when the model changes; the user's own file stays.
+Path SceneLoader::input_for(const SceneRequest& request, const LoadedModel& loaded) const {
+    const bool takes_images = loaded.model.takes_images();
+    if (request.input && *request.input != kZeros) {
+        const Path& file = *request.input;
+        const bool is_left_over = loaded_ && file == plain_.file && &loaded != loaded_.get();
+        const bool was_sample = loaded_ && is_sample_of(*loaded_, file);
+        const bool suits = takes_images ? is_sample_of(loaded, file) || !was_sample
+                                        : !is_left_over || tensor_shape_in(file).has_value();
+        if (suits || request.insists_on_input) return file;
+    }
+    return takes_images ? first_sample_for(loaded.model) : kZeros;
+}
+
+Scene SceneLoader::load(const SceneRequest& request) {
+    // Starting CUDA takes about as long as loading ZFNet, so the two overlap.
+    auto chosen_device = std::async(loaded_ ? std::launch::deferred : std::launch::async,
+                                    choose_device, request.device);
+    const bool reads_nothing = request.is_minor && loaded_ && request.model == source_.name &&
+                               request.settings == settings_;
+    const Source source = reads_nothing ? source_ : source_of(request);
+    Scene scene{.as_stored = model_for(request, source)};
+    scene.loaded = as_trained(scene.as_stored, request.trained.get());
+    const Model& model = scene.model();
+    const bool is_same_model = loaded_ && loaded_->model.graph == scene.as_stored->model.graph;
+    scene.input = input_for(request, *scene.as_stored);
+    if (model.takes_images()) scene.live = request.live;
+
+    const Device device = chosen_device.get();
+    const Precision precision = device == Device::Cuda ? request.precision : Precision::Full;
+    const bool is_same_runner = runner_ && runner_->plan().graph == model.graph &&
+                                runner_->plan().device == device &&
+                                runner_->plan().precision == precision;
+    const auto runner =
+        is_same_runner
+            ? runner_
+            : std::make_shared<Runner>(make_plan(model.graph, device, {.precision = precision}));
+    if (is_same_model) scene.edits = request.edits;
+    // The model's file may have changed since they were made.
+    std::erase_if(scene.edits.ablations, [&](const Ablation& ablation) {
+        return ablation.tensor >= scene.graph().tensor_count() ||
+               ablation.channel >= scene.layout(ablation.tensor).channels;
+    });
+    if (!model.takes_images()) scene.edits.distortion = {};
+    const bool can_reuse = is_same_runner && scene.loaded == shown_;
+    if (!can_reuse || (lab_ && &lab_->graph() != model.graph.get())) lab_.reset();
+    const PlainPass plain = run_plain({scene.input, scene.live}, model, *runner,
+                                      can_reuse && request.is_minor ? &plain_ : nullptr);
+    const PlainPass pinned = scene.edits.pinned ? run_plain({*scene.edits.pinned}, model, *runner,
+                                                            can_reuse ? &pinned_ : nullptr)
+                                                : PlainPass{};
+    scene.prompt = plain.prompt ? plain.prompt : pinned.prompt;
+    scene.cropped = plain.cropped;
+    scene.fed = scene.plain_input = plain.input;
+    scene.runner = runner;
+    scene.snapshot = plain.snapshot;
+    scene.picture = plain.input->picture();
+    apply_edits(scene, *runner);
+    if (pinned.snapshot)
+        scene.other = {pinned.file.filename(), pinned.input->picture(), pinned.snapshot};
+
+    loaded_ = scene.as_stored;
+    shown_ = scene.loaded;
+    source_ = source;
+    settings_ = request.settings;
+    rereadings_ = request.rereadings;
+    runner_ = runner;
+    plain_ = plain;
+    pinned_ = pinned;
+    return scene;
+}
+
+std::shared_ptr<const LoadedModel> SceneLoader::as_trained(
+    const std::shared_ptr<const LoadedModel>& stored, const Model* trained) const {
+    const Model& own = stored->model;
+    if (!trained || trained->file != own.file || !have_same_tensors(*trained->graph, *own.graph))
+        return stored;
+    if (stored == loaded_ && shown_->model.graph == trained->graph) return shown_;
+    auto loaded = std::make_shared<LoadedModel>(*stored);
+    Model& model = loaded->model;
+    model.graph = trained->graph;
+    model.source = trained->source;
+    model.stored_layers = trained->stored_layers;
+    model.fingerprint = trained->fingerprint;
+    model.card.title += " (your run)";
+    model.card.training_data = trained->card.training_data;
+    model.card.accuracy = trained->card.accuracy;
+    model.card.preprocessing = trained->card.preprocessing;
+    model.card.labels = trained->card.labels;
+    model.unstated = trained->unstated;
+    return loaded;
+}
+
+SceneLoader::PlainPass SceneLoader::run_plain(PlainPass pass, const Model& model, Runner& runner,
+                                              const PlainPass* earlier) {
+    if (earlier && earlier->file == pass.file && earlier->live == pass.live) return *earlier;
+    if (pass.live) {
+        pass.run(pass.live->picture, model, runner);
+    } else if (pass.file == kZeros) {
+        pass.run(zeros_for(model), model, runner);
+    } else {
+        pass.run_file(model, runner);
+    }
+    return pass;
+}
+
+void SceneLoader::PlainPass::run_file(const Model& model, Runner& runner) try {
+    std::visit([&](auto&& read) { run(std::forward<decltype(read)>(read), model, runner); },
+               read_input(file, model));
+} catch (const UnstatedRange& refusal) {
+    run(zeros_for(model), model, runner);
+    prompt = std::make_shared<PreprocessingPrompt>(
+        std::current_exception(), range_choices_for(model, file, refusal.found(), runner));
+}
+
+void SceneLoader::PlainPass::run(Tensor values, const Model& model, Runner& runner) {
+    input = std::make_shared<FedInput>(std::move(values), model);
+    snapshot = runner.inspect(input->tensor().values);
+}
+
+void SceneLoader::PlainPass::run(const Image& decoded, const Model& model, Runner& runner) {
+    const Preprocessing& steps = model.card.preprocessing;
+    const MapLayout layout = model.input().layout();
+    if (lacks_preprocessing(model, decoded)) {
+        const Path name = live ? Path(live->name) : file;
+        prompt = std::make_shared<PreprocessingPrompt>(
+            std::make_exception_ptr(UnstatedPreprocessing({model, name, decoded})),
+            choices_for(model, decoded, runner));
+    }
+    cropped = framed_if_cropped(decoded, steps.framing, model.input_size());
+    const std::optional<Region> region = region_fed(decoded, steps.framing, model.input_size());
+    if (!region || runner.plan().device != Device::Cuda || decoded.samples.size() > kLargestForGpu)
+        return run(preprocess(decoded, steps, layout.as_picture()), model, runner);
+    Runner::PicturePass pass = runner.inspect(PictureFeed(decoded, *region, steps, layout));
+    input = std::make_shared<FedInput>(std::move(pass.fitted), steps);
+    snapshot = std::move(pass.snapshot);
+}
+
+/// `scene` comes with the plain pass.
+void SceneLoader::apply_edits(Scene& scene, Runner& runner) {
+    const Model& model = scene.model();
+    if (scene.edits.changes_the_pass()) {
+        scene.other = {"Original", scene.picture, scene.snapshot};
+        const auto feed = [&](Tensor input) {
+            scene.fed = std::make_shared<FedInput>(std::move(input), model);
+        };
+        if (scene.edits.distortion != Distortion{}) {
+            if (!lab_) lab_.emplace(model, runner.plan().device);
+            feed(distorted(*lab_, scene.fed->tensor(), scene.edits.distortion));
+        }
+        if (scene.edits.cover) feed(covered(scene.fed->tensor(), model, *scene.edits.cover));
+        scene.snapshot = runner.inspect(scene.fed->tensor().values, scene.edits.ablations);
+        // The input's own channels may have been switched off.
+        scene.picture = scene.edits.ablations.empty()
+                            ? scene.fed->picture()
+                            : FedInput(scene.snapshot->read(Graph::kInput), model).picture();
+    }
+    const Floats output = scene.snapshot->read(model.output()).values;
+    const bool is_blank = scene.live && scene.live->is_blank;
+    if (model.gives_classes() && !is_blank && !scene.prompt) {
+        scene.output_fault = output_fault(output, model);
+        if (!scene.output_fault) scene.top = top_predictions(output, model, top_);
+    }
+    if (const MapLayout layout = scene.layout(model.output());
+        !layout.is_vector() && model.left_out.empty()) {
+        scene.output_picture = std::make_shared<Picture>(
+            output_picture(output, layout, model.card.preprocessing.order));
+    }
+    if (!scene.other) return;
+    const Floats unedited = scene.other->snapshot->read(model.output()).values;
+    for (const Prediction& prediction : scene.top) {
+        scene.unedited_top.push_back(confidence_in(unedited, model, prediction.index));
+    }
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,169 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/core/document/fed_input.hpp"
+#include "app/core/document/framed_picture.hpp"
+#include "engine/augmentation/distortion.hpp"
+#include "engine/model/preprocessing_choices.hpp"
+#include "engine/runtime/device/devices.hpp"
+#include "engine/runtime/runner.hpp"
+
+namespace convscope::app {
+
+struct Picture;
+
+/// Stands in for a file, for a model that takes no pictures.
+constexpr std::string_view kZeros = "all zeros";
+
+/// What the user has done to the pass.
+struct Edits {
+    std::vector<Ablation> ablations;
+    std::optional<kernels::Square> cover;  ///< Over the input, in the mean colour.
+    std::optional<Path> pinned;            ///< Another input to compare with.
+
+    Distortion distortion;
+
+    bool changes_the_pass() const {
+        return !ablations.empty() || cover || distortion != Distortion{};
+    }
+};
+
+/// A drawing, or a frame of a video.
+struct LiveInput {
+    std::string name;
+    Image picture;
+    bool is_blank = false;  ///< There is nothing to predict.
+};
+
+struct SceneRequest {
+    std::string model;
+    DeviceChoice device = DeviceChoice::Auto;
+    std::optional<Path> input;  ///< By default the model's first sample.
+    Edits edits;
+    ModelSettings settings;
+    bool is_partial = false;
+    Precision precision = Precision::Full;
+    std::shared_ptr<const LiveInput> live;  ///< In place of the input file.
+    std::shared_ptr<const Model> trained;   ///< Its weights take the place of the model's own.
+    /// A change within the scene: no file is read again, and the notice stays.
+    bool is_minor = false;
+    bool insists_on_input = false;  ///< It stays even if it is another model's sample.
+    int rereadings =
+        0;  ///< When it goes up, the labels and other files beside the model are read again.
+};
+
+struct Sample {
+    Path file;
+    Image thumbnail;
+};
+
+/// A model with its gallery, shared by all the scenes that use it.
+struct LoadedModel {
+    Model model;
+    std::vector<Sample> samples;
+};
+
+/// What a scene is compared with: the pinned input, or else the pass without the edits.
+struct OtherPass {
+    std::string title;
+    std::shared_ptr<const Image> picture;
+    std::shared_ptr<const Snapshot> snapshot;
+};
+
+/// What the user must settle before the picture can be fed.
+struct PreprocessingPrompt {
+    std::exception_ptr refusal;  ///< What a mode that cannot ask ends with.
+    std::vector<PreprocessingChoice> choices;
+};
+
+/// All that the window shows of one input going through one model. Never changes once made.
+struct Scene {
+    std::shared_ptr<const LoadedModel> loaded;
+    std::shared_ptr<const LoadedModel> as_stored;  ///< The same, unless it is being trained.
+    Path input;
+    std::shared_ptr<const LiveInput> live;
+    std::shared_ptr<const Image> picture;  ///< The input as the network sees it, if it is an image.
+    std::shared_ptr<const Snapshot> snapshot;
+    std::vector<Prediction> top;              ///< Empty unless the model gives classes.
+    std::optional<std::string> output_fault;  ///< Why there are none all the same.
+    /// While there is one, the pass is on stand-ins, and the window shows the prompt in its place.
+    std::shared_ptr<const PreprocessingPrompt> prompt;
+    std::shared_ptr<const FramedPicture> cropped;   ///< If the fit cuts some of the picture away.
+    std::shared_ptr<const Picture> output_picture;  ///< If it gives maps.
+    std::shared_ptr<const FedInput> fed;
+    std::shared_ptr<const FedInput> plain_input;  ///< Without the edits.
+    std::shared_ptr<Runner> runner;               ///< For the worker's thread alone.
+    Edits edits;
+    std::optional<OtherPass> other;
+    std::vector<float> unedited_top;  ///< For each of `top`, if the edits change the pass.
+
+    std::string input_name() const { return live ? live->name : input.filename().string(); }
+    const Model& model() const { return loaded->model; }
+    const Graph& graph() const { return *loaded->model.graph; }
+    Device device() const { return snapshot->plan().device; }
+    const std::string& name(TensorId tensor) const { return graph().tensors[tensor].name; }
+    MapLayout layout(TensorId tensor) const { return graph().tensors[tensor].layout(); }
+};
+
+/// Makes scenes on the worker's thread, and keeps the model and runner of the last one that worked.
+class SceneLoader {
+public:
+    explicit SceneLoader(int top) : top_(top) {}
+
+    Scene load(const SceneRequest& request);
+
+private:
+    struct PlainPass {
+        Path file;
+        std::shared_ptr<const LiveInput> live;
+        std::shared_ptr<const FedInput> input;
+        std::shared_ptr<const Snapshot> snapshot;
+        std::shared_ptr<const PreprocessingPrompt> prompt;
+        std::shared_ptr<const FramedPicture> cropped;
+
+        void run_file(const Model& model, Runner& runner);
+        void run(Tensor values, const Model& model, Runner& runner);
+        void run(const Image& decoded, const Model& model, Runner& runner);
+    };
+
+    /// What the loaded model depends on.
+    struct Source {
+        std::string name;
+        std::vector<std::filesystem::file_time_type>
+            times;  ///< Of the model and the card beside it.
+        std::optional<PictureSize> size;
+        std::optional<Shape> example;
+        bool is_partial = false;
+
+        bool operator==(const Source&) const = default;
+    };
+
+    Source source_of(const SceneRequest& request) const;
+    std::shared_ptr<const LoadedModel> model_for(const SceneRequest& request,
+                                                 const Source& source) const;
+    Path input_for(const SceneRequest& request, const LoadedModel& loaded) const;
+    std::shared_ptr<const LoadedModel> as_trained(const std::shared_ptr<const LoadedModel>& stored,
+                                                  const Model* trained) const;
+    /// `pass` names the input.
+    static PlainPass run_plain(PlainPass pass, const Model& model, Runner& runner,
+                               const PlainPass* earlier);
+    void apply_edits(Scene& scene, Runner& runner);
+
+    int top_;
+    PlainPass plain_;
+    PlainPass pinned_;
+    std::shared_ptr<const LoadedModel> loaded_;
+    std::shared_ptr<const LoadedModel> shown_;
+    std::optional<Lab> lab_;  ///< For distortions of the model on show.
+    Source source_;
+    ModelSettings settings_;
+    int rereadings_ = 0;
+    std::shared_ptr<Runner> runner_;
+};
+
+}  // namespace convscope::app

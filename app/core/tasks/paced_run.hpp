@@ -1,0 +1,67 @@
+#pragma once
+
+#include <stop_token>
+
+#include "app/core/tasks/background_task.hpp"
+
+namespace convscope::app {
+
+enum class Pace : std::uint8_t { Slow, Medium, Fast };
+
+/// A run that is watched: it can start, pause and step, and goes no faster than its pace.
+class PacedRun {
+public:
+    explicit PacedRun(Session& session) : session_(session) {}
+    PacedRun(const PacedRun&) = delete;
+    PacedRun& operator=(const PacedRun&) = delete;
+    virtual ~PacedRun() = default;
+
+    Pace pace = Pace::Medium;
+
+    virtual bool has_begun() const = 0;
+    /// Whether there is progress that is in no file.
+    virtual bool is_unsaved() const = 0;
+    /// Otherwise starting and stepping reset it first.
+    bool can_go_on() const { return has_begun() && trouble().empty(); }
+    bool is_running() const { return is_running_ && trouble().empty(); }
+    bool is_working() const { return errand_.is_running(); }
+    /// Why it stopped. It stays stopped until it is reset.
+    const std::string& trouble() const { return errand_.trouble(); }
+
+    void start();
+    void pause();
+    void step();
+    /// Back to the beginning, paused.
+    void reset();
+
+protected:
+    /// Up to `steps`, as far as they fit before `end`, and always one if any is asked for.
+    struct Portion {
+        int steps = 0;
+        std::chrono::milliseconds time{50};
+        bool is_last = false;   ///< The run pauses after it.
+        std::stop_token pause;  ///< Once it is asked for, a step that is under way may be left.
+    };
+    /// Called on the worker's thread until it gives a reply, which is called on the window's.
+    using Work = std::function<Session::Reply(const kernels::Interrupt& is_dropped)>;
+
+    void halt();
+    Session& session() const { return session_; }
+
+private:
+    /// Forgets the run, and makes ready for a new one.
+    virtual void begin() = 0;
+    virtual Work work_for(Portion portion) = 0;
+
+    void ask(int steps);
+    void go_on();
+
+    Session& session_;
+    Errand errand_{session_};
+    std::stop_source pause_;
+    bool is_running_ = false;
+    std::optional<int> steps_owed_;
+    int turn_ = 0;  ///< Lets a timer see that it has been overtaken.
+};
+
+}  // namespace convscope::app

@@ -1,0 +1,204 @@
+#include "app/shell/application.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "app/core/commands.hpp"
+#include "app/widgets/imgui_compat.hpp"
+#include "engine/base/text.hpp"
+
+namespace convscope::app {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A click shows in the frame after it, and a menu or tooltip needs one more to find its size.
+constexpr int kFramesToSettle = 3;
+constexpr auto kDialogFade = 250ms;
+
+double seconds(std::chrono::steady_clock::duration duration) {
+    return std::chrono::duration<double>(duration).count();
+}
+
+}  // namespace
+
+Application::Application(Workspace& workspace, const WindowOptions& options)
+    : workspace_(workspace),
+      window_(options),
+      imgui_(window_),
+      atlas_(options.allow_interop),
+      maps_(workspace, atlas_) {
+    // In a low window the table would leave too little room for the maps.
+    constexpr float kLowestWithTable = 860;
+    if (window_.pixels().height < kLowestWithTable * window_.scale())
+        workspace_.settings.show_kernel_table = false;
+    workspace_.session.on_result(Window::wake);
+}
+
+Application::~Application() {
+    workspace_.session.on_result(nullptr);
+}
+
+void Application::show() {
+    build_frame({}, false);
+    window_.show();
+    frames_owed_ = kFramesToSettle;
+    step(0);
+}
+
+void Application::run(Preferences& preferences) {
+    while (!workspace_.wants_to_quit) {
+        try {
+            preferences.remember(workspace_.settings);
+        } catch (const FileError& error) {
+            workspace_.session.report(error);
+        }
+        step(std::nullopt);
+    }
+}
+
+std::optional<double> Application::seconds_to_sleep(std::optional<double> longest_wait) const {
+    if (frames_owed_ > 0 || Clock::now() < animate_until_) return 0;
+    const std::optional<Clock::time_point> timer = workspace_.session.next_timer();
+    if (!timer) return longest_wait;
+    return std::min(seconds(*timer - Clock::now()), longest_wait.value_or(DBL_MAX));
+}
+
+/// As large as the layout allows, when presenting.
+void Application::choose_scale() {
+    constexpr float kLargestGrowth = 1.8F;
+    // Loading the fonts at every pixel of a drag would stutter.
+    constexpr float kNotch = 1.0F / 16;
+    const float room =
+        std::min(pixels_.width / MainView::kLeastSize.x, pixels_.height / MainView::kLeastSize.y);
+    const float usual = window_.scale();
+    imgui_.use_scale(
+        workspace_.settings.is_presenting
+            ? std::clamp(std::floor(room / kNotch) * kNotch, usual, kLargestGrowth * usual)
+            : usual);
+}
+
+void Application::take_results() {
+    if (!workspace_.poll()) return;
+    // Results that stream in need no second look.
+    frames_owed_ = std::max(frames_owed_, workspace_.is_streaming() ? 1 : kFramesToSettle);
+}
+
+bool Application::step(std::optional<double> longest_wait) {
+    const WindowEvents events = window_.take_events(seconds_to_sleep(longest_wait));
+    if (events.any) polls_owed_ = kFramesToSettle;
+    if (events.any) frames_owed_ = kFramesToSettle;
+    take_results();
+    if (frames_owed_ == 0 && Clock::now() >= animate_until_) return false;
+
+    const Clock::time_point start = Clock::now();
+    if (!events.dropped.empty() && !workspace_.safeguard.is_asking())
+        workspace_.open(events.dropped);
+    if (events.asks_to_close) workspace_.safeguard.quit();
+    for (const std::string& key : events.keys) {
+        if (workspace_.dialog == Dialog::None) press(workspace_, key);
+    }
+    if (workspace_.session.await_quick_answer()) take_results();
+    frames_owed_ = std::max(frames_owed_ - 1, 0);
+    build_frame(events.keys, true);
+    render();
+    window_.present();
+    workspace_.update_background_work();
+    if (compat::has_queued_input()) frames_owed_ = kFramesToSettle;
+    frame_seconds_ = seconds(Clock::now() - start);
+
+    if (std::exchange(dialog_, workspace_.dialog) != workspace_.dialog)
+        animate_until_ = Clock::now() + kDialogFade;
+    if (const auto file = std::exchange(workspace_.picture_to_save, std::nullopt)) save_view(*file);
+    return true;
+}
+
+void Application::build_frame(std::span<const std::string> keys, bool with_cursor) {
+    const Scene& scene = workspace_.scene();
+    const Colours& colours = Colours::of(workspace_.settings.theme);
+    window_.set_title(printable(
+        fmt::format("{} – {} – convscope", scene.input_name(), scene.model().card.title)));
+    try {
+        atlas_.show(scene.snapshot);
+    } catch (...) {
+        report(std::current_exception());
+    }
+
+    landmarks_.clear();
+    maps_.begin_frame();
+
+    const bool asks_window =
+        polls_owed_ > 0 || compat::has_queued_input() || Clock::now() < animate_until_;
+    if (with_cursor) polls_owed_ = std::max(polls_owed_ - 1, 0);
+    if (asks_window) pixels_ = window_.pixels();
+    choose_scale();
+    apply_style(colours, imgui_.scale());
+    ImGuiHost::begin_frame(with_cursor, asks_window);
+    Ui ui({imgui_.faces(), colours, imgui_.scale()}, landmarks_, keys);
+    Frame frame{ui, maps_, workspace_, scene};
+    view_.draw(frame, atlas_, frame_seconds_);
+    ImGui::Render();
+    if (ui.fault()) report(ui.fault());
+}
+
+/// Once for each scene, since every frame of it would fail alike.
+void Application::report(const std::exception_ptr& fault) try {
+    if (faulty_.lock() == workspace_.session.scene()) return;
+    faulty_ = workspace_.session.scene();
+    std::rethrow_exception(fault);
+} catch (const std::exception& error) {
+    workspace_.session.report(error);
+    frames_owed_ = kFramesToSettle;
+}
+
+void Application::render() const {
+    ImGuiHost::clear(pixels_, Colours::of(workspace_.settings.theme).ground);
+    atlas_.start_gpu();
+    ImGuiHost::render();
+}
+
+void Application::finish_work() {
+    workspace_.update_background_work();
+    workspace_.poll();
+    while (workspace_.is_busy() || (workspace_.live.video() && !workspace_.scene().live)) {
+        window_.take_events(0.1);
+        workspace_.poll();
+        // A video never comes to rest, so its first frame must do.
+        if (workspace_.session.has_live_input()) workspace_.live.freeze(true);
+        workspace_.update_background_work();
+    }
+    if (workspace_.live.failure()) std::rethrow_exception(workspace_.live.failure());
+}
+
+Application::Latency Application::time_new_image(const Image& decoded) {
+    const auto input = std::make_shared<const LiveInput>(workspace_.scene().input_name(), decoded);
+    polls_owed_ = 0;
+    const Clock::time_point start = Clock::now();
+    workspace_.session.use_live(input);
+    workspace_.wait();
+    const Clock::time_point computed = Clock::now();
+    build_frame({}, false);
+    render();
+    glFinish();
+    const Clock::time_point drawn = Clock::now();
+    window_.present();
+    return {1e6 * seconds(computed - start), 1e6 * seconds(drawn - start)};
+}
+
+Image Application::capture() {
+    for (int i = 0; i < kFramesToSettle; ++i) build_frame({}, false);
+    return render_to_image(pixels_.width, pixels_.height, [this] { render(); });
+}
+
+void Application::save_view(const Path& file) try {
+    workspace_.session.dismiss_notice();
+    workspace_.session.save_picture(file, capture());
+} catch (const MachineError& error) {
+    workspace_.session.report(error);
+}
+
+}  // namespace convscope::app

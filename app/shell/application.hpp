@@ -1,0 +1,75 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "app/hosts/imgui_host.hpp"
+#include "app/hosts/window.hpp"
+#include "app/shell/layout.hpp"
+#include "app/shell/storage/preferences.hpp"
+
+namespace convscope::app {
+
+/// The window's loop. It draws only after something has happened, and otherwise sleeps.
+class Application {
+public:
+    /// The window starts hidden. `workspace` must outlive this.
+    Application(Workspace& workspace, const WindowOptions& options);
+    Application(const Application&) = delete;
+    Application& operator=(const Application&) = delete;
+    ~Application();
+
+    /// Opens the window with its first frame drawn.
+    void show();
+    /// Until the user closes the window.
+    void run(Preferences& preferences);
+
+    /// Handles what has happened, sleeping for up to `longest_wait` seconds if nothing has.
+    /// Returns whether it drew a frame.
+    bool step(std::optional<double> longest_wait);
+
+    /// Waits until the explanation or the measurements that the view asks for are complete.
+    void finish_work();
+
+    /// Microseconds from a decoded image.
+    struct Latency {
+        double to_scene = 0;
+        double to_drawn_frame = 0;  ///< Without the swap.
+    };
+    Latency time_new_image(const Image& decoded);
+
+    /// The window as it would look now, with no cursor over it.
+    Image capture();
+
+    const Landmarks& landmarks() const { return landmarks_; }
+    const Atlas& atlas() const { return atlas_; }
+    const Window& window() const { return window_; }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    std::optional<double> seconds_to_sleep(std::optional<double> longest_wait) const;
+    void take_results();
+    void choose_scale();
+    void build_frame(std::span<const std::string> keys, bool with_cursor);
+    void render() const;
+    void report(const std::exception_ptr& fault);
+    void save_view(const Path& file);
+
+    Workspace& workspace_;
+    Window window_;
+    ImGuiHost imgui_;
+    Atlas atlas_;
+    MapPainter maps_;
+    MainView view_;
+    Landmarks landmarks_;
+    std::weak_ptr<const Scene> faulty_;
+    Dialog dialog_ = Dialog::None;  ///< After the last frame.
+    int frames_owed_ = 0;
+    int polls_owed_ = 1;  ///< Frames that must ask the window, since something happened to it.
+    WindowSize pixels_;
+    Clock::time_point animate_until_;
+    double frame_seconds_ = 0;
+};
+
+}  // namespace convscope::app

@@ -1,0 +1,84 @@
+#include "app/shell/dialogs/file_browser.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "engine/base/errors.hpp"
+#include "engine/model/input.hpp"
+
+namespace convscope::app {
+
+FileBrowser::FileBrowser(Dialog purpose, const Path& folder, std::string name)
+    : purpose_(&purpose_of(purpose)), folder_(folder), name_to_save_(std::move(name)) {
+    enter(folder);
+}
+
+bool FileBrowser::lists(const Path& file) const {
+    const std::string kind = extension_of(file);
+    if (!purpose_->extensions.empty()) return std::ranges::count(purpose_->extensions, kind) > 0;
+    return looks_like_input(file) || (purpose_->dialog == Dialog::OpenInput &&
+                                      (kind == kViewExtension || looks_like_video(file)));
+}
+
+void FileBrowser::enter(const Path& folder) try {
+    std::error_code ignored;
+    const Path resolved = std::filesystem::weakly_canonical(folder, ignored);
+    std::vector<Entry> entries;
+    if (resolved.has_relative_path()) entries.push_back({resolved.parent_path(), "..", true});
+    for (const Path& path : list_folder(resolved.empty() ? folder : resolved)) {
+        if (lists(path) || is_folder(path))
+            entries.push_back({path, path.filename(), is_folder(path)});
+    }
+    std::ranges::stable_partition(entries, &Entry::is_folder);
+    folder_ = resolved;
+    entries_ = std::move(entries);
+    highlighted_.reset();
+    complaint_.clear();
+    typed = name_to_save_;
+} catch (const FileError& error) {
+    complaint_ = error_line(error);
+}
+
+void FileBrowser::highlight(int entry) {
+    if (entries_.empty()) return;
+    if (is_saving() && !highlighted_) name_to_save_ = typed;
+    highlighted_ = std::clamp(entry, 0, static_cast<int>(entries_.size()) - 1);
+    typed = entries_[*highlighted_].name;
+}
+
+Path FileBrowser::typed_path() const {
+    const char* home = std::getenv("HOME");
+    if (home && (typed == "~" || typed.starts_with("~/"))) return home + typed.substr(1);
+    return folder_ / typed;
+}
+
+Path FileBrowser::target() const {
+    Path path = typed_path();
+    if (is_saving() && extension_of(path) != purpose_->extensions[0])
+        path += purpose_->extensions[0];
+    return path;
+}
+
+std::optional<Path> FileBrowser::accept() try {
+    if (typed.empty() && takes_folders()) return folder_;
+    if (is_folder(typed_path())) {
+        enter(typed_path());
+        return std::nullopt;
+    }
+    std::error_code ignored;
+    Path path = target();
+    if (!is_saving()) return path;
+    require_writable(path);
+    if (is_confirming() || !std::filesystem::exists(std::filesystem::symlink_status(path, ignored)))
+        return path;
+    to_replace_ = path;
+    complaint_ = path.filename().string() + " already exists. Replace it?";
+    return std::nullopt;
+} catch (const FileError& error) {
+    // The folder is on show, and would leave no room for the cause.
+    complaint_ = error.file().filename().string() +
+                 std::string(error.what()).substr(error.file().native().size());
+    return std::nullopt;
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/shell/dialogs/file_purposes.hpp"
+
+namespace convscope::app {
+
+/// The state of the dialog that opens or saves a file.
+class FileBrowser {
+public:
+    struct Entry {
+        Path path;
+        std::string name;
+        bool is_folder = false;
+    };
+
+    /// `purpose` is one of the dialogs that choose a file.
+    FileBrowser(Dialog purpose, const Path& folder, std::string name);
+
+    std::string typed;  ///< A name within the folder, or a whole path.
+
+    const FilePurpose& purpose() const { return *purpose_; }
+    bool is_saving() const { return purpose_->kind == FilePurpose::Kind::Save; }
+    bool takes_folders() const { return purpose_->kind == FilePurpose::Kind::OpenFileOrFolder; }
+    const Path& folder() const { return folder_; }
+    const std::vector<Entry>& entries() const { return entries_; }
+    std::optional<int> highlighted() const { return highlighted_; }
+    const std::string& complaint() const { return complaint_; }
+    /// Whether accepting now would overwrite the file that the user has just been asked about.
+    bool is_confirming() const { return to_replace_ && *to_replace_ == target(); }
+
+    void enter(const Path& folder);
+    void highlight(int entry);
+
+    /// Acts on what is typed. Returns the chosen file; or nothing, having entered a folder, or
+    /// having left a complaint or a question.
+    std::optional<Path> accept();
+
+private:
+    Path typed_path() const;
+    Path target() const;
+
+    bool lists(const Path& file) const;
+
+    const FilePurpose* purpose_;
+    Path folder_;
+    std::vector<Entry> entries_;
+    std::optional<int> highlighted_;
+    std::string complaint_;
+    std::string name_to_save_;
+    std::optional<Path> to_replace_;
+};
+
+}  // namespace convscope::app

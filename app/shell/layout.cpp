@@ -1,0 +1,158 @@
+#include "app/shell/layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "app/core/commands.hpp"
+#include "app/shell/dialogs/help_sheets.hpp"
+#include "app/shell/dialogs/hub_dialog.hpp"
+#include "app/shell/dialogs/unsaved_dialog.hpp"
+#include "app/shell/lesson_card.hpp"
+#include "app/shell/menu_bar.hpp"
+#include "app/shell/notice_banner.hpp"
+#include "app/shell/panels/timing_panel.hpp"
+#include "app/shell/status_bar.hpp"
+#include "app/views/distort/distort_view.hpp"
+#include "app/views/evolve/evolve_view.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kStatusHeight = 28;
+constexpr float kLowestPredictions = 174;
+constexpr float kRoomyColumn = 640;
+constexpr float kPadColumn = 300;
+
+/// Its share of a column that it has with the predictions.
+float input_height(const Frame& frame, const Rect& column) {
+    const Ui& ui = frame.ui;
+    const float padding = 2 * ui.px(kPadding);
+    const float wanted = InputPanel::height_with(frame, column.width - padding) + padding;
+    const float rest = std::min(ui.px(kLowestPredictions), std::round(0.37F * column.height));
+    return std::min(wanted, column.height - rest - ui.px(kGap));
+}
+
+}  // namespace
+
+void MainView::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
+    Ui& ui = frame.ui;
+    const float gap = ui.px(kGap);
+    const ImVec2 size = ImGui::GetIO().DisplaySize;
+    // A tiling window manager may go below the smallest size; the layout is then cut off, not
+    // crushed.
+    Rect rest{gap, 0, std::max(size.x, ui.px(kLeastSize.x)) - 2 * gap,
+              std::max(size.y, ui.px(kLeastSize.y))};
+    rest.cut_top(draw_menu_bar(frame));
+
+    const ViewSettings& settings = frame.workspace.settings;
+    const Rect status = rest.cut_bottom(settings.is_presenting ? gap : ui.px(kStatusHeight));
+    if (!settings.is_presenting) {
+        ImGui::SetNextWindowBgAlpha(0);
+        ui.panel("status", status, [&](const Rect& inside) {
+            draw_status_bar(frame, {inside.left, status.top, inside.width, status.height}, atlas,
+                            frame_seconds);
+        });
+    }
+    const bool has_lesson = frame.workspace.lesson.is_on();
+    if (has_lesson) {
+        ui.panel("lesson", rest.cut_bottom(lesson_card_height(frame, rest.width), gap),
+                 [&](Rect area) { draw_lesson_card(frame, area); });
+    }
+
+    frame.workspace.probe.reset();
+    if (frame.scene.prompt) {
+        ui.panel("prompt", rest, [&](Rect area) { prompt_.draw(frame, area); });
+    } else if (settings.view == View::Evolve) {
+        // What evolves is not the model, so its layers and input would only distract.
+        ui.panel("layer", rest, [&](Rect area) { draw_evolve_view(frame, area); });
+    } else {
+        rest = draw_model(frame, rest);
+    }
+    draw_notice(frame, rest);
+    draw_dialog(frame);
+}
+
+Rect MainView::draw_model(Frame& frame, Rect rest) {
+    Ui& ui = frame.ui;
+    const float gap = ui.px(kGap);
+    const float strip_height =
+        std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight));
+    ui.panel("strip", rest.cut_top(strip_height, gap),
+             [&](Rect area) { strip_.draw(frame, area); });
+    const Workspace& workspace = frame.workspace;
+    const bool has_right =
+        workspace.settings.view != View::Arithmetic && workspace.settings.view != View::Train;
+    // Where height is short and the input matters most, the predictions take the channel's place.
+    const bool is_drawing = workspace.live.is_drawing();
+    const bool input_stands_alone = has_right && rest.height < ui.px(kRoomyColumn) &&
+                                    (is_drawing || (workspace.settings.is_presenting &&
+                                                    workspace.settings.view != View::Explain));
+    const float right_width =
+        input_stands_alone ? ui.px(InputPanel::kWidth - 40)
+                           : std::clamp(std::round(rest.width * 0.21F), ui.px(280), ui.px(380));
+    const Rect left = rest.cut_left(ui.px(is_drawing ? kPadColumn : InputPanel::kWidth), gap);
+    const Rect right = has_right ? rest.cut_right(right_width, gap) : Rect{};
+    if (shows_timings(workspace)) {
+        ui.panel("timings", rest.cut_bottom(timing_panel_height(frame, rest.width), gap),
+                 [&](Rect area) { draw_timings(frame, area); });
+    }
+    ui.panel("layer", rest, [&](Rect area) { draw_middle(frame, area); });
+    if (has_right && !input_stands_alone)
+        ui.panel("channel", right, [&](Rect area) { channel_.draw(frame, area); });
+    // After the panels that set the probe, whose field the input shows.
+    Rect below = left;
+    const Rect above = input_stands_alone ? left : below.cut_top(input_height(frame, left), gap);
+    ui.panel("input", above, [&](Rect area) { input_.draw(frame, area); });
+    ui.panel("predictions", input_stands_alone ? right : below,
+             [&](Rect area) { output_.draw(frame, area); });
+    return rest;
+}
+
+void MainView::draw_middle(Frame& frame, const Rect& area) {
+    switch (frame.workspace.settings.view) {
+        case View::Distort: return draw_distort_view(frame, area);
+        case View::Train: return train_.draw(frame, area);
+        default: return layer_.draw(frame, area);
+    }
+}
+
+void MainView::draw_dialog(Frame& frame) {
+    Dialog& dialog = frame.workspace.dialog;
+    // What was typed is for one dialog, and for one model unless it is a file's name.
+    const bool is_new_dialog = std::exchange(last_dialog_, dialog) != dialog;
+    const std::string& model = frame.scene.model().name;
+    if (std::exchange(last_model_, model) != model || is_new_dialog) {
+        search_.reset();
+        settings_.reset();
+    }
+    if (is_new_dialog) files_.reset();
+    if (dialog == Dialog::None) return;
+    const auto show = [&](Point size, const std::function<void(Frame&, Rect)>& draw) {
+        frame.ui.dialog("dialog", size, [&](Rect area) {
+            draw(frame, area);
+            if (frame.ui.pressed("Escape")) dialog = Dialog::None;
+            if (dialog != Dialog::None) return;
+            last_dialog_ = dialog;
+            ImGui::CloseCurrentPopup();
+        });
+    };
+    if (dialog == Dialog::Keys) {
+        show(kKeysSheetSize, draw_keys_sheet);
+    } else if (dialog == Dialog::ModelCard) {
+        show(kModelSheetSize, draw_model_sheet);
+    } else if (dialog == Dialog::Unsaved) {
+        show(unsaved_dialog_size(frame.workspace.safeguard), draw_unsaved_dialog);
+    } else if (dialog == Dialog::Hub) {
+        show(kHubDialogSize, draw_hub_dialog);
+    } else if (dialog == Dialog::Settings) {
+        show(SettingsDialog::kSize,
+             [this](Frame& inner, Rect area) { settings_.draw(inner, area); });
+    } else if (dialog == Dialog::FindClass || dialog == Dialog::FindLayer) {
+        show(SearchDialog::kSize, [this](Frame& inner, Rect area) { search_.draw(inner, area); });
+    } else {
+        show(FileDialog::kSize, [this](Frame& inner, Rect area) { files_.draw(inner, area); });
+    }
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,208 @@
+#include "app/shell/lesson.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "app/shell/storage/view_parts.hpp"
+#include "app/shell/workspace.hpp"
+#include "engine/base/errors.hpp"
+
+namespace convscope::app {
+namespace {
+
+TensorId layer_named(const Model& model, const std::string& name) {
+    if (const std::optional<TensorId> tensor = model.graph->find(name)) return *tensor;
+    throw InputError(
+        fmt::format("the view names a layer that {} does not have: '{}'", model.card.title, name));
+}
+
+/// The file may have been edited by hand, or the model may have changed.
+void require_below(int end, std::optional<int> number, std::string_view thing,
+                   std::string_view owner) {
+    if (!number || (*number >= 0 && *number < std::max(end, 1))) return;
+    throw InputError(fmt::format("the view cannot be shown: {} has no {} {}; the last is {}", owner,
+                                 thing, *number, end - 1));
+}
+
+Edits edits_of(const SavedView& view, const Scene& scene) {
+    const Model& model = scene.model();
+    Edits edits = view.edits;
+    for (const NamedAblation& change : view.ablations) {
+        const TensorId layer = layer_named(model, change.layer);
+        require_below(scene.layout(layer).channels, change.channel, "channel", change.layer);
+        edits.ablations.push_back(
+            {layer, change.channel, std::clamp(change.factor, 0.0F, Workspace::kLargestStrength)});
+    }
+    for (int i = 0; i < std::ssize(kKnobNames); ++i) {
+        const auto [low, high] = range_of(static_cast<Knob>(i), model);
+        edits.distortion.amounts[i] = std::clamp(edits.distortion.amounts[i], low, high);
+    }
+    return edits;
+}
+
+/// Changes nothing if it throws.
+void choose_in_model(Workspace& workspace, const SavedView& view) {
+    const Scene& scene = workspace.scene();
+    const Model& model = scene.model();
+    const TensorId layer = view.layer ? layer_named(model, *view.layer) : workspace.layer();
+    const MapLayout layout = scene.layout(layer);
+    require_below(layout.channels, view.channel, "channel", scene.name(layer));
+    require_below(layout.plane(), view.explain.position, "position", scene.name(layer));
+    require_below(model.class_count(), view.explain.class_index, "class", model.card.title);
+    workspace.session.edit(edits_of(view, scene));
+    if (view.layer) workspace.select_layer(layer);
+    if (view.channel) workspace.select_channel(*view.channel);
+    workspace.camera = view.camera;
+    workspace.explain = view.explain;
+    const auto [low, high] =
+        std::minmax(view.explain.occlusion.square, view.explain.occlusion.stride);
+    if (low < 1 || high > model.input().layout().width)
+        workspace.explain.occlusion = default_occlusion(model);
+}
+
+bool replaces_evolution(const SavedView& view, const Workspace& workspace) {
+    return view.settings.view == View::Evolve &&
+           (view.individual || view.task != workspace.evolution.task());
+}
+
+void arrange(Workspace& workspace, const SavedView& view) {
+    const Model& model = workspace.scene().model();
+    if (view.drawing && !model.takes_images()) {
+        throw InputError(
+            fmt::format("the view has a drawing, and {} takes no pictures", model.card.title));
+    }
+    const std::optional<Individual> ancestor =
+        view.individual ? std::optional(load_individual(*view.individual)) : std::nullopt;
+    choose_in_model(workspace, view);
+    ViewSettings settings = view.settings;
+    for (const auto kept : {&ViewSettings::is_presenting, &ViewSettings::show_kernel_table,
+                            &ViewSettings::tints_by_time})
+        settings.*kept = workspace.settings.*kept;
+    settings.theme = workspace.settings.theme;
+    workspace.settings = settings;
+    workspace.knob = view.knob;
+    workspace.slide(view.slides);
+    if (settings.view == View::Train) workspace.training.show();
+    if (replaces_evolution(view, workspace))
+        ancestor ? workspace.evolution.start_from(*ancestor)
+                 : workspace.evolution.choose(view.task);
+    if (!view.drawing) return;
+    workspace.live.draw() = Drawing(*view.drawing);
+    workspace.live.note_saved(workspace.live.drawing().strokes());
+}
+
+}  // namespace
+
+void Lesson::open(std::span<const Path> files, const ViewFlags& flags) {
+    std::vector<SavedView> all;
+    for (const Path& file : files) {
+        const std::vector<SavedView> views = read_views(file);
+        all.insert(all.end(), views.begin(), views.end());
+    }
+    flags.apply_to(all);
+    std::ranges::for_each(all, require_pictures);
+    show(std::move(all), 0);
+}
+
+void Lesson::go_to(int position) {
+    if (position >= 0 && position < size()) show(views_, position);
+}
+
+void Lesson::show(std::vector<SavedView> views, int position) {
+    const SavedView& next = views[position];
+    std::vector<Stake> dropped;
+    if (replaces_evolution(next, workspace_)) dropped.push_back(Stake::Evolution);
+    if (next.drawing && next.drawing != workspace_.live.drawing().strokes())
+        dropped.push_back(Stake::Drawing);
+    workspace_.safeguard.before("opening the view", dropped,
+                                [this, views = std::move(views), position] {
+                                    views_ = views;
+                                    position_ = position;
+                                    workspace_.keep_model();
+                                    workspace_.training.set_aside();
+                                    workspace_.live.stop();
+                                    await(view(), false);
+                                });
+}
+
+void Lesson::return_to(SavedView earlier) {
+    await(std::move(earlier), true);
+}
+
+void Lesson::await(SavedView view, bool is_return) {
+    workspace_.session.use_scene(view.model, view.model_settings, view.is_partial, view.input);
+    awaited_ = std::move(view);
+    is_returning_ = is_return;
+    failure_ = nullptr;
+}
+
+void Lesson::follow_scene() try {
+    if (!awaited_ || workspace_.session.is_waiting()) return;
+    failure_ = workspace_.session.failure();
+    const bool has_come = !failure_ && workspace_.scene().model().name == awaited_->model;
+    // The view is arranged once the prompt has been answered.
+    if (has_come && workspace_.scene().prompt) return;
+    const SavedView view = std::exchange(awaited_, std::nullopt).value();
+    if (has_come) is_returning_ ? choose_in_model(workspace_, view) : arrange(workspace_, view);
+} catch (const InputError& error) {
+    // A model that has changed since the user left it opens as a new one does.
+    if (is_returning_) return;
+    failure_ = std::current_exception();
+    workspace_.session.report(error);
+}
+
+SavedView Lesson::view_now() const {
+    const Scene& scene = workspace_.scene();
+    SavedView now{.model = scene.model().name,
+                  .model_settings = workspace_.session.shown_settings(),
+                  .is_partial = !scene.model().left_out.empty(),
+                  .edits = scene.edits,
+                  .layer = scene.name(workspace_.layer()),
+                  .channel = workspace_.channel(),
+                  .settings = workspace_.settings,
+                  .camera = workspace_.camera,
+                  .explain = workspace_.explain,
+                  .knob = workspace_.knob,
+                  .task = workspace_.evolution.task(),
+                  .slides = workspace_.is_sliding()};
+    if (scene.input != kZeros) now.input = scene.input;
+    for (const Ablation& ablation : std::exchange(now.edits.ablations, {}))
+        now.ablations.push_back({scene.name(ablation.tensor), ablation.channel, ablation.factor});
+    return now;
+}
+
+void Lesson::save(const Path& file, bool is_for_drawing) const {
+    const Scene& scene = workspace_.scene();
+    const LiveFeed& live = workspace_.live;
+    SavedView now = view_now();
+    ViewParts parts;
+    if (scene.loaded != scene.as_stored) parts.trained = {scene.loaded, &scene.model()};
+    // A file's name with no dot would be read as a built-in model's.
+    if (now.model == scene.model().file) now.model = std::filesystem::absolute(now.model);
+    if (is_for_drawing && !scene.model().takes_images()) now = {.model = std::string(kLenet)};
+    if (is_for_drawing && now.settings.view == View::Evolve) now.settings.view = View::Maps;
+    now.title = file.stem();
+    if (is_for_drawing || live.is_drawing()) {
+        now.drawing = live.drawing().strokes();
+        now.input.reset();
+    } else {
+        parts.frame = scene.live;
+    }
+    if (now.edits.pinned == kZeros) now.edits.pinned.reset();
+    if (now.settings.view != View::Explain || now.explain.method != Method::Top9)
+        now.explain.photos.clear();
+    if (now.settings.view == View::Evolve && workspace_.evolution.report())
+        parts.individual = workspace_.evolution.report()->best;
+
+    workspace_.session.save(
+        file, [file, now, parts] { write_view_with(file, now, parts); },
+        [&workspace = workspace_, drawing = now.drawing, parts] {
+            if (drawing) workspace.live.note_saved(*drawing);
+            if (parts.trained) workspace.training.note_saved(*parts.trained);
+            if (parts.individual) workspace.evolution.note_saved(*parts.individual);
+        });
+}
+
+}  // namespace convscope::app

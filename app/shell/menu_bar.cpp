@@ -1,0 +1,177 @@
+#include "app/shell/menu_bar.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "app/core/commands.hpp"
+
+namespace convscope::app {
+namespace {
+
+struct Option {
+    std::string label;
+    bool is_chosen = false;
+    std::function<void()> choose;
+};
+
+void draw_menu(Frame& frame, const std::string& menu) {
+    const bool is_open = ImGui::BeginMenu(menu.c_str());
+    if (!is_open) {
+        frame.ui.mark_last_item("menu." + menu);
+        return;
+    }
+    if (frame.ui.pressed("Escape")) ImGui::CloseCurrentPopup();
+    for (const Command& command : commands()) {
+        if (command.menu != menu) continue;
+        if (command.starts_group) ImGui::Separator();
+        const std::string label(command.label);
+        const bool is_checked = command.is_checked && command.is_checked(frame.workspace);
+        if (ImGui::MenuItem(label.c_str(), std::string(command.key).c_str(), is_checked,
+                            command.can_run(frame.workspace))) {
+            command.run(frame.workspace);
+        }
+        frame.ui.mark_last_item("command." + label);
+    }
+    ImGui::EndMenu();
+}
+
+void draw_options(Ui& ui, const std::string& id, const Rect& button,
+                  const std::vector<Option>& options) {
+    float width = button.width;
+    for (const Option& option : options) {
+        width = std::clamp(ui.text_width(option.label, Font::Body) + ui.px(20), width,
+                           std::max(width, ui.px(420)));
+    }
+    ImGui::SetNextWindowPos({button.right(), button.bottom() + ui.px(4)}, ImGuiCond_Always, {1, 0});
+    if (!ImGui::BeginPopup(id.c_str())) return;
+    const Point origin = from_imgui(ImGui::GetCursorScreenPos());
+    Rect rest{origin.x, origin.y, width, 0};
+    for (std::size_t i = 0; i < options.size(); ++i) {
+        Rect line = rest.cut_top(ui.px(28));
+        const bool clicked =
+            ui.row(id + "." + std::to_string(i), line, options[i].is_chosen).clicked;
+        line.cut_left(ui.px(10));
+        ui.text(line, options[i].label, Font::Body,
+                options[i].choose ? ui.colours.text : ui.colours.faint);
+        if (clicked && options[i].choose) {
+            options[i].choose();
+            ImGui::CloseCurrentPopup();
+        }
+    }
+    if (ui.pressed("Escape")) ImGui::CloseCurrentPopup();
+    ImGui::EndPopup();
+}
+
+/// Takes its place from the right of `bar`.
+void draw_selector(Ui& ui, Rect& bar, const std::string& id, std::string_view title,
+                   const std::string& value, const std::vector<Option>& options) {
+    const float value_width = std::min(ui.text_width(value, Font::Strong), ui.px(220));
+    const Rect button =
+        bar.cut_right(ui.text_width(title, Font::Small) + value_width + ui.px(44), ui.px(kGap));
+    const Touch touch = ui.area(id, button);
+    ui.fill(button, touch.hovered ? ui.colours.hover : ui.colours.panel, kRounding);
+    Rect inside = button;
+    inside.cut_left(ui.px(10));
+    inside.cut_left(ui.text(inside, title, Font::Small, ui.colours.muted), ui.px(8));
+    ui.text(inside.cut_left(value_width), value, Font::Strong, ui.colours.text);
+    const Point tip = inside.centre() + Point{0, ui.px(2)};
+    for (const float side : {-1.0F, 1.0F})
+        ui.line(tip, tip + Point{side * ui.px(4), -ui.px(4)}, ui.colours.muted);
+    if (touch.clicked) ImGui::OpenPopup(id.c_str());
+    draw_options(ui, id, button, options);
+}
+
+std::vector<Option> model_options(Workspace& workspace) {
+    std::vector<Option> options;
+    for (const std::string& name : workspace.session.models()) {
+        options.push_back({Path(name).filename(), name == workspace.scene().model().name,
+                           [&workspace, name] { workspace.session.use_model(name); }});
+    }
+    options.push_back(
+        {"Open an ONNX file…", false, [&workspace] { workspace.dialog = Dialog::OpenModel; }});
+    options.push_back(
+        {"Download a model…", false, [&workspace] { workspace.dialog = Dialog::Hub; }});
+    return options;
+}
+
+std::vector<Option> device_options(Workspace& workspace) {
+    const bool is_on_gpu = workspace.scene().device() == Device::Cuda;
+    const auto use = [&workspace](DeviceChoice device) {
+        return [&workspace, device] { workspace.session.use_device(device); };
+    };
+    Option cuda{"CUDA", is_on_gpu, use(DeviceChoice::Cuda)};
+    if (const CudaStatus* status = cuda_status_if_known()) {
+        cuda.label += status->is_usable() ? ", " + status->gpu_name : ": " + status->obstacle;
+        if (!status->is_usable()) cuda.choose = nullptr;
+    }
+    return {cuda, {device_title(Device::Cpu), !is_on_gpu, use(DeviceChoice::Cpu)}};
+}
+
+std::vector<Option> precision_options(Workspace& workspace) {
+    const auto option = [&workspace](const char* label, Precision precision) {
+        return Option{label, workspace.scene().snapshot->plan().precision == precision,
+                      [&workspace, precision] { workspace.session.use_precision(precision); }};
+    };
+    return {option("fp32", Precision::Full),
+            option("fp16: faster, to about three digits", Precision::Half)};
+}
+
+/// In the middle of what `room` leaves, if they fit. The Learn menu has them too.
+void draw_modes(Frame& frame, const Rect& room) {
+    constexpr std::array<Segment, 4> kModes{
+        {{"inspect", "Inspect", "Look inside the network's layers"},
+         {"distort", "Distort", "See what it minds: shift, turn, blur or attack the input (9)"},
+         {"train", "Train", "Watch a network learn (G)"},
+         {"evolve", "Evolve", "Breed small networks, with no gradients (E)"}}};
+    constexpr std::array kKeysAfterInspect{"9", "G", "E"};
+    const float width = frame.ui.segments_width(kModes);
+    if (width > room.width || frame.scene.prompt) return;
+    const int mode = std::max(
+        static_cast<int>(frame.workspace.settings.view) - static_cast<int>(View::Distort) + 1, 0);
+    const Rect place{std::round(room.centre().x - width / 2), room.top, width, room.height};
+    const std::optional<int> clicked = frame.ui.clicked_segment("mode", place, kModes, mode);
+    if (clicked == 0) {
+        frame.workspace.inspect();
+    } else if (clicked && clicked != mode) {
+        press(frame.workspace, kKeysAfterInspect[*clicked - 1]);
+    }
+}
+
+}  // namespace
+
+float draw_menu_bar(Frame& frame) {
+    Ui& ui = frame.ui;
+    ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, ImVec2{ui.px(10), ui.px(11)});
+    ImGui::PushStyleColor(ImGuiCol_WindowBg, ui.colours.ground);
+    const bool is_visible = ImGui::BeginMainMenuBar();
+    ImGui::PopStyleColor();
+    ImGui::PopStyleVar();
+    if (!is_visible) return 0;
+    const float height = ImGui::GetWindowHeight();
+
+    ImGui::SetCursorPosX(ui.px(kGap + kPadding));
+    std::string_view last_menu;
+    for (const Command& command : commands()) {
+        if (std::exchange(last_menu, command.menu) != command.menu)
+            draw_menu(frame, std::string(command.menu));
+    }
+
+    Rect bar{0, ui.px(6), ImGui::GetWindowWidth() - ui.px(kGap), height - ui.px(12)};
+    bar.cut_left(ImGui::GetCursorScreenPos().x);
+    if (frame.scene.device() == Device::Cuda) {
+        draw_selector(ui, bar, "precision", "Precision",
+                      precision_key(frame.scene.snapshot->plan().precision),
+                      precision_options(frame.workspace));
+    }
+    draw_selector(ui, bar, "device", "Device",
+                  frame.scene.device() == Device::Cuda ? "CUDA" : "CPU",
+                  device_options(frame.workspace));
+    draw_selector(ui, bar, "model", "Model", frame.scene.model().card.title,
+                  model_options(frame.workspace));
+    draw_modes(frame, bar);
+    ImGui::EndMainMenuBar();
+    return height;
+}
+
+}  // namespace convscope::app

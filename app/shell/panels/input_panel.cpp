@@ -1,0 +1,200 @@
+#include "app/shell/panels/input_panel.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/core/commands.hpp"
+#include "kernels/common/scalar.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kSampleGap = 4;
+constexpr float kPreparationHeight = 22;
+constexpr float kSmallestPicture = 112;
+
+int gallery_columns(const Scene& scene) {
+    return std::max(4, kernels::divide_up(static_cast<int>(scene.loaded->samples.size()), 2));
+}
+
+float sample_side(const Frame& frame) {
+    const float gap = frame.ui.px(kSampleGap);
+    const float width = frame.ui.px(InputPanel::kWidth) - 2 * frame.ui.px(kPadding);
+    return (width + gap) / gallery_columns(frame.scene) - gap;
+}
+
+float gallery_height(const Frame& frame) {
+    if (frame.workspace.live.is_drawing()) return frame.ui.px(2 * kControlHeight + kSampleGap);
+    if (frame.workspace.live.has_video()) return frame.ui.px(kControlHeight);
+    if (frame.scene.loaded->samples.empty()) return 0;
+    return 2 * std::round(sample_side(frame)) + frame.ui.px(kSampleGap);
+}
+
+void draw_receptive_field(Frame& frame, const Rect& picture, const Probe& probe) {
+    // It must be the field of the value that the live deconv shows.
+    Unit unit = probe.unit;
+    if (frame.workspace.explain.live_deconv && !probe.is_exact)
+        unit.position = frame.scene.snapshot->statistics(unit.tensor)[unit.channel].peak;
+    const Graph& graph = frame.scene.graph();
+    const Field field = clipped_to_input(graph, receptive_field(graph, unit.tensor, unit.position));
+    const float zoom = picture.width / frame.scene.layout(Graph::kInput).width;
+    const Rect box{picture.left + field.left * zoom, picture.top + field.top * zoom,
+                   field.width() * zoom, field.height() * zoom};
+    frame.ui.outline(box.inset(-frame.ui.px(1)), IM_COL32(0, 0, 0, 200), 2);
+    frame.ui.outline(box, IM_COL32(120, 225, 255, 255), 2);
+    frame.ui.mark("input.field", box);
+}
+
+void cover_at_cursor(Frame& frame, const Rect& picture) {
+    const Point pixel = (from_imgui(ImGui::GetMousePos()) - picture.origin()) *
+                        (frame.scene.layout(Graph::kInput).width / picture.width);
+    const int side = frame.workspace.explain.occlusion.square;
+    const kernels::Square square{static_cast<int>(pixel.y) - side / 2,
+                                 static_cast<int>(pixel.x) - side / 2, side};
+    Edits edits = frame.workspace.session.edits();
+    if (edits.cover == square) return;
+    edits.cover = square;
+    frame.workspace.session.edit(edits);
+}
+
+void draw_stepper(Frame& frame, Rect row) {
+    Ui& ui = frame.ui;
+    const Playlist& playlist = frame.workspace.session.playlist();
+    if (const int step =
+            ui.stepper("input", row, "image in the folder (PageUp, PageDown)", playlist.size() > 1))
+        frame.workspace.session.step_input(step);
+    const std::string place = fmt::format("{}/{}", playlist.position() + 1, playlist.size());
+    row.cut_right(ui.text(row, place, Font::Small, ui.colours.muted, Align::Right), ui.px(6));
+    ui.text(row, frame.scene.input.filename().native(), Font::Strong, ui.colours.text);
+    const Touch touch = ui.area("input.name", row);
+    if (touch.hovered)
+        ui.tooltip(frame.scene.input.native(),
+                   "Click to open another (Ctrl+O), or drop a file on the window.");
+    if (touch.clicked) frame.workspace.dialog = Dialog::OpenInput;
+}
+
+void draw_preparation(Frame& frame, Rect row) {
+    Ui& ui = frame.ui;
+    const Model& model = frame.scene.model();
+    const Preprocessing& steps = model.card.preprocessing;
+    if (model.takes_images() && !frame.workspace.live.is_drawing() &&
+        ui.button("input.draw", row.cut_right(ui.px(44), ui.px(4)),
+                  {"Draw", "Draw your own input (W)"}))
+        press(frame.workspace, "W");
+    const Touch touch = ui.row("input.settings", row, false);
+    const bool is_tensor =
+        (!frame.scene.live && extension_of(frame.scene.input) == ".npy") || !model.takes_images();
+    const Preset* preset = preset_of(steps);
+    const MapLayout input = model.input().layout();
+    const std::string how = fmt::format("{}{}", kFitNames[static_cast<int>(steps.framing.fit)],
+                                        preset ? fmt::format(" · {}", preset->name) : "");
+    const std::string all = fmt::format("{}×{} · {}", input.width, input.height, how);
+    // The strip shows the size too.
+    const std::string& shown = ui.text_width(all, Font::Small) <= row.width ? all : how;
+    ui.text(row, is_tensor ? format_shape(model.input().shape) + ", fed as it is" : shown,
+            Font::Small, ui.colours.muted);
+    if (touch.hovered)
+        ui.tooltip("Preprocessing and labels (Ctrl+P)",
+                   is_tensor ? "" : "Now " + describe(steps) + ".");
+    if (touch.clicked) frame.workspace.dialog = Dialog::Settings;
+}
+
+}  // namespace
+
+float InputPanel::height_with(const Frame& frame, float picture_side) {
+    return frame.ui.px(kControlHeight) + picture_side + gallery_height(frame) +
+           frame.ui.px(kGap + kPreparationHeight + 2 * kSampleGap);
+}
+
+void InputPanel::draw(Frame& frame, Rect area) {
+    const float gap = frame.ui.px(kGap);
+    const LiveFeed& live = frame.workspace.live;
+    const bool is_live = live.is_drawing() || live.has_video();
+    (is_live ? LivePanel::draw_title : draw_stepper)(
+        frame, area.cut_top(frame.ui.px(kControlHeight), gap));
+    area.height =
+        std::min(area.height, height_with(frame, area.width) - frame.ui.px(kControlHeight) - gap);
+    // The arrows reach the samples too, so they give way before the picture becomes a stamp.
+    if (is_live ||
+        area.height - gallery_height(frame) > frame.ui.px(kSmallestPicture + kPreparationHeight)) {
+        const Rect below = area.cut_bottom(gallery_height(frame), frame.ui.px(kSampleGap));
+        is_live ? LivePanel::draw_tools(frame, below) : draw_gallery(frame, below);
+    }
+    Rect row = area.cut_bottom(frame.ui.px(kPreparationHeight), frame.ui.px(kSampleGap));
+    if (frame.scene.cropped) draw_crop(frame, row.cut_left(frame.ui.px(32), frame.ui.px(6)));
+    draw_preparation(frame, row);
+    live.is_drawing() ? live_.draw_pad(frame, area) : draw_picture(frame, area);
+}
+
+void InputPanel::draw_picture(Frame& frame, const Rect& area) {
+    Ui& ui = frame.ui;
+    Workspace& workspace = frame.workspace;
+    if (workspace.settings.overlay_on_input && can_overlay(workspace)) {
+        frame.maps.overlay(area);
+    } else {
+        frame.maps.thumbnail(ui, Graph::kInput, area);
+    }
+    if (!frame.scene.picture) return;
+    const Rect picture = fit_map(area, frame.scene.layout(Graph::kInput));
+    if (workspace.probe) draw_receptive_field(frame, picture, *workspace.probe);
+
+    const Touch touch = ui.area("input.picture", picture);
+    if (ImGui::IsItemActivated()) was_dragged_ = false;
+    if (ImGui::IsItemActive() && (was_dragged_ || ImGui::IsMouseDragging(ImGuiMouseButton_Left))) {
+        was_dragged_ = true;
+        cover_at_cursor(frame, picture);
+    } else if (touch.hovered) {
+        ui.tooltip("What the network sees",
+                   "Drag to cover part of it. Click to lay the chosen channel over it, or take it "
+                   "off (O).");
+    }
+    if (touch.clicked && !was_dragged_) press(workspace, "O");
+}
+
+/// The whole picture, with what the crop cuts away dimmed.
+void InputPanel::draw_crop(Frame& frame, const Rect& area) {
+    Ui& ui = frame.ui;
+    const FramedPicture& framed = *frame.scene.cropped;
+    const Rect whole = area.fit(static_cast<float>(framed.whole.width) / framed.whole.height);
+    const Rect& part = framed.kept;
+    const Rect kept{whole.left + part.left * whole.width, whole.top + part.top * whole.height,
+                    part.width * whole.width, part.height * whole.height};
+    const GLuint texture =
+        whole_.get(frame.scene.cropped, {}, Sampling::Smooth, [&] { return framed.whole; });
+    Painter::picture(whole, texture, {0, 0, 1, 1}, IM_COL32(110, 110, 110, 255));
+    Painter::picture(kept, texture, part);
+    ui.outline(kept, ui.colours.accent, 1);
+    const Touch touch = ui.area("input.crop", area);
+    if (touch.hovered) {
+        ui.tooltip(fmt::format("The crop cuts away {:.0f}% of the picture",
+                               100 * (1 - part.width * part.height)),
+                   "The network sees only the framed part. Click to frame it otherwise (Ctrl+P).");
+    }
+    if (touch.clicked) frame.workspace.dialog = Dialog::Settings;
+}
+
+void InputPanel::draw_gallery(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    const std::vector<Sample>& samples = frame.scene.loaded->samples;
+    const int columns = gallery_columns(frame.scene);
+    const float side = std::round(sample_side(frame));
+    const float pitch = sample_side(frame) + ui.px(kSampleGap);
+    thumbnails_.resize(samples.size());
+    for (int i = 0; i < std::ssize(samples); ++i) {
+        const int row = i / columns;
+        const Rect rect{std::round(area.left + i % columns * pitch),
+                        std::round(area.top + row * pitch), side, side};
+        const Touch touch = ui.area(fmt::format("sample.{}", i), rect);
+        Painter::picture(rect, thumbnails_[i].get(frame.scene.as_stored, {}, Sampling::Smooth,
+                                                  [&] { return samples[i].thumbnail; }));
+        if (samples[i].file == frame.scene.input) ui.outline(rect, ui.colours.accent, 2, 1);
+        if (touch.hovered) {
+            ui.outline(rect, ui.colours.text, 1, 1);
+            ui.tooltip({}, "Sample: " + samples[i].file.stem().string());
+        }
+        if (touch.clicked) frame.workspace.session.open({&samples[i].file, 1});
+    }
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,81 @@
+#include "app/shell/storage/preferences.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include "engine/base/assets.hpp"
+#include "engine/base/errors.hpp"
+#include "engine/io/text_file.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr int kFormat = 1;
+constexpr std::array<std::string_view, 2> kSwitchNames{"off", "on"};
+
+template <class Settings, class Visit>
+void visit_fields(Settings& settings, Visit visit) {
+    visit("theme", settings.theme, kThemeNames);
+    visit("palette", settings.palette, kPaletteNames);
+    visit("sort", settings.order, kSortNames);
+    visit("range", settings.range, kRangeNames);
+    visit("graph", settings.graph_detail, kDetailNames);
+    visit("kernel_table", settings.show_kernel_table, kSwitchNames);
+    visit("time_tint", settings.tints_by_time, kSwitchNames);
+}
+
+}  // namespace
+
+Preferences::Preferences(Path file) : file_(std::move(file)) {
+    read();
+}
+
+void Preferences::read() {
+    stored_.clear();
+    if (std::error_code ignored; !std::filesystem::exists(file_, ignored)) return;
+    try {
+        auto json = parse_json(as_utf8(read_file(file_)));
+        if (json.at("format").get<double>() > kFormat) {
+            complaint_ = file_.string() + " is from a later convscope, and is left as it is";
+            may_write_ = false;
+            return;
+        }
+        json.erase("format");
+        stored_ = json.get<Words>();
+    } catch (const std::exception&) {
+        complaint_ = set_aside(file_);
+    }
+}
+
+void Preferences::apply_to(ViewSettings& settings, const std::set<std::string>& given) const {
+    visit_fields(settings,
+                 [&]<class Value>(const std::string& key, Value& value, const auto& names) {
+                     if (given.contains(key) || !stored_.contains(key)) return;
+                     const auto* found = std::ranges::find(names, stored_.at(key));
+                     if (found != names.end()) value = static_cast<Value>(found - names.begin());
+                 });
+}
+
+void Preferences::remember(const ViewSettings& settings) {
+    Words now;
+    visit_fields(settings, [&](const std::string& key, auto value, const auto& names) {
+        now[key] = names[static_cast<int>(value)];
+    });
+    const Words before = std::exchange(seen_, now).value_or(now);
+    if (now == before || !may_write_) return;
+    read();  // Another window may have written since.
+    if (!may_write_) return;
+    for (const auto& [key, word] : now) {
+        if (word != before.at(key)) stored_[key] = word;
+    }
+    nlohmann::ordered_json json{{"format", kFormat}};
+    json.update(stored_);
+    make_private_folder(file_.parent_path());
+    may_write_ = false;
+    write_file(file_, json.dump(2) + "\n");
+    may_write_ = true;
+}
+
+}  // namespace convscope::app

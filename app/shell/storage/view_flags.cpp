@@ -1,0 +1,42 @@
+#include "app/shell/storage/view_flags.hpp"
+
+namespace convscope::app {
+
+void ViewFlags::apply_to(std::span<SavedView> views) const {
+    for (SavedView& each : views) {
+        if (model) {
+            // What a view says of its own model does not hold for another.
+            std::error_code ignored;
+            if (*model != each.model && !std::filesystem::equivalent(*model, each.model, ignored))
+                each.model_settings = {};
+            each.model = *model;
+        }
+        each.is_partial |= is_partial;
+        if (input) {
+            each.input = input;
+            each.drawing.reset();
+        }
+        each.settings.order = order.value_or(each.settings.order);
+        each.settings.range = range.value_or(each.settings.range);
+    }
+    SavedView& first = views.front();
+    first.settings.view = view.value_or(first.settings.view);
+    first.explain.method = method.value_or(first.explain.method);
+    if (class_index) {
+        first.explain.class_index = class_index;
+        first.explain.subject = Subject::Class;
+    }
+    const auto choose = [&first](std::optional<int> chosen) {
+        first.channel = chosen;
+        first.explain.position.reset();
+        first.camera = {};
+    };
+    if (layer && layer != first.layer) {
+        first.layer = layer;
+        choose(std::nullopt);
+    }
+    if (channel && channel != first.channel) choose(channel);
+    if (channel) first.explain.subject = Subject::Channel;
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "app/shell/storage/saved_view.hpp"
+
+namespace convscope::app {
+
+/// What the command line says beside saved views, which it outranks.
+struct ViewFlags {
+    std::optional<std::string> model;
+    bool is_partial = false;
+    std::optional<Path> input;
+    std::optional<Order> order;
+    std::optional<RangeScope> range;
+    // The rest say where to start, so they hold for the first view only.
+    std::optional<View> view;
+    std::optional<std::string> layer;
+    std::optional<int> channel;
+    std::optional<Method> method;
+    std::optional<int> class_index;
+
+    /// `views` is not empty.
+    void apply_to(std::span<SavedView> views) const;
+};
+
+}  // namespace convscope::app

@@ -1,0 +1,175 @@
+#include "app/views/arithmetic/arithmetic_view.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/core/format.hpp"
+#include "app/views/arithmetic/term_views.hpp"
+#include "app/widgets/number_grid.hpp"
+#include "engine/render/pictures.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kTallyWidth = 236;
+constexpr float kTallyLine = 22;
+
+/// One channel of a tensor, or all of a vector, with a caption.
+struct Place {
+    Cells cells;
+    TensorId tensor;
+    int channel;
+    bool is_vector;
+
+    Rect cell_of(const Unit& unit) const {
+        return cells.cell(is_vector ? unit.channel : unit.position);
+    }
+};
+
+Place draw_place(Frame& frame, Rect area, std::string_view role, const Unit& unit) {
+    Ui& ui = frame.ui;
+    const MapLayout layout = frame.scene.layout(unit.tensor);
+    Rect heading = area.cut_top(ui.px(14), ui.px(4));
+    heading.cut_left(ui.text(heading, role, Font::Caption, ui.colours.muted), ui.px(6));
+    ui.text(heading,
+            telling_name(frame.scene, unit.tensor) +
+                (layout.is_vector() ? "" : fmt::format(", channel {}", unit.channel)),
+            Font::Small, ui.colours.muted);
+    const MapLayout shape = layout.is_vector() ? square_layout(layout.channels) : layout;
+    const ChannelTile tile{unit.channel, fit_map(area, shape)};
+    if (layout.is_vector()) {
+        frame.maps.thumbnail(ui, unit.tensor, area);
+    } else {
+        frame.maps.channels(ui, unit.tensor, {&tile, 1});
+    }
+    ui.outline(tile.rect, ui.colours.line, 1);
+    return {{tile.rect, shape}, unit.tensor, unit.channel, layout.is_vector()};
+}
+
+void frame_cell(Ui& ui, const Rect& cell) {
+    ui.outline(cell.inset(-ui.px(1)), IM_COL32(0, 0, 0, 200), 2);
+    ui.outline(cell, IM_COL32(120, 225, 255, 255), 2);
+}
+
+void draw_sources(Frame& frame, const Rect& area, const Part& part, bool is_window) {
+    std::vector<Unit> sources;
+    for (const Term& term : part.terms) {
+        if (term.source) sources.push_back(*term.source);
+    }
+    if (sources.empty()) return;
+    const Place place = draw_place(frame, area, "FROM", sources.front());
+    if (is_window) {
+        const Point first = place.cell_of(sources.front()).origin();
+        const Point size = place.cell_of(sources.back()).end() - first;
+        frame_cell(frame.ui, {first.x, first.y, size.x, size.y});
+        return;
+    }
+    for (const Unit& source : sources) {
+        if (source.tensor == place.tensor && (place.is_vector || source.channel == place.channel))
+            frame.ui.outline(place.cell_of(source), IM_COL32(120, 225, 255, 255), 1);
+    }
+}
+
+void draw_target(Frame& frame, const Rect& area, const Unit& unit) {
+    const Place place = draw_place(frame, area, "TO", unit);
+    frame_cell(frame.ui, place.cell_of(unit));
+    const Touch touch = frame.ui.area("arithmetic.target", place.cells.rect);
+    if (ImGui::IsItemActive()) {
+        const int cell = place.cells.under_cursor();
+        frame.workspace.go_to(place.is_vector ? Unit{unit.tensor, cell, 0}
+                                              : Unit{unit.tensor, unit.channel, cell});
+    } else if (touch.hovered) {
+        frame.ui.tooltip({}, "Click or drag to choose another value (Ctrl+arrows).");
+    }
+}
+
+void draw_tally(Ui& ui, Rect area, const Working& working) {
+    const auto line = [&](std::string_view label, double value, Font font, Colour colour) {
+        Rect row = area.cut_top(ui.px(kTallyLine));
+        row.cut_right(ui.text(row, fmt::format("{:.6g}", value), font, colour, Align::Right),
+                      ui.px(6));
+        ui.text(row, label, Font::Small, ui.colours.muted);
+    };
+    ui.heading(area.cut_top(ui.px(14), ui.px(4)), "TALLY");
+    for (const auto& [label, value] : working.lines)
+        line(label, value, Font::Body, ui.colours.text);
+    const Rect rule = area.cut_top(ui.px(7));
+    ui.line({rule.left, rule.centre().y}, {rule.right(), rule.centre().y}, ui.colours.faint);
+    line("Result", working.result, Font::Title, ui.colours.accent);
+    if (ui.area("arithmetic.stored", {area.left, area.top, area.width, ui.px(kTallyLine)})
+            .hovered) {
+        ui.tooltip({},
+                   "The result is worked out afresh in double precision. The kernel rounds at "
+                   "every step, so its last digits may differ.");
+    }
+    line("The tensor holds", working.stored, Font::Body, ui.colours.muted);
+}
+
+void draw_heading(Frame& frame, Rect row, const Unit& unit, const Working& working) {
+    Ui& ui = frame.ui;
+    Workspace& workspace = frame.workspace;
+    const Choice slide = workspace.is_sliding()
+                             ? Choice{"Stop", "Stay on this value (Space)"}
+                             : Choice{"Slide", "Move on from value to value (Space)"};
+    if (ui.button("arithmetic.slide", row.cut_right(ui.px(58), ui.px(kGap)), slide))
+        workspace.slide(!workspace.is_sliding());
+    if (const int step =
+            ui.stepper("channel", row, "channel (Up, Down)", workspace.layout().channels > 1)) {
+        workspace.step_channel(step);
+    }
+    row.cut_left(ui.text(row, unit_title(frame.scene, unit), Font::Strong, ui.colours.text),
+                 ui.px(12));
+    ui.text_or_tip("explanation", row, working.formula, Font::Small, ui.colours.muted);
+}
+
+}  // namespace
+
+void ArithmeticView::follow(const Frame& frame) {
+    const Unit unit = frame.workspace.unit();
+    if (snapshot_.lock() == frame.scene.snapshot && unit_ == unit) return;
+    working_ = work_out(*frame.scene.snapshot, unit, frame.scene.edits.ablations);
+    const std::vector<Part>& parts = working_.parts;
+    // A sliding window stays on its input channel.
+    if (!unit_ || unit_->tensor != unit.tensor || unit_->channel != unit.channel ||
+        part_ >= std::ssize(parts)) {
+        const auto size = [](const Part& part) { return std::abs(part.sum); };
+        part_ = static_cast<int>(std::ranges::max_element(parts, {}, size) - parts.begin());
+    }
+    snapshot_ = frame.scene.snapshot;
+    unit_ = unit;
+}
+
+void ArithmeticView::draw(Frame& frame, Rect area) {
+    using enum Working::Kind;
+    Ui& ui = frame.ui;
+    const Unit unit = frame.workspace.unit();
+    follow(frame);
+    draw_heading(frame, area.cut_top(ui.px(kControlHeight), ui.px(10)), unit, working_);
+
+    const float half = std::floor((area.height - ui.px(kPadding)) / 2);
+    const float side = std::max(std::min(half - ui.px(18), area.width / 4), ui.px(100));
+    Rect places = area.cut_left(side, ui.px(20));
+    const Rect from = places.cut_top(std::min(half, side + ui.px(18)), ui.px(kPadding));
+    if (!working_.parts.empty())
+        draw_sources(frame, from, working_.parts[part_],
+                     working_.kind == Filter || working_.kind == Window);
+    draw_target(frame, places.cut_top(from.height), unit);
+
+    if (working_.kind == Filter) {
+        const float tally =
+            ui.px(25 + kTallyLine * (2 + static_cast<float>(working_.lines.size())));
+        const float grids = std::min(area.height - tally - ui.px(kPadding), area.width / 3);
+        draw_products(frame, area.cut_top(grids, ui.px(kPadding)), working_, part_);
+    }
+    if (working_.kind == Window)
+        area.width =
+            std::min(area.width, window_side(ui, area, working_) + ui.px(kTallyWidth + 28));
+    draw_tally(ui, area.cut_right(ui.px(kTallyWidth), ui.px(28)), working_);
+    if (working_.kind == Filter) part_ = draw_channel_sums(frame, area, working_, part_);
+    if (working_.kind == Window) draw_window(frame, area, working_);
+    if (working_.kind == Table) draw_term_table(frame, area, working_);
+    if (working_.kind == Curve) draw_curve(frame, area, working_);
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,178 @@
+#include "app/views/distort/distort_view.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "app/core/format.hpp"
+#include "app/widgets/plot.hpp"
+
+namespace convscope::app {
+namespace {
+
+struct KnobWords {
+    std::string_view name;
+    std::string_view unit;
+    std::string_view tip;
+    float per_step = 1;
+};
+
+// In Knob's order.
+constexpr std::array<KnobWords, 7> kKnobs{{
+    {"Right", " px", "Shift the input sideways."},
+    {"Down", " px", "Shift the input up or down."},
+    {"Turn", "°", "Rotate the input clockwise."},
+    {"Zoom", "%", "Make the input larger or smaller."},
+    {"Blur", " px", "Blur the input with a Gaussian of this deviation.", 0.1F},
+    {"Noise", "/255", "Add Gaussian noise of this deviation."},
+    {"Nudge", "/255",
+     "An adversarial attack (FGSM): move every pixel by this much, in the direction that harms "
+     "the top class most."},
+}};
+
+const KnobWords& words_for(Knob knob) {
+    return kKnobs[static_cast<int>(knob)];
+}
+
+void turn(Frame& frame, Knob knob, int amount) {
+    const auto [low, high] = range_of(knob, frame.scene.model());
+    Edits edits = frame.workspace.session.edits();
+    amount = std::clamp(amount, low, high);
+    if (std::exchange(edits.distortion[knob], amount) != amount)
+        frame.workspace.session.edit(edits);
+}
+
+void draw_knobs(Frame& frame, Rect column) {
+    Ui& ui = frame.ui;
+    Workspace& workspace = frame.workspace;
+    const Distortion now = workspace.session.edits().distortion;
+    const float pitch = std::min(std::floor(column.height / (kKnobs.size() + 1)), ui.px(36));
+    for (int i = 0; i < std::ssize(kKnobs); ++i) {
+        const auto knob = static_cast<Knob>(i);
+        const KnobWords& words = kKnobs[i];
+        const auto [low, high] = range_of(knob, frame.scene.model());
+        const Rect place = column.cut_top(pitch - ui.px(kGap), ui.px(kGap));
+        const std::string label =
+            fmt::format("{} {:g}{}", words.name, now[knob] * words.per_step, words.unit);
+        const int amount =
+            ui.slider(fmt::format("knob.{}", kKnobNames[i]), place, label, now[knob], low, high);
+        if (ImGui::IsItemActive()) {
+            workspace.knob = knob;
+            turn(frame, knob, amount);
+        } else if (ImGui::IsItemHovered()) {
+            ui.tooltip({}, words.tip);
+        }
+        if (knob == workspace.knob) ui.outline(place, ui.colours.accent, 1, kRounding);
+    }
+    if (ui.button("knob.reset", column.cut_top(ui.px(kControlHeight)), {"All to zero"},
+                  now != Distortion{})) {
+        Edits edits = workspace.session.edits();
+        edits.distortion = {};
+        workspace.session.edit(edits);
+    }
+}
+
+std::vector<Series> layer_series(const Frame& frame, float per_step) {
+    const Sweeper& sweeper = frame.workspace.sweeper;
+    const Colours& colours = frame.ui.colours;
+    const std::array hues{colours.faint, colours.norm,  colours.conv, colours.pool,
+                          colours.dense, colours.error, colours.text, colours.accent};
+    std::vector<Series> all;
+    for (std::size_t i = 0; i < sweeper.layers().size(); ++i) {
+        Series& series =
+            all.emplace_back(Series{.name = telling_name(frame.scene, sweeper.layers()[i]),
+                                    .colour = hues[i % hues.size()]});
+        for (const SweepPoint& point : sweeper.points())
+            series.points.push_back(
+                {point.amount * per_step, static_cast<float>(100 * point.changes[i])});
+    }
+    return all;
+}
+
+/// The classes that lead somewhere, beginning with the one nearest to no distortion. Those that the
+/// legend has no room for share one curve: the highest of theirs.
+std::vector<Series> class_series(const Frame& frame, float per_step, float factor) {
+    const Model& model = frame.scene.model();
+    const Colours& colours = frame.ui.colours;
+    const std::array hues{colours.accent,
+                          colours.dense,
+                          colours.norm,
+                          colours.pool,
+                          colours.error,
+                          colours.text,
+                          IM_COL32(226, 112, 200, 255),
+                          IM_COL32(84, 112, 240, 255),
+                          IM_COL32(170, 180, 50, 255),
+                          IM_COL32(160, 110, 76, 255)};
+    // Digits have short names, and all ten fit.
+    const std::size_t most_named = model.class_count() <= std::ssize(hues) ? hues.size() : 5;
+    std::vector<SweepPoint> outwards = frame.workspace.sweeper.points();
+    std::ranges::stable_sort(outwards, {}, [](const SweepPoint& p) { return std::abs(p.amount); });
+    std::vector<int> leaders;
+    for (const SweepPoint& point : outwards) {
+        const int leader = top_predictions(point.output, model, 1).front().index;
+        if (std::ranges::count(leaders, leader) == 0) leaders.push_back(leader);
+    }
+    std::vector<Series> all;
+    for (const int leader : leaders) {
+        Series series{.name = model.label(leader),
+                      .colour = all.size() < most_named ? hues[all.size()] : colours.faint};
+        for (const SweepPoint& point : frame.workspace.sweeper.points())
+            series.points.push_back(
+                {point.amount * per_step, factor * confidence_in(point.output, model, leader)});
+        if (all.size() <= most_named) {
+            all.push_back(std::move(series));
+            continue;
+        }
+        Series& others = all.back();
+        others.name = "other winners";
+        for (std::size_t i = 0; i < others.points.size(); ++i)
+            others.points[i].y = std::max(others.points[i].y, series.points[i].y);
+    }
+    return all;
+}
+
+}  // namespace
+
+void draw_distort_view(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    Workspace& workspace = frame.workspace;
+    const Model& model = frame.scene.model();
+    ui.text(area.cut_top(ui.px(kControlHeight), ui.px(2)), "Distort the input", Font::Title,
+            ui.colours.text);
+    const std::string& trouble = workspace.sweeper.errand().trouble();
+    if (!model.takes_images()) {
+        ui.text(area, "This model takes no pictures.", Font::Body, ui.colours.muted, Align::Centre);
+        return;
+    }
+    ui.text_or_tip("explanation", area.cut_top(ui.px(18), ui.px(10)),
+                   trouble.empty()
+                       ? "The plots sweep the outlined slider. A layer that changes little is "
+                         "invariant to it."
+                       : trouble,
+                   Font::Small, trouble.empty() ? ui.colours.muted : ui.colours.error);
+    draw_knobs(frame, area.cut_left(std::min(ui.px(170), std::round(area.width / 4)), ui.px(20)));
+
+    const Knob knob = workspace.knob;
+    const KnobWords& words = words_for(knob);
+    const auto show = [&](const char* id, const Rect& place, Plot plot) {
+        plot.x_name = words.name;
+        plot.marker = workspace.session.edits().distortion[knob] * words.per_step;
+        if (const std::optional<float> x = draw_plot(ui, id, place, plot))
+            turn(frame, knob, static_cast<int>(std::lround(*x / words.per_step)));
+    };
+    if (model.gives_classes()) {
+        const bool is_score = model.card.output == OutputKind::Scores;
+        const float factor = is_score ? 1 : 100;
+        show("sweep.classes", area.cut_bottom(std::round(area.height * 0.45F), ui.px(kPadding)),
+             {.heading = is_score ? "SCORE" : "PROBABILITY",
+              .y_unit = is_score ? "" : "%",
+              .series = class_series(frame, words.per_step, factor),
+              .ceiling = factor});
+    }
+    show("sweep.layers", area,
+         {.heading = "CHANGE", .y_unit = "%", .series = layer_series(frame, words.per_step)});
+}
+
+}  // namespace convscope::app

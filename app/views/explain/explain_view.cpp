@@ -1,0 +1,140 @@
+#include "app/views/explain/explain_view.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "app/core/commands.hpp"
+#include "app/core/format.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr std::array<Segment, 8> kMethods{{
+    {kMethodNames[0], kMethodTitles[0],
+     "Projects one activation back to the pixels. Click a value in the map on the right to choose "
+     "it."},
+    {kMethodNames[1], kMethodTitles[1],
+     "How much a small change to each pixel would change the result."},
+    {kMethodNames[2], kMethodTitles[2],
+     "The gradient, keeping only what raises the result at every ReLU."},
+    {kMethodNames[3], kMethodTitles[3],
+     "A layer's maps, each weighted by how much it raises the class."},
+    {kMethodNames[4], kMethodTitles[4],
+     "Each pixel's share of the result, summed along the way from a blank input."},
+    {kMethodNames[5], kMethodTitles[5],
+     "A blank square slides over the input; dark marks where covering it hurts."},
+    {kMethodNames[6], kMethodTitles[6],
+     "The nine patches in a folder of photos that excite the channel most."},
+    {kMethodNames[7], kMethodTitles[7],
+     "Starts from grey, and changes the picture to excite the class or channel."},
+}};
+constexpr std::array<Segment, 2> kSubjects{
+    {{"class", "Class", "Explain a class (B)"},
+     {"channel", "Channel", "Explain the chosen channel (B)"}}};
+constexpr std::array<Segment, 2> kLayers{
+    {{"class", "Last maps", "Use the last maps that feed the output (B)"},
+     {"channel", "This layer", "Use the chosen layer's maps (B)"}}};
+
+void draw_progress(Frame& frame, Rect& row) {
+    Ui& ui = frame.ui;
+    Explainer& explainer = frame.workspace.explainer;
+    const double progress = explainer.shown() ? explainer.shown()->progress : 0;
+    if (progress >= 1) return;
+    const Rect button = row.cut_right(ui.px(60), ui.px(kGap));
+    if (!explainer.is_running()) {
+        if (ui.button("explain.restart", button, {"Restart", "Run it again (F5)"}))
+            explainer.restart();
+    } else if (ui.button("explain.stop", button, {"Stop", "Keep what there is so far (Escape)"})) {
+        explainer.stop();
+    }
+    Rect bar = row.cut_right(ui.px(90), ui.px(kPadding));
+    bar = {bar.left, bar.centre().y - ui.px(3), bar.width, ui.px(6)};
+    ui.fill(bar, ui.colours.control, 3);
+    bar.width = std::max(bar.width * static_cast<float>(progress), bar.height);
+    ui.fill(bar, ui.colours.accent, 3);
+}
+
+void draw_options(Frame& frame, Rect row) {
+    Ui& ui = frame.ui;
+    Workspace& workspace = frame.workspace;
+    ExplainChoices& choices = workspace.explain;
+    if (has_subject_choice(workspace)) {
+        const auto& labels = choices.method == Method::GradCam ? kLayers : kSubjects;
+        ui.segments("subject", row.cut_left(ui.segments_width(labels), ui.px(kGap)), labels,
+                    choices.subject);
+    }
+    if (workspace.explains_class() &&
+        ui.button("explain.class", row.cut_left(ui.px(96), ui.px(kGap)),
+                  {"Find a class…", "Or click one among the predictions (Ctrl+F)"})) {
+        workspace.dialog = Dialog::FindClass;
+    }
+    if (choices.method == Method::Top9 &&
+        ui.button("explain.folder", row.cut_left(ui.px(120)),
+                  {"Folder to scan…", "The samples are scanned by default (Ctrl+T)"})) {
+        workspace.dialog = Dialog::ScanFolder;
+    }
+    if (choices.method != Method::Occlusion) return;
+    const int side = std::max(frame.scene.layout(Graph::kInput).width, 4);
+    for (const auto& [name, value, largest] :
+         {std::tuple("Square", &choices.occlusion.square, side / 2),
+          std::tuple("Stride", &choices.occlusion.stride, side / 4)}) {
+        *value = ui.slider(name, row.cut_left(ui.px(130), ui.px(kGap)),
+                           fmt::format("{} {}", name, *value), *value, 1, largest);
+    }
+}
+
+void draw_footnotes(Ui& ui, Rect row, const Explanation& explanation) {
+    for (const auto& [rgb, label] : explanation.legend) {
+        if (row.width < ui.px(50)) break;
+        const Rect swatch = row.cut_left(ui.px(10), ui.px(5));
+        ui.fill(swatch.fit(1), IM_COL32(rgb[0], rgb[1], rgb[2], 255), 2);
+        row.cut_left(ui.text(row, label, Font::Small, ui.colours.muted), ui.px(kPadding));
+    }
+    const std::vector<std::string>& warnings = explanation.warnings;
+    if (warnings.empty()) return;
+    constexpr std::size_t kMostListed = 12;
+    ui.text(row,
+            warnings.size() == 1 ? warnings[0]
+                                 : fmt::format("{}, and {} more", warnings[0], warnings.size() - 1),
+            Font::Small, ui.colours.error);
+    if (ui.area("explain.warnings", row).hovered) {
+        ui.tooltip({}, fmt::format("{}", fmt::join(std::span(warnings).first(
+                                                       std::min(warnings.size(), kMostListed)),
+                                                   "; ")));
+    }
+}
+
+}  // namespace
+
+void ExplainView::draw(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    Method& method = frame.workspace.explain.method;
+    Rect tabs = area.cut_top(ui.px(kControlHeight), ui.px(4));
+    ui.segments("method", tabs.cut_left(ui.segments_width(kMethods)), kMethods, method);
+    ui.text(area.cut_top(ui.px(18), ui.px(4)), kMethods[static_cast<int>(method)].tip, Font::Small,
+            ui.colours.muted);
+    Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));
+    draw_progress(frame, controls);
+    draw_options(frame, controls);
+
+    const std::shared_ptr<const Explanation> shown = frame.workspace.explainer.shown();
+    if (!shown) return;
+    if (shown->is_refusal) {
+        const float width = std::min(area.width, ui.px(460));
+        const Point size = ui.paragraph_size(shown->summary, Font::Body, width);
+        const Point corner = area.centre() - size * 0.5F;
+        ui.paragraph({std::round(corner.x), std::round(corner.y), width, size.y}, shown->summary,
+                     Font::Body, ui.colours.muted);
+        return;
+    }
+    ui.text(area.cut_top(ui.px(22), ui.px(4)), shown->summary, Font::Strong, ui.colours.text,
+            Align::Centre);
+    if (!shown->legend.empty() || !shown->warnings.empty())
+        draw_footnotes(ui, area.cut_bottom(ui.px(20)), *shown);
+    pictures_.draw(ui, area, shown, shown->pictures);
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,122 @@
+#include "app/views/profiler/profiler_view.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/views/profiler/roofline.hpp"
+#include "engine/base/text.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kRungHeight = 50;
+
+void draw_figures(Frame& frame, Rect area, const KernelRow& row, std::size_t samples) {
+    Ui& ui = frame.ui;
+    const std::string spread = samples > 1 ? fmt::format("{} to {}", format_duration(row.fastest),
+                                                         format_duration(row.slowest))
+                                           : "one run";
+    const std::array<std::pair<std::string, std::string>, 4> figures{{
+        {format_duration(row.microseconds), "median; " + spread},
+        {fmt::format("{:.1f}%", 100 * row.share), "of the pass"},
+        {format_rate(row.gigaflops), "GFLOP/s"},
+        {format_rate(row.gigabytes), "GB/s"},
+    }};
+    if (ui.area("kernel.figures", area).hovered) {
+        ui.tooltip(
+            {}, fmt::format("From {} runs; the range leaves out the fastest and the slowest tenth.",
+                            samples));
+    }
+    for (const auto& [figure, caption] : figures) {
+        Rect cell = area.cut_left(
+            std::max(ui.text_width(figure, Font::Title), ui.text_width(caption, Font::Small)),
+            ui.px(28));
+        ui.text(cell.cut_top(ui.px(22)), figure, Font::Title, ui.colours.text);
+        ui.text(cell, caption, Font::Small, ui.colours.muted);
+    }
+}
+
+void draw_rung(Frame& frame, const Rect& place, int index, bool is_shipped) {
+    Ui& ui = frame.ui;
+    const std::vector<Rung>& rungs = frame.workspace.profiler.rungs();
+    const Rung& rung = rungs[index];
+    const Touch touch = ui.row(fmt::format("rung.{}", index), place, is_shipped);
+    Rect rest = place.inset(ui.px(5));
+    Rect title = rest.cut_top(ui.px(16), ui.px(2));
+    const bool passed = rung.check.passed();
+    ui.text(title.cut_right(ui.px(62)), format_duration(rung.microseconds), Font::Strong,
+            ui.colours.text, Align::Right);
+    if (index > 0) {
+        ui.text(title.cut_right(ui.px(46)),
+                fmt::format("{:.3g}×", rungs[0].microseconds / rung.microseconds), Font::Small,
+                ui.colours.muted, Align::Right);
+    }
+    title.cut_left(
+        ui.text(title, rung.name, Font::Strong, is_shipped ? ui.colours.accent : ui.colours.text),
+        ui.px(kGap));
+    ui.text(title, passed ? "matches" : "differs", Font::Small,
+            passed ? ui.colours.pool : ui.colours.error);
+    Rect bar = rest.cut_top(ui.px(4), ui.px(2));
+    bar.width *= static_cast<float>(rung.microseconds /
+                                    std::ranges::max(rungs, {}, &Rung::microseconds).microseconds);
+    bar.width = std::max(bar.width, ui.px(2));
+    ui.fill(bar, with_opacity(ui.colours.accent, is_shipped ? 1 : 0.45F), 2);
+    ui.text(rest, rung.summary, Font::Small, ui.colours.muted);
+    if (!touch.hovered) return;
+    const std::string verdict =
+        passed
+            ? fmt::format("Its largest error against the reference is {:.1e}, and the limit {:.1e}",
+                          rung.check.error.value_or(0), rung.check.limit)
+            : "Against the reference, " + rung.check.failure;
+    ui.tooltip(rung.name, fmt::format("{} {}. {}.", rung.summary,
+                                      launch_words(frame.scene, rung.launch_shape), verdict));
+}
+
+void draw_ladder(Frame& frame, Rect area, const Step& step) {
+    Ui& ui = frame.ui;
+    Profiler& profiler = frame.workspace.profiler;
+    Rect heading = area.cut_top(ui.px(14), ui.px(kGap));
+    if (ui.button("ladder.again", heading.cut_right(ui.px(72)).inset(-ui.px(3)), {"Run again"},
+                  !profiler.is_running())) {
+        profiler.restart_ladder();
+    }
+    ui.heading(heading, "LADDER, NAIVE TO TUNED");
+    if (!profiler.trouble().empty())
+        ui.paragraph(area.cut_bottom(ui.px(32)), profiler.trouble(), Font::Small, ui.colours.error);
+    const auto count = static_cast<int>(profiler.rungs().size());
+    ui.scrolling("rungs", area, {area.width, ui.px(kRungHeight) * count}, [&](Rect rest) {
+        for (int i = 0; i < count; ++i)
+            draw_rung(frame, rest.cut_top(ui.px(kRungHeight)), i,
+                      profiler.rungs()[i].name == step.variant.name);
+    });
+}
+
+}  // namespace
+
+void draw_kernel_view(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    const Plan& plan = frame.scene.snapshot->plan();
+    const std::optional<int> step = step_making(plan, frame.workspace.layer());
+    if (!step) {
+        ui.text(area, "No kernel makes this tensor. Choose a later layer.", Font::Body,
+                ui.colours.muted, Align::Centre);
+        return;
+    }
+    const Profiler& profiler = frame.workspace.profiler;
+    const Samples samples = profiler.samples();
+    const std::vector<KernelRow> rows = kernel_rows(plan, samples);
+    const KernelRow& row = rows[*step];
+    ui.text(
+        area.cut_top(ui.px(18), ui.px(kGap)),
+        fmt::format("{} · {} · {}", step_title(frame.scene, *row.step), row.step->variant.name,
+                    launch_words(frame.scene, frame.scene.snapshot->arena().launch_shape(*step))),
+        Font::Small, ui.colours.muted);
+    draw_figures(frame, area.cut_top(ui.px(38), ui.px(14)), row, samples.totals.size());
+    const Rect right = area.cut_right(std::round(area.width * 0.44F), ui.px(20));
+    draw_ladder(frame, area, *row.step);
+    if (profiler.ceilings()) draw_roofline(frame, right, rows, *profiler.ceilings());
+}
+
+}  // namespace convscope::app

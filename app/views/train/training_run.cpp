@@ -1,0 +1,185 @@
+#include "app/views/train/training_run.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include <fmt/core.h>
+
+#include "engine/train/saving.hpp"
+
+namespace convscope::app {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int kTestedWhileRunning = 1000;
+constexpr int kMostConfusedClasses = 32;
+constexpr std::size_t kMostMistakes = 24;
+constexpr int kStepsBetweenClocks = 4;
+
+/// Each layer's weights less those of `start`.
+LayerParameters changes_since(const Graph& start, const Graph& now, LayerParameters layers) {
+    for (auto& [tensor, parameters] : layers) {
+        parameters = *parameters_of(now.producer(tensor)->op);
+        Tensor moved = *parameters.weights;
+        const Floats& before = parameters_of(start.producer(tensor)->op)->weights->values;
+        std::ranges::transform(moved.values, before, moved.values.begin(), std::minus{});
+        parameters.weights = std::make_shared<const Tensor>(std::move(moved));
+    }
+    return layers;
+}
+
+std::vector<Marks> take_steps(Trainer& trainer, int most, const kernels::Interrupt& is_due) {
+    std::vector<Marks> batches;
+    do {
+        const int left = most - static_cast<int>(batches.size());
+        const std::vector<Marks> more =
+            trainer.advance(std::min(left, kStepsBetweenClocks), is_due);
+        batches.insert(batches.end(), more.begin(), more.end());
+    } while (std::ssize(batches) < most && !is_due());
+    return batches;
+}
+
+TrainingReport report_of(Trainer& trainer, const Graph& start, int most_tested) {
+    const Examples& test = trainer.course().test;
+    const Exam exam = trainer.examine(most_tested);
+    Model model = trainer.model();
+    model.card.accuracy = accuracy_phrase(exam.marks.accuracy, exam.verdicts.size());
+    TrainingReport report{trainer.steps_done(), trainer.steps_per_epoch(),
+                          trainer.course().training.count(), static_cast<int>(exam.verdicts.size()),
+                          exam.marks};
+    const int classes = model.class_count();
+    if (classes <= kMostConfusedClasses) report.confusion.resize(classes * classes);
+    std::vector<int> wrong;
+    for (int i = 0; i < report.tested; ++i) {
+        if (!report.confusion.empty())
+            ++report.confusion[test.labels[i] * classes + exam.verdicts[i].guess];
+        if (exam.verdicts[i].guess != test.labels[i]) wrong.push_back(i);
+    }
+    std::ranges::stable_sort(wrong, std::greater{}, [&](int i) { return exam.verdicts[i].loss; });
+    wrong.resize(std::min(wrong.size(), kMostMistakes));
+    for (const int i : wrong)
+        report.mistakes.push_back({fed_picture(test.item(i), model.card.preprocessing),
+                                   test.labels[i], exam.verdicts[i].guess});
+    const LayerParameters gradients = trainer.gradients();
+    report.gradients = report.learned = model;
+    report.gradients.graph = with_parameters(*model.graph, gradients);
+    report.learned.graph =
+        with_parameters(*model.graph, changes_since(start, *model.graph, gradients));
+    report.model = std::make_shared<Model>(std::move(model));
+    return report;
+}
+
+}  // namespace
+
+/// The first four never change; the rest is touched only on the worker's thread.
+struct TrainingRun::Bench {
+    std::shared_ptr<const LoadedModel> loaded;
+    Device device;
+    Path data;
+    TrainingOptions options;
+    std::optional<Trainer> trainer;
+    std::shared_ptr<const Graph> start;  ///< With the random weights.
+};
+
+bool TrainingRun::has_begun() const {
+    return bench_ && bench_->loaded->model.name == session().scene()->model().name;
+}
+
+bool TrainingRun::is_unsaved() const {
+    return report_ && report_->steps > 0 && report_->model->fingerprint != saved_;
+}
+
+void TrainingRun::begin() {
+    if (!has_begun()) session().forget_trained();
+    const Scene& scene = *session().scene();
+    bench_ = std::make_shared<Bench>(scene.as_stored, scene.device(), data, options);
+    report_.reset();
+    on_training_ = on_test_ = {};
+}
+
+PacedRun::Work TrainingRun::work_for(Portion portion) {
+    if (portion.steps > 0 || !report_) is_aside_ = false;
+    return [this, portion, bench = bench_, rate = options.first_rate(),
+            batches = std::make_shared<std::vector<Marks>>()](
+               const kernels::Interrupt& is_dropped) -> Session::Reply {
+        const Model& model = bench->loaded->model;
+        if (!bench->trainer) {
+            if (const auto obstacle = training_obstacle(model)) throw InputError(*obstacle);
+            const auto course =
+                std::make_shared<Course>(load_course(bench->data, model, std::nullopt, is_dropped));
+            bench->trainer.emplace(model, bench->device, course, bench->options);
+            if (!course->left_out.empty()) {
+                const Notice notice{fmt::format("Pictures left out: {}. {}",
+                                                course->left_out.size(), course->left_out.front()),
+                                    true};
+                session().send([this, notice] { session().post(notice); });
+            }
+            bench->start = bench->trainer->model().graph;
+        }
+        Trainer& trainer = bench->trainer.value();
+        trainer.set_rate(rate);
+        const kernels::Interrupt is_due = [end = Clock::now() + portion.time] {
+            return Clock::now() >= end;
+        };
+        // A slow step or test takes many slices, so that the window is served between them.
+        if (portion.steps > 0 && batches->empty()) {
+            *batches = take_steps(trainer, portion.steps, is_due);
+            if (batches->empty() && portion.pause.stop_requested()) return [] {};
+            return nullptr;
+        }
+        const int most = portion.is_last ? trainer.course().test.count() : kTestedWhileRunning;
+        if (!trainer.judge_test(most, is_due)) return nullptr;
+        return [this, batches,
+                report = std::make_shared<const TrainingReport>(
+                    report_of(trainer, *bench->start, most))] { take(report, *batches); };
+    };
+}
+
+void TrainingRun::take(const std::shared_ptr<const TrainingReport>& report,
+                       std::span<const Marks> batches) {
+    const auto extend = [&](LearningCurves& curves, const Marks& marks) {
+        extend_curve(curves.loss, report->steps, marks.loss);
+        extend_curve(curves.accuracy, report->steps, 100 * marks.accuracy);
+    };
+    Marks mean;
+    for (const Marks& marks : batches) {
+        mean.loss += marks.loss / static_cast<double>(batches.size());
+        mean.accuracy += marks.accuracy / static_cast<double>(batches.size());
+    }
+    if (!batches.empty()) extend(on_training_, mean);
+    extend(on_test_, report->test);
+    report_ = report;
+    if (!is_aside_) session().use_trained(report->model);
+}
+
+void TrainingRun::use_optimiser(Optimiser optimiser) {
+    options.optimiser = optimiser;
+    options.rate.reset();
+    has_begun() ? reset() : end();
+}
+
+void TrainingRun::end() {
+    halt();
+    bench_.reset();
+    report_.reset();
+    session().forget_trained();
+}
+
+void TrainingRun::show() {
+    is_aside_ = false;
+    if (report_) session().use_trained(report_->model);
+}
+
+void TrainingRun::save(const Path& file) {
+    if (!report_) return;
+    const std::shared_ptr<const Model> model = report_->model;
+    session().save(
+        file, [file, model] { save_trained(*model, file); }, [this, model] { note_saved(*model); });
+}
+
+void TrainingRun::follow_scene() {
+    if (is_running() && !has_begun()) pause();
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "app/widgets/network/frame.hpp"
+
+namespace convscope::app {
+
+/// The spread of the finite values, with the count on a logarithmic scale: most values of a
+/// rectified map are zero, and would flatten all the others. `marked` gets a line.
+void draw_histogram(Ui& ui, Rect area, std::span<const float> values, std::optional<float> marked);
+
+}  // namespace convscope::app

@@ -1,0 +1,114 @@
+#include "app/widgets/network/map_details.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/core/format.hpp"
+#include "app/widgets/number_grid.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kNumbersFadeIn = 34;
+constexpr float kNumbersClear = 42;
+// Over a smaller map, the cursor means the channel as a whole.
+constexpr float kSmallestExactMap = 120;
+
+Floats values_of(const Scene& scene, TensorId tensor, int channel) {
+    if (scene.layout(tensor).is_vector()) return {unit_value(scene, tensor, channel)};
+    return scene.snapshot->read_channel(tensor, channel);
+}
+
+}  // namespace
+
+float unit_value(const Scene& scene, TensorId tensor, int unit) {
+    const ChannelStatistics& statistics = scene.snapshot->statistics(tensor)[unit];
+    return statistics.non_finite == 0 ? statistics.max
+                                      : scene.snapshot->read_channel(tensor, unit)[0];
+}
+
+void draw_values(Frame& frame, TensorId tensor, const ChannelTile& tile, const Rect& visible) {
+    Ui& ui = frame.ui;
+    const Cells cells{tile.rect, frame.scene.layout(tensor)};
+    const float opacity = std::min(
+        (cells.size().x - ui.px(kNumbersFadeIn)) / ui.px(kNumbersClear - kNumbersFadeIn), 1.0F);
+    if (opacity <= 0) return;
+    const Floats values = values_of(frame.scene, tensor, tile.channel);
+    const ColourScale scale =
+        TensorColours(frame.scene, tensor, frame.workspace.settings).of_channel(tile.channel);
+    const Font font = cells.size().x > ui.px(80) ? Font::Strong : Font::Small;
+    for (int y = cells.row_at(visible.top); y <= cells.row_at(visible.bottom()); ++y) {
+        for (int x = cells.column_at(visible.left); x <= cells.column_at(visible.right()); ++x) {
+            const float value = values[y * cells.layout.width + x];
+            // Zeros are most of a rectified map, and would drown the rest.
+            const Colour colour =
+                with_opacity(legible_on(scale.colour(value)), opacity * (value == 0 ? 0.4F : 1));
+            const std::string number = format_value(value);
+            if (ui.text_width(number, font) > cells.size().x) continue;
+            ui.text(cells.cell(y, x), number, font, colour, Align::Centre);
+        }
+    }
+}
+
+Probe probe_at_cursor(const Frame& frame, TensorId tensor, const ChannelTile& tile) {
+    const Cells cells{tile.rect, frame.scene.layout(tensor)};
+    return {{tensor, tile.channel, cells.under_cursor()},
+            tile.rect.width >= frame.ui.px(kSmallestExactMap)};
+}
+
+void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
+    Ui& ui = frame.ui;
+    const Cells cells{tile.rect, frame.scene.layout(tensor)};
+    const Probe& probe = frame.workspace.probe.emplace(probe_at_cursor(frame, tensor, tile));
+    const int y = probe.unit.position / cells.layout.width;
+    const int x = probe.unit.position % cells.layout.width;
+    const float value = values_of(frame.scene, tensor, tile.channel)[y * cells.layout.width + x];
+    if (cells.size().x >= ui.px(6)) ui.outline(cells.cell(y, x), ui.colours.text, 1);
+
+    std::string where = channel_title(frame.scene, tensor, tile.channel);
+    if (!cells.layout.is_vector()) {
+        const bool is_dead =
+            frame.scene.snapshot->statistics(tensor)[tile.channel].zeros == cells.layout.plane();
+        where += is_dead ? " is dead: zero all over this input"
+                         : fmt::format(", row {}, column {}", y, x);
+    }
+    ui.tooltip(fmt::format("{:.6g}", value), where + ". Right-click for its arithmetic.");
+    if (ImGui::IsMouseClicked(ImGuiMouseButton_Right)) {
+        frame.workspace.go_to(probe.unit);
+        frame.workspace.settings.view = View::Arithmetic;
+    }
+}
+
+void draw_filter(Frame& frame, const Rect& area, const FilterPictures& filters,
+                 CachedTexture& cache) {
+    const int channel = frame.workspace.channel();
+    const Theme theme = frame.workspace.settings.theme;
+    const GLuint texture =
+        cache.get(frame.scene.loaded, {filters.layer(), channel, static_cast<int>(theme)},
+                  Sampling::Sharp, [&] { return filters.picture(channel, theme); });
+    Painter::picture(fit_map(area, {1, filters.height(), filters.width()}), texture);
+}
+
+void draw_colour_bar(Ui& ui, Rect area, const ColourScale& scale) {
+    constexpr int kBands = 64;
+    area.cut_right(
+        ui.text(area, format_value(scale.high), Font::Small, ui.colours.muted, Align::Right),
+        ui.px(6));
+    const std::string low = format_value(scale.low);
+    const float width =
+        std::min(area.width - ui.text_width(low, Font::Small) - ui.px(6), ui.px(160));
+    Rect bar = area.cut_right(width, ui.px(6));
+    ui.text(area, low, Font::Small, ui.colours.muted, Align::Right);
+    bar = {bar.left, std::round(bar.centre().y) - ui.px(5), bar.width, ui.px(10)};
+    for (int band = 0; band < kBands; ++band) {
+        const float left = std::round(bar.width * band / kBands);
+        const float right = std::round(bar.width * (band + 1) / kBands);
+        ui.fill({bar.left + left, bar.top, right - left, bar.height},
+                to_colour(scale.colour(std::lerp(scale.low, scale.high, band / (kBands - 1.0F)))));
+    }
+    ui.outline(bar, ui.colours.line, 1);
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,145 @@
+#include "app/widgets/network/map_painter.hpp"
+
+#include <cmath>
+
+#include "app/widgets/imgui_compat.hpp"
+#include "engine/graph/structure.hpp"
+#include "engine/render/pictures.hpp"
+
+namespace convscope::app {
+namespace {
+
+// A picture this small is shown as its pixels; a larger one would only look jagged.
+constexpr int kLargestSharpInput = 64;
+
+void clip_to(const ImVec4& clip) {
+    const ImDrawData& frame = *ImGui::GetDrawData();
+    const ImVec2 scale = frame.FramebufferScale;
+    glScissor(static_cast<GLint>(clip.x * scale.x),
+              static_cast<GLint>((frame.DisplaySize.y - clip.w) * scale.y),
+              static_cast<GLsizei>(std::max(clip.z - clip.x, 0.0F) * scale.x),
+              static_cast<GLsizei>(std::max(clip.w - clip.y, 0.0F) * scale.y));
+}
+
+}  // namespace
+
+Rect fit_map(const Rect& rect, const MapLayout& layout) {
+    const Rect fitted = rect.fit(static_cast<float>(layout.width) / layout.height);
+    return {std::round(fitted.left), std::round(fitted.top),
+            std::max(std::round(fitted.width), 1.0F), std::max(std::round(fitted.height), 1.0F)};
+}
+
+void MapPainter::submit(TensorId tensor, MapBatch batch) {
+    const std::optional<Atlas::Place> place = atlas_.place_of(tensor);
+    if (!place || batch.quads.empty()) return;
+    batch.page = place->texture;
+    for (MapQuad& quad : batch.quads) quad.first += place->first;
+    ImDrawList& list = *ImGui::GetWindowDrawList();
+    const auto spot = [&list] {
+        const ImVec2 low = list.GetClipRectMin();
+        const ImVec2 high = list.GetClipRectMax();
+        return Spot{&list, list.IdxBuffer.Size, {low.x, low.y, high.x, high.y}};
+    };
+    // With nothing drawn since the last batch, this one can share its callback.
+    if (!draws_.empty() && spot() == after_last_)
+        return draws_.back().batches.push_back(std::move(batch));
+    list.AddCallback(
+        [](const ImDrawList* /*list*/, const ImDrawCmd* command) {
+            const Draw& draw = *static_cast<const Draw*>(command->UserCallbackData);
+            clip_to(command->ClipRect);
+            draw.painter->renderer_.draw(draw.batches,
+                                         from_imgui(ImGui::GetDrawData()->DisplaySize));
+            draw.painter->atlas_.start_gpu();
+        },
+        &draws_.emplace_back(this, std::vector{std::move(batch)}));
+    compat::reset_render_state(list);
+    after_last_ = spot();
+}
+
+MapQuad MapPainter::quad_of(TensorId tensor, const ChannelTile& tile,
+                            const ColourScale& scale) const {
+    const MapLayout layout = workspace_.scene().layout(tensor);
+    return {tile.rect,      tile.channel * layout.plane(),
+            layout.width,   layout.height,
+            layout.plane(), scale.low,
+            scale.high};
+}
+
+void MapPainter::channels(const Painter& painter, TensorId tensor,
+                          std::span<const ChannelTile> tiles) {
+    const Scene& scene = workspace_.scene();
+    const TensorColours colours(scene, tensor, workspace_.settings);
+    MapBatch batch{.colours = colours.whole_layer().map};
+    for (const ChannelTile& tile : tiles) {
+        batch.quads.push_back(quad_of(tensor, tile, colours.of_channel(tile.channel)));
+    }
+    submit(tensor, std::move(batch));
+
+    const MapLayout layout = scene.layout(tensor);
+    if (layout.is_vector()) return;
+    for (const ChannelTile& tile : tiles) {
+        if (scene.snapshot->statistics(tensor)[tile.channel].zeros < layout.plane()) continue;
+        const Rect mark = tile.rect.fit(1).inset(tile.rect.fit(1).width * 0.3F);
+        painter.line({mark.left, mark.bottom()}, {mark.right(), mark.top}, painter.colours.faint);
+    }
+}
+
+void MapPainter::thumbnail(const Painter& painter, TensorId tensor, const Rect& rect) {
+    const Scene& scene = workspace_.scene();
+    const MapLayout layout = scene.layout(tensor);
+    if (tensor == Graph::kInput && scene.picture) {
+        input(rect);
+    } else if (layout.is_vector()) {
+        const MapLayout square = square_layout(layout.channels);
+        const ColourScale scale = TensorColours(scene, tensor, workspace_.settings).whole_layer();
+        const MapQuad quad{fit_map(rect, square), 0,         square.width, square.height,
+                           layout.channels,       scale.low, scale.high};
+        submit(tensor, {.colours = scale.map, .quads = {quad}});
+    } else {
+        const ChannelTile tile{workspace_.featured_channel(tensor), fit_map(rect, layout)};
+        channels(painter, tensor, {&tile, 1});
+    }
+}
+
+Rect MapPainter::input(const Rect& rect, Colour tint) {
+    const Image& picture = *workspace_.scene().picture;
+    const Sampling sampling =
+        picture.width <= kLargestSharpInput ? Sampling::Sharp : Sampling::Smooth;
+    const Rect fitted = fit_map(rect, {1, picture.height, picture.width});
+    Painter::picture(fitted,
+                     input_.get(workspace_.session.scene(), {}, sampling,
+                                [&]() -> const Image& { return picture; }),
+                     {0, 0, 1, 1}, tint);
+    return fitted;
+}
+
+Rect MapPainter::overlay(const Rect& rect) {
+    const Scene& scene = workspace_.scene();
+    const TensorId tensor = workspace_.layer();
+    const Rect picture = input(rect, IM_COL32(135, 135, 135, 255));
+
+    // Padded maps cover the picture. Without padding they stop short of its edge, and each value
+    // sits on the centre of what it saw.
+    const Placement at = placement_on_input(scene.graph(), tensor).value();
+    const MapLayout pixels = scene.layout(Graph::kInput);
+    const double zoom = picture.width / pixels.width;
+    const auto scaled = [zoom](double length) { return static_cast<float>(length * zoom); };
+    const double width = at.x.step * scene.layout(tensor).width;
+    const double height = at.y.step * scene.layout(tensor).height;
+    const bool is_padded = width >= pixels.width && width < pixels.width + at.x.step &&
+                           height >= pixels.height && height < pixels.height + at.y.step;
+    const Rect covered = is_padded ? picture
+                                   : Rect{picture.left + scaled(at.x.first - at.x.step / 2),
+                                          picture.top + scaled(at.y.first - at.y.step / 2),
+                                          scaled(width), scaled(height)};
+
+    const ColourScale scale =
+        TensorColours(scene, tensor, workspace_.settings).of_channel(workspace_.channel());
+    const Clip clip(picture);
+    submit(tensor, {.colours = scale.map,
+                    .is_overlay = true,
+                    .quads = {quad_of(tensor, {workspace_.channel(), covered}, scale)}});
+    return covered;
+}
+
+}  // namespace convscope::app

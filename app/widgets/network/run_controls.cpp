@@ -1,0 +1,46 @@
+#include "app/widgets/network/run_controls.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/core/commands.hpp"
+
+namespace convscope::app {
+
+void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view step) {
+    constexpr std::array<Segment, 3> kPaces{{{"slow", "Slow", "Slow enough to see each step"},
+                                             {"medium", "Medium", "Some tens of steps a second"},
+                                             {"fast", "Fast", "As fast as the device goes"}}};
+    Ui& ui = frame.ui;
+    const float gap = ui.px(4);
+    if (ui.main_button("run.start", row.cut_left(ui.px(62), gap),
+                       run.is_running() ? "Pause" : "Start"))
+        press(frame.workspace, "Space");
+    if (ui.button("run.step", row.cut_left(ui.px(46), gap), {"Step", fmt::format("{} (J)", step)}))
+        press(frame.workspace, "J");
+    if (ui.button("run.reset", row.cut_left(ui.px(50), ui.px(10)),
+                  {"Reset", "Back to random weights (Ctrl+R)"}))
+        press(frame.workspace, "Ctrl+R");
+    ui.segments("pace", row.cut_left(ui.segments_width(kPaces), ui.px(10)), kPaces, run.pace);
+}
+
+void draw_run_trouble(Ui& ui, Rect& area, const PacedRun& run) {
+    if (run.trouble().empty()) return;
+    const float height = ui.paragraph(area, run.trouble(), Font::Body, ui.colours.error);
+    ui.mark("run.trouble", area.cut_top(height, ui.px(kGap)));
+}
+
+float draw_notches(Ui& ui, Rect& row, const Choice& words, std::string_view label, float value,
+                   std::span<const float> notches) {
+    const auto distance = [value](float notch) { return std::abs(notch - value); };
+    const auto now =
+        static_cast<int>(std::ranges::min_element(notches, {}, distance) - notches.begin());
+    const int next = ui.slider(std::string(words.label),
+                               row.cut_left(std::min(row.width, ui.px(130)), ui.px(10)), label, now,
+                               0, static_cast<int>(notches.size()) - 1);
+    if (ImGui::IsItemHovered() && !ImGui::IsItemActive()) ui.tooltip({}, words.tip);
+    return next == now ? value : notches[next];
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,137 @@
+#include "app/widgets/network/tile_grid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "app/core/format.hpp"
+#include "app/widgets/network/map_details.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr float kZoomPerNotch = 1.3F;
+constexpr float kSmallestLabelledTile = 64;
+
+/// `slot` is the chosen channel's.
+Camera after_commands(const Rect& canvas, const GridContent& content, Camera camera,
+                      const CameraMove& move, int slot) {
+    const auto grid = [&] { return Grid(canvas, content, camera); };
+    if (move.focus_on_channel) camera = grid().focused_on(slot);
+    if (move.reveal_channel) camera = grid().revealing(slot);
+    const Point chosen = grid().tile(slot).centre();
+    camera = grid().zoomed(move.zoom, canvas.contains(chosen) ? chosen : canvas.centre());
+    return grid().dragged({move.pan.x * canvas.width, move.pan.y * canvas.height});
+}
+
+void label_tile(Frame& frame, const ChannelTile& tile) {
+    Ui& ui = frame.ui;
+    if (std::min(tile.rect.width, tile.rect.height) < ui.px(kSmallestLabelledTile)) return;
+    const TensorId layer = frame.workspace.layer();
+    const std::string label = holds_classes(frame.scene, layer)
+                                  ? frame.scene.model().label(tile.channel)
+                                  : std::to_string(tile.channel);
+    const float width = std::min(ui.text_width(label, Font::Small) + ui.px(8), tile.rect.width);
+    const Rect tag{tile.rect.left, tile.rect.top, width, ui.px(16)};
+    ui.fill(tag, IM_COL32(8, 9, 12, 170));
+    ui.text(tag, label, Font::Small, IM_COL32(235, 238, 245, 255), Align::Centre);
+}
+
+void decorate(Frame& frame, std::span<const ChannelTile> tiles) {
+    for (const ChannelTile& tile : tiles) label_tile(frame, tile);
+    for (const Ablation& ablation : frame.scene.edits.ablations) {
+        const auto changed = std::ranges::find(tiles, ablation.channel, &ChannelTile::channel);
+        if (ablation.tensor == frame.workspace.layer() && changed != tiles.end()) {
+            frame.ui.outline(changed->rect.inset(frame.ui.px(2)), frame.ui.colours.error, 2);
+        }
+    }
+    const auto chosen = std::ranges::find(tiles, frame.workspace.channel(), &ChannelTile::channel);
+    if (chosen != tiles.end()) frame.ui.outline(chosen->rect, frame.ui.colours.accent, 2, 1);
+}
+
+}  // namespace
+
+TileGrid::Tiles TileGrid::steer(Frame& frame, const Rect& canvas, const GridContent& content) {
+    Workspace& workspace = frame.workspace;
+    const std::vector<int> channels = workspace.ordered_channels();
+    const auto chosen_slot =
+        static_cast<int>(std::ranges::find(channels, workspace.channel()) - channels.begin());
+    // Leaves room for the outline of a tile at the edge.
+    const Rect inside = canvas.inset(frame.ui.px(2));
+    Camera camera = after_commands(inside, content, workspace.camera,
+                                   std::exchange(workspace.camera_move, {}), chosen_slot);
+    const auto grid = [&] { return Grid(inside, content, camera); };
+
+    const ImGuiIO& io = ImGui::GetIO();
+    const Point cursor = from_imgui(io.MousePos);
+    const Touch touch = frame.ui.area("grid", canvas);
+    if (ImGui::IsItemActivated()) {
+        was_dragged_ = false;
+        is_double_click_ = ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
+    }
+    if (ImGui::IsItemActive() && ImGui::IsMouseDragging(ImGuiMouseButton_Left)) {
+        was_dragged_ = true;
+        camera = grid().dragged(from_imgui(io.MouseDelta));
+    }
+    if (touch.hovered) camera = grid().zoomed(std::pow(kZoomPerNotch, io.MouseWheel), cursor);
+    const std::optional<int> slot = touch.hovered ? grid().slot_at(cursor) : std::nullopt;
+    if (slot && touch.clicked && !was_dragged_) {
+        Probe clicked =
+            probe_at_cursor(frame, workspace.layer(), {channels[*slot], grid().tile(*slot)});
+        clicked.is_exact &= workspace.settings.view != View::Filters;
+        workspace.select_unit(clicked);
+        if (is_double_click_)
+            camera = grid().camera().zoom > 1 ? Camera{} : grid().focused_on(*slot);
+    }
+
+    const Grid placed = grid();
+    workspace.camera = placed.camera();
+    Tiles tiles;
+    for (const int visible : placed.visible_slots())
+        tiles.visible.push_back({channels[visible], placed.tile(visible)});
+    if (slot && !ImGui::IsItemActive()) tiles.hovered = {channels[*slot], placed.tile(*slot)};
+    if (!tiles.visible.empty()) frame.ui.mark("grid.first", tiles.visible.front().rect);
+    frame.ui.mark("grid.chosen", placed.tile(chosen_slot));
+    return tiles;
+}
+
+void TileGrid::draw_maps(Frame& frame, const Rect& canvas) {
+    const TensorId layer = frame.workspace.layer();
+    const MapLayout layout = frame.workspace.layout();
+    const Tiles tiles = steer(frame, canvas, {layout.channels, layout.width, layout.height});
+    const Clip clip(canvas);
+    frame.maps.channels(frame.ui, layer, tiles.visible);
+    for (const ChannelTile& tile : tiles.visible) draw_values(frame, layer, tile, canvas);
+    decorate(frame, tiles.visible);
+    if (tiles.hovered) draw_probe(frame, layer, *tiles.hovered);
+}
+
+void TileGrid::draw_filters(Frame& frame, const Rect& canvas, const FilterPictures& filters) {
+    const Theme theme = frame.workspace.settings.theme;
+    const GLuint sheet =
+        sheet_.get(frame.scene.loaded, {filters.layer(), static_cast<int>(theme), 0},
+                   Sampling::Sharp, [&] { return filters.sheet(theme); });
+    const GridContent content{filters.count(), filters.width(), filters.height()};
+    if (const auto channel = draw_sheet(frame, canvas, content, sheet, filters.sheet_columns())) {
+        frame.ui.tooltip(fmt::format("Filter {}", *channel),
+                         "Bias " + format_value(filters.bias(*channel)));
+    }
+}
+
+std::optional<int> TileGrid::draw_sheet(Frame& frame, const Rect& canvas,
+                                        const GridContent& content, GLuint sheet, int columns) {
+    const Tiles tiles = steer(frame, canvas, content);
+    const Clip clip(canvas);
+    const float share = 1.0F / columns;
+    for (const ChannelTile& tile : tiles.visible) {
+        const int row = tile.channel / columns;
+        Painter::picture(tile.rect, sheet,
+                         {tile.channel % columns * share, row * share, share, share});
+    }
+    decorate(frame, tiles.visible);
+    return tiles.hovered ? std::optional(tiles.hovered->channel) : std::nullopt;
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,82 @@
+#include "app/widgets/number_grid.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "app/core/format.hpp"
+
+namespace convscope::app {
+namespace {
+
+std::string number_text(double value, float peak, bool is_short) {
+    if (value == std::round(value) && std::abs(value) < 1e6)
+        return fmt::format("{:.0f}", value + 0.0);
+    if (is_short) return fmt::format("{:.{}f}", value, std::abs(value) < 1 ? 2 : 1);
+    // Beside ordinary numbers, an exponent would make the least of them look the largest.
+    return peak > 0.05F && std::abs(value) < 0.01 ? fmt::format("{:.3f}", value)
+                                                  : format_value(value);
+}
+
+struct Lettering {
+    Font font;
+    bool is_short;
+    float margin;
+};
+
+/// The fullest and largest that every cell holds, if any.
+std::optional<Lettering> lettering_for(const Ui& ui, Point cell, std::span<const double> values,
+                                       float peak) {
+    for (const Lettering& way : {Lettering{Font::Strong, false, 22},
+                                 {Font::Small, false, 5},
+                                 {Font::Tiny, false, 1},
+                                 {Font::Tiny, true, 1}}) {
+        const auto fits = [&](double value) {
+            return ui.text_width(number_text(value, peak, way.is_short), way.font) +
+                       ui.px(way.margin) <=
+                   cell.x;
+        };
+        if (cell.y >= ui.px(std::max(way.margin, 10.0F)) && std::ranges::all_of(values, fits))
+            return way;
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+Colour to_colour(const Rgb& rgb) {
+    return IM_COL32(rgb[0], rgb[1], rgb[2], 255);
+}
+
+Colour legible_on(const Rgb& ground) {
+    const bool is_light = 2 * ground[0] + 7 * ground[1] + ground[2] > 1300;
+    return is_light ? IM_COL32(10, 10, 14, 255) : IM_COL32(245, 245, 250, 255);
+}
+
+ColourScale scale_for(std::span<const double> values, Theme theme) {
+    double peak = 0;
+    for (const double value : values) {
+        if (std::isfinite(value)) peak = std::max(peak, std::abs(value));
+    }
+    return ColourScale::spanning(diverging_map(theme), static_cast<float>(peak));
+}
+
+void draw_numbers(Ui& ui, const Cells& cells, std::span<const double> values,
+                  const ColourScale& scale) {
+    const float gap = cells.size().x >= ui.px(10) ? ui.px(1) : 0;
+    const std::optional<Lettering> way = lettering_for(ui, cells.size(), values, scale.high);
+    for (int i = 0; i < std::ssize(values); ++i) {
+        const Rect cell = cells.cell(i);
+        const Point first{std::round(cell.left), std::round(cell.top)};
+        const Rect face{first.x, first.y, std::round(cell.right()) - first.x - gap,
+                        std::round(cell.bottom()) - first.y - gap};
+        const Rgb ground = scale.colour(static_cast<float>(values[i]));
+        ui.fill(face, to_colour(ground));
+        if (!way) continue;
+        ui.text(face, number_text(values[i], scale.high, way->is_short), way->font,
+                with_opacity(legible_on(ground), values[i] == 0 ? 0.45F : 1), Align::Centre);
+    }
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,106 @@
+#include "app/widgets/painter.hpp"
+
+#include <cfloat>
+#include <cmath>
+
+#include "app/widgets/imgui_compat.hpp"
+#include "engine/base/text.hpp"
+
+namespace convscope::app {
+namespace {
+
+ImDrawList& draw_list() {
+    return *ImGui::GetWindowDrawList();
+}
+
+}  // namespace
+
+float Painter::px(float points) const {
+    return std::round(points * scale_);
+}
+
+float Painter::raw_width(std::string_view text, Font font) const {
+    return face(font).font->CalcTextSizeA(face(font).size, FLT_MAX, 0, text.begin(), text.end()).x;
+}
+
+float Painter::text_width(std::string_view text, Font font) const {
+    return std::ceil(raw_width(printable(text), font));
+}
+
+std::string Painter::shortened(std::string text, Font font, float width) const {
+    if (raw_width(text, font) <= width + 0.5F) return text;
+    const char* end = text.data();
+    face(font).font->CalcTextSizeA(face(font).size, std::max(width - raw_width("…", font), 1.0F), 0,
+                                   text.data(), text.data() + text.size(), &end);
+    text.resize(end - text.data());
+    return text + "…";
+}
+
+float Painter::text(const Rect& rect, std::string_view text, Font font, Colour colour,
+                    Align align) const {
+    const std::string shown = shortened(printable(text), font, rect.width);
+    const float width = raw_width(shown, font);
+    const float left = rect.left + (rect.width - width) * static_cast<float>(align) / 2;
+    const float top = rect.centre().y - face(font).size / 2;
+    draw_list().AddText(face(font).font, face(font).size, {std::round(left), std::round(top)},
+                        colour, shown.c_str());
+    return std::ceil(width);
+}
+
+Point Painter::paragraph_size(std::string_view text, Font font, float width) const {
+    return from_imgui(
+        face(font).font->CalcTextSizeA(face(font).size, FLT_MAX, width, printable(text).c_str()));
+}
+
+float Painter::paragraph(const Rect& rect, std::string_view text, Font font, Colour colour) const {
+    draw_list().AddText(face(font).font, face(font).size, to_imgui(rect.origin()), colour,
+                        printable(text).c_str(), nullptr, rect.width);
+    return paragraph_size(text, font, rect.width).y;
+}
+
+void Painter::heading(const Rect& rect, std::string_view text) const {
+    this->text(rect, text, Font::Caption, colours.muted);
+}
+
+void Painter::fill(const Rect& rect, Colour colour, float rounding_points) const {
+    draw_list().AddRectFilled(to_imgui(rect.origin()), to_imgui(rect.end()), colour,
+                              px(rounding_points));
+}
+
+void Painter::outline(const Rect& rect, Colour colour, float points, float rounding_points) const {
+    const float thickness = std::max(px(points), 1.0F);
+    const Rect path = rect.inset(-(thickness + 1) / 2);  // ImGui strokes half a pixel inside.
+    compat::add_outline(draw_list(), to_imgui(path.origin()), to_imgui(path.end()), colour,
+                        px(rounding_points), thickness);
+}
+
+void Painter::line(Point from, Point to, Colour colour, float points) const {
+    draw_list().AddLine(to_imgui(from), to_imgui(to), colour, std::max(px(points), 1.0F));
+}
+
+void Painter::polyline(std::span<const Point> corners, Colour colour, float points) const {
+    for (std::size_t i = 1; i < corners.size(); ++i)
+        draw_list().AddLine(to_imgui(corners[i - 1]), to_imgui(corners[i]), colour,
+                            points * scale_);
+}
+
+void Painter::dot(Point centre, float radius_points, Colour colour) const {
+    draw_list().AddCircleFilled(to_imgui(centre + Point{0.5F, 0.5F}), radius_points * scale_,
+                                colour);
+}
+
+void Painter::picture(const Rect& rect, unsigned texture, const Rect& part, Colour tint) {
+    draw_list().AddImage(compat::texture_id(texture), to_imgui(rect.origin()), to_imgui(rect.end()),
+                         to_imgui(part.origin()), to_imgui(part.end()), tint);
+}
+
+void Painter::bend(Point from, Point to, Colour colour, float points) const {
+    // ImGui moves a straight line to the middle of its pixels, and the two must meet.
+    from = from + Point{0.5F, 0.5F};
+    to = to + Point{0.5F, 0.5F};
+    const float middle = (from.x + to.x) / 2;
+    draw_list().AddBezierCubic(to_imgui(from), {middle, from.y}, {middle, to.y}, to_imgui(to),
+                               colour, std::max(points * scale_, 1.0F));
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,44 @@
+#include "app/widgets/picture_row.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "kernels/common/scalar.hpp"
+
+namespace convscope::app {
+
+void PictureRow::draw(Ui& ui, const Rect& area, const std::shared_ptr<const void>& owner,
+                      std::span<const Picture> pictures) {
+    const auto count = static_cast<int>(pictures.size());
+    if (count == 0) return;
+    const float gap = ui.px(kGap);
+    const float caption = ui.px(20);
+    const float aspect = static_cast<float>(pictures[0].image.width) / pictures[0].image.height;
+    const auto width_in = [&](int rows) {
+        return std::floor(std::min((area.width + gap) / kernels::divide_up(count, rows) - gap,
+                                   (area.height / rows - caption) * aspect));
+    };
+    const int rows = count % 2 == 0 && width_in(2) > width_in(1) ? 2 : 1;
+    const int columns = kernels::divide_up(count, rows);
+    const Point cell{width_in(rows) + gap, std::round(width_in(rows) / aspect) + caption};
+    const Point origin = area.centre() - Point{columns * cell.x - gap, rows * cell.y} * 0.5F;
+
+    textures_.resize(count);
+    for (int i = 0; i < count; ++i) {
+        const int row = i / columns;
+        Rect place{std::round(origin.x + i % columns * cell.x), std::round(origin.y + row * cell.y),
+                   cell.x - gap, cell.y};
+        const Image& image = pictures[i].image;
+        ui.text(place.cut_bottom(caption), pictures[i].caption, Font::Small, ui.colours.muted,
+                Align::Centre);
+        place = fit_map(place, {1, image.height, image.width});
+        const Sampling sampling =
+            place.width > 3.0F * image.width ? Sampling::Sharp : Sampling::Smooth;
+        Painter::picture(place, textures_[i].get(owner, {static_cast<int>(sampling), 0, 0},
+                                                 sampling, [&] { return image; }));
+        ui.mark(fmt::format("picture.{}", i), place);
+    }
+}
+
+}  // namespace convscope::app

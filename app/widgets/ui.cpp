@@ -1,0 +1,223 @@
+#include "app/widgets/ui.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <imgui_stdlib.h>
+
+#include "app/widgets/imgui_compat.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr ImGuiWindowFlags kFixed = ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove |
+                                    ImGuiWindowFlags_NoScrollWithMouse |
+                                    ImGuiWindowFlags_NoSavedSettings;
+
+void place_next_window(const Rect& rect) {
+    ImGui::SetNextWindowPos(to_imgui(rect.origin()));
+    ImGui::SetNextWindowSize({rect.width, rect.height});
+}
+
+}  // namespace
+
+bool Ui::pressed(std::string_view key) const {
+    return std::ranges::count(keys_, key) > 0;
+}
+
+void Ui::draw_guarded(const std::function<void(Rect)>& draw, const Rect& rect) try {
+    draw(rect);
+} catch (...) {
+    fault_ = std::current_exception();
+}
+
+void Ui::panel(const char* id, const Rect& rect, const std::function<void(Rect)>& draw) {
+    place_next_window(rect);
+    mark(id, rect);
+    ImGui::Begin(
+        id, nullptr,
+        kFixed | ImGuiWindowFlags_NoBringToFrontOnFocus | ImGuiWindowFlags_NoFocusOnAppearing);
+    draw_guarded(draw, rect.inset(px(kPadding)));
+    ImGui::End();
+}
+
+void Ui::dialog(const char* id, Point size_points, const std::function<void(Rect)>& draw) {
+    const Point window = from_imgui(ImGui::GetIO().DisplaySize);
+    const float width = std::min(px(size_points.x), window.x);
+    const float height = std::min(px(size_points.y), window.y);
+    const Rect rect{std::round((window.x - width) / 2), std::round((window.y - height) / 2), width,
+                    height};
+    if (!ImGui::IsPopupOpen(id)) ImGui::OpenPopup(id);
+    place_next_window(rect);
+    if (!ImGui::BeginPopupModal(id, nullptr, kFixed)) return;
+    mark(id, rect);
+    draw_guarded(draw, rect.inset(px(20)));
+    ImGui::EndPopup();
+}
+
+void Ui::scrolling(const std::string& id, const Rect& rect, Point content,
+                   const std::function<void(Rect)>& draw) {
+    const bool goes_down = content.y > rect.height;
+    if (goes_down) content.x -= ImGui::GetStyle().ScrollbarSize;
+    ImGui::SetCursorScreenPos(to_imgui(rect.origin()));
+    ImGui::SetNextWindowContentSize(to_imgui(content));
+    ImGui::BeginChild(id.c_str(), {rect.width, std::max(rect.height, 1.0F)}, {},
+                      ImGuiWindowFlags_HorizontalScrollbar);
+    // Most mice have only the one wheel.
+    if (const float wheel = ImGui::GetIO().MouseWheel;
+        !goes_down && wheel != 0 && ImGui::IsWindowHovered()) {
+        ImGui::SetScrollX(ImGui::GetScrollX() - wheel * px(80));
+    }
+    const Point origin = from_imgui(ImGui::GetCursorScreenPos());
+    draw_guarded(draw, {origin.x, origin.y, content.x, content.y});
+    ImGui::EndChild();
+}
+
+Touch Ui::area(const std::string& id, const Rect& rect, bool takes_right_button) {
+    mark(id, rect);
+    ImGui::SetCursorScreenPos(to_imgui(rect.origin()));
+    const bool clicked = ImGui::InvisibleButton(
+        id.c_str(), {std::max(rect.width, 1.0F), std::max(rect.height, 1.0F)},
+        ImGuiButtonFlags_MouseButtonLeft |
+            (takes_right_button ? ImGuiButtonFlags_MouseButtonRight : 0));
+    return {ImGui::IsItemHovered(), clicked};
+}
+
+void Ui::text_or_tip(const std::string& id, const Rect& rect, std::string_view words, Font font,
+                     Colour colour) {
+    text(rect, words, font, colour);
+    if (text_width(words, font) > rect.width && area(id, rect).hovered) tooltip({}, words);
+}
+
+Touch Ui::row(const std::string& id, const Rect& rect, bool is_selected) {
+    const Touch touch = area(id, rect);
+    if (is_selected || touch.hovered) {
+        fill(rect, is_selected ? with_opacity(colours.accent, 0.16F) : colours.control, kRounding);
+    }
+    return touch;
+}
+
+bool Ui::button(const std::string& id, const Rect& rect, const Choice& choice, bool is_enabled) {
+    const Touch touch = area(id, rect);
+    fill(rect, touch.hovered && is_enabled ? colours.hover : colours.control, kRounding);
+    text(rect, choice.label, Font::Small, is_enabled ? colours.text : colours.faint, Align::Centre);
+    if (touch.hovered && !choice.tip.empty()) tooltip({}, choice.tip);
+    return touch.clicked && is_enabled;
+}
+
+bool Ui::main_button(const std::string& id, const Rect& rect, std::string_view label,
+                     bool is_enabled) {
+    if (!is_enabled) return button(id, rect, {label}, false);
+    const Touch touch = area(id, rect);
+    fill(rect, with_opacity(colours.accent, touch.hovered ? 0.85F : 1), kRounding);
+    text(rect, label, Font::Caption, colours.on_accent, Align::Centre);
+    return touch.clicked;
+}
+
+void Ui::checkbox(const std::string& id, Rect rect, std::string_view label, bool& is_ticked) {
+    rect.width = std::min(rect.width, px(24) + text_width(label, Font::Body));
+    const Touch touch = area(id, rect);
+    is_ticked = is_ticked != touch.clicked;
+    const Rect box = rect.cut_left(px(16), px(8)).fit(1);
+    const Colour empty = touch.hovered ? colours.hover : colours.control;
+    fill(box, is_ticked ? colours.accent : empty, 4);
+    const auto at = [&](float x, float y) { return box.origin() + Point{x, y} * box.width; };
+    if (is_ticked)
+        polyline(std::array{at(0.22F, 0.5F), at(0.42F, 0.7F), at(0.76F, 0.28F)}, colours.on_accent,
+                 2);
+    text(rect, label, Font::Body, colours.text);
+}
+
+int Ui::stepper(const std::string& id, Rect& row, std::string_view what, bool is_enabled) {
+    const bool next = button(id + ".next", row.cut_right(row.height, px(4)),
+                             {"→", "Next " + std::string(what)}, is_enabled);
+    const bool previous = button(id + ".previous", row.cut_right(row.height, px(kGap)),
+                                 {"←", "Previous " + std::string(what)}, is_enabled);
+    return (next ? 1 : 0) - (previous ? 1 : 0);
+}
+
+float Ui::segment_width(const Segment& choice) const {
+    return text_width(choice.label, Font::Small) + px(16);
+}
+
+float Ui::segments_width(std::span<const Segment> choices) const {
+    float width = 0;
+    for (const Segment& choice : choices) width += segment_width(choice);
+    return width;
+}
+
+std::optional<int> Ui::clicked_segment(const std::string& id, Rect rect,
+                                       std::span<const Segment> choices, int chosen) {
+    fill(rect, colours.control, kRounding);
+    std::optional<int> result;
+    for (int i = 0; i < std::ssize(choices); ++i) {
+        const Rect segment = rect.cut_left(segment_width(choices[i]));
+        const Touch touch = area(id + "." + std::string(choices[i].id), segment);
+        if (i == chosen || touch.hovered) {
+            fill(segment, i == chosen ? with_opacity(colours.accent, 0.2F) : colours.hover,
+                 kRounding);
+        }
+        text(segment, choices[i].label, Font::Small, i == chosen ? colours.accent : colours.muted,
+             Align::Centre);
+        if (touch.hovered) tooltip({}, choices[i].tip);
+        if (touch.clicked) result = i;
+    }
+    return result;
+}
+
+int Ui::slider(const std::string& id, const Rect& rect, std::string_view label, int value, int low,
+               int high) {
+    const Touch touch = area(id, rect);
+    const auto span = static_cast<float>(std::max(high - low, 1));
+    if (ImGui::IsItemActive()) {
+        const float share = (ImGui::GetMousePos().x - rect.left) / rect.width;
+        value = std::clamp(
+            low + static_cast<int>(std::lround(std::clamp(share, 0.0F, 1.0F) * span)), low, high);
+    }
+    fill(rect, touch.hovered ? colours.hover : colours.control, kRounding);
+    // The bar grows from zero, wherever that lies.
+    const auto [from, to] = std::minmax({std::clamp(0, low, high), std::clamp(value, low, high)});
+    const float filled = std::max(rect.width * (to - from) / span, px(kRounding));
+    const float left = std::min(rect.width * (from - low) / span, rect.width - filled);
+    // At zero only a notch shows, which does not cross the label.
+    const float height = from == to ? px(4) : rect.height;
+    fill({rect.left + left, rect.bottom() - height, filled, height},
+         with_opacity(colours.accent, from == to ? 0.6F : 0.3F), kRounding);
+    text(rect, label, Font::Small, colours.text, Align::Centre);
+    return value;
+}
+
+bool Ui::text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus,
+                    bool selects_all) const {
+    ImGui::SetCursorScreenPos(to_imgui(rect.origin()));
+    ImGui::SetNextItemWidth(rect.width);
+    if (takes_focus) ImGui::SetKeyboardFocusHere();
+    const bool entered =
+        ImGui::InputTextWithHint("##text", hint, &text,
+                                 ImGuiInputTextFlags_EnterReturnsTrue |
+                                     (selects_all ? ImGuiInputTextFlags_AutoSelectAll : 0));
+    return entered || (!compat::kSeesEveryKey && pressed("Enter"));
+}
+
+void Ui::tooltip(std::string_view title, std::string_view body) {
+    const float widest = px(320);
+    ImGui::BeginTooltip();
+    for (const auto& [words, font] :
+         {std::pair(title, Font::Strong), std::pair(body, Font::Small)}) {
+        if (words.empty()) continue;
+        const Point at = from_imgui(ImGui::GetCursorScreenPos());
+        const bool is_aside = font == Font::Small && !title.empty();
+        paragraph({at.x, at.y, widest, 0}, words, font, is_aside ? colours.muted : colours.text);
+        ImGui::Dummy(to_imgui(paragraph_size(words, font, widest)));
+    }
+    mark_last_item("tooltip");
+    ImGui::EndTooltip();
+}
+
+void Ui::mark_last_item(const std::string& id) {
+    const ImVec2 origin = ImGui::GetItemRectMin();
+    const ImVec2 size = ImGui::GetItemRectSize();
+    mark(id, {origin.x, origin.y, size.x, size.y});
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "app/widgets/painter.hpp"
+
+namespace convscope::app {
+
+/// Where each control was in the last frame, by id. It lets tests click on the real window.
+using Landmarks = std::map<std::string, Rect>;
+
+struct Touch {
+    bool hovered = false;
+    bool clicked = false;
+};
+
+struct Choice {
+    std::string_view label;
+    std::string_view tip;
+};
+
+/// One option of a segmented control. Tests find it by its id, whatever its label says.
+struct Segment {
+    std::string_view id;
+    std::string_view label;
+    std::string_view tip;
+};
+
+/// The window's controls. Each is given its rect, and an id that is never the user's text.
+class Ui : public Painter {
+public:
+    Ui(const Painter& painter, Landmarks& landmarks, std::span<const std::string> keys)
+        : Painter(painter), landmarks_(landmarks), keys_(keys) {}
+
+    /// Whether the key was pressed since the last frame.
+    bool pressed(std::string_view key) const;
+    /// 1 for Down, -1 for Up.
+    int arrow_step() const { return (pressed("Down") ? 1 : 0) - (pressed("Up") ? 1 : 0); }
+
+    /// A card; `draw` is given the area inside its padding.
+    void panel(const char* id, const Rect& rect, const std::function<void(Rect)>& draw);
+    /// A card in the middle of the window that blocks the rest. Call it in each frame it is open.
+    void dialog(const char* id, Point size_points, const std::function<void(Rect)>& draw);
+    /// `draw` is given the content's rect, wherever it has scrolled to.
+    void scrolling(const std::string& id, const Rect& rect, Point content,
+                   const std::function<void(Rect)>& draw);
+
+    Touch area(const std::string& id, const Rect& rect, bool takes_right_button = false);
+    /// One line, with a tooltip that holds all of it if it is cut short.
+    void text_or_tip(const std::string& id, const Rect& rect, std::string_view words, Font font,
+                     Colour colour);
+    /// An area that lights up under the cursor, or stays lit if it is selected.
+    Touch row(const std::string& id, const Rect& rect, bool is_selected);
+    bool button(const std::string& id, const Rect& rect, const Choice& choice,
+                bool is_enabled = true);
+    bool main_button(const std::string& id, const Rect& rect, std::string_view label,
+                     bool is_enabled = true);
+
+    void checkbox(const std::string& id, Rect rect, std::string_view label, bool& is_ticked);
+
+    /// Two arrows from the right of `row`. Returns -1 or 1 for a click, and otherwise 0.
+    int stepper(const std::string& id, Rect& row, std::string_view what, bool is_enabled);
+
+    float segments_width(std::span<const Segment> choices) const;
+    /// One of a few, side by side. `value` is an enum whose order is that of `choices`.
+    template <class Enum>
+    void segments(const std::string& id, const Rect& rect, std::span<const Segment> choices,
+                  Enum& value) {
+        const auto lit = static_cast<int>(value);
+        value = static_cast<Enum>(clicked_segment(id, rect, choices, lit).value_or(lit));
+    }
+    std::optional<int> clicked_segment(const std::string& id, Rect rect,
+                                       std::span<const Segment> choices, int chosen);
+
+    /// A bar that is dragged, with its label on it. Returns the new value.
+    int slider(const std::string& id, const Rect& rect, std::string_view label, int value, int low,
+               int high);
+    /// Returns whether Enter was pressed.
+    bool text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus,
+                    bool selects_all = false) const;
+
+    void tooltip(std::string_view title, std::string_view body = {});
+
+    /// What a panel threw, as when it read from a GPU that has failed. The others are drawn.
+    const std::exception_ptr& fault() const { return fault_; }
+
+    /// Records the ImGui item that was just made.
+    void mark_last_item(const std::string& id);
+    void mark(const std::string& id, const Rect& rect) { landmarks_[id] = rect; }
+
+private:
+    void draw_guarded(const std::function<void(Rect)>& draw, const Rect& rect);
+    float segment_width(const Segment& choice) const;
+
+    Landmarks& landmarks_;
+    std::span<const std::string> keys_;
+    std::exception_ptr fault_;
+};
+
+}  // namespace convscope::app

@@ -1,0 +1,177 @@
+// The window and --screenshot
+#include <csignal>
+
+#include <fmt/core.h>
+#include <malloc.h>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/console.hpp"
+#include "app/cli/modes.hpp"
+#include "app/cli/signals.hpp"
+#include "app/shell/application.hpp"
+#include "app/shell/status_bar.hpp"
+#include "engine/base/assets.hpp"
+#include "engine/base/text.hpp"
+#include "engine/image/codecs/codec.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr std::string_view kHeadlessModes =
+    "--predict, --export, --verify, --evaluate, --explain and --bench need no display; see --help";
+
+void save_screenshot(Application& application, const Options& options) {
+    application.finish_work();
+    const Image picture = application.capture();
+    write_png(options.target, picture, FileKind::Screenshot);
+    const Atlas& atlas = application.atlas();
+    if (options.json) {
+        print_json({{"file", options.target.string()},
+                    {"width", picture.width},
+                    {"height", picture.height},
+                    {"interop", atlas.uses_interop()}});
+    } else {
+        print("wrote {} ({}x{}; {})\n", printable(options.target.native()), picture.width,
+              picture.height, upload_status(atlas));
+    }
+}
+
+void print_latency(Application& application, const Scene& scene, const Options& options) {
+    using Clock = std::chrono::steady_clock;
+    constexpr std::size_t kWarmUps = 3;
+    if (!scene.picture) throw InputError("--bench --window needs a model that takes pictures");
+    const Image decoded = read_image(scene.input, scene.model().card.preprocessing.sample_range);
+    const Device device = scene.device();
+    for (std::size_t i = 0; i < kWarmUps; ++i) application.time_new_image(decoded);
+    std::vector<double> scenes;
+    std::vector<double> frames;
+    for (const auto end = Clock::now() + std::chrono::duration<double>(options.seconds);
+         frames.empty() || Clock::now() < end;) {
+        const Application::Latency latency = application.time_new_image(decoded);
+        scenes.push_back(latency.to_scene);
+        frames.push_back(latency.to_drawn_frame);
+    }
+    if (options.json) {
+        print_json({{"device", device_key(device)},
+                    {"samples", frames.size()},
+                    {"median_us", quantile(frames, 0.5)},
+                    {"p90_us", quantile(frames, 0.9)},
+                    {"scene_us", quantile(scenes, 0.5)},
+                    {"interop", application.atlas().uses_interop()},
+                    {"kernels", Json::array()}});
+    } else {
+        print(
+            "{}x{} pixels to a drawn frame: {}, of which {} until the maps are computed ({}; {})\n",
+            decoded.width, decoded.height, format_duration(quantile(frames, 0.5)),
+            format_duration(quantile(scenes, 0.5)), device_title(device),
+            upload_status(application.atlas()));
+    }
+}
+
+void print_instead(const Workspace& workspace, const NoDisplay& why) {
+    const Scene& scene = workspace.scene();
+    if (scene.prompt) std::rethrow_exception(scene.prompt->refusal);
+    if (scene.output_fault) throw FileError(scene.input, *scene.output_fault);
+    tell(fmt::format("{}, so the results are printed instead", why.what()));
+    print_predictions(scene.input, scene.model(), scene.top);
+    print("\n");
+    print_timings(scene.snapshot->plan(), workspace.profiler.samples());
+    tell(kHeadlessModes);
+}
+
+/// Each new picture frees and takes a few megabytes. Left to itself, glibc hands them back to the
+/// system, and every page must then be faulted in again.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
+/// A second Ctrl+C insists, and so does SIGTERM. A terminal that closes may hang up twice.
+bool asks_in_window(Safeguard& safeguard, int signal) {
+    if (signal == SIGTERM) return false;
+    if (safeguard.is_asking()) return signal == SIGHUP;
+    if (!safeguard.ask_to_quit()) return false;
+    if (signal == SIGINT) tell("the window has unsaved work; answer there, or press Ctrl+C again");
+    return true;
+}
+
+ViewFlags view_flags_of(const Options& options) {
+    const WindowOptions& window = options.window;
+    ViewFlags flags{.is_partial = options.launch.is_partial,
+                    .layer = window.layer,
+                    .channel = window.channel,
+                    .class_index = options.question.class_index};
+    if (options.model_was_given) flags.model = options.launch.model;
+    for (const Path& input : options.launch.inputs) {
+        if (extension_of(input) == ".onnx") {
+            flags.model = input;
+        } else if (extension_of(input) != kViewExtension) {
+            flags.input = input;
+        }
+    }
+    if (window.given_settings.contains("sort")) flags.order = window.settings.order;
+    if (window.given_settings.contains("range")) flags.range = window.settings.range;
+    if (window.given_settings.contains("view")) flags.view = window.settings.view;
+    if (options.method_was_given) flags.method = options.question.method;
+    return flags;
+}
+
+}  // namespace
+
+ExitStatus run_window(const Options& options) {
+    keep_freed_memory();
+    ViewSettings settings = options.window.settings;
+    // A screenshot must not depend on who takes it.
+    std::optional<Preferences> preferences;
+    if (options.mode == Mode::Window) {
+        preferences.emplace(config_folder() / "settings.json");
+        preferences->apply_to(settings, options.window.given_settings);
+    }
+    Workspace workspace(options.launch, settings, view_flags_of(options));
+    // Only the window can ask, about the range and then the rest. For timing, any answer will do.
+    for (int left = 2; left > 0 && options.mode != Mode::Window && workspace.scene().prompt;
+         --left) {
+        const PreprocessingPrompt& prompt = *workspace.scene().prompt;
+        if (options.mode == Mode::Screenshot) std::rethrow_exception(prompt.refusal);
+        workspace.session.answer(prompt.choices.front().settings, false);
+        workspace.wait();
+    }
+    if (preferences && preferences->complaint())
+        workspace.session.post({preferences->complaint().value(), true});
+    // A saved view has taken these in.
+    if (workspace.lesson.size() == 0) {
+        workspace.select_by_name(options.window.layer, options.window.channel);
+        if (options.method_was_given) workspace.explain.method = options.question.method;
+        workspace.explain.class_index = options.question.class_index;
+        if (options.window.channel) workspace.explain.subject = Subject::Channel;
+    }
+    if (options.question.class_index)
+        check_question(workspace.scene().model(),
+                       {.method = Method::Gradient, .class_index = options.question.class_index});
+    choose_device_aloud(options.launch);
+    if (const std::optional<Notice>& notice = workspace.session.notice()) tell(notice->text);
+    try {
+        Application application(workspace, options.window);
+        if (options.mode == Mode::Screenshot) {
+            save_screenshot(application, options);
+        } else if (options.mode == Mode::BenchWindow) {
+            application.show();
+            application.finish_work();
+            print_latency(application, workspace.scene(), options);
+        } else {
+            const Reprieve reprieve(
+                [&workspace](int signal) { return asks_in_window(workspace.safeguard, signal); });
+            application.show();
+            application.run(preferences.value());
+        }
+    } catch (const NoDisplay& error) {
+        if (options.mode == Mode::Screenshot)
+            throw MachineError(fmt::format("{}; --screenshot works under xvfb-run", error.what()));
+        if (!options.print_without_display || options.mode == Mode::BenchWindow)
+            throw MachineError(fmt::format("{}; {}", error.what(), kHeadlessModes));
+        print_instead(workspace, error);
+    }
+    return ExitStatus::Fine;
+}
+
+}  // namespace convscope::app

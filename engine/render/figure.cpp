@@ -1,0 +1,268 @@
+#include "engine/render/figure.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "app/core/format.hpp"
+#include "engine/image/transform.hpp"
+#include "engine/model/input.hpp"
+#include "engine/render/output_picture.hpp"
+
+namespace convscope::app {
+namespace {
+
+class Presenter {
+public:
+    Presenter(const Model& model, const Tensor& input, const Answer& answer)
+        : model_(model),
+          graph_(*model.graph),
+          input_(input),
+          answer_(answer),
+          unit_(answer.unit.value()) {}
+
+    void signed_map(Explanation& shown) const {
+        // Outside the receptive field the map is zero, so that part is left out.
+        const Field field =
+            answer_.class_index
+                ? whole_input()
+                : clipped_to_input(graph_, receptive_field(graph_, unit_.tensor, unit_.position));
+        const bool is_integral = answer_.method == Method::Integrated;
+        const bool is_whole = field.width() * field.height() == model_.input().layout().plane();
+        const std::string what = is_integral
+                                     ? "Orange for it, blue against"
+                                     : std::string(kMethodTitles[static_cast<int>(answer_.method)]);
+        const bool is_summed = is_integral || !model_.takes_images();
+        const Tensor map = is_summed ? summed_over_channels(answer_.map) : answer_.map;
+        shown.summary = subject(true);
+        shown.pictures = {
+            {is_whole ? "The input"
+                      : fmt::format("The {}×{} pixels that it sees", field.width(), field.height()),
+             cropped(picture_of(input_), field, 0)},
+            {with_range(what, map), cropped(signed_in_colour(map), field, 0)}};
+    }
+
+    void grad_cam(Explanation& shown) const {
+        shown.summary = fmt::format("{}, at {}", subject(false), graph_.tensors[unit_.tensor].name);
+        const Image picture = picture_of(input_);
+        shown.pictures = {{"The input", picture},
+                          {with_range("Evidence", answer_.map),
+                           heat_over(picture, answer_.map, part_that_is_read())}};
+    }
+
+    void occlusion(Explanation& shown) const {
+        const auto confidence = [&](float value) {
+            return predicts_classes(model_) ? format_confidence({0, value}, model_.card.output)
+                                            : format_value(value);
+        };
+        shown.pictures = {{"The input", picture_of(input_)}};
+        if (answer_.class_index) {
+            const auto [low, high] = std::ranges::minmax(answer_.map.values);
+            shown.pictures.push_back(
+                {fmt::format("Class: {} to {}", confidence(low), confidence(high)),
+                 cell_map(answer_.map)});
+            shown.pictures.push_back({"The winning class", at_input_size(winners(shown))});
+        }
+        shown.summary = fmt::format("{}; {} with nothing covered", subject(false),
+                                    answer_.class_index ? confidence(answer_.clear_probability)
+                                                        : format_value(answer_.clear_activation));
+        const auto [weakest, strongest] = std::ranges::minmax(answer_.activations.values);
+        shown.pictures.push_back(
+            {fmt::format("{} {}: {} to {}", graph_.tensors[unit_.tensor].name, unit_.channel,
+                         format_value(weakest), format_value(strongest)),
+             cell_map(answer_.activations)});
+    }
+
+    void top9(Explanation& shown) const {
+        shown.summary =
+            fmt::format("{}, in {} photos", subject(false),
+                        format_count(answer_.photos_scanned - std::ssize(answer_.skipped)));
+        if (!answer_.skipped.empty())
+            shown.summary +=
+                fmt::format("; {} left out", format_count(std::ssize(answer_.skipped)));
+        for (const std::string& reason : answer_.skipped)
+            shown.warnings.push_back("skipped " + reason);
+        if (!answer_.cache_trouble.empty()) shown.warnings.push_back(answer_.cache_trouble);
+        std::vector<Image> patches;
+        std::vector<Image> deconvs;
+        for (const Patch& patch : answer_.patches) {
+            const Image projection = signed_in_colour(patch.deconv);
+            const Field field = heart_of(patch.field);
+            patches.push_back(enlarged(cropped(picture_of(patch.input), field, 128), 64));
+            deconvs.push_back(enlarged(
+                cropped(projection, field, model_.input().layout().channels == 3 ? 128 : 16), 64));
+        }
+        if (!patches.empty()) {
+            const int gap = std::max(2, patches.front().width / 40);
+            shown.pictures = {{"The strongest patches", tiled(patches, 3, 3, gap)},
+                              {"Their deconvs", tiled(deconvs, 3, 3, gap)}};
+        } else if (answer_.progress >= 1) {
+            shown.pictures = {{"It fires on none of these photos", empty_picture(224, 224)}};
+        }
+    }
+
+    void maximize(Explanation& shown) const {
+        shown.summary = subject(false);
+        shown.pictures = {{"The input that excites it", picture_of(answer_.map)}};
+    }
+
+private:
+    Image picture_of(const Tensor& input) const {
+        if (model_.takes_images()) return with_channels(convscope::picture_of(input, model_), 3);
+        return signed_picture(summed_over_channels(input));
+    }
+
+    Field whole_input() const {
+        const MapLayout input = model_.input().layout();
+        return {0, 0, input.height - 1, input.width - 1};
+    }
+
+    /// The whole input, unless the model crops it before its first filters.
+    Field part_that_is_read() const {
+        TensorId read = unit_.tensor;
+        while (follows_filters(graph_, read))
+            read = std::ranges::max(graph_.producer(read)->inputs);
+        const std::optional<Placement> at = placement_on_input(graph_, read);
+        if (!at) return whole_input();
+        const auto edge = [](const AxisPlacement& axis, int place) {
+            return static_cast<int>(std::lround(axis.first + (place - 0.5) * axis.step));
+        };
+        const MapLayout size = graph_.tensors[read].layout();
+        return clipped_to_input(graph_,
+                                {edge(at->y, 0), edge(at->x, 0), edge(at->y, size.height) - 1,
+                                 edge(at->x, size.width) - 1});
+    }
+
+    Image signed_in_colour(Tensor map) const {
+        const MapLayout input = model_.input().layout();
+        map.shape = {1, std::ssize(map.values) / input.plane(), input.height, input.width};
+        return signed_picture(map, model_.card.preprocessing.order);
+    }
+
+    std::string subject(bool with_position) const {
+        if (answer_.class_index && !model_.gives_classes()) {
+            return fmt::format("{}, {}{}", graph_.tensors[scores_of(model_)].name,
+                               class_name(model_, *answer_.class_index),
+                               gives_class_maps(model_) ? ", all pixels" : "");
+        }
+        if (answer_.class_index >= std::ssize(model_.card.labels.names))
+            return model_.label(*answer_.class_index);
+        if (answer_.class_index)
+            return fmt::format("{} (class {})", model_.label(*answer_.class_index),
+                               *answer_.class_index);
+        const TensorInfo& tensor = graph_.tensors[unit_.tensor];
+        const MapLayout layout = tensor.layout();
+        if (layout.is_vector()) return fmt::format("{}, unit {}", tensor.name, unit_.channel);
+        const std::string place = fmt::format(", row {}, column {}", unit_.position / layout.width,
+                                              unit_.position % layout.width);
+        return fmt::format("{}, channel {}{}", tensor.name, unit_.channel,
+                           with_position ? place : "");
+    }
+
+    /// The rim of a deep layer's field hardly counts, and would leave the patch small.
+    Field heart_of(const Field& field) const {
+        constexpr int kSmallestTrimmed = 64;
+        const bool has_rim =
+            field.width() >= kSmallestTrimmed && placement_on_input(graph_, unit_.tensor);
+        // In the deepest networks the field is many times the input's size.
+        const MapLayout input = model_.input().layout();
+        const int down =
+            std::max(has_rim ? field.height() / 4 : 0, (field.height() - input.height) / 2);
+        const int across =
+            std::max(has_rim ? field.width() / 4 : 0, (field.width() - input.width) / 2);
+        return {field.top + down, field.left + across, field.bottom - down, field.right - across};
+    }
+
+    static std::string with_range(const std::string& caption, const Tensor& map) {
+        if (is_all_zero(map.values)) return "Empty: zero everywhere";
+        const auto [low, high] = std::ranges::minmax(map.values);
+        return fmt::format("{}: {:.3g} to {:.3g}", caption, low, high);
+    }
+
+    Tensor summed_over_channels(const Tensor& map) const {
+        const Shape shape = model_.input().layout().as_picture();
+        Tensor sum{{1, 1, shape[2], shape[3]}, Floats(shape[2] * shape[3], 0.0F)};
+        for (std::size_t i = 0; i < map.values.size(); ++i)
+            sum.values[i % sum.values.size()] += map.values[i];
+        return sum;
+    }
+
+    Image at_input_size(const Image& cells) const {
+        return cropped(enlarged(cells, cells.height * answer_.stride), whole_input(), 0);
+    }
+
+    /// From the map's least value to its largest.
+    Image cell_map(const Tensor& map) const {
+        const auto [low, high] = std::ranges::minmax(map.values);
+        const auto width = static_cast<int>(map.shape[1]);
+        if (low == 0 && high == 0)
+            return at_input_size(empty_picture(width, static_cast<int>(map.shape[0])));
+        const bool varies = high > low && std::isfinite(high - low);
+        return at_input_size(coloured(
+            map.values, width, varies ? ColourScale{ColourMap::Ember, low, high} : ColourScale{}));
+    }
+
+    Image winners(Explanation& shown) const {
+        const Floats& classes = answer_.winners.values;
+        std::map<int, int> wins;
+        for (const float index : classes) ++wins[static_cast<int>(index)];
+        std::vector<std::pair<int, int>> ranked(wins.begin(), wins.end());
+        std::ranges::stable_sort(ranked, std::greater{}, &std::pair<int, int>::second);
+        std::map<int, Rgb> colours;
+        for (std::size_t i = 0; i < ranked.size(); ++i) {
+            const bool is_named = i < kClassColours.size();
+            colours[ranked[i].first] = is_named ? kClassColours[i] : kOtherClasses;
+            if (i <= kClassColours.size())
+                shown.legend.emplace_back(
+                    colours[ranked[i].first],
+                    is_named ? class_name(model_, ranked[i].first) : "others");
+        }
+        Image image = Image::black(static_cast<int>(answer_.winners.shape[1]),
+                                   static_cast<int>(answer_.winners.shape[0]), 3);
+        for (std::size_t i = 0; i < classes.size(); ++i)
+            std::ranges::copy(colours[static_cast<int>(classes[i])], &image.samples[3 * i]);
+        return image;
+    }
+
+    const Model& model_;
+    const Graph& graph_;
+    const Tensor& input_;
+    const Answer& answer_;
+    Unit unit_;
+};
+
+}  // namespace
+
+std::string class_name(const Model& model, int index) {
+    if (model.gives_classes()) return model.label(index);
+    return fmt::format("{} {}", gives_class_maps(model) ? "channel" : "value", index);
+}
+
+Explanation present(const Model& model, const Tensor& input, const Answer& answer) {
+    Explanation shown{.method = answer.method, .progress = answer.progress};
+    const Presenter presenter(model, input, answer);
+    switch (answer.method) {
+        case Method::GradCam: presenter.grad_cam(shown); break;
+        case Method::Occlusion: presenter.occlusion(shown); break;
+        case Method::Top9: presenter.top9(shown); break;
+        case Method::Maximize: presenter.maximize(shown); break;
+        case Method::Deconv:
+        case Method::Gradient:
+        case Method::Guided:
+        case Method::Integrated: presenter.signed_map(shown);
+    }
+    return shown;
+}
+
+Image as_one_picture(const Explanation& explanation) {
+    constexpr int kLowest = 400;
+    std::vector<Image> images;
+    images.reserve(explanation.pictures.size());
+    for (const Picture& picture : explanation.pictures)
+        images.push_back(enlarged(picture.image, kLowest));
+    return tiled(images, static_cast<int>(images.size()), 1, images.front().height / 32);
+}
+
+}  // namespace convscope::app
