@@ -41,7 +41,7 @@ void print_latency(Application& application, const Scene& scene, const Options& 
     constexpr std::size_t kWarmUps = 3;
     if (!scene.picture) throw InputError("--bench --window needs a model that takes pictures");
     const Image decoded = read_image(scene.input, scene.model().card.preprocessing.sample_range);
-    const Device device = scene.device();
+    const DeviceKind device = scene.device();
     for (std::size_t i = 0; i < kWarmUps; ++i) application.time_new_image(decoded);
     std::vector<double> scenes;
     std::vector<double> frames;

@@ -11,24 +11,24 @@ namespace convscope::kernels {
 namespace {
 
 template <class TypedProblem>
-Ladder typed_ladder(Device device, const TypedProblem& problem) {
-    if (device == Device::Cpu) return cpu::ladder(problem);
-    if (device == Device::Reference) {
+KernelVariants typed_variants(DeviceKind device, const TypedProblem& problem) {
+    if (device == DeviceKind::Cpu) return cpu::variants_for(problem);
+    if (device == DeviceKind::Reference) {
         return {{.name = "reference",
                  .summary = "Plain loops in double precision.",
                  .run = [problem](const Buffers& buffers) { reference::run(problem, buffers); }}};
     }
 #if CONVSCOPE_WITH_CUDA
-    return cuda::ladder(problem);
+    return cuda::variants_for(problem);
 #else
     return {};
 #endif
 }
 
 template <class TypedProblem>
-Ladder typed_backward_ladder(Device device, const TypedProblem& problem) {
-    if (device == Device::Cpu) return cpu::backward_ladder(problem);
-    if (device == Device::Reference) {
+KernelVariants typed_backward_variants(DeviceKind device, const TypedProblem& problem) {
+    if (device == DeviceKind::Cpu) return cpu::backward_variants_for(problem);
+    if (device == DeviceKind::Reference) {
         return {{.name = "reference",
                  .summary = "Plain loops in double precision.",
                  .run = [problem](const Buffers& buffers) {
@@ -36,72 +36,75 @@ Ladder typed_backward_ladder(Device device, const TypedProblem& problem) {
                  }}};
     }
 #if CONVSCOPE_WITH_CUDA
-    return cuda::backward_ladder(problem);
+    return cuda::backward_variants_for(problem);
 #else
     return {};
 #endif
 }
 
-Ladder typed_ladder(Device device, const TransposedConvProblem& transposed) {
+KernelVariants typed_variants(DeviceKind device, const TransposedConvProblem& transposed) {
     const ConvProblem& mirror = transposed.mirror;
-    const Walk planes{3,
-                      {mirror.batch, mirror.in_channels, mirror.in_plane()},
-                      {mirror.in_channels * mirror.in_plane(), mirror.in_plane(), 1}};
-    const BinaryProblem add_bias{Arithmetic::Add, {planes, Walk{3, planes.sizes, {0, 1, 0}}}};
-    Ladder rungs = typed_backward_ladder(device, mirror);
-    for (Variant& rung : rungs) {
-        rung.run = [spread = rung.run,
-                    add = typed_ladder(device, add_bias).back().run](const Buffers& buffers) {
+    const StridedIndex planes{3,
+                              {mirror.batch, mirror.in_channels, mirror.in_plane()},
+                              {mirror.in_channels * mirror.in_plane(), mirror.in_plane(), 1}};
+    const BinaryProblem add_bias{Arithmetic::Add,
+                                 {planes, StridedIndex{3, planes.sizes, {0, 1, 0}}}};
+    KernelVariants variants = typed_backward_variants(device, mirror);
+    for (Variant& variant : variants) {
+        variant.run = [spread = variant.run,
+                       add = typed_variants(device, add_bias).back().run](const Buffers& buffers) {
             spread(buffers);
             const std::array<const float*, 2> operands{buffers.output, buffers.bias};
             add({.output = buffers.output, .stream = buffers.stream, .operands = operands.data()});
         };
     }
-    return rungs;
+    return variants;
 }
 
-Ladder typed_backward_ladder(Device device, const TransposedConvProblem& transposed) {
-    Ladder rungs = typed_ladder(device, transposed.mirror);
-    for (Variant& rung : rungs) {
-        rung.run = [convolve = rung.run](Buffers buffers) {
+KernelVariants typed_backward_variants(DeviceKind device, const TransposedConvProblem& transposed) {
+    KernelVariants variants = typed_variants(device, transposed.mirror);
+    for (Variant& variant : variants) {
+        variant.run = [convolve = variant.run](Buffers buffers) {
             buffers.bias = nullptr;
             convolve(buffers);
         };
     }
-    return rungs;
+    return variants;
 }
 
-Ladder typed_ladder(Device device, const PoolLcnProblem& both) {
-    const Ladder pools = typed_ladder(device, both.pool);
+KernelVariants typed_variants(DeviceKind device, const PoolLcnProblem& both) {
+    const KernelVariants pools = typed_variants(device, both.pool);
     if (pools.empty()) return {};
-    const auto in_turn = [pool = pools.back().run,
-                          lcn =
-                              typed_ladder(device, both.lcn()).back().run](const Buffers& buffers) {
-        float* pooled = buffers.output == buffers.fused ? buffers.workspace : buffers.output;
-        pool({.input = buffers.input, .output = pooled, .stream = buffers.stream});
-        lcn({.input = pooled, .output = buffers.fused, .stream = buffers.stream});
-    };
-    Ladder rungs{{"two kernels", "Pools, then reads the result again to normalise it.", in_turn,
-                  both.pool.output_count()}};
+    const auto in_turn =
+        [pool = pools.back().run,
+         lcn = typed_variants(device, both.lcn()).back().run](const Buffers& buffers) {
+            float* pooled = buffers.output == buffers.fused ? buffers.workspace : buffers.output;
+            pool({.input = buffers.input, .output = pooled, .stream = buffers.stream});
+            lcn({.input = pooled, .output = buffers.fused, .stream = buffers.stream});
+        };
+    KernelVariants variants{{"two kernels", "Pools, then reads the result again to normalise it.",
+                             in_turn, both.pool.output_count()}};
 #if CONVSCOPE_WITH_CUDA
-    if (device == Device::Cuda) std::ranges::move(cuda::ladder(both), std::back_inserter(rungs));
+    if (device == DeviceKind::Cuda)
+        std::ranges::move(cuda::variants_for(both), std::back_inserter(variants));
 #endif
-    return rungs;
+    return variants;
 }
 
-Ladder typed_backward_ladder(Device /*device*/, const PoolLcnProblem& /*both*/) {
+KernelVariants typed_backward_variants(DeviceKind /*device*/, const PoolLcnProblem& /*both*/) {
     return {};
 }
 
 }  // namespace
 
-Ladder backward_ladder(Device device, const Problem& problem) {
-    return std::visit([device](const auto& typed) { return typed_backward_ladder(device, typed); },
-                      problem);
+KernelVariants backward_variants_for(DeviceKind device, const Problem& problem) {
+    return std::visit(
+        [device](const auto& typed) { return typed_backward_variants(device, typed); }, problem);
 }
 
-Ladder ladder(Device device, const Problem& problem) {
-    return std::visit([device](const auto& typed) { return typed_ladder(device, typed); }, problem);
+KernelVariants variants_for(DeviceKind device, const Problem& problem) {
+    return std::visit([device](const auto& typed) { return typed_variants(device, typed); },
+                      problem);
 }
 
 }  // namespace convscope::kernels

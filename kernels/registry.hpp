@@ -7,9 +7,9 @@ namespace convscope::kernels {
 
 /// The variants that suit `problem` on `device`, from naive to tuned. The last one is shipped.
 /// Empty only for CUDA in a build without it.
-Ladder ladder(Device device, const Problem& problem);
+KernelVariants variants_for(DeviceKind device, const Problem& problem);
 
 /// The same for carrying a gradient back from the problem's output to its input.
-Ladder backward_ladder(Device device, const Problem& problem);
+KernelVariants backward_variants_for(DeviceKind device, const Problem& problem);
 
 }  // namespace convscope::kernels

@@ -22,12 +22,12 @@ void tell(std::string_view message) {
     put(stderr, fmt::format("convscope: {}\n", printable(message)));
 }
 
-Device choose_device_aloud(const Launch& launch) {
-    const Device device = choose_device(launch.device);
-    if (launch.device == DeviceChoice::Auto && device == Device::Cpu) {
+DeviceKind choose_device_aloud(const Launch& launch) {
+    const DeviceKind device = choose_device(launch.device);
+    if (launch.device == DeviceChoice::Auto && device == DeviceKind::Cpu) {
         tell("using the CPU, as " + cuda_status().obstacle);
     }
-    if (launch.precision == Precision::Half && device == Device::Cpu)
+    if (launch.precision == Precision::Half && device == DeviceKind::Cpu)
         tell("the CPU computes in fp32; fp16 needs CUDA");
     return device;
 }
@@ -43,7 +43,7 @@ Model load_model_aloud(const Launch& launch) {
 void tell_choices(const UnstatedPreprocessing& refusal) {
     const auto& [model, file, picture] = refusal.details();
     tell(refusal.what());
-    Runner runner(make_plan(model.graph, Device::Cpu, {.keep = std::vector{model.output()}}));
+    Runner runner(make_plan(model.graph, DeviceKind::Cpu, {.keep = std::vector{model.output()}}));
     const std::vector<PreprocessingChoice> choices = choices_for(model, picture, runner);
     const auto flags_of = [](const PreprocessingChoice& choice) {
         const ModelSettings& settings = choice.settings;
@@ -116,7 +116,7 @@ void print_timings(const Plan& plan, const Samples& samples) {
     print("forward pass: {} for a batch of {}{} ({})\n",
           format_duration(quantile(samples.totals, 0.5)), plan.batch,
           plan.precision == Precision::Half ? " in fp16" : "", device_title(plan.device));
-    if (plan.device == Device::Cuda && !rows.empty()) {
+    if (plan.device == DeviceKind::Cuda && !rows.empty()) {
         print("with a timer after each kernel: {}\n",
               format_duration(rows.back().start + rows.back().microseconds));
     }

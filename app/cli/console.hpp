@@ -30,7 +30,7 @@ void print(fmt::format_string<Args...> format, Args&&... args) {
 void tell(std::string_view message);
 
 /// Says why, if `auto` has to use the CPU, and that the CPU has no fp16, if that was asked for.
-Device choose_device_aloud(const Launch& launch);
+DeviceKind choose_device_aloud(const Launch& launch);
 
 /// Tells the model's warnings. A tensor among the inputs gives it any sizes that it leaves open.
 Model load_model_aloud(const Launch& launch);

@@ -16,7 +16,7 @@ ExitStatus run_evolve(const Options& options) {
                         fmt::format("this individual is for {}, and not for {}",
                                     kTaskNames[static_cast<int>(start->task)], name));
     }
-    const Device device = choose_device_aloud(options.launch);
+    const DeviceKind device = choose_device_aloud(options.launch);
     const std::vector<Path>& data = options.launch.inputs;
     const auto challenge = std::make_shared<const Challenge>(
         make_challenge(task, device, data.empty() ? Path(kSampleDigits) : data.front()));

@@ -102,7 +102,7 @@ void use_next_output(Workspace& workspace) {
 }
 
 void use_other_device(Workspace& workspace) {
-    const bool is_on_gpu = workspace.scene().device() == Device::Cuda;
+    const bool is_on_gpu = workspace.scene().device() == DeviceKind::Cuda;
     workspace.session.use_device(is_on_gpu ? DeviceChoice::Cpu : DeviceChoice::Cuda);
 }
 
@@ -172,7 +172,7 @@ std::vector<Command> build_table() {
          [](const Workspace& w) { return w.scene().graph().outputs.size() > 1; }},
         {"Go", "Switch between CUDA and CPU", "D", use_other_device},
         {"Go", "Switch between fp32 and fp16", "F", use_other_precision, nullptr,
-         [](const Workspace& w) { return w.scene().device() == Device::Cuda; }},
+         [](const Workspace& w) { return w.scene().device() == DeviceKind::Cuda; }},
         {"Go", "Run again", "F5",
          [](Workspace& w) {
              w.session.run_again();

@@ -32,7 +32,7 @@ struct Explainer::Run {
 
     Question question;
     std::shared_ptr<const LoadedModel> loaded;
-    Device device = Device::Cpu;
+    DeviceKind device = DeviceKind::Cpu;
     std::shared_ptr<const FedInput> input;
     std::shared_ptr<Bench> bench;
     std::atomic<bool> is_dropped = false;

@@ -40,7 +40,7 @@ private:
     std::shared_ptr<Bench> bench_;
     std::optional<Question> question_;
     std::shared_ptr<const LoadedModel> model_;
-    Device device_ = Device::Cpu;
+    DeviceKind device_ = DeviceKind::Cpu;
     std::shared_ptr<const FedInput> input_;
     std::shared_ptr<Run> running_;
     std::shared_ptr<const Explanation> shown_;

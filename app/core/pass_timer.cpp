@@ -30,13 +30,13 @@ void Profiler::want(std::optional<int> step) {
         runner_ = scene.runner;
         input_ = scene.plain_input;
         ladder_step_.reset();
-        ladder_.drop();
+        variants_.drop();
         start_sampling(scene);
     }
     if (step == ladder_step_) return;
     ladder_step_ = step;
     rungs_.clear();
-    ladder_.drop();
+    variants_.drop();
     if (step) start_ladder(scene, *step);
 }
 
@@ -44,7 +44,7 @@ void Profiler::forget() {
     runner_.reset();
     ladder_step_.reset();
     rungs_.clear();
-    ladder_.drop();
+    variants_.drop();
     sampling_.drop();
 }
 
@@ -67,9 +67,9 @@ void Profiler::start_ladder(const Scene& scene, int step) {
         std::optional<Trial> trial;
         int done = 0;
     };
-    ladder_.start([this, &session = session_, step, snapshot = scene.snapshot,
-                   progress = std::make_shared<Progress>()](
-                      const kernels::Interrupt& is_dropped) -> Errand::Outcome {
+    variants_.start([this, &session = session_, step, snapshot = scene.snapshot,
+                     progress = std::make_shared<Progress>()](
+                        const kernels::Interrupt& is_dropped) -> Errand::Outcome {
         if (!progress->trial) {
             progress->trial.emplace(snapshot, step);
             return {

@@ -28,8 +28,8 @@ public:
     const kernels::Ceilings* ceilings() const { return ceilings_; }
     const std::vector<Rung>& rungs() const { return rungs_; }
     /// Why the ladder stopped, if it failed.
-    const std::string& trouble() const { return ladder_.trouble(); }
-    bool is_running() const { return sampling_.is_running() || ladder_.is_running(); }
+    const std::string& trouble() const { return variants_.trouble(); }
+    bool is_running() const { return sampling_.is_running() || variants_.is_running(); }
 
 private:
     void start_sampling(const Scene& scene);
@@ -44,7 +44,7 @@ private:
     std::optional<int> ladder_step_;
     std::vector<Rung> rungs_;
     Errand sampling_{session_};
-    Errand ladder_{session_};
+    Errand variants_{session_};
 };
 
 }  // namespace convscope::app

@@ -63,8 +63,8 @@ void Atlas::lay_out(const Plan& plan) {
     }
 }
 
-void Atlas::choose_uploader(Device device) {
-    if (device != Device::Cuda) {
+void Atlas::choose_uploader(DeviceKind device) {
+    if (device != DeviceKind::Cuda) {
         copy_through_host("the network runs on the CPU");
     } else if (!allow_interop_) {
         copy_through_host("--no-interop was given");

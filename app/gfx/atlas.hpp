@@ -38,7 +38,7 @@ public:
 
 private:
     void lay_out(const Plan& plan);
-    void choose_uploader(Device device);
+    void choose_uploader(DeviceKind device);
     void copy_through_host(std::string why);
 
     bool allow_interop_;

@@ -11,7 +11,7 @@ public:
         for (const AtlasPage& page : pages_) {
             const std::int64_t first = page.first_row * Plan::kArenaRow;
             const float* values = snapshot.arena().data() + first;
-            if (snapshot.plan().device == Device::Cuda) {
+            if (snapshot.plan().device == DeviceKind::Cuda) {
                 staging_.resize(std::size_t{Plan::kArenaRow} * page.rows);
                 snapshot.arena().read(first, staging_);
                 values = staging_.data();

@@ -96,7 +96,7 @@ std::vector<Option> model_options(Workspace& workspace) {
 }
 
 std::vector<Option> device_options(Workspace& workspace) {
-    const bool is_on_gpu = workspace.scene().device() == Device::Cuda;
+    const bool is_on_gpu = workspace.scene().device() == DeviceKind::Cuda;
     const auto use = [&workspace](DeviceChoice device) {
         return [&workspace, device] { workspace.session.use_device(device); };
     };
@@ -105,7 +105,7 @@ std::vector<Option> device_options(Workspace& workspace) {
         cuda.label += status->is_usable() ? ", " + status->gpu_name : ": " + status->obstacle;
         if (!status->is_usable()) cuda.choose = nullptr;
     }
-    return {cuda, {device_title(Device::Cpu), !is_on_gpu, use(DeviceChoice::Cpu)}};
+    return {cuda, {device_title(DeviceKind::Cpu), !is_on_gpu, use(DeviceChoice::Cpu)}};
 }
 
 std::vector<Option> precision_options(Workspace& workspace) {
@@ -159,13 +159,13 @@ float draw_menu_bar(Frame& frame) {
 
     Rect bar{0, ui.px(6), ImGui::GetWindowWidth() - ui.px(kGap), height - ui.px(12)};
     bar.cut_left(ImGui::GetCursorScreenPos().x);
-    if (frame.scene.device() == Device::Cuda) {
+    if (frame.scene.device() == DeviceKind::Cuda) {
         draw_selector(ui, bar, "precision", "Precision",
                       precision_key(frame.scene.snapshot->plan().precision),
                       precision_options(frame.workspace));
     }
     draw_selector(ui, bar, "device", "Device",
-                  frame.scene.device() == Device::Cuda ? "CUDA" : "CPU",
+                  frame.scene.device() == DeviceKind::Cuda ? "CUDA" : "CPU",
                   device_options(frame.workspace));
     draw_selector(ui, bar, "model", "Model", frame.scene.model().card.title,
                   model_options(frame.workspace));

@@ -22,14 +22,14 @@ Working copy_of(const Term& term) {
     return working;
 }
 
-Working through(const Subject& subject, const Curve& curve, std::string formula) {
+Working through(const Subject& subject, const Curve& unary_op, std::string formula) {
     const Term input = subject.operand().term(subject.index);
     return {.kind = Working::Kind::Curve,
             .formula = std::move(formula),
             .parts = {{.terms = {input}}},
-            .curve = curve,
+            .unary_op = unary_op,
             .lines = {{"x", input.value}},
-            .result = evaluate(curve, static_cast<float>(input.value))};
+            .result = evaluate(unary_op, static_cast<float>(input.value))};
 }
 
 Working of(const Subject& subject, const ReluProblem& /*relu*/) {
@@ -37,7 +37,7 @@ Working of(const Subject& subject, const ReluProblem& /*relu*/) {
 }
 
 Working of(const Subject& subject, const UnaryProblem& unary) {
-    const Curve& f = unary.curve;
+    const Curve& f = unary.unary_op;
     if (f.function == Function::Sigmoid) return through(subject, f, "1 / (1 + exp(−x))");
     if (f.function == Function::ScaledTanh)
         return through(subject, f, fmt::format("{:.5g} × tanh({:.4g} × x)", f.alpha, f.beta));
@@ -54,8 +54,8 @@ Working of(const Subject& subject, const BinaryProblem& binary) {
                                    "max(a, b)",
                                    "min(a, b)",
                                    "a, or a × b if a is negative"};
-    const Term a = subject.operand(0).term(binary.walks[0].offset(subject.index));
-    const Term b = subject.operand(1).term(binary.walks[1].offset(subject.index));
+    const Term a = subject.operand(0).term(binary.indexers[0].offset(subject.index));
+    const Term b = subject.operand(1).term(binary.indexers[1].offset(subject.index));
     return {.kind = Working::Kind::Table,
             .formula = kFormulas[static_cast<int>(binary.arithmetic)],
             .parts = {{.terms = {a, b}}},
@@ -66,7 +66,7 @@ Working of(const Subject& subject, const BinaryProblem& binary) {
 }
 
 Working of(const Subject& subject, const PermuteProblem& permute) {
-    return copy_of(subject.operand().term(permute.walk.offset(subject.index)));
+    return copy_of(subject.operand().term(permute.strided.offset(subject.index)));
 }
 
 Working of(const Subject& subject, const ConcatProblem& concat) {

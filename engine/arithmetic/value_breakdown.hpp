@@ -27,7 +27,7 @@ struct Working {
         Filter,  ///< A part for each input channel, whose terms are a patch times the filter.
         Window,  ///< One part, whose terms are a window.
         Table,   ///< One part, whose terms are those that matter most.
-        Curve,   ///< One term, through `curve`.
+        Curve,   ///< One term, through `unary_op`.
     };
 
     struct Line {
@@ -42,7 +42,7 @@ struct Working {
     std::optional<int> marked;  ///< The term that wins, or that the value is about.
     /// Of a table's values, weights and results. One that is empty is not shown.
     std::array<std::string_view, 3> headings;
-    kernels::Curve curve;
+    kernels::UnaryOp unary_op;
     std::vector<Line> lines;  ///< The steps from the terms to the result.
     double result = 0;
     float stored = 0;  ///< What the kernel wrote.

@@ -18,7 +18,7 @@ constexpr int kLargestBatch = 256;
 
 }  // namespace
 
-Accuracy evaluate(const Model& model, kernels::Device device, const Dataset& dataset,
+Accuracy evaluate(const Model& model, kernels::DeviceKind device, const Dataset& dataset,
                   const std::function<void(int)>& progress, const LeftOut& left_out,
                   kernels::Precision precision) {
     const auto items = static_cast<int>(dataset.labels.size());

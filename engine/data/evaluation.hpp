@@ -16,7 +16,7 @@ struct Accuracy {
 
 /// Runs the whole data set in batches; `progress` is told how many items are done.
 Accuracy evaluate(
-    const Model& model, kernels::Device device, const Dataset& dataset,
+    const Model& model, kernels::DeviceKind device, const Dataset& dataset,
     const std::function<void(int)>& progress, const LeftOut& left_out = [](const std::string&) {},
     kernels::Precision precision = kernels::Precision::Full);
 

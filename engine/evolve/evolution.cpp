@@ -11,7 +11,7 @@ constexpr int kFirstReach = 30;
 
 }  // namespace
 
-Evolution::Evolution(std::shared_ptr<const Challenge> challenge, kernels::Device device,
+Evolution::Evolution(std::shared_ptr<const Challenge> challenge, kernels::DeviceKind device,
                      const EvolutionOptions& options, const std::optional<Individual>& start)
     : challenge_(std::move(challenge)),
       options_(options),

@@ -34,7 +34,7 @@ struct Showing {
 class Evolution {
 public:
     /// With `start`, everyone begins as that individual; otherwise at random.
-    Evolution(std::shared_ptr<const Challenge> challenge, kernels::Device device,
+    Evolution(std::shared_ptr<const Challenge> challenge, kernels::DeviceKind device,
               const EvolutionOptions& options, const std::optional<Individual>& start = {});
 
     int generation() const { return generation_; }

@@ -66,7 +66,7 @@ kernels::PackedNetwork network_for(Task task) {
     return network;
 }
 
-Challenge make_challenge(Task task, Device device, const Path& digits) {
+Challenge make_challenge(Task task, DeviceKind device, const Path& digits) {
     if (task != Task::Digits)
         return {task, network_for(task), truth_table(task), truth_table(task)};
     const Model lenet = load_model("lenet5");

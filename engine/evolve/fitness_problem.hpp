@@ -37,6 +37,6 @@ struct Challenge {
 kernels::PackedNetwork network_for(Task task);
 
 /// `digits` is as for load_course, and is read only for that task.
-Challenge make_challenge(Task task, kernels::Device device, const Path& digits);
+Challenge make_challenge(Task task, kernels::DeviceKind device, const Path& digits);
 
 }  // namespace convscope

@@ -60,7 +60,7 @@ Workbench& Lab::with_input(const Floats& input) {
 }
 
 Workbench& Lab::for_batches(int largest, PlanOptions options) {
-    const std::int64_t budget = device_ == Device::Cuda ? kGpuBatchFloats : kHostBatchFloats;
+    const std::int64_t budget = device_ == DeviceKind::Cuda ? kGpuBatchFloats : kHostBatchFloats;
     options.batch = largest;
     if (!ablations_.empty()) options.keep.reset();
     if (!batched_ || options != batched_options_) {

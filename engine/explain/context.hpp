@@ -12,11 +12,11 @@ namespace convscope {
 /// time, from one thread.
 class Lab {
 public:
-    Lab(Model model, Device device) : model_(std::move(model)), device_(device) {}
+    Lab(Model model, DeviceKind device) : model_(std::move(model)), device_(device) {}
 
     const Model& model() const { return model_; }
     const Graph& graph() const { return *model_.graph; }
-    Device device() const { return device_; }
+    DeviceKind device() const { return device_; }
 
     /// For every pass from now on.
     void ablate(const std::vector<Ablation>& ablations);
@@ -40,7 +40,7 @@ public:
 
 private:
     Model model_;
-    Device device_;
+    DeviceKind device_;
     std::vector<Ablation> ablations_;
     std::unique_ptr<Workbench> single_;
     Floats single_input_;

@@ -124,14 +124,14 @@ struct Describer {
                 "Turns negative values into zero, so that only evidence for a feature goes on."};
     }
     Wording operator()(const op::Unary& unary) const {
-        const kernels::Curve& curve = unary.curve;
-        if (curve.function == kernels::Function::Quantise)
+        const kernels::UnaryOp& unary_op = unary.unary_op;
+        if (unary_op.function == kernels::Function::Quantise)
             return {"Quantise", "Rounds each value to one of a few whole-number levels."};
-        if (curve.function != kernels::Function::Clip) {
+        if (unary_op.function != kernels::Function::Clip) {
             return {node.type, fmt::format("Applies {} to each value on its own.", node.type)};
         }
-        return {curve.low == 0 && curve.high == 6 ? "ReLU6" : "Clip",
-                fmt::format("Holds each value within {:g} to {:g}.", curve.low, curve.high)};
+        return {unary_op.low == 0 && unary_op.high == 6 ? "ReLU6" : "Clip",
+                fmt::format("Holds each value within {:g} to {:g}.", unary_op.low, unary_op.high)};
     }
     Wording operator()(const op::Scale& /*scale*/) const {
         return {"Batch norm",

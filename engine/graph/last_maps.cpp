@@ -32,8 +32,8 @@ TensorId before_power(const Graph& graph, TensorId maps) {
     if (binary == nullptr || binary->arithmetic != kernels::Arithmetic::Pow) return maps;
     const TensorId base = graph.producer(maps)->inputs[0];
     const auto* clip = graph.made_by<op::Unary>(base);
-    const bool is_floor =
-        clip != nullptr && clip->curve.function == kernels::Function::Clip && clip->curve.low > 0;
+    const bool is_floor = clip != nullptr && clip->unary_op.function == kernels::Function::Clip &&
+                          clip->unary_op.low > 0;
     return is_floor ? graph.producer(base)->inputs[0] : base;
 }
 

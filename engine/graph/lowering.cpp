@@ -22,11 +22,11 @@ struct Lowering {
         return problem;
     }
 
-    kernels::Walk stacked(const kernels::Walk& walk, int copies) const {
-        if (batch == 1) return walk;
-        kernels::Walk all;
-        all.add_axis(batch, copies > 1 ? walk.extent() : 0);
-        for (int i = 0; i < walk.rank; ++i) all.add_axis(walk.sizes[i], walk.strides[i]);
+    kernels::StridedIndex stacked(const kernels::StridedIndex& strided, int copies) const {
+        if (batch == 1) return strided;
+        kernels::StridedIndex all;
+        all.add_axis(batch, copies > 1 ? strided.extent() : 0);
+        for (int i = 0; i < strided.rank; ++i) all.add_axis(strided.sizes[i], strided.strides[i]);
         return all;
     }
 
@@ -54,7 +54,7 @@ struct Lowering {
         return kernels::ReluProblem{batch * output_count()};
     }
     Lowered operator()(const op::Unary& unary) const {
-        return kernels::UnaryProblem{batch * output_count(), unary.curve};
+        return kernels::UnaryProblem{batch * output_count(), unary.unary_op};
     }
     Lowered operator()(const op::Scale& scale) const {
         return with_more_rows(kernels::ScaleProblem{scale.rows});
@@ -69,10 +69,10 @@ struct Lowering {
     Lowered operator()(const op::Binary& binary) const {
         return op::Binary{
             binary.arithmetic,
-            {stacked(binary.walks[0], copies(0)), stacked(binary.walks[1], copies(1))}};
+            {stacked(binary.indexers[0], copies(0)), stacked(binary.indexers[1], copies(1))}};
     }
     Lowered operator()(const op::Permute& permute) const {
-        return op::Permute{stacked(permute.walk, batch)};
+        return op::Permute{stacked(permute.strided, batch)};
     }
     Lowered operator()(op::Resample resample) const {
         resample.batch = batch;

@@ -53,7 +53,7 @@ struct Lcn {};
 struct Relu {};
 
 struct Unary {
-    kernels::Curve curve;
+    kernels::UnaryOp unary_op;
 };
 
 /// Batch normalisation, with its running statistics worked into the gain and the bias.

@@ -48,8 +48,8 @@ std::optional<Rectifier> as_one_operator(const Graph& graph, const Node& node) {
         return unless_a_limit(clip->low, clip->high);
     }
     if (const auto* unary = std::get_if<op::Unary>(&node.op);
-        unary != nullptr && unary->curve.function == Function::Clip) {
-        return unless_a_limit(unary->curve.low, unary->curve.high);
+        unary != nullptr && unary->unary_op.function == Function::Clip) {
+        return unless_a_limit(unary->unary_op.low, unary->unary_op.high);
     }
     if (is_rectifier(node.op)) return found;
     if (node.inputs.size() != 1 ||
@@ -98,12 +98,12 @@ float value_of(const Graph& graph, const Node& node, const std::map<TensorId, fl
         return node.constants[0] ? kernels::evaluate(binary->arithmetic, other, x)
                                  : kernels::evaluate(binary->arithmetic, x, other);
     }
-    if (const kernels::Curve* levels = quantiser_of(graph, node.output)) {
+    if (const kernels::UnaryOp* levels = quantiser_of(graph, node.output)) {
         const auto clip = folded_clip(graph, node.output);
         return (clip ? kernels::evaluate(*clip, x) : x) / levels->alpha + levels->beta;
     }
     if (const auto* unary = std::get_if<op::Unary>(&node.op))
-        return kernels::evaluate(unary->curve, x);
+        return kernels::evaluate(unary->unary_op, x);
     return is_one_of<op::Relu>(node.op) ? kernels::rectify(x) : x;
 }
 
@@ -112,8 +112,8 @@ float value_of(const Graph& graph, const Node& node, const std::map<TensorId, fl
 std::optional<Rectifier> as_several_operators(const Graph& graph, const Node& join) {
     std::optional<Rectifier> found = branches_of(graph, join);
     if (!found) return std::nullopt;
-    const kernels::Curve* levels = quantiser_of(graph, graph.before_reshapes(found->input));
-    const kernels::Curve grid = levels != nullptr ? *levels : kernels::Curve{};
+    const kernels::UnaryOp* levels = quantiser_of(graph, graph.before_reshapes(found->input));
+    const kernels::UnaryOp grid = levels != nullptr ? *levels : kernels::UnaryOp{};
     const auto at = [&](float x) {
         std::map<TensorId, float> known{{found->input, x / grid.alpha + grid.beta}};
         for (const TensorId step : found->inner)
@@ -175,36 +175,36 @@ const Rectifier* rectifier_ending_at(const std::vector<Rectifier>& rectifiers, T
     return found != rectifiers.end() && found->output == output ? &*found : nullptr;
 }
 
-const kernels::Curve* curve_of(const Graph& graph, TensorId tensor, Function function) {
+const kernels::UnaryOp* unary_op_of(const Graph& graph, TensorId tensor, Function function) {
     const auto* unary = graph.made_by<op::Unary>(tensor);
-    return unary != nullptr && unary->curve.function == function ? &unary->curve : nullptr;
+    return unary != nullptr && unary->unary_op.function == function ? &unary->unary_op : nullptr;
 }
 
-const kernels::Curve* quantiser_of(const Graph& graph, TensorId tensor) {
-    return curve_of(graph, tensor, Function::Quantise);
+const kernels::UnaryOp* quantiser_of(const Graph& graph, TensorId tensor) {
+    return unary_op_of(graph, tensor, Function::Quantise);
 }
 
-std::optional<kernels::Curve> folded_clip(const Graph& graph, TensorId levels) {
-    const kernels::Curve* curve = quantiser_of(graph, levels);
+std::optional<kernels::UnaryOp> folded_clip(const Graph& graph, TensorId levels) {
+    const kernels::UnaryOp* unary_op = quantiser_of(graph, levels);
     // A step of one is the rounding within a quantiser whose scale is computed.
-    if (curve == nullptr || curve->alpha <= 0 || curve->alpha == 1) return std::nullopt;
+    if (unary_op == nullptr || unary_op->alpha <= 0 || unary_op->alpha == 1) return std::nullopt;
     const TensorId real = graph.producer(levels)->inputs[0];
     if (!graph.tensors[real].is_signed || !follows_filters(graph, real)) return std::nullopt;
-    const float low = (curve->low - curve->beta) * curve->alpha;
-    const float high = (curve->high - curve->beta) * curve->alpha;
+    const float low = (unary_op->low - unary_op->beta) * unary_op->alpha;
+    const float high = (unary_op->high - unary_op->beta) * unary_op->alpha;
     // A range that was measured on samples is no round number. ReLU6's and Hardtanh's are.
     constexpr std::array kWidths{1.0F, 2.0F, 6.0F};
     if (std::ranges::any_of(kWidths,
                             [&](float width) { return is_near(high - low, width, 1e-5F); }))
-        return kernels::Curve{.function = Function::Clip, .low = low, .high = high};
+        return kernels::UnaryOp{.function = Function::Clip, .low = low, .high = high};
     if (low != 0) return std::nullopt;
-    return kernels::Curve{.function = Function::Clip, .high = INFINITY};
+    return kernels::UnaryOp{.function = Function::Clip, .high = INFINITY};
 }
 
 std::optional<TensorId> levels_of(const Graph& graph, TensorId tensor) {
     const auto* unary = graph.made_by<op::Unary>(tensor);
     if (unary == nullptr) return std::nullopt;
-    if (unary->curve.function == Function::Linear && unary->curve.alpha > 0)
+    if (unary->unary_op.function == Function::Linear && unary->unary_op.alpha > 0)
         tensor = graph.before_reshapes(graph.producer(tensor)->inputs[0]);
     return quantiser_of(graph, tensor) != nullptr ? std::optional(tensor) : std::nullopt;
 }
@@ -218,7 +218,7 @@ std::optional<float> constant_operand(const Node& node, int index) {
     const auto& binary = std::get<op::Binary>(node.op);
     for (const int operand : {0, 1}) {
         if (node.constants[operand])
-            return node.constants[operand]->values[binary.walks[operand].offset(index)];
+            return node.constants[operand]->values[binary.indexers[operand].offset(index)];
     }
     return std::nullopt;
 }

@@ -23,14 +23,15 @@ std::vector<Rectifier> rectifiers_of(const Graph& graph);
 const Rectifier* rectifier_ending_at(const std::vector<Rectifier>& rectifiers, TensorId output);
 
 /// Null unless the tensor is made by this function.
-const kernels::Curve* curve_of(const Graph& graph, TensorId tensor, kernels::Function function);
+const kernels::UnaryOp* unary_op_of(const Graph& graph, TensorId tensor,
+                                    kernels::Function function);
 
 /// Null unless the tensor is made by rounding to levels.
-const kernels::Curve* quantiser_of(const Graph& graph, TensorId tensor);
+const kernels::UnaryOp* quantiser_of(const Graph& graph, TensorId tensor);
 
 /// The Clip that the float network had where the quantised one only rounds to `levels`. A quantiser
 /// drops a ReLU or a Clip, and lets the range of the levels do its work.
-std::optional<kernels::Curve> folded_clip(const Graph& graph, TensorId levels);
+std::optional<kernels::UnaryOp> folded_clip(const Graph& graph, TensorId levels);
 
 /// The quantiser's output, if the tensor is that or its real values.
 std::optional<TensorId> levels_of(const Graph& graph, TensorId tensor);

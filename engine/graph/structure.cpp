@@ -5,20 +5,21 @@
 namespace convscope {
 namespace {
 
-bool curve_can_be_negative(const kernels::Curve& curve, bool input_can) {
+bool unary_op_can_be_negative(const kernels::UnaryOp& unary_op, bool input_can) {
     using enum kernels::Function;
-    switch (curve.function) {
+    switch (unary_op.function) {
         case Abs:
         case Exp:
         case HardSigmoid:
         case Sigmoid:
         case Softplus:
         case Sqrt: return false;
-        case Wrap: return curve.low < 0;
+        case Wrap: return unary_op.low < 0;
         case Clip:
-        case Quantise: return curve.low < 0 && (input_can || curve.beta < 0 || curve.high < 0);
-        case ThresholdedRelu: return curve.alpha < 0 && input_can;
-        case Linear: return input_can || curve.alpha < 0 || curve.beta > 0;
+        case Quantise:
+            return unary_op.low < 0 && (input_can || unary_op.beta < 0 || unary_op.high < 0);
+        case ThresholdedRelu: return unary_op.alpha < 0 && input_can;
+        case Linear: return input_can || unary_op.alpha < 0 || unary_op.beta > 0;
         case Cos:
         case Log:
         case Sin: return true;
@@ -27,12 +28,12 @@ bool curve_can_be_negative(const kernels::Curve& curve, bool input_can) {
 }
 
 /// Whether the curve turns levels into real values, and its zero is the lowest level.
-bool dequantises_from_zero(const Graph& graph, const kernels::Curve& curve, TensorId levels) {
-    if (curve.function != kernels::Function::Linear || curve.alpha < 0) return false;
+bool dequantises_from_zero(const Graph& graph, const kernels::UnaryOp& unary_op, TensorId levels) {
+    if (unary_op.function != kernels::Function::Linear || unary_op.alpha < 0) return false;
     while (const Node* node = graph.producer(levels)) {
         if (const auto* unary = std::get_if<op::Unary>(&node->op))
-            return unary->curve.function == kernels::Function::Quantise &&
-                   unary->curve.low >= curve.beta;
+            return unary->unary_op.function == kernels::Function::Quantise &&
+                   unary->unary_op.low >= unary_op.beta;
         if (!is_one_of<op::Reshape, op::Permute, op::MaxPool>(node->op)) break;
         levels = node->inputs[0];
     }
@@ -74,8 +75,8 @@ bool can_be_negative(const Graph& graph, const Node& node) {
     if (is_one_of<op::Relu>(node.op)) return false;
     if (const auto* softmax = std::get_if<op::Softmax>(&node.op)) return softmax->is_log;
     if (const auto* unary = std::get_if<op::Unary>(&node.op)) {
-        return curve_can_be_negative(unary->curve, operand_can) &&
-               !dequantises_from_zero(graph, unary->curve, node.inputs[0]);
+        return unary_op_can_be_negative(unary->unary_op, operand_can) &&
+               !dequantises_from_zero(graph, unary->unary_op, node.inputs[0]);
     }
     if (const auto* binary = std::get_if<op::Binary>(&node.op)) {
         return operand_can || binary->arithmetic == kernels::Arithmetic::Sub;
@@ -98,10 +99,10 @@ bool is_rectifier(const Operator& op) {
     using enum kernels::Function;
     const auto* unary = std::get_if<op::Unary>(&op);
     if (!unary) return is_one_of<op::Relu>(op);
-    if (unary->curve.function == Clip) return unary->curve.low == 0;
+    if (unary->unary_op.function == Clip) return unary->unary_op.low == 0;
     constexpr std::array kRelatives{Celu,      Elu,  Gelu,     GeluTanh, HardSwish,
                                     LeakyRelu, Mish, Softplus, Swish,    ThresholdedRelu};
-    return std::ranges::count(kRelatives, unary->curve.function) > 0;
+    return std::ranges::count(kRelatives, unary->unary_op.function) > 0;
 }
 
 bool follows_filters(const Graph& graph, TensorId tensor) {

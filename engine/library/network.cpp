@@ -35,7 +35,7 @@ auto with_public_errors(Work work) try {
     throw Error(error_line(error));
 }
 
-Device device_for(Processor processor) {
+DeviceKind device_for(Processor processor) {
     if (processor == Processor::Auto) return choose_device(DeviceChoice::Auto);
     return choose_device(processor == Processor::Cpu ? DeviceChoice::Cpu : DeviceChoice::Cuda);
 }

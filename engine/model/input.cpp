@@ -105,13 +105,13 @@ public:
     }
 
     // NOLINTNEXTLINE(misc-no-recursion): no deeper than a path can be long.
-    void walk(const Path& folder, std::vector<Path>& found) {
+    void strided(const Path& folder, std::vector<Path>& found) {
         for (const Path& entry : list_folder(folder)) {
             if (!is_folder(entry)) {
                 if (looks_like_input(entry)) found.push_back(entry);
             } else if (is_new(entry)) {
                 try {
-                    walk(entry, found);
+                    strided(entry, found);
                 } catch (const FileError&) {
                     found.push_back(entry);
                 }
@@ -204,7 +204,7 @@ bool looks_like_input(const Path& file) {
 
 std::vector<Path> inputs_in(const Path& folder) {
     std::vector<Path> files;
-    InputFinder(folder).walk(folder, files);
+    InputFinder(folder).strided(folder, files);
     return files;
 }
 

@@ -125,7 +125,7 @@ bool samples_confirm_imagenet(const Model& model) {
     constexpr int kTop = 5;
     const int background = model.output_count() - kImageNetClasses;
     Runner runner(
-        make_plan(model.graph, kernels::Device::Cpu, {.keep = std::vector{model.output()}}));
+        make_plan(model.graph, kernels::DeviceKind::Cpu, {.keep = std::vector{model.output()}}));
     const auto confirms = [&](const Preprocessing& steps) {
         return std::ranges::all_of(known, [&](const auto& sample) {
             const Tensor input =

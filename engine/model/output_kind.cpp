@@ -16,7 +16,7 @@ using kernels::Function;
 
 bool computes(const Node* node, Function function) {
     const auto* unary = node ? std::get_if<op::Unary>(&node->op) : nullptr;
-    return unary != nullptr && unary->curve.function == function;
+    return unary != nullptr && unary->unary_op.function == function;
 }
 
 bool is_sigmoid(const Node* node) {
@@ -91,7 +91,7 @@ bool adds_up_to_one(const Model& model) {
     // Loose enough for a softmax that was computed in float16.
     constexpr double kSlack = 2e-3;
     Runner runner(
-        make_plan(model.graph, kernels::Device::Cpu, {.keep = std::vector{model.output()}}));
+        make_plan(model.graph, kernels::DeviceKind::Cpu, {.keep = std::vector{model.output()}}));
     Floats input(model.input().count());
     return std::ranges::all_of(std::array{7, 11}, [&](int period) {
         for (std::size_t i = 0; i < input.size(); ++i) input[i] = (1.0F + i % period) / period;

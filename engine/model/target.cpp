@@ -40,12 +40,12 @@ Floats times(Floats weights, float factor) {
 }
 
 /// 1 for a curve that rises, -1 for one that falls, and 0 for one that does both.
-float direction_of(const kernels::Curve& curve, bool is_signed) {
-    switch (curve.function) {
+float direction_of(const kernels::UnaryOp& unary_op, bool is_signed) {
+    switch (unary_op.function) {
         case Function::HardSigmoid:
         case Function::Linear:
-        case Function::Quantise: return sign(curve.alpha);
-        case Function::ScaledTanh: return sign(curve.alpha * curve.beta);
+        case Function::Quantise: return sign(unary_op.alpha);
+        case Function::ScaledTanh: return sign(unary_op.alpha * unary_op.beta);
         case Function::Abs: return is_signed ? 0 : 1;
         case Function::Reciprocal: return is_signed ? 0 : -1;
         case Function::Cos:
@@ -82,10 +82,10 @@ bool is_total_of(const Graph& graph, TensorId total, TensorId parts) {
         return false;
     const TensorId summed = graph.before_reshapes(graph.producer(total)->inputs[0]);
     if (summed == parts) return true;
-    if (!curve_of(graph, summed, Function::Exp)) return false;
+    if (!unary_op_of(graph, summed, Function::Exp)) return false;
     // An exporter may compute the exponentials twice.
     const TensorId exponent = graph.producer(summed)->inputs[0];
-    return exponent == parts || (curve_of(graph, parts, Function::Exp) != nullptr &&
+    return exponent == parts || (unary_op_of(graph, parts, Function::Exp) != nullptr &&
                                  graph.producer(parts)->inputs[0] == exponent);
 }
 
@@ -105,8 +105,8 @@ struct StepBack {
 
     Result operator()(const op::Unary& unary) const {
         using enum Function;
-        const Function function = unary.curve.function;
-        const float direction = direction_of(unary.curve, input().is_signed);
+        const Function function = unary.unary_op.function;
+        const float direction = direction_of(unary.unary_op, input().is_signed);
         if (direction == 0) return std::nullopt;
         Role role = Role::Rescales;
         if (function == Sigmoid || function == HardSigmoid || function == Tanh ||
@@ -142,7 +142,7 @@ struct StepBack {
     Result operator()(const op::Permute& permute) const {
         Earlier earlier{node.inputs[0], weights, Role::Renames, true};
         for (int i = 0; i < std::ssize(weights); ++i)
-            earlier.weights[permute.walk.offset(i)] = weights[i];
+            earlier.weights[permute.strided.offset(i)] = weights[i];
         return earlier;
     }
 

@@ -16,9 +16,9 @@ constexpr int kMostSamples = 15;
 Trial::Trial(std::shared_ptr<const Snapshot> snapshot, int step)
     : snapshot_(std::move(snapshot)),
       step_(snapshot_->plan().steps[step]),
-      ladder_(kernels::ladder(snapshot_->plan().device, step_.problem)) {}
+      variants_(kernels::variants_for(snapshot_->plan().device, step_.problem)) {}
 
-Tensor Trial::run_alone(Device device, const kernels::Variant& variant,
+Tensor Trial::run_alone(DeviceKind device, const kernels::Variant& variant,
                         const kernels::Interrupt& interrupt, Rung* timed) const {
     const Plan& whole = snapshot_->plan();
     Plan plan{.graph = whole.graph,
@@ -54,13 +54,13 @@ Tensor Trial::run_alone(Device device, const kernels::Variant& variant,
 
 std::optional<Rung> Trial::run(int rung, const kernels::Interrupt& interrupt) {
     if (!expected_) {
-        Tensor expected =
-            run_alone(Device::Reference, kernels::ladder(Device::Reference, step_.problem).back(),
-                      interrupt, nullptr);
+        Tensor expected = run_alone(
+            DeviceKind::Reference,
+            kernels::variants_for(DeviceKind::Reference, step_.problem).back(), interrupt, nullptr);
         if (interrupt()) return std::nullopt;
         expected_ = std::move(expected);
     }
-    const kernels::Variant& variant = ladder_[rung];
+    const kernels::Variant& variant = variants_[rung];
     Rung result{variant.name, variant.summary};
     const Tensor actual = run_alone(snapshot_->plan().device, variant, interrupt, &result);
     if (interrupt()) return std::nullopt;

@@ -23,18 +23,18 @@ public:
     /// The snapshot's plan must have kept the step's inputs.
     Trial(std::shared_ptr<const Snapshot> snapshot, int step);
 
-    int rung_count() const { return static_cast<int>(ladder_.size()); }
+    int rung_count() const { return static_cast<int>(variants_.size()); }
     /// Gives nothing if it is interrupted. Once `interrupt` has said so, it must keep saying so.
     std::optional<Rung> run(int rung, const kernels::Interrupt& interrupt);
 
 private:
     /// Returns the step's last tensor.
-    Tensor run_alone(Device device, const kernels::Variant& variant,
+    Tensor run_alone(DeviceKind device, const kernels::Variant& variant,
                      const kernels::Interrupt& interrupt, Rung* timed) const;
 
     std::shared_ptr<const Snapshot> snapshot_;
     const Step& step_;
-    kernels::Ladder ladder_;
+    kernels::KernelVariants variants_;
     std::optional<Tensor> expected_;
 };
 

@@ -82,7 +82,7 @@ std::unique_ptr<Backend> make_host_backend(const Plan& plan);
 std::unique_ptr<Backend> make_cuda_backend(const Plan& plan);
 
 inline std::unique_ptr<Backend> make_backend(const Plan& plan) {
-    return plan.device == Device::Cuda ? make_cuda_backend(plan) : make_host_backend(plan);
+    return plan.device == DeviceKind::Cuda ? make_cuda_backend(plan) : make_host_backend(plan);
 }
 
 }  // namespace convscope

@@ -13,7 +13,7 @@ constexpr int kSpareShare = 2;
 /// The host reads the graph's own weights. Some may be on the GPU already, so this errs high.
 std::int64_t copied_weights(const Plan& plan) {
     std::int64_t floats = 0;
-    if (plan.device != Device::Cuda) return floats;
+    if (plan.device != DeviceKind::Cuda) return floats;
     for (const Node& node : plan.graph->nodes) {
         if (const Parameters* own = parameters_of(node.op))
             floats += std::ssize(own->weights->values);
@@ -23,12 +23,12 @@ std::int64_t copied_weights(const Plan& plan) {
 
 }  // namespace
 
-std::int64_t spare_floats(Device device) {
-    const std::int64_t free = device == Device::Cuda ? free_gpu_bytes() : free_host_bytes();
+std::int64_t spare_floats(DeviceKind device) {
+    const std::int64_t free = device == DeviceKind::Cuda ? free_gpu_bytes() : free_host_bytes();
     return free / kSpareShare / std::int64_t{sizeof(float)};
 }
 
-Plan make_fitting_plan(const std::shared_ptr<const Graph>& graph, Device device,
+Plan make_fitting_plan(const std::shared_ptr<const Graph>& graph, DeviceKind device,
                        PlanOptions options, std::int64_t most_floats) {
     std::int64_t each = 1;
     for (const TensorInfo& tensor : graph->tensors) each += tensor.count();

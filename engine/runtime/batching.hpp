@@ -10,11 +10,11 @@ namespace convscope {
 
 /// What batches may take of the device's free memory. The rest is left for what comes after them:
 /// other plans, pictures, the driver's own needs.
-std::int64_t spare_floats(Device device);
+std::int64_t spare_floats(DeviceKind device);
 
 /// A plan whose batch is `options.batch` at most, and one at least. Its tensors together hold no
 /// more than about `most_floats`, and it fits in the spare memory.
-Plan make_fitting_plan(const std::shared_ptr<const Graph>& graph, Device device,
+Plan make_fitting_plan(const std::shared_ptr<const Graph>& graph, DeviceKind device,
                        PlanOptions options, std::int64_t most_floats = kLargestTensor);
 
 }  // namespace convscope

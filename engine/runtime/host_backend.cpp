@@ -57,7 +57,7 @@ public:
         feed.pack(block.data());
         const MapLayout& layout = feed.layout();
         Image fitted = Image::black(layout.width, layout.height, layout.channels);
-        kernels::run_each(Device::Cpu,
+        kernels::run_each(DeviceKind::Cpu,
                           feed.kernel(block.data(), fitted.samples.data(), memory_.data() + offset),
                           nullptr);
         return fitted;

@@ -34,7 +34,7 @@ void add_step_times(Samples& samples, const std::vector<double>& times) {
 Timings time_once(const Plan& plan, Arena& arena) {
     std::vector<double> steps = arena.run_timing_steps();
     const double sum = std::accumulate(steps.begin(), steps.end(), 0.0);
-    return {plan.device == Device::Cuda ? arena.run(1) : sum, std::move(steps),
+    return {plan.device == DeviceKind::Cuda ? arena.run(1) : sum, std::move(steps),
             count_work(plan, arena)};
 }
 
@@ -140,7 +140,7 @@ std::shared_ptr<const Snapshot> Runner::inspect_in(const std::shared_ptr<Arena>&
     // The first pass starts threads and loads code, which is not the kernels' time.
     if (last_timings_.steps.empty()) arena->run(1);
     // A GPU needs a second pass to time the steps, which a new input should not wait for.
-    Timings timings = plan().device == Device::Cuda && !last_timings_.steps.empty()
+    Timings timings = plan().device == DeviceKind::Cuda && !last_timings_.steps.empty()
                           ? Timings{arena->run(1), last_timings_.steps, last_timings_.work}
                           : time_once(plan(), *arena);
     last_timings_ = timings;

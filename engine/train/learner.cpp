@@ -17,10 +17,10 @@ constexpr int kShardItems = 16;
 // A forward pass that takes a small GPU milliseconds.
 constexpr std::int64_t kSlowOperations = 4'000'000'000;
 
-Plan plan_for(const Model& model, Device device, int batch) {
+Plan plan_for(const Model& model, DeviceKind device, int batch) {
     return make_fitting_plan(
         model.graph, device,
-        {.batch = device == Device::Cuda ? batch : std::min(batch, kShardItems),
+        {.batch = device == DeviceKind::Cuda ? batch : std::min(batch, kShardItems),
          .with_backward = true,
          .weights_change = true});
 }
@@ -90,8 +90,9 @@ void Learner::add_lanes() {
     const int shards = places_ / plan_.batch;
     // With several lanes each, threads seldom wait for one another, but take longer to stop.
     const int each = is_slow_ ? 1 : 4;
-    const int most =
-        plan_.device == Device::Cuda ? 1 : std::min(shards, each * kernels::cpu::thread_count());
+    const int most = plan_.device == DeviceKind::Cuda
+                         ? 1
+                         : std::min(shards, each * kernels::cpu::thread_count());
     const auto lanes = std::clamp<std::int64_t>(
         spare_floats(plan_.device) / (plan_.arena_floats + workspace + partials), 1, most);
     for (int lane = 0; lane < lanes; ++lane) {
@@ -127,9 +128,9 @@ void Learner::add_stages(const Model& model) {
             : kernels::Loss::Softmax;
     stages_.emplace_back([=, this](const Lane& lane, const Batch& shard) {
         queue_.run_each(
-            kernels::JudgeBatch{plan_.batch, static_cast<int>(plan_.graph->tensors[logits].count()),
-                                loss, 1.0F / shard.count, shard.picks, tensor(lane, logits),
-                                tensor(lane, logits) + plan_.gradient_shift, shard.verdicts});
+            kernels::BatchLoss{plan_.batch, static_cast<int>(plan_.graph->tensors[logits].count()),
+                               loss, 1.0F / shard.count, shard.picks, tensor(lane, logits),
+                               tensor(lane, logits) + plan_.gradient_shift, shard.verdicts});
     });
     judging_stages_ = stages_.size();
 
@@ -188,7 +189,7 @@ bool Learner::run_lanes(const Batch& batch, int count, std::size_t stages,
             if (interrupt()) break;
         }
     };
-    if (plan_.device == Device::Cuda || places_ == plan_.batch) {
+    if (plan_.device == DeviceKind::Cuda || places_ == plan_.batch) {
         run(lanes_[0]);
     } else {
         std::vector<std::exception_ptr> errors(count);

@@ -79,7 +79,7 @@ std::optional<std::string> training_obstacle(const Model& model) {
     return std::nullopt;
 }
 
-Trainer::Trainer(const Model& model, Device device, std::shared_ptr<const Course> course,
+Trainer::Trainer(const Model& model, DeviceKind device, std::shared_ptr<const Course> course,
                  const TrainingOptions& options)
     : model_(with_random_weights(model, options.seed)),
       options_(options),

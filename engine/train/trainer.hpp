@@ -51,7 +51,7 @@ std::optional<std::string> training_obstacle(const Model& model);
 class Trainer {
 public:
     /// Throws an InputError if there is a training_obstacle.
-    Trainer(const Model& model, Device device, std::shared_ptr<const Course> course,
+    Trainer(const Model& model, DeviceKind device, std::shared_ptr<const Course> course,
             const TrainingOptions& options);
 
     const TrainingOptions& options() const { return options_; }

@@ -32,7 +32,7 @@ Floats approximation_scales(const GuidedRun& run, TensorId tensor) {
     if (const auto* softmax = graph.made_by<op::Softmax>(tensor))
         return softmax->is_log ? same_for_all(1) : Floats{};
     const auto* unary = graph.made_by<op::Unary>(tensor);
-    switch (unary ? unary->curve.function : Linear) {
+    switch (unary ? unary->unary_op.function : Linear) {
         case Celu:
         case Elu:
         case Sigmoid:
@@ -57,7 +57,7 @@ void disturb(GuidedRun& run, const Matching& matching, TensorId tensor, kernels:
     for (std::size_t i = 0; i < scales.size(); ++i)
         values[i] += std::copysign(scales[i] * share * kApproximationError, draw(random));
     // The float model did not round at all. Its zeros are exact all the same.
-    const kernels::Curve* quantiser = quantiser_of(graph, tensor);
+    const kernels::UnaryOp* quantiser = quantiser_of(graph, tensor);
     if (matching.is_against_float && quantiser != nullptr) {
         for (float& level : values) {
             if (std::abs(level - quantiser->beta) > 0.5F) level += 0.5F * draw(random);

@@ -15,14 +15,15 @@ using kernels::Function;
 /// Whether its values are rounded to levels. With a computed scale, that takes two steps.
 bool is_quantiser(const Graph& graph, TensorId tensor) {
     const TensorInfo& info = graph.tensors[tensor];
-    if (const kernels::Curve* curve = quantiser_of(graph, tensor))
-        return curve->low != -curve->high;
-    return info.quantisation.has_value() && curve_of(graph, tensor, Function::Truncate) != nullptr;
+    if (const kernels::UnaryOp* unary_op = quantiser_of(graph, tensor))
+        return unary_op->low != -unary_op->high;
+    return info.quantisation.has_value() &&
+           unary_op_of(graph, tensor, Function::Truncate) != nullptr;
 }
 
 /// The levels that a DequantizeLinear with one scale read to make `tensor`.
 std::optional<TensorId> levels_before(const Graph& graph, TensorId tensor) {
-    if (!curve_of(graph, tensor, Function::Linear)) return std::nullopt;
+    if (!unary_op_of(graph, tensor, Function::Linear)) return std::nullopt;
     const TensorId levels = graph.producer(tensor)->inputs[0];
     const bool is_levels = levels != Graph::kInput && graph.tensors[levels].quantisation;
     return is_levels ? std::optional(levels) : std::nullopt;
@@ -53,8 +54,8 @@ bool shows_quantisation(const Graph& graph, const Match& match) {
     }
     // A quantiser that does a ReLU's work passes the ReLU's name on to the unclipped values.
     const auto levels = levels_after(graph, match.tensor);
-    const kernels::Curve* curve = levels ? quantiser_of(graph, *levels) : nullptr;
-    return curve != nullptr && curve->low == curve->beta &&
+    const kernels::UnaryOp* unary_op = levels ? quantiser_of(graph, *levels) : nullptr;
+    return unary_op != nullptr && unary_op->low == unary_op->beta &&
            std::ranges::any_of(values, [](float value) { return value < 0; });
 }
 
@@ -114,12 +115,12 @@ Allowance allowance_of(const Graph& graph, const Node& node, const std::vector<A
     const bool reads_half = std::ranges::any_of(
         node.inputs, [&](TensorId input) { return graph.tensors[input].is_half; });
     made.is_half |= was_rounded || reads_half;
-    if (curve_of(graph, node.output, Function::RoundToHalf)) {
+    if (unary_op_of(graph, node.output, Function::RoundToHalf)) {
         made.is_rounded_to_half = !made.is_half;
         return made;
     }
     made.is_half |= graph.tensors[node.output].is_half;
-    if (const kernels::Curve* line = curve_of(graph, node.output, Function::Linear)) {
+    if (const kernels::UnaryOp* line = unary_op_of(graph, node.output, Function::Linear)) {
         made.level *= std::abs(line->alpha);
         return made;
     }

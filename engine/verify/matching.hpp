@@ -16,7 +16,7 @@ struct Match {
     /// Set if the tensor holds levels, and the array the real values that they stand for.
     std::optional<Quantisation> quantisation;
     /// Set if the array was saved before a ReLU or a Clip that the levels include.
-    std::optional<kernels::Curve> clip;
+    std::optional<kernels::UnaryOp> clip;
     Allowance allowance;
     /// Once compared, the array replaces the tensor, so that later layers inherit no rounding.
     bool is_fed = false;

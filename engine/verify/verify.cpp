@@ -24,7 +24,7 @@ std::string misfit(const Shape& actual, const Shape& expected) {
 }
 
 /// A quantiser's range is measured on samples, so a few of the float model's values may lie beyond.
-void clip_rare_values(Floats& real, const kernels::Curve& quantiser) {
+void clip_rare_values(Floats& real, const kernels::UnaryOp& quantiser) {
     constexpr int kOneIn = 100;
     const float low = (quantiser.low - quantiser.beta) * quantiser.alpha;
     const float high = (quantiser.high - quantiser.beta) * quantiser.alpha;
@@ -102,7 +102,7 @@ private:
             return check;
         }
         Floats expected = match.expected(item, std::ssize(values.actual));
-        const kernels::Curve* quantiser = quantiser_of(graph_, match.tensor);
+        const kernels::UnaryOp* quantiser = quantiser_of(graph_, match.tensor);
         if (match.quantisation && quantiser != nullptr && !tolerance_.relative)
             clip_rare_values(expected, *quantiser);
         values.expected = expected;
@@ -157,7 +157,7 @@ const TensorCheck* Verdict::first_failure() const {
 }
 
 Verdict verify(const VerifyRequest& request) {
-    if (request.precision == Precision::Half && request.device != Device::Cuda)
+    if (request.precision == Precision::Half && request.device != DeviceKind::Cuda)
         throw MachineError("--verify --precision fp16 needs CUDA, as the CPU computes in fp32");
     const auto [model, reference] =
         load_with_reference(request.model, request.reference, request.settings, request.is_partial);

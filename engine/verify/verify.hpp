@@ -15,7 +15,7 @@ struct VerifyRequest {
     std::string model;
     Path reference;            ///< An .npz file or an ONNX test-data folder.
     std::vector<Path> inputs;  ///< Fed in place of the reference's own.
-    Device device = Device::Cpu;
+    DeviceKind device = DeviceKind::Cpu;
     Tolerance tolerance;
     ModelSettings settings;
     bool is_partial = false;

@@ -13,10 +13,10 @@ void run_each(const Work& work, CUstream_st* stream);
 
 /// Calls `work(i)` for each `i` below `work.count()`, in any order.
 template <class Work>
-void run_each([[maybe_unused]] Device device, const Work& work,
+void run_each([[maybe_unused]] DeviceKind device, const Work& work,
               [[maybe_unused]] CUstream_st* stream) {
 #if CONVSCOPE_WITH_CUDA
-    if (device == Device::Cuda) return cuda::run_each(work, stream);
+    if (device == DeviceKind::Cuda) return cuda::run_each(work, stream);
 #endif
     [[maybe_unused]] constexpr int kWorthThreads = 8192;
     const int count = work.count();

@@ -50,7 +50,7 @@ CONVSCOPE_SCALAR float wrap(float x, float low, float high) {
     return rest >= high ? rest - (high - low) : rest;
 }
 
-CONVSCOPE_SCALAR float evaluate(const Curve& f, float x) {
+CONVSCOPE_SCALAR float evaluate(const UnaryOp& f, float x) {
     using enum Function;
     switch (f.function) {
         case Abs: return std::abs(x);
@@ -91,7 +91,7 @@ CONVSCOPE_SCALAR float evaluate(const Curve& f, float x) {
 }
 
 /// The slope at `x`, where the function is `y`. At a kink it is the flatter side's.
-CONVSCOPE_SCALAR float slope(const Curve& f, float x, float y) {
+CONVSCOPE_SCALAR float slope(const UnaryOp& f, float x, float y) {
     using enum Function;
     switch (f.function) {
         case Abs: return sign_of(x);
@@ -145,7 +145,7 @@ CONVSCOPE_SCALAR float times_slope(float signal, float steepness) {
 CONVSCOPE_SCALAR float pass_back(const UnaryProblem& unary, float signal, float x, float y) {
     const bool uses_slope = unary.gate == Gate::Active || unary.gate == Gate::ActiveAndPositive;
     const float passed = pass_gate(unary.gate, signal, 1.0F);
-    return uses_slope ? times_slope(passed, slope(unary.curve, x, y)) : passed;
+    return uses_slope ? times_slope(passed, slope(unary.unary_op, x, y)) : passed;
 }
 
 CONVSCOPE_SCALAR float evaluate(Arithmetic arithmetic, float a, float b) {

@@ -5,15 +5,15 @@
 
 namespace convscope::kernels {
 
-Walk inverse(const Walk& walk) {
-    std::vector<int> axes(walk.rank);
+StridedIndex inverse(const StridedIndex& strided) {
+    std::vector<int> axes(strided.rank);
     std::iota(axes.begin(), axes.end(), 0);
-    std::ranges::stable_sort(axes, std::greater{}, [&](int axis) { return walk.strides[axis]; });
-    Walk back;
+    std::ranges::stable_sort(axes, std::greater{}, [&](int axis) { return strided.strides[axis]; });
+    StridedIndex back;
     for (const int axis : axes) {
         int stride = 1;
-        for (int later = axis + 1; later < walk.rank; ++later) stride *= walk.sizes[later];
-        back.add_axis(walk.sizes[axis], stride);
+        for (int later = axis + 1; later < strided.rank; ++later) stride *= strided.sizes[later];
+        back.add_axis(strided.sizes[axis], stride);
     }
     return back;
 }

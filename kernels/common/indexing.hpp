@@ -46,7 +46,7 @@ struct Rows {
 
 /// A visit to the places of one tensor in order, where a step along axis `i` moves `strides[i]`
 /// values in another. A stride of zero repeats values.
-struct Walk {
+struct StridedIndex {
     static constexpr int kMostAxes = 8;
 
     int rank = 0;
@@ -77,7 +77,7 @@ struct Walk {
 };
 
 /// For a walk that visits each value once: the one that puts them back.
-Walk inverse(const Walk& walk);
+StridedIndex inverse(const StridedIndex& strided);
 
 struct Tap {
     int source = 0;

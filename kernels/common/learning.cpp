@@ -2,10 +2,10 @@
 
 namespace convscope::kernels {
 
-WeightGradient weight_gradient([[maybe_unused]] Device device, const Problem& layer) {
+WeightGradient weight_gradient([[maybe_unused]] DeviceKind device, const Problem& layer) {
     const auto on_device = [&](const auto& typed) {
 #if CONVSCOPE_WITH_CUDA
-        if (device == Device::Cuda) return cuda::weight_gradient(typed);
+        if (device == DeviceKind::Cuda) return cuda::weight_gradient(typed);
 #endif
         return cpu::weight_gradient(typed);
     };

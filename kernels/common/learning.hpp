@@ -51,7 +51,7 @@ struct Verdict {
 };
 
 /// Each item's loss and top class, and the gradient of `scale` times the summed loss.
-struct JudgeBatch {
+struct BatchLoss {
     int batch;
     int classes;
     Loss loss;
@@ -169,7 +169,7 @@ struct WeightGradient {
 };
 
 /// `layer` is a convolution or a dense layer.
-WeightGradient weight_gradient(Device device, const Problem& layer);
+WeightGradient weight_gradient(DeviceKind device, const Problem& layer);
 
 namespace cpu {
 WeightGradient weight_gradient(const ConvProblem& conv);

@@ -26,10 +26,10 @@ int PackedNetwork::add(int size, Coding coding, std::initializer_list<int> sourc
     return layer_count++;
 }
 
-void score([[maybe_unused]] Device device, const Scoring& scoring,
+void score([[maybe_unused]] DeviceKind device, const Scoring& scoring,
            [[maybe_unused]] CUstream_st* stream) {
 #if CONVSCOPE_WITH_CUDA
-    if (device == Device::Cuda) return cuda::score(scoring, stream);
+    if (device == DeviceKind::Cuda) return cuda::score(scoring, stream);
 #endif
     cpu::score(scoring);
 }

@@ -139,7 +139,7 @@ struct Scoring {
 };
 
 /// In one launch. The devices agree exactly wherever the values are whole numbers.
-void score(Device device, const Scoring& scoring, CUstream_st* stream);
+void score(DeviceKind device, const Scoring& scoring, CUstream_st* stream);
 
 namespace cpu {
 void score(const Scoring& scoring);

@@ -55,7 +55,7 @@ Footprint measure(const UnaryProblem& unary) {
 }
 
 Footprint measure(const BinaryProblem& binary) {
-    return {.inputs = Count{binary.walks[0].extent()} + binary.walks[1].extent(),
+    return {.inputs = Count{binary.indexers[0].extent()} + binary.indexers[1].extent(),
             .outputs = binary.output_count(),
             .operations = binary.output_count()};
 }

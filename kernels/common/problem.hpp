@@ -153,7 +153,7 @@ enum class Function : std::uint8_t {
 };
 
 /// A function of one value. Unless noted above, `alpha` and `beta` are ONNX's.
-struct Curve {
+struct UnaryOp {
     Function function = Function::Linear;
     float alpha = 1;
     float beta = 0;
@@ -164,7 +164,7 @@ struct Curve {
 /// out = curve(in). Where the gate says "active", the slope is applied.
 struct UnaryProblem {
     int count = 1;
-    Curve curve;
+    UnaryOp unary_op;
     Gate gate = Gate::Active;
 
     constexpr int output_count() const { return count; }
@@ -177,9 +177,9 @@ enum class Arithmetic : std::uint8_t { Add, Sub, Mul, Div, Pow, Max, Min, PRelu 
 /// The walks have the same sizes, and each goes through its operand in order.
 struct BinaryProblem {
     Arithmetic arithmetic = Arithmetic::Add;
-    std::array<Walk, 2> walks;
+    std::array<StridedIndex, 2> indexers;
 
-    constexpr int output_count() const { return walks[0].count(); }
+    constexpr int output_count() const { return indexers[0].count(); }
 };
 
 /// out[a,c,b] = in[a,c,b] * weights[c] + bias[c]
@@ -251,9 +251,9 @@ struct LrnProblem {
 
 /// out[i] = in[walk.offset(i)], where the walk visits each value once
 struct PermuteProblem {
-    Walk walk;
+    StridedIndex strided;
 
-    constexpr int output_count() const { return walk.count(); }
+    constexpr int output_count() const { return strided.count(); }
 };
 
 /// Each map in turn, on each of `batch` items. An output without taps is `fill`.

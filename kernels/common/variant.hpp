@@ -14,7 +14,7 @@ struct CUstream_st;
 
 namespace convscope::kernels {
 
-enum class Device : std::uint8_t { Reference, Cpu, Cuda };
+enum class DeviceKind : std::uint8_t { Reference, Cpu, Cuda };
 
 /// Asked now and then, from any thread, whether long work should stop. May be empty.
 using Interrupt = std::function<bool()>;
@@ -54,11 +54,12 @@ struct Variant {
     bool uses_tensor_cores = false;
 };
 
-using Ladder = std::vector<Variant>;
+using KernelVariants = std::vector<Variant>;
 
 /// A ladder of one rung, which calls `run(problem, buffers)`.
 template <class Run, class TypedProblem>
-Ladder only(std::string_view name, std::string_view summary, Run run, const TypedProblem& problem) {
+KernelVariants only(std::string_view name, std::string_view summary, Run run,
+                    const TypedProblem& problem) {
     return {{name, summary, [=](const Buffers& buffers) { run(problem, buffers); }}};
 }
 

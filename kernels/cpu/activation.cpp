@@ -81,25 +81,25 @@ void store_rectified(const Buffers& buffers, int first, int count) {
     if (buffers.fused) rectify_run(buffers.output + first, count, buffers.fused + first);
 }
 
-Ladder ladder(const ReluProblem& relu) {
+KernelVariants variants_for(const ReluProblem& relu) {
     return {{.name = "vector",
              .summary = "Rectifies long runs of values with vector instructions.",
              .run = [relu](const Buffers& buffers) { rectify_all(relu.count, buffers); }}};
 }
 
-Ladder ladder(const SoftmaxProblem& softmax) {
+KernelVariants variants_for(const SoftmaxProblem& softmax) {
     return {{.name = "by row",
              .summary = "Subtracts each row's maximum, so that no exponential overflows.",
              .run = [softmax](const Buffers& buffers) { softmax_rows(softmax, buffers); }}};
 }
 
-Ladder backward_ladder(const ReluProblem& relu) {
+KernelVariants backward_variants_for(const ReluProblem& relu) {
     return {{.name = "vector",
              .summary = "Masks long runs of values with vector instructions.",
              .run = [relu](const Buffers& buffers) { gate_all(relu, buffers); }}};
 }
 
-Ladder backward_ladder(const SoftmaxProblem& softmax) {
+KernelVariants backward_variants_for(const SoftmaxProblem& softmax) {
     return {{.name = "by row",
              .summary = "Takes each row's expected gradient off, and weighs by the probabilities.",
              .run = [softmax](const Buffers& buffers) { carry_softmax_back(softmax, buffers); }}};

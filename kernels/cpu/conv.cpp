@@ -43,7 +43,7 @@ void convolve_band(const ConvProblem& conv, const Buffers& buffers, int image, i
         patches = {buffers.workspace, pixels};
 #pragma omp parallel for if (std::int64_t{depth} * pixels > kWorthThreads)
         for (int k = 0; k < depth; ++k) {
-            unfold_tap(conv, input + k / conv.taps() * conv.in_plane(), k % conv.taps(), band,
+            im2col_tap(conv, input + k / conv.taps() * conv.in_plane(), k % conv.taps(), band,
                        buffers.workspace + std::int64_t{k} * pixels);
         }
     }
@@ -82,8 +82,8 @@ void carry_band_back(const ConvProblem& conv, const Buffers& buffers, int image,
         float* plane = planes + channel * conv.in_plane();
         if (band.first_row == 0) std::fill_n(plane, conv.in_plane(), 0.0F);
         for (int tap = 0; tap < conv.taps(); ++tap) {
-            fold_tap(conv, buffers.workspace + std::int64_t{channel * conv.taps() + tap} * pixels,
-                     tap, band, plane);
+            col2im_tap(conv, buffers.workspace + std::int64_t{channel * conv.taps() + tap} * pixels,
+                       tap, band, plane);
         }
     }
 }
@@ -133,30 +133,30 @@ void convolve_directly(const ConvProblem& conv, const Buffers& buffers) {
 
 }  // namespace
 
-Ladder ladder(const ConvProblem& conv) {
-    Ladder rungs = only("direct", "Adds each weight times a shifted plane to the output.",
-                        convolve_directly, conv);
+KernelVariants variants_for(const ConvProblem& conv) {
+    KernelVariants variants = only(
+        "direct", "Adds each weight times a shifted plane to the output.", convolve_directly, conv);
     if (suits_depthwise(conv)) {
-        rungs.push_back(only("depthwise",
-                             "Adds shifted copies of each plane with vector instructions.",
-                             convolve_depthwise, conv)[0]);
-        return rungs;
+        variants.push_back(only("depthwise",
+                                "Adds shifted copies of each plane with vector instructions.",
+                                convolve_depthwise, conv)[0]);
+        return variants;
     }
-    rungs.push_back(
-        {.name = "unfold + GEMM",
+    variants.push_back(
+        {.name = "im2col + GEMM",
          .summary = "Unfolds the input into a matrix and multiplies it by the filters.",
          .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, convolve_band); },
          .workspace_floats = band_floats(conv)});
-    return rungs;
+    return variants;
 }
 
-Ladder backward_ladder(const ConvProblem& conv) {
+KernelVariants backward_variants_for(const ConvProblem& conv) {
     if (suits_depthwise(conv)) {
         return only("depthwise", "Adds shifted copies of each gradient with vector instructions.",
                     carry_depthwise_back, conv);
     }
     return {
-        {.name = "GEMM + fold",
+        {.name = "GEMM + col2im",
          .summary = "Multiplies by the transposed filters, then adds up the overlapping patches.",
          .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, carry_band_back); },
          .workspace_floats = band_floats(conv)}};

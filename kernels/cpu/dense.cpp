@@ -109,7 +109,7 @@ auto for_each_output(const DenseProblem& dense, Sum sum) {
     };
 }
 
-Ladder simple_rungs(const DenseProblem& dense) {
+KernelVariants simple_rungs(const DenseProblem& dense) {
     const int n = dense.inputs;
     const int outputs = dense.outputs;
     return {
@@ -133,21 +133,21 @@ Ladder simple_rungs(const DenseProblem& dense) {
 
 }  // namespace
 
-Ladder ladder(const DenseProblem& dense) {
-    Ladder rungs = simple_rungs(dense);
-    rungs.push_back(
+KernelVariants variants_for(const DenseProblem& dense) {
+    KernelVariants variants = simple_rungs(dense);
+    variants.push_back(
         only("GEMM", "One matrix product for the whole batch.", multiply_all, dense)[0]);
     if (dense.finite_weights && dense.batch <= kLargestSkippingBatch) {
-        rungs.push_back(
+        variants.push_back(
             {.name = "skip zeros",
              .summary = "Reads only the weights of inputs that are not zero.",
              .run = [dense](const Buffers& buffers) { multiply_non_zero(dense, buffers); },
              .workspace_floats = divide_up(dense.inputs, kSliceInputs) * dense.outputs});
     }
-    return rungs;
+    return variants;
 }
 
-Ladder backward_ladder(const DenseProblem& dense) {
+KernelVariants backward_variants_for(const DenseProblem& dense) {
     return {{.name = "GEMM",
              .summary = "One product with the transposed weights.",
              .run = [dense](const Buffers& buffers) {

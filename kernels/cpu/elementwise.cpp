@@ -10,29 +10,29 @@
 namespace convscope::kernels::cpu {
 namespace {
 
-CONVSCOPE_SCALAR void map_values(Curve curve, Function function, const float* __restrict input,
+CONVSCOPE_SCALAR void map_values(UnaryOp unary_op, Function function, const float* __restrict input,
                                  int count, float* __restrict output) {
-    curve.function = function;
-    for (int i = 0; i < count; ++i) output[i] = evaluate(curve, input[i]);
+    unary_op.function = function;
+    for (int i = 0; i < count; ++i) output[i] = evaluate(unary_op, input[i]);
 }
 
-CONVSCOPE_VECTORISED void map_run(const Curve& curve, const float* in, int count, float* out) {
+CONVSCOPE_VECTORISED void map_run(const UnaryOp& unary_op, const float* in, int count, float* out) {
     using enum Function;
-    switch (curve.function) {
-        case Clip: return map_values(curve, Clip, in, count, out);
-        case HardSigmoid: return map_values(curve, HardSigmoid, in, count, out);
-        case HardSwish: return map_values(curve, HardSwish, in, count, out);
-        case LeakyRelu: return map_values(curve, LeakyRelu, in, count, out);
-        case Linear: return map_values(curve, Linear, in, count, out);
-        case Quantise: return map_values(curve, Quantise, in, count, out);
-        case Sigmoid: return map_values(curve, Sigmoid, in, count, out);
-        default: return map_values(curve, curve.function, in, count, out);
+    switch (unary_op.function) {
+        case Clip: return map_values(unary_op, Clip, in, count, out);
+        case HardSigmoid: return map_values(unary_op, HardSigmoid, in, count, out);
+        case HardSwish: return map_values(unary_op, HardSwish, in, count, out);
+        case LeakyRelu: return map_values(unary_op, LeakyRelu, in, count, out);
+        case Linear: return map_values(unary_op, Linear, in, count, out);
+        case Quantise: return map_values(unary_op, Quantise, in, count, out);
+        case Sigmoid: return map_values(unary_op, Sigmoid, in, count, out);
+        default: return map_values(unary_op, unary_op.function, in, count, out);
     }
 }
 
 void map_all(const UnaryProblem& unary, const Buffers& buffers) {
     for_each_run(unary.count, unary.count, [&](int first, int count) {
-        map_run(unary.curve, buffers.input + first, count, buffers.output + first);
+        map_run(unary.unary_op, buffers.input + first, count, buffers.output + first);
     });
 }
 
@@ -52,8 +52,8 @@ struct Strip {
 };
 
 Strip strip_of(const BinaryProblem& binary, const Buffers& buffers, int operand, int first) {
-    const Walk& walk = binary.walks[operand];
-    return {buffers.operands[operand] + walk.offset(first), walk.last_stride()};
+    const StridedIndex& strided = binary.indexers[operand];
+    return {buffers.operands[operand] + strided.offset(first), strided.last_stride()};
 }
 
 CONVSCOPE_SCALAR void combine_values(Arithmetic arithmetic, Strip a, Strip b, int count,
@@ -80,7 +80,7 @@ CONVSCOPE_VECTORISED void combine_run(Arithmetic arithmetic, Strip a, Strip b, i
 }
 
 void combine_all(const BinaryProblem& binary, const Buffers& buffers) {
-    for_each_run(binary.output_count(), binary.walks[0].last_size(), [&](int first, int count) {
+    for_each_run(binary.output_count(), binary.indexers[0].last_size(), [&](int first, int count) {
         combine_run(binary.arithmetic, strip_of(binary, buffers, 0, first),
                     strip_of(binary, buffers, 1, first), count, buffers.output + first);
         store_rectified(buffers, first, count);
@@ -88,7 +88,7 @@ void combine_all(const BinaryProblem& binary, const Buffers& buffers) {
 }
 
 void combine_all_back(const BinaryProblem& binary, const Buffers& buffers) {
-    const Walk& own = binary.walks[buffers.operand];
+    const StridedIndex& own = binary.indexers[buffers.operand];
     const auto add_run = [&](int first, int count) {
         const Strip a = strip_of(binary, buffers, 0, first);
         const Strip b = strip_of(binary, buffers, 1, first);
@@ -127,31 +127,31 @@ void scale_all(const Rows& rows, const Buffers& buffers, const float* shifts) {
 
 }  // namespace
 
-Ladder ladder(const UnaryProblem& unary) {
+KernelVariants variants_for(const UnaryProblem& unary) {
     return only("by run", "Shares long runs of values among the threads.", map_all, unary);
 }
 
-Ladder backward_ladder(const UnaryProblem& unary) {
+KernelVariants backward_variants_for(const UnaryProblem& unary) {
     return only("by run", "Multiplies each gradient by the slope.", map_all_back, unary);
 }
 
-Ladder ladder(const BinaryProblem& binary) {
+KernelVariants variants_for(const BinaryProblem& binary) {
     return only("vector", "Finds each run's operands once, then uses vector instructions.",
                 combine_all, binary);
 }
 
-Ladder backward_ladder(const BinaryProblem& binary) {
+KernelVariants backward_variants_for(const BinaryProblem& binary) {
     return only("by run", "Adds up the gradients of all that each value fed.", combine_all_back,
                 binary);
 }
 
-Ladder ladder(const ScaleProblem& scale) {
+KernelVariants variants_for(const ScaleProblem& scale) {
     return {{.name = "vector",
              .summary = "One multiply-add for each value, a plane at a time.",
              .run = [scale](const Buffers& b) { scale_all(scale.rows, b, b.bias); }}};
 }
 
-Ladder backward_ladder(const ScaleProblem& scale) {
+KernelVariants backward_variants_for(const ScaleProblem& scale) {
     return {{.name = "vector",
              .summary = "One product for each value, a plane at a time.",
              .run = [scale](const Buffers& b) { scale_all(scale.rows, b, nullptr); }}};

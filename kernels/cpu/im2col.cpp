@@ -9,7 +9,7 @@ std::pair<int, int> outputs_inside(const Axis& x, int shift) {
     return {begin, std::clamp(divide_up(std::max(x.input - shift, 0), x.stride), begin, x.output)};
 }
 
-CONVSCOPE_VECTORISED void unfold_tap(const ConvProblem& conv, const float* plane, int tap,
+CONVSCOPE_VECTORISED void im2col_tap(const ConvProblem& conv, const float* plane, int tap,
                                      Band band, float* out) {
     const Axis x = conv.x;
     const int shift = x.source(0, tap % x.kernel);
@@ -30,8 +30,8 @@ CONVSCOPE_VECTORISED void unfold_tap(const ConvProblem& conv, const float* plane
     }
 }
 
-CONVSCOPE_VECTORISED void fold_tap(const ConvProblem& conv, const float* in, int tap, Band band,
-                                   float* plane) {
+CONVSCOPE_VECTORISED void col2im_tap(const ConvProblem& conv, const float* in, int tap, Band band,
+                                     float* plane) {
     const Axis x = conv.x;
     const int shift = x.source(0, tap % x.kernel);
     const auto [begin, end] = outputs_inside(x, shift);

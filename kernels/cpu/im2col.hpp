@@ -17,9 +17,9 @@ struct Band {
 std::pair<int, int> outputs_inside(const Axis& x, int shift);
 
 /// Writes what one filter tap sees of one input plane, for each output pixel of the band.
-void unfold_tap(const ConvProblem& conv, const float* plane, int tap, Band band, float* out);
+void im2col_tap(const ConvProblem& conv, const float* plane, int tap, Band band, float* out);
 
 /// The reverse: adds the tap's row of the matrix to the plane.
-void fold_tap(const ConvProblem& conv, const float* in, int tap, Band band, float* plane);
+void col2im_tap(const ConvProblem& conv, const float* in, int tap, Band band, float* plane);
 
 }  // namespace convscope::kernels::cpu

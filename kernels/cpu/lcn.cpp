@@ -86,13 +86,13 @@ void carry_planes_back(const LcnProblem& lcn, const Buffers& buffers) {
 
 }  // namespace
 
-Ladder ladder(const LcnProblem& lcn) {
+KernelVariants variants_for(const LcnProblem& lcn) {
     return {{.name = "padded plane",
              .summary = "Pads each plane with zeros, then runs over it with vector instructions.",
              .run = [lcn](const Buffers& buffers) { normalise_planes(lcn, buffers); }}};
 }
 
-Ladder backward_ladder(const LcnProblem& lcn) {
+KernelVariants backward_variants_for(const LcnProblem& lcn) {
     return {{.name = "padded plane",
              .summary = "Works out what each window sends back, then gathers nine of those.",
              .run = [lcn](const Buffers& buffers) { carry_planes_back(lcn, buffers); }}};

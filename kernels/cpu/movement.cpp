@@ -11,16 +11,16 @@ namespace {
 // This many runs are copied side by side, so that a cache line that is fetched is used up.
 constexpr int kRunsAtOnce = 16;
 
-void permute_all(const Walk& walk, const Buffers& buffers) {
-    const int length = walk.last_size();
-    const int step = walk.last_stride();
-    const int runs = walk.count() / length;
-#pragma omp parallel for if (walk.count() > kWorthThreads)
+void permute_all(const StridedIndex& strided, const Buffers& buffers) {
+    const int length = strided.last_size();
+    const int step = strided.last_stride();
+    const int runs = strided.count() / length;
+#pragma omp parallel for if (strided.count() > kWorthThreads)
     for (int first = 0; first < runs; first += kRunsAtOnce) {
         for (int begin = 0; begin < length; begin += 4 * kRunsAtOnce) {
             const int end = std::min(begin + 4 * kRunsAtOnce, length);
             for (int run = first; run < std::min(first + kRunsAtOnce, runs); ++run) {
-                const float* from = buffers.input + walk.offset(run * length);
+                const float* from = buffers.input + strided.offset(run * length);
                 for (int i = begin; i < end; ++i) buffers.output[run * length + i] = from[i * step];
             }
         }
@@ -85,16 +85,16 @@ void take_part(const ConcatProblem& concat, const Buffers& buffers) {
 
 }  // namespace
 
-Ladder ladder(const PermuteProblem& permute) {
+KernelVariants variants_for(const PermuteProblem& permute) {
     return only("tiles", "Copies in small tiles, so that reads and writes both stay in the cache.",
-                permute_all, permute.walk);
+                permute_all, permute.strided);
 }
 
-Ladder backward_ladder(const PermuteProblem& permute) {
-    return ladder(PermuteProblem{inverse(permute.walk)});
+KernelVariants backward_variants_for(const PermuteProblem& permute) {
+    return variants_for(PermuteProblem{inverse(permute.strided)});
 }
 
-Ladder ladder(const ResampleProblem& resample) {
+KernelVariants variants_for(const ResampleProblem& resample) {
     return {{.name = "by axis",
              .summary = "Works along one axis at a time, from a table of places and weights.",
              .run =
@@ -107,15 +107,15 @@ Ladder ladder(const ResampleProblem& resample) {
              .workspace_floats = workspace_for(resample)}};
 }
 
-Ladder backward_ladder(const ResampleProblem& resample) {
-    return ladder(transposed(resample));
+KernelVariants backward_variants_for(const ResampleProblem& resample) {
+    return variants_for(transposed(resample));
 }
 
-Ladder ladder(const ConcatProblem& concat) {
+KernelVariants variants_for(const ConcatProblem& concat) {
     return only("copy", "Copies each part's runs into place.", join_all, concat);
 }
 
-Ladder backward_ladder(const ConcatProblem& concat) {
+KernelVariants backward_variants_for(const ConcatProblem& concat) {
     return only("copy", "Copies one part's runs back out.", take_part, concat);
 }
 

@@ -87,13 +87,13 @@ void unpool_planes(const MaxPoolProblem& pool, const Buffers& buffers) {
 
 }  // namespace
 
-Ladder ladder(const MaxPoolProblem& pool) {
+KernelVariants variants_for(const MaxPoolProblem& pool) {
     return {{.name = "separable",
              .summary = "Takes the maximum down each window, then across, a row at a time.",
              .run = [pool](const Buffers& buffers) { pool_planes(pool, buffers); }}};
 }
 
-Ladder backward_ladder(const MaxPoolProblem& pool) {
+KernelVariants backward_variants_for(const MaxPoolProblem& pool) {
     return {{.name = "scatter",
              .summary = "Sends each gradient to the value that won its window.",
              .run = [pool](const Buffers& buffers) { unpool_planes(pool, buffers); }}};

@@ -33,11 +33,11 @@ void multiply_all_back(const ProductProblem& p, const Buffers& buffers) {
 
 }  // namespace
 
-Ladder ladder(const ProductProblem& product) {
+KernelVariants variants_for(const ProductProblem& product) {
     return only("GEMM", "One matrix product for each pair.", multiply_all, product);
 }
 
-Ladder backward_ladder(const ProductProblem& product) {
+KernelVariants backward_variants_for(const ProductProblem& product) {
     return only("GEMM", "Multiplies by the other operand, transposed.", multiply_all_back, product);
 }
 

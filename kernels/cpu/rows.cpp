@@ -58,32 +58,32 @@ void respond_all_back(const LrnProblem& lrn, const Buffers& buffers) {
 
 }  // namespace
 
-Ladder ladder(const ReduceProblem& reduce) {
+KernelVariants variants_for(const ReduceProblem& reduce) {
     return only("by row", "Each thread takes whole rows, and sums in double precision.",
                 run_rows<ReduceProblem>, reduce);
 }
 
-Ladder backward_ladder(const ReduceProblem& reduce) {
+KernelVariants backward_variants_for(const ReduceProblem& reduce) {
     return only("by row", "Spreads each gradient over its row.", run_rows_backward<ReduceProblem>,
                 reduce);
 }
 
-Ladder ladder(const NormaliseProblem& norm) {
+KernelVariants variants_for(const NormaliseProblem& norm) {
     return only("by row", "Finds each row's mean, then its variance about the mean.",
                 run_rows<NormaliseProblem>, norm);
 }
 
-Ladder backward_ladder(const NormaliseProblem& norm) {
+KernelVariants backward_variants_for(const NormaliseProblem& norm) {
     return only("by row", "Takes out what would shift or stretch the whole row.",
                 run_rows_backward<NormaliseProblem>, norm);
 }
 
-Ladder ladder(const LrnProblem& lrn) {
+KernelVariants variants_for(const LrnProblem& lrn) {
     return only("by plane", "Adds the squares of the neighbouring planes with vector instructions.",
                 respond_all, lrn);
 }
 
-Ladder backward_ladder(const LrnProblem& lrn) {
+KernelVariants backward_variants_for(const LrnProblem& lrn) {
     return only("by value", "Each value collects from the channels that it damped.",
                 respond_all_back, lrn);
 }

@@ -16,7 +16,7 @@ void find_gradient(const ConvProblem& conv, const Buffers& buffers) {
     for (int stack = 0; stack < conv.batch * conv.groups; ++stack) {
         const float* input = buffers.forward_input + stack * conv.group_inputs() * conv.in_plane();
         for (int k = 0; k < weights; ++k) {
-            unfold_tap(conv, input + k / conv.taps() * conv.in_plane(), k % conv.taps(),
+            im2col_tap(conv, input + k / conv.taps() * conv.in_plane(), k % conv.taps(),
                        {0, conv.y.output}, buffers.workspace + k * pixels);
         }
         const int first = stack % conv.groups * conv.group_outputs();

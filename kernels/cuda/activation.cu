@@ -112,7 +112,7 @@ __global__ void carry_softmax_back(SoftmaxProblem softmax, Buffers buffers) {
 
 }  // namespace
 
-Ladder ladder(const ReluProblem& relu) {
+KernelVariants variants_for(const ReluProblem& relu) {
     return {{.name = "naive",
              .summary = "One thread for each value.",
              .run = with_threads(relu.count, relu_naive, relu)},
@@ -121,36 +121,37 @@ Ladder ladder(const ReluProblem& relu) {
              .run = with_threads(divide_up(relu.count, 4), relu_vector, relu)}};
 }
 
-Ladder ladder(const SoftmaxProblem& softmax) {
-    Ladder rungs{{.name = "naive",
-                  .summary = "One thread for each row.",
-                  .run = with_threads(softmax.rows(), softmax_rows<false>, softmax)}};
+KernelVariants variants_for(const SoftmaxProblem& softmax) {
+    KernelVariants variants{{.name = "naive",
+                             .summary = "One thread for each row.",
+                             .run = with_threads(softmax.rows(), softmax_rows<false>, softmax)}};
     if (softmax.classes >= kShortestSharedRow) {
-        rungs.push_back({.name = "block per row",
-                         .summary = "A block finds each row's maximum and sum with warp shuffles.",
-                         .run = [softmax](const Buffers& buffers) {
-                             launch(softmax_rows<true>, softmax.rows(), kBlock, buffers.stream,
-                                    softmax, buffers);
-                         }});
+        variants.push_back(
+            {.name = "block per row",
+             .summary = "A block finds each row's maximum and sum with warp shuffles.",
+             .run = [softmax](const Buffers& buffers) {
+                 launch(softmax_rows<true>, softmax.rows(), kBlock, buffers.stream, softmax,
+                        buffers);
+             }});
     }
     if (softmax.classes >= kShortestSharedRow && softmax.classes <= kHeldEach * kBlock) {
         const int threads = softmax.classes <= kHeldEach * kWarp ? kWarp : kBlock;
-        rungs.push_back({"in registers", "Reads each row once, and keeps it in registers.",
-                         [=](const Buffers& buffers) {
-                             launch(softmax_held, softmax.rows(), threads, buffers.stream, softmax,
-                                    buffers);
-                         }});
+        variants.push_back({"in registers", "Reads each row once, and keeps it in registers.",
+                            [=](const Buffers& buffers) {
+                                launch(softmax_held, softmax.rows(), threads, buffers.stream,
+                                       softmax, buffers);
+                            }});
     }
-    return rungs;
+    return variants;
 }
 
-Ladder backward_ladder(const ReluProblem& relu) {
+KernelVariants backward_variants_for(const ReluProblem& relu) {
     return {{.name = "mask",
              .summary = "One thread for each value.",
              .run = with_threads(relu.count, gate_signals, relu)}};
 }
 
-Ladder backward_ladder(const SoftmaxProblem& softmax) {
+KernelVariants backward_variants_for(const SoftmaxProblem& softmax) {
     return {{.name = "warp per row",
              .summary = "A warp finds each row's expected gradient with shuffles.",
              .run = [softmax](const Buffers& buffers) {

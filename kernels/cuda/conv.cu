@@ -119,19 +119,19 @@ struct OutputsLast {
 
 }  // namespace
 
-Ladder ladder(const ConvProblem& conv) {
-    Ladder rungs{{.name = "naive",
-                  .summary = "One thread for each output value.",
-                  .run = with_threads(conv.output_count(), convolve_naive, conv)}};
-    if (!suits_implicit_gemm(conv)) return rungs;
+KernelVariants variants_for(const ConvProblem& conv) {
+    KernelVariants variants{{.name = "naive",
+                             .summary = "One thread for each output value.",
+                             .run = with_threads(conv.output_count(), convolve_naive, conv)}};
+    if (!suits_implicit_gemm(conv)) return variants;
 
     const Packing packing(OutputsLast{conv.groups, conv.group_outputs(), conv.depth()});
-    rungs.push_back({.name = "implicit GEMM",
-                     .summary = "Multiplies 64x64 tiles, gathered into shared memory.",
-                     .run = [conv](const Buffers& buffers) { implicit_gemm(conv, 1, buffers); },
-                     .packing = packing});
+    variants.push_back({.name = "implicit GEMM",
+                        .summary = "Multiplies 64x64 tiles, gathered into shared memory.",
+                        .run = [conv](const Buffers& buffers) { implicit_gemm(conv, 1, buffers); },
+                        .packing = packing});
     if (const int parts = parts_to_fill_gpu(conv); parts > 1) {
-        rungs.push_back(
+        variants.push_back(
             {.name = "split-K GEMM",
              .summary = "Multiplies 64x64 tiles, with each sum shared out to fill the GPU.",
              .run = [=](const Buffers& buffers) { implicit_gemm(conv, parts, buffers); },
@@ -139,14 +139,14 @@ Ladder ladder(const ConvProblem& conv) {
              .packing = packing});
     }
     if (is_tiny(conv)) {
-        rungs.push_back(only("shared sums",
-                             "Several lanes share each sum, and fetch their weights ahead.",
-                             convolve_tiny, conv)[0]);
+        variants.push_back(only("shared sums",
+                                "Several lanes share each sum, and fetch their weights ahead.",
+                                convolve_tiny, conv)[0]);
     } else {
-        for (Variant& variant : tensor_core_ladder(conv, false))
-            rungs.push_back(std::move(variant));
+        for (Variant& variant : tensor_core_variants(conv, false))
+            variants.push_back(std::move(variant));
     }
-    return rungs;
+    return variants;
 }
 
 }  // namespace convscope::kernels::cuda

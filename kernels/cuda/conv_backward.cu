@@ -1,6 +1,7 @@
 // The gradient of a convolution's input.
 //   naive        a thread for each input, which sums over every output channel and tap
-//   GEMM + fold  the filters, as stored, are the weights of a 1x1 convolution from the gradient to
+//   GEMM + col2im  the filters, as stored, are the weights of a 1x1 convolution from the gradient
+//   to
 //                the patch matrix; a thread for each input then adds up its places in that matrix.
 //                No product is wasted, whatever the stride.
 #include <climits>
@@ -44,7 +45,7 @@ __global__ void carry_back_naive(ConvProblem conv, Buffers buffers) {
     });
 }
 
-__global__ void fold_patches(ConvProblem conv, Buffers buffers) {
+__global__ void col2im(ConvProblem conv, Buffers buffers) {
     await_inputs();
     gather_readers(conv, buffers.output, [&](int image, int channel, int tap, int pixel) {
         const int patch_row = (image * conv.in_channels + channel) * conv.taps() + tap;
@@ -54,25 +55,25 @@ __global__ void fold_patches(ConvProblem conv, Buffers buffers) {
 
 }  // namespace
 
-Ladder backward_ladder(const ConvProblem& conv) {
-    Ladder rungs{{.name = "naive",
-                  .summary = "One thread for each input value.",
-                  .run = with_threads(conv.input_count(), carry_back_naive, conv)}};
+KernelVariants backward_variants_for(const ConvProblem& conv) {
+    KernelVariants variants{{.name = "naive",
+                             .summary = "One thread for each input value.",
+                             .run = with_threads(conv.input_count(), carry_back_naive, conv)}};
     const std::int64_t patch_floats =
         std::int64_t{conv.batch} * conv.groups * conv.depth() * conv.out_plane();
-    if (patch_floats > INT_MAX / 2 || !suits_implicit_gemm(conv)) return rungs;
+    if (patch_floats > INT_MAX / 2 || !suits_implicit_gemm(conv)) return variants;
     const ConvProblem to_patches{conv.batch,
                                  conv.out_channels,
                                  conv.groups * conv.depth(),
                                  conv.groups,
                                  {conv.y.output, conv.y.output},
                                  {conv.x.output, conv.x.output}};
-    if (!suits_implicit_gemm(to_patches)) return rungs;
+    if (!suits_implicit_gemm(to_patches)) return variants;
 
     const int parts = parts_to_fill_gpu(to_patches);
-    const auto fold = with_threads(conv.input_count(), fold_patches, conv);
-    rungs.push_back(
-        {.name = "GEMM + fold",
+    const auto fold = with_threads(conv.input_count(), col2im, conv);
+    variants.push_back(
+        {.name = "GEMM + col2im",
          .summary = "Multiplies by the transposed filters, then adds up the overlapping patches.",
          .run =
              [=](const Buffers& buffers) {
@@ -85,7 +86,7 @@ Ladder backward_ladder(const ConvProblem& conv) {
                  fold(buffers);
              },
          .workspace_floats = patch_floats * (parts > 1 ? 1 + parts : 1)});
-    return rungs;
+    return variants;
 }
 
 }  // namespace convscope::kernels::cuda

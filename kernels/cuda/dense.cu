@@ -183,46 +183,49 @@ Variant reduction(const DenseProblem& dense) {
         .packing = Packing(RowsByOutput{dense.inputs, dense.outputs})};
 }
 
-void add_batched_rungs(const DenseProblem& dense, Ladder& rungs) {
+void add_batched_rungs(const DenseProblem& dense, KernelVariants& variants) {
     const ConvProblem as_conv{dense.batch, dense.inputs, dense.outputs, 1, {}, {}, dense.precision};
     if (!suits_implicit_gemm(as_conv)) return;
     const int parts = parts_to_fill_gpu(as_conv);
-    rungs.push_back({.name = "tiled GEMM",
-                     .summary = "Multiplies 64x64 tiles, so that a batch shares each weight read.",
-                     .run = [=](const Buffers& buffers) { implicit_gemm(as_conv, parts, buffers); },
-                     .workspace_floats = parts > 1 ? parts * dense.output_count() : 0});
+    variants.push_back(
+        {.name = "tiled GEMM",
+         .summary = "Multiplies 64x64 tiles, so that a batch shares each weight read.",
+         .run = [=](const Buffers& buffers) { implicit_gemm(as_conv, parts, buffers); },
+         .workspace_floats = parts > 1 ? parts * dense.output_count() : 0});
     // In fp32 it would gain little, and need a second copy of the weights.
     if (dense.precision == Precision::Full || dense.batch <= kLargestSkippingBatch) return;
-    for (Variant& variant : tensor_core_ladder(as_conv, true)) rungs.push_back(std::move(variant));
+    for (Variant& variant : tensor_core_variants(as_conv, true))
+        variants.push_back(std::move(variant));
 }
 
 }  // namespace
 
-Ladder ladder(const DenseProblem& dense) {
-    Ladder rungs{{.name = "by output",
-                  .summary = "One thread for each output, along its own row of weights.",
-                  .run = with_threads(dense.output_count(), thread_per_output<false>, dense),
-                  .packing = Packing(RowsByOutput{dense.inputs, dense.outputs})},
-                 {.name = "transposed",
-                  .summary = "The same over the transposed matrix, so that neighbouring threads "
-                             "read neighbouring weights.",
-                  .run = with_threads(dense.output_count(), thread_per_output<true>, dense)}};
+KernelVariants variants_for(const DenseProblem& dense) {
+    KernelVariants variants{
+        {.name = "by output",
+         .summary = "One thread for each output, along its own row of weights.",
+         .run = with_threads(dense.output_count(), thread_per_output<false>, dense),
+         .packing = Packing(RowsByOutput{dense.inputs, dense.outputs})},
+        {.name = "transposed",
+         .summary = "The same over the transposed matrix, so that neighbouring threads "
+                    "read neighbouring weights.",
+         .run = with_threads(dense.output_count(), thread_per_output<true>, dense)}};
     const bool is_few = dense.batch <= kLargestSkippingBatch;
-    if (!is_few) rungs.push_back(reduction(dense));
-    add_batched_rungs(dense, rungs);
-    if (!is_few) return rungs;
-    rungs.push_back(reduction(dense));
+    if (!is_few) variants.push_back(reduction(dense));
+    add_batched_rungs(dense, variants);
+    if (!is_few) return variants;
+    variants.push_back(reduction(dense));
     if (!dense.finite_weights || dense.inputs * dense.outputs < kFewestWeightsToSkip ||
         divide_up(dense.inputs, kBlock) > kLargestGridSide) {
-        return rungs;
+        return variants;
     }
-    rungs.push_back(skipping<4>(
+    variants.push_back(skipping<4>(
         "skip zeros", "Reads, coalesced, only the weights of inputs that are not zero.", dense));
     if (dense.precision == Precision::Half) {
-        rungs.push_back(
+        variants.push_back(
             skipping<8>("skip zeros fp16", "The same with fp16 weights: half the bytes.", dense));
     }
-    return rungs;
+    return variants;
 }
 
 }  // namespace convscope::kernels::cuda

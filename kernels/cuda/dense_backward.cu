@@ -46,7 +46,7 @@ void carry_back(const DenseProblem& dense, const Buffers& buffers) {
 
 }  // namespace
 
-Ladder backward_ladder(const DenseProblem& dense) {
+KernelVariants backward_variants_for(const DenseProblem& dense) {
     const auto carry = dense.batch == 1 ? carry_back<1> : carry_back<8>;
     return {{.name = "warp per row",
              .summary = "A warp reads one input's weights, coalesced, and reduces with shuffles.",

@@ -23,7 +23,7 @@ void run_each(const Work& work, CUstream_st* stream) {
 }
 
 template void run_each(const GatherBatch&, CUstream_st*);
-template void run_each(const JudgeBatch&, CUstream_st*);
+template void run_each(const BatchLoss&, CUstream_st*);
 template void run_each(const AddParts&, CUstream_st*);
 template void run_each(const UpdateWeights&, CUstream_st*);
 template void run_each(const Breed&, CUstream_st*);

@@ -12,7 +12,7 @@ constexpr std::string_view kThreadEach = "One thread for each value.";
 __global__ void map_values(UnaryProblem unary, Buffers buffers) {
     await_inputs();
     const int i = thread_index();
-    if (i < unary.count) buffers.output[i] = evaluate(unary.curve, buffers.input[i]);
+    if (i < unary.count) buffers.output[i] = evaluate(unary.unary_op, buffers.input[i]);
 }
 
 __global__ void map_values_back(UnaryProblem unary, Buffers buffers) {
@@ -28,24 +28,25 @@ __global__ void combine_values(const __grid_constant__ BinaryProblem binary, int
     await_inputs();
     const int i = thread_index();
     if (i >= count) return;
-    store_sum(
-        buffers, i,
-        evaluate(binary.arithmetic, a[binary.walks[0].offset(i)], b[binary.walks[1].offset(i)]));
+    store_sum(buffers, i,
+              evaluate(binary.arithmetic, a[binary.indexers[0].offset(i)],
+                       b[binary.indexers[1].offset(i)]));
 }
 
 /// Output indices: `own` gives the first that each of the operand's values fed, and `repeats` the
 /// distances to the others.
 struct Fanout {
-    Walk own;
-    Walk repeats;
+    StridedIndex own;
+    StridedIndex repeats;
 };
 
-Fanout fanout_of(const Walk& walk) {
+Fanout fanout_of(const StridedIndex& strided) {
     Fanout fanout;
-    int stride = walk.count();
-    for (int axis = 0; axis < walk.rank; ++axis) {
-        stride /= walk.sizes[axis];
-        (walk.strides[axis] == 0 ? fanout.repeats : fanout.own).add_axis(walk.sizes[axis], stride);
+    int stride = strided.count();
+    for (int axis = 0; axis < strided.rank; ++axis) {
+        stride /= strided.sizes[axis];
+        (strided.strides[axis] == 0 ? fanout.repeats : fanout.own)
+            .add_axis(strided.sizes[axis], stride);
     }
     return fanout;
 }
@@ -62,8 +63,8 @@ __global__ void combine_values_back(const __grid_constant__ BinaryProblem binary
     for (int k = threadIdx.x % kLanes; k < fanout.repeats.count(); k += kLanes) {
         const int i = first + fanout.repeats.offset(k);
         sum += times_slope(buffers.input[i],
-                           slope(binary.arithmetic, buffers.operand, a[binary.walks[0].offset(i)],
-                                 b[binary.walks[1].offset(i)]));
+                           slope(binary.arithmetic, buffers.operand,
+                                 a[binary.indexers[0].offset(i)], b[binary.indexers[1].offset(i)]));
     }
     if constexpr (kLanes > 1) sum = reduce_warp(sum, Sum{});
     if (threadIdx.x % kLanes == 0) buffers.output[value] = sum;
@@ -76,7 +77,7 @@ void combine(const BinaryProblem& binary, const Buffers& buffers) {
 }
 
 void combine_back(const BinaryProblem& binary, const Buffers& buffers) {
-    const Fanout fanout = fanout_of(binary.walks[buffers.operand]);
+    const Fanout fanout = fanout_of(binary.indexers[buffers.operand]);
     const int lanes = fanout.repeats.count() >= kWarp ? kWarp : 1;
     launch(lanes == 1 ? combine_values_back<1> : combine_values_back<kWarp>,
            divide_up(fanout.own.count(), kBlock / lanes), kBlock, buffers.stream, binary, fanout,
@@ -95,29 +96,29 @@ __global__ void scale_values(Rows rows, Buffers buffers) {
 
 }  // namespace
 
-Ladder ladder(const UnaryProblem& unary) {
+KernelVariants variants_for(const UnaryProblem& unary) {
     return {{"by value", kThreadEach, with_threads(unary.count, map_values, unary)}};
 }
 
-Ladder backward_ladder(const UnaryProblem& unary) {
+KernelVariants backward_variants_for(const UnaryProblem& unary) {
     return {{"by value", kThreadEach, with_threads(unary.count, map_values_back, unary)}};
 }
 
-Ladder ladder(const BinaryProblem& binary) {
+KernelVariants variants_for(const BinaryProblem& binary) {
     return only("by value", kThreadEach, combine, binary);
 }
 
-Ladder backward_ladder(const BinaryProblem& binary) {
+KernelVariants backward_variants_for(const BinaryProblem& binary) {
     return only("gather", "Each value sums the gradients of all that it fed.", combine_back,
                 binary);
 }
 
-Ladder ladder(const ScaleProblem& scale) {
+KernelVariants variants_for(const ScaleProblem& scale) {
     return {{"by value", kThreadEach,
              with_threads(scale.rows.count(), scale_values<true>, scale.rows)}};
 }
 
-Ladder backward_ladder(const ScaleProblem& scale) {
+KernelVariants backward_variants_for(const ScaleProblem& scale) {
     return {{"by value", kThreadEach,
              with_threads(scale.rows.count(), scale_values<false>, scale.rows)}};
 }

@@ -76,7 +76,7 @@ __global__ void carry_contrast_back(LcnProblem lcn, Buffers buffers) {
 
 }  // namespace
 
-Ladder ladder(const LcnProblem& lcn) {
+KernelVariants variants_for(const LcnProblem& lcn) {
     return {{.name = "naive",
              .summary = "One thread for each output value.",
              .run = with_threads(strip_count(lcn, 1), normalise_strips<1>, lcn)},
@@ -85,7 +85,7 @@ Ladder ladder(const LcnProblem& lcn) {
              .run = with_threads(strip_count(lcn, kStripRows), normalise_strips<kStripRows>, lcn)}};
 }
 
-Ladder backward_ladder(const LcnProblem& lcn) {
+KernelVariants backward_variants_for(const LcnProblem& lcn) {
     return {{.name = "gather",
              .summary = "Each input collects from the nine windows that hold it.",
              .run = with_threads(lcn.output_count(), carry_contrast_back, lcn)}};

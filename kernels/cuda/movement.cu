@@ -6,10 +6,10 @@
 namespace convscope::kernels::cuda {
 namespace {
 
-__global__ void gather_values(const __grid_constant__ Walk walk, Buffers buffers) {
+__global__ void gather_values(const __grid_constant__ StridedIndex strided, Buffers buffers) {
     await_inputs();
     const int i = thread_index();
-    if (i < walk.count()) buffers.output[i] = buffers.input[walk.offset(i)];
+    if (i < strided.count()) buffers.output[i] = buffers.input[strided.offset(i)];
 }
 
 struct DeviceMap {
@@ -75,23 +75,24 @@ void join(const ConcatProblem& concat, const Buffers& buffers) {
 }
 
 void take_part(const ConcatProblem& concat, Buffers buffers) {
-    const Walk walk{2, {concat.runs, concat.parts[buffers.operand].length}, {concat.width(), 1}};
+    const StridedIndex strided{
+        2, {concat.runs, concat.parts[buffers.operand].length}, {concat.width(), 1}};
     buffers.input += concat.start_of(buffers.operand);
-    with_threads(walk.count(), gather_values, walk)(buffers);
+    with_threads(strided.count(), gather_values, strided)(buffers);
 }
 
 }  // namespace
 
-Ladder ladder(const PermuteProblem& permute) {
+KernelVariants variants_for(const PermuteProblem& permute) {
     return {{"gather", "One thread for each output finds its source.",
-             with_threads(permute.output_count(), gather_values, permute.walk)}};
+             with_threads(permute.output_count(), gather_values, permute.strided)}};
 }
 
-Ladder backward_ladder(const PermuteProblem& permute) {
-    return ladder(PermuteProblem{inverse(permute.walk)});
+KernelVariants backward_variants_for(const PermuteProblem& permute) {
+    return variants_for(PermuteProblem{inverse(permute.strided)});
 }
 
-Ladder ladder(const ResampleProblem& resample) {
+KernelVariants variants_for(const ResampleProblem& resample) {
     const auto tables = std::make_shared<std::vector<DeviceMap>>();
     for (const AxisMap& map : *resample.maps) {
         tables->push_back({uploaded(map.starts), uploaded(map.taps)});
@@ -111,15 +112,15 @@ Ladder ladder(const ResampleProblem& resample) {
              workspace_for(resample)}};
 }
 
-Ladder backward_ladder(const ResampleProblem& resample) {
-    return ladder(transposed(resample));
+KernelVariants backward_variants_for(const ResampleProblem& resample) {
+    return variants_for(transposed(resample));
 }
 
-Ladder ladder(const ConcatProblem& concat) {
+KernelVariants variants_for(const ConcatProblem& concat) {
     return only("copy", "Copies up to 16 parts into place in one launch.", join, concat);
 }
 
-Ladder backward_ladder(const ConcatProblem& concat) {
+KernelVariants backward_variants_for(const ConcatProblem& concat) {
     return only("copy", "Copies one part's runs back out.", take_part, concat);
 }
 

@@ -49,21 +49,21 @@ __global__ void unpool(MaxPoolProblem pool, Buffers buffers) {
 
 }  // namespace
 
-Ladder ladder(const MaxPoolProblem& pool) {
-    Ladder rungs{{.name = "naive",
-                  .summary = "One thread for each output value.",
-                  .run = with_threads(pool.output_count(), max_pool<kAnySize>, pool)}};
+KernelVariants variants_for(const MaxPoolProblem& pool) {
+    KernelVariants variants{{.name = "naive",
+                             .summary = "One thread for each output value.",
+                             .run = with_threads(pool.output_count(), max_pool<kAnySize>, pool)}};
     const int size = pool.x.kernel;
     if (pool.y.kernel == size && (size == 2 || size == 3)) {
         const auto kernel = size == 2 ? max_pool<2> : max_pool<3>;
-        rungs.push_back({.name = "unrolled",
-                         .summary = "Issues all of a window's loads at once.",
-                         .run = with_threads(pool.output_count(), kernel, pool)});
+        variants.push_back({.name = "unrolled",
+                            .summary = "Issues all of a window's loads at once.",
+                            .run = with_threads(pool.output_count(), kernel, pool)});
     }
-    return rungs;
+    return variants;
 }
 
-Ladder backward_ladder(const MaxPoolProblem& pool) {
+KernelVariants backward_variants_for(const MaxPoolProblem& pool) {
     return {{.name = "gather",
              .summary = "Each input collects the gradients of the windows that it won.",
              .run = with_threads(pool.input_count(), unpool, pool)}};

@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(kBlock)
 
 }  // namespace
 
-Ladder ladder(const PoolLcnProblem& both) {
+KernelVariants variants_for(const PoolLcnProblem& both) {
     const MaxPoolProblem pool = both.pool;
     const int pitch = pool.x.output + 2;
     const int most_rows = kBandValues / pitch - 2;

@@ -60,11 +60,11 @@ void multiply_all_back(const ProductProblem& p, const Buffers& buffers) {
 
 }  // namespace
 
-Ladder ladder(const ProductProblem& product) {
+KernelVariants variants_for(const ProductProblem& product) {
     return only("naive", "One thread for each output value.", multiply_all, product);
 }
 
-Ladder backward_ladder(const ProductProblem& product) {
+KernelVariants backward_variants_for(const ProductProblem& product) {
     return only("naive", "One thread for each gradient.", multiply_all_back, product);
 }
 

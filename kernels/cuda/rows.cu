@@ -49,7 +49,7 @@ __global__ void run_rows(RowProblem problem, Buffers buffers) {
 }
 
 template <int kThreads, bool kBackward, class RowProblem>
-Variant rung(std::string_view name, std::string_view summary, const RowProblem& problem) {
+Variant variant(std::string_view name, std::string_view summary, const RowProblem& problem) {
     return {name, summary, [problem](const Buffers& buffers) {
                 launch(run_rows<RowProblem, kThreads, kBackward>,
                        divide_up(problem.rows.rows(), kBlock / kThreads), kBlock, buffers.stream,
@@ -58,19 +58,20 @@ Variant rung(std::string_view name, std::string_view summary, const RowProblem& 
 }
 
 template <bool kBackward, class RowProblem>
-Ladder row_ladder(const RowProblem& problem) {
+KernelVariants row_variants(const RowProblem& problem) {
     const Rows& rows = problem.rows;
-    Ladder rungs{rung<1, kBackward>("thread per row", "One thread for each row.", problem)};
+    KernelVariants variants{
+        variant<1, kBackward>("thread per row", "One thread for each row.", problem)};
     if (rows.length < kShortestWarpRow || (rows.inner > 1 && rows.rows() >= kRowsThatFillAGpu)) {
-        return rungs;
+        return variants;
     }
-    rungs.push_back(rung<kWarp, kBackward>(
+    variants.push_back(variant<kWarp, kBackward>(
         "warp per row", "A warp shares each row, and combines with shuffles.", problem));
     if (rows.length >= kShortestBlockRow) {
-        rungs.push_back(
-            rung<kBlock, kBackward>("block per row", "A block shares each long row.", problem));
+        variants.push_back(
+            variant<kBlock, kBackward>("block per row", "A block shares each long row.", problem));
     }
-    return rungs;
+    return variants;
 }
 
 __global__ void respond(LrnProblem lrn, Buffers buffers) {
@@ -91,25 +92,25 @@ __global__ void respond_back(LrnProblem lrn, Buffers buffers) {
 
 }  // namespace
 
-Ladder ladder(const ReduceProblem& reduce) {
-    return row_ladder<false>(reduce);
+KernelVariants variants_for(const ReduceProblem& reduce) {
+    return row_variants<false>(reduce);
 }
-Ladder backward_ladder(const ReduceProblem& reduce) {
-    return row_ladder<true>(reduce);
+KernelVariants backward_variants_for(const ReduceProblem& reduce) {
+    return row_variants<true>(reduce);
 }
-Ladder ladder(const NormaliseProblem& norm) {
-    return row_ladder<false>(norm);
+KernelVariants variants_for(const NormaliseProblem& norm) {
+    return row_variants<false>(norm);
 }
-Ladder backward_ladder(const NormaliseProblem& norm) {
-    return row_ladder<true>(norm);
+KernelVariants backward_variants_for(const NormaliseProblem& norm) {
+    return row_variants<true>(norm);
 }
 
-Ladder ladder(const LrnProblem& lrn) {
+KernelVariants variants_for(const LrnProblem& lrn) {
     return {{"by value", "One thread for each value; its neighbours come from the cache.",
              with_threads(lrn.output_count(), respond, lrn)}};
 }
 
-Ladder backward_ladder(const LrnProblem& lrn) {
+KernelVariants backward_variants_for(const LrnProblem& lrn) {
     return {{"by value", "Each value collects from the channels that it damped.",
              with_threads(lrn.output_count(), respond_back, lrn)}};
 }

@@ -23,7 +23,7 @@ double wrapped(double whole, double low, double span) {
     return whole - span * std::floor((whole - low) / span);
 }
 
-double value_of(const Curve& f, double x) {
+double value_of(const UnaryOp& f, double x) {
     using enum Function;
     using namespace std::numbers;
     if (std::isnan(x)) return x;
@@ -85,7 +85,7 @@ double value_of(Arithmetic arithmetic, double a, double b) {
     return a;
 }
 
-double slope_of(const Curve& f, double x) {
+double slope_of(const UnaryOp& f, double x) {
     if (f.function == Function::RoundToHalf) return 1;
     if (f.function != Function::Quantise) {
         return slope_by_difference([&](double near) { return value_of(f, near); }, x);
@@ -98,7 +98,7 @@ double slope_of(const Curve& f, double x) {
 
 void run(const UnaryProblem& unary, const Buffers& buffers) {
     for (int i = 0; i < unary.count; ++i) {
-        buffers.output[i] = static_cast<float>(value_of(unary.curve, buffers.input[i]));
+        buffers.output[i] = static_cast<float>(value_of(unary.unary_op, buffers.input[i]));
     }
 }
 
@@ -109,7 +109,7 @@ void run_backward(const UnaryProblem& unary, const Buffers& buffers) {
         if (gate == Gate::Positive || gate == Gate::ActiveAndPositive)
             signal = std::max(signal, 0.0);
         if (gate == Gate::Active || gate == Gate::ActiveAndPositive) {
-            signal *= slope_of(unary.curve, buffers.forward_input[i]);
+            signal *= slope_of(unary.unary_op, buffers.forward_input[i]);
         }
         buffers.output[i] = static_cast<float>(signal);
     }
@@ -118,17 +118,17 @@ void run_backward(const UnaryProblem& unary, const Buffers& buffers) {
 void run(const BinaryProblem& binary, const Buffers& buffers) {
     for (int i = 0; i < binary.output_count(); ++i) {
         store_sum(buffers, i,
-                  value_of(binary.arithmetic, buffers.operands[0][binary.walks[0].offset(i)],
-                           buffers.operands[1][binary.walks[1].offset(i)]));
+                  value_of(binary.arithmetic, buffers.operands[0][binary.indexers[0].offset(i)],
+                           buffers.operands[1][binary.indexers[1].offset(i)]));
     }
 }
 
 void run_backward(const BinaryProblem& binary, const Buffers& buffers) {
-    const Walk& own = binary.walks[buffers.operand];
+    const StridedIndex& own = binary.indexers[buffers.operand];
     std::vector<double> sums(own.extent());
     for (int i = 0; i < binary.output_count(); ++i) {
-        std::array<double, 2> pair{buffers.operands[0][binary.walks[0].offset(i)],
-                                   buffers.operands[1][binary.walks[1].offset(i)]};
+        std::array<double, 2> pair{buffers.operands[0][binary.indexers[0].offset(i)],
+                                   buffers.operands[1][binary.indexers[1].offset(i)]};
         const auto with = [&](double near) {
             pair[buffers.operand] = near;
             return value_of(binary.arithmetic, pair[0], pair[1]);

@@ -24,13 +24,13 @@ void for_each_tap(const AxisMap& map, int batch, Visit visit) {
 
 void run(const PermuteProblem& permute, const Buffers& buffers) {
     for (int i = 0; i < permute.output_count(); ++i) {
-        buffers.output[i] = buffers.input[permute.walk.offset(i)];
+        buffers.output[i] = buffers.input[permute.strided.offset(i)];
     }
 }
 
 void run_backward(const PermuteProblem& permute, const Buffers& buffers) {
     for (int i = 0; i < permute.output_count(); ++i) {
-        buffers.output[permute.walk.offset(i)] = buffers.input[i];
+        buffers.output[permute.strided.offset(i)] = buffers.input[i];
     }
 }
 

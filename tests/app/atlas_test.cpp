@@ -49,7 +49,7 @@ TEST_P(AtlasPages, HoldOnnxRuntimesValuesAcrossSeveralPages) {
     }
 }
 
-INSTANTIATE_ON(AtlasPages, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(AtlasPages, DeviceKind::Cpu, DeviceKind::Cuda);
 
 using Interop = AtlasPages;
 
@@ -75,7 +75,7 @@ TEST_P(Interop, GivesTheSameTexturesAsTheHostCopy) {
     }
 }
 
-INSTANTIATE_ON(Interop, Device::Cuda);
+INSTANTIATE_ON(Interop, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

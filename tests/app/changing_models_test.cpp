@@ -126,7 +126,7 @@ TEST_P(ChangingModels, SavingBesideItWritesOnlyWhatWasChosenSince) {
               (ModelSettings{.fit = Fit::Pad, .preset = "raw", .licence = "Mine"}));
 }
 
-INSTANTIATE_ON(ChangingModels, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(ChangingModels, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

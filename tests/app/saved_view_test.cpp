@@ -214,7 +214,7 @@ TEST_P(SavedViews, GiveWayToFlagsAndKeepTheRest) {
     EXPECT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("relu1", 5));
 }
 
-INSTANTIATE_ON(SavedViews, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(SavedViews, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -83,7 +83,7 @@ TEST_P(SlowWork, AnInterruptedTrialLeavesNoWrongResult) {
     }
 }
 
-INSTANTIATE_ON(SlowWork, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(SlowWork, DeviceKind::Cpu, DeviceKind::Cuda);
 
 void poll_until(Session& session, const std::function<bool()>& is_done) {
     for (session.poll(); !is_done(); session.poll())

@@ -42,10 +42,10 @@ TEST(Precision, TheCpuSaysThatItKeepsToFp32) {
 }
 
 TEST(Precision, CudaFp16PassesItsOwnLimitAndNotFp32s) {
-    SKIP_IF_UNUSABLE(Device::Cuda);
+    SKIP_IF_UNUSABLE(DeviceKind::Cuda);
     VerifyRequest request{.model = "zfnet",
                           .reference = built_in_reference("zfnet"),
-                          .device = Device::Cuda,
+                          .device = DeviceKind::Cuda,
                           .precision = Precision::Half};
     EXPECT_EQ(verify(request).first_failure(), nullptr);
     request.tolerance.relative = Tolerance::kFloatRelative;
@@ -84,7 +84,7 @@ TEST_P(WindowTimings, TheLadderRunsEveryVariantOfTheChosenLayerAndChecksIt) {
         names.push_back(rung.name);
         EXPECT_TRUE(rung.check.passed()) << rung.name;
         EXPECT_GT(rung.check.limit, 1e-4) << rung.name;
-        EXPECT_EQ(rung.launch_shape.empty(), GetParam() == Device::Cpu);
+        EXPECT_EQ(rung.launch_shape.empty(), GetParam() == DeviceKind::Cpu);
     }
     EXPECT_THAT(names, testing::IsSupersetOf({"by output", "transposed", "reduction"}));
     ASSERT_TRUE(shows("rung.0"));
@@ -114,11 +114,11 @@ TEST_P(WindowTimings, PrecisionCanBeSwitchedOnlyOnAGpu) {
     open("lenet5");
     key("f");
     EXPECT_EQ(scene().snapshot->plan().precision == Precision::Half,
-              GetParam() == Device::Cuda);
-    EXPECT_EQ(shows("precision"), GetParam() == Device::Cuda);
+              GetParam() == DeviceKind::Cuda);
+    EXPECT_EQ(shows("precision"), GetParam() == DeviceKind::Cuda);
 }
 
-INSTANTIATE_ON(WindowTimings, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowTimings, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -132,7 +132,7 @@ TEST_P(VerifyLimits, AFloat16ConstantOverflowsToo) {
     EXPECT_EQ(failures(model, {{"x", {1}}, {"y", {kInfinity}}}), Words{});
 }
 
-INSTANTIATE_ON(VerifyLimits, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(VerifyLimits, DeviceKind::Cpu, DeviceKind::Cuda);
 
 /// Two dense layers with a ReLU between, as ONNX Runtime's quantiser leaves them: the first has the
 /// ReLU's name, and the range of the levels after it does the clipping.
@@ -233,7 +233,7 @@ TEST_P(VerifyQuantised, TheFloatModelsReluIsComparedWithTheDequantisedValues) {
     EXPECT_EQ(failures(model_with(first, mapped(second, larger)), rows), Words{"y"});
 }
 
-INSTANTIATE_ON(VerifyQuantised, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(VerifyQuantised, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -80,7 +80,7 @@ TEST_P(VerifyReports, ChannelsThatNoInputExercisedAreCounted) {
               nlohmann::json::parse(R"([{"name": "r", "count": 1, "channels": 3}])"));
 }
 
-INSTANTIATE_ON(VerifyReports, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(VerifyReports, DeviceKind::Cpu, DeviceKind::Cuda);
 
 Outcome lenet(Words arguments) {
     arguments.insert(arguments.end(), {"--model", "lenet5"});

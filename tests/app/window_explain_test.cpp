@@ -164,7 +164,7 @@ TEST_P(WindowExplain, APinnedInputIsShownBesideTheNextOne) {
     EXPECT_FALSE(scene().other);
 }
 
-INSTANTIATE_ON(WindowExplain, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowExplain, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

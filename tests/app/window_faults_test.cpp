@@ -16,7 +16,7 @@ protected:
     void expect_to_go_on_with_the_cpu(const std::string& words) {
         EXPECT_THAT(notice(), HasSubstr(words));
         click("notice.accept");
-        EXPECT_EQ(scene().device(), Device::Cpu);
+        EXPECT_EQ(scene().device(), DeviceKind::Cpu);
         EXPECT_EQ(notice(), "");
     }
 };
@@ -31,7 +31,7 @@ TEST_P(WindowFaults, AJobThatTheGpuFailsOffersTheCpu) {
 }
 
 TEST_P(WindowFaults, AModelThatDoesNotFitInMemoryLeavesTheOldOne) {
-    if (GetParam() == Device::Cuda) GTEST_SKIP() << "it is about the host's memory";
+    if (GetParam() == DeviceKind::Cuda) GTEST_SKIP() << "it is about the host's memory";
     open("lenet5");
     setenv("CONVSCOPE_MEMORY_MB", "1", 1);
     workspace->session.use_model("zfnet");
@@ -44,7 +44,7 @@ TEST_P(WindowFaults, AModelThatDoesNotFitInMemoryLeavesTheOldOne) {
 
 #if CONVSCOPE_WITH_CUDA
 TEST_P(WindowFaults, AFullGpuOffersTheCpu) {
-    if (GetParam() != Device::Cuda) GTEST_SKIP() << "it needs a GPU";
+    if (GetParam() != DeviceKind::Cuda) GTEST_SKIP() << "it needs a GPU";
     open("lenet5");
     std::vector<kernels::cuda::DeviceArray<char>> hoard;
     for (std::size_t bytes = std::size_t{1} << 33; bytes >= 64 << 20;) {
@@ -61,11 +61,11 @@ TEST_P(WindowFaults, AFullGpuOffersTheCpu) {
     EXPECT_EQ(scene().model().name, "zfnet");
 
     const Workspace started_now({.model = "zfnet"}, {});
-    EXPECT_EQ(started_now.scene().device(), Device::Cpu);
+    EXPECT_EQ(started_now.scene().device(), DeviceKind::Cpu);
 }
 
 TEST_P(WindowFaults, AFaultInMidRunOffersTheCpu) {
-    if (GetParam() != Device::Cuda || !std::getenv("CONVSCOPE_TEST_GPU_FAULT"))
+    if (GetParam() != DeviceKind::Cuda || !std::getenv("CONVSCOPE_TEST_GPU_FAULT"))
         GTEST_SKIP() << "it needs a GPU, and a process of its own: see scripts/test-gpu";
     open("lenet5");
     click("mode.train");
@@ -82,7 +82,7 @@ TEST_P(WindowFaults, AFaultInMidRunOffersTheCpu) {
 }
 #endif
 
-INSTANTIATE_ON(WindowFaults, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowFaults, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -102,7 +102,7 @@ TEST_P(WindowFiles, TheDeviceChangesOrAsksForAnotherPlace) {
     EXPECT_EQ(scene().device() != GetParam(), has_gpu);
     EXPECT_EQ(notice(), has_gpu ? "" : "cannot use CUDA: " + cuda_status().obstacle);
     click("device");
-    click(GetParam() == Device::Cuda ? "device.0" : "device.1");
+    click(GetParam() == DeviceKind::Cuda ? "device.0" : "device.1");
     EXPECT_EQ(std::tuple(scene().device(), digit(), notice()), std::tuple(GetParam(), 7, ""));
 }
 
@@ -160,7 +160,7 @@ TEST_P(WindowFiles, ScreenshotFollowsItsFlags) {
     EXPECT_TRUE(middle(shoot("--channel", "0")) != middle(shoot("--channel", "1")));
 }
 
-INSTANTIATE_ON(WindowFiles, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowFiles, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

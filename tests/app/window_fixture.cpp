@@ -27,7 +27,8 @@ void WindowFixture::open(const std::string& model, const std::vector<Path>& inpu
     options.size = options.size.value_or(app::WindowSize{1280, 720});
     options.scale = options.scale.value_or(1);
     application.reset();
-    const DeviceChoice device = GetParam() == Device::Cuda ? DeviceChoice::Cuda : DeviceChoice::Cpu;
+    const DeviceChoice device =
+        GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda : DeviceChoice::Cpu;
     workspace =
         std::make_unique<app::Workspace>(app::Launch{model, device, inputs}, options.settings);
     application = std::make_unique<app::Application>(*workspace, options);

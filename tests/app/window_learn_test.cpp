@@ -100,7 +100,7 @@ TEST_P(WindowLearn, XorEvolvesAndTheBestIsSavedAndOpened) {
     EXPECT_EQ(best(), 1);
 }
 
-INSTANTIATE_ON(WindowLearn, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowLearn, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

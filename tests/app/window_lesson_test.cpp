@@ -99,7 +99,7 @@ TEST_P(WindowLesson, PresentingEnlargesTheControls) {
     EXPECT_EQ(screen(rect("view.maps")), tab);
 }
 
-INSTANTIATE_ON(WindowLesson, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowLesson, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -213,7 +213,7 @@ TEST_P(OwnModelWindow, TheMenuDownloadsAModelAndOpensIt) {
     EXPECT_EQ(scene().model().card.title, "Tiny");
 }
 
-INSTANTIATE_ON(OwnModelWindow, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(OwnModelWindow, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

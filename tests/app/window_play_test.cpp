@@ -132,7 +132,7 @@ TEST_P(WindowPlay, FreezingTurnsTheCameraOff) {
     unsetenv("CONVSCOPE_CAMERA");
 }
 
-INSTANTIATE_ON(WindowPlay, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowPlay, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -56,8 +56,8 @@ protected:
         workspace->evolution.choose(Task::Xor);
         workspace->explain = {};
         workspace->settings = {};
-        workspace->session.use_device(GetParam() == Device::Cuda ? DeviceChoice::Cuda
-                                                                 : DeviceChoice::Cpu);
+        workspace->session.use_device(GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda
+                                                                     : DeviceChoice::Cpu);
         for (const std::string& model : std::vector(workspace->session.models())) show(model);
         show("lenet5");
         // The sweep keeps its last model until it has another.
@@ -74,7 +74,7 @@ protected:
 #if CONVSCOPE_WITH_CUDA
         std::size_t free = 0;
         std::size_t total = 0;
-        if (GetParam() == Device::Cuda) cudaMemGetInfo(&free, &total);
+        if (GetParam() == DeviceKind::Cuda) cudaMemGetInfo(&free, &total);
         held.gpu_megabytes = static_cast<double>(total - free) / 1e6;
 #endif
         return held;
@@ -150,7 +150,7 @@ TEST_P(WindowSoak, LeaksNothing) {
     EXPECT_LE(held.back().gpu_megabytes, held.front().gpu_megabytes + kSpareMegabytes);
 }
 
-INSTANTIATE_ON(WindowSoak, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowSoak, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

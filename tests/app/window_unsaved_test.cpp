@@ -250,7 +250,7 @@ TEST_P(WindowUnsaved, CtrlCAsksInTheWindowAndASecondInsists) {
     EXPECT_THAT(read_file(err), HasSubstr("unsaved work"));
 }
 
-INSTANTIATE_ON(WindowUnsaved, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowUnsaved, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -207,11 +207,11 @@ TEST_P(WindowView, NothingIsDrawnWhileNothingHappens) {
 TEST_P(WindowView, TheStatusSaysHowMapsReachTheScreen) {
     open("lenet5", {}, {.allow_interop = false});
     EXPECT_EQ(upload_status(application->atlas()),
-              GetParam() == Device::Cuda ? "Host copy, as --no-interop was given"
-                                         : "Host copy, as the network runs on the CPU");
+              GetParam() == DeviceKind::Cuda ? "Host copy, as --no-interop was given"
+                                             : "Host copy, as the network runs on the CPU");
 }
 
-INSTANTIATE_ON(WindowView, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(WindowView, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

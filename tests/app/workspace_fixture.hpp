@@ -15,7 +15,7 @@ protected:
     void open(const std::string& model, const std::vector<Path>& inputs = {},
               const app::ViewFlags& flags = {}) {
         const DeviceChoice device =
-            GetParam() == Device::Cuda ? DeviceChoice::Cuda : DeviceChoice::Cpu;
+            GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda : DeviceChoice::Cpu;
         workspace = std::make_unique<app::Workspace>(app::Launch{model, device, inputs},
                                                      app::ViewSettings{}, flags);
         settle();

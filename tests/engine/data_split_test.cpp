@@ -29,8 +29,9 @@ Model trained_on(const Path& data, const std::string& name, const Scratch& scrat
                  Course& course) {
     const Model model = load_model(name);
     course = load_course(data, model);
-    save_trained(Trainer(model, kernels::Device::Cpu, std::make_shared<Course>(course), {}).model(),
-                 scratch / "trained.onnx");
+    save_trained(
+        Trainer(model, kernels::DeviceKind::Cpu, std::make_shared<Course>(course), {}).model(),
+        scratch / "trained.onnx");
     return load_model(scratch / "trained.onnx");
 }
 

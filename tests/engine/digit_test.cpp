@@ -43,7 +43,7 @@ protected:
 
 private:
     Model model_ = load_model("lenet5");
-    Runner runner_{make_plan(model_.graph, Device::Cpu)};
+    Runner runner_{make_plan(model_.graph, DeviceKind::Cpu)};
     std::mt19937 random_{1};  // NOLINT(cert-msc*,bugprone-random-*): the same pictures every time.
 };
 

@@ -190,7 +190,7 @@ TEST_P(Evaluating, Lenet5ScoresWhatItsCardSaysOnMnist) {
                 testing::StartsWith(fmt::format("{:.2f}%", 100 * accuracy.top1)));
 }
 
-INSTANTIATE_ON(Evaluating, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Evaluating, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -10,9 +10,9 @@ namespace {
 class Evolving : public OnDevice {
 protected:
     static Evolution evolved(Task task, int generations, const Path& digits = kSampleDigits,
-                             Device device = GetParam()) {
-        Evolution evolution(std::make_shared<Challenge>(make_challenge(task, Device::Cpu, digits)),
-                            device, {});
+                             DeviceKind device = GetParam()) {
+        Evolution evolution(
+            std::make_shared<Challenge>(make_challenge(task, DeviceKind::Cpu, digits)), device, {});
         while (evolution.generation() < generations && !evolution.is_solved()) evolution.advance();
         return evolution;
     }
@@ -31,7 +31,7 @@ TEST_P(Evolving, SolvesTheLogicTasksAsTheCpuDoes) {
                                                  : task == Task::Or ? a | b
                                                                     : a ^ b);
         }
-        EXPECT_EQ(evolution.best(), evolved(task, 10'000, {}, Device::Cpu).best());
+        EXPECT_EQ(evolution.best(), evolved(task, 10'000, {}, DeviceKind::Cpu).best());
     }
 }
 
@@ -54,7 +54,7 @@ TEST_P(Evolving, TheBestIndividualIsSavedAndLoaded) {
                 refuses_with("next.json"));
 }
 
-INSTANTIATE_ON(Evolving, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Evolving, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

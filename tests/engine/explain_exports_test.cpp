@@ -167,9 +167,9 @@ TEST_P(Exports, ARectifierIsKnownHoweverItIsWritten) {
          [](double v) { return std::max(v, v / 4); }},
         {scalar("k", 0) + node("Max", "c k", "a"), [](double v) { return std::max(v, 0.0); }},
     };
-    for (const auto& [steps, curve] : forms) {
-        const auto slope = [&curve = curve](double v) {
-            return static_cast<float>((curve(v + 1e-4) - curve(v - 1e-4)) / 2e-4);
+    for (const auto& [steps, unary_op] : forms) {
+        const auto slope = [&unary_op = unary_op](double v) {
+            return static_cast<float>((unary_op(v + 1e-4) - unary_op(v - 1e-4)) / 2e-4);
         };
         Lab lab = open(mix("x", "c") + steps + dense("a", "y", "2 4", "1 -1 2 -2  0 0 0 0"));
         const Floats input{1, 1, -2, -2};
@@ -365,7 +365,7 @@ TEST_P(Exports, TheSharedCasesAgreeInDirectionAndSize) {
     }
 }
 
-INSTANTIATE_ON(Exports, Device::Reference, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Exports, DeviceKind::Reference, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -81,8 +81,8 @@ TEST_P(Explaining, OcclusionFillsTheWholeMapCoarselyFirst) {
                                input);
     ASSERT_TRUE(job->advance());
     // Every square hides everything, so each cell is the result for a blank input.
-    const auto blank =
-        Runner(make_plan(model.graph, Device::Reference)).run(Floats(input.values.size(), 0.0F));
+    const auto blank = Runner(make_plan(model.graph, DeviceKind::Reference))
+                           .run(Floats(input.values.size(), 0.0F));
     const Floats output = blank->read(model.output()).values;
     const Floats channel = blank->read_channel(model.find_layer("relu1"), 1);
     const Answer& answer = job->answer();
@@ -136,7 +136,7 @@ TEST_P(Explaining, MaximizeFindsAnInputOfTheClass) {
     }
 }
 
-INSTANTIATE_ON(Explaining, Device::Reference, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Explaining, DeviceKind::Reference, DeviceKind::Cpu, DeviceKind::Cuda);
 
 TEST(ReceptiveField, CoversEveryBranch) {
     const Scratch scratch;
@@ -168,7 +168,7 @@ TEST_P(ExplainingZfnet, PointsTheSameWayAsPytorchAndCaptum) {
     }
 }
 
-INSTANTIATE_ON(ExplainingZfnet, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(ExplainingZfnet, DeviceKind::Cpu, DeviceKind::Cuda);
 
 class Scanning : public OnDevice {
 protected:
@@ -191,7 +191,7 @@ protected:
 };
 
 TEST_P(Scanning, FindsTheStrongestPatchesAndListsWhatItSkips) {
-    Runner runner(make_plan(lab.model().graph, Device::Reference));
+    Runner runner(make_plan(lab.model().graph, DeviceKind::Reference));
     Floats peaks;
     for (int i = 0; i < 70; ++i) {
         peaks.push_back(
@@ -277,7 +277,7 @@ TEST_P(Scanning, OnePhotoGivesSeveralSeparatePatches) {
     EXPECT_EQ(corners.size(), 9);
 }
 
-INSTANTIATE_ON(Scanning, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Scanning, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

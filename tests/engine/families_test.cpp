@@ -136,7 +136,7 @@ TEST_P(Families, TrainedModelsFromFiveExportersMatchTheirReferences) {
     EXPECT_EQ(checked, 9);
 }
 
-INSTANTIATE_ON(Families, Device::Reference, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Families, DeviceKind::Reference, DeviceKind::Cpu, DeviceKind::Cuda);
 
 using ClassicGraphs = OnDevice;
 
@@ -164,7 +164,7 @@ TEST_P(ClassicGraphs, RunAndGiveTheirStoredOutputs) {
     EXPECT_EQ(ran, 9);
 }
 
-INSTANTIATE_ON(ClassicGraphs, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(ClassicGraphs, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

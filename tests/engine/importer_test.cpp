@@ -14,7 +14,7 @@ protected:
     }
 
     static Tensor run(const Model& model, const Floats& input) {
-        return Runner(make_plan(model.graph, Device::Cpu)).run(input)->read(model.output());
+        return Runner(make_plan(model.graph, DeviceKind::Cpu)).run(input)->read(model.output());
     }
 
 private:
@@ -144,7 +144,7 @@ TEST_F(Importer, ChannelsLastTensorsShowAsMapsAndKeepTheirShapes) {
                              13, R"({"preprocessing": {"preset": "-1..1"}})");
     EXPECT_EQ(model.input().layout(), (MapLayout{3, 6, 5}));
     EXPECT_EQ(model.graph->tensors[model.output()].layout(), (MapLayout{64, 6, 5}));
-    const auto run = Runner(make_plan(model.graph, Device::Cpu))
+    const auto run = Runner(make_plan(model.graph, DeviceKind::Cpu))
                          .run(load_input(fixture("photo.png"), model).values);
     const Tensor input = model.input().in_model_order(run->read(Graph::kInput));
     const Tensor output =

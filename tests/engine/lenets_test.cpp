@@ -42,7 +42,7 @@ TEST_P(Lenets, SimardsOwnWeightsGiveTheirPublishedOutputs) {
     EXPECT_DOUBLE_EQ(top1(model), 0.9915);
 }
 
-INSTANTIATE_ON(Lenets, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Lenets, DeviceKind::Cpu, DeviceKind::Cuda);
 
 TEST(OlderWeights, AFileOfTheWrongLengthIsRefusedWithBothCounts) {
     const Scratch scratch;
@@ -75,7 +75,7 @@ TEST(OlderWeights, ZfnetsTextFilesAreReadAsOutInYX) {
     EXPECT_EQ(model.card.preprocessing.deviation.front(), 1);
     Floats input(3 * 224 * 224, 0.0F);
     input[(2 * 224 + 20) * 224 + 43] = 10;  // Under that tap for the output at row 10, column 20.
-    Runner runner(make_plan(model.graph, Device::Cpu));
+    Runner runner(make_plan(model.graph, DeviceKind::Cpu));
     const Floats map = runner.run(input)->read_channel(model.find_layer("conv1"), 5);
     EXPECT_EQ(map[10 * 110 + 20], 30);
     EXPECT_EQ(std::ranges::count(map, 0), 110 * 110 - 1);

@@ -27,7 +27,7 @@ TEST(Limits, TooManyLayersAreRefused) {
 TEST(Limits, TensorsThatAreTooLargeTogetherAreRefusedBeforeTheyAreMade) {
     const Scratch scratch;
     const Model model = load_model(write_model(scratch, "1 4 16384 16384", chain_of(20)));
-    EXPECT_THAT([&] { make_plan(model.graph, Device::Cpu); },
+    EXPECT_THAT([&] { make_plan(model.graph, DeviceKind::Cpu); },
                 refuses_with("take 84 GiB, which is past the limit of 64"));
 }
 

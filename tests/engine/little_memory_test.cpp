@@ -89,7 +89,7 @@ class LittleMemory : public OnDevice {
 protected:
     void TearDown() override { unsetenv("CONVSCOPE_MEMORY_MB"); }
 
-    static bool is_on_gpu() { return GetParam() == Device::Cuda; }
+    static bool is_on_gpu() { return GetParam() == DeviceKind::Cuda; }
 
     /// Takes the rest of the GPU's memory, or caps the host's.
     void leave_free(std::int64_t bytes) {
@@ -123,7 +123,7 @@ protected:
         SKIP_IF_UNUSABLE(GetParam());
         model = vgg16(is_on_gpu() ? 224 : 32);
         input = {model.input().shape, random_floats(model.input().count(), 2)};
-        scores = Runner(make_plan(model.graph, Device::Cpu))
+        scores = Runner(make_plan(model.graph, DeviceKind::Cpu))
                      .run(input.values)
                      ->read(model.find_layer("scores"))
                      .values;
@@ -166,7 +166,7 @@ TEST_P(LittleMemoryForVgg, TopNineFindsTheLogit) {
     EXPECT_NEAR(answer.patches.at(0).activation, scores[top], 1e-3 * scores[top]);
 }
 
-INSTANTIATE_ON(LittleMemoryForVgg, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(LittleMemoryForVgg, DeviceKind::Cpu, DeviceKind::Cuda);
 
 /// `copies` of each of five examples.
 std::shared_ptr<Course> repeating_course(const Model& model, int copies) {
@@ -196,7 +196,7 @@ TEST_P(LittleMemory, AHugeBatchGivesTheMeanGradient) {
     }
 }
 
-INSTANTIATE_ON(LittleMemory, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(LittleMemory, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -141,7 +141,7 @@ TEST_P(ModelEnds, AClassifiersTailGivesItsScoresAndItsNames) {
     EXPECT_THAT(numbered.class_names, ElementsAre("3", "8"));
 }
 
-INSTANTIATE_ON(ModelEnds, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(ModelEnds, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

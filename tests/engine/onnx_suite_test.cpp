@@ -71,7 +71,7 @@ TEST_P(OnnxSuite, EveryFloatCaseOfOurOperatorsPassesAndNoneIsAnsweredWrongly) {
     std::cout << passed << " cases passed; " << required << " had to\n";
 }
 
-INSTANTIATE_ON(OnnxSuite, Device::Reference, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(OnnxSuite, DeviceKind::Reference, DeviceKind::Cpu, DeviceKind::Cuda);
 
 TEST(OnnxSuiteByCommand, EachCasePassesOrIsRefused) {
     SKIP_IF_ABSENT(suite_folder());

@@ -297,7 +297,7 @@ TEST_P(Operators, TheCasesMatchTheirReferences) {
     }
 }
 
-INSTANTIATE_ON(Operators, Device::Reference, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Operators, DeviceKind::Reference, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

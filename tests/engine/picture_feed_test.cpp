@@ -94,7 +94,7 @@ TEST_P(RunningPictures, ThePassTakesNormalisedValuesInTheModelsOrder) {
     EXPECT_EQ(pass.snapshot->read(1).values, (Floats{0, -20, -2, -6, 0, -10}));
 }
 
-INSTANTIATE_ON(RunningPictures, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(RunningPictures, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

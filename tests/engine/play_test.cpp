@@ -92,7 +92,7 @@ TEST_P(Playing, ASweepIsOfTheCoveredInputAndTheAblatedNetwork) {
                 testing::Pointwise(testing::FloatNear(1e-4), pass->read(model.output()).values));
 }
 
-INSTANTIATE_ON(Playing, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Playing, DeviceKind::Cpu, DeviceKind::Cuda);
 
 TEST(Drawing, TheEraserAndUndoLeaveBlankPaper) {
     Drawing drawing({{false, {{50, 50}, {90, 50}}}, {true, {{50, 50}, {90, 50}}}});

@@ -101,8 +101,8 @@ private:
     }
 
     void add_layer() {
-        constexpr std::array kCurves{"Relu", "Relu",      "Relu",   "Sigmoid",
-                                     "Tanh", "LeakyRelu", "Softmax"};
+        constexpr std::array kUnaryOps{"Relu", "Relu",      "Relu",   "Sigmoid",
+                                       "Tanh", "LeakyRelu", "Softmax"};
         const int last = static_cast<int>(maps_.size()) - 1;
         const Map from = maps_[between(0, 3) == 0 ? between(0, last) : last];
         Map to = from;
@@ -111,7 +111,7 @@ private:
         if (kind < 3) {
             convolve(from, to);
         } else if (kind < 6) {
-            body_ += node(kCurves[between(0, kCurves.size() - 1)], from.name, to.name);
+            body_ += node(kUnaryOps[between(0, kUnaryOps.size() - 1)], from.name, to.name);
         } else if (kind < 8) {
             Shape kernel;
             body_ += node(kind == 6 ? "MaxPool" : "AveragePool", from.name, to.name,
@@ -150,7 +150,7 @@ TEST_P(RandomGraphs, MatchTheReferenceWhateverIsKeptOrBatched) {
                 kept.push_back(tensor);
         }
         const auto wanted =
-            Runner(make_plan(graph, Device::Reference, {.batch = batch})).run(input);
+            Runner(make_plan(graph, DeviceKind::Reference, {.batch = batch})).run(input);
         const auto got =
             Runner(make_plan(graph, GetParam(), {.batch = batch, .keep = kept})).run(input);
         for (const TensorId tensor : kept) {
@@ -163,7 +163,7 @@ TEST_P(RandomGraphs, MatchTheReferenceWhateverIsKeptOrBatched) {
     }
 }
 
-INSTANTIATE_ON(RandomGraphs, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(RandomGraphs, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

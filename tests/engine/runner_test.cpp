@@ -103,7 +103,7 @@ TEST_P(Running, InspectionTimesEachStepAndSummarisesEachChannel) {
     }
 }
 
-INSTANTIATE_ON(Running, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Running, DeviceKind::Cpu, DeviceKind::Cuda);
 
 TEST(Worker, TheNewestRequestWinsAndNoJobIsLost) {
     std::string order;

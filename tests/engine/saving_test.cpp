@@ -76,7 +76,7 @@ TEST_P(SavingTrained, HoldsWhatWasInSideFiles) {
     EXPECT_NE(output(blank), output(model));
 }
 
-INSTANTIATE_ON(SavingTrained, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(SavingTrained, DeviceKind::Cpu, DeviceKind::Cuda);
 
 class SavingChoices : public testing::Test {
 protected:

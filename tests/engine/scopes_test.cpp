@@ -129,7 +129,7 @@ TEST_P(Scopes, AFunctionThatCallsItselfIsRefused) {
     EXPECT_THAT([&] { load("1", body); }, refuses_with("past the limit"));
 }
 
-INSTANTIATE_ON(Scopes, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Scopes, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -23,7 +23,7 @@ protected:
         ASSERT_EQ(weights[0], weights[1]);
 
         const Floats input = random_floats(graph->tensors[Graph::kInput].count(), 2);
-        const auto expected = Runner(make_plan(graph, Device::Reference)).run(input);
+        const auto expected = Runner(make_plan(graph, DeviceKind::Reference)).run(input);
         for (const Precision precision : {Precision::Full, Precision::Half}) {
             const auto actual =
                 Runner(make_plan(graph, GetParam(), {.precision = precision})).run(input);
@@ -54,7 +54,7 @@ TEST_P(SharedWeights, ServeTwoNumbersOfGroups) {
                                 node("Add", "a b", "y"));
 }
 
-INSTANTIATE_ON(SharedWeights, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(SharedWeights, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -29,7 +29,7 @@ protected:
     /// From the reference kernels, which share no code with the trainer's.
     static double mean_loss(const Model& model, const LayerParameters& changed,
                             const Examples& examples) {
-        Runner runner(make_plan(with_parameters(*model.graph, changed), Device::Reference));
+        Runner runner(make_plan(with_parameters(*model.graph, changed), DeviceKind::Reference));
         double sum = 0;
         for (int i = 0; i < examples.count(); ++i) {
             const Floats logits =
@@ -151,7 +151,7 @@ TEST_P(Training, ADivergingRunStopsAndSaysSo) {
     EXPECT_THAT([&] { trainer.advance(25); }, refuses_with("training diverged at step"));
 }
 
-INSTANTIATE_ON(Training, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Training, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

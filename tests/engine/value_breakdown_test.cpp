@@ -77,7 +77,7 @@ TEST_P(Arithmetic, TheNumbersShownAddUpToTheValueInEveryLayer) {
     }
 }
 
-INSTANTIATE_ON(Arithmetic, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Arithmetic, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

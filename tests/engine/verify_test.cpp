@@ -111,7 +111,7 @@ TEST_P(Verifying, AStrayKeyOrAWrongInputFails) {
                 testing::StartsWith("input: the shape is"));
 }
 
-INSTANTIATE_ON(Verifying, Device::Reference, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Verifying, DeviceKind::Reference, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -39,7 +39,7 @@ TEST_P(CountedWork, LeavesOutTheZerosThatADenseKernelSkips) {
     }
 }
 
-INSTANTIATE_ON(CountedWork, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(CountedWork, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -32,7 +32,7 @@ void read_onnx(std::string_view bytes) {
     constexpr std::int64_t kMostFloats = 1 << 20;
     constexpr std::int64_t kMostOperations = 1 << 22;
     const Model model = load_model(as_file(bytes), {}, {.is_partial = true});
-    const Plan plan = make_plan(model.graph, Device::Cpu);
+    const Plan plan = make_plan(model.graph, DeviceKind::Cpu);
     const auto is_long = [](const Step& step) { return step.operations() > kMostOperations; };
     if (plan.arena_floats > kMostFloats || std::ranges::any_of(plan.steps, is_long)) return;
     Runner(plan).inspect(Floats(model.input().count(), 0.5F));

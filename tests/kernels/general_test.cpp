@@ -23,10 +23,10 @@ protected:
         }
         const std::int64_t outputs = footprint(problem).outputs;
         const Pass forward{problem, operands, operands[0], {}, outputs};
-        const Floats output = forward.expect_match(ladder);
+        const Floats output = forward.expect_match(variants_for);
         for (int i = 0; i < std::ssize(operands); ++i) {
             Pass{problem, operands, random_floats(outputs, 4), output, operand_sizes[i], i}
-                .expect_match(backward_ladder);
+                .expect_match(backward_variants_for);
         }
     }
 
@@ -39,7 +39,7 @@ private:
         std::int64_t results;
         int operand = 0;
 
-        Floats run(Device device, const Variant& variant) const {
+        Floats run(DeviceKind device, const Variant& variant) const {
             std::deque<GuardedBuffer> all;
             const auto on_device = [&](const Floats& values) {
                 return all.emplace_back(device, values).data();
@@ -62,8 +62,9 @@ private:
             return output.read();
         }
 
-        Floats expect_match(Ladder (*variants)(Device, const Problem&)) const {
-            Floats expected = run(Device::Reference, variants(Device::Reference, problem).at(0));
+        Floats expect_match(KernelVariants (*variants)(DeviceKind, const Problem&)) const {
+            Floats expected =
+                run(DeviceKind::Reference, variants(DeviceKind::Reference, problem).at(0));
             for (const Variant& variant : variants(GetParam(), problem)) {
                 EXPECT_TRUE(close_to(run(GetParam(), variant), expected, 3e-5F))
                     << variant.name << (forward_output.empty() ? "" : ", back to operand ")
@@ -89,23 +90,23 @@ TEST_P(General, EveryFunction) {
 
 TEST_P(General, EveryArithmeticWithEveryKindOfBroadcast) {
     const std::array sizes{3, 5, 70};
-    const auto walk = [&](int a, int b, int c) {
-        return Walk{3, {sizes[0], sizes[1], sizes[2]}, {a, b, c}};
+    const auto strided = [&](int a, int b, int c) {
+        return StridedIndex{3, {sizes[0], sizes[1], sizes[2]}, {a, b, c}};
     };
-    const Walk whole = walk(350, 70, 1);
+    const StridedIndex whole = strided(350, 70, 1);
     for (int index = 0; index <= static_cast<int>(Arithmetic::PRelu); ++index) {
         SCOPED_TRACE(index);
         const auto arithmetic = static_cast<Arithmetic>(index);
         const bool needs_positive = arithmetic == Arithmetic::Pow || arithmetic == Arithmetic::Div;
         for (const auto& [a, b] : {std::pair(whole, whole),
-                                   {whole, walk(0, 1, 0)},
-                                   {walk(0, 0, 0), whole},
-                                   {walk(70, 0, 1), walk(0, 1, 0)}}) {
+                                   {whole, strided(0, 1, 0)},
+                                   {strided(0, 0, 0), whole},
+                                   {strided(70, 0, 1), strided(0, 1, 0)}}) {
             expect_match(BinaryProblem{arithmetic, {a, b}}, {a.extent(), b.extent()},
                          needs_positive ? 2 : 0, 0.3F);
         }
     }
-    const Walk long_run{1, {40'000}, {1}};
+    const StridedIndex long_run{1, {40'000}, {1}};
     expect_match(BinaryProblem{Arithmetic::Mul, {long_run, long_run}}, {40'000, 40'000});
 }
 
@@ -156,7 +157,7 @@ TEST_P(General, StackedProducts) {
     expect_match(ProductProblem{3, 5, 17, 9, {3, 3}}, {255, 459});
 }
 
-INSTANTIATE_ON(General, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(General, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

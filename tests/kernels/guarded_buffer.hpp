@@ -16,11 +16,11 @@ namespace convscope::test {
 /// writes outside is found out by `read`.
 class GuardedBuffer {
 public:
-    GuardedBuffer([[maybe_unused]] kernels::Device device, std::span<const float> values)
+    GuardedBuffer([[maybe_unused]] kernels::DeviceKind device, std::span<const float> values)
         : host_(values.size() + 2 * kGuard, kNan) {
         std::ranges::copy(values, host_.begin() + kGuard);
 #if CONVSCOPE_WITH_CUDA
-        if (device != kernels::Device::Cuda) return;
+        if (device != kernels::DeviceKind::Cuda) return;
         gpu_ = kernels::cuda::allocate<float>(host_.size());
         kernels::cuda::copy(gpu_.get(), host_.data(), host_.size(), nullptr);
 #endif

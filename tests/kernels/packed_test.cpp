@@ -51,7 +51,7 @@ protected:
 
     /// Slots 0 and 1 are the parents, with all genes at 100 and at 200 (floats at 1 and 2).
     static Pool children_of(const PackedNetwork& network, const Variation& variation,
-                            Device device = GetParam()) {
+                            DeviceKind device = GetParam()) {
         const DeviceQueue queue(device);
         Pool pool{Bytes(4 * network.bytes, 200), std::vector<float>(4 * network.floats, 2)};
         std::fill_n(pool.bytes.begin(), network.bytes, 100);
@@ -168,11 +168,11 @@ TEST_P(Packed, MutationClampsBytesAndResetZeroesGenesTheSameOnEveryDevice) {
     EXPECT_EQ(zeroed.floats, std::vector<float>(60, 0));
 
     const Variation all{Crossover::Weight, 0.3F, 30, 0.1F};
-    EXPECT_EQ(children_of(network, all).bytes, children_of(network, all, Device::Cpu).bytes);
-    EXPECT_EQ(children_of(network, all).floats, children_of(network, all, Device::Cpu).floats);
+    EXPECT_EQ(children_of(network, all).bytes, children_of(network, all, DeviceKind::Cpu).bytes);
+    EXPECT_EQ(children_of(network, all).floats, children_of(network, all, DeviceKind::Cpu).floats);
 }
 
-INSTANTIATE_ON(Packed, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Packed, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

@@ -10,16 +10,16 @@ namespace {
 
 using kernels::ChannelStatistics;
 
-std::vector<ChannelStatistics> summarise(Device device, const Floats& values, int channels) {
+std::vector<ChannelStatistics> summarise(DeviceKind device, const Floats& values, int channels) {
     const int plane = static_cast<int>(values.size()) / channels;
     GuardedBuffer input(device, values);
     GuardedBuffer output(device,
                          Floats(channels * sizeof(ChannelStatistics) / sizeof(float), 0.0F));
     auto* results = reinterpret_cast<ChannelStatistics*>(output.data());
-    if (device == Device::Cpu)
+    if (device == DeviceKind::Cpu)
         kernels::cpu::channel_statistics(input.data(), channels, plane, results);
 #if CONVSCOPE_WITH_CUDA
-    if (device == Device::Cuda)
+    if (device == DeviceKind::Cuda)
         kernels::cuda::channel_statistics(input.data(), channels, plane, results, nullptr);
 #endif
     std::vector<ChannelStatistics> all(channels);
@@ -48,7 +48,7 @@ TEST_P(Statistics, StayExactOnALargeMapFarFromZero) {
               std::tuple(9999, 10001, 10000, 1, 0, 0, 1));
 }
 
-INSTANTIATE_ON(Statistics, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(Statistics, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace convscope::test

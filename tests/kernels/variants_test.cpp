@@ -105,7 +105,7 @@ Operands random_operands(const Problem& problem) {
 
 enum class Rectify : std::uint8_t { No, Beside, InPlace };
 
-GuardedBuffer weights_for(Device device, const Variant& variant, const Operands& operands) {
+GuardedBuffer weights_for(DeviceKind device, const Variant& variant, const Operands& operands) {
     if (variant.packing) return {device, (*variant.packing)(operands.weights.data())};
     return {device, operands.weights};
 }
@@ -117,8 +117,8 @@ bool can_rectify(const Problem& problem) {
 }
 
 /// The output, then the rectified copy's buffer.
-Floats run(Device device, const Variant& variant, const Problem& problem, const Operands& operands,
-           Rectify rectify) {
+Floats run(DeviceKind device, const Variant& variant, const Problem& problem,
+           const Operands& operands, Rectify rectify) {
     const Floats unwritten(footprint(problem).outputs, -12345.0F);
     GuardedBuffer input(device, operands.input);
     GuardedBuffer weights = weights_for(device, variant, operands);
@@ -141,11 +141,12 @@ Floats run(Device device, const Variant& variant, const Problem& problem, const 
     return result;
 }
 
-void expect_ladder_matches(Device device, const Problem& problem, const Operands& operands,
+void expect_variants_match(DeviceKind device, const Problem& problem, const Operands& operands,
                            Rectify rectify = Rectify::No) {
-    const Floats expected = run(Device::Reference, ladder(Device::Reference, problem).at(0),
-                                problem, operands, rectify);
-    const Ladder variants = ladder(device, problem);
+    const Floats expected =
+        run(DeviceKind::Reference, variants_for(DeviceKind::Reference, problem).at(0), problem,
+            operands, rectify);
+    const KernelVariants variants = variants_for(device, problem);
     ASSERT_FALSE(variants.empty());
     for (const Variant& variant : variants) {
         const float limit = variant.precision == Precision::Half ? 1e-3F : 1e-5F;
@@ -155,7 +156,7 @@ void expect_ladder_matches(Device device, const Problem& problem, const Operands
 }
 
 /// The gradient of the input, given that of the output.
-Floats run_backward(Device device, const Variant& variant, const Operands& operands,
+Floats run_backward(DeviceKind device, const Variant& variant, const Operands& operands,
                     const Floats& output, const Floats& gradient) {
     GuardedBuffer from(device, gradient);
     GuardedBuffer weights = weights_for(device, variant, operands);
@@ -174,29 +175,29 @@ Floats run_backward(Device device, const Variant& variant, const Operands& opera
 }
 
 Floats run_reference(const Problem& problem, const Operands& operands) {
-    return run(Device::Reference, ladder(Device::Reference, problem).at(0), problem, operands,
-               Rectify::No);
+    return run(DeviceKind::Reference, variants_for(DeviceKind::Reference, problem).at(0), problem,
+               operands, Rectify::No);
 }
 
-class Variants : public testing::TestWithParam<std::tuple<Device, Case>> {
+class Variants : public testing::TestWithParam<std::tuple<DeviceKind, Case>> {
 protected:
     void SetUp() override { SKIP_IF_UNUSABLE(device()); }
-    static Device device() { return std::get<Device>(GetParam()); }
+    static DeviceKind device() { return std::get<DeviceKind>(GetParam()); }
     static const Problem& problem() { return std::get<Case>(GetParam()).problem; }
 };
 
 TEST_P(Variants, MatchTheReference) {
     const Operands operands = random_operands(problem());
-    expect_ladder_matches(device(), problem(), operands);
+    expect_variants_match(device(), problem(), operands);
     if (!can_rectify(problem())) return;
-    expect_ladder_matches(device(), problem(), operands, Rectify::Beside);
-    expect_ladder_matches(device(), problem(), operands, Rectify::InPlace);
+    expect_variants_match(device(), problem(), operands, Rectify::Beside);
+    expect_variants_match(device(), problem(), operands, Rectify::InPlace);
 }
 
 TEST_P(Variants, PassNanOn) {
     Operands operands = random_operands(problem());
     operands.input[operands.input.size() / 2] = kNan;
-    expect_ladder_matches(device(), problem(), operands,
+    expect_variants_match(device(), problem(), operands,
                           can_rectify(problem()) ? Rectify::Beside : Rectify::No);
 }
 
@@ -204,10 +205,10 @@ TEST_P(Variants, MatchTheReferenceGoingBack) {
     const Operands operands = random_operands(problem());
     const Floats output = run_reference(problem(), operands);
     const Floats gradient = random_floats(std::ssize(output), 4);
-    const Floats expected =
-        run_backward(Device::Reference, backward_ladder(Device::Reference, problem()).at(0),
-                     operands, output, gradient);
-    const Ladder variants = backward_ladder(device(), problem());
+    const Floats expected = run_backward(
+        DeviceKind::Reference, backward_variants_for(DeviceKind::Reference, problem()).at(0),
+        operands, output, gradient);
+    const KernelVariants variants = backward_variants_for(device(), problem());
     ASSERT_FALSE(variants.empty());
     for (const Variant& variant : variants) {
         EXPECT_TRUE(close_to(run_backward(device(), variant, operands, output, gradient), expected))
@@ -246,15 +247,16 @@ TEST(Reference, GradientsMatchFiniteDifferencesAwayFromKinks) {
                 change += (double{above[i]} - below[i]) * gradient[i];
             slopes.push_back(static_cast<float>(change / (2 * step)));
         }
-        const Variant backward = backward_ladder(Device::Reference, problem).at(0);
-        EXPECT_TRUE(close_to(run_backward(Device::Reference, backward, operands, output, gradient),
-                             slopes, 1e-4F))
+        const Variant backward = backward_variants_for(DeviceKind::Reference, problem).at(0);
+        EXPECT_TRUE(
+            close_to(run_backward(DeviceKind::Reference, backward, operands, output, gradient),
+                     slopes, 1e-4F))
             << problem.index();
     }
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Variants,
-                         testing::Combine(testing::Values(Device::Cpu, Device::Cuda),
+                         testing::Combine(testing::Values(DeviceKind::Cpu, DeviceKind::Cuda),
                                           testing::ValuesIn(cases())),
                          [](const auto& on) {
                              return device_name(std::get<0>(on.param)) + std::get<1>(on.param).name;
@@ -265,7 +267,7 @@ using HardValues = OnDevice;
 TEST_P(HardValues, NanWeightCountsEvenWhereTheInputIsZero) {
     const DenseProblem dense{.batch = 1, .inputs = 2, .outputs = 2, .finite_weights = false};
     const Operands operands{{0, 1}, {kNan, 2, 3, 4}, {0, 0}};
-    for (const Variant& variant : ladder(GetParam(), dense)) {
+    for (const Variant& variant : variants_for(GetParam(), dense)) {
         EXPECT_TRUE(
             close_to(run(GetParam(), variant, dense, operands, Rectify::No), Floats{kNan, 4}));
     }
@@ -274,7 +276,7 @@ TEST_P(HardValues, NanWeightCountsEvenWhereTheInputIsZero) {
 TEST_P(HardValues, DenseOfZerosIsTheBias) {
     const DenseProblem dense{.batch = 1, .inputs = 600, .outputs = 2000};
     const Operands operands{Floats(600, 0.0F), random_floats(1'200'000, 1), random_floats(2000, 2)};
-    for (const Variant& variant : ladder(GetParam(), dense)) {
+    for (const Variant& variant : variants_for(GetParam(), dense)) {
         EXPECT_EQ(run(GetParam(), variant, dense, operands, Rectify::No), operands.bias);
     }
 }
@@ -283,13 +285,13 @@ TEST_P(HardValues, LcnIsExactOnBrightFlatAreas) {
     const LcnProblem lcn{1, 20, 20};
     Operands operands{random_floats(400, 1, 2)};
     for (float& value : operands.input) value += 1000;
-    expect_ladder_matches(GetParam(), lcn, operands);
+    expect_variants_match(GetParam(), lcn, operands);
 }
 
 TEST_P(HardValues, LcnDividesByThePopulationDeviationOfNineValues) {
     // Each window holds 9, 18 and seven zeros: mean 3, variance (81 + 324) / 9 - 9 = 36.
     const LcnProblem lcn{1, 1, 2};
-    for (const Variant& variant : ladder(GetParam(), lcn)) {
+    for (const Variant& variant : variants_for(GetParam(), lcn)) {
         EXPECT_TRUE(
             close_to(run(GetParam(), variant, lcn, {{9, 18}}, Rectify::No), Floats{1.5F, 3}));
         EXPECT_EQ(run(GetParam(), variant, lcn, {{0.9F, 1.8F}}, Rectify::No), (Floats{0.9F, 1.8F}));
@@ -306,7 +308,7 @@ TEST_P(HardValues, PoolAndLcnTogetherGiveWhatEachDoesAlone) {
         Floats expected = run_reference(pool, operands);
         const Floats normalised = run_reference(both.lcn(), {expected});
         expected.insert(expected.end(), normalised.begin(), normalised.end());
-        for (const Variant& variant : ladder(GetParam(), both)) {
+        for (const Variant& variant : variants_for(GetParam(), both)) {
             EXPECT_TRUE(
                 close_to(run(GetParam(), variant, both, operands, Rectify::Beside), expected))
                 << variant.name;
@@ -320,13 +322,13 @@ TEST_P(HardValues, PoolAndLcnTogetherGiveWhatEachDoesAlone) {
 TEST_P(HardValues, SoftmaxDoesNotOverflow) {
     const SoftmaxProblem softmax{1, 8, 1};
     const Operands operands{{1e4F, 1e4F, -1e4F, -kInfinity, 0, 0, 0, 0}};
-    for (const Variant& variant : ladder(GetParam(), softmax)) {
+    for (const Variant& variant : variants_for(GetParam(), softmax)) {
         EXPECT_TRUE(close_to(run(GetParam(), variant, softmax, operands, Rectify::No),
                              Floats{0.5F, 0.5F, 0, 0, 0, 0, 0, 0}));
     }
 }
 
-INSTANTIATE_ON(HardValues, Device::Reference, Device::Cpu, Device::Cuda);
+INSTANTIATE_ON(HardValues, DeviceKind::Reference, DeviceKind::Cpu, DeviceKind::Cuda);
 
 }  // namespace
 

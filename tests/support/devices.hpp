@@ -7,20 +7,20 @@
 #include "engine/runtime/device/devices.hpp"
 
 /// For use in a test or in SetUp.
-#define SKIP_IF_UNUSABLE(device)                                                          \
-    if ((device) == ::convscope::Device::Cuda && !::convscope::cuda_status().is_usable()) \
+#define SKIP_IF_UNUSABLE(device)                                                              \
+    if ((device) == ::convscope::DeviceKind::Cuda && !::convscope::cuda_status().is_usable()) \
     GTEST_SKIP() << ::convscope::cuda_status().obstacle
 
 namespace convscope::test {
 
-inline std::string device_name(Device device) {
-    if (device == Device::Reference) return "Reference";
-    return device == Device::Cpu ? "Cpu" : "Cuda";
+inline std::string device_name(DeviceKind device) {
+    if (device == DeviceKind::Reference) return "Reference";
+    return device == DeviceKind::Cpu ? "Cpu" : "Cuda";
 }
 
 /// A suite that runs once for each device it is instantiated with. Every test that needs a GPU
 /// has "Cuda" in its name.
-class OnDevice : public testing::TestWithParam<Device> {
+class OnDevice : public testing::TestWithParam<DeviceKind> {
 protected:
     void SetUp() override { SKIP_IF_UNUSABLE(GetParam()); }
 };

@@ -181,7 +181,8 @@ void Session::ask(bool is_minor) {
     wanted_.is_minor = is_minor && answered_ >= last_major_;
     if (!wanted_.is_minor) last_major_ = asked_ + 1;
     constexpr std::chrono::milliseconds kQuickAnswer{4};
-    if (scene_ && scene_->device() == Device::Cuda) quick_answer_due_ = Clock::now() + kQuickAnswer;
+    if (scene_ && scene_->device() == DeviceKind::Cuda)
+        quick_answer_due_ = Clock::now() + kQuickAnswer;
     worker_.request([this, ticket = ++asked_, request = wanted_] {
         try {
             auto scene = std::make_shared<const Scene>(loader_.load(request));

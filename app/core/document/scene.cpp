@@ -101,8 +101,8 @@ Scene SceneLoader::load(const SceneRequest& request) {
     scene.input = input_for(request, *scene.as_stored);
     if (model.takes_images()) scene.live = request.live;
 
-    const Device device = chosen_device.get();
-    const Precision precision = device == Device::Cuda ? request.precision : Precision::Full;
+    const DeviceKind device = chosen_device.get();
+    const Precision precision = device == DeviceKind::Cuda ? request.precision : Precision::Full;
     const bool is_same_runner = runner_ && runner_->plan().graph == model.graph &&
                                 runner_->plan().device == device &&
                                 runner_->plan().precision == precision;
@@ -204,7 +204,8 @@ void SceneLoader::PlainPass::run(const Image& decoded, const Model& model, Runne
     }
     cropped = framed_if_cropped(decoded, steps.framing, model.input_size());
     const std::optional<Region> region = region_fed(decoded, steps.framing, model.input_size());
-    if (!region || runner.plan().device != Device::Cuda || decoded.samples.size() > kLargestForGpu)
+    if (!region || runner.plan().device != DeviceKind::Cuda ||
+        decoded.samples.size() > kLargestForGpu)
         return run(preprocess(decoded, steps, layout.as_picture()), model, runner);
     Runner::PicturePass pass = runner.inspect(PictureFeed(decoded, *region, steps, layout));
     input = std::make_shared<FedInput>(std::move(pass.fitted), steps);

@@ -105,7 +105,7 @@ struct Scene {
     std::string input_name() const { return live ? live->name : input.filename().string(); }
     const Model& model() const { return loaded->model; }
     const Graph& graph() const { return *loaded->model.graph; }
-    Device device() const { return snapshot->plan().device; }
+    DeviceKind device() const { return snapshot->plan().device; }
     const std::string& name(TensorId tensor) const { return graph().tensors[tensor].name; }
     MapLayout layout(TensorId tensor) const { return graph().tensors[tensor].layout(); }
 };

@@ -42,7 +42,7 @@ void draw_header(Frame& frame, Rect row, std::span<const KernelRow> rows, double
     if (rows.empty()) return;
     const std::string total = format_duration(rows.back().start + rows.back().microseconds);
     ui.text(row,
-            frame.scene.device() == Device::Cuda
+            frame.scene.device() == DeviceKind::Cuda
                 ? fmt::format("{} with a CUDA event after each; {} without", total,
                               format_duration(bare))
                 : fmt::format("{} in all, by the clock", total),

@@ -195,9 +195,9 @@ void draw_curve(Frame& frame, const Rect& area, const Working& working) {
     Series curve{.colour = ui.colours.dense};
     for (int i = 0; i <= kSteps; ++i) {
         const float at = reach * (2.0F * i / kSteps - 1);
-        curve.points.push_back({at, kernels::evaluate(working.curve, at)});
+        curve.points.push_back({at, kernels::evaluate(working.unary_op, at)});
     }
-    const Series point{"this value", {{x, evaluate(working.curve, x)}}, ui.colours.accent};
+    const Series point{"this value", {{x, evaluate(working.unary_op, x)}}, ui.colours.accent};
     Rect rest = area;
     if (input.source) {
         Rect row = rest.cut_bottom(ui.px(kControlHeight), ui.px(kGap));

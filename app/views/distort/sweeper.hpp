@@ -21,7 +21,7 @@ private:
     struct Topic {
         std::shared_ptr<const LoadedModel> loaded;
         std::shared_ptr<const FedInput> input;
-        Device device;
+        DeviceKind device;
         Distortion others;
         Knob knob;
         std::optional<kernels::Square> cover;

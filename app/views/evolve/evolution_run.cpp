@@ -9,7 +9,7 @@ namespace convscope::app {
 /// Touched only on the worker's thread.
 struct EvolutionRun::Bench {
     Task task;
-    Device device;
+    DeviceKind device;
     std::optional<Individual> ancestor;
     std::shared_ptr<const Challenge> challenge;
     std::optional<Evolution> evolution;

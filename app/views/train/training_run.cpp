@@ -75,7 +75,7 @@ TrainingReport report_of(Trainer& trainer, const Graph& start, int most_tested) 
 /// The first four never change; the rest is touched only on the worker's thread.
 struct TrainingRun::Bench {
     std::shared_ptr<const LoadedModel> loaded;
-    Device device;
+    DeviceKind device;
     Path data;
     TrainingOptions options;
     std::optional<Trainer> trainer;

@@ -23,7 +23,7 @@ std::optional<Footing> footing_in_place(const Operator& op, int plane) {
     if (const auto* lrn = std::get_if<op::Lrn>(&op)) return mixing(lrn->rows.inner);
     if (const auto* permute = std::get_if<op::Permute>(&op)) {
         const bool moves_whole_maps =
-            permute->walk.last_stride() == 1 && permute->walk.last_size() % plane == 0;
+            permute->strided.last_stride() == 1 && permute->strided.last_size() % plane == 0;
         if (!moves_whole_maps) return std::nullopt;
     }
     if (is_one_of<op::Dense, op::Product, op::Resample, op::Constant>(op)) return std::nullopt;
@@ -39,7 +39,7 @@ bool keeps_scale(const Operator& op) {
     if (const auto* reduce = std::get_if<op::Reduce>(&op))
         return reduce->reduction == Reduction::Max || reduce->reduction == Reduction::Min;
     if (const auto* unary = std::get_if<op::Unary>(&op)) {
-        const Function function = unary->curve.function;
+        const Function function = unary->unary_op.function;
         return function == Function::Clip || function == Function::Round ||
                function == Function::Truncate;
     }

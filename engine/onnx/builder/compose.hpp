@@ -50,7 +50,7 @@ Value expand(Builder& builder, const Value& value, const Shape& shape);
 
 // compose_arithmetic.cpp
 
-Value unary(Builder& builder, const Value& value, const kernels::Curve& curve);
+Value unary(Builder& builder, const Value& value, const kernels::UnaryOp& unary_op);
 Value binary(Builder& builder, Arithmetic arithmetic, Value a, Value b);
 Value reduce(Builder& builder, Value value, Reduction reduction, std::vector<int> axes,
              bool keeps_axes);

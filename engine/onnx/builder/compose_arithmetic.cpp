@@ -74,8 +74,8 @@ Value stacked_product(Builder& builder, const Value& a, const Value& b) {
 
 }  // namespace
 
-Value unary(Builder& builder, const Value& value, const kernels::Curve& curve) {
-    return builder.add(op::Unary{curve}, {value}, value);
+Value unary(Builder& builder, const Value& value, const kernels::UnaryOp& unary_op) {
+    return builder.add(op::Unary{unary_op}, {value}, value);
 }
 
 Value binary(Builder& builder, Arithmetic arithmetic, Value a, Value b) {
@@ -88,8 +88,8 @@ Value binary(Builder& builder, Arithmetic arithmetic, Value a, Value b) {
     const Shape sizes = form.stored_shape();
     const std::array strides{broadcast_strides(a.stored_shape(), sizes),
                              broadcast_strides(b.stored_shape(), sizes)};
-    const std::vector<kernels::Walk> walks = merged_walks(sizes, strides);
-    return builder.add(op::Binary{arithmetic, {walks[0], walks[1]}}, {a, b}, form);
+    const std::vector<kernels::StridedIndex> indexers = merged_indexers(sizes, strides);
+    return builder.add(op::Binary{arithmetic, {indexers[0], indexers[1]}}, {a, b}, form);
 }
 
 Value reduce(Builder& builder, Value value, Reduction reduction, std::vector<int> axes,

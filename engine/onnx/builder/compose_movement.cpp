@@ -18,9 +18,9 @@ Value move_values(Builder& builder, const Value& value, const Shape& stored, con
         sizes.push_back(stored[axis]);
         strides.push_back(old_strides[axis]);
     }
-    const kernels::Walk walk = merged_walks(sizes, {&strides, 1})[0];
-    if (walk.rank <= 1) return builder.add(op::Reshape{}, {value}, form, footing);
-    return builder.add(op::Permute{walk}, {value}, form, footing);
+    const kernels::StridedIndex strided = merged_indexers(sizes, {&strides, 1})[0];
+    if (strided.rank <= 1) return builder.add(op::Reshape{}, {value}, form, footing);
+    return builder.add(op::Permute{strided}, {value}, form, footing);
 }
 
 bool is_unchanged(const kernels::AxisMap& map, std::int64_t length) {

@@ -23,7 +23,8 @@ Tensor compute(const Node& node, std::vector<const float*> operands, const Shape
         std::copy_n(operands[0], result.values.size(), result.values.begin());
         return result;
     }
-    const kernels::Variant variant = kernels::ladder(kernels::Device::Cpu, *problem).back();
+    const kernels::Variant variant =
+        kernels::variants_for(kernels::DeviceKind::Cpu, *problem).back();
     Floats workspace(variant.workspace_floats);
     kernels::Buffers buffers{.input = operands[0],
                              .output = result.values.data(),
@@ -94,8 +95,8 @@ Shape combine_integers(const op::Binary& binary, const Shape& a, const Shape& b,
                        std::int64_t count) {
     Shape results(table_size({count}));
     for (int i = 0; i < count; ++i) {
-        results[i] =
-            combine(binary.arithmetic, a[binary.walks[0].offset(i)], b[binary.walks[1].offset(i)]);
+        results[i] = combine(binary.arithmetic, a[binary.indexers[0].offset(i)],
+                             b[binary.indexers[1].offset(i)]);
     }
     return results;
 }

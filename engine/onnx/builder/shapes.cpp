@@ -71,25 +71,26 @@ Shape broadcast_strides(const Shape& shape, const Shape& wanted) {
     return strides;
 }
 
-std::vector<kernels::Walk> merged_walks(const Shape& sizes, std::span<const Shape> strides) {
-    std::vector<kernels::Walk> walks(strides.size());
+std::vector<kernels::StridedIndex> merged_indexers(const Shape& sizes,
+                                                   std::span<const Shape> strides) {
+    std::vector<kernels::StridedIndex> indexers(strides.size());
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
         const auto size = static_cast<int>(sizes[axis]);
         if (size == 1) continue;
-        bool merges = walks[0].rank > 0;
-        for (std::size_t i = 0; i < walks.size(); ++i) {
-            merges = merges && walks[i].last_stride() == strides[i][axis] * size;
+        bool merges = indexers[0].rank > 0;
+        for (std::size_t i = 0; i < indexers.size(); ++i) {
+            merges = merges && indexers[i].last_stride() == strides[i][axis] * size;
         }
         // The last place is kept for the batch.
-        if (!merges && walks[0].rank == kernels::Walk::kMostAxes - 1) {
-            throw Unsupported(fmt::format("over more than {} axes", walks[0].rank));
+        if (!merges && indexers[0].rank == kernels::StridedIndex::kMostAxes - 1) {
+            throw Unsupported(fmt::format("over more than {} axes", indexers[0].rank));
         }
-        for (std::size_t i = 0; i < walks.size(); ++i) {
-            const int outer = merges ? walks[i].sizes[--walks[i].rank] : 1;
-            walks[i].add_axis(outer * size, static_cast<int>(strides[i][axis]));
+        for (std::size_t i = 0; i < indexers.size(); ++i) {
+            const int outer = merges ? indexers[i].sizes[--indexers[i].rank] : 1;
+            indexers[i].add_axis(outer * size, static_cast<int>(strides[i][axis]));
         }
     }
-    return walks;
+    return indexers;
 }
 
 std::int64_t table_size(const Shape& shape) {

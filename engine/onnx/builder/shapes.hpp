@@ -37,6 +37,7 @@ Shape broadcast_shape(const Shape& a, const Shape& b);
 Shape broadcast_strides(const Shape& shape, const Shape& wanted);
 
 /// A walk over `sizes` for each list of strides, with neighbouring axes merged where all allow it.
-std::vector<kernels::Walk> merged_walks(const Shape& sizes, std::span<const Shape> strides);
+std::vector<kernels::StridedIndex> merged_indexers(const Shape& sizes,
+                                                   std::span<const Shape> strides);
 
 }  // namespace convscope::onnx_import

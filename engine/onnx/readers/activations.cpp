@@ -8,7 +8,7 @@ namespace {
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 struct Activation {
-    kernels::Curve usual;  ///< With ONNX's defaults.
+    kernels::UnaryOp usual;  ///< With ONNX's defaults.
     const char* beta_name = "beta";
 };
 

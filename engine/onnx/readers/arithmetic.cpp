@@ -55,7 +55,7 @@ Reader index_of(Reduction first, Reduction last) {
 }
 
 /// An integer type holds the numbers from `low` up to but without `high`.
-kernels::Curve wrap_into(DataType type) {
+kernels::UnaryOp wrap_into(DataType type) {
     const ElementType element = element_type_of(type);
     const float span = std::ldexp(1.0F, 8 * element.bytes);
     const float low = element.kind == ElementKind::Signed ? -span / 2 : 0;
@@ -65,13 +65,14 @@ kernels::Curve wrap_into(DataType type) {
 Value cast_to_integer(Builder& builder, const Value& value, DataType type) {
     if (value.is_constant())
         return Value::of_integers(value.shape, value.constant.as_integers(), type);
-    const kernels::Curve to = wrap_into(type);
+    const kernels::UnaryOp to = wrap_into(type);
     if (value.is_float()) {
         // ONNX leaves open what becomes of a float beyond the range. Narrow types wrap in practice.
         const bool is_wide = type == DataType::Int32 || type == DataType::Int64;
-        return unary(builder, value, is_wide ? kernels::Curve{Function::Truncate} : to).typed(type);
+        return unary(builder, value, is_wide ? kernels::UnaryOp{Function::Truncate} : to)
+            .typed(type);
     }
-    const kernels::Curve from = wrap_into(value.type);
+    const kernels::UnaryOp from = wrap_into(value.type);
     const bool fits = value.type == DataType::Bool || (from.low >= to.low && from.high <= to.high);
     return (fits ? value : unary(builder, value, to)).typed(type);
 }

@@ -35,10 +35,10 @@ Value combine(const NodeReader& node, int arity, DataType type, Formula formula)
         operands.push_back(exact_values(node.constant(i)));
         strides.push_back(broadcast_strides(node.input(i).shape, shape));
     }
-    const std::vector<kernels::Walk> walks = merged_walks(shape, strides);
+    const std::vector<kernels::StridedIndex> indexers = merged_indexers(shape, strides);
     Exacts results(table_size(shape));
     for (int place = 0; place < std::ssize(results); ++place) {
-        results[place] = formula([&](int i) { return operands[i][walks[i].offset(place)]; });
+        results[place] = formula([&](int i) { return operands[i][indexers[i].offset(place)]; });
     }
     return value_of(shape, results, type);
 }

@@ -59,17 +59,17 @@ Value quantise(Builder& builder, Value real, const Grid& grid, DataType type) {
     real = as_real(real);
     const auto levels = static_cast<float>(1 << (8 * element.bytes));
     const float low = element.kind == ElementKind::Signed ? -levels / 2 : 0;
-    kernels::Curve curve{Function::Quantise, 1, 0, low, low + levels - 1};
+    kernels::UnaryOp unary_op{Function::Quantise, 1, 0, low, low + levels - 1};
     if (grid.is_fixed()) {
-        curve.alpha = first_of(grid.scale);
-        curve.beta = first_of(grid.zero);
+        unary_op.alpha = first_of(grid.scale);
+        unary_op.beta = first_of(grid.zero);
     } else {
         // It rounds before the zero point is added, as ties go to the even level.
         real = binary(builder, Arithmetic::Div, real, along(builder, grid.scale, real, grid.axis));
         real = unary(builder, real, {Function::Quantise, 1, 0, -2 * levels, 2 * levels});
         real = binary(builder, Arithmetic::Add, real, along(builder, grid.zero, real, grid.axis));
     }
-    const Value result = unary(builder, real, curve).typed(type);
+    const Value result = unary(builder, real, unary_op).typed(type);
     note_grid(builder, result, grid);
     return result;
 }

@@ -10,9 +10,9 @@
 
 namespace convscope {
 
-DeviceQueue::DeviceQueue(kernels::Device device) : device_(device) {
+DeviceQueue::DeviceQueue(kernels::DeviceKind device) : device_(device) {
 #if CONVSCOPE_WITH_CUDA
-    if (device == kernels::Device::Cuda) stream_ = kernels::cuda::make_stream();
+    if (device == kernels::DeviceKind::Cuda) stream_ = kernels::cuda::make_stream();
 #endif
 }
 

@@ -11,9 +11,9 @@ namespace convscope {
 
 class DeviceQueue {
 public:
-    explicit DeviceQueue(kernels::Device device);
+    explicit DeviceQueue(kernels::DeviceKind device);
 
-    kernels::Device device() const { return device_; }
+    kernels::DeviceKind device() const { return device_; }
     CUstream_st* stream() const { return stream_.get(); }
 
     /// Filled with zeros.
@@ -26,7 +26,7 @@ public:
     template <class Values>
     auto share(const Values& values) const {
         using Value = Values::value_type;
-        if (device_ != kernels::Device::Cuda)
+        if (device_ != kernels::DeviceKind::Cuda)
             return std::shared_ptr<const Value>(values.data(), [](const Value*) {});
         const auto memory = allocate<Value>(values.size());
         write(memory.get(), values);
@@ -57,7 +57,7 @@ private:
     std::shared_ptr<void> allocate_bytes(std::size_t bytes) const;
     void copy_bytes(void* to, const void* from, std::size_t bytes) const;
 
-    kernels::Device device_;
+    kernels::DeviceKind device_;
     std::shared_ptr<CUstream_st> stream_;
 };
 

@@ -25,26 +25,26 @@ const CudaStatus* cuda_status_if_known() {
     return known_status;
 }
 
-Device choose_device(DeviceChoice choice) {
-    if (choice == DeviceChoice::Cpu) return Device::Cpu;
-    if (cuda_status().is_usable()) return Device::Cuda;
-    if (choice == DeviceChoice::Auto) return Device::Cpu;
+DeviceKind choose_device(DeviceChoice choice) {
+    if (choice == DeviceChoice::Cpu) return DeviceKind::Cpu;
+    if (cuda_status().is_usable()) return DeviceKind::Cuda;
+    if (choice == DeviceChoice::Auto) return DeviceKind::Cpu;
     throw MachineError("cannot use CUDA: " + cuda_status().obstacle);
 }
 
-std::string device_key(Device device) {
-    return device == Device::Cuda ? "cuda" : "cpu";
+std::string device_key(DeviceKind device) {
+    return device == DeviceKind::Cuda ? "cuda" : "cpu";
 }
 
-std::string device_title(Device device) {
-    if (device == Device::Cuda) return cuda_status().gpu_name;
+std::string device_title(DeviceKind device) {
+    if (device == DeviceKind::Cuda) return cuda_status().gpu_name;
     const int threads = kernels::cpu::thread_count();
     return fmt::format("CPU, {} thread{}", threads, threads == 1 ? "" : "s");
 }
 
-const kernels::Ceilings& ceilings_of([[maybe_unused]] Device device) {
+const kernels::Ceilings& ceilings_of([[maybe_unused]] DeviceKind device) {
 #if CONVSCOPE_WITH_CUDA
-    if (device == Device::Cuda) {
+    if (device == DeviceKind::Cuda) {
         static const kernels::Ceilings of_gpu = kernels::cuda::measure_ceilings();
         return of_gpu;
     }

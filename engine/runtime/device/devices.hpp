@@ -24,16 +24,16 @@ const CudaStatus* cuda_status_if_known();
 enum class DeviceChoice : std::uint8_t { Auto, Cpu, Cuda };
 
 /// Auto falls back to the CPU; Cuda never does, and throws a MachineError.
-Device choose_device(DeviceChoice choice);
+DeviceKind choose_device(DeviceChoice choice);
 
 /// "cpu" or "cuda", as on the command line.
-std::string device_key(Device device);
+std::string device_key(DeviceKind device);
 
 /// "NVIDIA H100 80GB HBM3" or "CPU, 8 threads".
-std::string device_title(Device device);
+std::string device_title(DeviceKind device);
 
 /// Measures on the first call for each device, which takes a moment.
-const kernels::Ceilings& ceilings_of(Device device);
+const kernels::Ceilings& ceilings_of(DeviceKind device);
 
 /// "fp32" or "fp16".
 std::string precision_key(Precision precision);

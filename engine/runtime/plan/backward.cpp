@@ -29,7 +29,7 @@ bool is_staircase(const Node& node) {
     using enum kernels::Function;
     const auto* unary = std::get_if<op::Unary>(&node.op);
     constexpr std::array kFlat{Ceil, Floor, Round, Sign, Truncate, Wrap};
-    return unary != nullptr && std::ranges::count(kFlat, unary->curve.function) > 0;
+    return unary != nullptr && std::ranges::count(kFlat, unary->unary_op.function) > 0;
 }
 
 /// A way back whose input is the node's own output prepares for the others, and runs before them.
@@ -89,7 +89,7 @@ private:
     Step step_back(const Node& node, const kernels::Problem& problem) const {
         return {.name = graph_.tensors[node.output].name,
                 .problem = problem,
-                .variant = kernels::backward_ladder(plan_.device, problem).back(),
+                .variant = kernels::backward_variants_for(plan_.device, problem).back(),
                 .node = &node,
                 .output = node.output,
                 .parameters = parameters_of(node.op),
@@ -153,7 +153,7 @@ private:
             ways.emplace_back(back.output,
                               add({.name = back.name,
                                    .problem = problem,
-                                   .variant = kernels::ladder(plan_.device, problem).back(),
+                                   .variant = kernels::variants_for(plan_.device, problem).back(),
                                    .output = back.output,
                                    .offsets = {.input = input, .output = room}}));
             return room;
@@ -169,12 +169,12 @@ private:
     Step addition_to(TensorId tensor) {
         const std::int64_t count = plan_.count(tensor);
         plan_.arena_floats = std::max(plan_.arena_floats, spare_ + count);
-        const kernels::Walk all{1, {static_cast<int>(count)}, {1}};
+        const kernels::StridedIndex all{1, {static_cast<int>(count)}, {1}};
         const kernels::BinaryProblem sum{kernels::Arithmetic::Add, {all, all}};
         return {
             .name = graph_.tensors[tensor].name,
             .problem = sum,
-            .variant = kernels::ladder(plan_.device, sum).back(),
+            .variant = kernels::variants_for(plan_.device, sum).back(),
             .output = tensor,
             .offsets = {.output = gradient_of(tensor), .operands = {gradient_of(tensor), spare_}}};
     }

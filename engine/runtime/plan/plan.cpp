@@ -28,7 +28,7 @@ const Node* fusable_follower(const Plan& plan, const Node& node) {
     const auto* pool = std::get_if<op::MaxPool>(&node.op);
     const bool takes_lcn = pool != nullptr &&
                            pool->result == kernels::MaxPoolProblem::Result::Value &&
-                           plan.device == Device::Cuda;
+                           plan.device == DeviceKind::Cuda;
     const bool takes_relu = is_one_of<op::Conv, op::Dense, op::Scale, op::Binary>(node.op);
     if (!takes_lcn && !takes_relu) return nullptr;
     for (const Node* consumer : plan.graph->consumers(node.output)) {
@@ -45,13 +45,13 @@ Step make_step(const Plan& plan, const Node& node, kernels::Problem problem, con
     if (follower != nullptr && is_one_of<op::Lcn>(follower->op)) {
         problem = kernels::PoolLcnProblem{std::get<kernels::MaxPoolProblem>(problem)};
     }
-    kernels::Ladder ladder = kernels::ladder(plan.device, problem);
+    kernels::KernelVariants variants = kernels::variants_for(plan.device, problem);
     if (plan.weights_change)
-        std::erase_if(ladder, [](const kernels::Variant& v) { return v.packing.has_value(); });
-    if (ladder.empty()) throw MachineError("this build of convscope has no CUDA kernels");
+        std::erase_if(variants, [](const kernels::Variant& v) { return v.packing.has_value(); });
+    if (variants.empty()) throw MachineError("this build of convscope has no CUDA kernels");
     Step step{.name = plan.graph->tensors[node.output].name,
               .problem = problem,
-              .variant = ladder.back(),
+              .variant = variants.back(),
               .node = &node,
               .output = node.output,
               .parameters = parameters_of(node.op)};
@@ -149,7 +149,7 @@ void place_tensors(Plan& plan) {
 /// Whether the node's results are no larger than the values of the model's tensors that it reads.
 bool cannot_grow(const Graph& graph, const Node& node) {
     const auto* unary = std::get_if<op::Unary>(&node.op);
-    if (unary != nullptr && unary->curve.function == kernels::Function::RoundToHalf) return true;
+    if (unary != nullptr && unary->unary_op.function == kernels::Function::RoundToHalf) return true;
     return is_one_of<op::Relu, op::MaxPool, op::Permute, op::Concat, op::Softmax>(node.op) &&
            !(is_one_of<op::Softmax>(node.op) && std::get<op::Softmax>(node.op).is_log) &&
            std::ranges::all_of(node.inputs, [&](TensorId t) { return graph.tensors[t].is_half; });
@@ -208,11 +208,11 @@ std::vector<std::int64_t> Plan::operand_offsets(const Node& node) const {
     return places;
 }
 
-Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOptions& options) {
+Plan make_plan(std::shared_ptr<const Graph> graph, DeviceKind device, const PlanOptions& options) {
     Plan plan{.graph = std::move(graph),
               .device = device,
               .batch = options.batch,
-              .precision = device == Device::Cuda ? options.precision : Precision::Full,
+              .precision = device == DeviceKind::Cuda ? options.precision : Precision::Full,
               .weights_change = options.weights_change};
     for (TensorId tensor = 0; tensor < plan.graph->tensor_count(); ++tensor) {
         if (plan.count(tensor) > kLargestTensor) {

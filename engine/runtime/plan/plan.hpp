@@ -12,7 +12,7 @@
 
 namespace convscope {
 
-using kernels::Device;
+using kernels::DeviceKind;
 using kernels::Precision;
 
 /// How a signal is carried back through the network.
@@ -83,7 +83,7 @@ struct Plan {
     static constexpr int kArenaRow = 2048;
 
     std::shared_ptr<const Graph> graph;
-    Device device = Device::Cpu;
+    DeviceKind device = DeviceKind::Cpu;
     int batch = 1;
     Precision precision = Precision::Full;
     bool weights_change = false;
@@ -108,6 +108,7 @@ struct Plan {
     std::vector<std::int64_t> operand_offsets(const Node& node) const;
 };
 
-Plan make_plan(std::shared_ptr<const Graph> graph, Device device, const PlanOptions& options = {});
+Plan make_plan(std::shared_ptr<const Graph> graph, DeviceKind device,
+               const PlanOptions& options = {});
 
 }  // namespace convscope

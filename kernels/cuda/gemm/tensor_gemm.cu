@@ -360,8 +360,8 @@ int steps_per_part(const ConvProblem& conv, int steps) {
 }
 
 template <class T>
-Variant rung(std::string_view name, std::string_view summary, const ConvProblem& conv,
-             bool is_dense) {
+Variant variant(std::string_view name, std::string_view summary, const ConvProblem& conv,
+                bool is_dense) {
     const Staging staging(conv);
     const Geometry geometry{staging,
                             Divisor(conv.out_plane()),
@@ -394,7 +394,7 @@ Variant rung(std::string_view name, std::string_view summary, const ConvProblem&
 
 }  // namespace
 
-Ladder tensor_core_ladder(const ConvProblem& conv, bool is_dense) {
+KernelVariants tensor_core_variants(const ConvProblem& conv, bool is_dense) {
     constexpr std::int64_t kMostChunks = 1 << 28;
     const Staging staging(conv);
     if (conv.groups > 1 || conv.out_channels < 16 || conv.depth() < 16 ||
@@ -404,11 +404,11 @@ Ladder tensor_core_ladder(const ConvProblem& conv, bool is_dense) {
     }
     if (conv.precision == Precision::Full) {
         if (kernel_architecture() < 80) return {};
-        return {rung<SplitTile>(
+        return {variant<SplitTile>(
             "3 x TF32", "Tensor cores: three TF32 products of split operands keep fp32's accuracy.",
             conv, is_dense)};
     }
-    Ladder rungs{rung<SmallTile>(
+    KernelVariants variants{variant<SmallTile>(
         "fp16 64x64",
         "Tensor cores multiply fp16 tiles that are copied three steps ahead, and sum in fp32.",
         conv, is_dense)};
@@ -416,12 +416,12 @@ Ladder tensor_core_ladder(const ConvProblem& conv, bool is_dense) {
         tile_count<LargeTile>(conv) * std::max(staging.steps / 32, 1) >= multiprocessor_count() &&
         conv.out_channels > SmallTile::kSide;
     if (is_large && largest_shared_memory() >= LargeTile::kSharedBytes) {
-        rungs.push_back(rung<LargeTile>(
+        variants.push_back(variant<LargeTile>(
             "fp16 128x128",
             "Larger tiles, so that each value that is fetched serves twice the products.", conv,
             is_dense));
     }
-    return rungs;
+    return variants;
 }
 
 }  // namespace convscope::kernels::cuda

@@ -7,6 +7,6 @@ namespace convscope::kernels::cuda {
 
 /// The rungs that this GPU has for the problem; perhaps none. `is_dense` says that the weights are
 /// [input][output].
-Ladder tensor_core_ladder(const ConvProblem& conv, bool is_dense);
+KernelVariants tensor_core_variants(const ConvProblem& conv, bool is_dense);
 
 }  // namespace convscope::kernels::cuda
