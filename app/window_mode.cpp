@@ -100,7 +100,7 @@ ViewFlags view_flags_of(const Options& options) {
     ViewFlags flags{.is_partial = options.launch.is_partial,
                     .layer = window.layer,
                     .channel = window.channel,
-                    .class_index = options.question.class_index};
+                    .class_index = options.request.class_index};
     if (options.model_was_given) flags.model = options.launch.model;
     for (const Path& input : options.launch.inputs) {
         if (extension_of(input) == ".onnx") {
@@ -112,7 +112,7 @@ ViewFlags view_flags_of(const Options& options) {
     if (window.given_settings.contains("sort")) flags.order = window.settings.order;
     if (window.given_settings.contains("range")) flags.range = window.settings.range;
     if (window.given_settings.contains("view")) flags.view = window.settings.view;
-    if (options.method_was_given) flags.method = options.question.method;
+    if (options.method_was_given) flags.method = options.request.method;
     return flags;
 }
 
@@ -141,13 +141,13 @@ ExitStatus run_window(const Options& options) {
     // A saved view has taken these in.
     if (workspace.lesson.size() == 0) {
         workspace.select_by_name(options.window.layer, options.window.channel);
-        if (options.method_was_given) workspace.explain.method = options.question.method;
-        workspace.explain.class_index = options.question.class_index;
+        if (options.method_was_given) workspace.explain.method = options.request.method;
+        workspace.explain.class_index = options.request.class_index;
         if (options.window.channel) workspace.explain.subject = Subject::Channel;
     }
-    if (options.question.class_index)
-        check_question(workspace.scene().model(),
-                       {.method = Method::Gradient, .class_index = options.question.class_index});
+    if (options.request.class_index)
+        check_request(workspace.scene().model(),
+                      {.method = Method::Gradient, .class_index = options.request.class_index});
     choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.session.notice()) tell(notice->text);
     try {

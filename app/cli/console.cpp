@@ -22,7 +22,7 @@ void tell(std::string_view message) {
     put(stderr, fmt::format("convscope: {}\n", printable(message)));
 }
 
-DeviceKind choose_device_aloud(const Launch& launch) {
+DeviceKind choose_device_aloud(const RunOptions& launch) {
     const DeviceKind device = choose_device(launch.device);
     if (launch.device == DeviceChoice::Auto && device == DeviceKind::Cpu) {
         tell("using the CPU, as " + cuda_status().obstacle);
@@ -32,7 +32,7 @@ DeviceKind choose_device_aloud(const Launch& launch) {
     return device;
 }
 
-Model load_model_aloud(const Launch& launch) {
+Model load_model_aloud(const RunOptions& launch) {
     ImportOptions options{.is_partial = launch.is_partial};
     if (!launch.inputs.empty()) options.input_shape = tensor_shape_in(launch.inputs.front());
     Model model = load_model(launch.model, launch.settings, options);

@@ -30,10 +30,10 @@ void print(fmt::format_string<Args...> format, Args&&... args) {
 void tell(std::string_view message);
 
 /// Says why, if `auto` has to use the CPU, and that the CPU has no fp16, if that was asked for.
-DeviceKind choose_device_aloud(const Launch& launch);
+DeviceKind choose_device_aloud(const RunOptions& launch);
 
 /// Tells the model's warnings. A tensor among the inputs gives it any sizes that it leaves open.
-Model load_model_aloud(const Launch& launch);
+Model load_model_aloud(const RunOptions& launch);
 
 /// The refusal, and under it each choice of flags with the class that it gives.
 void tell_choices(const UnstatedPreprocessing& refusal);

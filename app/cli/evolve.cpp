@@ -7,24 +7,24 @@
 namespace convscope::app {
 
 ExitStatus run_evolve(const Options& options) {
-    const Task task = options.task;
-    const std::string_view name = kTaskNames[static_cast<int>(task)];
+    const FitnessProblem task = options.task;
+    const std::string_view name = kFitnessProblemNames[static_cast<int>(task)];
     const std::optional<Individual> start =
         options.ancestor ? std::optional(load_individual(*options.ancestor)) : std::nullopt;
     if (start && start->task != task) {
         throw FileError(options.ancestor.value(),
                         fmt::format("this individual is for {}, and not for {}",
-                                    kTaskNames[static_cast<int>(start->task)], name));
+                                    kFitnessProblemNames[static_cast<int>(start->task)], name));
     }
     const DeviceKind device = choose_device_aloud(options.launch);
     const std::vector<Path>& data = options.launch.inputs;
-    const auto challenge = std::make_shared<const Challenge>(
-        make_challenge(task, device, data.empty() ? Path(kSampleDigits) : data.front()));
-    for (const std::string& cause : challenge->left_out) tell(cause);
-    tell_left_out(challenge->left_out.size());
+    const auto problem = std::make_shared<const FitnessCases>(
+        make_fitness_cases(task, device, data.empty() ? Path(kSampleDigits) : data.front()));
+    for (const std::string& cause : problem->left_out) tell(cause);
+    tell_left_out(problem->left_out.size());
 
-    Evolution evolution(challenge, device, options.evolution, start);
-    const int last = options.generations.value_or(task == Task::Digits ? 300 : 10'000);
+    Evolution evolution(problem, device, options.evolution, start);
+    const int last = options.generations.value_or(task == FitnessProblem::Digits ? 300 : 10'000);
     while (evolution.generation() < last && !evolution.is_solved()) {
         evolution.advance();
         show_progress(1.0 * evolution.generation() / last);
@@ -33,21 +33,21 @@ ExitStatus run_evolve(const Options& options) {
     if (!options.out.empty()) save_individual(evolution.best(), options.out);
 
     const double fitness = evolution.fitness().best;
-    const double accuracy = evolution.show_best().accuracy;
+    const double accuracy = evolution.test_best().accuracy;
     if (options.json) {
         print_json({{"task", name},
                     {"generations", evolution.generation()},
                     {"fitness", fitness},
                     {"solved", evolution.is_solved()},
-                    {"test_count", challenge->test.count()},
+                    {"test_count", problem->test.count()},
                     {"test_accuracy", accuracy}});
-    } else if (task == Task::Digits) {
+    } else if (task == FitnessProblem::Digits) {
         print(
             "digits after {} generations: a fitness of {:.2f}%, and {:.2f}% of {} test digits "
             "right\n",
-            evolution.generation(), 100 * fitness, 100 * accuracy, challenge->test.count());
+            evolution.generation(), 100 * fitness, 100 * accuracy, problem->test.count());
     } else {
-        const int bits = challenge->full_marks(challenge->cases);
+        const int bits = problem->full_score(problem->cases);
         print("{} is {} after {} generations: {:.0f} of {} bits are right\n", name,
               evolution.is_solved() ? "solved" : "not solved", evolution.generation(),
               fitness * bits, bits);

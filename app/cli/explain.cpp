@@ -17,30 +17,29 @@
 namespace convscope::app {
 namespace {
 
-Question question_from(const Options& options, const Model& model) {
-    Question question = options.question;
-    if (options.window.layer) question.layer = model.find_layer(*options.window.layer);
-    question.channel = options.window.channel;
-    if ((question.channel || options.place) && !question.layer)
-        question.layer = default_layer(model);
+ExplainRequest request_from(const Options& options, const Model& model) {
+    ExplainRequest request = options.request;
+    if (options.window.layer) request.layer = model.find_layer(*options.window.layer);
+    request.channel = options.window.channel;
+    if ((request.channel || options.place) && !request.layer) request.layer = default_layer(model);
     if (options.place) {
-        const TensorInfo& layer = model.graph->tensors[question.layer.value()];
+        const TensorDesc& layer = model.graph->tensors[request.layer.value()];
         const MapLayout layout = layer.layout();
         const auto [row, column] = *options.place;
         if (row >= layout.height || column >= layout.width) {
             throw InputError(fmt::format("--at: {} has {} rows and {} columns", layer.name,
                                          layout.height, layout.width));
         }
-        question.position = row * layout.width + column;
+        request.position = row * layout.width + column;
     }
-    if (question.method == Method::Top9) question.photos = options.launch.inputs;
-    check_question(model, question);
-    return question;
+    if (request.method == Method::Top9) request.photos = options.launch.inputs;
+    check_request(model, request);
+    return request;
 }
 
 Tensor input_for(const Options& options, const Model& model) {
     const std::vector<Path>& given = options.launch.inputs;
-    const Method method = options.question.method;
+    const Method method = options.request.method;
     // A scan reads its own photos, and `maximize` makes a picture, whose values must be stated.
     if (method == Method::Top9) return zeros_for(model);
     if (method == Method::Maximize && model.unstated.values)
@@ -49,20 +48,20 @@ Tensor input_for(const Options& options, const Model& model) {
                          : load_input(given.front(), model);
 }
 
-NamedTensors arrays_of(const Answer& answer, const TensorInfo& input) {
-    if (answer.method == Method::Occlusion) {
-        if (!answer.class_index) return {{"map", answer.map}, {"activations", answer.activations}};
+NamedTensors arrays_of(const ExplainResult& result, const TensorDesc& input) {
+    if (result.method == Method::Occlusion) {
+        if (!result.class_index) return {{"map", result.map}, {"activations", result.activations}};
         return {
-            {"map", answer.map}, {"winners", answer.winners}, {"activations", answer.activations}};
+            {"map", result.map}, {"winners", result.winners}, {"activations", result.activations}};
     }
-    if (answer.method == Method::GradCam) return {{"map", answer.map}};
-    if (answer.method != Method::Top9) return {{"map", input.in_model_order(answer.map)}};
-    const auto count = std::ssize(answer.patches);
-    Tensor deconvs{answer.patches.empty() ? Shape{0} : answer.patches[0].deconv.shape, {}};
+    if (result.method == Method::GradCam) return {{"map", result.map}};
+    if (result.method != Method::Top9) return {{"map", input.in_model_order(result.map)}};
+    const auto count = std::ssize(result.patches);
+    Tensor deconvs{result.patches.empty() ? Shape{0} : result.patches[0].deconv.shape, {}};
     deconvs.shape[0] = count;
     Tensor activations{{count}, {}};
     Tensor fields{{count, 4}, {}};
-    for (const Patch& patch : answer.patches) {
+    for (const Patch& patch : result.patches) {
         deconvs.values.insert(deconvs.values.end(), patch.deconv.values.begin(),
                               patch.deconv.values.end());
         activations.values.push_back(patch.activation);
@@ -76,47 +75,47 @@ NamedTensors arrays_of(const Answer& answer, const TensorInfo& input) {
             {"fields", fields}};
 }
 
-Json as_json(const Options& options, const Model& model, const Answer& answer) {
-    const Unit& unit = answer.unit.value();
+Json as_json(const Options& options, const Model& model, const ExplainResult& result) {
+    const Unit& unit = result.unit.value();
     Json patches = Json::array();
-    for (const Patch& patch : answer.patches)
+    for (const Patch& patch : result.patches)
         patches.push_back({{"input", patch.file.string()}, {"activation", patch.activation}});
-    Json result{{"file", options.out.string()},
-                {"method", kMethodNames[static_cast<int>(answer.method)]},
-                {"layer", model.graph->tensors[unit.tensor].name},
-                {"channel", answer.method == Method::GradCam ? Json() : Json(unit.channel)},
-                {"class", answer.class_index ? Json(*answer.class_index) : Json()}};
-    if (answer.method == Method::Top9) {
-        result.update({{"patches", patches}, {"skipped", answer.skipped}});
+    Json json{{"file", options.out.string()},
+              {"method", kMethodNames[static_cast<int>(result.method)]},
+              {"layer", model.graph->tensors[unit.tensor].name},
+              {"channel", result.method == Method::GradCam ? Json() : Json(unit.channel)},
+              {"class", result.class_index ? Json(*result.class_index) : Json()}};
+    if (result.method == Method::Top9) {
+        json.update({{"patches", patches}, {"skipped", result.skipped}});
     } else {
-        const auto [low, high] = std::ranges::minmax(answer.map.values);
-        result["range"] = {low, high};
+        const auto [low, high] = std::ranges::minmax(result.map.values);
+        json["range"] = {low, high};
     }
-    return result;
+    return json;
 }
 
 }  // namespace
 
 ExitStatus run_explain(const Options& options) {
     const Model model = load_model_aloud(options.launch);
-    const Question question = question_from(options, model);
+    const ExplainRequest request = request_from(options, model);
     const Tensor input = input_for(options, model);
-    Lab lab(model, choose_device(options.launch.device));
-    const std::unique_ptr<Job> job = start_job(lab, question, input);
+    ExplainContext context(model, choose_device(options.launch.device));
+    const std::unique_ptr<ExplainJob> job = start_job(context, request, input);
     choose_device_aloud(options.launch);
     while (job->advance()) show_progress(job->progress());
     show_progress(1);
 
-    const Answer answer = job->answer();
-    const Explanation explanation = present(model, input, answer);
+    const ExplainResult result = job->result();
+    const Explanation explanation = present(model, input, result);
     for (const std::string& warning : explanation.warnings) tell(warning);
     if (extension_of(options.out) == ".npz") {
-        write_npz(options.out, arrays_of(answer, model.input()));
+        write_npz(options.out, arrays_of(result, model.input()));
     } else {
         write_png(options.out, as_one_picture(explanation));
     }
     if (options.json) {
-        print_json(as_json(options, model, answer));
+        print_json(as_json(options, model, result));
         return ExitStatus::Fine;
     }
     print("wrote {}: {}\n", printable(options.out.native()), printable(explanation.summary));
@@ -129,18 +128,18 @@ ExitStatus run_explain(const Options& options) {
 ExitStatus run_explain_bench(const Options& options) {
     using Clock = std::chrono::steady_clock;
     const Model model = load_model_aloud(options.launch);
-    Question question = question_from(options, model);
-    question.uses_cache = false;
+    ExplainRequest request = request_from(options, model);
+    request.uses_cache = false;
     const Tensor input = input_for(options, model);
-    Lab lab(model, choose_device_aloud(options.launch));
+    ExplainContext context(model, choose_device_aloud(options.launch));
     int photos = 0;
     const auto once = [&] {
         const Clock::time_point start = Clock::now();
-        lab.forget_pass();  // So that the forward pass is timed too.
-        const std::unique_ptr<Job> job = start_job(lab, question, input);
+        context.forget_pass();  // So that the forward pass is timed too.
+        const std::unique_ptr<ExplainJob> job = start_job(context, request, input);
         while (job->advance()) {
         }
-        photos = job->answer().photos_scanned;
+        photos = job->result().photos_scanned;
         return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
     };
     once();
@@ -148,10 +147,10 @@ ExitStatus run_explain_bench(const Options& options) {
     const auto end = Clock::now() + std::chrono::duration<double>(options.seconds);
     while (times.empty() || Clock::now() < end) times.push_back(once());
 
-    const std::string_view method = kMethodNames[static_cast<int>(question.method)];
+    const std::string_view method = kMethodNames[static_cast<int>(request.method)];
     const double median = quantile(times, 0.5);
     if (options.json) {
-        print_json({{"device", device_key(lab.device())},
+        print_json({{"device", device_key(context.device())},
                     {"method", method},
                     {"samples", times.size()},
                     {"median_us", median},
@@ -160,7 +159,8 @@ ExitStatus run_explain_bench(const Options& options) {
     } else {
         const std::string rate =
             photos > 0 ? fmt::format(", {:.0f} photos a second", photos * 1e6 / median) : "";
-        print("{}: {}{} ({})\n", method, format_duration(median), rate, device_title(lab.device()));
+        print("{}: {}{} ({})\n", method, format_duration(median), rate,
+              device_title(context.device()));
     }
     return ExitStatus::Fine;
 }

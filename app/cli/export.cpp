@@ -20,7 +20,7 @@ struct Source {
     std::vector<Path> files;
 };
 
-Source open_source(const Launch& launch) {
+Source open_source(const RunOptions& launch) {
     std::vector<Path> others;
     std::vector<Path> references;
     for (const Path& input : launch.inputs)
@@ -28,13 +28,13 @@ Source open_source(const Launch& launch) {
     if (references.size() > 1) throw InputError("--export renews one reference at a time");
     const std::vector<Path> files = expand_inputs(others);
     if (references.empty()) {
-        Launch expanded = launch;
+        RunOptions expanded = launch;
         expanded.inputs = files;
         return {.model = load_model_aloud(expanded), .files = files};
     }
     auto [model, old] =
         load_with_reference(launch.model, references[0], launch.settings, launch.is_partial);
-    const TensorInfo& input = model.input();
+    const TensorDesc& input = model.input();
     const auto stored = old.arrays.find(input.name);
     if (stored == old.arrays.end()) {
         throw FileError(references[0], fmt::format("it lacks the model's input, '{}'", input.name));
@@ -73,7 +73,7 @@ std::vector<TensorId> tensors_to_write(const Source& source,
 ExitStatus run_export(const Options& options) {
     Source source = open_source(options.launch);
     const Model& model = source.model;
-    const TensorInfo& input = model.input();
+    const TensorDesc& input = model.input();
     const std::vector<TensorId> tensors = tensors_to_write(source, options.layers);
     std::erase_if(source.old.arrays, [&](const auto& array) { return array.first != input.name; });
     const int all = source.old_items + static_cast<int>(source.files.size());

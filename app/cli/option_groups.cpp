@@ -98,14 +98,15 @@ void add_modes(OptionTable& table) {
         {Mode::Evaluate, add_text(table.app, "--evaluate", "DATA", target,
                                   "Score MNIST files, class folders or a list")},
         {Mode::Bench, table.app.add_flag("--bench")->description("Time the pass and each kernel")},
-        {Mode::Explain, add_choice(table.app, "--explain", table.options.question.method,
+        {Mode::Explain, add_choice(table.app, "--explain", table.options.request.method,
                                    choices_named<Method>(kMethodNames),
                                    fmt::format("{}", fmt::join(kMethodNames, ", ")))
                             ->type_name("METHOD")},
         {Mode::Train, add_text(table.app, "--train", "DATA|samples", target,
                                "Train a LeNet (lenet5) from random weights")},
         {Mode::Evolve,
-         add_choice(table.app, "--evolve", table.options.task, choices_named<Task>(kTaskNames),
+         add_choice(table.app, "--evolve", table.options.task,
+                    choices_named<FitnessProblem>(kFitnessProblemNames),
                     "Evolve a packed network; for digits, INPUT may be MNIST's folder")},
         {Mode::Download, add_text(table.app, "--download", "NAME", target,
                                   "Fetch a model into the cache: zfnet512")},
@@ -190,7 +191,7 @@ void add_verify_options(OptionTable& table) {
 }
 
 void add_explain_options(OptionTable& table) {
-    Question& question = table.options.question;
+    ExplainRequest& question = table.options.request;
     const auto set_place = [&table](const std::string& text) {
         table.options.place = parse_place(text);
     };
@@ -233,7 +234,7 @@ void add_window_options(OptionTable& table) {
     ViewSettings& settings = window.settings;
     const auto set_size = [&window](const std::string& text) { window.size = parse_size(text); };
     for (CLI::Option* option :
-         {add_choice(table.app, "--method", table.options.question.method,
+         {add_choice(table.app, "--method", table.options.request.method,
                      choices_named<Method>(kMethodNames), "For --view explain")
               ->type_name("METHOD"),
           add_choice(table.app, "--view", settings.view, choices_named<View>(kViewNames),

@@ -31,7 +31,7 @@ enum class Mode : std::uint8_t {
 
 struct Options {
     Mode mode = Mode::Window;
-    Launch launch;
+    RunOptions launch;
     WindowOptions window;
     bool model_was_given = false;
     bool method_was_given = false;
@@ -46,13 +46,13 @@ struct Options {
     std::optional<Path> trace;
     Tolerance tolerance;
     std::vector<std::string> layers;  ///< Only --export takes more than one.
-    Question question;                ///< Without the layer and channel, which are the window's.
+    ExplainRequest request;           ///< Without the layer and channel, which are the window's.
     std::optional<std::pair<int, int>> place;
     Path out;
     int batch = 1;
     double seconds = 1;
     TrainingOptions training;
-    Task task = Task::Xor;
+    FitnessProblem task = FitnessProblem::Xor;
     EvolutionOptions evolution;
     std::optional<int> generations;
     std::optional<Path> ancestor;

@@ -21,7 +21,7 @@ Json as_json(const Path& input, const Model& model, std::span<const Prediction> 
 }
 
 std::string why_no_classes(const Model& model) {
-    const TensorInfo& output = model.graph->tensors[model.output()];
+    const TensorDesc& output = model.graph->tensors[model.output()];
     return fmt::format(
         "'{}' is {}, and not classes; these are its largest values, and --export writes them all{}",
         output.name, model.card.is_embedding ? "an embedding" : format_shape(output.shape),

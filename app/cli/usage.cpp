@@ -12,7 +12,7 @@ namespace {
 
 void check_explain_usage(const Options& options,
                          const std::function<bool(const std::string&)>& was_given) {
-    const Method method = options.question.method;
+    const Method method = options.request.method;
     const std::string_view name = kMethodNames[static_cast<int>(method)];
     const bool takes_one = method != Method::Top9 && method != Method::Maximize;
     const std::map<std::string, bool> applies{
@@ -52,7 +52,7 @@ void check_learning_usage(const Options& options,
         if (was_given("--momentum") && options.training.optimiser != Optimiser::Sgd)
             throw InputError("--momentum needs --optimiser sgd");
     } else {
-        if (inputs > (options.task == Task::Digits ? 1U : 0U))
+        if (inputs > (options.task == FitnessProblem::Digits ? 1U : 0U))
             throw InputError("only --evolve digits takes an INPUT: one folder of digits");
         if (was_given("--out") && extension_of(options.out) != ".json")
             throw InputError("--evolve saves to --out FILE.json");

@@ -24,29 +24,29 @@ bool uses_input(Method method) {
 
 /// Touched only on the worker's thread.
 struct Explainer::Bench {
-    std::optional<Lab> lab;
+    std::optional<ExplainContext> context;
 };
 
 struct Explainer::Run {
     using Slice = std::pair<bool, std::shared_ptr<const Explanation>>;
 
-    Question question;
+    ExplainRequest question;
     std::shared_ptr<const LoadedModel> loaded;
     DeviceKind device = DeviceKind::Cpu;
     std::shared_ptr<const FedInput> input;
     std::shared_ptr<Bench> bench;
     std::atomic<bool> is_dropped = false;
-    std::unique_ptr<Job> job;
+    std::unique_ptr<ExplainJob> job;
     Clock::time_point shown_at;
 
     /// One slice. Returns whether there are more, and a result if it is time to show one.
     Slice advance(Session& session) try {
-        if (!bench->lab) bench->lab.emplace(loaded->model, device);
-        if (!job) job = start_job(*bench->lab, question, input->tensor());
+        if (!bench->context) bench->context.emplace(loaded->model, device);
+        if (!job) job = start_job(*bench->context, question, input->tensor());
         const bool has_more = job->advance();
         if (has_more && Clock::now() - shown_at < kShowEvery) return {true, nullptr};
         shown_at = Clock::now();
-        Explanation shown = present(loaded->model, input->tensor(), job->answer());
+        Explanation shown = present(loaded->model, input->tensor(), job->result());
         if (const std::size_t changed = question.ablations.size(); changed > 0)
             shown.summary += fmt::format("; {} channel{} changed", changed, changed > 1 ? "s" : "");
         return {has_more, std::make_shared<Explanation>(std::move(shown))};
@@ -60,7 +60,7 @@ struct Explainer::Run {
 
 Explainer::Explainer(Session& session) : session_(session) {}
 
-void Explainer::want(std::optional<Question> question) {
+void Explainer::want(std::optional<ExplainRequest> question) {
     const Scene& scene = *session_.scene();
     if (question) question->ablations = scene.edits.ablations;
     const bool has_new_network = scene.loaded != model_ || scene.device() != device_;

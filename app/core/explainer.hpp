@@ -18,7 +18,7 @@ public:
 
     /// Drops the running job and starts another, unless the question is the same as before, about
     /// the same input. The scene's ablations become part of it.
-    void want(std::optional<Question> question);
+    void want(std::optional<ExplainRequest> question);
 
     /// What is shown so far stays.
     void stop();
@@ -38,7 +38,7 @@ private:
 
     Session& session_;
     std::shared_ptr<Bench> bench_;
-    std::optional<Question> question_;
+    std::optional<ExplainRequest> question_;
     std::shared_ptr<const LoadedModel> model_;
     DeviceKind device_ = DeviceKind::Cpu;
     std::shared_ptr<const FedInput> input_;

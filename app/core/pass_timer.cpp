@@ -35,7 +35,7 @@ void Profiler::want(std::optional<int> step) {
     }
     if (step == ladder_step_) return;
     ladder_step_ = step;
-    rungs_.clear();
+    timings_.clear();
     variants_.drop();
     if (step) start_ladder(scene, *step);
 }
@@ -43,7 +43,7 @@ void Profiler::want(std::optional<int> step) {
 void Profiler::forget() {
     runner_.reset();
     ladder_step_.reset();
-    rungs_.clear();
+    timings_.clear();
     variants_.drop();
     sampling_.drop();
 }
@@ -64,24 +64,24 @@ void Profiler::start_sampling(const Scene& scene) {
 
 void Profiler::start_ladder(const Scene& scene, int step) {
     struct Progress {
-        std::optional<Trial> trial;
+        std::optional<KernelBenchmark> benchmark;
         int done = 0;
     };
     variants_.start([this, &session = session_, step, snapshot = scene.snapshot,
                      progress = std::make_shared<Progress>()](
                         const kernels::Interrupt& is_dropped) -> Errand::Outcome {
-        if (!progress->trial) {
-            progress->trial.emplace(snapshot, step);
+        if (!progress->benchmark) {
+            progress->benchmark.emplace(snapshot, step);
             return {
                 [this, measured = &ceilings_of(snapshot->plan().device)] { ceilings_ = measured; },
                 true};
         }
         // A rung that gives way to a request begins again after it.
-        const std::optional<Rung> rung = progress->trial->run(
+        const std::optional<VariantTiming> timing = progress->benchmark->run(
             progress->done, [&] { return is_dropped() || session.is_holding_up(); });
-        if (!rung) return {nullptr, true};
-        return {[this, rung] { rungs_.push_back(*rung); },
-                ++progress->done < progress->trial->rung_count()};
+        if (!timing) return {nullptr, true};
+        return {[this, timing] { timings_.push_back(*timing); },
+                ++progress->done < progress->benchmark->variant_count()};
     });
 }
 

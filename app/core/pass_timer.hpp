@@ -26,7 +26,7 @@ public:
     Samples samples() const;
     /// Null until they have been measured.
     const kernels::Ceilings* ceilings() const { return ceilings_; }
-    const std::vector<Rung>& rungs() const { return rungs_; }
+    const std::vector<VariantTiming>& timings() const { return timings_; }
     /// Why the ladder stopped, if it failed.
     const std::string& trouble() const { return variants_.trouble(); }
     bool is_running() const { return sampling_.is_running() || variants_.is_running(); }
@@ -42,7 +42,7 @@ private:
     Samples samples_;
     const kernels::Ceilings* ceilings_ = nullptr;
     std::optional<int> ladder_step_;
-    std::vector<Rung> rungs_;
+    std::vector<VariantTiming> timings_;
     Errand sampling_{session_};
     Errand variants_{session_};
 };

@@ -35,8 +35,8 @@ Edits edits_of(const SavedView& view, const Scene& scene) {
         edits.ablations.push_back(
             {layer, change.channel, std::clamp(change.factor, 0.0F, Workspace::kLargestStrength)});
     }
-    for (int i = 0; i < std::ssize(kKnobNames); ++i) {
-        const auto [low, high] = range_of(static_cast<Knob>(i), model);
+    for (int i = 0; i < std::ssize(kDistortionNames); ++i) {
+        const auto [low, high] = range_of(static_cast<DistortionKind>(i), model);
         edits.distortion.amounts[i] = std::clamp(edits.distortion.amounts[i], low, high);
     }
     return edits;

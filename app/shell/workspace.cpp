@@ -41,7 +41,7 @@ std::vector<Path> those_of(std::span<const Path> paths, Predicate predicate) {
 }
 
 /// A saved view's model is loaded at once, in place of the default.
-Launch first_scene_of(Launch launch, const ViewFlags& flags) {
+RunOptions first_scene_of(RunOptions launch, const ViewFlags& flags) {
     if (const std::vector<Path> files = those_of(launch.inputs, is_view_file); !files.empty()) {
         std::vector<SavedView> views = read_views(files.front());
         flags.apply_to(views);
@@ -62,7 +62,7 @@ bool is_same_network(const Model& one, const Model& other) {
 
 }  // namespace
 
-Workspace::Workspace(const Launch& launch, const ViewSettings& initial, const ViewFlags& flags)
+Workspace::Workspace(const RunOptions& launch, const ViewSettings& initial, const ViewFlags& flags)
     : session(first_scene_of(launch, flags)), settings(initial) {
     start_on_first_relu();
     session.on_new_scene([this](const Scene& before) { follow_scene(before); });
@@ -255,10 +255,10 @@ bool Workspace::explains_class() const {
            explain.subject == Subject::Class;
 }
 
-std::optional<Question> Workspace::question() const {
+std::optional<ExplainRequest> Workspace::question() const {
     const bool is_on_show = settings.view == View::Explain;
     if ((!is_on_show && !explain.live_deconv) || scene().prompt) return std::nullopt;
-    Question asked{.method = is_on_show ? explain.method : Method::Deconv};
+    ExplainRequest asked{.method = is_on_show ? explain.method : Method::Deconv};
     if (explains_class()) asked.class_index = explain.class_index;
     if (explains_class() && !scene().top.empty())
         asked.class_index = explain.class_index.value_or(scene().top.front().index);

@@ -59,7 +59,7 @@ struct CameraMove {
 class Workspace {
 public:
     /// Throws if the first scene, or the saved view among the inputs, cannot be shown.
-    Workspace(const Launch& launch, const ViewSettings& initial, const ViewFlags& flags = {});
+    Workspace(const RunOptions& launch, const ViewSettings& initial, const ViewFlags& flags = {});
 
     static constexpr float kLargestStrength = 3;
 
@@ -73,7 +73,7 @@ public:
     EvolutionRun evolution{session};
     Lesson lesson{*this};
     Safeguard safeguard{*this};
-    Knob knob = Knob::Right;  ///< The one that is swept.
+    DistortionKind knob = DistortionKind::ShiftX;  ///< The one that is swept.
     ExplainChoices explain;
     std::optional<Probe> probe;
     ViewSettings settings;
@@ -162,7 +162,7 @@ private:
     void follow_model(const Scene& before);
     void follow_scene(const Scene& before);
     void follow_results();
-    std::optional<Question> question() const;
+    std::optional<ExplainRequest> question() const;
 
     struct ChosenValues {
         std::weak_ptr<const Snapshot> snapshot;

@@ -9,7 +9,7 @@
 #include "kernels/common/scalar.hpp"
 #include "kernels/reference/reference.hpp"
 
-namespace convscope::working {
+namespace convscope::breakdown {
 namespace {
 
 using namespace kernels;
@@ -29,11 +29,11 @@ std::vector<Term> window_at(const Subject& subject, const Axis& y, const Axis& x
     return terms;
 }
 
-Working window_of(std::string formula, std::vector<Term> terms, int width, int marked) {
+ValueBreakdown window_of(std::string formula, std::vector<Term> terms, int width, int marked) {
     if (terms.size() > kLargestDrawnWindow)
         return table_of(std::move(formula), {"Value"}, std::move(terms), marked);
     const int channel = terms[marked].source.value_or(Unit{}).channel;
-    return {.kind = Working::Kind::Window,
+    return {.kind = ValueBreakdown::Kind::Window,
             .formula = std::move(formula),
             .width = width,
             .parts = {{channel, std::move(terms)}},
@@ -57,41 +57,42 @@ std::pair<int, int> place_in(const Rows& rows, int index) {
 
 }  // namespace
 
-Working of(const Subject& subject, const MaxPoolProblem& pool) {
+ValueBreakdown of(const Subject& subject, const MaxPoolProblem& pool) {
     const std::vector<Term> terms = window_at(subject, pool.y, pool.x);
     const auto rank = [](const Term& term) {
         return std::tuple(term.source.has_value(), std::isnan(term.value), term.value);
     };
     const auto winner = std::ranges::max_element(terms, {}, rank);
-    Working working = window_of("The largest value of the window wins; padding never does.", terms,
-                                pool.x.kernel, static_cast<int>(winner - terms.begin()));
-    working.lines = {{"The largest", winner->value}};
-    working.result = winner->source ? winner->value : -INFINITY;
+    ValueBreakdown breakdown =
+        window_of("The largest value of the window wins; padding never does.", terms, pool.x.kernel,
+                  static_cast<int>(winner - terms.begin()));
+    breakdown.lines = {{"The largest", winner->value}};
+    breakdown.result = winner->source ? winner->value : -INFINITY;
     if (const std::optional<Unit> source = winner->source;
         source && pool.result != MaxPoolProblem::Result::Value) {
-        working.formula = "The place of the window's largest value.";
-        working.result = pool_index(pool, source->channel, source->position);
+        breakdown.formula = "The place of the window's largest value.";
+        breakdown.result = pool_index(pool, source->channel, source->position);
     }
-    return working;
+    return breakdown;
 }
 
-Working of(const Subject& subject, const LcnProblem& lcn) {
+ValueBreakdown of(const Subject& subject, const LcnProblem& lcn) {
     constexpr int kCentre = 4;
     const std::vector<Term> terms =
         window_at(subject, {lcn.height, lcn.height, 3, 1, 1}, {lcn.width, lcn.width, 3, 1, 1});
     const auto [mean, variance] = spread_of(terms);
     const double divisor = std::max(std::sqrt(variance), 1.0);
-    Working working = window_of("The centre, divided by the window's deviation if that is above 1.",
-                                terms, 3, kCentre);
-    working.lines = {{"Mean of the nine", mean},
-                     {"Their deviation", std::sqrt(variance)},
-                     {"The centre", terms[kCentre].value},
-                     {"/ max(1, deviation)", divisor}};
-    working.result = terms[kCentre].value / divisor;
-    return working;
+    ValueBreakdown breakdown = window_of(
+        "The centre, divided by the window's deviation if that is above 1.", terms, 3, kCentre);
+    breakdown.lines = {{"Mean of the nine", mean},
+                       {"Their deviation", std::sqrt(variance)},
+                       {"The centre", terms[kCentre].value},
+                       {"/ max(1, deviation)", divisor}};
+    breakdown.result = terms[kCentre].value / divisor;
+    return breakdown;
 }
 
-Working of(const Subject& subject, const SoftmaxProblem& softmax) {
+ValueBreakdown of(const Subject& subject, const SoftmaxProblem& softmax) {
     const Rows rows{softmax.outer, softmax.classes, softmax.inner};
     const auto [row, place] = place_in(rows, subject.index);
     std::vector<Term> terms = subject.operand().row(rows, row);
@@ -101,23 +102,23 @@ Working of(const Subject& subject, const SoftmaxProblem& softmax) {
         term.result = std::exp(term.weight);
     }
     const double total = sum_of(terms);
-    Working working = table_of(
+    ValueBreakdown breakdown = table_of(
         fmt::format("{} of all the exponentials. Taking the largest logit off changes no share.",
                     softmax.is_log ? "The logarithm of its share" : "Its share"),
         {"Logit", "− Largest", "exp"}, terms, place);
     if (softmax.is_log) {
-        working.lines = {{"Its logit, less the largest", terms[place].weight},
-                         {"− ln of the sum of exp", std::log(total)}};
+        breakdown.lines = {{"Its logit, less the largest", terms[place].weight},
+                           {"− ln of the sum of exp", std::log(total)}};
     } else {
-        working.lines = {{"Its exponential", terms[place].result},
-                         {fmt::format("/ the sum of all {}", terms.size()), total}};
+        breakdown.lines = {{"Its exponential", terms[place].result},
+                           {fmt::format("/ the sum of all {}", terms.size()), total}};
     }
-    working.result =
+    breakdown.result =
         softmax.is_log ? terms[place].weight - std::log(total) : terms[place].result / total;
-    return working;
+    return breakdown;
 }
 
-Working of(const Subject& subject, const ReduceProblem& reduce) {
+ValueBreakdown of(const Subject& subject, const ReduceProblem& reduce) {
     std::vector<Term> terms = subject.operand().row(reduce.rows, subject.index);
     if (!terms.empty() &&
         (reduce.reduction == Reduction::Sum || reduce.reduction == Reduction::Mean)) {
@@ -132,32 +133,33 @@ Working of(const Subject& subject, const ReduceProblem& reduce) {
     float result = 0;
     reference::run(ReduceProblem{{1, reduce.rows.length}, reduce.reduction},
                    {.input = values.data(), .output = &result});
-    Working working = table_of(operator_sentence(subject.snapshot.graph(), subject.node.output),
-                               {"Value"}, std::move(terms));
-    working.result = result;
-    return working;
+    ValueBreakdown breakdown =
+        table_of(operator_sentence(subject.snapshot.graph(), subject.node.output), {"Value"},
+                 std::move(terms));
+    breakdown.result = result;
+    return breakdown;
 }
 
-Working of(const Subject& subject, const NormaliseProblem& norm) {
+ValueBreakdown of(const Subject& subject, const NormaliseProblem& norm) {
     const auto [row, place] = place_in(norm.rows, subject.index);
     const std::vector<Term> terms = subject.operand().row(norm.rows, row);
     const auto [mean, variance] = spread_of(terms);
     const double deviation = std::sqrt(variance + norm.epsilon);
     const int gain = norm.first_gain(row) + place / norm.values_per_gain;
-    Working working = table_of(
+    ValueBreakdown breakdown = table_of(
         fmt::format("Standardised among {} values, then scaled and shifted.", terms.size()),
         {"Value"}, terms, place);
-    working.lines = {{"The value", terms[place].value},
-                     {"− their mean", mean},
-                     {"/ their deviation", deviation},
-                     {"× gain", subject.weight(gain)},
-                     {"+ bias", subject.bias(gain)}};
-    working.result =
+    breakdown.lines = {{"The value", terms[place].value},
+                       {"− their mean", mean},
+                       {"/ their deviation", deviation},
+                       {"× gain", subject.weight(gain)},
+                       {"+ bias", subject.bias(gain)}};
+    breakdown.result =
         (terms[place].value - mean) / deviation * subject.weight(gain) + subject.bias(gain);
-    return working;
+    return breakdown;
 }
 
-Working of(const Subject& subject, const LrnProblem& lrn) {
+ValueBreakdown of(const Subject& subject, const LrnProblem& lrn) {
     const Operand input = subject.operand();
     const int channel = lrn.channel_of(subject.index);
     std::vector<Term> terms;
@@ -168,14 +170,15 @@ Working of(const Subject& subject, const LrnProblem& lrn) {
     }
     const double divisor = std::pow(lrn.bias + lrn.alpha / lrn.size * sum_of(terms), lrn.beta);
     const double value = input.term(subject.index).value;
-    Working working = table_of(fmt::format("The value / ({:g} + {:g} / {} × the sum of its "
-                                           "neighbours' squares) to the power {:g}.",
-                                           lrn.bias, lrn.alpha, lrn.size, lrn.beta),
-                               {"Value", "", "Square"}, terms, std::min(channel, lrn.before()));
-    working.lines = {
+    ValueBreakdown breakdown =
+        table_of(fmt::format("The value / ({:g} + {:g} / {} × the sum of its "
+                             "neighbours' squares) to the power {:g}.",
+                             lrn.bias, lrn.alpha, lrn.size, lrn.beta),
+                 {"Value", "", "Square"}, terms, std::min(channel, lrn.before()));
+    breakdown.lines = {
         {"Sum of the squares", sum_of(terms)}, {"The value", value}, {"/ the divisor", divisor}};
-    working.result = value / divisor;
-    return working;
+    breakdown.result = value / divisor;
+    return breakdown;
 }
 
-}  // namespace convscope::working
+}  // namespace convscope::breakdown

@@ -3,7 +3,7 @@
 
 #include "engine/arithmetic/value_breakdown.hpp"
 
-namespace convscope::working {
+namespace convscope::breakdown {
 
 /// A tensor or a constant that a node reads.
 class Operand {
@@ -34,26 +34,26 @@ struct Subject {
 double sum_of(std::span<const Term> terms);
 
 /// Shows the terms with the largest results, and always `marked`. It adds no lines.
-Working table_of(std::string formula, std::array<std::string_view, 3> headings,
-                 std::vector<Term> terms, std::optional<int> marked = {});
+ValueBreakdown table_of(std::string formula, std::array<std::string_view, 3> headings,
+                        std::vector<Term> terms, std::optional<int> marked = {});
 
 /// The largest terms, the rest, and the bias.
-Working weighted_sum(std::vector<Term> terms, std::optional<double> bias = {});
+ValueBreakdown weighted_sum(std::vector<Term> terms, std::optional<double> bias = {});
 
 /// Layers that add up products.
-Working of(const Subject& subject, const kernels::ConvProblem& conv);
-Working of(const Subject& subject, const kernels::TransposedConvProblem& transposed);
-Working of(const Subject& subject, const kernels::DenseProblem& dense);
-Working of(const Subject& subject, const kernels::ScaleProblem& scale);
-Working of(const Subject& subject, const kernels::ResampleProblem& resample);
-Working of(const Subject& subject, const kernels::ProductProblem& product);
+ValueBreakdown of(const Subject& subject, const kernels::ConvProblem& conv);
+ValueBreakdown of(const Subject& subject, const kernels::TransposedConvProblem& transposed);
+ValueBreakdown of(const Subject& subject, const kernels::DenseProblem& dense);
+ValueBreakdown of(const Subject& subject, const kernels::ScaleProblem& scale);
+ValueBreakdown of(const Subject& subject, const kernels::ResampleProblem& resample);
+ValueBreakdown of(const Subject& subject, const kernels::ProductProblem& product);
 
 /// Layers that compare a value with its neighbours.
-Working of(const Subject& subject, const kernels::MaxPoolProblem& pool);
-Working of(const Subject& subject, const kernels::LcnProblem& lcn);
-Working of(const Subject& subject, const kernels::SoftmaxProblem& softmax);
-Working of(const Subject& subject, const kernels::ReduceProblem& reduce);
-Working of(const Subject& subject, const kernels::NormaliseProblem& norm);
-Working of(const Subject& subject, const kernels::LrnProblem& lrn);
+ValueBreakdown of(const Subject& subject, const kernels::MaxPoolProblem& pool);
+ValueBreakdown of(const Subject& subject, const kernels::LcnProblem& lcn);
+ValueBreakdown of(const Subject& subject, const kernels::SoftmaxProblem& softmax);
+ValueBreakdown of(const Subject& subject, const kernels::ReduceProblem& reduce);
+ValueBreakdown of(const Subject& subject, const kernels::NormaliseProblem& norm);
+ValueBreakdown of(const Subject& subject, const kernels::LrnProblem& lrn);
 
-}  // namespace convscope::working
+}  // namespace convscope::breakdown

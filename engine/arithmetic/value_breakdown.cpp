@@ -11,20 +11,21 @@
 #include "kernels/common/elementwise.hpp"
 
 namespace convscope {
-namespace working {
+namespace breakdown {
 namespace {
 
 using namespace kernels;
 
-Working copy_of(const Term& term) {
-    Working working = table_of("Nothing is computed: the value is only moved.", {"Value"}, {term});
-    working.result = term.value;
-    return working;
+ValueBreakdown copy_of(const Term& term) {
+    ValueBreakdown breakdown =
+        table_of("Nothing is computed: the value is only moved.", {"Value"}, {term});
+    breakdown.result = term.value;
+    return breakdown;
 }
 
-Working through(const Subject& subject, const Curve& unary_op, std::string formula) {
+ValueBreakdown through(const Subject& subject, const UnaryOp& unary_op, std::string formula) {
     const Term input = subject.operand().term(subject.index);
-    return {.kind = Working::Kind::Curve,
+    return {.kind = ValueBreakdown::Kind::Curve,
             .formula = std::move(formula),
             .parts = {{.terms = {input}}},
             .unary_op = unary_op,
@@ -32,12 +33,12 @@ Working through(const Subject& subject, const Curve& unary_op, std::string formu
             .result = evaluate(unary_op, static_cast<float>(input.value))};
 }
 
-Working of(const Subject& subject, const ReluProblem& /*relu*/) {
+ValueBreakdown of(const Subject& subject, const ReluProblem& /*relu*/) {
     return through(subject, {.function = Function::Clip, .high = INFINITY}, "max(0, x)");
 }
 
-Working of(const Subject& subject, const UnaryProblem& unary) {
-    const Curve& f = unary.unary_op;
+ValueBreakdown of(const Subject& subject, const UnaryProblem& unary) {
+    const UnaryOp& f = unary.unary_op;
     if (f.function == Function::Sigmoid) return through(subject, f, "1 / (1 + exp(−x))");
     if (f.function == Function::ScaledTanh)
         return through(subject, f, fmt::format("{:.5g} × tanh({:.4g} × x)", f.alpha, f.beta));
@@ -45,7 +46,7 @@ Working of(const Subject& subject, const UnaryProblem& unary) {
                    operator_title(subject.snapshot.graph(), subject.node.output) + "(x)");
 }
 
-Working of(const Subject& subject, const BinaryProblem& binary) {
+ValueBreakdown of(const Subject& subject, const BinaryProblem& binary) {
     constexpr std::array kFormulas{"a + b",
                                    "a − b",
                                    "a × b",
@@ -56,7 +57,7 @@ Working of(const Subject& subject, const BinaryProblem& binary) {
                                    "a, or a × b if a is negative"};
     const Term a = subject.operand(0).term(binary.indexers[0].offset(subject.index));
     const Term b = subject.operand(1).term(binary.indexers[1].offset(subject.index));
-    return {.kind = Working::Kind::Table,
+    return {.kind = ValueBreakdown::Kind::Table,
             .formula = kFormulas[static_cast<int>(binary.arithmetic)],
             .parts = {{.terms = {a, b}}},
             .headings = {"Value"},
@@ -65,11 +66,11 @@ Working of(const Subject& subject, const BinaryProblem& binary) {
                                static_cast<float>(b.value))};
 }
 
-Working of(const Subject& subject, const PermuteProblem& permute) {
+ValueBreakdown of(const Subject& subject, const PermuteProblem& permute) {
     return copy_of(subject.operand().term(permute.strided.offset(subject.index)));
 }
 
-Working of(const Subject& subject, const ConcatProblem& concat) {
+ValueBreakdown of(const Subject& subject, const ConcatProblem& concat) {
     int place = subject.index % concat.width();
     int part = 0;
     while (place >= concat.parts[part].length) place -= concat.parts[part++].length;
@@ -79,11 +80,11 @@ Working of(const Subject& subject, const ConcatProblem& concat) {
 }
 
 /// Only a plan fuses the two; no node is lowered to this.
-Working of(const Subject& subject, const PoolLcnProblem& both) {
-    return working::of(subject, both.pool);
+ValueBreakdown of(const Subject& subject, const PoolLcnProblem& both) {
+    return breakdown::of(subject, both.pool);
 }
 
-Working of_node(const Subject& subject) {
+ValueBreakdown of_node(const Subject& subject) {
     const auto problem = lower(subject.snapshot.graph(), subject.node, 1);
     if (!problem) return copy_of(subject.operand().term(subject.index));
     return std::visit([&](const auto& typed) { return of(subject, typed); }, *problem);
@@ -121,8 +122,8 @@ double sum_of(std::span<const Term> terms) {
     return sum;
 }
 
-Working table_of(std::string formula, std::array<std::string_view, 3> headings,
-                 std::vector<Term> terms, std::optional<int> marked) {
+ValueBreakdown table_of(std::string formula, std::array<std::string_view, 3> headings,
+                        std::vector<Term> terms, std::optional<int> marked) {
     constexpr std::size_t kMostShown = 12;
     if (terms.size() > kMostShown) {
         if (marked) std::swap(terms[0], terms[std::exchange(*marked, 0)]);
@@ -134,16 +135,17 @@ Working table_of(std::string formula, std::array<std::string_view, 3> headings,
         terms.resize(kMostShown);
     }
     const double sum = sum_of(terms);
-    return {.kind = Working::Kind::Table,
+    return {.kind = ValueBreakdown::Kind::Table,
             .formula = std::move(formula),
             .parts = {{0, std::move(terms), sum}},
             .marked = marked,
             .headings = headings};
 }
 
-}  // namespace working
+}  // namespace breakdown
 
-Working work_out(const Snapshot& snapshot, const Unit& unit, std::span<const Ablation> ablations) {
+ValueBreakdown break_down(const Snapshot& snapshot, const Unit& unit,
+                          std::span<const Ablation> ablations) {
     const Graph& graph = snapshot.graph();
     const int plane = graph.tensors[unit.tensor].layout().plane();
     const int index = unit.channel * plane + unit.position;
@@ -154,18 +156,18 @@ Working work_out(const Snapshot& snapshot, const Unit& unit, std::span<const Abl
                 .result = stored,
                 .stored = stored};
 
-    Working working = working::of_node({snapshot, *node, index});
-    working.stored = stored;
+    ValueBreakdown breakdown = breakdown::of_node({snapshot, *node, index});
+    breakdown.stored = stored;
     for (const Ablation& ablation : ablations) {
         // A reshape shares its source's values, which are changed already.
         const bool is_changed =
             graph.before_reshapes(ablation.tensor) == unit.tensor &&
             index / graph.tensors[ablation.tensor].layout().plane() == ablation.channel;
         if (!is_changed) continue;
-        working.lines.push_back({"× your factor", ablation.factor});
-        working.result *= ablation.factor;
+        breakdown.lines.push_back({"× your factor", ablation.factor});
+        breakdown.result *= ablation.factor;
     }
-    return working;
+    return breakdown;
 }
 
 }  // namespace convscope

@@ -21,7 +21,7 @@ struct Part {
     double sum = 0;
 };
 
-struct Working {
+struct ValueBreakdown {
     enum class Kind : std::uint8_t {
         Given,   ///< Nothing was computed.
         Filter,  ///< A part for each input channel, whose terms are a patch times the filter.
@@ -49,7 +49,7 @@ struct Working {
 };
 
 /// `ablations` are those that the snapshot was run with.
-Working work_out(const Snapshot& snapshot, const Unit& unit,
-                 std::span<const Ablation> ablations = {});
+ValueBreakdown break_down(const Snapshot& snapshot, const Unit& unit,
+                          std::span<const Ablation> ablations = {});
 
 }  // namespace convscope

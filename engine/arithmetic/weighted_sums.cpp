@@ -3,40 +3,40 @@
 
 #include "engine/arithmetic/terms.hpp"
 
-namespace convscope::working {
+namespace convscope::breakdown {
 
 using namespace kernels;
 
-Working weighted_sum(std::vector<Term> terms, std::optional<double> bias) {
+ValueBreakdown weighted_sum(std::vector<Term> terms, std::optional<double> bias) {
     const std::size_t count = terms.size();
     const double total = sum_of(terms);
-    Working working = table_of(std::string("Each input times its weight, all added up") +
-                                   (bias ? ", plus the bias." : "."),
-                               {"Input", "× Weight", "= Product"}, std::move(terms));
-    const Part& shown = working.parts.front();
+    ValueBreakdown breakdown = table_of(std::string("Each input times its weight, all added up") +
+                                            (bias ? ", plus the bias." : "."),
+                                        {"Input", "× Weight", "= Product"}, std::move(terms));
+    const Part& shown = breakdown.parts.front();
     const std::size_t others = count - shown.terms.size();
-    working.lines = {
+    breakdown.lines = {
         {others == 0 ? "Products" : fmt::format("The {} largest", shown.terms.size()), shown.sum}};
     if (others > 0)
-        working.lines.push_back({fmt::format("+ the other {}", others), total - shown.sum});
-    if (bias) working.lines.push_back({"+ bias", *bias});
-    working.result = total + bias.value_or(0);
-    return working;
+        breakdown.lines.push_back({fmt::format("+ the other {}", others), total - shown.sum});
+    if (bias) breakdown.lines.push_back({"+ bias", *bias});
+    breakdown.result = total + bias.value_or(0);
+    return breakdown;
 }
 
-Working of(const Subject& subject, const ConvProblem& conv) {
+ValueBreakdown of(const Subject& subject, const ConvProblem& conv) {
     const Operand input = subject.operand();
     const int plane = subject.index / conv.out_plane();
     const int y = subject.index % conv.out_plane() / conv.x.output;
     const int x = subject.index % conv.x.output;
     const int filter = plane % conv.out_channels;
-    Working working{
-        .kind = Working::Kind::Filter,
+    ValueBreakdown breakdown{
+        .kind = ValueBreakdown::Kind::Filter,
         .formula = "The patch times the filter, added up over every input channel, plus the bias.",
         .width = conv.x.kernel};
     for (int in = 0; in < conv.group_inputs(); ++in) {
         Part& part =
-            working.parts.emplace_back(plane / conv.group_outputs() * conv.group_inputs() + in);
+            breakdown.parts.emplace_back(plane / conv.group_outputs() * conv.group_inputs() + in);
         for (int tap = 0; tap < conv.taps(); ++tap) {
             const int row = conv.y.source(y, tap / conv.x.kernel);
             const int column = conv.x.source(x, tap % conv.x.kernel);
@@ -47,18 +47,18 @@ Working of(const Subject& subject, const ConvProblem& conv) {
                                  weight)
                     : Term{.weight = weight});
         }
-        working.result += part.sum = sum_of(part.terms);
+        breakdown.result += part.sum = sum_of(part.terms);
     }
-    working.lines = {
+    breakdown.lines = {
         {conv.group_inputs() == 1 ? "Products"
                                   : fmt::format("All {} channels", conv.group_inputs()),
-         working.result},
+         breakdown.result},
         {"+ bias", subject.bias(filter)}};
-    working.result += subject.bias(filter);
-    return working;
+    breakdown.result += subject.bias(filter);
+    return breakdown;
 }
 
-Working of(const Subject& subject, const TransposedConvProblem& transposed) {
+ValueBreakdown of(const Subject& subject, const TransposedConvProblem& transposed) {
     const ConvProblem& conv = transposed.mirror;
     const Operand input = subject.operand();
     const int plane = subject.index / conv.in_plane();
@@ -79,7 +79,7 @@ Working of(const Subject& subject, const TransposedConvProblem& transposed) {
     return weighted_sum(std::move(terms), subject.bias(plane % conv.in_channels));
 }
 
-Working of(const Subject& subject, const DenseProblem& dense) {
+ValueBreakdown of(const Subject& subject, const DenseProblem& dense) {
     const Operand input = subject.operand();
     const int out = subject.index % dense.outputs;
     std::vector<Term> terms(dense.inputs);
@@ -89,13 +89,13 @@ Working of(const Subject& subject, const DenseProblem& dense) {
     return weighted_sum(std::move(terms), subject.bias(out));
 }
 
-Working of(const Subject& subject, const ScaleProblem& scale) {
+ValueBreakdown of(const Subject& subject, const ScaleProblem& scale) {
     const int channel = subject.index / scale.rows.inner % scale.rows.length;
     return weighted_sum({subject.operand().term(subject.index, subject.weight(channel))},
                         subject.bias(channel));
 }
 
-Working of(const Subject& subject, const ResampleProblem& resample) {
+ValueBreakdown of(const Subject& subject, const ResampleProblem& resample) {
     std::vector<Tap> taps{{subject.index, 1}};
     double filled = 0;
     for (auto map = resample.maps->rbegin(); map != resample.maps->rend(); ++map) {
@@ -119,7 +119,7 @@ Working of(const Subject& subject, const ResampleProblem& resample) {
     return weighted_sum(std::move(terms));
 }
 
-Working of(const Subject& subject, const ProductProblem& product) {
+ValueBreakdown of(const Subject& subject, const ProductProblem& product) {
     const int matrix = subject.index / product.columns / product.rows;
     const int row = subject.index / product.columns % product.rows;
     const int left = matrix % product.stored[0] * product.matrix_size(0) + row * product.depth;
@@ -132,4 +132,4 @@ Working of(const Subject& subject, const ProductProblem& product) {
     return weighted_sum(std::move(terms));
 }
 
-}  // namespace convscope::working
+}  // namespace convscope::breakdown

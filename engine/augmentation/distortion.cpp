@@ -18,15 +18,15 @@ void warp(std::span<float> plane, const MapLayout& size, const Distortion& by, f
         const bool is_inside = y >= 0 && y < size.height && x >= 0 && x < size.width;
         return is_inside ? before[y * size.width + x] : outside;
     };
-    const double angle = by[Knob::Turn] * std::numbers::pi / 180;
-    const double cosine = std::cos(angle) / (1 + by[Knob::Zoom] / 100.0);
-    const double sine = std::sin(angle) / (1 + by[Knob::Zoom] / 100.0);
+    const double angle = by[DistortionKind::Rotate] * std::numbers::pi / 180;
+    const double cosine = std::cos(angle) / (1 + by[DistortionKind::Zoom] / 100.0);
+    const double sine = std::sin(angle) / (1 + by[DistortionKind::Zoom] / 100.0);
     const double middle_y = (size.height - 1) / 2.0;
     const double middle_x = (size.width - 1) / 2.0;
     for (int i = 0; i < size.plane(); ++i) {
         const int row = i / size.width;
-        const double down = row - by[Knob::Down] - middle_y;
-        const double right = i % size.width - by[Knob::Right] - middle_x;
+        const double down = row - by[DistortionKind::ShiftY] - middle_y;
+        const double right = i % size.width - by[DistortionKind::ShiftX] - middle_x;
         const double from_y = middle_y + cosine * down - sine * right;
         const double from_x = middle_x + cosine * right + sine * down;
         const auto y = static_cast<int>(std::floor(from_y));
@@ -75,32 +75,32 @@ void add_levels(Tensor& input, const Preprocessing& steps, Levels levels) {
 }
 
 /// Of the cross-entropy for the top class, divided by 1 - its probability, which may round to zero.
-Floats loss_gradient(Lab& lab, const Tensor& input) {
-    Workbench& bench = lab.with_input(input.values);
-    const TensorId logits = logits_of(lab.model());
-    Floats seed = bench.values(logits);
-    const int top = lab.top_class();
+Floats loss_gradient(ExplainContext& context, const Tensor& input) {
+    GradientPass& pass = context.with_input(input.values);
+    const TensorId logits = logits_of(context.model());
+    Floats seed = pass.values(logits);
+    const int top = context.top_class();
     seed[top] = -INFINITY;
     const float runner_up = std::ranges::max(seed);
     for (float& logit : seed) logit = std::exp(logit - runner_up);
     const float total = std::reduce(seed.begin(), seed.end());
     for (float& share : seed) share /= total;
     seed[top] = -1;
-    return bench.backward(Rule::Gradient, logits, 0, seed);
+    return pass.backward(Rule::Gradient, logits, 0, seed);
 }
 
 }  // namespace
 
-KnobRange range_of(Knob knob, const Model& model) {
+DistortionRange range_of(DistortionKind kind, const Model& model) {
     const MapLayout size = model.input().layout();
-    switch (knob) {
-        case Knob::Right: return {-size.width / 2, size.width / 2};
-        case Knob::Down: return {-size.height / 2, size.height / 2};
-        case Knob::Turn: return {-180, 180};
-        case Knob::Zoom: return {-60, 100};
-        case Knob::Blur: return {0, std::clamp(size.width / 2, 40, 100)};
-        case Knob::Noise: return {0, 160};
-        case Knob::Nudge: break;
+    switch (kind) {
+        case DistortionKind::ShiftX: return {-size.width / 2, size.width / 2};
+        case DistortionKind::ShiftY: return {-size.height / 2, size.height / 2};
+        case DistortionKind::Rotate: return {-180, 180};
+        case DistortionKind::Zoom: return {-60, 100};
+        case DistortionKind::Blur: return {0, std::clamp(size.width / 2, 40, 100)};
+        case DistortionKind::Noise: return {0, 160};
+        case DistortionKind::Adversarial: break;
     }
     if (!model.gives_classes() || model.class_count() < 2) return {};
     return {0, model.card.preprocessing.framing.fit == Fit::Digit ? 80 : 20};
@@ -114,30 +114,32 @@ Tensor covered(const Tensor& input, const Model& model, const kernels::Square& s
     return result;
 }
 
-Tensor distorted(Lab& lab, Tensor input, const Distortion& distortion) {
-    const Preprocessing& steps = lab.model().card.preprocessing;
-    const MapLayout size = lab.model().input().layout();
+Tensor distorted(ExplainContext& context, Tensor input, const Distortion& distortion) {
+    const Preprocessing& steps = context.model().card.preprocessing;
+    const MapLayout size = context.model().input().layout();
     const bool moves =
-        std::ranges::any_of(std::array{Knob::Right, Knob::Down, Knob::Turn, Knob::Zoom},
-                            [&](Knob knob) { return distortion[knob] != 0; });
+        std::ranges::any_of(std::array{DistortionKind::ShiftX, DistortionKind::ShiftY,
+                                       DistortionKind::Rotate, DistortionKind::Zoom},
+                            [&](DistortionKind kind) { return distortion[kind] != 0; });
     for (int channel = 0; channel < size.channels; ++channel) {
         const auto plane = std::span(input.values).subspan(channel * size.plane(), size.plane());
         const float black = -steps.mean[channel] / steps.deviation[channel];
         if (moves) warp(plane, size, distortion, steps.framing.fit == Fit::Digit ? black : 0);
-        if (distortion[Knob::Blur] > 0) blur(plane, size, distortion[Knob::Blur] / 10.0);
+        if (distortion[DistortionKind::Blur] > 0)
+            blur(plane, size, distortion[DistortionKind::Blur] / 10.0);
     }
-    if (distortion[Knob::Noise] > 0) {
+    if (distortion[DistortionKind::Noise] > 0) {
         // Box and Muller's method. The same noise each time, so that a sweep is smooth.
         add_levels(input, steps, [&, random = kernels::Random{}](std::size_t /*i*/) mutable {
             const float radius = std::sqrt(-2 * std::log1p(-random.share()));
-            return distortion[Knob::Noise] * radius *
+            return distortion[DistortionKind::Noise] * radius *
                    std::cos(2 * std::numbers::pi_v<float> * random.share());
         });
     }
-    if (distortion[Knob::Nudge] > 0) {
-        const Floats gradient = loss_gradient(lab, input);
+    if (distortion[DistortionKind::Adversarial] > 0) {
+        const Floats gradient = loss_gradient(context, input);
         add_levels(input, steps, [&](std::size_t i) {
-            return distortion[Knob::Nudge] * kernels::sign_of(gradient[i]);
+            return distortion[DistortionKind::Adversarial] * kernels::sign_of(gradient[i]);
         });
     }
     return input;

@@ -39,39 +39,40 @@ double relative_change(const Floats& now, const Floats& before) {
 
 }  // namespace
 
-Sweep::Sweep(Lab& lab, Tensor input, const Distortion& distortion, Knob knob,
-             std::optional<kernels::Square> cover, std::vector<Ablation> ablations)
-    : lab_(lab),
+Sweep::Sweep(ExplainContext& context, Tensor input, const Distortion& distortion,
+             DistortionKind kind, std::optional<kernels::Square> cover,
+             std::vector<Ablation> ablations)
+    : context_(context),
       input_(std::move(input)),
       distortion_(distortion),
-      knob_(knob),
+      kind_(kind),
       cover_(cover),
       ablations_(std::move(ablations)),
       amounts_{0},
-      layers_(layers_to_follow(lab.model())) {
-    const auto [low, high] = range_of(knob, lab.model());
+      layers_(layers_to_follow(context.model())) {
+    const auto [low, high] = range_of(kind, context.model());
     for (int i = 0; i <= kIntervals; ++i) amounts_.push_back(low + (high - low) * i / kIntervals);
     std::ranges::sort(amounts_);
     amounts_.erase(std::ranges::unique(amounts_).begin(), amounts_.end());
-    const Workbench& bench = run_at(0);
-    for (const TensorId layer : layers_) at_zero_.push_back(bench.values(layer));
+    const GradientPass& pass = run_at(0);
+    for (const TensorId layer : layers_) at_zero_.push_back(pass.values(layer));
 }
 
-Workbench& Sweep::run_at(int amount) {
-    distortion_[knob_] = amount;
-    lab_.ablate({});  // A nudge is aimed at the whole network.
-    Tensor input = distorted(lab_, input_, distortion_);
-    if (cover_) input = covered(input, lab_.model(), *cover_);
-    lab_.ablate(ablations_);
-    return lab_.with_input(input.values);
+GradientPass& Sweep::run_at(int amount) {
+    distortion_[kind_] = amount;
+    context_.ablate({});  // A nudge is aimed at the whole network.
+    Tensor input = distorted(context_, input_, distortion_);
+    if (cover_) input = covered(input, context_.model(), *cover_);
+    context_.ablate(ablations_);
+    return context_.with_input(input.values);
 }
 
 bool Sweep::advance() {
     const int amount = amounts_[points_.size()];
-    const Workbench& bench = run_at(amount);
-    SweepPoint point{.amount = amount, .output = bench.values(lab_.model().output())};
+    const GradientPass& pass = run_at(amount);
+    SweepPoint point{.amount = amount, .output = pass.values(context_.model().output())};
     for (std::size_t i = 0; i < layers_.size(); ++i)
-        point.changes.push_back(relative_change(bench.values(layers_[i]), at_zero_[i]));
+        point.changes.push_back(relative_change(pass.values(layers_[i]), at_zero_[i]));
     points_.push_back(std::move(point));
     return points_.size() < amounts_.size();
 }

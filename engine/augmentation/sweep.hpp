@@ -19,7 +19,7 @@ struct SweepPoint {
 class Sweep {
 public:
     /// The lab must outlive this. The cover and the ablations come after the distortion.
-    Sweep(Lab& lab, Tensor input, const Distortion& distortion, Knob knob,
+    Sweep(ExplainContext& context, Tensor input, const Distortion& distortion, DistortionKind kind,
           std::optional<kernels::Square> cover = {}, std::vector<Ablation> ablations = {});
 
     /// The last stage of each block; of a deep network, a few that are evenly spread.
@@ -31,12 +31,12 @@ public:
     bool advance();
 
 private:
-    Workbench& run_at(int amount);
+    GradientPass& run_at(int amount);
 
-    Lab& lab_;
+    ExplainContext& context_;
     Tensor input_;
     Distortion distortion_;
-    Knob knob_;
+    DistortionKind kind_;
     std::optional<kernels::Square> cover_;
     std::vector<Ablation> ablations_;
     std::vector<int> amounts_;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kKeptBackEvery = 5;
 
-Examples load_examples(Dataset dataset, const Model& model, Course& course,
+Examples load_examples(Dataset dataset, const Model& model, DataSplit& split,
                        const kernels::Interrupt& interrupt) {
     dataset.load = [&interrupt, load = std::move(dataset.load)](int item) {
         if (interrupt && interrupt()) throw InputError("the examples were not all read");
@@ -27,11 +27,11 @@ Examples load_examples(Dataset dataset, const Model& model, Course& course,
                                      items.size(), kLargestTensor));
     }
     Examples examples{model.input().layout().as_picture(), Floats(items.size() * values)};
-    const auto leave_out = [&](const std::string& why) { course.left_out.push_back(why); };
+    const auto leave_out = [&](const std::string& why) { split.left_out.push_back(why); };
     for (const int item : load_items(dataset, items, values, examples.values, leave_out))
         examples.labels.push_back(dataset.labels[item]);
     if (examples.labels.empty())
-        throw InputError("no image could be read; " + course.left_out.back());
+        throw InputError("no image could be read; " + split.left_out.back());
     examples.values.resize(examples.count() * values);
     return examples;
 }
@@ -68,26 +68,26 @@ Tensor Examples::item(int index) const {
     return {shape, {first, first + element_count(shape)}};
 }
 
-Course load_course(const Path& data, const Model& model, std::optional<FolderOrder> order,
-                   const kernels::Interrupt& interrupt) {
+DataSplit load_split(const Path& data, const Model& model, std::optional<FolderOrder> order,
+                     const kernels::Interrupt& interrupt) {
     std::error_code ignored;
     const bool means_samples = data == kSampleDigits && !std::filesystem::exists(data, ignored);
     const Path path = means_samples ? assets_folder() / "digits" : data;
     const auto training = is_folder(path) ? find_idx(path, "train-", "images") : std::nullopt;
     const Dataset all = open_dataset(training.value_or(path), model, order);
-    Course course{.framing = all.framing, .class_names = all.class_names};
-    course.training = load_examples(all, model, course, interrupt);
+    DataSplit split{.framing = all.framing, .class_names = all.class_names};
+    split.training = load_examples(all, model, split, interrupt);
     if (const auto test = training ? find_idx(path, "t10k-", "images") : std::nullopt) {
-        course.test = load_examples(open_dataset(*test, model), model, course, interrupt);
-        return course;
+        split.test = load_examples(open_dataset(*test, model), model, split, interrupt);
+        return split;
     }
-    if (course.training.count() < kKeptBackEvery)
+    if (split.training.count() < kKeptBackEvery)
         throw FileError(path, fmt::format("training needs {} examples at least", kKeptBackEvery));
-    course.test = keep_back(course.training);
-    if (course.test.count() == 0)
+    split.test = keep_back(split.training);
+    if (split.test.count() == 0)
         throw FileError(path,
                         "every class has only one example, so none can be kept back as a test");
-    return course;
+    return split;
 }
 
 }  // namespace convscope

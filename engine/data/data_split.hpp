@@ -18,7 +18,7 @@ struct Examples {
     Tensor item(int index) const;
 };
 
-struct Course {
+struct DataSplit {
     Examples training;
     Examples test;
     std::optional<Framing> framing;        ///< See Dataset.
@@ -31,8 +31,8 @@ constexpr std::string_view kSampleDigits = "samples";
 
 /// A folder with MNIST's train and t10k files gives both sets. Of any other data set, every fifth
 /// item of each class is kept back as the test. Throws if it is interrupted.
-Course load_course(const Path& data, const Model& model,
-                   std::optional<FolderOrder> order = std::nullopt,
-                   const kernels::Interrupt& interrupt = {});
+DataSplit load_split(const Path& data, const Model& model,
+                     std::optional<FolderOrder> order = std::nullopt,
+                     const kernels::Interrupt& interrupt = {});
 
 }  // namespace convscope

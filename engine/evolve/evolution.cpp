@@ -11,14 +11,14 @@ constexpr int kFirstReach = 30;
 
 }  // namespace
 
-Evolution::Evolution(std::shared_ptr<const Challenge> challenge, kernels::DeviceKind device,
+Evolution::Evolution(std::shared_ptr<const FitnessCases> problem, kernels::DeviceKind device,
                      const EvolutionOptions& options, const std::optional<Individual>& start)
-    : challenge_(std::move(challenge)),
+    : problem_(std::move(problem)),
       options_(options),
       queue_(device),
-      cases_(on_device(challenge_->cases)),
-      test_(on_device(challenge_->test)) {
-    const kernels::PackedNetwork& network = challenge_->network;
+      cases_(on_device(problem_->cases)),
+      test_(on_device(problem_->test)) {
+    const kernels::PackedNetwork& network = problem_->network;
     const int children = 2 * kernels::divide_up(options.population, 2);
     const int slots = options.population + children;
     std::vector<std::uint8_t> bytes(slots * network.bytes);
@@ -51,7 +51,7 @@ std::vector<Evolution::Ranked> Evolution::score(const std::vector<int>& slots,
                                                 std::uint32_t* states) const {
     queue_.write(slots_.get(), slots);
     kernels::score(queue_.device(),
-                   {challenge_->network,
+                   {problem_->network,
                     {bytes_.get(), floats_.get()},
                     static_cast<int>(slots.size()),
                     slots_.get(),
@@ -62,15 +62,15 @@ std::vector<Evolution::Ranked> Evolution::score(const std::vector<int>& slots,
                     states},
                    queue_.stream());
     std::vector<Ranked> ranked;
-    for (const int marks : queue_.read(scores_.get(), slots.size()))
-        ranked.push_back({slots[ranked.size()], marks});
+    for (const int score : queue_.read(scores_.get(), slots.size()))
+        ranked.push_back({slots[ranked.size()], score});
     return ranked;
 }
 
 /// A newcomer wins a tie, so that the population can drift across a plateau.
 void Evolution::keep_best(std::vector<Ranked> newcomers) {
     newcomers.insert(newcomers.end(), living_.begin(), living_.end());
-    std::ranges::stable_sort(newcomers, std::greater{}, &Ranked::marks);
+    std::ranges::stable_sort(newcomers, std::greater{}, &Ranked::score);
     const auto cut = newcomers.begin() + options_.population;
     living_.assign(newcomers.begin(), cut);
     free_slots_.clear();
@@ -89,7 +89,7 @@ void Evolution::advance() {
     for (std::size_t i = 0; i < free_slots_.size(); i += 2)
         families.push_back({{winner(), winner()}, {free_slots_[i], free_slots_[i + 1]}});
     queue_.write(families_.get(), families);
-    queue_.run_each(kernels::Breed{challenge_->network,
+    queue_.run_each(kernels::Breed{problem_->network,
                                    {bytes_.get(), floats_.get()},
                                    options_.variation,
                                    random,
@@ -99,33 +99,33 @@ void Evolution::advance() {
 }
 
 Fitness Evolution::fitness() const {
-    const double full = challenge_->full_marks(challenge_->cases);
+    const double full = problem_->full_score(problem_->cases);
     double sum = 0;
-    for (const Ranked& one : living_) sum += one.marks;
-    return {living_.front().marks / full, sum / options_.population / full};
+    for (const Ranked& one : living_) sum += one.score;
+    return {living_.front().score / full, sum / options_.population / full};
 }
 
 Individual Evolution::best() const {
-    const kernels::PackedNetwork& network = challenge_->network;
+    const kernels::PackedNetwork& network = problem_->network;
     const int slot = living_.front().slot;
-    return {challenge_->task, queue_.read(bytes_.get() + slot * network.bytes, network.bytes),
+    return {problem_->task, queue_.read(bytes_.get() + slot * network.bytes, network.bytes),
             queue_.read(floats_.get() + slot * network.floats, network.floats)};
 }
 
-Showing Evolution::show_best() const {
-    const std::size_t words = std::size_t{1} * test_.count * challenge_->network.words;
+TestResult Evolution::test_best() const {
+    const std::size_t words = std::size_t{1} * test_.count * problem_->network.words;
     const auto states = queue_.allocate<std::uint32_t>(words);
     score({living_.front().slot}, test_, states.get());
-    Showing showing{.states = queue_.read(states.get(), words)};
-    const kernels::PackedNetwork& network = challenge_->network;
+    TestResult test_result{.states = queue_.read(states.get(), words)};
+    const kernels::PackedNetwork& network = problem_->network;
     int right = 0;
     for (int i = 0; i < test_.count; ++i) {
-        const int marks =
-            network.marks_for(&showing.states[i * network.words], challenge_->test.answers[i]);
-        right += marks == network.most_marks() ? 1 : 0;
+        const int score =
+            network.score_for(&test_result.states[i * network.words], problem_->test.answers[i]);
+        right += score == network.best_score() ? 1 : 0;
     }
-    showing.accuracy = 1.0 * right / test_.count;
-    return showing;
+    test_result.accuracy = 1.0 * right / test_.count;
+    return test_result;
 }
 
 }  // namespace convscope

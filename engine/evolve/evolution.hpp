@@ -23,7 +23,7 @@ struct Fitness {
 };
 
 /// The best individual's answers to the challenge's test.
-struct Showing {
+struct TestResult {
     double accuracy = 0;                ///< The share of cases that are wholly right.
     std::vector<std::uint32_t> states;  ///< For each case.
 };
@@ -34,7 +34,7 @@ struct Showing {
 class Evolution {
 public:
     /// With `start`, everyone begins as that individual; otherwise at random.
-    Evolution(std::shared_ptr<const Challenge> challenge, kernels::DeviceKind device,
+    Evolution(std::shared_ptr<const FitnessCases> problem, kernels::DeviceKind device,
               const EvolutionOptions& options, const std::optional<Individual>& start = {});
 
     int generation() const { return generation_; }
@@ -45,12 +45,12 @@ public:
     void advance();
 
     Individual best() const;
-    Showing show_best() const;
+    TestResult test_best() const;
 
 private:
     struct Ranked {
         int slot = 0;
-        int marks = 0;
+        int score = 0;
     };
 
     struct DeviceCases {
@@ -64,7 +64,7 @@ private:
                               std::uint32_t* states = nullptr) const;
     void keep_best(std::vector<Ranked> newcomers);
 
-    std::shared_ptr<const Challenge> challenge_;
+    std::shared_ptr<const FitnessCases> problem_;
     EvolutionOptions options_;
     DeviceQueue queue_;
     DeviceCases cases_;

@@ -22,9 +22,10 @@ Individual parse_individual(std::string_view text) try {
         throw InputError(fmt::format("it has format {}, and this convscope reads {}",
                                      json.at("format").dump(), kFormat));
     }
-    const auto* task = std::ranges::find(kTaskNames, json.at("task").get<std::string>());
-    if (task == kTaskNames.end()) throw InputError("there is no task " + json.at("task").dump());
-    Individual individual{.task = static_cast<Task>(task - kTaskNames.begin()),
+    const auto* task = std::ranges::find(kFitnessProblemNames, json.at("task").get<std::string>());
+    if (task == kFitnessProblemNames.end())
+        throw InputError("there is no task " + json.at("task").dump());
+    Individual individual{.task = static_cast<FitnessProblem>(task - kFitnessProblemNames.begin()),
                           .floats = json.at("floats").get<std::vector<float>>()};
     for (const Json& byte : json.at("bytes")) {
         if (!byte.is_number_unsigned() || byte > 255)
@@ -49,7 +50,7 @@ Individual parse_individual(std::string_view text) try {
 
 void save_individual(const Individual& individual, const Path& file) {
     const Json json{{"format", kFormat},
-                    {"task", kTaskNames[static_cast<int>(individual.task)]},
+                    {"task", kFitnessProblemNames[static_cast<int>(individual.task)]},
                     {"bytes", individual.bytes},
                     {"floats", individual.floats}};
     write_file(file, with_mark(json.dump(), FileKind::Individual));

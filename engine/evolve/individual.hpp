@@ -6,7 +6,7 @@
 namespace convscope {
 
 struct Individual {
-    Task task = Task::Xor;
+    FitnessProblem task = FitnessProblem::Xor;
     std::vector<std::uint8_t> bytes;
     std::vector<float> floats;
 

@@ -23,31 +23,31 @@ int place_of_largest(const Floats& values) {
 
 /// For the methods that are not about one input: `input` only settles what the question leaves
 /// open.
-Question with_subject(Lab& lab, Question question, const Tensor& input) {
-    if (question.channel || question.class_index) return question;
-    lab.with_input(input.values);
-    if (question.method == Method::Maximize && !question.layer) {
-        question.class_index = lab.top_class();
+ExplainRequest with_subject(ExplainContext& context, ExplainRequest request, const Tensor& input) {
+    if (request.channel || request.class_index) return request;
+    context.with_input(input.values);
+    if (request.method == Method::Maximize && !request.layer) {
+        request.class_index = context.top_class();
     } else {
-        const Unit unit = lab.strongest_unit(question);
-        question.layer = unit.tensor;
-        question.channel = unit.channel;
+        const Unit unit = context.strongest_unit(request);
+        request.layer = unit.tensor;
+        request.channel = unit.channel;
     }
-    return question;
+    return request;
 }
 
 }  // namespace
 
-void Lab::ablate(const std::vector<Ablation>& ablations) {
+void ExplainContext::ablate(const std::vector<Ablation>& ablations) {
     if (ablations != ablations_) forget_pass();
     ablations_ = ablations;
 }
 
-Workbench& Lab::with_input(const Floats& input) {
+GradientPass& ExplainContext::with_input(const Floats& input) {
     if (!single_) {
         Plan plan = make_plan(model_.graph, device_, {.with_backward = true});
         if (plan.arena_floats > spare_floats(device_)) batched_.reset();
-        single_ = std::make_unique<Workbench>(std::move(plan));
+        single_ = std::make_unique<GradientPass>(std::move(plan));
     }
     if (input.size() != single_input_.size() ||
         std::memcmp(input.data(), single_input_.data(), input.size() * sizeof(float)) != 0) {
@@ -59,7 +59,7 @@ Workbench& Lab::with_input(const Floats& input) {
     return *single_;
 }
 
-Workbench& Lab::for_batches(int largest, PlanOptions options) {
+GradientPass& ExplainContext::for_batches(int largest, PlanOptions options) {
     const std::int64_t budget = device_ == DeviceKind::Cuda ? kGpuBatchFloats : kHostBatchFloats;
     options.batch = largest;
     if (!ablations_.empty()) options.keep.reset();
@@ -69,7 +69,7 @@ Workbench& Lab::for_batches(int largest, PlanOptions options) {
             single_.reset();
             forget_pass();
         }
-        batched_ = std::make_unique<Workbench>(make_fitting_plan(
+        batched_ = std::make_unique<GradientPass>(make_fitting_plan(
             model_.graph, device_, options, options.with_backward ? budget / 2 : budget));
         batched_options_ = options;
     }
@@ -77,18 +77,18 @@ Workbench& Lab::for_batches(int largest, PlanOptions options) {
     return *batched_;
 }
 
-int Lab::top_class() const {
+int ExplainContext::top_class() const {
     return top_class_in(model_, single_->values(scores_of(model_)));
 }
 
-Unit Lab::strongest_unit(const Question& question) const {
-    const TensorId tensor = question.layer ? *question.layer : default_layer(model_);
+Unit ExplainContext::strongest_unit(const ExplainRequest& request) const {
+    const TensorId tensor = request.layer ? *request.layer : default_layer(model_);
     const int plane = graph().tensors[tensor].layout().plane();
     const int channel =
-        question.channel ? *question.channel : place_of_largest(single_->values(tensor)) / plane;
-    return {tensor, channel,
-            question.position ? *question.position
-                              : place_of_largest(single_->channel(tensor, channel))};
+        request.channel ? *request.channel : place_of_largest(single_->values(tensor)) / plane;
+    return {
+        tensor, channel,
+        request.position ? *request.position : place_of_largest(single_->channel(tensor, channel))};
 }
 
 int top_class_in(const Model& model, std::span<const float> scores) {
@@ -106,20 +106,22 @@ int top_class_in(const Model& model, std::span<const float> scores) {
     return static_cast<int>(std::ranges::max_element(wins) - wins.begin());
 }
 
-std::unique_ptr<Job> start_job(Lab& lab, const Question& question, const Tensor& input) {
-    check_question(lab.model(), question);
-    lab.ablate(question.ablations);
-    switch (question.method) {
-        case Method::Integrated: return start_integrated(lab, question, input);
-        case Method::Occlusion: return start_occlusion(lab, question, input);
-        case Method::Top9: return start_top9(lab, with_subject(lab, question, input));
-        case Method::Maximize: return start_maximize(lab, with_subject(lab, question, input));
+std::unique_ptr<ExplainJob> start_job(ExplainContext& context, const ExplainRequest& request,
+                                      const Tensor& input) {
+    check_request(context.model(), request);
+    context.ablate(request.ablations);
+    switch (request.method) {
+        case Method::Integrated: return start_integrated(context, request, input);
+        case Method::Occlusion: return start_occlusion(context, request, input);
+        case Method::Top9: return start_top9(context, with_subject(context, request, input));
+        case Method::Maximize:
+            return start_maximize(context, with_subject(context, request, input));
         case Method::Deconv:
         case Method::Gradient:
         case Method::Guided:
         case Method::GradCam: break;
     }
-    return start_single_pass(lab, question, input);
+    return start_single_pass(context, request, input);
 }
 
 }  // namespace convscope

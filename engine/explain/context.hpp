@@ -10,9 +10,9 @@ namespace convscope {
 
 /// One model on one device, with the workbenches that the methods share. It serves one job at a
 /// time, from one thread.
-class Lab {
+class ExplainContext {
 public:
-    Lab(Model model, DeviceKind device) : model_(std::move(model)), device_(device) {}
+    ExplainContext(Model model, DeviceKind device) : model_(std::move(model)), device_(device) {}
 
     const Model& model() const { return model_; }
     const Graph& graph() const { return *model_.graph; }
@@ -23,12 +23,12 @@ public:
 
     /// For one input, with a way back, holding the pass of `input`. The pass is not repeated if it
     /// already holds that one.
-    Workbench& with_input(const Floats& input);
+    GradientPass& with_input(const Floats& input);
     void forget_pass() { single_input_.clear(); }
 
     /// The last one asked for is kept. The batch is `largest`, or fewer if the tensors are large or
     /// memory is short. Where it is very short, this and with_input drop each other's workbench.
-    Workbench& for_batches(int largest, PlanOptions options);
+    GradientPass& for_batches(int largest, PlanOptions options);
 
     /// The class that is predicted, or that wins the most pixels, in the pass that with_input last
     /// ran.
@@ -36,15 +36,15 @@ public:
 
     /// The layer, channel and position that the question gives; where it gives none, the default
     /// layer, and the strongest in the pass that with_input last ran.
-    Unit strongest_unit(const Question& question) const;
+    Unit strongest_unit(const ExplainRequest& request) const;
 
 private:
     Model model_;
     DeviceKind device_;
     std::vector<Ablation> ablations_;
-    std::unique_ptr<Workbench> single_;
+    std::unique_ptr<GradientPass> single_;
     Floats single_input_;
-    std::unique_ptr<Workbench> batched_;
+    std::unique_ptr<GradientPass> batched_;
     PlanOptions batched_options_;
 };
 
@@ -52,6 +52,7 @@ private:
 int top_class_in(const Model& model, std::span<const float> scores);
 
 /// Checks the question, and sets up its job. The lab must outlive the job.
-std::unique_ptr<Job> start_job(Lab& lab, const Question& question, const Tensor& input);
+std::unique_ptr<ExplainJob> start_job(ExplainContext& context, const ExplainRequest& request,
+                                      const Tensor& input);
 
 }  // namespace convscope

@@ -11,32 +11,32 @@
 namespace convscope {
 namespace {
 
-void check_unit(const Graph& graph, const Question& question) {
-    if (!question.layer) {
-        if (question.channel || question.position)
+void check_unit(const Graph& graph, const ExplainRequest& request) {
+    if (!request.layer) {
+        if (request.channel || request.position)
             throw InputError("a channel needs its layer; give --layer");
         return;
     }
-    const TensorInfo& layer = graph.tensors[*question.layer];
+    const TensorDesc& layer = graph.tensors[*request.layer];
     if (layer.count() == 0) throw InputError(layer.name + " is empty");
-    if (question.channel.value_or(0) >= layer.layout().channels) {
+    if (request.channel.value_or(0) >= layer.layout().channels) {
         throw InputError(fmt::format("{} has channels 0 to {}, and no {}", layer.name,
-                                     layer.layout().channels - 1, *question.channel));
+                                     layer.layout().channels - 1, *request.channel));
     }
-    if (question.position.value_or(0) >= layer.layout().plane())
+    if (request.position.value_or(0) >= layer.layout().plane())
         throw InputError("that place lies outside " + layer.name);
 }
 
-bool is_about_class(const Question& question) {
-    if (question.class_index || question.method == Method::GradCam) return true;
-    return !question.layer && question.method != Method::Deconv && question.method != Method::Top9;
+bool is_about_class(const ExplainRequest& request) {
+    if (request.class_index || request.method == Method::GradCam) return true;
+    return !request.layer && request.method != Method::Deconv && request.method != Method::Top9;
 }
 
-void check_class(const Model& model, const Question& question) {
+void check_class(const Model& model, const ExplainRequest& request) {
     const int classes = explainable_classes(model);
-    const TensorInfo& scores = model.graph->tensors[scores_of(model)];
+    const TensorDesc& scores = model.graph->tensors[scores_of(model)];
     const std::string gives = fmt::format("{} gives {}", model.name, format_shape(scores.shape));
-    const std::string_view otherwise = question.method == Method::GradCam
+    const std::string_view otherwise = request.method == Method::GradCam
                                            ? "; --layer names the maps to weigh"
                                            : ", or name a unit with --layer and --channel";
     if (classes == 0) {
@@ -45,26 +45,26 @@ void check_class(const Model& model, const Question& question) {
             "one of its channels with --class{}",
             gives, otherwise));
     }
-    if (question.class_index >= classes) {
+    if (request.class_index >= classes) {
         throw InputError(fmt::format("{} has classes 0 to {}, and no {}", model.name, classes - 1,
-                                     question.class_index.value_or(0)));
+                                     request.class_index.value_or(0)));
     }
-    if (!question.class_index && !has_top_class(model)) {
+    if (!request.class_index && !has_top_class(model)) {
         throw InputError(
             fmt::format("{}, which has no top class; name one of its {} {} with --class{}", gives,
                         classes, gives_class_maps(model) ? "channels" : "values", otherwise));
     }
 }
 
-void check_gradcam(const Model& model, const Question& question) {
-    const TensorId layer = gradcam_layer(model, question);
+void check_gradcam(const Model& model, const ExplainRequest& request) {
+    const TensorId layer = gradcam_layer(model, request);
     if (!has_maps(*model.graph, layer)) {
-        const TensorInfo& info = model.graph->tensors[layer];
+        const TensorDesc& info = model.graph->tensors[layer];
         throw InputError(fmt::format(
             "Grad-CAM needs a layer with maps, and {} has none{}", info.name,
             info.layout().is_vector() ? "" : "; tokens and rows cannot be shown on the picture"));
     }
-    if (question.channel)
+    if (request.channel)
         throw InputError("Grad-CAM uses all of a layer's channels; leave out --channel");
 }
 
@@ -92,10 +92,10 @@ TensorId default_layer(const Model& model) {
     return last_maps_of(model, scores_of(model)).value_or(logits_of(model));
 }
 
-TensorId gradcam_layer(const Model& model, const Question& question) {
-    if (question.layer) return *question.layer;
+TensorId gradcam_layer(const Model& model, const ExplainRequest& request) {
+    if (request.layer) return *request.layer;
     const TensorId scores =
-        question.class_index ? logit_of(model, *question.class_index).tensor : logits_of(model);
+        request.class_index ? logit_of(model, *request.class_index).tensor : logits_of(model);
     if (const std::optional<TensorId> last = last_maps_of(model, scores)) return *last;
     throw InputError(fmt::format(
         "Grad-CAM weighs the maps that a convolution makes for later layers, and {} has none",
@@ -116,8 +116,8 @@ OcclusionSizes default_occlusion(const Model& model) {
     return {7 * stride, stride};
 }
 
-void check_question(const Model& model, const Question& question) {
-    const Method method = question.method;
+void check_request(const Model& model, const ExplainRequest& request) {
+    const Method method = request.method;
     const bool needs_picture = method == Method::Maximize || method == Method::Top9;
     if (!model.takes_images() &&
         (needs_picture || model.input().shape.size() != 4 || model.input().layout().is_vector())) {
@@ -125,11 +125,11 @@ void check_question(const Model& model, const Question& question) {
             "explanations are pictures of the input, and {} takes {}, which is no image",
             model.name, format_shape(model.input().shape)));
     }
-    if (is_about_class(question)) check_class(model, question);
-    check_unit(*model.graph, question);
-    if (method == Method::GradCam) check_gradcam(model, question);
-    if (method != Method::GradCam && method != Method::Occlusion && question.layer &&
-        question.class_index) {
+    if (is_about_class(request)) check_class(model, request);
+    check_unit(*model.graph, request);
+    if (method == Method::GradCam) check_gradcam(model, request);
+    if (method != Method::GradCam && method != Method::Occlusion && request.layer &&
+        request.class_index) {
         throw InputError("this method explains a class or a layer's channel, not both at once");
     }
 }

@@ -31,7 +31,7 @@ constexpr std::array<std::string_view, 8> kMethodNames{
     "deconv", "gradient", "guided", "gradcam", "integrated", "occlusion", "top9", "maximize"};
 
 /// Whatever is left out gets the default that docs/explaining.md gives.
-struct Question {
+struct ExplainRequest {
     Method method = Method::Deconv;
     std::optional<TensorId> layer;
     std::optional<int> channel;
@@ -44,7 +44,7 @@ struct Question {
     bool uses_cache = true;
     std::vector<Ablation> ablations;  ///< The network is explained with these in place.
 
-    bool operator==(const Question&) const = default;
+    bool operator==(const ExplainRequest&) const = default;
 };
 
 /// One value of a tensor.
@@ -65,7 +65,7 @@ struct Patch {
 };
 
 /// A method's result so far.
-struct Answer {
+struct ExplainResult {
     Method method = Method::Deconv;
     double progress = 1;
     std::optional<Unit> unit;        ///< The channel or unit that it is about, if any.
@@ -87,18 +87,18 @@ struct Answer {
 };
 
 /// A computation that is done in short slices, so that it can be shown as it goes, and dropped.
-class Job {
+class ExplainJob {
 public:
-    Job() = default;
-    Job(const Job&) = delete;
-    Job& operator=(const Job&) = delete;
-    virtual ~Job() = default;
+    ExplainJob() = default;
+    ExplainJob(const ExplainJob&) = delete;
+    ExplainJob& operator=(const ExplainJob&) = delete;
+    virtual ~ExplainJob() = default;
 
     /// Does one slice. Returns whether there is more to do.
     virtual bool advance() = 0;
-    virtual const Answer& answer() const = 0;
+    virtual const ExplainResult& result() const = 0;
 
-    double progress() const { return answer().progress; }
+    double progress() const { return result().progress; }
 };
 
 /// The last maps that feed the output, or the logits of a model without any. Throws an InputError
@@ -106,7 +106,7 @@ public:
 TensorId default_layer(const Model& model);
 
 /// The layer that Grad-CAM weighs. Throws an InputError if none is named, and none is evident.
-TensorId gradcam_layer(const Model& model, const Question& question);
+TensorId gradcam_layer(const Model& model, const ExplainRequest& request);
 
 /// Whether the output settles which class is the top one.
 bool has_top_class(const Model& model);
@@ -120,6 +120,6 @@ struct OcclusionSizes {
 OcclusionSizes default_occlusion(const Model& model);
 
 /// Throws an InputError that says why, if the method does not apply or a number is out of range.
-void check_question(const Model& model, const Question& question);
+void check_request(const Model& model, const ExplainRequest& request);
 
 }  // namespace convscope

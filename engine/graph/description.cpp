@@ -215,7 +215,7 @@ std::string operator_title(const Graph& graph, TensorId tensor) {
 }
 
 std::string operator_sentence(const Graph& graph, TensorId tensor) {
-    const TensorInfo& info = graph.tensors[tensor];
+    const TensorDesc& info = graph.tensors[tensor];
     std::string sentence = wording_of(graph, tensor).sentence;
     if (!info.is_folded() || info.layout().is_vector()) return sentence;
     return fmt::format("{} Each row of {} is folded into a map.", sentence, info.shape.back());

@@ -18,7 +18,7 @@ MapLayout folded(int rows, int length) {
 }
 
 /// NxCxHxW, for as many items of a channels-last tensor as `values` holds.
-Shape stacked_maps(const TensorInfo& tensor, const Tensor& values) {
+Shape stacked_maps(const TensorDesc& tensor, const Tensor& values) {
     Shape maps = tensor.stored_shape();
     if (maps.size() == 3) maps.insert(maps.begin(), 1);
     if (tensor.count() > 0) maps[0] *= std::ssize(values.values) / tensor.count();
@@ -36,7 +36,7 @@ const Parameters* parameters_of(const Operator& op) {
         op);
 }
 
-Shape TensorInfo::stored_shape() const {
+Shape TensorDesc::stored_shape() const {
     if (!is_channels_last) return shape;
     if (unflattened) return unflattened->as_picture();
     Shape stored = shape;
@@ -44,12 +44,12 @@ Shape TensorInfo::stored_shape() const {
     return stored;
 }
 
-bool TensorInfo::is_folded() const {
+bool TensorDesc::is_folded() const {
     return shape.size() == 3 && !is_channels_last && !unflattened && count() > 0 &&
            shape[2] > kMostOblong * shape[1];
 }
 
-bool TensorInfo::is_picture() const {
+bool TensorDesc::is_picture() const {
     if (unflattened) return true;
     const MapLayout maps = layout();
     if (count() == 0 || (maps.channels != 1 && maps.channels != 3)) return false;
@@ -57,7 +57,7 @@ bool TensorInfo::is_picture() const {
     return shape.size() == 3 && !maps.is_vector() && !is_folded();
 }
 
-MapLayout TensorInfo::layout() const {
+MapLayout TensorDesc::layout() const {
     if (unflattened) return *unflattened;
     const auto values = static_cast<int>(count());
     if (shape.size() < 3 || values == 0) return {.channels = values};
@@ -69,7 +69,7 @@ MapLayout TensorInfo::layout() const {
     return {values / (height * width), height, width};
 }
 
-Tensor TensorInfo::in_model_order(Tensor stored) const {
+Tensor TensorDesc::in_model_order(Tensor stored) const {
     const std::int64_t items = std::ssize(stored.values) / std::max<std::int64_t>(count(), 1);
     if (is_channels_last) {
         stored.shape = stacked_maps(*this, stored);
@@ -81,20 +81,20 @@ Tensor TensorInfo::in_model_order(Tensor stored) const {
     return stored;
 }
 
-Tensor TensorInfo::in_stored_order(Tensor values) const {
+Tensor TensorDesc::in_stored_order(Tensor values) const {
     if (!is_channels_last) return values;
     const Shape maps = stacked_maps(*this, values);
     values.shape = {maps[0], maps[2], maps[3], maps[1]};
     return transposed(values, {0, 3, 1, 2});
 }
 
-AxisFooting AxisFooting::of(const kernels::Axis& axis) {
+AxisFieldMap AxisFieldMap::of(const kernels::Axis& axis) {
     const double reach = (axis.kernel - 1) * axis.dilation / 2.0;
     return {reach - axis.pad, static_cast<double>(axis.stride), reach};
 }
 
 std::optional<TensorId> Graph::find(std::string_view name) const {
-    const auto found = std::ranges::find(tensors, name, &TensorInfo::name);
+    const auto found = std::ranges::find(tensors, name, &TensorDesc::name);
     if (found == tensors.end()) return std::nullopt;
     return static_cast<TensorId>(found - tensors.begin());
 }

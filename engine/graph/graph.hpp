@@ -33,7 +33,7 @@ struct Quantisation {
     bool operator==(const Quantisation&) const = default;
 };
 
-struct TensorInfo {
+struct TensorDesc {
     std::string name;
     Shape shape;  ///< As the model has it.
     /// The shape is NxHxWxC or HxWxC. The values are stored channels first all the same, like every
@@ -62,19 +62,19 @@ struct TensorInfo {
 
 /// Output `i` along an axis is centred on input `first + i * step`, and depends on the inputs
 /// within `reach` of that.
-struct AxisFooting {
+struct AxisFieldMap {
     static constexpr double kEverywhere = 1e12;
 
     double first = 0;
     double step = 1;
     double reach = 0;
 
-    static AxisFooting of(const kernels::Axis& axis);
+    static AxisFieldMap of(const kernels::Axis& axis);
 };
 
-struct Footing {
-    AxisFooting y;
-    AxisFooting x;
+struct ReceptiveFieldMap {
+    AxisFieldMap y;
+    AxisFieldMap x;
 };
 
 struct Node {
@@ -84,14 +84,15 @@ struct Node {
     std::string type;  ///< The ONNX operator that it comes from.
     /// Binary, Concat, Product and Constant only: each operand, or null where the next input goes.
     std::vector<SharedTensor> constants;
-    std::optional<Footing> footing;  ///< None if the output's places do not lie over the input's.
+    std::optional<ReceptiveFieldMap>
+        field_map;  ///< None if the output's places do not lie over the input's.
 };
 
 /// A network with its constants folded and every shape known. Shared as const once imported.
 struct Graph {
     static constexpr TensorId kInput = 0;
 
-    std::vector<TensorInfo> tensors;  ///< The input, then each node's output, in running order.
+    std::vector<TensorDesc> tensors;  ///< The input, then each node's output, in running order.
     std::vector<Node> nodes;          ///< Node `i` makes tensor `i + 1`.
     std::vector<TensorId> outputs;
     /// As the file lists them, also those that a partial import did not reach.

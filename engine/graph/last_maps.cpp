@@ -37,7 +37,7 @@ TensorId before_power(const Graph& graph, TensorId maps) {
     return is_floor ? graph.producer(base)->inputs[0] : base;
 }
 
-bool has_several_rows(const TensorInfo& tensor) {
+bool has_several_rows(const TensorDesc& tensor) {
     return std::ranges::count_if(tensor.shape, [](auto size) { return size > 1; }) > 1;
 }
 

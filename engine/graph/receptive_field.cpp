@@ -9,29 +9,30 @@
 namespace convscope {
 namespace {
 
-Field whole(const TensorInfo& tensor) {
+Field whole(const TensorDesc& tensor) {
     return {0, 0, tensor.layout().height - 1, tensor.layout().width - 1};
 }
 
 /// The first and last inputs that outputs `first` to `last` depend on, along an axis of `size`.
-std::pair<int, int> through(const AxisFooting& footing, int first, int last, int size) {
-    if (footing.reach >= AxisFooting::kEverywhere || footing.step <= 0) return {0, size - 1};
+std::pair<int, int> through(const AxisFieldMap& field_map, int first, int last, int size) {
+    if (field_map.reach >= AxisFieldMap::kEverywhere || field_map.step <= 0) return {0, size - 1};
     constexpr double kSlack = 1e-6;
     constexpr double kFarthest = 1 << 28;
     const auto held = [=](double place) {
         return static_cast<int>(std::clamp(place, -kFarthest, kFarthest));
     };
-    const int low = held(std::ceil(footing.first + first * footing.step - footing.reach - kSlack));
-    return {low, std::max(low, held(std::floor(footing.first + last * footing.step + footing.reach +
-                                               kSlack)))};
+    const int low =
+        held(std::ceil(field_map.first + first * field_map.step - field_map.reach - kSlack));
+    return {low, std::max(low, held(std::floor(field_map.first + last * field_map.step +
+                                               field_map.reach + kSlack)))};
 }
 
 Field step_back(const Graph& graph, const Node& node, TensorId input, const Field& field) {
-    const std::optional<Footing> footing = footing_on(graph, node, input);
-    if (!footing) return whole(graph.tensors[input]);
+    const std::optional<ReceptiveFieldMap> field_map = field_map_on(graph, node, input);
+    if (!field_map) return whole(graph.tensors[input]);
     const MapLayout layout = graph.tensors[input].layout();
-    const auto [top, bottom] = through(footing->y, field.top, field.bottom, layout.height);
-    const auto [left, right] = through(footing->x, field.left, field.right, layout.width);
+    const auto [top, bottom] = through(field_map->y, field.top, field.bottom, layout.height);
+    const auto [left, right] = through(field_map->x, field.left, field.right, layout.width);
     return {top, left, bottom, right};
 }
 

@@ -57,9 +57,9 @@ std::optional<TensorId> earlier_stage(const Graph& graph, const Node& node) {
 }
 
 /// `placement` in the pixels of the layer below.
-AxisPlacement through(const AxisPlacement& placement, const AxisFooting& footing) {
-    return {footing.first + 0.5 + (placement.first - 0.5) * footing.step,
-            placement.step * footing.step};
+AxisPlacement through(const AxisPlacement& placement, const AxisFieldMap& field_map) {
+    return {field_map.first + 0.5 + (placement.first - 0.5) * field_map.step,
+            placement.step * field_map.step};
 }
 
 }  // namespace
@@ -130,12 +130,13 @@ std::vector<TensorId> stages_of(const Graph& graph, TensorId tensor) {
     return stages;
 }
 
-std::optional<Footing> footing_on(const Graph& graph, const Node& node, TensorId input) {
+std::optional<ReceptiveFieldMap> field_map_on(const Graph& graph, const Node& node,
+                                              TensorId input) {
     const MapLayout before = graph.tensors[input].layout();
     const MapLayout after = graph.tensors[node.output].layout();
     const bool is_spread = is_one_of<op::Binary, op::Concat>(node.op) &&
                            (before.height != after.height || before.width != after.width);
-    return is_spread ? std::nullopt : node.footing;
+    return is_spread ? std::nullopt : node.field_map;
 }
 
 std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor) {
@@ -143,11 +144,11 @@ std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor)
     Placement placement;
     while (const Node* node = graph.producer(tensor)) {
         const auto input = std::ranges::find_if(
-            node->inputs, [&](TensorId t) { return footing_on(graph, *node, t).has_value(); });
+            node->inputs, [&](TensorId t) { return field_map_on(graph, *node, t).has_value(); });
         if (input == node->inputs.end()) return std::nullopt;
-        const Footing& footing = node->footing.value();
-        if (footing.y.step <= 0 || footing.x.step <= 0) return std::nullopt;
-        placement = {through(placement.y, footing.y), through(placement.x, footing.x)};
+        const ReceptiveFieldMap& field_map = node->field_map.value();
+        if (field_map.y.step <= 0 || field_map.x.step <= 0) return std::nullopt;
+        placement = {through(placement.y, field_map.y), through(placement.x, field_map.x)};
         tensor = *input;
     }
     return placement;
@@ -158,11 +159,11 @@ bool has_maps(const Graph& graph, TensorId tensor) {
     if (placement_on_input(graph, tensor)) return true;
     // Tokens that were put back on their grid are maps again, once a convolution has read them.
     while (const Node* node = graph.producer(tensor)) {
-        const TensorInfo& info = graph.tensors[tensor];
+        const TensorDesc& info = graph.tensors[tensor];
         if (is_one_of<op::Conv, op::TransposedConv>(node->op))
             return info.shape.size() == 4 && info.shape[0] == 1 && !info.layout().is_vector();
         const auto input = std::ranges::find_if(
-            node->inputs, [&](TensorId t) { return footing_on(graph, *node, t).has_value(); });
+            node->inputs, [&](TensorId t) { return field_map_on(graph, *node, t).has_value(); });
         if (input == node->inputs.end()) break;
         tensor = *input;
     }

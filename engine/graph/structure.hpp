@@ -33,7 +33,7 @@ struct Placement {
 };
 
 /// How the node's output lies over `input`. None for an operand that is spread over the output.
-std::optional<Footing> footing_on(const Graph& graph, const Node& node, TensorId input);
+std::optional<ReceptiveFieldMap> field_map_on(const Graph& graph, const Node& node, TensorId input);
 
 /// None if the tensor's values have no place on the input, as after a dense layer.
 std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor);

@@ -65,7 +65,7 @@ Network::~Network() = default;
 
 std::vector<std::string> Network::tensor_names() const {
     std::vector<std::string> names;
-    for (const TensorInfo& tensor : state_->model.graph->tensors) {
+    for (const TensorDesc& tensor : state_->model.graph->tensors) {
         if (!tensor.is_internal) names.push_back(tensor.name);
     }
     return names;
@@ -78,7 +78,7 @@ void Network::run(const std::filesystem::path& input) {
 
 void Network::run(const Array& input) {
     state_->last = with_public_errors([&] {
-        const TensorInfo& wanted = state_->model.input();
+        const TensorDesc& wanted = state_->model.input();
         if (input.shape != wanted.shape || std::ssize(input.values) != wanted.count()) {
             throw InputError(fmt::format("the array is {} with {} values, and {} takes {}",
                                          format_shape(input.shape), input.values.size(),

@@ -71,7 +71,7 @@ Parameters read_numbers(const std::string& text, const Node& layer) {
 
 }  // namespace
 
-Model with_legacy_weights(Model model, const Path& folder) {
+Model with_imported_weights(Model model, const Path& folder) {
     if (model.name != kSimard && model.name != kZfnet) {
         throw InputError(
             fmt::format("--weights is for {} and {}, and not for {}", kSimard, kZfnet, model.name));
@@ -94,7 +94,7 @@ Model with_legacy_weights(Model model, const Path& folder) {
     return model;
 }
 
-ModelSettings legacy_settings(const Model& model, const Path& folder) {
+ModelSettings imported_settings(const Model& model, const Path& folder) {
     ModelSettings settings{.training_data = "The weights are those in " + folder.string(),
                            .accuracy = "",
                            .licence = ""};

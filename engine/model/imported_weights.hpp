@@ -7,9 +7,9 @@ namespace convscope {
 
 /// The built-in model with the folder's weights in place of its own: lw1.wei to lw4.wei for
 /// lenet-simard, or layer1.txt to layer8.txt for zfnet.
-Model with_legacy_weights(Model model, const Path& folder);
+Model with_imported_weights(Model model, const Path& folder);
 
 /// What the model's card must then say instead.
-ModelSettings legacy_settings(const Model& model, const Path& folder);
+ModelSettings imported_settings(const Model& model, const Path& folder);
 
 }  // namespace convscope

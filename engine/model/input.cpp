@@ -24,7 +24,7 @@ Shape without_leading_ones(const Shape& shape) {
 }
 
 Tensor from_npy(const std::string& bytes, const Model& model) {
-    const TensorInfo& input = model.input();
+    const TensorDesc& input = model.input();
     Tensor tensor = decode_npy(bytes).tensor;
     Shape shape = without_leading_ones(tensor.shape);
     if (input.is_channels_last && input.shape.back() == 1 && shape.size() == 2) shape.push_back(1);

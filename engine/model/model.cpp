@@ -30,7 +30,7 @@ ModelSettings settings_within(const Model& model, const ModelSettings& given) {
     }
     if (const std::optional<HubModel> listed = find_in_hub(model.name))
         within = listed->settings.over(within);
-    if (given.weights) within = legacy_settings(model, *given.weights).over(within);
+    if (given.weights) within = imported_settings(model, *given.weights).over(within);
     return within;
 }
 
@@ -123,7 +123,7 @@ TensorId Model::find_layer(const std::string& layer) const {
     if (const std::optional<TensorId> tensor = graph->find(layer)) return *tensor;
     // Of a long list, the names that hold what was typed are the useful part.
     std::vector<std::string_view> names;
-    for (const TensorInfo& tensor : graph->tensors) names.push_back(tensor.name);
+    for (const TensorDesc& tensor : graph->tensors) names.push_back(tensor.name);
     if (names.size() > kMostNamesListed) {
         std::ranges::stable_partition(
             names, [&](std::string_view n) { return n.find(layer) != std::string_view::npos; });
@@ -212,7 +212,7 @@ Model load_model(const std::string& name, const ModelSettings& given, ImportOpti
     model.fingerprint = imported.fingerprint;
     if (!model.stored_layers.empty() && model.parameter_count() <= kMostTrainedParameters)
         model.source = source.self_contained();
-    if (given.weights) model = with_legacy_weights(std::move(model), *given.weights);
+    if (given.weights) model = with_imported_weights(std::move(model), *given.weights);
     return configured(std::move(model), given);
 }
 

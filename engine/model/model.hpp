@@ -53,7 +53,7 @@ struct Model {
     std::optional<std::string> unused_labels;  ///< Why a card's labels are not shown.
     std::optional<TensorId> imagenet_output;   ///< The samples have shown it to have those classes.
 
-    const TensorInfo& input() const { return graph->tensors[Graph::kInput]; }
+    const TensorDesc& input() const { return graph->tensors[Graph::kInput]; }
     TensorId output() const { return card.output_tensor; }
     /// The number of values in the output.
     int output_count() const { return static_cast<int>(graph->tensors[output()].count()); }

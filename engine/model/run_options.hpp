@@ -10,7 +10,7 @@
 namespace convscope::app {
 
 /// What to run, in any mode.
-struct Launch {
+struct RunOptions {
     std::string model = "zfnet";
     DeviceChoice device = DeviceChoice::Auto;
     std::vector<Path> inputs;

@@ -65,7 +65,7 @@ ModelSettings from_library(const Model& model) {
     };
     if (!suits_channels(settings.mean.value()) || !suits_channels(settings.deviation.value()))
         return {};
-    const TensorInfo& output = model.graph->tensors[model.graph->outputs.front()];
+    const TensorDesc& output = model.graph->tensors[model.graph->outputs.front()];
     const bool has_other_classes =
         config->classes && output.shape.size() == 2 && output.count() != *config->classes;
     const bool has_other_size = !model.has_open_size && settings.size != model.input_size();

@@ -96,7 +96,7 @@ struct StepBack {
     const Node& node;
     const Floats& weights;
 
-    const TensorInfo& input() const { return graph.tensors[node.inputs[0]]; }
+    const TensorDesc& input() const { return graph.tensors[node.inputs[0]]; }
     Earlier same(Role role) const { return {node.inputs[0], weights, role}; }
 
     Result operator()(const auto& /*other*/) const { return std::nullopt; }
@@ -244,7 +244,7 @@ bool predicts_classes(const Model& model) {
 }
 
 bool gives_class_maps(const Model& model) {
-    const TensorInfo& scores = model.graph->tensors[scores_of(model)];
+    const TensorDesc& scores = model.graph->tensors[scores_of(model)];
     return !scores.layout().is_vector() && ((scores.shape.size() == 4 && scores.shape[0] == 1) ||
                                             has_maps(*model.graph, scores_of(model)));
 }
@@ -255,13 +255,13 @@ bool gives_one_logit(const Model& model) {
 
 int explainable_classes(const Model& model) {
     if (gives_one_logit(model)) return 2;
-    const TensorInfo& scores = model.graph->tensors[scores_of(model)];
+    const TensorDesc& scores = model.graph->tensors[scores_of(model)];
     const auto long_axes = std::ranges::count_if(scores.shape, [](auto size) { return size > 1; });
     return gives_class_maps(model) || long_axes <= 1 ? scores.layout().channels : 0;
 }
 
 Target logit_of(const Model& model, int class_index) {
-    const TensorInfo& scores = model.graph->tensors[scores_of(model)];
+    const TensorDesc& scores = model.graph->tensors[scores_of(model)];
     const int plane = scores.layout().plane();
     Floats weights(scores.count(), 0.0F);
     if (gives_one_logit(model)) {

@@ -25,7 +25,7 @@ Shape axes_of_one(const Shape& shape) {
 }  // namespace
 
 FixedBatch::FixedBatch(const Graph& whole) : size_(whole.tensors[Graph::kInput].shape[0]) {
-    for (const TensorInfo& tensor : whole.tensors) shapes_[tensor.name] = tensor.shape;
+    for (const TensorDesc& tensor : whole.tensors) shapes_[tensor.name] = tensor.shape;
 }
 
 std::optional<Shape> FixedBatch::item_shape(const std::string& name) const {
@@ -69,7 +69,7 @@ void FixedBatch::adapt(Builder& builder, const onnx::NodeProto& node,
 
 bool FixedBatch::is_item(const Graph& graph) const {
     return std::ranges::all_of(graph.nodes, [&](const Node& node) {
-        const TensorInfo& tensor = graph.tensors[node.output];
+        const TensorDesc& tensor = graph.tensors[node.output];
         if (tensor.is_internal || is_one_of<op::Constant>(node.op)) return true;
         const auto whole = shapes_.find(tensor.name);
         if (whole == shapes_.end() || whole->second.size() != tensor.shape.size()) return false;

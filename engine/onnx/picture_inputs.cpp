@@ -8,7 +8,7 @@
 namespace convscope::onnx_import {
 namespace {
 
-bool is_full_picture(const TensorInfo& tensor) {
+bool is_full_picture(const TensorDesc& tensor) {
     return tensor.is_picture() && tensor.layout().height > 1 && tensor.layout().width > 1;
 }
 
@@ -44,18 +44,18 @@ std::int64_t pictures_convolved(const Graph& graph) {
 }
 
 bool convolves_rows_as_channels(const Graph& graph) {
-    const TensorInfo& input = graph.tensors[Graph::kInput];
+    const TensorDesc& input = graph.tensors[Graph::kInput];
     const auto conv = std::ranges::find_if(
         graph.nodes, [](const Node& node) { return is_one_of<op::Conv>(node.op); });
     if (!input.is_channels_last || input.shape.size() != 4 || conv == graph.nodes.end())
         return false;
-    const TensorInfo& read = graph.tensors[conv->inputs[0]];
+    const TensorDesc& read = graph.tensors[conv->inputs[0]];
     return !read.is_channels_last && read.shape.size() == 4 && read.shape[1] == input.shape[1] &&
            read.shape[3] == input.shape[3];
 }
 
 std::optional<FlatPicture> find_flat_picture(const Graph& graph) {
-    const TensorInfo& input = graph.tensors[Graph::kInput];
+    const TensorDesc& input = graph.tensors[Graph::kInput];
     if (is_full_picture(input) || input.is_channels_last) return std::nullopt;
     std::vector<bool> is_in_input_order(graph.tensors.size());
     is_in_input_order[Graph::kInput] = true;
@@ -63,7 +63,7 @@ std::optional<FlatPicture> find_flat_picture(const Graph& graph) {
         if (!is_in_input_order[node.inputs[0]] || !keeps_places(graph, node)) continue;
         is_in_input_order[node.output] = true;
         const Shape& shape = graph.tensors[node.output].shape;
-        const TensorInfo seen{.shape = shape, .is_channels_last = looks_channels_last(shape)};
+        const TensorDesc seen{.shape = shape, .is_channels_last = looks_channels_last(shape)};
         if (!is_one_of<op::Reshape>(node.op) || shape.size() != 4 || !is_full_picture(seen))
             continue;
         const bool is_interleaved = seen.is_channels_last && seen.layout().channels > 1;
@@ -76,7 +76,7 @@ std::optional<FlatPicture> find_flat_picture(const Graph& graph) {
 void unflatten(Graph& graph, const FlatPicture& flat) {
     for (TensorId tensor = flat.picture; tensor != Graph::kInput;) {
         Node& node = graph.nodes[tensor - 1];
-        node.footing = Footing{};
+        node.field_map = ReceptiveFieldMap{};
         tensor = node.inputs[0];
         graph.tensors[tensor].unflattened = flat.layout;
         graph.tensors[tensor].is_channels_last = flat.is_channels_last && flat.layout.channels > 1;

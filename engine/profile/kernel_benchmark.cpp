@@ -13,13 +13,13 @@ constexpr int kMostSamples = 15;
 
 }  // namespace
 
-Trial::Trial(std::shared_ptr<const Snapshot> snapshot, int step)
+KernelBenchmark::KernelBenchmark(std::shared_ptr<const Snapshot> snapshot, int step)
     : snapshot_(std::move(snapshot)),
       step_(snapshot_->plan().steps[step]),
       variants_(kernels::variants_for(snapshot_->plan().device, step_.problem)) {}
 
-Tensor Trial::run_alone(DeviceKind device, const kernels::Variant& variant,
-                        const kernels::Interrupt& interrupt, Rung* timed) const {
+Tensor KernelBenchmark::run_alone(DeviceKind device, const kernels::Variant& variant,
+                                  const kernels::Interrupt& interrupt, VariantTiming* timed) const {
     const Plan& whole = snapshot_->plan();
     Plan plan{.graph = whole.graph,
               .device = device,
@@ -52,7 +52,7 @@ Tensor Trial::run_alone(DeviceKind device, const kernels::Variant& variant,
     return result;
 }
 
-std::optional<Rung> Trial::run(int rung, const kernels::Interrupt& interrupt) {
+std::optional<VariantTiming> KernelBenchmark::run(int timing, const kernels::Interrupt& interrupt) {
     if (!expected_) {
         Tensor expected = run_alone(
             DeviceKind::Reference,
@@ -60,8 +60,8 @@ std::optional<Rung> Trial::run(int rung, const kernels::Interrupt& interrupt) {
         if (interrupt()) return std::nullopt;
         expected_ = std::move(expected);
     }
-    const kernels::Variant& variant = variants_[rung];
-    Rung result{variant.name, variant.summary};
+    const kernels::Variant& variant = variants_[timing];
+    VariantTiming result{variant.name, variant.summary};
     const Tensor actual = run_alone(snapshot_->plan().device, variant, interrupt, &result);
     if (interrupt()) return std::nullopt;
     const bool is_half = variant.precision == Precision::Half;

@@ -9,7 +9,7 @@
 
 namespace convscope {
 
-struct Rung {
+struct VariantTiming {
     std::string_view name;
     std::string_view summary;
     std::string launch_shape;
@@ -18,19 +18,19 @@ struct Rung {
 };
 
 /// Works a rung at a time, naive to tuned, so that each can be shown as it comes.
-class Trial {
+class KernelBenchmark {
 public:
     /// The snapshot's plan must have kept the step's inputs.
-    Trial(std::shared_ptr<const Snapshot> snapshot, int step);
+    KernelBenchmark(std::shared_ptr<const Snapshot> snapshot, int step);
 
-    int rung_count() const { return static_cast<int>(variants_.size()); }
+    int variant_count() const { return static_cast<int>(variants_.size()); }
     /// Gives nothing if it is interrupted. Once `interrupt` has said so, it must keep saying so.
-    std::optional<Rung> run(int rung, const kernels::Interrupt& interrupt);
+    std::optional<VariantTiming> run(int timing, const kernels::Interrupt& interrupt);
 
 private:
     /// Returns the step's last tensor.
     Tensor run_alone(DeviceKind device, const kernels::Variant& variant,
-                     const kernels::Interrupt& interrupt, Rung* timed) const;
+                     const kernels::Interrupt& interrupt, VariantTiming* timed) const;
 
     std::shared_ptr<const Snapshot> snapshot_;
     const Step& step_;

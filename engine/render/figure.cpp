@@ -16,26 +16,26 @@ namespace {
 
 class Presenter {
 public:
-    Presenter(const Model& model, const Tensor& input, const Answer& answer)
+    Presenter(const Model& model, const Tensor& input, const ExplainResult& result)
         : model_(model),
           graph_(*model.graph),
           input_(input),
-          answer_(answer),
-          unit_(answer.unit.value()) {}
+          result_(result),
+          unit_(result.unit.value()) {}
 
     void signed_map(Explanation& shown) const {
         // Outside the receptive field the map is zero, so that part is left out.
         const Field field =
-            answer_.class_index
+            result_.class_index
                 ? whole_input()
                 : clipped_to_input(graph_, receptive_field(graph_, unit_.tensor, unit_.position));
-        const bool is_integral = answer_.method == Method::Integrated;
+        const bool is_integral = result_.method == Method::Integrated;
         const bool is_whole = field.width() * field.height() == model_.input().layout().plane();
         const std::string what = is_integral
                                      ? "Orange for it, blue against"
-                                     : std::string(kMethodTitles[static_cast<int>(answer_.method)]);
+                                     : std::string(kMethodTitles[static_cast<int>(result_.method)]);
         const bool is_summed = is_integral || !model_.takes_images();
-        const Tensor map = is_summed ? summed_over_channels(answer_.map) : answer_.map;
+        const Tensor map = is_summed ? summed_over_channels(result_.map) : result_.map;
         shown.summary = subject(true);
         shown.pictures = {
             {is_whole ? "The input"
@@ -48,8 +48,8 @@ public:
         shown.summary = fmt::format("{}, at {}", subject(false), graph_.tensors[unit_.tensor].name);
         const Image picture = picture_of(input_);
         shown.pictures = {{"The input", picture},
-                          {with_range("Evidence", answer_.map),
-                           heat_over(picture, answer_.map, part_that_is_read())}};
+                          {with_range("Evidence", result_.map),
+                           heat_over(picture, result_.map, part_that_is_read())}};
     }
 
     void occlusion(Explanation& shown) const {
@@ -58,36 +58,36 @@ public:
                                             : format_value(value);
         };
         shown.pictures = {{"The input", picture_of(input_)}};
-        if (answer_.class_index) {
-            const auto [low, high] = std::ranges::minmax(answer_.map.values);
+        if (result_.class_index) {
+            const auto [low, high] = std::ranges::minmax(result_.map.values);
             shown.pictures.push_back(
                 {fmt::format("Class: {} to {}", confidence(low), confidence(high)),
-                 cell_map(answer_.map)});
+                 cell_map(result_.map)});
             shown.pictures.push_back({"The winning class", at_input_size(winners(shown))});
         }
         shown.summary = fmt::format("{}; {} with nothing covered", subject(false),
-                                    answer_.class_index ? confidence(answer_.clear_probability)
-                                                        : format_value(answer_.clear_activation));
-        const auto [weakest, strongest] = std::ranges::minmax(answer_.activations.values);
+                                    result_.class_index ? confidence(result_.clear_probability)
+                                                        : format_value(result_.clear_activation));
+        const auto [weakest, strongest] = std::ranges::minmax(result_.activations.values);
         shown.pictures.push_back(
             {fmt::format("{} {}: {} to {}", graph_.tensors[unit_.tensor].name, unit_.channel,
                          format_value(weakest), format_value(strongest)),
-             cell_map(answer_.activations)});
+             cell_map(result_.activations)});
     }
 
     void top9(Explanation& shown) const {
         shown.summary =
             fmt::format("{}, in {} photos", subject(false),
-                        format_count(answer_.photos_scanned - std::ssize(answer_.skipped)));
-        if (!answer_.skipped.empty())
+                        format_count(result_.photos_scanned - std::ssize(result_.skipped)));
+        if (!result_.skipped.empty())
             shown.summary +=
-                fmt::format("; {} left out", format_count(std::ssize(answer_.skipped)));
-        for (const std::string& reason : answer_.skipped)
+                fmt::format("; {} left out", format_count(std::ssize(result_.skipped)));
+        for (const std::string& reason : result_.skipped)
             shown.warnings.push_back("skipped " + reason);
-        if (!answer_.cache_trouble.empty()) shown.warnings.push_back(answer_.cache_trouble);
+        if (!result_.cache_trouble.empty()) shown.warnings.push_back(result_.cache_trouble);
         std::vector<Image> patches;
         std::vector<Image> deconvs;
-        for (const Patch& patch : answer_.patches) {
+        for (const Patch& patch : result_.patches) {
             const Image projection = signed_in_colour(patch.deconv);
             const Field field = heart_of(patch.field);
             patches.push_back(enlarged(cropped(picture_of(patch.input), field, 128), 64));
@@ -98,14 +98,14 @@ public:
             const int gap = std::max(2, patches.front().width / 40);
             shown.pictures = {{"The strongest patches", tiled(patches, 3, 3, gap)},
                               {"Their deconvs", tiled(deconvs, 3, 3, gap)}};
-        } else if (answer_.progress >= 1) {
+        } else if (result_.progress >= 1) {
             shown.pictures = {{"It fires on none of these photos", empty_picture(224, 224)}};
         }
     }
 
     void maximize(Explanation& shown) const {
         shown.summary = subject(false);
-        shown.pictures = {{"The input that excites it", picture_of(answer_.map)}};
+        shown.pictures = {{"The input that excites it", picture_of(result_.map)}};
     }
 
 private:
@@ -142,17 +142,17 @@ private:
     }
 
     std::string subject(bool with_position) const {
-        if (answer_.class_index && !model_.gives_classes()) {
+        if (result_.class_index && !model_.gives_classes()) {
             return fmt::format("{}, {}{}", graph_.tensors[scores_of(model_)].name,
-                               class_name(model_, *answer_.class_index),
+                               class_name(model_, *result_.class_index),
                                gives_class_maps(model_) ? ", all pixels" : "");
         }
-        if (answer_.class_index >= std::ssize(model_.card.labels.names))
-            return model_.label(*answer_.class_index);
-        if (answer_.class_index)
-            return fmt::format("{} (class {})", model_.label(*answer_.class_index),
-                               *answer_.class_index);
-        const TensorInfo& tensor = graph_.tensors[unit_.tensor];
+        if (result_.class_index >= std::ssize(model_.card.labels.names))
+            return model_.label(*result_.class_index);
+        if (result_.class_index)
+            return fmt::format("{} (class {})", model_.label(*result_.class_index),
+                               *result_.class_index);
+        const TensorDesc& tensor = graph_.tensors[unit_.tensor];
         const MapLayout layout = tensor.layout();
         if (layout.is_vector()) return fmt::format("{}, unit {}", tensor.name, unit_.channel);
         const std::string place = fmt::format(", row {}, column {}", unit_.position / layout.width,
@@ -190,7 +190,7 @@ private:
     }
 
     Image at_input_size(const Image& cells) const {
-        return cropped(enlarged(cells, cells.height * answer_.stride), whole_input(), 0);
+        return cropped(enlarged(cells, cells.height * result_.stride), whole_input(), 0);
     }
 
     /// From the map's least value to its largest.
@@ -205,7 +205,7 @@ private:
     }
 
     Image winners(Explanation& shown) const {
-        const Floats& classes = answer_.winners.values;
+        const Floats& classes = result_.winners.values;
         std::map<int, int> wins;
         for (const float index : classes) ++wins[static_cast<int>(index)];
         std::vector<std::pair<int, int>> ranked(wins.begin(), wins.end());
@@ -219,8 +219,8 @@ private:
                     colours[ranked[i].first],
                     is_named ? class_name(model_, ranked[i].first) : "others");
         }
-        Image image = Image::black(static_cast<int>(answer_.winners.shape[1]),
-                                   static_cast<int>(answer_.winners.shape[0]), 3);
+        Image image = Image::black(static_cast<int>(result_.winners.shape[1]),
+                                   static_cast<int>(result_.winners.shape[0]), 3);
         for (std::size_t i = 0; i < classes.size(); ++i)
             std::ranges::copy(colours[static_cast<int>(classes[i])], &image.samples[3 * i]);
         return image;
@@ -229,7 +229,7 @@ private:
     const Model& model_;
     const Graph& graph_;
     const Tensor& input_;
-    const Answer& answer_;
+    const ExplainResult& result_;
     Unit unit_;
 };
 
@@ -240,10 +240,10 @@ std::string class_name(const Model& model, int index) {
     return fmt::format("{} {}", gives_class_maps(model) ? "channel" : "value", index);
 }
 
-Explanation present(const Model& model, const Tensor& input, const Answer& answer) {
-    Explanation shown{.method = answer.method, .progress = answer.progress};
-    const Presenter presenter(model, input, answer);
-    switch (answer.method) {
+Explanation present(const Model& model, const Tensor& input, const ExplainResult& result) {
+    Explanation shown{.method = result.method, .progress = result.progress};
+    const Presenter presenter(model, input, result);
+    switch (result.method) {
         case Method::GradCam: presenter.grad_cam(shown); break;
         case Method::Occlusion: presenter.occlusion(shown); break;
         case Method::Top9: presenter.top9(shown); break;

@@ -23,7 +23,7 @@ struct Explanation {
 /// For any class that can be explained, such as a channel of a segmentation.
 std::string class_name(const Model& model, int index);
 
-Explanation present(const Model& model, const Tensor& input, const Answer& answer);
+Explanation present(const Model& model, const Tensor& input, const ExplainResult& result);
 
 /// The pictures side by side, large enough to look at.
 Image as_one_picture(const Explanation& explanation);

@@ -30,7 +30,7 @@ float colour_limit(const Floats& weights, bool is_colour) {
 
 /// A dense layer's inputs as they were laid out before they were flattened.
 MapLayout unflattened(const Graph& graph, TensorId input, int count) {
-    const TensorInfo& source = graph.tensors[graph.before_reshapes(input)];
+    const TensorDesc& source = graph.tensors[graph.before_reshapes(input)];
     return source.count() == count ? source.layout() : MapLayout{.channels = count};
 }
 

@@ -24,7 +24,7 @@ std::vector<Unablated> run_from_first_change(const Plan& plan, Arena& arena,
         const std::size_t before = scaled.size();
         for (const auto& [tensor, channel, factor] : ablations) {
             if (plan.graph->before_reshapes(tensor) != written) continue;
-            const TensorInfo& info = plan.graph->tensors[tensor];
+            const TensorDesc& info = plan.graph->tensors[tensor];
             const std::int64_t plane = info.layout().plane();
             for (int item = 0; item < plan.batch; ++item) {
                 const std::int64_t offset =

@@ -31,7 +31,7 @@ std::int64_t spare_floats(DeviceKind device) {
 Plan make_fitting_plan(const std::shared_ptr<const Graph>& graph, DeviceKind device,
                        PlanOptions options, std::int64_t most_floats) {
     std::int64_t each = 1;
-    for (const TensorInfo& tensor : graph->tensors) each += tensor.count();
+    for (const TensorDesc& tensor : graph->tensors) each += tensor.count();
     options.batch =
         static_cast<int>(std::clamp<std::int64_t>(most_floats / each, 1, options.batch));
     Plan plan = make_plan(graph, device, options);

@@ -10,15 +10,15 @@
 
 namespace convscope {
 
-Workbench::Workbench(Plan plan)
+GradientPass::GradientPass(Plan plan)
     : plan_(std::move(plan)), backend_(make_backend(plan_)), arena_(backend_->make_arena()) {}
 
-void Workbench::forward(std::span<const float> inputs) {
+void GradientPass::forward(std::span<const float> inputs) {
     arena_->write(plan_.offsets[Graph::kInput], inputs);
     forward();
 }
 
-void Workbench::forward() {
+void GradientPass::forward() {
     unablated_.clear();
     if (ablations_.empty()) {
         arena_->run(1);
@@ -27,22 +27,22 @@ void Workbench::forward() {
     }
 }
 
-Floats Workbench::values(TensorId tensor) const {
+Floats GradientPass::values(TensorId tensor) const {
     Floats all(plan_.count(tensor));
     arena_->read(plan_.offsets[tensor], all);
     return all;
 }
 
-Floats Workbench::channel(TensorId tensor, int channel) const {
-    const TensorInfo& info = plan_.graph->tensors[tensor];
+Floats GradientPass::channel(TensorId tensor, int channel) const {
+    const TensorDesc& info = plan_.graph->tensors[tensor];
     const std::int64_t plane = info.layout().plane();
     Floats planes(plane * plan_.batch);
     arena_->read_runs(plan_.offsets[tensor] + channel * plane, info.count(), plan_.batch, planes);
     return planes;
 }
 
-Floats Workbench::backward(Rule rule, TensorId from, int first, std::span<const float> seed,
-                           TensorId to) {
+Floats GradientPass::backward(Rule rule, TensorId from, int first, std::span<const float> seed,
+                              TensorId to) {
     const Graph& graph = *plan_.graph;
     const Route route = route_back(plan_, rule, from, to);
     if (!route.arrives) {
@@ -65,7 +65,7 @@ Floats Workbench::backward(Rule rule, TensorId from, int first, std::span<const 
 
 // An ablation is a multiplication, so it scales the signal too. The layer below it takes its slope
 // from its own output, which is put back for as long as that takes.
-void Workbench::run_back(Rule rule, const Route& route, TensorId to) {
+void GradientPass::run_back(Rule rule, const Route& route, TensorId to) {
     if (unablated_.empty()) return arena_->run_steps(route.steps);
     const auto scale_signal = [this](const Unablated& plane, TensorId at) {
         const std::int64_t place = plan_.offsets[at] + plane.offset - plan_.offsets[plane.tensor];

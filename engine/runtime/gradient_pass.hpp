@@ -10,12 +10,12 @@
 namespace convscope {
 
 /// A plan with one arena of its own, for work that reads and writes between steps.
-class Workbench {
+class GradientPass {
 public:
-    explicit Workbench(Plan plan);
-    Workbench(const Workbench&) = delete;
-    Workbench& operator=(const Workbench&) = delete;
-    ~Workbench() = default;
+    explicit GradientPass(Plan plan);
+    GradientPass(const GradientPass&) = delete;
+    GradientPass& operator=(const GradientPass&) = delete;
+    ~GradientPass() = default;
 
     const Plan& plan() const { return plan_; }
     Arena& arena() { return *arena_; }

@@ -130,9 +130,9 @@ void Learner::add_stages(const Model& model) {
         queue_.run_each(
             kernels::BatchLoss{plan_.batch, static_cast<int>(plan_.graph->tensors[logits].count()),
                                loss, 1.0F / shard.count, shard.picks, tensor(lane, logits),
-                               tensor(lane, logits) + plan_.gradient_shift, shard.verdicts});
+                               tensor(lane, logits) + plan_.gradient_shift, shard.results});
     });
-    judging_stages_ = stages_.size();
+    forward_stages_ = stages_.size();
 
     for (const int step : route_back(plan_, Rule::Gradient, logits, Graph::kInput).steps) {
         if (plan_.steps[step].offsets.output != plan_.gradient_shift + plan_.offsets[Graph::kInput])
@@ -161,7 +161,7 @@ bool Learner::run_shards(const Batch& batch, std::size_t stages,
     while (shards_done_ < shards) {
         const int count = std::min(lanes, shards - shards_done_);
         if (!run_lanes(batch, count, stages, interrupt)) return false;
-        if (stages > judging_stages_ && shards > lanes) {
+        if (stages > forward_stages_ && shards > lanes) {
             for (const Layer& layer : layers_) {
                 queue_.run_each(kernels::AddParts{layer.count(), count * layer.gradient.parts,
                                                   shards_done_ == 0, layer.partials.get(),
@@ -180,7 +180,7 @@ bool Learner::run_lanes(const Batch& batch, int count, std::size_t stages,
                         const kernels::Interrupt& interrupt) {
     const auto run = [&](Lane& lane) {
         const int first = (shards_done_ + lane.index) * plan_.batch;
-        const Batch shard{batch.examples, batch.picks + first, batch.verdicts + first, batch.count};
+        const Batch shard{batch.examples, batch.picks + first, batch.results + first, batch.count};
         while (lane.stages_done < stages) {
             stages_[lane.stages_done++](lane, shard);
             if (!interrupt) continue;

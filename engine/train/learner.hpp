@@ -14,7 +14,7 @@ namespace convscope {
 struct Batch {
     const float* examples = nullptr;
     const kernels::Pick* picks = nullptr;  ///< `Learner::places` of them.
-    kernels::Verdict* verdicts = nullptr;
+    kernels::ExampleLoss* results = nullptr;
     int count = 0;  ///< Of the picks that are no fillers.
 };
 
@@ -35,8 +35,8 @@ public:
 
     /// Both return whether they are done. If they are interrupted, the weights are as they were,
     /// and a call for the same batch goes on from there.
-    bool judge(const Batch& batch, const kernels::Interrupt& interrupt) {
-        return run_shards(batch, judging_stages_, interrupt);
+    bool evaluate(const Batch& batch, const kernels::Interrupt& interrupt) {
+        return run_shards(batch, forward_stages_, interrupt);
     }
     bool learn(const Batch& batch, const kernels::UpdateRule& rule,
                const kernels::Interrupt& interrupt);
@@ -100,7 +100,7 @@ private:
     bool is_slow_;
     std::vector<Lane> lanes_;
     std::vector<Stage> stages_;
-    std::size_t judging_stages_ = 0;
+    std::size_t forward_stages_ = 0;
     const kernels::Pick* unfinished_ = nullptr;  ///< The picks of an interrupted batch.
     int shards_done_ = 0;
 };

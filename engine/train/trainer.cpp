@@ -44,13 +44,13 @@ Model with_random_weights(Model model, int seed) {
     return model;
 }
 
-Marks marks_of(std::span<const kernels::Verdict> verdicts, const kernels::Pick* picks) {
-    Marks sums;
-    for (const kernels::Verdict& verdict : verdicts) {
-        sums.loss += verdict.loss;
-        sums.accuracy += verdict.guess == (picks++)->label ? 1 : 0;
+Metrics metrics_of(std::span<const kernels::ExampleLoss> results, const kernels::Pick* picks) {
+    Metrics sums;
+    for (const kernels::ExampleLoss& result : results) {
+        sums.loss += result.loss;
+        sums.accuracy += result.predicted == (picks++)->label ? 1 : 0;
     }
-    const auto count = static_cast<double>(verdicts.size());
+    const auto count = static_cast<double>(results.size());
     return {sums.loss / count, sums.accuracy / count};
 }
 
@@ -79,57 +79,58 @@ std::optional<std::string> training_obstacle(const Model& model) {
     return std::nullopt;
 }
 
-Trainer::Trainer(const Model& model, DeviceKind device, std::shared_ptr<const Course> course,
+Trainer::Trainer(const Model& model, DeviceKind device, std::shared_ptr<const DataSplit> split,
                  const TrainingOptions& options)
     : model_(with_random_weights(model, options.seed)),
       options_(options),
-      course_(std::move(course)),
+      split_(std::move(split)),
       queue_(device),
-      training_values_(queue_.share(course_->training.values)),
-      test_values_(queue_.share(course_->test.values)),
+      training_values_(queue_.share(split_->training.values)),
+      test_values_(queue_.share(split_->test.values)),
       learner_(model_, queue_,
-               std::min(options.batch, std::max(course_->training.count(), course_->test.count()))),
-      training_(deck_of(course_->training, training_values_)),
-      test_(deck_of(course_->test, test_values_)) {
-    deal(test_, std::nullopt);
+               std::min(options.batch, std::max(split_->training.count(), split_->test.count()))),
+      training_(loader_of(split_->training, training_values_)),
+      test_(loader_of(split_->test, test_values_)) {
+    order_examples(test_, std::nullopt);
     // The card must tell how these weights saw their pictures.
-    if (course_->framing) {
-        model_.card.preprocessing.framing = *course_->framing;
+    if (split_->framing) {
+        model_.card.preprocessing.framing = *split_->framing;
         model_.unstated.fit = false;
     }
-    if (!course_->class_names.empty()) model_.card.labels = {course_->class_names};
+    if (!split_->class_names.empty()) model_.card.labels = {split_->class_names};
 }
 
 int Trainer::steps_per_epoch() const {
-    return kernels::divide_up(course_->training.count(), options_.batch);
+    return kernels::divide_up(split_->training.count(), options_.batch);
 }
 
-Trainer::Deck Trainer::deck_of(const Examples& examples,
-                               const std::shared_ptr<const float>& values) const {
+Trainer::DataLoader Trainer::loader_of(const Examples& examples,
+                                       const std::shared_ptr<const float>& values) const {
     const std::size_t places =
         std::size_t{1} * kernels::divide_up(examples.count(), options_.batch) * learner_.places();
     return {&examples, values.get(), std::vector<kernels::Pick>(places),
-            queue_.allocate<kernels::Pick>(places), queue_.allocate<kernels::Verdict>(places)};
+            queue_.allocate<kernels::Pick>(places), queue_.allocate<kernels::ExampleLoss>(places)};
 }
 
 /// An epoch's deck is shuffled and shifted.
-void Trainer::deal(Deck& deck, std::optional<int> epoch) const {
+void Trainer::order_examples(DataLoader& loader, std::optional<int> epoch) const {
     kernels::Random random = kernels::Random{}.branch(options_.seed).branch(epoch.value_or(0));
-    std::vector<int> order(deck.examples->count());
+    std::vector<int> order(loader.examples->count());
     std::iota(order.begin(), order.end(), 0);
     const int reach = epoch ? options_.shift : 0;
     for (int i = 0; i < std::ssize(order); ++i) {
-        if (epoch) std::swap(order[i], order[i + random.below(deck.examples->count() - i)]);
-        deck.picks[i / options_.batch * learner_.places() + i % options_.batch] = {
-            order[i], deck.examples->labels[order[i]], random.within(reach), random.within(reach)};
+        if (epoch) std::swap(order[i], order[i + random.below(loader.examples->count() - i)]);
+        loader.picks[i / options_.batch * learner_.places() + i % options_.batch] = {
+            order[i], loader.examples->labels[order[i]], random.within(reach),
+            random.within(reach)};
     }
-    queue_.write(deck.device_picks.get(), deck.picks);
+    queue_.write(loader.device_picks.get(), loader.picks);
 }
 
-Batch Trainer::batch_of(const Deck& deck, int index) const {
+Batch Trainer::batch_of(const DataLoader& loader, int index) const {
     const int first = index * learner_.places();
-    return {deck.values, deck.device_picks.get() + first, deck.verdicts.get() + first,
-            std::min(options_.batch, deck.examples->count() - index * options_.batch)};
+    return {loader.values, loader.device_picks.get() + first, loader.results.get() + first,
+            std::min(options_.batch, loader.examples->count() - index * options_.batch)};
 }
 
 kernels::UpdateRule Trainer::next_rule() const {
@@ -145,54 +146,54 @@ kernels::UpdateRule Trainer::next_rule() const {
         options_.momentum, filled(UpdateRule::kAdamFirst), filled(UpdateRule::kAdamSecond)};
 }
 
-std::vector<Marks> Trainer::advance(int steps, const kernels::Interrupt& interrupt) {
+std::vector<Metrics> Trainer::advance(int steps, const kernels::Interrupt& interrupt) {
     const int first = steps_done_ % steps_per_epoch();
-    if (first == 0) deal(training_, steps_done_ / steps_per_epoch());
+    if (first == 0) order_examples(training_, steps_done_ / steps_per_epoch());
     const int most = std::min(steps, steps_per_epoch() - first);
     for (steps = 0; steps < most; ++steps, ++steps_done_) {
         if (!learner_.learn(batch_of(training_, first + steps), next_rule(), interrupt)) break;
-        batches_judged_ = 0;
+        batches_evaluated_ = 0;
     }
 
     const int places = learner_.places();
-    const auto verdicts = queue_.read(batch_of(training_, first).verdicts, steps * places);
-    std::vector<Marks> marks;
+    const auto results = queue_.read(batch_of(training_, first).results, steps * places);
+    std::vector<Metrics> metrics;
     for (int i = 0; i < steps; ++i) {
         const auto own =
-            std::span(verdicts).subspan(i * places, batch_of(training_, first + i).count);
+            std::span(results).subspan(i * places, batch_of(training_, first + i).count);
         const double loss =
-            marks.emplace_back(marks_of(own, &training_.picks[(first + i) * places])).loss;
+            metrics.emplace_back(metrics_of(own, &training_.picks[(first + i) * places])).loss;
         if (loss < kRunawayLoss) continue;
         throw Diverged(fmt::format(
             "training diverged at step {}: the loss reached {:.3g}; try a lower rate than {}",
             steps_done_ - steps + i + 1, loss, options_.first_rate()));
     }
-    return marks;
+    return metrics;
 }
 
-bool Trainer::judge_test(int most, const kernels::Interrupt& interrupt) {
-    const int batches = kernels::divide_up(std::min(most, course_->test.count()), options_.batch);
-    for (; batches_judged_ < batches; ++batches_judged_) {
-        if (!learner_.judge(batch_of(test_, batches_judged_), interrupt)) return false;
+bool Trainer::run_validation(int most, const kernels::Interrupt& interrupt) {
+    const int batches = kernels::divide_up(std::min(most, split_->test.count()), options_.batch);
+    for (; batches_evaluated_ < batches; ++batches_evaluated_) {
+        if (!learner_.evaluate(batch_of(test_, batches_evaluated_), interrupt)) return false;
     }
     return true;
 }
 
-Exam Trainer::examine(int most) {
-    judge_test(most);
-    const auto verdicts = queue_.read(test_.verdicts.get(), batches_judged_ * learner_.places());
-    Exam exam;
+EvalResult Trainer::evaluate(int most) {
+    run_validation(most);
+    const auto results = queue_.read(test_.results.get(), batches_evaluated_ * learner_.places());
+    EvalResult evaluation;
     std::vector<kernels::Pick> picks;
-    for (int i = 0; i < std::ssize(verdicts) && std::ssize(picks) < most; ++i) {
+    for (int i = 0; i < std::ssize(results) && std::ssize(picks) < most; ++i) {
         if (test_.picks[i].label == kernels::Pick::kFiller) continue;
         picks.push_back(test_.picks[i]);
-        exam.verdicts.push_back(verdicts[i]);
+        evaluation.results.push_back(results[i]);
     }
-    exam.marks = marks_of(exam.verdicts, picks.data());
-    if (!std::isfinite(exam.marks.loss))
+    evaluation.metrics = metrics_of(evaluation.results, picks.data());
+    if (!std::isfinite(evaluation.metrics.loss))
         throw Diverged(fmt::format("training diverged by step {}: the test's loss is not finite",
                                    steps_done_));
-    return exam;
+    return evaluation;
 }
 
 Model Trainer::model() const {
@@ -207,7 +208,7 @@ Model Trainer::model() const {
                                                       weights.size() * sizeof(float)});
     }
     now.card.training_data = fmt::format("{} examples, in {} steps of {} with convscope's trainer",
-                                         course_->training.count(), steps_done_, options_.batch);
+                                         split_->training.count(), steps_done_, options_.batch);
     now.card.accuracy.clear();
     return now;
 }

@@ -28,14 +28,14 @@ struct TrainingOptions {
 };
 
 /// Means over some examples.
-struct Marks {
+struct Metrics {
     double loss = 0;
     double accuracy = 0;
 };
 
-struct Exam {
-    Marks marks;
-    std::vector<kernels::Verdict> verdicts;  ///< For the test set's first examples, in order.
+struct EvalResult {
+    Metrics metrics;
+    std::vector<kernels::ExampleLoss> results;  ///< For the test set's first examples, in order.
 };
 
 class Diverged : public InputError {
@@ -51,11 +51,11 @@ std::optional<std::string> training_obstacle(const Model& model);
 class Trainer {
 public:
     /// Throws an InputError if there is a training_obstacle.
-    Trainer(const Model& model, DeviceKind device, std::shared_ptr<const Course> course,
+    Trainer(const Model& model, DeviceKind device, std::shared_ptr<const DataSplit> split,
             const TrainingOptions& options);
 
     const TrainingOptions& options() const { return options_; }
-    const Course& course() const { return *course_; }
+    const DataSplit& split() const { return *split_; }
     int steps_done() const { return steps_done_; }
     int steps_per_epoch() const;
     void set_rate(float rate) { options_.rate = rate; }
@@ -63,11 +63,11 @@ public:
     /// Takes up to `steps`, and stops at an epoch's end. Returns the marks of each step's batch.
     /// Throws Diverged if the loss runs away. The next call goes on with a step that is
     /// interrupted.
-    std::vector<Marks> advance(int steps, const kernels::Interrupt& interrupt = {});
+    std::vector<Metrics> advance(int steps, const kernels::Interrupt& interrupt = {});
 
-    /// The slow part of `examine`, for a caller that may interrupt it. Returns whether it is done.
-    bool judge_test(int most, const kernels::Interrupt& interrupt = {});
-    Exam examine(int most = std::numeric_limits<int>::max());
+    /// The slow part of `evaluate`, for a caller that may interrupt it. Returns whether it is done.
+    bool run_validation(int most, const kernels::Interrupt& interrupt = {});
+    EvalResult evaluate(int most = std::numeric_limits<int>::max());
 
     /// The model with the weights as they are now.
     Model model() const;
@@ -75,31 +75,32 @@ public:
 
 private:
     /// Examples on the device, in the order in which they are taken.
-    struct Deck {
+    struct DataLoader {
         const Examples* examples = nullptr;
         const float* values = nullptr;
         std::vector<kernels::Pick> picks;
         std::shared_ptr<kernels::Pick> device_picks;
-        std::shared_ptr<kernels::Verdict> verdicts;
+        std::shared_ptr<kernels::ExampleLoss> results;
     };
 
-    Deck deck_of(const Examples& examples, const std::shared_ptr<const float>& values) const;
-    void deal(Deck& deck, std::optional<int> epoch) const;
-    Batch batch_of(const Deck& deck, int index) const;
+    DataLoader loader_of(const Examples& examples,
+                         const std::shared_ptr<const float>& values) const;
+    void order_examples(DataLoader& loader, std::optional<int> epoch) const;
+    Batch batch_of(const DataLoader& loader, int index) const;
     kernels::UpdateRule next_rule() const;
 
     Model model_;
     TrainingOptions options_;
-    std::shared_ptr<const Course> course_;
+    std::shared_ptr<const DataSplit> split_;
     DeviceQueue queue_;
     // Before the learner, which is fitted to the memory that they leave.
     std::shared_ptr<const float> training_values_;
     std::shared_ptr<const float> test_values_;
     Learner learner_;
-    Deck training_;
-    Deck test_;
+    DataLoader training_;
+    DataLoader test_;
     int steps_done_ = 0;
-    int batches_judged_ = 0;  ///< Of the test, with the present weights.
+    int batches_evaluated_ = 0;  ///< Of the test, with the present weights.
 };
 
 }  // namespace convscope

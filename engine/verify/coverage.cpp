@@ -16,7 +16,7 @@ Coverage::Coverage(const Graph& graph) : graph_(graph) {
 void Coverage::note(const GuidedRun& run, TensorId written) {
     const auto found = is_exercised_.find(written);
     if (found == is_exercised_.end()) return;
-    const TensorInfo& info = graph_.tensors[written];
+    const TensorDesc& info = graph_.tensors[written];
     const float zero = info.quantisation.value_or(Quantisation{}).zero_point;
     const std::size_t plane = info.layout().plane();
     const Floats values = run.read(written);

@@ -56,7 +56,7 @@ void GuidedRun::write(TensorId tensor, std::span<const float> values) {
 }
 
 Floats GuidedRun::read(const Match& match) const {
-    const TensorInfo& info = plan_.graph->tensors[match.tensor];
+    const TensorDesc& info = plan_.graph->tensors[match.tensor];
     Floats values = info.in_model_order({info.stored_shape(), read(match.tensor)}).values;
     if (const auto& grid = match.quantisation) {
         for (float& value : values) value = (value - grid->zero_point) * grid->scale;
@@ -65,7 +65,7 @@ Floats GuidedRun::read(const Match& match) const {
 }
 
 void GuidedRun::feed(const Match& match, int item) {
-    const TensorInfo& info = plan_.graph->tensors[match.tensor];
+    const TensorDesc& info = plan_.graph->tensors[match.tensor];
     Floats values = info.in_stored_order({info.shape, match.expected(item, info.count())}).values;
     // Neither rounded nor clipped, so the next layer reads just what the float model's did.
     if (const auto& grid = match.quantisation) {

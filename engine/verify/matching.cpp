@@ -14,7 +14,7 @@ using kernels::Function;
 
 /// Whether its values are rounded to levels. With a computed scale, that takes two steps.
 bool is_quantiser(const Graph& graph, TensorId tensor) {
-    const TensorInfo& info = graph.tensors[tensor];
+    const TensorDesc& info = graph.tensors[tensor];
     if (const kernels::UnaryOp* unary_op = quantiser_of(graph, tensor))
         return unary_op->low != -unary_op->high;
     return info.quantisation.has_value() &&
@@ -131,7 +131,7 @@ Allowance allowance_of(const Graph& graph, const Node& node, const std::vector<A
 
 /// Whether the run that made the reference may have read other values than those that it stored.
 bool was_input_rounded(const Graph& graph, const Reference& reference) {
-    const TensorInfo& input = graph.tensors[Graph::kInput];
+    const TensorDesc& input = graph.tensors[Graph::kInput];
     const auto stored = reference.arrays.find(input.name);
     if (!input.is_half) return false;
     return stored == reference.arrays.end() ||
@@ -150,7 +150,7 @@ void trace_rounding(const Graph& graph, const Reference& reference, const Matchi
     std::vector<Allowance> read;
     auto match = matches.begin();
     for (TensorId tensor = 0; tensor < graph.tensor_count(); ++tensor) {
-        const TensorInfo& info = graph.tensors[tensor];
+        const TensorDesc& info = graph.tensors[tensor];
         const Node* node = graph.producer(tensor);
         Allowance made = node ? allowance_of(graph, *node, read)
                               : Allowance{.is_half = was_input_rounded(graph, reference)};

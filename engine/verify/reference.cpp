@@ -72,7 +72,7 @@ int items_in(const Shape& all, const Shape& one) {
     return all == stacked_shape(one, items) ? static_cast<int>(items) : 0;
 }
 
-Tensor item_of(const Tensor& stack, int item, const TensorInfo& tensor) {
+Tensor item_of(const Tensor& stack, int item, const TensorDesc& tensor) {
     const auto start = stack.values.begin() + item * tensor.count();
     return tensor.in_stored_order({tensor.shape, Floats(start, start + tensor.count())});
 }
@@ -104,7 +104,7 @@ void require_within_limits(const Graph& graph, std::span<const TensorId> tensors
 void append_run(const Snapshot& run, std::span<const TensorId> tensors,
                 const AppendTensor& append) {
     for (const TensorId tensor : tensors) {
-        const TensorInfo& info = run.graph().tensors[tensor];
+        const TensorDesc& info = run.graph().tensors[tensor];
         append(info.name, info.in_model_order(run.read(tensor)));
     }
 }

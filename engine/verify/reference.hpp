@@ -30,7 +30,7 @@ Shape stacked_shape(Shape shape, std::int64_t items);
 int items_in(const Shape& all, const Shape& one);
 
 /// In the stored order.
-Tensor item_of(const Tensor& stack, int item, const TensorInfo& tensor);
+Tensor item_of(const Tensor& stack, int item, const TensorDesc& tensor);
 
 /// The model's own tensors, without the steps within its operators.
 std::vector<TensorId> named_tensors(const Graph& graph);

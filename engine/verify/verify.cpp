@@ -161,7 +161,7 @@ Verdict verify(const VerifyRequest& request) {
         throw MachineError("--verify --precision fp16 needs CUDA, as the CPU computes in fp32");
     const auto [model, reference] =
         load_with_reference(request.model, request.reference, request.settings, request.is_partial);
-    const TensorInfo& input = model.input();
+    const TensorDesc& input = model.input();
     const std::vector<Path> files = expand_inputs(request.inputs);
     const auto stored = reference.arrays.find(input.name);
     if (files.empty() && stored == reference.arrays.end())

@@ -45,9 +45,9 @@ enum class Loss : std::uint8_t {
     Logistic,  ///< sum(c) softplus(logit[c]) - logit[label]: each class on its own, as yes or no.
 };
 
-struct Verdict {
+struct ExampleLoss {
     float loss = 0;
-    int guess = 0;
+    int predicted = 0;
 };
 
 /// Each item's loss and top class, and the gradient of `scale` times the summed loss.
@@ -59,7 +59,7 @@ struct BatchLoss {
     const Pick* picks;
     const float* all_logits;
     float* gradients;
-    Verdict* verdicts;
+    ExampleLoss* results;
 
     CONVSCOPE_SCALAR int count() const { return batch; }
     CONVSCOPE_SCALAR void operator()(int item) const {
@@ -78,7 +78,7 @@ struct BatchLoss {
                 label == Pick::kFiller ? 0 : scale * (chance - one_if(c == label));
         }
         if (label == Pick::kFiller) return;
-        verdicts[item] = {
+        results[item] = {
             is_softmax ? std::log(total) + (logits[top] - logits[label]) : total - logits[label],
             top};
     }

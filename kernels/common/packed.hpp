@@ -102,7 +102,7 @@ struct PackedNetwork {
     /// Of a float layer, the number of neurons that neuron `wanted` exceeds: unlike a mark for the
     /// right answer alone, that also rewards a class on its way up. Of a packed layer, of at most a
     /// word, the number of bits that are as in `wanted`.
-    CONVSCOPE_SCALAR int marks_for(const std::uint32_t* state, std::uint32_t wanted) const {
+    CONVSCOPE_SCALAR int score_for(const std::uint32_t* state, std::uint32_t wanted) const {
         const PackedLayer& layer = last();
         int count = 0;
         if (layer.coding == Coding::Float) {
@@ -114,7 +114,7 @@ struct PackedNetwork {
         }
         return count;
     }
-    constexpr int most_marks() const {
+    constexpr int best_score() const {
         return last().size - (last().coding == Coding::Float ? 1 : 0);
     }
 };

@@ -50,10 +50,10 @@ public:
             std::ranges::copy(
                 states_, scoring_.states + (individual * scoring_.cases + first_) * network_.words);
         }
-        int marks = 0;
+        int score = 0;
         for (int lane = 0; lane < cases_; ++lane)
-            marks += network_.marks_for(state(lane), scoring_.answers[first_ + lane]);
-        return marks;
+            score += network_.score_for(state(lane), scoring_.answers[first_ + lane]);
+        return score;
     }
 
 private:

@@ -47,19 +47,19 @@ __global__ void __launch_bounds__(kMostThreads)
     await_inputs();
     const PackedNetwork& network = scoring.network;
     const int slot = scoring.slots[blockIdx.x];
-    int marks = 0;
+    int score = 0;
     for (int item = threadIdx.x; item < scoring.cases; item += blockDim.x) {
         std::uint32_t state[PackedNetwork::kMostWords];
         for (int i = 0; i < network.words; ++i)
             state[i] = i < network.input_words ? scoring.inputs[item * network.input_words + i] : 0;
         run_network(network, scoring.pool.bytes + slot * network.bytes,
                     scoring.pool.floats + slot * network.floats, state);
-        marks += network.marks_for(state, scoring.answers[item]);
+        score += network.score_for(state, scoring.answers[item]);
         for (int i = 0; i < network.words && scoring.states; ++i)
             scoring.states[(blockIdx.x * scoring.cases + item) * network.words + i] = state[i];
     }
-    marks = reduce_block(marks, Sum{});
-    if (threadIdx.x == 0) scoring.scores[blockIdx.x] = marks;
+    score = reduce_block(score, Sum{});
+    if (threadIdx.x == 0) scoring.scores[blockIdx.x] = score;
 }
 
 }  // namespace

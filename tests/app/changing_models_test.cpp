@@ -65,9 +65,9 @@ TEST_P(ChangingModels, NoResultAboutTheOldOneIsLeftForAFrame) {
 
     open("lenet-residual");
     press("7");
-    ASSERT_FALSE(workspace->profiler.rungs().empty());
+    ASSERT_FALSE(workspace->profiler.timings().empty());
     switch_model();
-    EXPECT_TRUE(workspace->profiler.rungs().empty());
+    EXPECT_TRUE(workspace->profiler.timings().empty());
 }
 
 TEST_P(ChangingModels, ARunWaitsForItsModelAndItsWeightsGoWithIt) {

@@ -18,10 +18,10 @@ Picture overlay_of(const Floats& map) {
                                floats("w", "1 1 1 1", "1") +
                                    node("Conv", "x w", "y", ints_attribute("strides", "8 8"))),
                    {.preset = "0..1"});
-    const Answer answer{.method = Method::GradCam,
-                        .unit = Unit{model.output()},
-                        .class_index = 0,
-                        .map = {{2, 2}, map}};
+    const ExplainResult answer{.method = Method::GradCam,
+                               .unit = Unit{model.output()},
+                               .class_index = 0,
+                               .map = {{2, 2}, map}};
     return present(model, {{1, 1, 16, 16}, Floats(256, 0.0F)}, answer).pictures.at(1);
 }
 

@@ -24,7 +24,7 @@ protected:
         const Model model = load_model(name);
         Examples examples{model.input().shape, random_floats(150 * model.input().count(), 5)};
         for (int i = 0; i < 150; ++i) examples.labels.push_back(i % 10);
-        return {model, GetParam(), std::make_shared<Course>(examples, examples), {.batch = 100}};
+        return {model, GetParam(), std::make_shared<DataSplit>(examples, examples), {.batch = 100}};
     }
 
     static Floats weights_of(const Trainer& trainer) {
@@ -45,17 +45,17 @@ TEST_P(SlowWork, TrainingThatStopsAfterEveryKernelGivesTheSameWeights) {
     Trainer fitful = trainer_of("lenet5");
     const Floats start = weights_of(fitful);
     EXPECT_TRUE(fitful.advance(2, always).empty());
-    EXPECT_FALSE(fitful.judge_test(150, always));
+    EXPECT_FALSE(fitful.run_validation(150, always));
     EXPECT_EQ(weights_of(fitful), start);
-    EXPECT_EQ(fitful.examine().marks.loss, steady.examine().marks.loss);
+    EXPECT_EQ(fitful.evaluate().metrics.loss, steady.evaluate().metrics.loss);
 
     steady.advance(2);
     while (fitful.steps_done() < 2) fitful.advance(2, always);
     EXPECT_EQ(weights_of(fitful), weights_of(steady));
     EXPECT_NE(weights_of(fitful), start);
-    while (!fitful.judge_test(150, always)) {
+    while (!fitful.run_validation(150, always)) {
     }
-    EXPECT_EQ(fitful.examine().marks.loss, steady.examine().marks.loss);
+    EXPECT_EQ(fitful.evaluate().metrics.loss, steady.evaluate().metrics.loss);
 }
 
 TEST_P(SlowWork, TrainingGivesTheSameWeightsOnAnyNumberOfThreads) {
@@ -76,10 +76,10 @@ TEST_P(SlowWork, TrainingGivesTheSameWeightsOnAnyNumberOfThreads) {
 TEST_P(SlowWork, AnInterruptedTrialLeavesNoWrongResult) {
     const Model model = load_model("lenet5");
     Runner runner(make_plan(model.graph, GetParam()));
-    Trial trial(runner.run(random_floats(model.input().count(), 1)), 0);
-    for (int rung = 0; rung < trial.rung_count(); ++rung) {
-        EXPECT_FALSE(trial.run(rung, always));
-        EXPECT_TRUE(trial.run(rung, [] { return false; }).value().check.passed());
+    KernelBenchmark benchmark(runner.run(random_floats(model.input().count(), 1)), 0);
+    for (int timing = 0; timing < benchmark.variant_count(); ++timing) {
+        EXPECT_FALSE(benchmark.run(timing, always));
+        EXPECT_TRUE(benchmark.run(timing, [] { return false; }).value().check.passed());
     }
 }
 
@@ -91,7 +91,7 @@ void poll_until(Session& session, const std::function<bool()>& is_done) {
 }
 
 /// A classifier of grey pictures, with a thin convolution and then `layers` wide ones.
-Launch wide_model(const Scratch& scratch, int side, int channels, int layers) {
+RunOptions wide_model(const Scratch& scratch, int side, int channels, int layers) {
     const std::string c = std::to_string(channels);
     const std::string pads = ints_attribute("pads", "1 1 1 1");
     std::string body = filled("thin", c + " 1 3 3", channels * 9, 0.1F) +
@@ -137,7 +137,7 @@ TEST(SlowWorkInASession, ATrialGivesWayToARequest) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     session.run_again();
     session.wait();
-    EXPECT_TRUE(profiler.rungs().empty());
+    EXPECT_TRUE(profiler.timings().empty());
     EXPECT_TRUE(profiler.is_running());
 }
 

@@ -80,17 +80,17 @@ TEST_P(WindowTimings, TheLadderRunsEveryVariantOfTheChosenLayerAndChecksIt) {
     click_layer("relu3");
     key("7");
     std::vector<std::string_view> names;
-    for (const Rung& rung : workspace->profiler.rungs()) {
-        names.push_back(rung.name);
-        EXPECT_TRUE(rung.check.passed()) << rung.name;
-        EXPECT_GT(rung.check.limit, 1e-4) << rung.name;
-        EXPECT_EQ(rung.launch_shape.empty(), GetParam() == DeviceKind::Cpu);
+    for (const VariantTiming& timing : workspace->profiler.timings()) {
+        names.push_back(timing.name);
+        EXPECT_TRUE(timing.check.passed()) << timing.name;
+        EXPECT_GT(timing.check.limit, 1e-4) << timing.name;
+        EXPECT_EQ(timing.launch_shape.empty(), GetParam() == DeviceKind::Cpu);
     }
     EXPECT_THAT(names, testing::IsSupersetOf({"by output", "transposed", "reduction"}));
     ASSERT_TRUE(shows("rung.0"));
     click("roofline.0");
     EXPECT_EQ(layer(), "relu1");
-    EXPECT_EQ(workspace->profiler.rungs().back().name,
+    EXPECT_EQ(workspace->profiler.timings().back().name,
               scene().snapshot->plan().steps[0].variant.name);
 }
 

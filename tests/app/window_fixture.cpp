@@ -30,7 +30,7 @@ void WindowFixture::open(const std::string& model, const std::vector<Path>& inpu
     const DeviceChoice device =
         GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda : DeviceChoice::Cpu;
     workspace =
-        std::make_unique<app::Workspace>(app::Launch{model, device, inputs}, options.settings);
+        std::make_unique<app::Workspace>(app::RunOptions{model, device, inputs}, options.settings);
     application = std::make_unique<app::Application>(*workspace, options);
     application->show();
     move_to({600, 10});

@@ -95,7 +95,7 @@ TEST_P(WindowLearn, XorEvolvesAndTheBestIsSavedAndOpened) {
     click("task.and");
     click("evolve.open");
     enter_path("best.json");
-    EXPECT_EQ(workspace->evolution.task(), Task::Xor);
+    EXPECT_EQ(workspace->evolution.task(), FitnessProblem::Xor);
     EXPECT_EQ(workspace->evolution.report()->generation, 0);
     EXPECT_EQ(best(), 1);
 }

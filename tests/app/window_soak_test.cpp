@@ -53,7 +53,7 @@ protected:
         workspace->lesson.end();
         workspace->live.stop();
         workspace->training.end();
-        workspace->evolution.choose(Task::Xor);
+        workspace->evolution.choose(FitnessProblem::Xor);
         workspace->explain = {};
         workspace->settings = {};
         workspace->session.use_device(GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda

@@ -90,7 +90,7 @@ TEST_P(WindowUnsaved, WhateverWouldDropAnEvolutionAsksFirst) {
     key("e");
     click("evolve.save");
     enter_path("first.json");
-    workspace->evolution.choose(Task::Or);
+    workspace->evolution.choose(FitnessProblem::Or);
     settle();
     key("j");
     const Path view = scratch.write(
@@ -102,7 +102,7 @@ TEST_P(WindowUnsaved, WhateverWouldDropAnEvolutionAsksFirst) {
                           enter_path("first.json");
                       }});
     EXPECT_EQ(std::tuple(workspace->evolution.task(), workspace->evolution.report()->generation),
-              std::tuple(Task::Or, 1));
+              std::tuple(FitnessProblem::Or, 1));
 }
 
 TEST_P(WindowUnsaved, ADrawingOutlastsOtherInputsAndClearButNotAnotherUnasked) {
@@ -163,7 +163,7 @@ TEST_P(WindowUnsaved, QuittingWaitsUntilAllIsSaved) {
 
     open(scratch / "mine.onnx", {sample("digits/3.png")});
     EXPECT_EQ(scene().snapshot->read(1).values, trained);
-    EXPECT_EQ(load_individual(scratch / "best.json").task, Task::Xor);
+    EXPECT_EQ(load_individual(scratch / "best.json").task, FitnessProblem::Xor);
     EXPECT_EQ(read_views(scratch / "drawing.convview").front().drawing, strokes);
 }
 

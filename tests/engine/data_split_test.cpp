@@ -12,30 +12,30 @@ namespace {
 using namespace std::string_literals;
 using testing::ElementsAre;
 
-TEST(Course, AListThatCyclesThroughItsClassesIsSplitWithinEach) {
+TEST(DataSplit, AListThatCyclesThroughItsClassesIsSplitWithinEach) {
     const Scratch scratch;
     std::string list = "gone.png,0\n";
     for (int i = 0; i < 25; ++i)
         list += fmt::format("{},{}\n", sample(fmt::format("digits/{}.png", i % 5)).string(), i % 5);
-    const Course course = load_course(scratch.write("list.csv", list), load_model("lenet5"));
-    EXPECT_THAT(course.test.labels, ElementsAre(0, 1, 2, 3, 4));
-    EXPECT_EQ(std::ranges::count(course.training.labels, 0), 4);
-    EXPECT_EQ(course.training.item(7).values, course.test.item(2).values);
-    EXPECT_EQ(course.left_out.size(), 1);
+    const DataSplit split = load_split(scratch.write("list.csv", list), load_model("lenet5"));
+    EXPECT_THAT(split.test.labels, ElementsAre(0, 1, 2, 3, 4));
+    EXPECT_EQ(std::ranges::count(split.training.labels, 0), 4);
+    EXPECT_EQ(split.training.item(7).values, split.test.item(2).values);
+    EXPECT_EQ(split.left_out.size(), 1);
 }
 
 /// As its card has it, after a run on `data`.
 Model trained_on(const Path& data, const std::string& name, const Scratch& scratch,
-                 Course& course) {
+                 DataSplit& split) {
     const Model model = load_model(name);
-    course = load_course(data, model);
+    split = load_split(data, model);
     save_trained(
-        Trainer(model, kernels::DeviceKind::Cpu, std::make_shared<Course>(course), {}).model(),
+        Trainer(model, kernels::DeviceKind::Cpu, std::make_shared<DataSplit>(split), {}).model(),
         scratch / "trained.onnx");
     return load_model(scratch / "trained.onnx");
 }
 
-TEST(Course, ATrainedCardFeedsAPngAsTrainingFedItsIdx) {
+TEST(DataSplit, ATrainedCardFeedsAPngAsTrainingFedItsIdx) {
     const Scratch scratch;
     Image shirt = Image::black(28, 28, 1);
     for (int i = 0; i < 500; ++i) shirt.samples[i] = 60 + i % 150;
@@ -44,18 +44,18 @@ TEST(Course, ATrainedCardFeedsAPngAsTrainingFedItsIdx) {
     for (int i = 0; i < 5; ++i) images.append(shirt.samples.begin(), shirt.samples.end());
     scratch.write("train-images.idx3-ubyte", images);
     scratch.write("train-labels.idx1-ubyte", "\0\0\x08\1\0\0\0\5\1\1\1\1\1"s);
-    Course course;
+    DataSplit split;
     for (const char* name : {"lenet5", "lenet-simard"}) {
-        const Model trained = trained_on(scratch.path(), name, scratch, course);
-        EXPECT_EQ(load_input(scratch / "shirt.png", trained).values, course.training.item(0).values)
+        const Model trained = trained_on(scratch.path(), name, scratch, split);
+        EXPECT_EQ(load_input(scratch / "shirt.png", trained).values, split.training.item(0).values)
             << name;
     }
 }
 
-TEST(Course, DigitsThatMnistFramedKeepTheDigitFit) {
+TEST(DataSplit, DigitsThatMnistFramedKeepTheDigitFit) {
     const Scratch scratch;
-    Course course;
-    EXPECT_EQ(trained_on(kSampleDigits, "lenet5", scratch, course).card.preprocessing.framing.fit,
+    DataSplit split;
+    EXPECT_EQ(trained_on(kSampleDigits, "lenet5", scratch, split).card.preprocessing.framing.fit,
               Fit::Digit);
 }
 

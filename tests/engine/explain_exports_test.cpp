@@ -47,17 +47,19 @@ std::string rounded(const std::string& from, const std::string& to, double scale
 
 class Exports : public OnDevice {
 protected:
-    Lab open(const std::string& body, const std::string& input = "1 1 2 2") const {
+    ExplainContext open(const std::string& body, const std::string& input = "1 1 2 2") const {
         return {load_model(write_model(scratch, input, body), {.preset = "0..1"}), GetParam()};
     }
 
-    static Answer ask(Lab& lab, const Question& question, const Floats& input) {
-        return answer_to(lab, question, {lab.model().input().shape, input});
+    static ExplainResult ask(ExplainContext& context, const ExplainRequest& question,
+                             const Floats& input) {
+        return answer_to(context, question, {context.model().input().shape, input});
     }
 
-    Floats map_of(const std::string& body, const Question& question, const Floats& input) const {
-        Lab lab = open(body);
-        return ask(lab, question, input).map.values;
+    Floats map_of(const std::string& body, const ExplainRequest& question,
+                  const Floats& input) const {
+        ExplainContext context = open(body);
+        return ask(context, question, input).map.values;
     }
 
     const Scratch scratch;
@@ -93,7 +95,7 @@ TEST_P(Exports, TheLogitLiesBeforeWhateverFollowsTheSoftmax) {
 }
 
 TEST_P(Exports, ALastStepThatIsNoActivationIsPartOfTheScore) {
-    const Question question{.method = Method::Gradient, .class_index = 1};
+    const ExplainRequest question{.method = Method::Gradient, .class_index = 1};
     // z[1] is -1.8.
     const Floats opposite{-5, 6, -7, 8};
     EXPECT_TRUE(close_to(map_of(logits + node("Neg", "z", "y"), question, x), opposite));
@@ -106,22 +108,22 @@ TEST_P(Exports, OneOutputHasTwoClasses) {
     for (const std::string& ending :
          {node("Identity", "p", "y"), scalar("k", 1) + node("Sub", "k p", "q") +
                                           node("Concat", "q p", "y", int_attribute("axis", 1))}) {
-        Lab lab = open(one + ending);
-        EXPECT_EQ(ask(lab, {.method = Method::Gradient, .class_index = 1}, x).map.values, row0);
-        EXPECT_EQ(ask(lab, {.method = Method::Gradient, .class_index = 0}, x).map.values,
+        ExplainContext context = open(one + ending);
+        EXPECT_EQ(ask(context, {.method = Method::Gradient, .class_index = 1}, x).map.values, row0);
+        EXPECT_EQ(ask(context, {.method = Method::Gradient, .class_index = 0}, x).map.values,
                   (Floats{-1, -2, -3, -4}));
-        EXPECT_THAT([&] { ask(lab, {.method = Method::Gradient, .class_index = 2}, x); },
+        EXPECT_THAT([&] { ask(context, {.method = Method::Gradient, .class_index = 2}, x); },
                     refuses_with("classes 0 to 1"));
     }
 }
 
 TEST_P(Exports, AClassOfASegmentationIsAChannel) {
-    Lab lab =
+    ExplainContext context =
         open(mix("x", "z", "3 1", "-1 5 2") + node("Softmax", "z", "y", int_attribute("axis", 1)));
-    EXPECT_EQ(ask(lab, {.method = Method::Gradient, .class_index = 2}, x).map.values,
+    EXPECT_EQ(ask(context, {.method = Method::Gradient, .class_index = 2}, x).map.values,
               Floats(4, 2.0F));
-    EXPECT_EQ(ask(lab, {.method = Method::Gradient}, x).class_index, 1);
-    EXPECT_THAT([&] { ask(lab, {.method = Method::Gradient, .class_index = 3}, x); },
+    EXPECT_EQ(ask(context, {.method = Method::Gradient}, x).class_index, 1);
+    EXPECT_THAT([&] { ask(context, {.method = Method::Gradient, .class_index = 3}, x); },
                 refuses_with("classes 0 to 2"));
 }
 
@@ -133,13 +135,14 @@ TEST_P(Exports, AnArgMaxIsExplainedByTheScoresBeforeIt) {
 }
 
 TEST_P(Exports, NarrowChannelsThatFeedAConvolutionAreNoPicture) {
-    Lab lab = open(mix("x", "c", "1 5", "1 0 0 0 2") + node("Relu", "c", "r") +
-                       node("GlobalAveragePool", "r", "g") + dense("g", "y", "2 1", "6 0"),
-                   "1 5 6 1");
-    EXPECT_FALSE(lab.model().takes_images());
+    ExplainContext context =
+        open(mix("x", "c", "1 5", "1 0 0 0 2") + node("Relu", "c", "r") +
+                 node("GlobalAveragePool", "r", "g") + dense("g", "y", "2 1", "6 0"),
+             "1 5 6 1");
+    EXPECT_FALSE(context.model().takes_images());
     Floats input(30);
     std::iota(input.begin(), input.end(), 0.0F);
-    const Tensor map = ask(lab, {.method = Method::GradCam}, input).map;
+    const Tensor map = ask(context, {.method = Method::GradCam}, input).map;
     EXPECT_EQ(map.shape, (Shape{6, 1}));
     EXPECT_TRUE(close_to(map.values, Floats{48, 51, 54, 57, 60, 63}));
 }
@@ -171,14 +174,15 @@ TEST_P(Exports, ARectifierIsKnownHoweverItIsWritten) {
         const auto slope = [&unary_op = unary_op](double v) {
             return static_cast<float>((unary_op(v + 1e-4) - unary_op(v - 1e-4)) / 2e-4);
         };
-        Lab lab = open(mix("x", "c") + steps + dense("a", "y", "2 4", "1 -1 2 -2  0 0 0 0"));
+        ExplainContext context =
+            open(mix("x", "c") + steps + dense("a", "y", "2 4", "1 -1 2 -2  0 0 0 0"));
         const Floats input{1, 1, -2, -2};
         EXPECT_TRUE(
-            close_to(ask(lab, {.method = Method::Guided, .class_index = 0}, input).map.values,
+            close_to(ask(context, {.method = Method::Guided, .class_index = 0}, input).map.values,
                      Floats{slope(1), 0, 2 * slope(-2), 0}, 1e-4F))
             << steps;
         EXPECT_TRUE(
-            close_to(ask(lab, {.method = Method::Deconv, .class_index = 0}, input).map.values,
+            close_to(ask(context, {.method = Method::Deconv, .class_index = 0}, input).map.values,
                      Floats{1, 0, 2, 0}, 1e-4F))
             << steps;
     }
@@ -217,12 +221,12 @@ TEST_P(Exports, RoundingDoesNotChooseAPoolsWinner) {
 }
 
 TEST_P(Exports, ADeconvDoesNotDependOnTheSignOfItsUnit) {
-    Lab lab =
+    ExplainContext context =
         open(mix("x", "c") + node("Relu", "c", "a") + dense("a", "y", "2 4", "1 2 3 4  5 -6 7 -8"));
-    EXPECT_EQ(ask(lab, {.method = Method::Deconv, .class_index = 1}, x).map.values,
+    EXPECT_EQ(ask(context, {.method = Method::Deconv, .class_index = 1}, x).map.values,
               (Floats{5, 0, 7, 0}));
     // The unit is -1.8.
-    EXPECT_TRUE(close_to(ask(lab, {Method::Deconv, lab.model().output(), 1}, x).map.values,
+    EXPECT_TRUE(close_to(ask(context, {Method::Deconv, context.model().output(), 1}, x).map.values,
                          Floats{9, 0, 12.6F, 0}));
 }
 
@@ -245,9 +249,9 @@ TEST_P(Exports, GradCamWeighsTheLastMapsThatFeedTheOutput) {
          x},
     };
     for (const auto& [body, expected] : bodies) {
-        Lab lab = open(trunk + body);
-        const Answer answer = ask(lab, {.method = Method::GradCam, .class_index = 0}, x);
-        EXPECT_EQ(answer.unit.value().tensor, lab.model().find_layer("last")) << body;
+        ExplainContext context = open(trunk + body);
+        const ExplainResult answer = ask(context, {.method = Method::GradCam, .class_index = 0}, x);
+        EXPECT_EQ(answer.unit.value().tensor, context.model().find_layer("last")) << body;
         EXPECT_TRUE(close_to(answer.map.values, expected)) << body;
     }
 }
@@ -287,19 +291,20 @@ TEST_P(Exports, MaximizeRaisesTheChannelThatWasNamed) {
          {mix("x", "c", "1 1", "-1") + ones + floats("gain", "1", "-1") +
               node("BatchNormalization", "c gain zero zero one", "sum"),
           mix("x", "c", "1 1", "2") + mix("c", "b", "1 1", "-0.5") + node("Add", "c b", "sum")}) {
-        Lab lab = open(body + end, "1 1 8 8");
-        const Tensor found = ask(lab, {Method::Maximize, lab.model().output(), 0}, {}).map;
+        ExplainContext context = open(body + end, "1 1 8 8");
+        const Tensor found = ask(context, {Method::Maximize, context.model().output(), 0}, {}).map;
         EXPECT_GT(std::ranges::min(found.values), 0.9) << body;
     }
 }
 
 TEST_P(Exports, AnAblationScalesTheSignalAndLeavesTheSlopeBelowIt) {
-    Lab lab = open(mix("x", "c", "2 1", "1 2") + node("Sigmoid", "c", "s") +
-                   node("GlobalAveragePool", "s", "g") + dense("g", "y", "2 2", "4 4 3 0"));
-    const std::vector<Ablation> ablations{{lab.model().find_layer("s"), 0, 0.5F},
-                                          {lab.model().find_layer("c"), 1, 0}};
+    ExplainContext context =
+        open(mix("x", "c", "2 1", "1 2") + node("Sigmoid", "c", "s") +
+             node("GlobalAveragePool", "s", "g") + dense("g", "y", "2 2", "4 4 3 0"));
+    const std::vector<Ablation> ablations{{context.model().find_layer("s"), 0, 0.5F},
+                                          {context.model().find_layer("c"), 1, 0}};
     const auto by = [&](Method method) {
-        return ask(lab, {.method = method, .class_index = 0, .ablations = ablations}, x);
+        return ask(context, {.method = method, .class_index = 0, .ablations = ablations}, x);
     };
     // y[0] = the sum over the pixels of sigmoid(x) / 2 + sigmoid(0).
     Floats slopes;
@@ -316,7 +321,7 @@ TEST_P(Exports, AnAblationScalesTheSignalAndLeavesTheSlopeBelowIt) {
     EXPECT_TRUE(close_to(by(Method::Integrated).map.values, rises));
     // With all four pixels covered, y = (3, 0.75).
     EXPECT_TRUE(close_to(by(Method::Occlusion).map.values, Floats(4, 1 / (1 + std::exp(-2.25F)))));
-    EXPECT_GT(ask(lab, {.method = Method::Gradient, .class_index = 0}, x).map.values[0], 0.7);
+    EXPECT_GT(ask(context, {.method = Method::Gradient, .class_index = 0}, x).map.values[0], 0.7);
 }
 
 struct SharedCase {
@@ -354,10 +359,11 @@ TEST_P(Exports, TheSharedCasesAgreeInDirectionAndSize) {
                                  {"segmentation-class", "model", Gradient, 2, "all_pixels"}}) {
         SCOPED_TRACE(fmt::format("{} {} {}", one.folder, one.model, one.array));
         const Path folder = outside_case(one.folder);
-        Lab lab(load_model(folder / fmt::format("{}.onnx", one.model)), GetParam());
-        const Floats map = answer_to(lab, {.method = one.method, .class_index = one.class_index},
-                                     load_input(folder / "input.npy", lab.model()))
-                               .map.values;
+        ExplainContext context(load_model(folder / fmt::format("{}.onnx", one.model)), GetParam());
+        const Floats map =
+            answer_to(context, {.method = one.method, .class_index = one.class_index},
+                      load_input(folder / "input.npy", context.model()))
+                .map.values;
         const Floats expected = read_npz(folder / "expected.npz").at(one.array).tensor.values;
         ASSERT_EQ(map.size(), expected.size());
         EXPECT_NEAR(cosine(map, expected), 1, one.slack);

@@ -14,7 +14,7 @@
 namespace convscope::test {
 namespace {
 
-std::map<std::string, Question> questions_for(TensorId layer, int channel) {
+std::map<std::string, ExplainRequest> questions_for(TensorId layer, int channel) {
     return {{"deconv", {Method::Deconv, layer, channel}},
             {"gradient", {Method::Gradient}},
             {"guided", {Method::Guided}},
@@ -30,13 +30,13 @@ protected:
     const Model model = load_model(fixture("small.onnx"));
     const std::map<std::string, StoredTensor> stored = read_npz(fixture("small-explained.npz"));
     const Tensor input = expected("input");
-    Lab lab{model, GetParam()};
+    ExplainContext context{model, GetParam()};
 };
 
 TEST_P(Explaining, TheGradientAtEveryTensorMatchesAutograd) {
     for (TensorId tensor = 0; tensor < model.graph->tensor_count(); ++tensor) {
         const std::string& name = model.graph->tensors[tensor].name;
-        const Floats gradient = lab.with_input(input.values)
+        const Floats gradient = context.with_input(input.values)
                                     .backward(Rule::Gradient, model.output(), 2, Floats{1}, tensor);
         EXPECT_TRUE(close_to(gradient, expected("d_" + name).values, 1e-4F)) << name;
     }
@@ -44,7 +44,7 @@ TEST_P(Explaining, TheGradientAtEveryTensorMatchesAutograd) {
 
 TEST_P(Explaining, EachMethodMatchesPytorchOrCaptum) {
     for (const auto& [name, question] : questions_for(model.find_layer("relu2"), 3)) {
-        const Tensor map = answer_to(lab, question, input).map;
+        const Tensor map = answer_to(context, question, input).map;
         EXPECT_EQ(map.shape, expected(name).shape) << name;
         ASSERT_GT(std::ranges::max(expected(name).values), 0) << name;
         EXPECT_TRUE(close_to(map.values, expected(name).values, 1e-4F)) << name;
@@ -52,8 +52,8 @@ TEST_P(Explaining, EachMethodMatchesPytorchOrCaptum) {
 }
 
 TEST_P(Explaining, OcclusionMatchesCaptum) {
-    const Answer answer = answer_to(
-        lab, {.method = Method::Occlusion, .class_index = 2, .square = 9, .stride = 3}, input);
+    const ExplainResult answer = answer_to(
+        context, {.method = Method::Occlusion, .class_index = 2, .square = 9, .stride = 3}, input);
     ASSERT_EQ(answer.map.shape, (Shape{10, 12}));
     // Captum gives each pixel the mean drop over the squares that cover it and lie wholly inside.
     Floats drops(30 * 36, 0.0F);
@@ -72,7 +72,7 @@ TEST_P(Explaining, OcclusionMatchesCaptum) {
 }
 
 TEST_P(Explaining, OcclusionFillsTheWholeMapCoarselyFirst) {
-    const auto job = start_job(lab,
+    const auto job = start_job(context,
                                {.method = Method::Occlusion,
                                 .layer = model.find_layer("relu1"),
                                 .channel = 1,
@@ -85,7 +85,7 @@ TEST_P(Explaining, OcclusionFillsTheWholeMapCoarselyFirst) {
                            .run(Floats(input.values.size(), 0.0F));
     const Floats output = blank->read(model.output()).values;
     const Floats channel = blank->read_channel(model.find_layer("relu1"), 1);
-    const Answer& answer = job->answer();
+    const ExplainResult& answer = job->result();
     EXPECT_LT(answer.progress, 0.2);
     EXPECT_TRUE(close_to(answer.map.values, Floats(30 * 36, output[answer.class_index.value()])));
     EXPECT_EQ(answer.winners.values,
@@ -127,7 +127,7 @@ TEST_P(Explaining, TheReceptiveFieldIsExactlyThePixelsThatMatter) {
 }
 
 TEST_P(Explaining, MaximizeFindsAnInputOfTheClass) {
-    Lab digits(load_model("lenet5"), GetParam());
+    ExplainContext digits(load_model("lenet5"), GetParam());
     for (const int digit : {0, 4}) {
         const Tensor found =
             answer_to(digits, {.method = Method::Maximize, .class_index = digit}, {}).map;
@@ -157,12 +157,12 @@ using ExplainingZfnet = OnDevice;
 
 // A few ReLU signs and pool winners flip with rounding, so only the direction is compared.
 TEST_P(ExplainingZfnet, PointsTheSameWayAsPytorchAndCaptum) {
-    Lab lab(load_model("zfnet"), GetParam());
+    ExplainContext context(load_model("zfnet"), GetParam());
     const Tensor input = read_npz(built_in_reference("zfnet")).at("input").tensor;
     const auto expected = read_npz(fixture("zfnet-explained.npz"));
-    for (const auto& [name, question] : questions_for(lab.model().find_layer("relu5"), 229)) {
+    for (const auto& [name, question] : questions_for(context.model().find_layer("relu5"), 229)) {
         const double agreement =
-            cosine(answer_to(lab, question, input).map.values, expected.at(name).tensor.values);
+            cosine(answer_to(context, question, input).map.values, expected.at(name).tensor.values);
         EXPECT_GT(agreement, 0.99) << name;
         RecordProperty(name, std::to_string(agreement));
     }
@@ -181,57 +181,57 @@ protected:
 
     const PrivateCache cache;
     const Scratch scratch;
-    Lab lab{load_model("lenet5"), GetParam()};
-    const std::vector<Path> digits = samples_for(lab.model());
-    const TensorId layer = lab.model().find_layer("relu2");
-    Question question{.method = Method::Top9,
-                      .layer = layer,
-                      .channel = 5,
-                      .photos = {scratch / "a", scratch / "b"}};
+    ExplainContext context{load_model("lenet5"), GetParam()};
+    const std::vector<Path> digits = samples_for(context.model());
+    const TensorId layer = context.model().find_layer("relu2");
+    ExplainRequest question{.method = Method::Top9,
+                            .layer = layer,
+                            .channel = 5,
+                            .photos = {scratch / "a", scratch / "b"}};
 };
 
 TEST_P(Scanning, FindsTheStrongestPatchesAndListsWhatItSkips) {
-    Runner runner(make_plan(lab.model().graph, DeviceKind::Reference));
+    Runner runner(make_plan(context.model().graph, DeviceKind::Reference));
     Floats peaks;
     for (int i = 0; i < 70; ++i) {
-        peaks.push_back(
-            std::ranges::max(runner.run(load_input(digits[i % digits.size()], lab.model()).values)
-                                 ->read_channel(layer, 5)));
+        peaks.push_back(std::ranges::max(
+            runner.run(load_input(digits[i % digits.size()], context.model()).values)
+                ->read_channel(layer, 5)));
     }
     std::ranges::sort(peaks, std::greater{});
-    const Answer answer = answer_to(lab, question, {});
+    const ExplainResult answer = answer_to(context, question, {});
     Floats found;
     for (const Patch& patch : answer.patches) found.push_back(patch.activation);
     EXPECT_TRUE(close_to(found, std::span(peaks).first(9)));
-    EXPECT_TRUE(
-        close_to(answer.patches[0].deconv.values,
-                 answer_to(lab, {Method::Deconv, layer, 5}, answer.patches[0].input).map.values));
+    EXPECT_TRUE(close_to(
+        answer.patches[0].deconv.values,
+        answer_to(context, {Method::Deconv, layer, 5}, answer.patches[0].input).map.values));
     EXPECT_THAT(answer.skipped,
                 testing::ElementsAre(testing::HasSubstr("broken.jpg: this is not")));
 }
 
 TEST_P(Scanning, ResumesServesEveryLayerAndNoticesChanges) {
     const auto already_scanned = [&] {
-        return start_job(lab, question, {})->answer().photos_scanned;
+        return start_job(context, question, {})->result().photos_scanned;
     };
     EXPECT_EQ(already_scanned(), 0);
-    start_job(lab, question, {})->advance();
+    start_job(context, question, {})->advance();
     EXPECT_EQ(already_scanned(), 32);
-    const Answer resumed = answer_to(lab, question, {});
+    const ExplainResult resumed = answer_to(context, question, {});
     question.uses_cache = false;
-    EXPECT_EQ(resumed.patches.at(8).file, answer_to(lab, question, {}).patches.at(8).file);
+    EXPECT_EQ(resumed.patches.at(8).file, answer_to(context, question, {}).patches.at(8).file);
 
     question = {.method = Method::Top9,
-                .layer = lab.model().find_layer("fc3"),
+                .layer = context.model().find_layer("fc3"),
                 .channel = 0,
                 .photos = question.photos};
     EXPECT_EQ(already_scanned(), 70);
-    EXPECT_EQ(answer_to(lab, question, {}).skipped.size(), 1);
+    EXPECT_EQ(answer_to(context, question, {}).skipped.size(), 1);
     write_file(list_folder(cache.folder / "convscope/top9").at(0), "damaged");
-    const Answer afresh = start_job(lab, question, {})->answer();
+    const ExplainResult afresh = start_job(context, question, {})->result();
     EXPECT_EQ(afresh.photos_scanned, 0);
     EXPECT_THAT(afresh.cache_trouble, testing::HasSubstr("is damaged, and was set aside"));
-    answer_to(lab, question, {});
+    answer_to(context, question, {});
     scratch.copy(digits[1], "b/broken.jpg");
     EXPECT_EQ(already_scanned(), 0);
 }
@@ -243,36 +243,36 @@ TEST_P(Scanning, APhotoThatCouldNotBeReadIsTriedAgain) {
         std::filesystem::last_write_time(scratch.write("c/late.png", bytes), {});
     };
     question.photos = {digits[1], scratch / "c"};
-    question.layer = lab.model().find_layer("fc5");
+    question.layer = context.model().find_layer("fc5");
     question.channel = 3;
     write(std::string(sound.size(), 'x'));
-    EXPECT_EQ(answer_to(lab, question, {}).skipped.size(), 1);
+    EXPECT_EQ(answer_to(context, question, {}).skipped.size(), 1);
     write(sound);
-    const Answer mended = answer_to(lab, question, {});
+    const ExplainResult mended = answer_to(context, question, {});
     EXPECT_THAT(mended.skipped, testing::IsEmpty());
     EXPECT_EQ(mended.patches.at(0).file.filename(), "late.png");
-    EXPECT_EQ(start_job(lab, question, {})->answer().photos_scanned, 2);
+    EXPECT_EQ(start_job(context, question, {})->result().photos_scanned, 2);
 
     write(std::string(sound.size(), 'x'));
-    const Answer spoilt = answer_to(lab, question, {});
+    const ExplainResult spoilt = answer_to(context, question, {});
     EXPECT_EQ(std::tuple(spoilt.skipped.size(), spoilt.patches.size()), std::tuple(1, 1));
 }
 
 TEST_P(Scanning, AnAblatedScanNeitherReadsNorWritesTheCache) {
-    Question halved = question;
+    ExplainRequest halved = question;
     halved.ablations = {{layer, 5, 0.5F}};
-    const float first = answer_to(lab, halved, {}).patches.at(0).activation;
-    EXPECT_FLOAT_EQ(answer_to(lab, question, {}).patches.at(0).activation, 2 * first);
-    EXPECT_FLOAT_EQ(answer_to(lab, halved, {}).patches.at(0).activation, first);
+    const float first = answer_to(context, halved, {}).patches.at(0).activation;
+    EXPECT_FLOAT_EQ(answer_to(context, question, {}).patches.at(0).activation, 2 * first);
+    EXPECT_FLOAT_EQ(answer_to(context, halved, {}).patches.at(0).activation, first);
 }
 
 TEST_P(Scanning, OnePhotoGivesSeveralSeparatePatches) {
     question = {.method = Method::Top9,
-                .layer = lab.model().find_layer("conv1"),
+                .layer = context.model().find_layer("conv1"),
                 .channel = 0,
                 .photos = {digits[8]}};
     std::set<std::pair<int, int>> corners;
-    for (const Patch& patch : answer_to(lab, question, {}).patches)
+    for (const Patch& patch : answer_to(context, question, {}).patches)
         corners.emplace(patch.field.top / 4, patch.field.left / 4);
     EXPECT_EQ(corners.size(), 9);
 }

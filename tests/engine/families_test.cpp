@@ -50,7 +50,7 @@ TEST_P(Families, GradientsMatchAutogradAloneAndInABatch) {
             const Floats own = input_of(file).values;
             Floats inputs = random_floats((batch - 1) * std::ssize(own), 1);
             inputs.insert(inputs.end(), own.begin(), own.end());
-            Workbench bench(
+            GradientPass bench(
                 make_plan(model.graph, GetParam(), {.batch = batch, .with_backward = true}));
             bench.forward(inputs);
             const Floats gradient = bench.backward(Rule::Gradient, model.output(), 0, seed);
@@ -74,8 +74,8 @@ TEST_P(Families, SharingMemoryChangesNothing) {
 TEST_P(Families, NoGradientLiesOutsideTheReceptiveField) {
     for (const Path& file : models()) {
         const Model model = load_model(file);
-        Lab lab(model, GetParam());
-        Workbench& bench = lab.with_input(input_of(file).values);
+        ExplainContext context(model, GetParam());
+        GradientPass& bench = context.with_input(input_of(file).values);
         const MapLayout input = model.input().layout();
         for (TensorId tensor = 1; tensor < model.graph->tensor_count(); ++tensor) {
             const int position = model.graph->tensors[tensor].layout().plane() * 4 / 9;
@@ -98,14 +98,14 @@ TEST_P(Families, EveryMethodGivesAFiniteMapThatIsNotEmpty) {
     for (const char* name :
          {"resnet-script", "convnext-dynamo", "mobilenet-dynamo", "unet-script"}) {
         const Path file = fixture("families") / (std::string(name) + ".onnx");
-        Lab lab(load_model(file), GetParam());
+        ExplainContext context(load_model(file), GetParam());
         for (const Method method : {Method::Deconv, Method::Gradient, Method::Guided,
                                     Method::Integrated, Method::Occlusion, Method::Maximize}) {
             const auto job =
-                start_job(lab, {.method = method, .steps = 4, .stride = 7}, input_of(file));
+                start_job(context, {.method = method, .steps = 4, .stride = 7}, input_of(file));
             while (job->advance()) {
             }
-            const Floats& map = job->answer().map.values;
+            const Floats& map = job->result().map.values;
             EXPECT_GT(largest_finite_magnitude(map), 0) << name << static_cast<int>(method);
             EXPECT_TRUE(std::ranges::all_of(map, [](float value) { return std::isfinite(value); }))
                 << name;
@@ -115,10 +115,11 @@ TEST_P(Families, EveryMethodGivesAFiniteMapThatIsNotEmpty) {
 
 TEST_P(Families, GradCamOfAnImageOutputLooksBehindTheHead) {
     const Path file = fixture("families/unet-script.onnx");
-    Lab lab(load_model(file), GetParam());
-    const auto job = start_job(lab, {.method = Method::GradCam}, input_of(file));
+    ExplainContext context(load_model(file), GetParam());
+    const auto job = start_job(context, {.method = Method::GradCam}, input_of(file));
     job->advance();
-    EXPECT_EQ(lab.graph().tensors[job->answer().unit.value().tensor].name, "/Concat_3_output_0");
+    EXPECT_EQ(context.graph().tensors[job->result().unit.value().tensor].name,
+              "/Concat_3_output_0");
 }
 
 TEST_P(Families, TrainedModelsFromFiveExportersMatchTheirReferences) {

@@ -138,56 +138,57 @@ protected:
 };
 
 TEST_P(LittleMemoryForVgg, IntegratedGradientsAddUpToTheLogit) {
-    Lab lab(model, GetParam());
-    const Answer answer = answer_to(lab, {.method = Method::Integrated, .steps = 20}, input);
+    ExplainContext context(model, GetParam());
+    const ExplainResult answer =
+        answer_to(context, {.method = Method::Integrated, .steps = 20}, input);
     EXPECT_NEAR(std::reduce(answer.map.values.begin(), answer.map.values.end(), 0.0), scores[top],
                 0.01 * scores[top]);
 }
 
 TEST_P(LittleMemoryForVgg, OcclusionCoversEveryCell) {
-    Lab lab(model, GetParam());
+    ExplainContext context(model, GetParam());
     const int side = model.input().layout().width;
     // Every square hides the whole input, which leaves all 1,000 logits at zero.
-    const Answer answer = answer_to(
-        lab, {.method = Method::Occlusion, .square = 2 * side, .stride = side / 8}, input);
+    const ExplainResult answer = answer_to(
+        context, {.method = Method::Occlusion, .square = 2 * side, .stride = side / 8}, input);
     EXPECT_TRUE(close_to(answer.map.values, Floats(64, 0.001F)));
 }
 
 TEST_P(LittleMemoryForVgg, TopNineFindsTheLogit) {
     const Scratch scratch;
     scratch.write("input.npy", encode_npy(input));
-    Lab lab(model, GetParam());
-    const Answer answer = answer_to(lab,
-                                    {.method = Method::Top9,
-                                     .class_index = top,
-                                     .photos = {scratch / "input.npy"},
-                                     .uses_cache = false},
-                                    input);
+    ExplainContext context(model, GetParam());
+    const ExplainResult answer = answer_to(context,
+                                           {.method = Method::Top9,
+                                            .class_index = top,
+                                            .photos = {scratch / "input.npy"},
+                                            .uses_cache = false},
+                                           input);
     EXPECT_NEAR(answer.patches.at(0).activation, scores[top], 1e-3 * scores[top]);
 }
 
 INSTANTIATE_ON(LittleMemoryForVgg, DeviceKind::Cpu, DeviceKind::Cuda);
 
 /// `copies` of each of five examples.
-std::shared_ptr<Course> repeating_course(const Model& model, int copies) {
+std::shared_ptr<DataSplit> repeating_split(const Model& model, int copies) {
     const Floats five = random_floats(5 * model.input().count(), 3);
     Examples examples{model.input().shape};
     for (int copy = 0; copy < copies; ++copy) {
         examples.values.insert(examples.values.end(), five.begin(), five.end());
         examples.labels.insert(examples.labels.end(), {1, 3, 5, 7, 9});
     }
-    return std::make_shared<Course>(examples, examples);
+    return std::make_shared<DataSplit>(examples, examples);
 }
 
 TEST_P(LittleMemory, AHugeBatchGivesTheMeanGradient) {
     const Model blank = load_model("lenet5");
-    Trainer few(blank, GetParam(), repeating_course(blank, 1), {.batch = 5});
+    Trainer few(blank, GetParam(), repeating_split(blank, 1), {.batch = 5});
     const double loss = few.advance(1).at(0).loss;
-    const auto course = repeating_course(blank, 1639);
+    const auto split = repeating_split(blank, 1639);
 
     leave_free((is_on_gpu() ? 500 : 100) * kMebibyte);
     if (IsSkipped()) return;
-    Trainer many(blank, GetParam(), course, {.batch = 65536});
+    Trainer many(blank, GetParam(), split, {.batch = 65536});
     EXPECT_NEAR(many.advance(1).at(0).loss, loss, 1e-4);
     const LayerParameters gradients = many.gradients();
     for (const auto& [layer, expected] : few.gradients()) {

@@ -89,7 +89,7 @@ TEST_P(ModelEnds, HwcAndFlatInputsArePictures) {
         const Graph graph = load(sizes, start + rest);
         expect_picture(graph, {3, 5, 2});
         EXPECT_EQ(run(graph, counted(30)), expected);
-        const TensorInfo& input = graph.tensors[Graph::kInput];
+        const TensorDesc& input = graph.tensors[Graph::kInput];
         const Tensor stored = input.in_stored_order({input.shape, counted(30)});
         EXPECT_EQ(stored.values[1], 3);
         EXPECT_EQ(input.in_model_order(stored).shape, input.shape);

@@ -17,7 +17,7 @@ namespace {
 
 class Playing : public OnDevice {
 protected:
-    static Distortion only(Knob knob, int amount) {
+    static Distortion only(DistortionKind knob, int amount) {
         Distortion distortion;
         distortion[knob] = amount;
         return distortion;
@@ -40,34 +40,37 @@ TEST_P(Playing, ASevenDrawnHighInACornerIsStillASeven) {
 }
 
 TEST_P(Playing, ShiftsAndTurnsMoveThePixels) {
-    Lab lab(load_model("lenet5"), GetParam());
+    ExplainContext context(load_model("lenet5"), GetParam());
     Tensor dot{{1, 1, 28, 28}, Floats(784, 0.0F)};
     dot.values[5 * 28 + 9] = 1;
-    const auto place_after = [&](Knob knob, int amount) {
-        const Floats values = distorted(lab, dot, only(knob, amount)).values;
+    const auto place_after = [&](DistortionKind knob, int amount) {
+        const Floats values = distorted(context, dot, only(knob, amount)).values;
         EXPECT_NEAR(std::ranges::max(values), 1, 1e-4);
         return std::ranges::max_element(values) - values.begin();
     };
-    EXPECT_EQ(place_after(Knob::Right, 3), 5 * 28 + 12);
-    EXPECT_EQ(place_after(Knob::Down, -2), 3 * 28 + 9);
-    EXPECT_EQ(place_after(Knob::Turn, 90), 9 * 28 + 22);
+    EXPECT_EQ(place_after(DistortionKind::ShiftX, 3), 5 * 28 + 12);
+    EXPECT_EQ(place_after(DistortionKind::ShiftY, -2), 3 * 28 + 9);
+    EXPECT_EQ(place_after(DistortionKind::Rotate, 90), 9 * 28 + 22);
     // A Gaussian of deviation 1 keeps 1 / (2 pi) at its centre.
-    EXPECT_NEAR(distorted(lab, dot, only(Knob::Blur, 10)).values[5 * 28 + 9], 0.159, 1e-3);
+    EXPECT_NEAR(distorted(context, dot, only(DistortionKind::Blur, 10)).values[5 * 28 + 9], 0.159,
+                1e-3);
 }
 
 TEST_P(Playing, TheNudgeFoolsTheNetworkWhereNoiseOfItsSizeDoesNot) {
-    Lab lab(load_model("lenet5"), GetParam());
-    const Tensor seven = load_input(sample("digits/7.png"), lab.model());
-    const Tensor nudged = distorted(lab, seven, only(Knob::Nudge, 50));
+    ExplainContext context(load_model("lenet5"), GetParam());
+    const Tensor seven = load_input(sample("digits/7.png"), context.model());
+    const Tensor nudged = distorted(context, seven, only(DistortionKind::Adversarial, 50));
     for (int i = 0; i < 784; ++i)
         ASSERT_LE(std::abs(nudged.values[i] - seven.values[i]), 50.01F / 255);
-    EXPECT_NE(guess(lab.model(), nudged), 7);
-    EXPECT_EQ(guess(lab.model(), distorted(lab, seven, only(Knob::Noise, 50))), 7);
+    EXPECT_NE(guess(context.model(), nudged), 7);
+    EXPECT_EQ(guess(context.model(), distorted(context, seven, only(DistortionKind::Noise, 50))),
+              7);
 }
 
 TEST_P(Playing, ASmallShiftChangesTheFirstLayerFarMoreThanTheLast) {
-    Lab lab(load_model("lenet5"), GetParam());
-    Sweep sweep(lab, load_input(sample("digits/7.png"), lab.model()), {}, Knob::Right);
+    ExplainContext context(load_model("lenet5"), GetParam());
+    Sweep sweep(context, load_input(sample("digits/7.png"), context.model()), {},
+                DistortionKind::ShiftX);
     while (sweep.advance()) {
     }
     const auto at = [&](int amount) {
@@ -78,11 +81,11 @@ TEST_P(Playing, ASmallShiftChangesTheFirstLayerFarMoreThanTheLast) {
 }
 
 TEST_P(Playing, ASweepIsOfTheCoveredInputAndTheAblatedNetwork) {
-    Lab lab(load_model("lenet5"), GetParam());
-    const Model& model = lab.model();
+    ExplainContext context(load_model("lenet5"), GetParam());
+    const Model& model = context.model();
     const Tensor seven = load_input(sample("digits/7.png"), model);
     const std::vector<Ablation> ablations{{model.find_layer("relu1"), 3, 0}};
-    Sweep sweep(lab, seven, {}, Knob::Noise, kernels::Square{0, 0, 14}, ablations);
+    Sweep sweep(context, seven, {}, DistortionKind::Noise, kernels::Square{0, 0, 14}, ablations);
     sweep.advance();
 
     Floats hidden = seven.values;

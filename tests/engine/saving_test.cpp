@@ -23,7 +23,7 @@ protected:
     static Model trained(const Model& model) {
         const Examples examples{
             model.input().shape, random_floats(4 * model.input().count(), 5), {0, 1, 1, 0}};
-        Trainer trainer(model, GetParam(), std::make_shared<Course>(examples, examples), {});
+        Trainer trainer(model, GetParam(), std::make_shared<DataSplit>(examples, examples), {});
         trainer.advance(1);
         return trainer.model();
     }

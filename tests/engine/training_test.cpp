@@ -16,10 +16,10 @@ constexpr std::array kLenets{"lenet5", "lenet-simard", "lenet-residual"};
 class Training : public OnDevice {
 protected:
     /// Noise, so that no window of a pool has a tie.
-    static std::shared_ptr<Course> noise_course(const Model& model, int count) {
+    static std::shared_ptr<DataSplit> noise_split(const Model& model, int count) {
         Examples examples{model.input().shape, random_floats(count * model.input().count(), 5)};
         for (int i = 0; i < count; ++i) examples.labels.push_back(i * 3 % 10);
-        return std::make_shared<Course>(examples, examples);
+        return std::make_shared<DataSplit>(examples, examples);
     }
 
     static const Parameters& layer_of(const Model& model, TensorId tensor) {
@@ -51,8 +51,8 @@ TEST_P(Training, WeightGradientsMatchFiniteDifferences) {
     constexpr float kStep = 2e-3F;
     for (const char* name : kLenets) {
         const Model blank = load_model(name);
-        const auto course = noise_course(blank, 3);
-        Trainer trainer(blank, GetParam(), course, {.batch = 20});
+        const auto split = noise_split(blank, 3);
+        Trainer trainer(blank, GetParam(), split, {.batch = 20});
         const Model model = trainer.model();
         trainer.advance(1);
         for (const auto& [tensor, gradients] : trainer.gradients()) {
@@ -71,7 +71,7 @@ TEST_P(Training, WeightGradientsMatchFiniteDifferences) {
                         for (auto i = index; i < std::ssize(values.values); i += distinct)
                             values.values[i] += step;
                         moved.*part = std::make_shared<Tensor>(std::move(values));
-                        return mean_loss(model, {{at, moved}}, course->training);
+                        return mean_loss(model, {{at, moved}}, split->training);
                     };
                     // A ReLU's kink within the step costs a few percent, and float32 the floor.
                     EXPECT_NEAR(claimed[index], (loss_at(kStep) - loss_at(-kStep)) / (2 * kStep),
@@ -87,7 +87,7 @@ TEST_P(Training, StepsFollowTheRulesOfSgdAndAdam) {
     const Model blank = load_model("lenet5");
     const TensorId layer = blank.find_layer("fc5");
     for (const Optimiser optimiser : {Optimiser::Sgd, Optimiser::Adam}) {
-        Trainer trainer(blank, GetParam(), noise_course(blank, 40),
+        Trainer trainer(blank, GetParam(), noise_split(blank, 40),
                         {.optimiser = optimiser, .rate = 0.01F, .momentum = 0.5F, .batch = 20});
         Floats expected = layer_of(trainer.model(), layer).bias->values;
         std::vector<double> first(10);
@@ -114,18 +114,18 @@ TEST_P(Training, EachLenetLearnsTheSampleDigitsAndSurvivesSaving) {
     const Scratch scratch;
     for (const char* name : kLenets) {
         const Model blank = load_model(name);
-        const auto course = std::make_shared<Course>(load_course(kSampleDigits, blank));
-        Trainer trainer(blank, GetParam(), course,
+        const auto split = std::make_shared<DataSplit>(load_split(kSampleDigits, blank));
+        Trainer trainer(blank, GetParam(), split,
                         {.rate = name == kLenets[2] ? 0.02F : 0.003F, .batch = 32});
-        EXPECT_LT(trainer.examine().marks.accuracy, 0.3) << name;
+        EXPECT_LT(trainer.evaluate().metrics.accuracy, 0.3) << name;
         for (int epoch = 0; epoch < 4; ++epoch) trainer.advance(1000);
-        EXPECT_GT(trainer.examine().marks.accuracy, 0.8) << name;
+        EXPECT_GT(trainer.evaluate().metrics.accuracy, 0.8) << name;
 
         const Model trained = trainer.model();
         save_trained(trained, scratch / "trained.onnx");
         const auto output = [&](const Model& model) {
             Runner runner(make_plan(model.graph, GetParam()));
-            return runner.run(course->test.item(0).values)->read(model.output()).values;
+            return runner.run(split->test.item(0).values)->read(model.output()).values;
         };
         EXPECT_EQ(output(load_model(scratch / "trained.onnx")), output(trained)) << name;
         EXPECT_NE(output(blank), output(trained)) << name;
@@ -135,7 +135,7 @@ TEST_P(Training, EachLenetLearnsTheSampleDigitsAndSurvivesSaving) {
 TEST_P(Training, ASeedRepeatsARunHoweverItsStepsAreCut) {
     const Model blank = load_model("lenet5");
     const auto run = [&](int seed, const std::vector<int>& cuts) {
-        Trainer trainer(blank, GetParam(), noise_course(blank, 200),
+        Trainer trainer(blank, GetParam(), noise_split(blank, 200),
                         {.batch = 32, .shift = 2, .seed = seed});
         for (const int steps : cuts) trainer.advance(steps);
         return layer_of(trainer.model(), blank.find_layer("conv1")).weights->values;
@@ -146,7 +146,7 @@ TEST_P(Training, ASeedRepeatsARunHoweverItsStepsAreCut) {
 
 TEST_P(Training, ADivergingRunStopsAndSaysSo) {
     const Model blank = load_model("lenet5");
-    Trainer trainer(blank, GetParam(), noise_course(blank, 400),
+    Trainer trainer(blank, GetParam(), noise_split(blank, 400),
                     {.optimiser = Optimiser::Sgd, .rate = 1000.0F, .batch = 16});
     EXPECT_THAT([&] { trainer.advance(25); }, refuses_with("training diverged at step"));
 }

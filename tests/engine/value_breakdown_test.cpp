@@ -10,9 +10,9 @@ namespace convscope::test {
 namespace {
 
 /// As a reader would: from the top, with the sign that each label starts with.
-double tally_of(const Working& working) {
+double tally_of(const ValueBreakdown& breakdown) {
     double tally = 0;
-    for (const auto& [label, value] : working.lines) {
+    for (const auto& [label, value] : breakdown.lines) {
         if (label.starts_with("+")) {
             tally += value;
         } else if (label.starts_with("−")) {
@@ -27,17 +27,17 @@ double tally_of(const Working& working) {
 }
 
 void expect_adds_up(const Snapshot& snapshot, const Unit& unit, float tolerance) {
-    const Working working = work_out(snapshot, unit);
+    const ValueBreakdown breakdown = break_down(snapshot, unit);
     const float value = snapshot.read_channel(unit.tensor, unit.channel)[unit.position];
-    EXPECT_EQ(working.stored, value);
-    EXPECT_NEAR(working.result, value, tolerance);
-    if (working.lines.empty() || working.kind == Working::Kind::Curve ||
-        working.lines[0].label == "a")
+    EXPECT_EQ(breakdown.stored, value);
+    EXPECT_NEAR(breakdown.result, value, tolerance);
+    if (breakdown.lines.empty() || breakdown.kind == ValueBreakdown::Kind::Curve ||
+        breakdown.lines[0].label == "a")
         return;
-    EXPECT_NEAR(tally_of(working), value, tolerance);
+    EXPECT_NEAR(tally_of(breakdown), value, tolerance);
 
     double products = 0;
-    for (const Part& part : working.parts) {
+    for (const Part& part : breakdown.parts) {
         for (const Term& term : part.terms) products += term.value * term.weight;
         const Term& term = part.terms.at(part.terms.size() / 2);
         if (const std::optional<Unit> from = term.source) {
@@ -45,8 +45,8 @@ void expect_adds_up(const Snapshot& snapshot, const Unit& unit, float tolerance)
                       snapshot.read_channel(from->tensor, from->channel)[from->position]);
         }
     }
-    if (working.kind == Working::Kind::Filter || working.headings[2] == "= Product") {
-        EXPECT_NEAR(products, working.lines.front().value, tolerance);
+    if (breakdown.kind == ValueBreakdown::Kind::Filter || breakdown.headings[2] == "= Product") {
+        EXPECT_NEAR(products, breakdown.lines.front().value, tolerance);
     }
 }
 

@@ -2,6 +2,7 @@
 // back, against the reference.
 #include <deque>
 
+#include "kernels/registry.hpp"
 #include "tests/kernels/guarded_buffer.hpp"
 #include "tests/support/devices.hpp"
 

@@ -8,11 +8,12 @@
 
 namespace convscope::test {
 
-inline Answer answer_to(Lab& lab, const Question& question, const Tensor& input) {
-    const std::unique_ptr<Job> job = start_job(lab, question, input);
+inline ExplainResult answer_to(ExplainContext& context, const ExplainRequest& question,
+                               const Tensor& input) {
+    const std::unique_ptr<ExplainJob> job = start_job(context, question, input);
     while (job->advance()) {
     }
-    return job->answer();
+    return job->result();
 }
 
 inline double dot(const Floats& a, const Floats& b) {

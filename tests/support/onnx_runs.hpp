@@ -20,7 +20,7 @@ protected:
 
     /// The first output.
     static Floats run(const Graph& graph, const Floats& input) {
-        const TensorInfo& fed = graph.tensors[Graph::kInput];
+        const TensorDesc& fed = graph.tensors[Graph::kInput];
         const TensorId output = graph.outputs.front();
         Runner runner(make_plan(std::make_shared<Graph>(graph), GetParam()));
         const auto snapshot = runner.run(fed.in_stored_order({fed.shape, input}).values);

@@ -19,7 +19,7 @@ namespace convscope::app {
 
 using kernels::cuda::CudaError;
 
-Session::Session(const Launch& launch)
+Session::Session(const RunOptions& launch)
     : wanted_{launch.model, launch.device}, models_(built_in_models()), loader_(launch.top) {
     want(launch.inputs);
     wanted_.settings = launch.settings;

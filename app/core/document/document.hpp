@@ -31,7 +31,7 @@ public:
     using Reply = Mailbox::Reply;
 
     /// Waits for the first scene, and throws if it cannot be made.
-    explicit Session(const Launch& launch);
+    explicit Session(const RunOptions& launch);
 
     const std::shared_ptr<const Scene>& scene() const { return scene_; }
     const Playlist& playlist() const { return playlist_; }

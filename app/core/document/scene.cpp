@@ -32,8 +32,8 @@ bool is_sample_of(const LoadedModel& loaded, const Path& file) {
 }
 
 bool have_same_tensors(const Graph& one, const Graph& other) {
-    return std::ranges::equal(one.tensors, other.tensors, {}, &TensorInfo::shape,
-                              &TensorInfo::shape);
+    return std::ranges::equal(one.tensors, other.tensors, {}, &TensorDesc::shape,
+                              &TensorDesc::shape);
 }
 
 }  // namespace
@@ -118,7 +118,7 @@ Scene SceneLoader::load(const SceneRequest& request) {
     });
     if (!model.takes_images()) scene.edits.distortion = {};
     const bool can_reuse = is_same_runner && scene.loaded == shown_;
-    if (!can_reuse || (lab_ && &lab_->graph() != model.graph.get())) lab_.reset();
+    if (!can_reuse || (context_ && &context_->graph() != model.graph.get())) context_.reset();
     const PlainPass plain = run_plain({scene.input, scene.live}, model, *runner,
                                       can_reuse && request.is_minor ? &plain_ : nullptr);
     const PlainPass pinned = scene.edits.pinned ? run_plain({*scene.edits.pinned}, model, *runner,
@@ -221,8 +221,8 @@ void SceneLoader::apply_edits(Scene& scene, Runner& runner) {
             scene.fed = std::make_shared<FedInput>(std::move(input), model);
         };
         if (scene.edits.distortion != Distortion{}) {
-            if (!lab_) lab_.emplace(model, runner.plan().device);
-            feed(distorted(*lab_, scene.fed->tensor(), scene.edits.distortion));
+            if (!context_) context_.emplace(model, runner.plan().device);
+            feed(distorted(*context_, scene.fed->tensor(), scene.edits.distortion));
         }
         if (scene.edits.cover) feed(covered(scene.fed->tensor(), model, *scene.edits.cover));
         scene.snapshot = runner.inspect(scene.fed->tensor().values, scene.edits.ablations);

@@ -159,7 +159,7 @@ private:
     PlainPass pinned_;
     std::shared_ptr<const LoadedModel> loaded_;
     std::shared_ptr<const LoadedModel> shown_;
-    std::optional<Lab> lab_;  ///< For distortions of the model on show.
+    std::optional<ExplainContext> context_;  ///< For distortions of the model on show.
     Source source_;
     ModelSettings settings_;
     int rereadings_ = 0;

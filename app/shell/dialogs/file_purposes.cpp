@@ -115,7 +115,8 @@ const FilePurpose& purpose_of(Dialog dialog) {
          {".json"},
          [](W& w, const Path& file) { w.evolution.save(file); },
          [](const W& w) {
-             return "best-" + std::string(kTaskNames[static_cast<int>(w.evolution.task())]);
+             return "best-" +
+                    std::string(kFitnessProblemNames[static_cast<int>(w.evolution.task())]);
          }},
     };
     return *std::ranges::find(all, dialog, &FilePurpose::dialog);

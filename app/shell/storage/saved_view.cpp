@@ -53,11 +53,11 @@ void visit_fields(Archive& archive, Saved& view) {
     archive.value("stride", view.explain.occlusion.stride);
     archive.value("live_deconv", view.explain.live_deconv);
     archive.value("slides", view.slides);
-    archive.choice("sweep", view.knob, kKnobNames);
-    archive.choice("task", view.task, kTaskNames);
+    archive.choice("sweep", view.knob, kDistortionNames);
+    archive.choice("task", view.task, kFitnessProblemNames);
     archive.path("individual", view.individual);
-    for (std::size_t i = 0; i < kKnobNames.size(); ++i)
-        archive.value(std::string(kKnobNames[i]), view.edits.distortion.amounts[i]);
+    for (std::size_t i = 0; i < kDistortionNames.size(); ++i)
+        archive.value(std::string(kDistortionNames[i]), view.edits.distortion.amounts[i]);
 }
 
 struct Writer {

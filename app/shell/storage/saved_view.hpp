@@ -34,8 +34,8 @@ struct SavedView {
     ViewSettings settings;  ///< The theme and the presentation mode stay as the viewer has them.
     Camera camera;
     ExplainChoices explain;
-    Knob knob = Knob::Right;
-    Task task = Task::Xor;
+    DistortionKind knob = DistortionKind::ShiftX;
+    FitnessProblem task = FitnessProblem::Xor;
     std::optional<Path> individual;  ///< What the evolution starts from.
     bool slides = false;
 };

@@ -84,7 +84,7 @@ void draw_target(Frame& frame, const Rect& area, const Unit& unit) {
     }
 }
 
-void draw_tally(Ui& ui, Rect area, const Working& working) {
+void draw_tally(Ui& ui, Rect area, const ValueBreakdown& breakdown) {
     const auto line = [&](std::string_view label, double value, Font font, Colour colour) {
         Rect row = area.cut_top(ui.px(kTallyLine));
         row.cut_right(ui.text(row, fmt::format("{:.6g}", value), font, colour, Align::Right),
@@ -92,21 +92,21 @@ void draw_tally(Ui& ui, Rect area, const Working& working) {
         ui.text(row, label, Font::Small, ui.colours.muted);
     };
     ui.heading(area.cut_top(ui.px(14), ui.px(4)), "TALLY");
-    for (const auto& [label, value] : working.lines)
+    for (const auto& [label, value] : breakdown.lines)
         line(label, value, Font::Body, ui.colours.text);
     const Rect rule = area.cut_top(ui.px(7));
     ui.line({rule.left, rule.centre().y}, {rule.right(), rule.centre().y}, ui.colours.faint);
-    line("Result", working.result, Font::Title, ui.colours.accent);
+    line("Result", breakdown.result, Font::Title, ui.colours.accent);
     if (ui.area("arithmetic.stored", {area.left, area.top, area.width, ui.px(kTallyLine)})
             .hovered) {
         ui.tooltip({},
                    "The result is worked out afresh in double precision. The kernel rounds at "
                    "every step, so its last digits may differ.");
     }
-    line("The tensor holds", working.stored, Font::Body, ui.colours.muted);
+    line("The tensor holds", breakdown.stored, Font::Body, ui.colours.muted);
 }
 
-void draw_heading(Frame& frame, Rect row, const Unit& unit, const Working& working) {
+void draw_heading(Frame& frame, Rect row, const Unit& unit, const ValueBreakdown& breakdown) {
     Ui& ui = frame.ui;
     Workspace& workspace = frame.workspace;
     const Choice slide = workspace.is_sliding()
@@ -120,7 +120,7 @@ void draw_heading(Frame& frame, Rect row, const Unit& unit, const Working& worki
     }
     row.cut_left(ui.text(row, unit_title(frame.scene, unit), Font::Strong, ui.colours.text),
                  ui.px(12));
-    ui.text_or_tip("explanation", row, working.formula, Font::Small, ui.colours.muted);
+    ui.text_or_tip("explanation", row, breakdown.formula, Font::Small, ui.colours.muted);
 }
 
 }  // namespace
@@ -128,8 +128,8 @@ void draw_heading(Frame& frame, Rect row, const Unit& unit, const Working& worki
 void ArithmeticView::follow(const Frame& frame) {
     const Unit unit = frame.workspace.unit();
     if (snapshot_.lock() == frame.scene.snapshot && unit_ == unit) return;
-    working_ = work_out(*frame.scene.snapshot, unit, frame.scene.edits.ablations);
-    const std::vector<Part>& parts = working_.parts;
+    breakdown_ = break_down(*frame.scene.snapshot, unit, frame.scene.edits.ablations);
+    const std::vector<Part>& parts = breakdown_.parts;
     // A sliding window stays on its input channel.
     if (!unit_ || unit_->tensor != unit.tensor || unit_->channel != unit.channel ||
         part_ >= std::ssize(parts)) {
@@ -141,35 +141,35 @@ void ArithmeticView::follow(const Frame& frame) {
 }
 
 void ArithmeticView::draw(Frame& frame, Rect area) {
-    using enum Working::Kind;
+    using enum ValueBreakdown::Kind;
     Ui& ui = frame.ui;
     const Unit unit = frame.workspace.unit();
     follow(frame);
-    draw_heading(frame, area.cut_top(ui.px(kControlHeight), ui.px(10)), unit, working_);
+    draw_heading(frame, area.cut_top(ui.px(kControlHeight), ui.px(10)), unit, breakdown_);
 
     const float half = std::floor((area.height - ui.px(kPadding)) / 2);
     const float side = std::max(std::min(half - ui.px(18), area.width / 4), ui.px(100));
     Rect places = area.cut_left(side, ui.px(20));
     const Rect from = places.cut_top(std::min(half, side + ui.px(18)), ui.px(kPadding));
-    if (!working_.parts.empty())
-        draw_sources(frame, from, working_.parts[part_],
-                     working_.kind == Filter || working_.kind == Window);
+    if (!breakdown_.parts.empty())
+        draw_sources(frame, from, breakdown_.parts[part_],
+                     breakdown_.kind == Filter || breakdown_.kind == Window);
     draw_target(frame, places.cut_top(from.height), unit);
 
-    if (working_.kind == Filter) {
+    if (breakdown_.kind == Filter) {
         const float tally =
-            ui.px(25 + kTallyLine * (2 + static_cast<float>(working_.lines.size())));
+            ui.px(25 + kTallyLine * (2 + static_cast<float>(breakdown_.lines.size())));
         const float grids = std::min(area.height - tally - ui.px(kPadding), area.width / 3);
-        draw_products(frame, area.cut_top(grids, ui.px(kPadding)), working_, part_);
+        draw_products(frame, area.cut_top(grids, ui.px(kPadding)), breakdown_, part_);
     }
-    if (working_.kind == Window)
+    if (breakdown_.kind == Window)
         area.width =
-            std::min(area.width, window_side(ui, area, working_) + ui.px(kTallyWidth + 28));
-    draw_tally(ui, area.cut_right(ui.px(kTallyWidth), ui.px(28)), working_);
-    if (working_.kind == Filter) part_ = draw_channel_sums(frame, area, working_, part_);
-    if (working_.kind == Window) draw_window(frame, area, working_);
-    if (working_.kind == Table) draw_term_table(frame, area, working_);
-    if (working_.kind == Curve) draw_curve(frame, area, working_);
+            std::min(area.width, window_side(ui, area, breakdown_) + ui.px(kTallyWidth + 28));
+    draw_tally(ui, area.cut_right(ui.px(kTallyWidth), ui.px(28)), breakdown_);
+    if (breakdown_.kind == Filter) part_ = draw_channel_sums(frame, area, breakdown_, part_);
+    if (breakdown_.kind == Window) draw_window(frame, area, breakdown_);
+    if (breakdown_.kind == Table) draw_term_table(frame, area, breakdown_);
+    if (breakdown_.kind == Curve) draw_curve(frame, area, breakdown_);
 }
 
 }  // namespace convscope::app

@@ -15,7 +15,7 @@ private:
 
     std::weak_ptr<const Snapshot> snapshot_;
     std::optional<Unit> unit_;
-    Working working_;
+    ValueBreakdown breakdown_;
     int part_ = 0;  ///< The one whose terms are on show.
 };
 

@@ -30,14 +30,15 @@ void respond_as_term(Frame& frame, const Term& term, const Touch& touch, bool is
     if (touch.clicked && term.source) frame.workspace.go_to(*term.source);
 }
 
-Cells draw_terms(Frame& frame, const Rect& area, const Working& working, int part, int column) {
+Cells draw_terms(Frame& frame, const Rect& area, const ValueBreakdown& breakdown, int part,
+                 int column) {
     Ui& ui = frame.ui;
-    const std::vector<double> values = column_of(working.parts[part], kColumns[column]);
-    const MapLayout shape{1, static_cast<int>(values.size()) / working.width, working.width};
+    const std::vector<double> values = column_of(breakdown.parts[part], kColumns[column]);
+    const MapLayout shape{1, static_cast<int>(values.size()) / breakdown.width, breakdown.width};
     const Cells cells{fit_map(area, shape), shape};
     draw_numbers(ui, cells, values, scale_for(values, frame.workspace.settings.theme));
     for (int i = 0; column == 0 && i < std::ssize(values); ++i) {
-        if (working.parts[part].terms[i].source) continue;
+        if (breakdown.parts[part].terms[i].source) continue;
         ui.fill(cells.cell(i), ui.colours.panel);
         if (cells.size().x > ui.text_width("pad", Font::Tiny))
             ui.text(cells.cell(i), "pad", Font::Tiny, ui.colours.faint, Align::Centre);
@@ -59,9 +60,9 @@ void draw_bar(Ui& ui, Rect room, double value, const ColourScale& scale, bool is
 
 }  // namespace
 
-void draw_products(Frame& frame, Rect area, const Working& working, int part) {
+void draw_products(Frame& frame, Rect area, const ValueBreakdown& breakdown, int part) {
     Ui& ui = frame.ui;
-    const Part& shown = working.parts[part];
+    const Part& shown = breakdown.parts[part];
     const std::array<std::string, 3> headings{"PATCH", "FILTER",
                                               fmt::format("PRODUCTS: SUM {:.6g}", shown.sum)};
     const float sign = ui.px(26);
@@ -74,7 +75,7 @@ void draw_products(Frame& frame, Rect area, const Working& working, int part) {
         Rect rest = area.cut_left(side);
         rest.cut_top(ui.px(18));
         rest.height = side;
-        const Cells& cells = grids.emplace_back(draw_terms(frame, rest, working, part, column));
+        const Cells& cells = grids.emplace_back(draw_terms(frame, rest, breakdown, part, column));
         const Rect between = area.cut_left(sign + std::min(width - side, ui.px(40)));
         if (column < 2)
             ui.text({between.left, rest.top, between.width, side}, column == 0 ? "×" : "=",
@@ -89,9 +90,9 @@ void draw_products(Frame& frame, Rect area, const Working& working, int part) {
     }
 }
 
-int draw_channel_sums(Frame& frame, Rect area, const Working& working, int part) {
+int draw_channel_sums(Frame& frame, Rect area, const ValueBreakdown& breakdown, int part) {
     Ui& ui = frame.ui;
-    const auto count = static_cast<int>(working.parts.size());
+    const auto count = static_cast<int>(breakdown.parts.size());
     if (count == 1) {
         ui.paragraph(area,
                      "This filter reads one channel, so these products are all that there is to "
@@ -104,7 +105,7 @@ int draw_channel_sums(Frame& frame, Rect area, const Working& working, int part)
     ui.heading(heading, "THE SUM FROM EACH INPUT CHANNEL");
 
     std::vector<double> sums(count);
-    std::ranges::transform(working.parts, sums.begin(), &Part::sum);
+    std::ranges::transform(breakdown.parts, sums.begin(), &Part::sum);
     const float peak = scale_for(sums, Theme::Dark).high;
     area.height = std::min(area.height, ui.px(170));
     const Cells bars{area, {1, 1, count}};
@@ -130,28 +131,28 @@ int draw_channel_sums(Frame& frame, Rect area, const Working& working, int part)
     if (touch.hovered)
         ui.tooltip(fmt::format("{:.6g}", sums[pointed]),
                    fmt::format("From channel {}. Click to see its products.",
-                               working.parts[pointed].channel));
+                               breakdown.parts[pointed].channel));
     return part;
 }
 
-float window_side(const Ui& ui, const Rect& area, const Working& working) {
-    return std::min({area.width, area.height - ui.px(18), ui.px(170) * working.width});
+float window_side(const Ui& ui, const Rect& area, const ValueBreakdown& breakdown) {
+    return std::min({area.width, area.height - ui.px(18), ui.px(170) * breakdown.width});
 }
 
-void draw_window(Frame& frame, Rect area, const Working& working) {
+void draw_window(Frame& frame, Rect area, const ValueBreakdown& breakdown) {
     Ui& ui = frame.ui;
-    const float side = window_side(ui, area, working);
+    const float side = window_side(ui, area, breakdown);
     ui.heading(area.cut_top(ui.px(14), ui.px(4)), "WINDOW");
     area.width = area.height = side;
-    const Cells cells = draw_terms(frame, area, working, 0, 0);
-    if (working.marked) ui.outline(cells.cell(*working.marked), ui.colours.accent, 3);
+    const Cells cells = draw_terms(frame, area, breakdown, 0, 0);
+    if (breakdown.marked) ui.outline(cells.cell(*breakdown.marked), ui.colours.accent, 3);
     if (const Touch touch = ui.area("terms.0", cells.rect); touch.hovered)
-        respond_as_term(frame, working.parts.front().terms[cells.under_cursor()], touch, false);
+        respond_as_term(frame, breakdown.parts.front().terms[cells.under_cursor()], touch, false);
 }
 
-void draw_term_table(Frame& frame, Rect area, const Working& working) {
+void draw_term_table(Frame& frame, Rect area, const ValueBreakdown& breakdown) {
     Ui& ui = frame.ui;
-    const Part& part = working.parts.front();
+    const Part& part = breakdown.parts.front();
     const std::vector<double> results = column_of(part, &Term::result);
     const ColourScale scale = scale_for(results, Theme::Dark);
     const bool is_signed = std::ranges::any_of(results, [](double r) { return r < 0; });
@@ -159,14 +160,14 @@ void draw_term_table(Frame& frame, Rect area, const Working& working) {
     const auto fill_row = [&](Rect row, auto words, Font font, Colour colour) {
         row.cut_left(name_width);
         for (int column = 0; column < 3; ++column) {
-            if (!working.headings[column].empty())
+            if (!breakdown.headings[column].empty())
                 ui.text(row.cut_left(ui.px(70)), words(column), font, colour, Align::Right);
         }
         row.cut_left(ui.px(14));
         return row;
     };
     fill_row(
-        area.cut_top(ui.px(14), ui.px(4)), [&](int column) { return working.headings[column]; },
+        area.cut_top(ui.px(14), ui.px(4)), [&](int column) { return breakdown.headings[column]; },
         Font::Small, ui.colours.muted);
     const auto count = static_cast<int>(part.terms.size());
     const float height = std::min(std::floor(area.height / std::max(count, 1)), ui.px(30));
@@ -174,7 +175,7 @@ void draw_term_table(Frame& frame, Rect area, const Working& working) {
     for (int i = 0; i < count; ++i) {
         const Term& term = part.terms[i];
         const Rect row = area.cut_top(height);
-        const Touch touch = ui.row(fmt::format("term.{}", i), row, working.marked == i);
+        const Touch touch = ui.row(fmt::format("term.{}", i), row, breakdown.marked == i);
         ui.text({row.left + ui.px(6), row.top, name_width - ui.px(6), row.height},
                 term.source ? unit_title(frame.scene, *term.source, true) : "A constant",
                 Font::Small, ui.colours.muted);
@@ -186,18 +187,18 @@ void draw_term_table(Frame& frame, Rect area, const Working& working) {
     }
 }
 
-void draw_curve(Frame& frame, const Rect& area, const Working& working) {
+void draw_curve(Frame& frame, const Rect& area, const ValueBreakdown& breakdown) {
     constexpr int kSteps = 120;
     Ui& ui = frame.ui;
-    const Term& input = working.parts.front().terms.front();
+    const Term& input = breakdown.parts.front().terms.front();
     const auto x = static_cast<float>(input.value);
     const float reach = std::isfinite(x) ? std::clamp(1.25F * std::abs(x), 3.0F, 1e30F) : 3;
     Series curve{.colour = ui.colours.dense};
     for (int i = 0; i <= kSteps; ++i) {
         const float at = reach * (2.0F * i / kSteps - 1);
-        curve.points.push_back({at, kernels::evaluate(working.unary_op, at)});
+        curve.points.push_back({at, kernels::evaluate(breakdown.unary_op, at)});
     }
-    const Series point{"this value", {{x, evaluate(working.unary_op, x)}}, ui.colours.accent};
+    const Series point{"this value", {{x, evaluate(breakdown.unary_op, x)}}, ui.colours.accent};
     Rect rest = area;
     if (input.source) {
         Rect row = rest.cut_bottom(ui.px(kControlHeight), ui.px(kGap));

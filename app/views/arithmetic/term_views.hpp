@@ -7,14 +7,14 @@
 namespace convscope::app {
 
 /// Patch, filter and products for one input channel.
-void draw_products(Frame& frame, Rect area, const Working& working, int part);
+void draw_products(Frame& frame, Rect area, const ValueBreakdown& breakdown, int part);
 
 /// A bar for each input channel. Returns the part that is now chosen.
-int draw_channel_sums(Frame& frame, Rect area, const Working& working, int part);
+int draw_channel_sums(Frame& frame, Rect area, const ValueBreakdown& breakdown, int part);
 
-float window_side(const Ui& ui, const Rect& area, const Working& working);
-void draw_window(Frame& frame, Rect area, const Working& working);
-void draw_term_table(Frame& frame, Rect area, const Working& working);
-void draw_curve(Frame& frame, const Rect& area, const Working& working);
+float window_side(const Ui& ui, const Rect& area, const ValueBreakdown& breakdown);
+void draw_window(Frame& frame, Rect area, const ValueBreakdown& breakdown);
+void draw_term_table(Frame& frame, Rect area, const ValueBreakdown& breakdown);
+void draw_curve(Frame& frame, const Rect& area, const ValueBreakdown& breakdown);
 
 }  // namespace convscope::app

@@ -18,7 +18,7 @@ struct KnobWords {
     float per_step = 1;
 };
 
-// In Knob's order.
+// In DistortionKind's order.
 constexpr std::array<KnobWords, 7> kKnobs{{
     {"Right", " px", "Shift the input sideways."},
     {"Down", " px", "Shift the input up or down."},
@@ -31,11 +31,11 @@ constexpr std::array<KnobWords, 7> kKnobs{{
      "the top class most."},
 }};
 
-const KnobWords& words_for(Knob knob) {
+const KnobWords& words_for(DistortionKind knob) {
     return kKnobs[static_cast<int>(knob)];
 }
 
-void turn(Frame& frame, Knob knob, int amount) {
+void turn(Frame& frame, DistortionKind knob, int amount) {
     const auto [low, high] = range_of(knob, frame.scene.model());
     Edits edits = frame.workspace.session.edits();
     amount = std::clamp(amount, low, high);
@@ -49,14 +49,14 @@ void draw_knobs(Frame& frame, Rect column) {
     const Distortion now = workspace.session.edits().distortion;
     const float pitch = std::min(std::floor(column.height / (kKnobs.size() + 1)), ui.px(36));
     for (int i = 0; i < std::ssize(kKnobs); ++i) {
-        const auto knob = static_cast<Knob>(i);
+        const auto knob = static_cast<DistortionKind>(i);
         const KnobWords& words = kKnobs[i];
         const auto [low, high] = range_of(knob, frame.scene.model());
         const Rect place = column.cut_top(pitch - ui.px(kGap), ui.px(kGap));
         const std::string label =
             fmt::format("{} {:g}{}", words.name, now[knob] * words.per_step, words.unit);
-        const int amount =
-            ui.slider(fmt::format("knob.{}", kKnobNames[i]), place, label, now[knob], low, high);
+        const int amount = ui.slider(fmt::format("knob.{}", kDistortionNames[i]), place, label,
+                                     now[knob], low, high);
         if (ImGui::IsItemActive()) {
             workspace.knob = knob;
             turn(frame, knob, amount);
@@ -154,7 +154,7 @@ void draw_distort_view(Frame& frame, Rect area) {
                    Font::Small, trouble.empty() ? ui.colours.muted : ui.colours.error);
     draw_knobs(frame, area.cut_left(std::min(ui.px(170), std::round(area.width / 4)), ui.px(20)));
 
-    const Knob knob = workspace.knob;
+    const DistortionKind knob = workspace.knob;
     const KnobWords& words = words_for(knob);
     const auto show = [&](const char* id, const Rect& place, Plot plot) {
         plot.x_name = words.name;

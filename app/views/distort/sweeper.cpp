@@ -4,12 +4,12 @@
 
 namespace convscope::app {
 
-void Sweeper::want(std::optional<Knob> knob) {
+void Sweeper::want(std::optional<DistortionKind> knob) {
     const Scene& scene = *session_.scene();
     if (!knob || !scene.picture) {
         errand_.drop();
         topic_.reset();
-        lab_.reset();
+        context_.reset();
         layers_.clear();
         points_.clear();
         return;
@@ -20,7 +20,8 @@ void Sweeper::want(std::optional<Knob> knob) {
     if (topic == topic_) return;
     const bool has_same_network =
         topic_ && topic_->loaded == topic.loaded && topic_->device == topic.device;
-    if (!has_same_network) lab_ = std::make_shared<Lab>(scene.model(), scene.device());
+    if (!has_same_network)
+        context_ = std::make_shared<ExplainContext>(scene.model(), scene.device());
     if (!topic_ || topic_->knob != *knob) points_.clear();
     topic_ = topic;
     start(topic);
@@ -28,10 +29,11 @@ void Sweeper::want(std::optional<Knob> knob) {
 
 void Sweeper::start(const Topic& topic) {
     using Clock = std::chrono::steady_clock;
-    errand_.start([this, topic, lab = lab_, sweep = std::make_shared<std::optional<Sweep>>()] {
+    errand_.start([this, topic, context = context_,
+                   sweep = std::make_shared<std::optional<Sweep>>()] {
         const Clock::time_point end = Clock::now() + std::chrono::milliseconds(30);
         if (!*sweep)
-            sweep->emplace(*lab, topic.input->tensor(), topic.others, topic.knob, topic.cover,
+            sweep->emplace(*context, topic.input->tensor(), topic.others, topic.knob, topic.cover,
                            topic.ablations);
         bool has_more = (*sweep)->advance();
         while (has_more && Clock::now() < end) has_more = (*sweep)->advance();

@@ -11,7 +11,7 @@ public:
     explicit Sweeper(Session& session) : session_(session) {}
 
     /// Starts again if the knob, the input, the network or another edit has changed.
-    void want(std::optional<Knob> knob);
+    void want(std::optional<DistortionKind> knob);
 
     const std::vector<TensorId>& layers() const { return layers_; }
     const std::vector<SweepPoint>& points() const { return points_; }
@@ -23,7 +23,7 @@ private:
         std::shared_ptr<const FedInput> input;
         DeviceKind device;
         Distortion others;
-        Knob knob;
+        DistortionKind knob;
         std::optional<kernels::Square> cover;
         std::vector<Ablation> ablations;
 
@@ -35,7 +35,7 @@ private:
     Session& session_;
     Errand errand_{session_};
     std::optional<Topic> topic_;
-    std::shared_ptr<Lab> lab_;  ///< Used only on the worker's thread.
+    std::shared_ptr<ExplainContext> context_;  ///< Used only on the worker's thread.
     std::vector<TensorId> layers_;
     std::vector<SweepPoint> points_;
 };

@@ -8,14 +8,14 @@ namespace convscope::app {
 
 /// Touched only on the worker's thread.
 struct EvolutionRun::Bench {
-    Task task;
+    FitnessProblem task;
     DeviceKind device;
     std::optional<Individual> ancestor;
-    std::shared_ptr<const Challenge> challenge;
+    std::shared_ptr<const FitnessCases> problem;
     std::optional<Evolution> evolution;
 };
 
-void EvolutionRun::choose(Task task) {
+void EvolutionRun::choose(FitnessProblem task) {
     task_ = task;
     reset();
 }
@@ -48,9 +48,9 @@ PacedRun::Work EvolutionRun::work_for(Portion portion) {
     return [this, portion, bench = bench_,
             now = options](const auto& /*is_dropped*/) -> Session::Reply {
         if (!bench->evolution) {
-            bench->challenge = std::make_shared<Challenge>(
-                make_challenge(bench->task, bench->device, kSampleDigits));
-            bench->evolution.emplace(bench->challenge, bench->device, now, bench->ancestor);
+            bench->problem = std::make_shared<FitnessCases>(
+                make_fitness_cases(bench->task, bench->device, kSampleDigits));
+            bench->evolution.emplace(bench->problem, bench->device, now, bench->ancestor);
         }
         Evolution& evolution = bench->evolution.value();
         evolution.vary_by(now.variation);
@@ -61,8 +61,8 @@ PacedRun::Work EvolutionRun::work_for(Portion portion) {
             history.emplace_back(evolution.generation(), evolution.fitness());
         }
         const auto report = std::make_shared<const EvolutionReport>(
-            bench->challenge, evolution.generation(), evolution.fitness(), evolution.best(),
-            evolution.show_best());
+            bench->problem, evolution.generation(), evolution.fitness(), evolution.best(),
+            evolution.test_best());
         return [this, report, history] {
             for (const auto& [generation, fitness] : history) {
                 extend_curve(best_curve_, generation, 100 * fitness.best);

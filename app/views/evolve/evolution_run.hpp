@@ -7,11 +7,11 @@
 namespace convscope::app {
 
 struct EvolutionReport {
-    std::shared_ptr<const Challenge> challenge;
+    std::shared_ptr<const FitnessCases> problem;
     int generation = 0;
     Fitness fitness;
     Individual best;
-    Showing showing;
+    TestResult test_result;
 };
 
 /// Evolves a population in the window. It pauses by itself when the task is solved.
@@ -22,7 +22,7 @@ public:
     /// The variation takes effect at once, and the others at a reset.
     EvolutionOptions options;
 
-    Task task() const { return task_; }
+    FitnessProblem task() const { return task_; }
     /// Null until the first population has been scored.
     const std::shared_ptr<const EvolutionReport>& report() const { return report_; }
     /// In percent, by generation.
@@ -31,7 +31,7 @@ public:
     bool has_begun() const override { return bench_ != nullptr; }
     bool is_unsaved() const override;
 
-    void choose(Task task);
+    void choose(FitnessProblem task);
     void start_from(const Individual& ancestor);
     void save(const Path& file);
     void note_saved(const Individual& individual) { saved_ = individual; }
@@ -42,7 +42,7 @@ private:
     void begin() override;
     Work work_for(Portion portion) override;
 
-    Task task_ = Task::Xor;
+    FitnessProblem task_ = FitnessProblem::Xor;
     std::optional<Individual> ancestor_;
     std::shared_ptr<Bench> bench_;
     std::shared_ptr<const EvolutionReport> report_;

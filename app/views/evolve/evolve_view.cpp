@@ -28,11 +28,11 @@ constexpr std::array kShares{0.0F, 0.001F, 0.003F, 0.01F, 0.03F, 0.1F, 0.3F};
 std::string status_of(const EvolutionReport* report) {
     if (!report) return "Scoring the first generation…";
     const std::string generation = format_count(report->generation);
-    if (report->challenge->task == Task::Digits)
+    if (report->problem->task == FitnessProblem::Digits)
         return fmt::format("generation {} · {:.1f}% of {} unseen digits", generation,
-                           100 * report->showing.accuracy,
-                           format_count(report->challenge->test.count()));
-    const int bits = report->challenge->full_marks(report->challenge->cases);
+                           100 * report->test_result.accuracy,
+                           format_count(report->problem->test.count()));
+    const int bits = report->problem->full_score(report->problem->cases);
     return fmt::format("{}generation {} · {:.0f} of {} bits right",
                        report->fitness.best == 1 ? "solved in " : "", generation,
                        report->fitness.best * bits, bits);
@@ -47,7 +47,7 @@ void draw_title(Frame& frame, Rect row) {
     if (ui.button("evolve.open", row.cut_right(ui.px(56), ui.px(10)),
                   {"Open…", "Start again from a saved individual"}))
         frame.workspace.dialog = Dialog::OpenIndividual;
-    Task task = run.task();
+    FitnessProblem task = run.task();
     ui.segments("task", row.cut_right(ui.segments_width(kTasks), ui.px(10)), kTasks, task);
     if (task != run.task()) {
         frame.workspace.safeguard.before("changing the task", {Stake::Evolution},

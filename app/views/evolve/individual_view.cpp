@@ -59,7 +59,7 @@ std::string wanted_words(const PackedLayer& last, std::uint32_t answer) {
 }  // namespace
 
 void draw_best_weights(Ui& ui, Rect area, const EvolutionReport& report, Theme theme) {
-    const PackedNetwork& network = report.challenge->network;
+    const PackedNetwork& network = report.problem->network;
     draw_heading(ui, area, "THE BEST ONE'S GENES",
                  "a row for each neuron: weights, then threshold");
     int columns = 0;
@@ -75,13 +75,13 @@ void draw_best_weights(Ui& ui, Rect area, const EvolutionReport& report, Theme t
 }
 
 void draw_best_bits(Ui& ui, Rect area, const EvolutionReport& report, Theme theme) {
-    const Challenge& challenge = *report.challenge;
-    const PackedNetwork& network = challenge.network;
-    const int cases = std::min(challenge.test.count(), kCasesShown);
+    const FitnessCases& problem = *report.problem;
+    const PackedNetwork& network = problem.network;
+    const int cases = std::min(problem.test.count(), kCasesShown);
     // Spread out, since a data set may be sorted by class.
-    const auto case_of = [&](int row) { return row * challenge.test.count() / cases; };
+    const auto case_of = [&](int row) { return row * problem.test.count() / cases; };
     const auto state_of = [&](int row) {
-        return &report.showing.states[case_of(row) * network.words];
+        return &report.test_result.states[case_of(row) * network.words];
     };
     draw_heading(ui, area, "ITS BITS", "a row for each case");
     Rect names = area.cut_top(ui.px(16), ui.px(2));
@@ -90,8 +90,8 @@ void draw_best_bits(Ui& ui, Rect area, const EvolutionReport& report, Theme them
     ui.text(names, "wanted", Font::Small, ui.colours.muted, Align::Right);
     const Cells wanted{area.cut_right(ui.px(44), ui.px(kGap)), {1, cases, 1}};
     for (int row = 0; row < cases; ++row) {
-        const std::uint32_t answer = challenge.test.answers[case_of(row)];
-        const bool is_right = network.marks_for(state_of(row), answer) == network.most_marks();
+        const std::uint32_t answer = problem.test.answers[case_of(row)];
+        const bool is_right = network.score_for(state_of(row), answer) == network.best_score();
         ui.text(wanted.cell(row), (is_right ? "" : "× ") + wanted_words(network.last(), answer),
                 is_right ? Font::Small : Font::Caption,
                 is_right ? ui.colours.muted : ui.colours.error, Align::Right);

@@ -40,38 +40,39 @@ void draw_figures(Frame& frame, Rect area, const KernelRow& row, std::size_t sam
 
 void draw_rung(Frame& frame, const Rect& place, int index, bool is_shipped) {
     Ui& ui = frame.ui;
-    const std::vector<Rung>& rungs = frame.workspace.profiler.rungs();
-    const Rung& rung = rungs[index];
+    const std::vector<VariantTiming>& timings = frame.workspace.profiler.timings();
+    const VariantTiming& timing = timings[index];
     const Touch touch = ui.row(fmt::format("rung.{}", index), place, is_shipped);
     Rect rest = place.inset(ui.px(5));
     Rect title = rest.cut_top(ui.px(16), ui.px(2));
-    const bool passed = rung.check.passed();
-    ui.text(title.cut_right(ui.px(62)), format_duration(rung.microseconds), Font::Strong,
+    const bool passed = timing.check.passed();
+    ui.text(title.cut_right(ui.px(62)), format_duration(timing.microseconds), Font::Strong,
             ui.colours.text, Align::Right);
     if (index > 0) {
         ui.text(title.cut_right(ui.px(46)),
-                fmt::format("{:.3g}×", rungs[0].microseconds / rung.microseconds), Font::Small,
+                fmt::format("{:.3g}×", timings[0].microseconds / timing.microseconds), Font::Small,
                 ui.colours.muted, Align::Right);
     }
     title.cut_left(
-        ui.text(title, rung.name, Font::Strong, is_shipped ? ui.colours.accent : ui.colours.text),
+        ui.text(title, timing.name, Font::Strong, is_shipped ? ui.colours.accent : ui.colours.text),
         ui.px(kGap));
     ui.text(title, passed ? "matches" : "differs", Font::Small,
             passed ? ui.colours.pool : ui.colours.error);
     Rect bar = rest.cut_top(ui.px(4), ui.px(2));
-    bar.width *= static_cast<float>(rung.microseconds /
-                                    std::ranges::max(rungs, {}, &Rung::microseconds).microseconds);
+    bar.width *= static_cast<float>(
+        timing.microseconds /
+        std::ranges::max(timings, {}, &VariantTiming::microseconds).microseconds);
     bar.width = std::max(bar.width, ui.px(2));
     ui.fill(bar, with_opacity(ui.colours.accent, is_shipped ? 1 : 0.45F), 2);
-    ui.text(rest, rung.summary, Font::Small, ui.colours.muted);
+    ui.text(rest, timing.summary, Font::Small, ui.colours.muted);
     if (!touch.hovered) return;
     const std::string verdict =
         passed
             ? fmt::format("Its largest error against the reference is {:.1e}, and the limit {:.1e}",
-                          rung.check.error.value_or(0), rung.check.limit)
-            : "Against the reference, " + rung.check.failure;
-    ui.tooltip(rung.name, fmt::format("{} {}. {}.", rung.summary,
-                                      launch_words(frame.scene, rung.launch_shape), verdict));
+                          timing.check.error.value_or(0), timing.check.limit)
+            : "Against the reference, " + timing.check.failure;
+    ui.tooltip(timing.name, fmt::format("{} {}. {}.", timing.summary,
+                                        launch_words(frame.scene, timing.launch_shape), verdict));
 }
 
 void draw_ladder(Frame& frame, Rect area, const Step& step) {
@@ -85,11 +86,11 @@ void draw_ladder(Frame& frame, Rect area, const Step& step) {
     ui.heading(heading, "LADDER, NAIVE TO TUNED");
     if (!profiler.trouble().empty())
         ui.paragraph(area.cut_bottom(ui.px(32)), profiler.trouble(), Font::Small, ui.colours.error);
-    const auto count = static_cast<int>(profiler.rungs().size());
+    const auto count = static_cast<int>(profiler.timings().size());
     ui.scrolling("rungs", area, {area.width, ui.px(kRungHeight) * count}, [&](Rect rest) {
         for (int i = 0; i < count; ++i)
             draw_rung(frame, rest.cut_top(ui.px(kRungHeight)), i,
-                      profiler.rungs()[i].name == step.variant.name);
+                      profiler.timings()[i].name == step.variant.name);
     });
 }
 

@@ -165,12 +165,12 @@ void TrainView::draw_mistakes(Frame& frame, Rect area, const Report& report) {
         Rect cell{area.left + i % columns * pitch, area.top + row * (side + ui.px(16)), side,
                   side + ui.px(15)};
         const std::string truth = report->model->label(mistake.label);
-        const std::string guess = report->model->label(mistake.guess);
+        const std::string predicted = report->model->label(mistake.predicted);
         if (ui.area(fmt::format("mistake.{}", i), cell).hovered)
-            ui.tooltip({}, fmt::format("{} taken for {}", truth, guess));
+            ui.tooltip({}, fmt::format("{} taken for {}", truth, predicted));
         Painter::picture(cell.cut_top(side), mistakes_[i].get(report, {}, Sampling::Smooth,
                                                               [&] { return mistake.picture; }));
-        ui.text(cell, fmt::format("{}→{}", truth, guess), Font::Small, ui.colours.muted,
+        ui.text(cell, fmt::format("{}→{}", truth, predicted), Font::Small, ui.colours.muted,
                 Align::Centre);
     }
 }

@@ -29,11 +29,11 @@ LayerParameters changes_since(const Graph& start, const Graph& now, LayerParamet
     return layers;
 }
 
-std::vector<Marks> take_steps(Trainer& trainer, int most, const kernels::Interrupt& is_due) {
-    std::vector<Marks> batches;
+std::vector<Metrics> take_steps(Trainer& trainer, int most, const kernels::Interrupt& is_due) {
+    std::vector<Metrics> batches;
     do {
         const int left = most - static_cast<int>(batches.size());
-        const std::vector<Marks> more =
+        const std::vector<Metrics> more =
             trainer.advance(std::min(left, kStepsBetweenClocks), is_due);
         batches.insert(batches.end(), more.begin(), more.end());
     } while (std::ssize(batches) < most && !is_due());
@@ -41,26 +41,27 @@ std::vector<Marks> take_steps(Trainer& trainer, int most, const kernels::Interru
 }
 
 TrainingReport report_of(Trainer& trainer, const Graph& start, int most_tested) {
-    const Examples& test = trainer.course().test;
-    const Exam exam = trainer.examine(most_tested);
+    const Examples& test = trainer.split().test;
+    const EvalResult evaluation = trainer.evaluate(most_tested);
     Model model = trainer.model();
-    model.card.accuracy = accuracy_phrase(exam.marks.accuracy, exam.verdicts.size());
+    model.card.accuracy = accuracy_phrase(evaluation.metrics.accuracy, evaluation.results.size());
     TrainingReport report{trainer.steps_done(), trainer.steps_per_epoch(),
-                          trainer.course().training.count(), static_cast<int>(exam.verdicts.size()),
-                          exam.marks};
+                          trainer.split().training.count(),
+                          static_cast<int>(evaluation.results.size()), evaluation.metrics};
     const int classes = model.class_count();
     if (classes <= kMostConfusedClasses) report.confusion.resize(classes * classes);
     std::vector<int> wrong;
     for (int i = 0; i < report.tested; ++i) {
         if (!report.confusion.empty())
-            ++report.confusion[test.labels[i] * classes + exam.verdicts[i].guess];
-        if (exam.verdicts[i].guess != test.labels[i]) wrong.push_back(i);
+            ++report.confusion[test.labels[i] * classes + evaluation.results[i].predicted];
+        if (evaluation.results[i].predicted != test.labels[i]) wrong.push_back(i);
     }
-    std::ranges::stable_sort(wrong, std::greater{}, [&](int i) { return exam.verdicts[i].loss; });
+    std::ranges::stable_sort(wrong, std::greater{},
+                             [&](int i) { return evaluation.results[i].loss; });
     wrong.resize(std::min(wrong.size(), kMostMistakes));
     for (const int i : wrong)
         report.mistakes.push_back({fed_picture(test.item(i), model.card.preprocessing),
-                                   test.labels[i], exam.verdicts[i].guess});
+                                   test.labels[i], evaluation.results[i].predicted});
     const LayerParameters gradients = trainer.gradients();
     report.gradients = report.learned = model;
     report.gradients.graph = with_parameters(*model.graph, gradients);
@@ -101,17 +102,17 @@ void TrainingRun::begin() {
 PacedRun::Work TrainingRun::work_for(Portion portion) {
     if (portion.steps > 0 || !report_) is_aside_ = false;
     return [this, portion, bench = bench_, rate = options.first_rate(),
-            batches = std::make_shared<std::vector<Marks>>()](
+            batches = std::make_shared<std::vector<Metrics>>()](
                const kernels::Interrupt& is_dropped) -> Session::Reply {
         const Model& model = bench->loaded->model;
         if (!bench->trainer) {
             if (const auto obstacle = training_obstacle(model)) throw InputError(*obstacle);
-            const auto course =
-                std::make_shared<Course>(load_course(bench->data, model, std::nullopt, is_dropped));
-            bench->trainer.emplace(model, bench->device, course, bench->options);
-            if (!course->left_out.empty()) {
-                const Notice notice{fmt::format("Pictures left out: {}. {}",
-                                                course->left_out.size(), course->left_out.front()),
+            const auto split = std::make_shared<DataSplit>(
+                load_split(bench->data, model, std::nullopt, is_dropped));
+            bench->trainer.emplace(model, bench->device, split, bench->options);
+            if (!split->left_out.empty()) {
+                const Notice notice{fmt::format("Pictures left out: {}. {}", split->left_out.size(),
+                                                split->left_out.front()),
                                     true};
                 session().send([this, notice] { session().post(notice); });
             }
@@ -128,8 +129,8 @@ PacedRun::Work TrainingRun::work_for(Portion portion) {
             if (batches->empty() && portion.pause.stop_requested()) return [] {};
             return nullptr;
         }
-        const int most = portion.is_last ? trainer.course().test.count() : kTestedWhileRunning;
-        if (!trainer.judge_test(most, is_due)) return nullptr;
+        const int most = portion.is_last ? trainer.split().test.count() : kTestedWhileRunning;
+        if (!trainer.run_validation(most, is_due)) return nullptr;
         return [this, batches,
                 report = std::make_shared<const TrainingReport>(
                     report_of(trainer, *bench->start, most))] { take(report, *batches); };
@@ -137,15 +138,15 @@ PacedRun::Work TrainingRun::work_for(Portion portion) {
 }
 
 void TrainingRun::take(const std::shared_ptr<const TrainingReport>& report,
-                       std::span<const Marks> batches) {
-    const auto extend = [&](LearningCurves& curves, const Marks& marks) {
-        extend_curve(curves.loss, report->steps, marks.loss);
-        extend_curve(curves.accuracy, report->steps, 100 * marks.accuracy);
+                       std::span<const Metrics> batches) {
+    const auto extend = [&](LearningCurves& curves, const Metrics& metrics) {
+        extend_curve(curves.loss, report->steps, metrics.loss);
+        extend_curve(curves.accuracy, report->steps, 100 * metrics.accuracy);
     };
-    Marks mean;
-    for (const Marks& marks : batches) {
-        mean.loss += marks.loss / static_cast<double>(batches.size());
-        mean.accuracy += marks.accuracy / static_cast<double>(batches.size());
+    Metrics mean;
+    for (const Metrics& metrics : batches) {
+        mean.loss += metrics.loss / static_cast<double>(batches.size());
+        mean.accuracy += metrics.accuracy / static_cast<double>(batches.size());
     }
     if (!batches.empty()) extend(on_training_, mean);
     extend(on_test_, report->test);

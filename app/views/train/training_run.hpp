@@ -9,7 +9,7 @@ namespace convscope::app {
 struct Mistake {
     Image picture;
     int label = 0;
-    int guess = 0;
+    int predicted = 0;
 };
 
 /// The network after some steps.
@@ -18,7 +18,7 @@ struct TrainingReport {
     int steps_per_epoch = 1;
     int examples = 0;
     int tested = 0;
-    Marks test;
+    Metrics test;
     std::vector<double> confusion;  ///< Counts, as [label][guess]. Empty if there are many classes.
     std::vector<Mistake> mistakes;  ///< The worst first.
     std::shared_ptr<const Model> model;
@@ -71,7 +71,8 @@ private:
 
     void begin() override;
     Work work_for(Portion portion) override;
-    void take(const std::shared_ptr<const TrainingReport>& report, std::span<const Marks> batches);
+    void take(const std::shared_ptr<const TrainingReport>& report,
+              std::span<const Metrics> batches);
 
     std::shared_ptr<Bench> bench_;
     std::shared_ptr<const TrainingReport> report_;

@@ -13,17 +13,17 @@ namespace convscope {
 namespace {
 
 /// What the tensor holds for a real value of zero.
-float zero_of(const TensorInfo& tensor) {
+float zero_of(const TensorDesc& tensor) {
     return tensor.quantisation ? tensor.quantisation->zero_point : 0;
 }
 
 /// Selvaraju et al., 2017: each map weighs as much as the mean of its gradient.
-Tensor grad_cam(Workbench& bench, const Model& model, int class_index, TensorId layer) {
-    const TensorInfo& info = model.graph->tensors[layer];
+Tensor grad_cam(GradientPass& pass, const Model& model, int class_index, TensorId layer) {
+    const TensorDesc& info = model.graph->tensors[layer];
     const MapLayout layout = info.layout();
     const int plane = layout.plane();
-    const Floats gradient = carry_back(bench, Rule::Gradient, logit_of(model, class_index), layer);
-    const Floats maps = bench.values(layer);
+    const Floats gradient = carry_back(pass, Rule::Gradient, logit_of(model, class_index), layer);
+    const Floats maps = pass.values(layer);
     const float zero = zero_of(info);
     Floats sum(plane, 0.0F);
     for (int first = 0; first < std::ssize(maps); first += plane) {
@@ -41,54 +41,55 @@ Tensor grad_cam(Workbench& bench, const Model& model, int class_index, TensorId 
     return {{layout.height, layout.width}, sum};
 }
 
-class SinglePass final : public Job {
+class SinglePass final : public ExplainJob {
 public:
-    SinglePass(Lab& lab, Question question, Tensor input)
-        : lab_(lab), question_(std::move(question)), input_(std::move(input)) {}
+    SinglePass(ExplainContext& context, ExplainRequest request, Tensor input)
+        : context_(context), request_(std::move(request)), input_(std::move(input)) {}
 
     bool advance() override {
-        Workbench& bench = lab_.with_input(input_.values);
-        if (question_.method == Method::GradCam) {
-            if (!question_.class_index) question_.class_index = lab_.top_class();
-            const int chosen = question_.class_index.value();
-            const TensorId layer = gradcam_layer(lab_.model(), question_);
-            answer_ = {.method = Method::GradCam,
+        GradientPass& pass = context_.with_input(input_.values);
+        if (request_.method == Method::GradCam) {
+            if (!request_.class_index) request_.class_index = context_.top_class();
+            const int chosen = request_.class_index.value();
+            const TensorId layer = gradcam_layer(context_.model(), request_);
+            result_ = {.method = Method::GradCam,
                        .unit = Unit{layer},
                        .class_index = chosen,
-                       .map = grad_cam(bench, lab_.model(), chosen, layer)};
+                       .map = grad_cam(pass, context_.model(), chosen, layer)};
             return false;
         }
-        answer_ = choose_subject(lab_, question_, input_);
-        if (question_.method == Method::Deconv && !answer_.class_index) {
-            answer_.map = deconv(lab_, input_, answer_.unit.value());
+        result_ = choose_subject(context_, request_, input_);
+        if (request_.method == Method::Deconv && !result_.class_index) {
+            result_.map = deconv(context_, input_, result_.unit.value());
             return false;
         }
         Rule rule = Rule::Gradient;
-        if (question_.method == Method::Guided) rule = Rule::Guided;
-        if (question_.method == Method::Deconv) rule = Rule::Deconv;
-        answer_.map = {input_.shape, carry_back(bench, rule, target_of(lab_.model(), answer_))};
+        if (request_.method == Method::Guided) rule = Rule::Guided;
+        if (request_.method == Method::Deconv) rule = Rule::Deconv;
+        result_.map = {input_.shape, carry_back(pass, rule, target_of(context_.model(), result_))};
         return false;
     }
 
-    const Answer& answer() const override { return answer_; }
+    const ExplainResult& result() const override { return result_; }
 
 private:
-    Lab& lab_;
-    Question question_;
+    ExplainContext& context_;
+    ExplainRequest request_;
     Tensor input_;
-    Answer answer_;
+    ExplainResult result_;
 };
 
 }  // namespace
 
-Answer choose_subject(Lab& lab, const Question& question, const Tensor& input) {
-    lab.with_input(input.values);
-    if (question.layer || (question.method == Method::Deconv && !question.class_index)) {
-        return {.method = question.method, .unit = lab.strongest_unit(question)};
+ExplainResult choose_subject(ExplainContext& context, const ExplainRequest& request,
+                             const Tensor& input) {
+    context.with_input(input.values);
+    if (request.layer || (request.method == Method::Deconv && !request.class_index)) {
+        return {.method = request.method, .unit = context.strongest_unit(request)};
     }
-    const int chosen = question.class_index ? *question.class_index : lab.top_class();
-    return {.method = question.method,
-            .unit = first_unit_of(lab.graph(), logit_of(lab.model(), chosen)),
+    const int chosen = request.class_index ? *request.class_index : context.top_class();
+    return {.method = request.method,
+            .unit = first_unit_of(context.graph(), logit_of(context.model(), chosen)),
             .class_index = chosen};
 }
 
@@ -97,34 +98,35 @@ Unit first_unit_of(const Graph& graph, const Target& target) {
     return {target.tensor, target.first / plane, target.first % plane};
 }
 
-Target target_of(const Model& model, const Answer& answer) {
-    if (answer.class_index) return logit_of(model, *answer.class_index);
-    const auto [tensor, channel, position] = answer.unit.value();
+Target target_of(const Model& model, const ExplainResult& result) {
+    if (result.class_index) return logit_of(model, *result.class_index);
+    const auto [tensor, channel, position] = result.unit.value();
     return {tensor, channel * model.graph->tensors[tensor].layout().plane() + position, {1}};
 }
 
-Floats carry_back(Workbench& bench, Rule rule, const Target& target, TensorId to) {
-    const Graph& graph = *bench.plan().graph;
+Floats carry_back(GradientPass& pass, Rule rule, const Target& target, TensorId to) {
+    const Graph& graph = *pass.plan().graph;
     if (const auto barrier = gradient_barrier(graph, target.tensor, to)) {
         throw InputError(fmt::format("no gradient passes {} ({}); occlusion needs none",
                                      graph.tensors[*barrier].name, graph.producer(*barrier)->type));
     }
-    return bench.backward(rule, target.tensor, target.first, target.weights, to);
+    return pass.backward(rule, target.tensor, target.first, target.weights, to);
 }
 
-Tensor deconv(Lab& lab, const Tensor& input, const Unit& unit, float direction) {
-    Workbench& bench = lab.with_input(input.values);
-    const TensorInfo& info = lab.graph().tensors[unit.tensor];
+Tensor deconv(ExplainContext& context, const Tensor& input, const Unit& unit, float direction) {
+    GradientPass& pass = context.with_input(input.values);
+    const TensorDesc& info = context.graph().tensors[unit.tensor];
     // A negative seed would come back as what lowers the unit, since each ReLU stops one sign.
     const float strength =
-        std::abs(bench.channel(unit.tensor, unit.channel)[unit.position] - zero_of(info));
+        std::abs(pass.channel(unit.tensor, unit.channel)[unit.position] - zero_of(info));
     const Target target{
         unit.tensor, unit.channel * info.layout().plane() + unit.position, {direction * strength}};
-    return {input.shape, carry_back(bench, Rule::Deconv, target)};
+    return {input.shape, carry_back(pass, Rule::Deconv, target)};
 }
 
-std::unique_ptr<Job> start_single_pass(Lab& lab, const Question& question, const Tensor& input) {
-    return std::make_unique<SinglePass>(lab, question, input);
+std::unique_ptr<ExplainJob> start_single_pass(ExplainContext& context,
+                                              const ExplainRequest& request, const Tensor& input) {
+    return std::make_unique<SinglePass>(context, request, input);
 }
 
 }  // namespace convscope

@@ -33,53 +33,54 @@ std::vector<QuadraturePoint> gauss_legendre(int count) {
     return nodes;
 }
 
-class Integrated final : public Job {
+class Integrated final : public ExplainJob {
 public:
-    Integrated(Lab& lab, const Question& question, const Tensor& input)
-        : lab_(lab),
+    Integrated(ExplainContext& context, const ExplainRequest& request, const Tensor& input)
+        : context_(context),
           input_(input.values),
-          nodes_(gauss_legendre(question.steps.value_or(kDefaultPoints))),
-          answer_(choose_subject(lab, question, input)),
-          target_(target_of(lab.model(), answer_)) {
-        answer_.map = {input.shape, Floats(input_.size(), 0.0F)};
+          nodes_(gauss_legendre(request.steps.value_or(kDefaultPoints))),
+          result_(choose_subject(context, request, input)),
+          target_(target_of(context.model(), result_)) {
+        result_.map = {input.shape, Floats(input_.size(), 0.0F)};
     }
 
     bool advance() override {
-        Workbench& bench = lab_.for_batches(kLargestBatch, {.with_backward = true});
-        const std::size_t count = std::min<std::size_t>(bench.plan().batch, nodes_.size() - done_);
+        GradientPass& pass = context_.for_batches(kLargestBatch, {.with_backward = true});
+        const std::size_t count = std::min<std::size_t>(pass.plan().batch, nodes_.size() - done_);
         const std::size_t size = input_.size();
         Floats scaled(count * size);
         for (std::size_t item = 0; item < count; ++item) {
             const auto place = static_cast<float>(nodes_[done_ + item].place);
             for (std::size_t i = 0; i < size; ++i) scaled[item * size + i] = place * input_[i];
         }
-        bench.forward(scaled);
-        const Floats gradients = carry_back(bench, Rule::Gradient, target_);
+        pass.forward(scaled);
+        const Floats gradients = carry_back(pass, Rule::Gradient, target_);
         for (std::size_t item = 0; item < count; ++item) {
             const auto weight = static_cast<float>(nodes_[done_ + item].weight);
             for (std::size_t i = 0; i < size; ++i)
-                answer_.map.values[i] += weight * gradients[item * size + i] * input_[i];
+                result_.map.values[i] += weight * gradients[item * size + i] * input_[i];
         }
         done_ += count;
-        answer_.progress = static_cast<double>(done_) / static_cast<double>(nodes_.size());
+        result_.progress = static_cast<double>(done_) / static_cast<double>(nodes_.size());
         return done_ < nodes_.size();
     }
 
-    const Answer& answer() const override { return answer_; }
+    const ExplainResult& result() const override { return result_; }
 
 private:
-    Lab& lab_;
+    ExplainContext& context_;
     Floats input_;
     std::vector<QuadraturePoint> nodes_;
-    Answer answer_;
+    ExplainResult result_;
     Target target_;
     std::size_t done_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Job> start_integrated(Lab& lab, const Question& question, const Tensor& input) {
-    return std::make_unique<Integrated>(lab, question, input);
+std::unique_ptr<ExplainJob> start_integrated(ExplainContext& context, const ExplainRequest& request,
+                                             const Tensor& input) {
+    return std::make_unique<Integrated>(context, request, input);
 }
 
 }  // namespace convscope

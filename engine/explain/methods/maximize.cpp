@@ -77,25 +77,25 @@ std::optional<Target> before_rectifier(const Graph& graph, const Unit& unit) {
     return Target{rectifier->input, unit.channel * layout.plane(), Floats(layout.plane(), 1.0F)};
 }
 
-class Maximize final : public Job {
+class Maximize final : public ExplainJob {
 public:
-    Maximize(Lab& lab, const Question& question)
-        : lab_(lab),
-          layout_(lab.model().input().layout()),
-          steps_(question.steps.value_or(kDefaultSteps)) {
-        const Graph& graph = lab.graph();
-        answer_ = {.method = Method::Maximize, .class_index = question.class_index};
-        if (question.class_index) {
-            aim_ = logit_of(lab.model(), *question.class_index);
-            answer_.unit = first_unit_of(graph, aim_);
+    Maximize(ExplainContext& context, const ExplainRequest& request)
+        : context_(context),
+          layout_(context.model().input().layout()),
+          steps_(request.steps.value_or(kDefaultSteps)) {
+        const Graph& graph = context.graph();
+        result_ = {.method = Method::Maximize, .class_index = request.class_index};
+        if (request.class_index) {
+            aim_ = logit_of(context.model(), *request.class_index);
+            result_.unit = first_unit_of(graph, aim_);
         } else {
-            const Unit unit{question.layer.value(), question.channel.value()};
+            const Unit unit{request.layer.value(), request.channel.value()};
             const int plane = graph.tensors[unit.tensor].layout().plane();
             aim_ = {unit.tensor, unit.channel * plane, Floats(plane, 1.0F)};
             waking_aim_ = before_rectifier(graph, unit);
-            answer_.unit = unit;
+            result_.unit = unit;
         }
-        answer_.map = Tensor::with_shape(layout_.as_picture());
+        result_.map = Tensor::with_shape(layout_.as_picture());
         start_from_grain(2);
     }
 
@@ -105,10 +105,10 @@ public:
         std::uniform_int_distribution<int> shift(-reach, reach);
         const int down = shift(random_);
         const int across = shift(random_);
-        Floats& picture = answer_.map.values;
-        Workbench& bench = lab_.with_input(rolled(picture, layout_, down, across));
+        Floats& picture = result_.map.values;
+        GradientPass& pass = context_.with_input(rolled(picture, layout_, down, across));
         Floats gradient =
-            rolled(carry_back(bench, Rule::Gradient, aim_in(bench)), layout_, -down, -across);
+            rolled(carry_back(pass, Rule::Gradient, aim_in(pass)), layout_, -down, -across);
 
         const float left = 1 - static_cast<float>(done_) / steps_;
         gradient = blurred(std::move(gradient), layout_, 0.5F + 2.5F * size * left * left);
@@ -127,53 +127,53 @@ public:
                 throw InputError("its gradient is zero on every input that was tried");
             start_from_grain(64);
         }
-        answer_.progress = static_cast<double>(++done_) / steps_;
+        result_.progress = static_cast<double>(++done_) / steps_;
         return done_ < steps_;
     }
 
-    const Answer& answer() const override { return answer_; }
+    const ExplainResult& result() const override { return result_; }
 
 private:
     /// `spread` is in levels of 255.
     void start_from_grain(float spread) {
         std::normal_distribution<float> grain(0, spread);
-        for (int i = 0; i < std::ssize(answer_.map.values); ++i)
-            answer_.map.values[i] = held(i, grain(random_) / deviation(i));
+        for (int i = 0; i < std::ssize(result_.map.values); ++i)
+            result_.map.values[i] = held(i, grain(random_) / deviation(i));
     }
 
     /// A channel that is off everywhere still has a slope before its rectifier.
-    const Target& aim_in(const Workbench& bench) const {
+    const Target& aim_in(const GradientPass& pass) const {
         if (!waking_aim_) return aim_;
-        const Floats sums = bench.channel(waking_aim_->tensor, answer_.unit.value().channel);
+        const Floats sums = pass.channel(waking_aim_->tensor, result_.unit.value().channel);
         return std::ranges::max(sums) > 0 ? aim_ : *waking_aim_;
     }
 
     float deviation(int index) const {
-        return lab_.model().card.preprocessing.deviation[index / layout_.plane()];
+        return context_.model().card.preprocessing.deviation[index / layout_.plane()];
     }
 
     /// Within what pixels of 0..255 can become.
     float held(int index, float value) const {
-        const float mean = lab_.model().card.preprocessing.mean[index / layout_.plane()];
+        const float mean = context_.model().card.preprocessing.mean[index / layout_.plane()];
         return (std::clamp(value * deviation(index) + mean, 0.0F, 255.0F) - mean) /
                deviation(index);
     }
 
-    Lab& lab_;
+    ExplainContext& context_;
     MapLayout layout_;
     int steps_;
     int done_ = 0;
     bool has_moved_ = false;
     Target aim_;
     std::optional<Target> waking_aim_;
-    Answer answer_;
+    ExplainResult result_;
     std::mt19937 random_{1};  // NOLINT(cert-msc*,bugprone-random-*): the same picture every time.
 };
 
 }  // namespace
 
-std::unique_ptr<Job> start_maximize(Lab& lab, const Question& question) {
-    return std::make_unique<Maximize>(lab, question);
+std::unique_ptr<ExplainJob> start_maximize(ExplainContext& context, const ExplainRequest& request) {
+    return std::make_unique<Maximize>(context, request);
 }
 
 }  // namespace convscope

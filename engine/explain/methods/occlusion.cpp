@@ -16,37 +16,37 @@ namespace {
 constexpr int kLargestBatch = 128;
 
 /// The channel is shown beside the class, so a model with no default layer is not refused.
-Question with_layer(const Model& model, Question question) {
-    if (question.layer) return question;
+ExplainRequest with_layer(const Model& model, ExplainRequest request) {
+    if (request.layer) return request;
     const LastMaps last = last_maps_before(*model.graph, scores_of(model));
-    question.layer = last.tokens || last.layers.empty() ? logits_of(model) : last.layers.back();
-    return question;
+    request.layer = last.tokens || last.layers.empty() ? logits_of(model) : last.layers.back();
+    return request;
 }
 
-class Occlusion final : public Job {
+class Occlusion final : public ExplainJob {
 public:
-    Occlusion(Lab& lab, const Question& question, const Tensor& input)
-        : lab_(lab), input_(input.values), layout_(lab.model().input().layout()) {
-        const OcclusionSizes usual = default_occlusion(lab.model());
-        side_ = question.square.value_or(usual.square);
-        const int stride = question.stride.value_or(usual.stride);
+    Occlusion(ExplainContext& context, const ExplainRequest& request, const Tensor& input)
+        : context_(context), input_(input.values), layout_(context.model().input().layout()) {
+        const OcclusionSizes usual = default_occlusion(context.model());
+        side_ = request.square.value_or(usual.square);
+        const int stride = request.stride.value_or(usual.stride);
         rows_ = kernels::divide_up(layout_.height, stride);
         columns_ = kernels::divide_up(layout_.width, stride);
 
-        const Workbench& clear = lab.with_input(input_);
-        const Unit unit = lab.strongest_unit(with_layer(lab.model(), question));
-        answer_ = {.method = Method::Occlusion,
+        const GradientPass& clear = context.with_input(input_);
+        const Unit unit = context.strongest_unit(with_layer(context.model(), request));
+        result_ = {.method = Method::Occlusion,
                    .unit = unit,
-                   .class_index = question.class_index,
+                   .class_index = request.class_index,
                    .stride = stride};
-        if (!question.class_index && has_top_class(lab.model()))
-            answer_.class_index = lab.top_class();
-        if (answer_.class_index)
-            answer_.clear_probability = confidence(clear.values(scores_of(lab.model())));
+        if (!request.class_index && has_top_class(context.model()))
+            result_.class_index = context.top_class();
+        if (result_.class_index)
+            result_.clear_probability = confidence(clear.values(scores_of(context.model())));
         const Floats channel = clear.channel(unit.tensor, unit.channel);
-        answer_.clear_activation = std::reduce(channel.begin(), channel.end());
-        answer_.map = answer_.winners =
-            answer_.activations = {{rows_, columns_}, Floats(rows_ * columns_, 0.0F)};
+        result_.clear_activation = std::reduce(channel.begin(), channel.end());
+        result_.map = result_.winners =
+            result_.activations = {{rows_, columns_}, Floats(rows_ * columns_, 0.0F)};
 
         cells_.resize(rows_ * columns_);
         std::iota(cells_.begin(), cells_.end(), 0);
@@ -55,48 +55,48 @@ public:
     }
 
     bool advance() override {
-        const Unit& unit = answer_.unit.value();
-        const TensorId output = scores_of(lab_.model());
-        Workbench& bench =
-            lab_.for_batches(kLargestBatch, {.keep = std::vector{output, unit.tensor}});
+        const Unit& unit = result_.unit.value();
+        const TensorId output = scores_of(context_.model());
+        GradientPass& pass =
+            context_.for_batches(kLargestBatch, {.keep = std::vector{output, unit.tensor}});
         const auto cells = std::span(cells_).subspan(
-            done_, std::min<std::size_t>(bench.plan().batch, cells_.size() - done_));
+            done_, std::min<std::size_t>(pass.plan().batch, cells_.size() - done_));
         std::vector<kernels::Square> squares;
         for (const int cell : cells)
             squares.push_back({start_of(cell / columns_), start_of(cell % columns_), side_});
-        bench.arena().write_occluded(bench.plan().offsets[Graph::kInput], input_, layout_, squares);
-        bench.forward();
+        pass.arena().write_occluded(pass.plan().offsets[Graph::kInput], input_, layout_, squares);
+        pass.forward();
 
-        const Floats outputs = bench.values(output);
-        const Floats channels = bench.channel(unit.tensor, unit.channel);
-        const std::size_t values = outputs.size() / bench.plan().batch;
-        const std::size_t plane = channels.size() / bench.plan().batch;
+        const Floats outputs = pass.values(output);
+        const Floats channels = pass.channel(unit.tensor, unit.channel);
+        const std::size_t values = outputs.size() / pass.plan().batch;
+        const std::size_t plane = channels.size() / pass.plan().batch;
         for (std::size_t item = 0; item < cells.size(); ++item) {
             const auto scores = std::span(outputs).subspan(item * values, values);
             const auto channel = std::span(channels).subspan(item * plane, plane);
             const float total = std::reduce(channel.begin(), channel.end());
-            fill_block(answer_.activations, cells[item], total);
-            fill_block(answer_.map, cells[item], answer_.class_index ? confidence(scores) : total);
-            if (!answer_.class_index) continue;
-            fill_block(answer_.winners, cells[item],
-                       static_cast<float>(top_class_in(lab_.model(), scores)));
+            fill_block(result_.activations, cells[item], total);
+            fill_block(result_.map, cells[item], result_.class_index ? confidence(scores) : total);
+            if (!result_.class_index) continue;
+            fill_block(result_.winners, cells[item],
+                       static_cast<float>(top_class_in(context_.model(), scores)));
         }
         done_ += cells.size();
-        answer_.progress = static_cast<double>(done_) / static_cast<double>(cells_.size());
+        result_.progress = static_cast<double>(done_) / static_cast<double>(cells_.size());
         return done_ < cells_.size();
     }
 
-    const Answer& answer() const override { return answer_; }
+    const ExplainResult& result() const override { return result_; }
 
 private:
     int start_of(int index) const {
-        return index * answer_.stride + answer_.stride / 2 - side_ / 2;
+        return index * result_.stride + result_.stride / 2 - side_ / 2;
     }
 
     /// Of a map, the mean.
     float confidence(std::span<const float> scores) const {
-        const Model& model = lab_.model();
-        const int index = answer_.class_index.value();
+        const Model& model = context_.model();
+        const int index = result_.class_index.value();
         if (predicts_classes(model)) return confidence_in(scores, model, index);
         const std::size_t plane = scores.size() / explainable_classes(model);
         const auto own = scores.subspan(index * plane, plane);
@@ -119,7 +119,7 @@ private:
         }
     }
 
-    Lab& lab_;
+    ExplainContext& context_;
     Floats input_;
     MapLayout layout_;
     int side_ = 0;
@@ -127,13 +127,14 @@ private:
     int columns_ = 0;
     std::vector<int> cells_;
     std::size_t done_ = 0;
-    Answer answer_;
+    ExplainResult result_;
 };
 
 }  // namespace
 
-std::unique_ptr<Job> start_occlusion(Lab& lab, const Question& question, const Tensor& input) {
-    return std::make_unique<Occlusion>(lab, question, input);
+std::unique_ptr<ExplainJob> start_occlusion(ExplainContext& context, const ExplainRequest& request,
+                                            const Tensor& input) {
+    return std::make_unique<Occlusion>(context, request, input);
 }
 
 }  // namespace convscope

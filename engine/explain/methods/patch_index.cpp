@@ -22,7 +22,7 @@ bool is_index_below(float value, std::int64_t end) {
 
 PatchIndex::PatchIndex(const Graph& graph) {
     std::size_t count = 0;
-    for (const TensorInfo& tensor : graph.tensors) {
+    for (const TensorDesc& tensor : graph.tensors) {
         first_of_tensor_.push_back(count);
         count += std::size_t{kPlaces} * tensor.layout().channels;
     }
@@ -75,7 +75,7 @@ bool PatchIndex::load(const Path& file, const Graph& graph, int file_count) try 
         return false;
     }
     std::vector<Peak> peaks;
-    for (const TensorInfo& tensor : graph.tensors) {
+    for (const TensorDesc& tensor : graph.tensors) {
         const MapLayout layout = tensor.layout();
         for (int i = 0; i < kPlaces * layout.channels; ++i) {
             const float* row = &stored[3 * peaks.size()];

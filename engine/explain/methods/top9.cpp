@@ -24,10 +24,10 @@ constexpr std::size_t kMostPhotos = 1 << 24;
 // With fewer photos than this, each may give several patches; with more, variety says more.
 constexpr int kPlentyOfPhotos = 2 * PatchIndex::kPlaces;
 
-std::vector<Path> photos_to_scan(const Model& model, const Question& question) {
-    if (question.photos.empty()) return samples_for(model);
+std::vector<Path> photos_to_scan(const Model& model, const ExplainRequest& request) {
+    if (request.photos.empty()) return samples_for(model);
     std::vector<Path> files;
-    for (const Path& path : question.photos) {
+    for (const Path& path : request.photos) {
         if (is_folder(path)) {
             std::ranges::copy(inputs_in(path), std::back_inserter(files));
         } else {
@@ -36,7 +36,7 @@ std::vector<Path> photos_to_scan(const Model& model, const Question& question) {
         }
     }
     if (files.empty())
-        throw FileError(question.photos.front(), "there are no images in this folder");
+        throw FileError(request.photos.front(), "there are no images in this folder");
     if (files.size() > kMostPhotos)
         throw InputError(fmt::format("a scan takes at most {} photos", kMostPhotos));
     return files;
@@ -60,30 +60,30 @@ struct Photo {
     int file = 0;
 };
 
-class Top9 final : public Job {
+class Top9 final : public ExplainJob {
 public:
-    Top9(Lab& lab, const Question& question)
-        : lab_(lab),
-          files_(photos_to_scan(lab.model(), question)),
-          cache_(patch_cache_file(lab.model(), files_)),
-          index_(lab.graph()) {
-        answer_ = {.method = Method::Top9, .progress = 0, .class_index = question.class_index};
-        if (question.class_index) {
-            const Target logit = logit_of(lab.model(), *question.class_index);
-            answer_.unit = first_unit_of(lab.graph(), logit);
+    Top9(ExplainContext& context, const ExplainRequest& request)
+        : context_(context),
+          files_(photos_to_scan(context.model(), request)),
+          cache_(patch_cache_file(context.model(), files_)),
+          index_(context.graph()) {
+        result_ = {.method = Method::Top9, .progress = 0, .class_index = request.class_index};
+        if (request.class_index) {
+            const Target logit = logit_of(context.model(), *request.class_index);
+            result_.unit = first_unit_of(context.graph(), logit);
             direction_ = logit.weights[0] < 0 ? -1 : 1;
         } else {
-            answer_.unit = Unit{question.layer.value(), question.channel.value()};
+            result_.unit = Unit{request.layer.value(), request.channel.value()};
         }
         // The cache is of the network as it is stored, and holds each channel's largest values.
-        if (!question.uses_cache || !question.ablations.empty() || direction_ < 0) {
+        if (!request.uses_cache || !request.ablations.empty() || direction_ < 0) {
             cache_.clear();
-        } else if (!index_.load(cache_, lab.graph(), file_count())) {
-            answer_.cache_trouble = set_aside(cache_);
+        } else if (!index_.load(cache_, context.graph(), file_count())) {
+            result_.cache_trouble = set_aside(cache_);
         }
         is_from_cache_ = index_.files_done > 0;
         to_retry_ = index_.unreadable;
-        answer_.photos_scanned = index_.files_done - static_cast<int>(to_retry_.size());
+        result_.photos_scanned = index_.files_done - static_cast<int>(to_retry_.size());
     }
 
     ~Top9() override { save(); }
@@ -91,35 +91,35 @@ public:
     bool advance() override {
         if (const std::vector<int> batch = next_batch(); !batch.empty()) {
             scan(batch);
-            answer_.photos_scanned += static_cast<int>(batch.size());
-            answer_.progress = 0.99 * answer_.photos_scanned / file_count();
-            if (answer_.photos_scanned == file_count() || Clock::now() - saved_at_ > kSaveEvery)
+            result_.photos_scanned += static_cast<int>(batch.size());
+            result_.progress = 0.99 * result_.photos_scanned / file_count();
+            if (result_.photos_scanned == file_count() || Clock::now() - saved_at_ > kSaveEvery)
                 save();
             return true;
         }
         if (std::ssize(index_.unreadable) == file_count())
-            throw InputError("no photo could be read; " + answer_.skipped.front());
-        const Unit& unit = answer_.unit.value();
+            throw InputError("no photo could be read; " + result_.skipped.front());
+        const Unit& unit = result_.unit.value();
         const std::vector<Peak> peaks = index_.best(unit.tensor, unit.channel);
-        if (answer_.patches.size() < peaks.size() && !add_patch(peaks[answer_.patches.size()])) {
+        if (result_.patches.size() < peaks.size() && !add_patch(peaks[result_.patches.size()])) {
             start_again();
             return true;
         }
-        answer_.progress = answer_.patches.size() < peaks.size() ? 0.99 : 1;
-        return answer_.progress < 1;
+        result_.progress = result_.patches.size() < peaks.size() ? 0.99 : 1;
+        return result_.progress < 1;
     }
 
-    const Answer& answer() const override { return answer_; }
+    const ExplainResult& result() const override { return result_; }
 
 private:
     int file_count() const { return static_cast<int>(files_.size()); }
 
-    Workbench& bench() { return lab_.for_batches(kLargestBatch, {}); }
+    GradientPass& pass() { return context_.for_batches(kLargestBatch, {}); }
 
     /// First the files that an earlier scan could not read, then those that it did not reach.
     std::vector<int> next_batch() {
-        if (answer_.photos_scanned == file_count()) return {};
-        const int size = bench().plan().batch;
+        if (result_.photos_scanned == file_count()) return {};
+        const int size = pass().plan().batch;
         const auto end = to_retry_.begin() + std::min<int>(size, std::ssize(to_retry_));
         std::vector<int> batch(to_retry_.begin(), end);
         to_retry_.erase(to_retry_.begin(), end);
@@ -129,11 +129,11 @@ private:
     }
 
     void scan(std::span<const int> batch) {
-        Workbench& bench = this->bench();
+        GradientPass& pass = this->pass();
         const auto count = static_cast<int>(batch.size());
-        inputs_.resize(count * lab_.model().input().count(), 0.0F);
+        inputs_.resize(count * context_.model().input().count(), 0.0F);
         const auto errors = load_in_parallel(
-            count, [&](int item) { return load_input(files_[batch[item]], lab_.model()); },
+            count, [&](int item) { return load_input(files_[batch[item]], context_.model()); },
             inputs_);
         std::vector<Photo> readable;
         for (int item = 0; item < count; ++item) {
@@ -141,10 +141,10 @@ private:
                 if (errors[item]) std::rethrow_exception(errors[item]);
                 readable.push_back({item, batch[item]});
             } catch (const InputError& error) {
-                answer_.skipped.emplace_back(error.what());
+                result_.skipped.emplace_back(error.what());
             }
         }
-        if (!readable.empty()) offer_all(bench, count, readable);
+        if (!readable.empty()) offer_all(pass, count, readable);
         for (int item = 0; item < count; ++item) {
             std::erase(index_.unreadable, batch[item]);
             if (errors[item]) index_.unreadable.push_back(batch[item]);
@@ -153,29 +153,29 @@ private:
         index_.files_done = std::max(index_.files_done, std::ranges::max(batch) + 1);
     }
 
-    void offer_all(Workbench& bench, int items, std::span<const Photo> readable) {
-        bench.forward(inputs_);
+    void offer_all(GradientPass& pass, int items, std::span<const Photo> readable) {
+        pass.forward(inputs_);
         if (direction_ < 0) {
-            const TensorId logit = answer_.unit.value().tensor;
-            scale_values(bench.arena(), bench.plan().offsets[logit], bench.plan().count(logit), -1);
+            const TensorId logit = result_.unit.value().tensor;
+            scale_values(pass.arena(), pass.plan().offsets[logit], pass.plan().count(logit), -1);
         }
-        for (TensorId tensor = 0; tensor < lab_.graph().tensor_count(); ++tensor) {
-            if (lab_.graph().tensors[tensor].layout().is_vector()) {
-                offer_units(bench, tensor, readable);
+        for (TensorId tensor = 0; tensor < context_.graph().tensor_count(); ++tensor) {
+            if (context_.graph().tensors[tensor].layout().is_vector()) {
+                offer_units(pass, tensor, readable);
             } else {
-                offer_peaks(bench, tensor, items, readable);
+                offer_peaks(pass, tensor, items, readable);
             }
         }
     }
 
     /// A rectified channel that is zero all over a photo has not fired at all.
     float floor_of(TensorId tensor) const {
-        return lab_.graph().tensors[tensor].is_signed || direction_ < 0 ? -INFINITY : 0;
+        return context_.graph().tensors[tensor].is_signed || direction_ < 0 ? -INFINITY : 0;
     }
 
-    void offer_units(const Workbench& bench, TensorId tensor, std::span<const Photo> readable) {
-        const int units = lab_.graph().tensors[tensor].layout().channels;
-        const Floats values = bench.values(tensor);
+    void offer_units(const GradientPass& pass, TensorId tensor, std::span<const Photo> readable) {
+        const int units = context_.graph().tensors[tensor].layout().channels;
+        const Floats values = pass.values(tensor);
         const float floor = floor_of(tensor);
         for (const auto& [item, file] : readable) {
             for (int unit = 0; unit < units; ++unit) {
@@ -186,15 +186,14 @@ private:
         }
     }
 
-    void offer_peaks(Workbench& bench, TensorId tensor, int items,
+    void offer_peaks(GradientPass& pass, TensorId tensor, int items,
                      std::span<const Photo> readable) {
-        const MapLayout layout = lab_.graph().tensors[tensor].layout();
-        const MapRegion region{bench.plan().offsets[tensor], items * layout.channels,
+        const MapLayout layout = context_.graph().tensors[tensor].layout();
+        const MapRegion region{pass.plan().offsets[tensor], items * layout.channels,
                                layout.plane()};
-        const std::span<const ChannelStatistics> statistics =
-            bench.arena().statistics({&region, 1});
+        const std::span<const ChannelStatistics> statistics = pass.arena().statistics({&region, 1});
         const int each = std::min((kPlentyOfPhotos - 1) / file_count() + 1, PatchIndex::kPlaces);
-        Floats maps = each > 1 ? bench.values(tensor) : Floats{};
+        Floats maps = each > 1 ? pass.values(tensor) : Floats{};
         const float floor = floor_of(tensor);
         for (const auto& [item, file] : readable) {
             for (int channel = 0; channel < layout.channels; ++channel) {
@@ -215,32 +214,32 @@ private:
     /// False if a cached peak is not there, as when its file can no longer be read, or is now
     /// decoded otherwise.
     bool add_patch(const Peak& peak) {
-        Unit unit = answer_.unit.value();
+        Unit unit = result_.unit.value();
         unit.position = peak.position;
         Tensor input;
         try {
-            input = load_input(files_[peak.file], lab_.model());
+            input = load_input(files_[peak.file], context_.model());
         } catch (const InputError&) {
             if (is_from_cache_) return false;
             throw;
         }
-        const Floats values = lab_.with_input(input.values).channel(unit.tensor, unit.channel);
+        const Floats values = context_.with_input(input.values).channel(unit.tensor, unit.channel);
         if (is_from_cache_ && std::abs(values[unit.position] - peak.activation) >
                                   0.02F * largest_finite_magnitude(values)) {
             return false;
         }
-        answer_.patches.push_back({files_[peak.file], peak.activation,
-                                   receptive_field(lab_.graph(), unit.tensor, unit.position), input,
-                                   deconv(lab_, input, unit, direction_)});
+        result_.patches.push_back({files_[peak.file], peak.activation,
+                                   receptive_field(context_.graph(), unit.tensor, unit.position),
+                                   input, deconv(context_, input, unit, direction_)});
         return true;
     }
 
     void start_again() {
-        index_ = PatchIndex(lab_.graph());
+        index_ = PatchIndex(context_.graph());
         is_from_cache_ = false;
-        answer_.photos_scanned = 0;
-        answer_.patches.clear();
-        answer_.skipped.clear();
+        result_.photos_scanned = 0;
+        result_.patches.clear();
+        result_.skipped.clear();
     }
 
     /// A cache that cannot be written costs only time, so the scan goes on without it.
@@ -250,15 +249,15 @@ private:
         saved_at_ = Clock::now();
         index_.save(cache_);
     } catch (const std::exception& error) {
-        answer_.cache_trouble = std::string("the scan is not cached: ") + error.what();
+        result_.cache_trouble = std::string("the scan is not cached: ") + error.what();
     }
 
-    Lab& lab_;
+    ExplainContext& context_;
     std::vector<Path> files_;
     Path cache_;
     PatchIndex index_;
     Floats inputs_;
-    Answer answer_;
+    ExplainResult result_;
     float direction_ = 1;  ///< -1 for a class whose logit is the opposite of a unit.
     std::vector<int> to_retry_;
     bool is_from_cache_ = false;
@@ -268,8 +267,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Job> start_top9(Lab& lab, const Question& question) {
-    return std::make_unique<Top9>(lab, question);
+std::unique_ptr<ExplainJob> start_top9(ExplainContext& context, const ExplainRequest& request) {
+    return std::make_unique<Top9>(context, request);
 }
 
 }  // namespace convscope

@@ -12,10 +12,10 @@ namespace convscope::onnx_import {
 namespace {
 
 /// The footing of an operator whose output has its input's height and width.
-std::optional<Footing> footing_in_place(const Operator& op, int plane) {
+std::optional<ReceptiveFieldMap> identity_field_map(const Operator& op, int plane) {
     const auto mixing = [plane](int inner) {
-        const AxisFooting axis{.reach = inner % plane == 0 ? 0 : AxisFooting::kEverywhere};
-        return Footing{axis, axis};
+        const AxisFieldMap axis{.reach = inner % plane == 0 ? 0 : AxisFieldMap::kEverywhere};
+        return ReceptiveFieldMap{axis, axis};
     };
     if (const auto* softmax = std::get_if<op::Softmax>(&op)) return mixing(softmax->inner);
     if (const auto* norm = std::get_if<op::Normalise>(&op)) return mixing(norm->problem.rows.inner);
@@ -27,7 +27,7 @@ std::optional<Footing> footing_in_place(const Operator& op, int plane) {
         if (!moves_whole_maps) return std::nullopt;
     }
     if (is_one_of<op::Dense, op::Product, op::Resample, op::Constant>(op)) return std::nullopt;
-    return Footing{};
+    return ReceptiveFieldMap{};
 }
 
 /// Whether the results are on the inputs' scale, being some of them or lying among them.
@@ -78,9 +78,9 @@ void Builder::drop_node() {
 }
 
 Value Builder::add(Operator op, const Values& operands, Value form,
-                   std::optional<Footing> footing) {
+                   std::optional<ReceptiveFieldMap> field_map) {
     form = {form.shape, form.type, form.is_channels_last};
-    Node node{.op = std::move(op), .footing = footing};
+    Node node{.op = std::move(op), .field_map = field_map};
     const bool lists_operands = is_one_of<op::Binary, op::Concat, op::Product>(node.op);
     const MapLayout after = form.info().layout();
     for (const Value& operand : operands) {
@@ -88,8 +88,8 @@ Value Builder::add(Operator op, const Values& operands, Value form,
         if (!operand.tensor) continue;
         node.inputs.push_back(*operand.tensor);
         const MapLayout before = operand.info().layout();
-        if (!node.footing && before.height == after.height && before.width == after.width) {
-            node.footing = footing_in_place(node.op, after.plane());
+        if (!node.field_map && before.height == after.height && before.width == after.width) {
+            node.field_map = identity_field_map(node.op, after.plane());
         }
     }
     return node.inputs.empty() ? fold(node, operands, form) : append(std::move(node), form);
@@ -136,7 +136,7 @@ Value Builder::name(const Value& value, const std::string& name) {
     } else if (!graph_.tensors[*value.tensor].is_internal || *value.tensor < first_of_node_) {
         named = add(op::Reshape{}, {value}, value);
     }
-    TensorInfo& info = graph_.tensors[named.tensor.value()];
+    TensorDesc& info = graph_.tensors[named.tensor.value()];
     info.name = name;
     info.is_internal = false;
     info.is_half = value.type == DataType::Float16;

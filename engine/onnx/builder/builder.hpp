@@ -23,7 +23,7 @@ public:
     /// `form` gives the result's shape, order and type. Without a footing, an operator that
     /// keeps values in their places lies exactly over an input of the same height and width.
     Value add(Operator op, const Values& operands, Value form,
-              std::optional<Footing> footing = std::nullopt);
+              std::optional<ReceptiveFieldMap> field_map = std::nullopt);
 
     /// A tensor of the graph with this name and these values.
     Value name(const Value& value, const std::string& name);

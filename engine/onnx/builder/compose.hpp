@@ -26,19 +26,19 @@ Value with_channels_first(Builder& builder, const Value& value,
                           const std::function<Value(const Value&)>& operation);
 /// Sees the value as `split`, transposes that, and sees the result as `shape`.
 Value rearrange(Builder& builder, const Value& value, const Shape& split, const Shape& order,
-                const Shape& shape, std::optional<Footing> footing = std::nullopt);
+                const Shape& shape, std::optional<ReceptiveFieldMap> field_map = std::nullopt);
 Value concat(Builder& builder, Values parts, int axis);
 
 /// What happens along one axis.
 struct AxisChange {
     int axis = 0;
     kernels::AxisMap map;  ///< Its `input` is filled in later.
-    std::optional<AxisFooting> footing;
+    std::optional<AxisFieldMap> field_map;
 
     /// Output `i` is input `source(i)`, or the fill where that is negative.
     static AxisChange picking(int axis, std::int64_t outputs,
                               const std::function<std::int64_t(std::int64_t)>& source,
-                              std::optional<AxisFooting> footing = std::nullopt);
+                              std::optional<AxisFieldMap> field_map = std::nullopt);
 };
 
 Value resample(Builder& builder, const Value& value, std::vector<AxisChange> changes,

@@ -10,7 +10,7 @@ namespace {
 
 /// Transposes what is stored, seen as `stored`. No kernel runs if the order stays the same.
 Value move_values(Builder& builder, const Value& value, const Shape& stored, const Shape& order,
-                  const Value& form, std::optional<Footing> footing = std::nullopt) {
+                  const Value& form, std::optional<ReceptiveFieldMap> field_map = std::nullopt) {
     const Shape old_strides = strides_of(stored);
     Shape sizes;
     Shape strides;
@@ -19,8 +19,8 @@ Value move_values(Builder& builder, const Value& value, const Shape& stored, con
         strides.push_back(old_strides[axis]);
     }
     const kernels::StridedIndex strided = merged_indexers(sizes, {&strides, 1})[0];
-    if (strided.rank <= 1) return builder.add(op::Reshape{}, {value}, form, footing);
-    return builder.add(op::Permute{strided}, {value}, form, footing);
+    if (strided.rank <= 1) return builder.add(op::Reshape{}, {value}, form, field_map);
+    return builder.add(op::Permute{strided}, {value}, form, field_map);
 }
 
 bool is_unchanged(const kernels::AxisMap& map, std::int64_t length) {
@@ -101,13 +101,13 @@ Value with_channels_first(Builder& builder, const Value& value,
 }
 
 Value rearrange(Builder& builder, const Value& value, const Shape& split, const Shape& order,
-                const Shape& shape, std::optional<Footing> footing) {
+                const Shape& shape, std::optional<ReceptiveFieldMap> field_map) {
     if (element_count(split) != value.count()) {
         throw InputError(fmt::format("{} cannot be split into {}", format_shape(value.shape),
                                      format_shape(split)));
     }
     return move_values(builder, in_plain_order(builder, value), split, order, {shape, value.type},
-                       footing);
+                       field_map);
 }
 
 Value concat(Builder& builder, Values parts, int axis) {
@@ -135,8 +135,8 @@ Value concat(Builder& builder, Values parts, int axis) {
 
 AxisChange AxisChange::picking(int axis, std::int64_t outputs,
                                const std::function<std::int64_t(std::int64_t)>& source,
-                               std::optional<AxisFooting> footing) {
-    AxisChange change{.axis = axis, .footing = footing};
+                               std::optional<AxisFieldMap> field_map) {
+    AxisChange change{.axis = axis, .field_map = field_map};
     for (std::int64_t i = 0, end = table_size({outputs}); i < end; ++i) {
         if (const std::int64_t from = source(i); from >= 0) {
             change.map.taps.push_back({static_cast<int>(from)});
@@ -158,8 +158,9 @@ Value resample(Builder& builder, const Value& value, std::vector<AxisChange> cha
     });
     Value form = value;
     auto maps = std::make_shared<std::vector<kernels::AxisMap>>();
-    std::optional<Footing> footing =
-        value.rank() >= 4 || value.is_channels_last ? std::optional(Footing{}) : std::nullopt;
+    std::optional<ReceptiveFieldMap> field_map = value.rank() >= 4 || value.is_channels_last
+                                                     ? std::optional(ReceptiveFieldMap{})
+                                                     : std::nullopt;
     for (AxisChange& change : changes) {
         const int axis = value.stored_axis(change.axis);
         change.map.input = rows_along(form.stored_shape(), axis, axis + 1);
@@ -167,10 +168,11 @@ Value resample(Builder& builder, const Value& value, std::vector<AxisChange> cha
         element_count(form.shape);  // Refuses a shape that is past the limit.
         maps->push_back(std::move(change.map));
         if (axis < value.rank() - 2) continue;
-        if (!change.footing) footing.reset();
-        if (footing) (axis == value.rank() - 1 ? footing->x : footing->y) = change.footing.value();
+        if (!change.field_map) field_map.reset();
+        if (field_map)
+            (axis == value.rank() - 1 ? field_map->x : field_map->y) = change.field_map.value();
     }
-    return builder.add(op::Resample{1, maps, fill}, {value}, form, footing);
+    return builder.add(op::Resample{1, maps, fill}, {value}, form, field_map);
 }
 
 Value first_items(Builder& builder, const Value& value, std::int64_t count) {

@@ -13,7 +13,7 @@ namespace convscope::onnx_import {
 struct Value {
     Shape shape;                      ///< As the model has it.
     DataType type = DataType::Float;  ///< As the model has it. Every type is held as float32.
-    bool is_channels_last = false;    ///< See TensorInfo. Never set for a constant.
+    bool is_channels_last = false;    ///< See TensorDesc. Never set for a constant.
     std::optional<TensorId> tensor;
     Constant constant;
 
@@ -37,7 +37,7 @@ struct Value {
     bool is_constant() const { return !tensor; }
     int rank() const { return static_cast<int>(shape.size()); }
     std::int64_t count() const { return element_count(shape); }
-    TensorInfo info() const { return {.shape = shape, .is_channels_last = is_channels_last}; }
+    TensorDesc info() const { return {.shape = shape, .is_channels_last = is_channels_last}; }
     Shape stored_shape() const { return info().stored_shape(); }
     int stored_axis(int axis) const {
         if (!is_channels_last || axis < rank() - 3) return axis;

@@ -33,8 +33,8 @@ Value read_conv(const NodeReader& node) {
     return convolve(node, node.input(0), node.input(1), node.optional_input(2));
 }
 
-AxisFooting mirrored(const kernels::Axis& axis) {
-    const AxisFooting forward = AxisFooting::of(axis);
+AxisFieldMap mirrored(const kernels::Axis& axis) {
+    const AxisFieldMap forward = AxisFieldMap::of(axis);
     // The reach never falls between two inputs, even where the kernel is smaller than the stride.
     return {-forward.first / forward.step, 1 / forward.step,
             std::max(forward.reach, (forward.step - 1) / 2) / forward.step};
@@ -53,11 +53,12 @@ Value read_conv_transpose(const NodeReader& node) {
     const auto [y, x] = in_two_dimensions(windows);
     const Parameters learned =
         parameters_with(with_four_axes(builder, weights), node.optional_input(2), channels);
-    return builder.add(
-        op::TransposedConv{y, x, static_cast<int>(groups), learned},
-        {in_plain_order(builder, input)},
-        {shape_after(windows, input.shape[0], channels, &kernels::Axis::input)},
-        input.rank() == 4 ? std::optional(Footing{mirrored(y), mirrored(x)}) : std::nullopt);
+    return builder.add(op::TransposedConv{y, x, static_cast<int>(groups), learned},
+                       {in_plain_order(builder, input)},
+                       {shape_after(windows, input.shape[0], channels, &kernels::Axis::input)},
+                       input.rank() == 4
+                           ? std::optional(ReceptiveFieldMap{mirrored(y), mirrored(x)})
+                           : std::nullopt);
 }
 
 Value read_gemm(const NodeReader& node) {
@@ -80,11 +81,11 @@ Value convolve(const NodeReader& node, const Value& input, const Value& weights,
     const auto [y, x] = in_two_dimensions(windows);
     const Parameters learned =
         parameters_with(with_four_axes(builder, weights), bias, weights.shape[0]);
-    const Footing footing{AxisFooting::of(y), AxisFooting::of(x)};
+    const ReceptiveFieldMap field_map{AxisFieldMap::of(y), AxisFieldMap::of(x)};
     return builder.add(op::Conv{y, x, static_cast<int>(groups), learned},
                        {in_plain_order(builder, input)},
                        {shape_after(windows, input.shape[0], weights.shape[0])},
-                       input.rank() == 4 ? std::optional(footing) : std::nullopt);
+                       input.rank() == 4 ? std::optional(field_map) : std::nullopt);
 }
 
 Value gemm(const NodeReader& node, Value a, Value b, std::optional<Value> bias) {

@@ -78,10 +78,10 @@ Value read_concat(const NodeReader& node) {
 }
 
 AxisChange stepping(int axis, Index first, Index count, Index step) {
-    const AxisFooting footing{static_cast<double>(first), static_cast<double>(step)};
+    const AxisFieldMap field_map{static_cast<double>(first), static_cast<double>(step)};
     return AxisChange::picking(
         axis, count, [=](Index i) { return first + i * step; },
-        step > 0 ? std::optional(footing) : std::nullopt);
+        step > 0 ? std::optional(field_map) : std::nullopt);
 }
 
 Value read_slice(const NodeReader& node) {
@@ -190,9 +190,9 @@ Value read_pad(const NodeReader& node) {
             const Index kept = padded_source(mode, j - std::max<Index>(pads[i], 0), left);
             return kept < 0 ? kept : kept + cut;
         };
-        const AxisFooting footing{static_cast<double>(-pads[i]), 1,
-                                  mode == "wrap" ? AxisFooting::kEverywhere : 0};
-        changes.push_back(AxisChange::picking(axes[i], shape[axes[i]], source, footing));
+        const AxisFieldMap field_map{static_cast<double>(-pads[i]), 1,
+                                     mode == "wrap" ? AxisFieldMap::kEverywhere : 0};
+        changes.push_back(AxisChange::picking(axes[i], shape[axes[i]], source, field_map));
     }
     return resample(node.builder(), input, std::move(changes),
                     node.number(2, node.real("value", 0)));
@@ -255,23 +255,24 @@ Value read_depth_to_space(const NodeReader& node) {
     const Index channels = in[1] / (side * side);
     const bool is_depth_first = node.text("mode", "DCR") == "DCR";
     const double step = 1.0 / side;
-    const AxisFooting footing{step / 2 - 0.5, step, 0.5};
+    const AxisFieldMap field_map{step / 2 - 0.5, step, 0.5};
     return rearrange(node.builder(), node.input(0),
                      is_depth_first ? Shape{in[0], side, side, channels, in[2], in[3]}
                                     : Shape{in[0], channels, side, side, in[2], in[3]},
                      is_depth_first ? Shape{0, 3, 4, 1, 5, 2} : Shape{0, 1, 4, 2, 5, 3},
-                     {in[0], channels, in[2] * side, in[3] * side}, Footing{footing, footing});
+                     {in[0], channels, in[2] * side, in[3] * side},
+                     ReceptiveFieldMap{field_map, field_map});
 }
 
 Value read_space_to_depth(const NodeReader& node) {
     const Index side = block_size(node);
     const Shape& in = node.input(0).shape;
-    const AxisFooting footing =
-        AxisFooting::of({.kernel = static_cast<int>(side), .stride = static_cast<int>(side)});
+    const AxisFieldMap field_map =
+        AxisFieldMap::of({.kernel = static_cast<int>(side), .stride = static_cast<int>(side)});
     return rearrange(node.builder(), node.input(0),
                      {in[0], in[1], in[2] / side, side, in[3] / side, side}, {0, 3, 5, 1, 2, 4},
                      {in[0], in[1] * side * side, in[2] / side, in[3] / side},
-                     Footing{footing, footing});
+                     ReceptiveFieldMap{field_map, field_map});
 }
 
 }  // namespace

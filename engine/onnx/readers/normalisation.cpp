@@ -213,8 +213,8 @@ Value read_lcn(const NodeReader& node) {
     const Value input = with_channels(node);
     if (input.rank() != 4)
         throw InputError("it needs maps, and the input is " + format_shape(input.shape));
-    const AxisFooting neighbours{.reach = 1};
-    return node.builder().add(op::Lcn{}, {input}, input, Footing{neighbours, neighbours});
+    const AxisFieldMap neighbours{.reach = 1};
+    return node.builder().add(op::Lcn{}, {input}, input, ReceptiveFieldMap{neighbours, neighbours});
 }
 
 }  // namespace

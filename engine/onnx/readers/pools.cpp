@@ -13,11 +13,11 @@ Values max_pool(const NodeReader& node, const Value& maps) {
     const Value input = in_plain_order(node.builder(), maps);
     const std::vector<Window> windows = windows_of(node, input);
     const std::array<kernels::Axis, 2> axes = in_two_dimensions(windows);
-    const Footing footing{AxisFooting::of(axes[0]), AxisFooting::of(axes[1])};
+    const ReceptiveFieldMap field_map{AxisFieldMap::of(axes[0]), AxisFieldMap::of(axes[1])};
     const auto pool = [&](Result result, DataType type) {
         return node.builder().add(op::MaxPool{axes[0], axes[1], result}, {input},
                                   {shape_after(windows, input.shape[0], input.shape[1]), type},
-                                  input.rank() == 4 ? std::optional(footing) : std::nullopt);
+                                  input.rank() == 4 ? std::optional(field_map) : std::nullopt);
     };
     Values outputs{pool(Result::Value, input.type)};
     if (node.wants_output(1)) {
@@ -44,7 +44,7 @@ Value sum_windows(const NodeReader& node, const Value& input, bool averages) {
     std::vector<AxisChange> changes;
     for (const auto& [axis, pad_after] : windows_of(node, input)) {
         AxisChange change{.axis = 2 + static_cast<int>(changes.size()),
-                          .footing = AxisFooting::of(axis)};
+                          .field_map = AxisFieldMap::of(axis)};
         table_size({axis.output, axis.kernel});  // Refuses a table that is past the limit.
         const bool counts_padding = node.flag("count_include_pad");
         for (int output = 0; output < axis.output; ++output) {

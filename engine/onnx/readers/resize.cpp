@@ -50,7 +50,8 @@ public:
 
     AxisChange change(const Stretch& s) const {
         const double step = s.output > 1 ? source(s, 1) - source(s, 0) : 1 / s.scale;
-        AxisFooting footing{mode_ == "nearest" && !crops() ? step / 2 - 0.5 : source(s, 0), step};
+        AxisFieldMap field_map{mode_ == "nearest" && !crops() ? step / 2 - 0.5 : source(s, 0),
+                               step};
         // Refuses a table that is past the limit.
         table_size({s.output + (antialiases_ ? std::int64_t{s.input} : 0), 4});
         AxisChange change{.axis = s.axis};
@@ -64,12 +65,12 @@ public:
             if (is_inside && mode_ == "nearest") taps.push_back({nearest(s, x)});
             if (is_inside && mode_ != "nearest") add_taps(s, x, taps);
             for (std::size_t i = change.map.starts.back(); i < taps.size(); ++i) {
-                footing.reach =
-                    std::max(footing.reach, std::abs(taps[i].source - footing.first - j * step));
+                field_map.reach = std::max(field_map.reach,
+                                           std::abs(taps[i].source - field_map.first - j * step));
             }
             change.map.end_output();
         }
-        change.footing = footing;
+        change.field_map = field_map;
         return change;
     }
 

@@ -34,7 +34,7 @@ bool is_staircase(const Node& node) {
 
 /// A way back whose input is the node's own output prepares for the others, and runs before them.
 class BackwardPlanner {
-    using Ways = std::vector<WayBack>;
+    using Ways = std::vector<BackwardEdge>;
 
 public:
     explicit BackwardPlanner(Plan& plan)
@@ -71,9 +71,9 @@ public:
                               in_place(node, along_line(count, 1, Gate::ActiveAndPositive)));
             }
         }
-        plan_.ways_back[{Rule::Gradient, node.output}] = plain;
-        plan_.ways_back[{Rule::Guided, node.output}] = guided;
-        plan_.ways_back[{Rule::Deconv, node.output}] = deconv;
+        plan_.backward_edges[{Rule::Gradient, node.output}] = plain;
+        plan_.backward_edges[{Rule::Guided, node.output}] = guided;
+        plan_.backward_edges[{Rule::Deconv, node.output}] = deconv;
     }
 
 private:
@@ -99,15 +99,15 @@ private:
                             .operands = plan_.operand_offsets(node)}};
     }
 
-    WayBack in_place(const Node& node, const kernels::Problem& problem) {
+    BackwardEdge in_place(const Node& node, const kernels::Problem& problem) {
         Step step = step_back(node, problem);
         step.offsets.output = step.offsets.input;
         return {node.output, add(step)};
     }
 
-    WayBack add_way(Step step, TensorId input) {
+    BackwardEdge add_way(Step step, TensorId input) {
         step.offsets.output = gradient_of(input);
-        WayBack way{input, add(step)};
+        BackwardEdge way{input, add(step)};
         if (readers_[graph_.before_reshapes(input)] == 1) return way;
         step.offsets.output = spare_;
         way.adding = {add(step), add(addition_to(input))};
@@ -208,10 +208,10 @@ Route route_back(const Plan& plan, Rule rule, TensorId from, TensorId to) {
     has_signal[graph.before_reshapes(from)] = true;
     Route route;
     for (TensorId tensor = from; tensor > to; --tensor) {
-        const auto ways = plan.ways_back.find({rule, tensor});
-        if (!has_signal[tensor] || ways == plan.ways_back.end()) continue;
+        const auto ways = plan.backward_edges.find({rule, tensor});
+        if (!has_signal[tensor] || ways == plan.backward_edges.end()) continue;
         route.stops.push_back({tensor, static_cast<int>(route.steps.size())});
-        for (const WayBack& way : ways->second) {
+        for (const BackwardEdge& way : ways->second) {
             if (way.input == tensor) route.steps.push_back(way.overwriting);
             if (way.input == tensor || !follows[way.input]) continue;
             const TensorId memory = graph.before_reshapes(way.input);

@@ -34,7 +34,7 @@ struct Offsets {
 };
 
 /// The steps that carry a node's gradient to one of its inputs.
-struct WayBack {
+struct BackwardEdge {
     TensorId input = 0;
     int overwriting = 0;
     /// In place of that, if the input's gradient already holds another branch's.
@@ -92,7 +92,7 @@ struct Plan {
     /// By a tensor that is made as a step's `fused`: a step that makes it alone.
     std::map<TensorId, int> unfused_steps;
     /// By the tensor whose gradient they carry on. A reshape has none.
-    std::map<std::pair<Rule, TensorId>, std::vector<WayBack>> ways_back;
+    std::map<std::pair<Rule, TensorId>, std::vector<BackwardEdge>> backward_edges;
     std::vector<bool> kept;             ///< For each tensor.
     std::vector<std::int64_t> offsets;  ///< For each tensor, in floats.
     std::int64_t gradient_shift = 0;    ///< From a tensor's offset to its gradient's.
