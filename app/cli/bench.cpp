@@ -40,7 +40,7 @@ Floats fill_batch(const Options& options, const Model& model) {
     return batch;
 }
 
-Json as_json(const Plan& plan, const Samples& samples) {
+Json benchmark_json(const Plan& plan, const Samples& samples) {
     Json kernels = Json::array();
     double with_timers = 0;
     for (const KernelRow& row : kernel_rows(plan, samples)) {
@@ -78,7 +78,7 @@ ExitStatus run_bench(const Options& options) {
     if (options.trace)
         write_file(*options.trace, with_mark(trace_of(runner.plan(), samples), FileKind::Trace));
     if (options.json) {
-        print_json(as_json(runner.plan(), samples));
+        print_json(benchmark_json(runner.plan(), samples));
     } else {
         print_timings(runner.plan(), samples);
     }

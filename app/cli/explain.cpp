@@ -75,7 +75,7 @@ NamedTensors arrays_of(const ExplainResult& result, const TensorDesc& input) {
             {"fields", fields}};
 }
 
-Json as_json(const Options& options, const Model& model, const ExplainResult& result) {
+Json explanation_json(const Options& options, const Model& model, const ExplainResult& result) {
     const Unit& unit = result.unit.value();
     Json patches = Json::array();
     for (const Patch& patch : result.patches)
@@ -115,7 +115,7 @@ ExitStatus run_explain(const Options& options) {
         write_png(options.out, as_one_picture(explanation));
     }
     if (options.json) {
-        print_json(as_json(options, model, result));
+        print_json(explanation_json(options, model, result));
         return ExitStatus::Fine;
     }
     print("wrote {}: {}\n", printable(options.out.native()), printable(explanation.summary));

@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::size_t kLengthOffset = 8;
-constexpr std::size_t kNone = std::string_view::npos;
 
 InputError damaged() {
     return InputError{"the .npy header is truncated or damaged"};
@@ -22,15 +21,16 @@ InputError damaged() {
 /// The header is a Python dict. Returns what follows the key and its colon.
 std::string_view after_key(std::string_view header, std::string_view key) {
     const std::size_t colon = header.find(':', header.find(key));
-    if (colon == kNone) throw damaged();
+    if (colon == std::string_view::npos) throw damaged();
     return trimmed(header.substr(colon + 1));
 }
 
 ElementType parse_type(std::string_view value) {
     // As in '<f4': a quote, the byte order, the kind, the size and the quote again.
     const bool is_plain = value.size() >= 5 && value[4] == value[0];
-    const std::size_t kind = is_plain ? std::string_view("fiub").find(value[2]) : kNone;
-    if (kind == kNone) {
+    const std::size_t kind =
+        is_plain ? std::string_view("fiub").find(value[2]) : std::string_view::npos;
+    if (kind == std::string_view::npos) {
         throw InputError(fmt::format("the array's type, {}, is not a plain number",
                                      value.substr(0, value.find(','))));
     }
@@ -39,7 +39,7 @@ ElementType parse_type(std::string_view value) {
 }
 
 Shape parse_shape(std::string_view value) {
-    if (!value.starts_with('(') || value.find(')') == kNone) throw damaged();
+    if (!value.starts_with('(') || value.find(')') == std::string_view::npos) throw damaged();
     Shape shape;
     for (value = value.substr(1, value.find(')') - 1); !trimmed(value).empty();) {
         const std::size_t comma = std::min(value.find(','), value.size());
@@ -72,7 +72,8 @@ bool is_npy(std::string_view bytes) {
 
 bool holds_text(std::string_view bytes) {
     const std::string_view type = after_key(split(bytes).first, "descr");
-    return type.size() > 2 && type[0] != '[' && std::string_view("USO").find(type[2]) != kNone;
+    return type.size() > 2 && type[0] != '[' &&
+           std::string_view("USO").find(type[2]) != std::string_view::npos;
 }
 
 StoredTensor decode_npy(std::string_view bytes) {

@@ -13,7 +13,6 @@ namespace convscope {
 namespace {
 
 constexpr std::string_view kBetween = " \t,;\"";
-constexpr std::size_t kNone = std::string_view::npos;
 
 /// Without decoding it all, as most files that come here are large pictures.
 bool starts_like_numbers(std::string_view bytes) {
@@ -22,9 +21,9 @@ bool starts_like_numbers(std::string_view bytes) {
     const std::string_view start = bytes.substr(0, kEnough);
     const bool is_wide = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");
     const std::size_t first = start.find_first_not_of("\xEF\xBB\xBF\xFF\xFE\0 \t\r\n\"+-."sv);
-    return first != kNone &&
+    return first != std::string_view::npos &&
            (start[first] == '#' || (start[first] >= '0' && start[first] <= '9')) &&
-           (is_wide || start.find('\0') == kNone);
+           (is_wide || start.find('\0') == std::string_view::npos);
 }
 
 }  // namespace
@@ -35,7 +34,7 @@ std::optional<Floats> parse_number_list(std::string_view bytes) {
     Floats numbers;
     for (const auto& [number, line] : lines_of(text)) {
         if (line.starts_with('#')) continue;
-        for (std::size_t at = line.find_first_not_of(kBetween); at != kNone;) {
+        for (std::size_t at = line.find_first_not_of(kBetween); at != std::string_view::npos;) {
             const std::size_t end = std::min(line.find_first_of(kBetween, at), line.size());
             const std::size_t digits = at + (line[at] == '+' ? 1 : 0);
             float value = 0;

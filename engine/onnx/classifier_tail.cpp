@@ -11,9 +11,9 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-class Sources {
+class TailNodes {
 public:
-    explicit Sources(const onnx::GraphProto& graph) {
+    explicit TailNodes(const onnx::GraphProto& graph) {
         for (const auto& stored : graph.initializer()) tables_[stored.name()] = &stored;
         for (const auto& node : graph.node()) {
             for (const std::string& name : node.output()) makers_[name] = &node;
@@ -62,7 +62,7 @@ struct LookUp {
     Names names;  ///< Empty if the table holds numbers.
 };
 
-std::optional<LookUp> look_up_in(const onnx::NodeProto& node, const Sources& sources) {
+std::optional<LookUp> look_up_in(const onnx::NodeProto& node, const TailNodes& sources) {
     if (node.input_size() != 2) return std::nullopt;
     const Names names = sources.strings(node.input(0));
     if (node.op_type() != "ArrayFeatureExtractor" && (node.op_type() != "Gather" || names.empty()))
@@ -94,7 +94,7 @@ std::set<const onnx::NodeProto*> serving_only(const onnx::GraphProto& graph, con
 }  // namespace
 
 ClassifierTail find_classifier_tail(const onnx::GraphProto& graph) {
-    const Sources sources(graph);
+    const TailNodes sources(graph);
     ClassifierTail tail;
     std::optional<LookUp> classes;
     bool has_zip_map = false;

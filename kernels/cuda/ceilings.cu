@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kRounds = 2048;
 constexpr int kChains = 8;
-constexpr int kBlocksEach = 4;
+constexpr int kProbeBlocksEach = 4;
 
 __global__ void multiply_add(float* sink) {
     await_inputs();
@@ -70,7 +70,7 @@ Ceilings measure_ceilings() {
             cudaMemcpyAsync(memory.get() + kBytes, sink, kBytes, cudaMemcpyDeviceToDevice, stream),
             "copying");
     });
-    const int blocks = kBlocksEach * multiprocessor_count();
+    const int blocks = kProbeBlocksEach * multiprocessor_count();
     const auto rate_of = [&](void (*kernel)(float*), int products_per_thread) {
         return 2.0 * products_per_thread * kChains * kRounds * kBlock * blocks /
                best_time_of(stream, [&] { launch(kernel, blocks, kBlock, stream, sink); });

@@ -5,13 +5,13 @@
 namespace convscope::kernels::cuda {
 namespace {
 
-constexpr int kWarps = kBlock / kWarp;
+constexpr int kBackwardWarps = kBlock / kWarp;
 constexpr int kBlockColumns = kWarp * 4;
 
 template <int kItems>
 __global__ void __launch_bounds__(kBlock) carry_rows_back(DenseProblem dense, Buffers buffers) {
     await_inputs();
-    const int row = blockIdx.x * kWarps + threadIdx.x / kWarp;
+    const int row = blockIdx.x * kBackwardWarps + threadIdx.x / kWarp;
     if (row >= dense.inputs) return;
     const int lane = threadIdx.x % kWarp;
     for (int first = blockIdx.y * kItems; first < dense.batch; first += gridDim.y * kItems) {
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(kBlock) carry_rows_back(DenseProblem dense, Bu
 
 template <int kItems>
 void carry_back(const DenseProblem& dense, const Buffers& buffers) {
-    const dim3 grid(divide_up(dense.inputs, kWarps),
+    const dim3 grid(divide_up(dense.inputs, kBackwardWarps),
                     min(divide_up(dense.batch, kItems), kLargestGridSide));
     launch(carry_rows_back<kItems>, grid, kBlock, buffers.stream, dense, buffers);
 }

@@ -30,9 +30,9 @@ TEST_P(VerifyReports, WhatPartialDidNotCheckIsNamedEverywhere) {
     EXPECT_THAT(outcome.out, Not(HasSubstr("passed")));
     EXPECT_EQ(in_report("//testsuite/@skipped"), "2");
     EXPECT_EQ(in_report("//testcase[skipped][2]/@name"), "y");
-    const nlohmann::json json = report(model, rows, {"--partial"});
-    EXPECT_EQ(json["verdict"], "partial");
-    EXPECT_EQ(json["unchecked"], nlohmann::json::array({"b", "y"}));
+    const nlohmann::json verdict = report(model, rows, {"--partial"});
+    EXPECT_EQ(verdict["verdict"], "partial");
+    EXPECT_EQ(verdict["unchecked"], nlohmann::json::array({"b", "y"}));
 }
 
 TEST_P(VerifyReports, CasesCarryTheirFigures) {
@@ -82,7 +82,7 @@ TEST_P(VerifyReports, ChannelsThatNoInputExercisedAreCounted) {
 
 INSTANTIATE_ON(VerifyReports, DeviceKind::Cpu, DeviceKind::Cuda);
 
-Outcome lenet(Words arguments) {
+Outcome run_lenet(Words arguments) {
     arguments.insert(arguments.end(), {"--model", "lenet5"});
     return convscope(arguments);
 }
@@ -99,34 +99,35 @@ TEST(Export, StacksItsInputsAndWritesOnlyWhatIsNamed) {
     scratch.copy(sample("digits/4.png"), "in/b.png");
     const Path file = scratch / "three.npz";
     const Words inputs{scratch / "in", sample("digits/7.png")};
-    ASSERT_EQ(lenet({"--export", file, "--layer", "prob", inputs[0], "--layer", "pool1", inputs[1]})
-                  .status,
-              0);
+    ASSERT_EQ(
+        run_lenet({"--export", file, "--layer", "prob", inputs[0], "--layer", "pool1", inputs[1]})
+            .status,
+        0);
     EXPECT_EQ(keys_of(file), (Words{"input", "pool1", "prob"}));
     const Tensor prob = read_npz(file).at("prob").tensor;
     ASSERT_EQ(prob.shape, (Shape{3, 10}));
     for (const int right : {1, 14, 27}) EXPECT_GT(prob.values[right], 0.9);
-    EXPECT_EQ(lenet({"--verify", "--reference", file}).status, 0);
-    EXPECT_EQ(lenet({"--verify", "--reference", file, inputs[0], inputs[1]}).status, 0);
-    EXPECT_EQ(lenet({"--verify", "--reference", file, inputs[1], inputs[0]}).status, 1);
+    EXPECT_EQ(run_lenet({"--verify", "--reference", file}).status, 0);
+    EXPECT_EQ(run_lenet({"--verify", "--reference", file, inputs[0], inputs[1]}).status, 0);
+    EXPECT_EQ(run_lenet({"--verify", "--reference", file, inputs[1], inputs[0]}).status, 1);
 }
 
 TEST(Export, AnUnreadablePictureIsLeftOutOfANewReferenceAndSparesAnOldOne) {
     const Scratch scratch;
     const Path file = scratch / "a.npz";
     const Path bad = scratch.write("bad.png", "no picture");
-    const Outcome outcome = lenet({"--export", file, bad, sample("digits/7.png")});
+    const Outcome outcome = run_lenet({"--export", file, bad, sample("digits/7.png")});
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr("1 input was left out"));
     const std::string before = read_file(file);
-    EXPECT_EQ(lenet({"--export", file, bad, sample("digits/1.png")}).status, 2);
+    EXPECT_EQ(run_lenet({"--export", file, bad, sample("digits/1.png")}).status, 2);
     EXPECT_EQ(read_file(file), before);
 }
 
 TEST(Export, RenewsAReferenceInPlaceWithItsTensorsAndText) {
     const Scratch scratch;
     const Path file = scratch.copy(fixture("lenet5-named.npz"), "reference.npz");
-    EXPECT_EQ(lenet({"--verify", "--reference", file}).status, 0);
+    EXPECT_EQ(run_lenet({"--verify", "--reference", file}).status, 0);
     const Path changed = write_with_changed_weight(scratch, "lenet5", "conv2.weight",
                                                    [](float w) { return w + 0.5F; });
     const Words check{"--verify", "--model", changed, "--reference", file};

@@ -8,7 +8,7 @@
 namespace convscope::app {
 namespace {
 
-constexpr float kRowHeight = 26;
+constexpr float kEntryHeight = 26;
 
 std::string_view action_of(const FileBrowser& browser) {
     if (browser.is_confirming()) return "Replace";
@@ -70,7 +70,7 @@ void FileDialog::draw(Frame& frame, Rect area) {
 }
 
 bool FileDialog::draw_entries(Ui& ui, const Rect& area, FileBrowser& browser) {
-    const float row_height = ui.px(kRowHeight);
+    const float row_height = ui.px(kEntryHeight);
     const auto count = static_cast<int>(browser.entries().size());
     const int step = ui.arrow_step();
     if (step != 0) {

@@ -9,7 +9,7 @@
 namespace convscope::app {
 namespace {
 
-constexpr float kRowHeight = 68;
+constexpr float kModelHeight = 68;
 
 void draw_model(Frame& frame, const HubModel& model, const Rect& card) {
     Ui& ui = frame.ui;
@@ -60,10 +60,10 @@ void draw_hub_dialog(Frame& frame, Rect area) {
         frame.workspace.dialog = Dialog::None;
     ui.paragraph(area.cut_bottom(ui.px(48), ui.px(kGap)), downloader.failure(), Font::Small,
                  ui.colours.error);
-    const float pitch = ui.px(kRowHeight + kGap);
+    const float pitch = ui.px(kModelHeight + kGap);
     ui.scrolling("hub", area, {area.width, pitch * downloader.models().size()}, [&](Rect rest) {
         for (const HubModel& model : downloader.models()) {
-            draw_model(frame, model, rest.cut_top(ui.px(kRowHeight), ui.px(kGap)));
+            draw_model(frame, model, rest.cut_top(ui.px(kModelHeight), ui.px(kGap)));
         }
     });
 }

@@ -10,7 +10,7 @@
 namespace convscope::app {
 namespace {
 
-constexpr float kRowHeight = 28;
+constexpr float kSettingHeight = 28;
 constexpr float kLabelWidth = 96;
 
 constexpr std::array<Segment, 6> kFits{
@@ -38,7 +38,7 @@ constexpr std::array<Segment, 5> kOutputKinds{
 
 /// Cuts a row from the column, labels it, and returns the room for its controls.
 Rect labelled_row(Ui& ui, Rect& column, std::string_view label) {
-    Rect row = column.cut_top(ui.px(kRowHeight), ui.px(8));
+    Rect row = column.cut_top(ui.px(kSettingHeight), ui.px(8));
     ui.text(row.cut_left(ui.px(kLabelWidth)), label, Font::Body, ui.colours.muted);
     return row;
 }

@@ -7,7 +7,7 @@
 namespace convscope::app {
 namespace {
 
-constexpr float kRowHeight = 58;
+constexpr float kWorkHeight = 58;
 constexpr float kComplaintHeight = 48;
 
 struct Summary {
@@ -60,7 +60,7 @@ bool draw_stake(Frame& frame, const Rect& card, Stake stake, bool has_button) {
 }  // namespace
 
 Point unsaved_dialog_size(const Safeguard& safeguard) {
-    return {460, 120 + std::ssize(safeguard.at_stake()) * (kRowHeight + kGap) +
+    return {460, 120 + std::ssize(safeguard.at_stake()) * (kWorkHeight + kGap) +
                      (safeguard.complaint().empty() ? 0 : kComplaintHeight)};
 }
 
@@ -73,7 +73,7 @@ void draw_unsaved_dialog(Frame& frame, Rect area) {
     ui.text(area.cut_top(ui.px(24), ui.px(16)),
             fmt::format("Save before {}?", safeguard.occasion()), Font::Title, ui.colours.text);
     for (const Stake stake : at_stake) {
-        if (draw_stake(frame, area.cut_top(ui.px(kRowHeight), ui.px(kGap)), stake, has_several))
+        if (draw_stake(frame, area.cut_top(ui.px(kWorkHeight), ui.px(kGap)), stake, has_several))
             safeguard.save(stake);
     }
     Rect buttons = area.cut_bottom(ui.px(28), ui.px(kGap));

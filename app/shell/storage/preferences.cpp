@@ -12,11 +12,11 @@
 namespace convscope::app {
 namespace {
 
-constexpr int kFormat = 1;
+constexpr int kSettingsFormat = 1;
 constexpr std::array<std::string_view, 2> kSwitchNames{"off", "on"};
 
 template <class Settings, class Visit>
-void visit_fields(Settings& settings, Visit visit) {
+void visit_settings(Settings& settings, Visit visit) {
     visit("theme", settings.theme, kThemeNames);
     visit("palette", settings.palette, kPaletteNames);
     visit("sort", settings.order, kSortNames);
@@ -37,7 +37,7 @@ void Preferences::read() {
     if (std::error_code ignored; !std::filesystem::exists(file_, ignored)) return;
     try {
         auto json = parse_json(as_utf8(read_file(file_)));
-        if (json.at("format").get<double>() > kFormat) {
+        if (json.at("format").get<double>() > kSettingsFormat) {
             complaint_ = file_.string() + " is from a later convscope, and is left as it is";
             may_write_ = false;
             return;
@@ -50,17 +50,17 @@ void Preferences::read() {
 }
 
 void Preferences::apply_to(ViewSettings& settings, const std::set<std::string>& given) const {
-    visit_fields(settings,
-                 [&]<class Value>(const std::string& key, Value& value, const auto& names) {
-                     if (given.contains(key) || !stored_.contains(key)) return;
-                     const auto* found = std::ranges::find(names, stored_.at(key));
-                     if (found != names.end()) value = static_cast<Value>(found - names.begin());
-                 });
+    visit_settings(settings,
+                   [&]<class Value>(const std::string& key, Value& value, const auto& names) {
+                       if (given.contains(key) || !stored_.contains(key)) return;
+                       const auto* found = std::ranges::find(names, stored_.at(key));
+                       if (found != names.end()) value = static_cast<Value>(found - names.begin());
+                   });
 }
 
 void Preferences::remember(const ViewSettings& settings) {
     Words now;
-    visit_fields(settings, [&](const std::string& key, auto value, const auto& names) {
+    visit_settings(settings, [&](const std::string& key, auto value, const auto& names) {
         now[key] = names[static_cast<int>(value)];
     });
     const Words before = std::exchange(seen_, now).value_or(now);
@@ -70,7 +70,7 @@ void Preferences::remember(const ViewSettings& settings) {
     for (const auto& [key, word] : now) {
         if (word != before.at(key)) stored_[key] = word;
     }
-    nlohmann::ordered_json json{{"format", kFormat}};
+    nlohmann::ordered_json json{{"format", kSettingsFormat}};
     json.update(stored_);
     make_private_folder(file_.parent_path());
     may_write_ = false;

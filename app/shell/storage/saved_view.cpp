@@ -19,7 +19,7 @@ using Json = nlohmann::ordered_json;
 using Names = std::span<const std::string_view>;
 
 // Format 2 adds `individual`.
-constexpr int kFormat = 2;
+constexpr int kViewFormat = 2;
 constexpr std::string_view kSamplePrefix = "sample:";
 constexpr int kLargestNumber = 1 << 30;
 constexpr std::size_t kMostStrokePoints = 100'000;
@@ -194,9 +194,9 @@ SavedView view_from(Reader reader) {
 std::vector<SavedView> parse_views(std::string_view text, const Path& folder) try {
     const Json json = parse_json(text);
     if (!json.contains("views")) throw InputError("this is not a view that convscope saved");
-    if (json.at("format") != 1 && json["format"] != kFormat)
+    if (json.at("format") != 1 && json["format"] != kViewFormat)
         throw InputError(fmt::format("it has format {}, and this convscope reads up to {}",
-                                     json["format"].dump(), kFormat));
+                                     json["format"].dump(), kViewFormat));
     refuse_others(json, {"format", "views"}, "the file");
     std::vector<SavedView> views;
     for (const Json& view : json["views"]) views.push_back(view_from({folder, view}));
@@ -248,7 +248,7 @@ void write_view(const Path& file, const SavedView& view) {
     for (const auto& [key, value] : json.items())
         lines.push_back(fmt::format("  \"{}\": {}", key,
                                     value.dump(-1, ' ', false, Json::error_handler_t::replace)));
-    write_file(file, fmt::format("{{\"format\": {}, \"views\": [{{\n{}\n}}]}}\n", kFormat,
+    write_file(file, fmt::format("{{\"format\": {}, \"views\": [{{\n{}\n}}]}}\n", kViewFormat,
                                  fmt::join(lines, ",\n")));
 }
 

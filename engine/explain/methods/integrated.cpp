@@ -10,7 +10,7 @@ namespace convscope {
 namespace {
 
 constexpr int kDefaultPoints = 50;
-constexpr int kLargestBatch = 25;
+constexpr int kPointsInABatch = 25;
 
 struct QuadraturePoint {
     double place;
@@ -45,7 +45,7 @@ public:
     }
 
     bool advance() override {
-        GradientPass& pass = context_.for_batches(kLargestBatch, {.with_backward = true});
+        GradientPass& pass = context_.for_batches(kPointsInABatch, {.with_backward = true});
         const std::size_t count = std::min<std::size_t>(pass.plan().batch, nodes_.size() - done_);
         const std::size_t size = input_.size();
         Floats scaled(count * size);

@@ -13,7 +13,7 @@
 namespace convscope {
 namespace {
 
-constexpr int kLargestBatch = 128;
+constexpr int kSquaresInABatch = 128;
 
 /// The channel is shown beside the class, so a model with no default layer is not refused.
 ExplainRequest with_layer(const Model& model, ExplainRequest request) {
@@ -58,7 +58,7 @@ public:
         const Unit& unit = result_.unit.value();
         const TensorId output = scores_of(context_.model());
         GradientPass& pass =
-            context_.for_batches(kLargestBatch, {.keep = std::vector{output, unit.tensor}});
+            context_.for_batches(kSquaresInABatch, {.keep = std::vector{output, unit.tensor}});
         const auto cells = std::span(cells_).subspan(
             done_, std::min<std::size_t>(pass.plan().batch, cells_.size() - done_));
         std::vector<kernels::Square> squares;

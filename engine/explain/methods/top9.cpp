@@ -17,7 +17,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int kLargestBatch = 32;
+constexpr int kPhotosInABatch = 32;
 constexpr auto kSaveEvery = std::chrono::seconds(2);
 // The cache holds a file's number as a float.
 constexpr std::size_t kMostPhotos = 1 << 24;
@@ -114,7 +114,7 @@ public:
 private:
     int file_count() const { return static_cast<int>(files_.size()); }
 
-    GradientPass& pass() { return context_.for_batches(kLargestBatch, {}); }
+    GradientPass& pass() { return context_.for_batches(kPhotosInABatch, {}); }
 
     /// First the files that an earlier scan could not read, then those that it did not reach.
     std::vector<int> next_batch() {

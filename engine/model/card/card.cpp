@@ -12,7 +12,7 @@
 namespace convscope {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 // Each format only adds fields and values, so an older card reads the same under this one.
 constexpr int kCardFormat = 3;
@@ -20,12 +20,12 @@ constexpr int kCardFormat = 3;
 /// Hands out an object's fields, and notices those that nobody asked for.
 class Fields {
 public:
-    explicit Fields(Json object) : rest_(std::move(object)) {
+    explicit Fields(OrderedJson object) : rest_(std::move(object)) {
         if (!rest_.is_object())
             throw InputError("the model's card is damaged: an object is expected");
     }
 
-    template <class Value = Json>
+    template <class Value = OrderedJson>
     std::optional<Value> take(const std::string& key) {
         if (!rest_.contains(key)) return std::nullopt;
         std::optional<Value> value(std::in_place, rest_[key].get<Value>());
@@ -70,7 +70,7 @@ public:
     }
 
 private:
-    Json rest_;
+    OrderedJson rest_;
 };
 
 void read_preprocessing(Fields& fields, ModelSettings& settings) {
@@ -105,12 +105,12 @@ void read_labels(Fields& fields, const Path& folder, ModelSettings& settings) {
 }
 
 /// A float as the shortest decimal that reads back as it.
-Json as_written(const std::vector<float>& numbers) {
-    return Json::parse(fmt::format("[{}]", fmt::join(numbers, ",")));
+OrderedJson as_written(const std::vector<float>& numbers) {
+    return OrderedJson::parse(fmt::format("[{}]", fmt::join(numbers, ",")));
 }
 
-Json preprocessing_of(const ModelSettings& settings) {
-    Json json = Json::object();
+OrderedJson preprocessing_of(const ModelSettings& settings) {
+    OrderedJson json = OrderedJson::object();
     if (settings.fit) json["fit"] = kFitNames[static_cast<int>(*settings.fit)];
     for (const auto& [key, size] :
          {std::pair("size", settings.size), std::pair("resize", settings.resize)}) {
@@ -131,7 +131,7 @@ Json preprocessing_of(const ModelSettings& settings) {
 }  // namespace
 
 std::string card_text(const ModelSettings& settings, const Path& folder) {
-    Json json{{"format", kCardFormat}, {"preprocessing", preprocessing_of(settings)}};
+    OrderedJson json{{"format", kCardFormat}, {"preprocessing", preprocessing_of(settings)}};
     if (settings.output) json["output"] = kOutputKindNames[static_cast<int>(*settings.output)];
     for (const auto& [key, text] :
          {std::pair("output_name", settings.output_name), std::pair("title", settings.title),
@@ -147,7 +147,7 @@ std::string card_text(const ModelSettings& settings, const Path& folder) {
         if (settings.labels->first_number != 0)
             json["first_class_number"] = settings.labels->first_number;
     }
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json.dump(2, ' ', false, OrderedJson::error_handler_t::replace) + "\n";
 }
 
 ModelSettings parse_card(std::string_view text, const Path& folder) try {
@@ -164,7 +164,7 @@ ModelSettings parse_card(std::string_view text, const Path& folder) try {
                            .training_data = fields.take<std::string>("training_data"),
                            .accuracy = fields.take<std::string>("accuracy"),
                            .licence = fields.take<std::string>("licence")};
-    Fields preprocessing(fields.take("preprocessing").value_or(Json::object()));
+    Fields preprocessing(fields.take("preprocessing").value_or(OrderedJson::object()));
     read_preprocessing(preprocessing, settings);
     read_labels(fields, folder, settings);
     if (format > 1) {

@@ -14,8 +14,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr double kLargestSide = 16384;
-
 Json json_in(const Path& file) {
     if (std::error_code ignored; !std::filesystem::exists(file, ignored)) return Json::object();
     Json json = parse_json<Json>(as_utf8(read_file(file)));

@@ -13,7 +13,6 @@
 namespace convscope {
 namespace {
 
-constexpr int kLargestSide = 16384;
 constexpr std::string_view kEachRange = "each";
 
 constexpr std::array<Preset, 6> kPresets{{

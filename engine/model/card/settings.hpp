@@ -14,6 +14,9 @@
 
 namespace convscope {
 
+/// The largest width or height that a setting may give, in pixels.
+constexpr int kLargestSide = 16384;
+
 enum class OutputKind : std::uint8_t {
     Logits,  ///< Softmax turns them into probabilities.
     Probabilities,

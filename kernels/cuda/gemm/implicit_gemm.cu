@@ -12,14 +12,14 @@ namespace convscope::kernels::cuda {
 namespace {
 
 constexpr int kTile = 64;
-constexpr int kStep = 16;
+constexpr int kDepthStep = 16;
 constexpr int kThreads = 128;
 constexpr int kThreadChannels = 8;
 constexpr int kThreadPixels = 4;
 constexpr int kThreadsAcross = kTile / kThreadPixels;
-constexpr int kGathersEach = kStep * kTile / kThreads;
+constexpr int kGathersEach = kDepthStep * kTile / kThreads;
 constexpr int kWeightLoadsEach = kGathersEach / 4;
-constexpr int kWeightRowsAtOnce = kStep / kWeightLoadsEach;
+constexpr int kWeightRowsAtOnce = kDepthStep / kWeightLoadsEach;
 
 // Enough warps for each scheduler to hide the latency of the gathers.
 constexpr int kWantedBlocksPerMultiprocessor = 3;
@@ -36,8 +36,8 @@ struct Tiling {
 };
 
 struct __align__(16) Stage {
-    float weights[kStep][kTile];
-    float patches[kStep][kTile];
+    float weights[kDepthStep][kTile];
+    float patches[kDepthStep][kTile];
 };
 
 /// Carries one thread's share of a step from global to shared memory.
@@ -123,7 +123,7 @@ __device__ void multiply(const Stage& stage, Sums& sums) {
     const int across = threadIdx.x % kThreadsAcross;
     const int down = threadIdx.x / kThreadsAcross;
 #pragma unroll
-    for (int k = 0; k < kStep; ++k) {
+    for (int k = 0; k < kDepthStep; ++k) {
         const float4 low = reinterpret_cast<const float4*>(stage.weights[k])[2 * down];
         const float4 high = reinterpret_cast<const float4*>(stage.weights[k])[2 * down + 1];
         const float4 seen = reinterpret_cast<const float4*>(stage.patches[k])[across];
@@ -180,11 +180,11 @@ __global__ void __launch_bounds__(kThreads, 4)
     Fetcher fetcher(conv, tiling, buffers, group, first_channel, depth_end);
     Sums sums = {};
     fetcher.load(depth_begin);
-    for (int k = depth_begin, stage = 0; k < depth_end; k += kStep, stage ^= 1) {
+    for (int k = depth_begin, stage = 0; k < depth_end; k += kDepthStep, stage ^= 1) {
         // One barrier is enough: the stage written here was last read before the previous one.
         fetcher.store(stages[stage]);
         __syncthreads();
-        if (k + kStep < depth_end) fetcher.load(k + kStep);
+        if (k + kDepthStep < depth_end) fetcher.load(k + kDepthStep);
         multiply(stages[stage], sums);
     }
     store_tile(conv, tiling, buffers, group, first_channel, sums);
@@ -223,19 +223,20 @@ bool suits_implicit_gemm(const ConvProblem& conv) {
 
 int parts_to_fill_gpu(const ConvProblem& conv) {
     const int tiles = pixel_tiles(conv) * channel_tiles(conv) * conv.groups;
-    const int steps = divide_up(conv.depth(), kStep);
+    const int steps = divide_up(conv.depth(), kDepthStep);
     const int wanted = kWantedBlocksPerMultiprocessor * multiprocessor_count() / tiles;
     const int parts = std::max(1, std::min(wanted, steps / kFewestStepsPerPart));
     return divide_up(steps, divide_up(steps, parts));  // So that no part is empty.
 }
 
 void implicit_gemm(const ConvProblem& conv, int parts, const Buffers& buffers) {
-    const Tiling tiling{.by_taps = Divisor(conv.taps()),
-                        .by_kernel_width = Divisor(conv.x.kernel),
-                        .by_plane = Divisor(conv.out_plane()),
-                        .by_width = Divisor(conv.x.output),
-                        .channel_tiles = channel_tiles(conv),
-                        .part_depth = divide_up(divide_up(conv.depth(), kStep), parts) * kStep};
+    const Tiling tiling{
+        .by_taps = Divisor(conv.taps()),
+        .by_kernel_width = Divisor(conv.x.kernel),
+        .by_plane = Divisor(conv.out_plane()),
+        .by_width = Divisor(conv.x.output),
+        .channel_tiles = channel_tiles(conv),
+        .part_depth = divide_up(divide_up(conv.depth(), kDepthStep), parts) * kDepthStep};
     const dim3 grid(pixel_tiles(conv), conv.groups * tiling.channel_tiles, parts);
     launch(multiply_tiles, grid, kThreads, buffers.stream, conv, tiling, buffers);
     if (parts > 1) {

@@ -19,9 +19,9 @@
 namespace convscope::kernels::cuda {
 namespace {
 
-constexpr int kThreads = 128;
+constexpr int kTensorThreads = 128;
 constexpr int kStep = Staging::kStep;
-constexpr int kRowsAtOnce = kThreads / kStep;
+constexpr int kRowsAtOnce = kTensorThreads / kStep;
 
 template <int kTileSide, int kStageCount, int kBlocksAtOnce, bool kIsHalf>
 struct Tile {
@@ -244,7 +244,8 @@ __device__ void store_by_fours(const ConvProblem& conv, const Geometry& geometry
     const int first =
         (image * (conv.out_channels - 1) + first_channel) * conv.out_plane() + first_pixel + own;
 #pragma unroll 4
-    for (int channel = threadIdx.x / kAcross; channel < channels; channel += kThreads / kAcross) {
+    for (int channel = threadIdx.x / kAcross; channel < channels;
+         channel += kTensorThreads / kAcross) {
         const float4 four = *reinterpret_cast<const float4*>(tile + channel * T::kPitch + own);
         const int index = first + channel * conv.out_plane();
         if (to.output != to.fused) *reinterpret_cast<float4*>(to.output + index) = four;
@@ -257,7 +258,7 @@ __device__ void store_by_fours(const ConvProblem& conv, const Geometry& geometry
 template <class T>
 __device__ void store_tile(const ConvProblem& conv, const Geometry& geometry, const Buffers& to,
                            int first_channel, int first_pixel, const float* tile) {
-    constexpr int kAtOnce = kThreads / T::kSide;
+    constexpr int kAtOnce = kTensorThreads / T::kSide;
     const int channels = min(T::kSide, conv.out_channels - first_channel);
     const int pixels = min(T::kSide, conv.batch * conv.out_plane() - first_pixel);
     const int own = threadIdx.x % T::kSide;
@@ -282,7 +283,7 @@ __device__ void store_tile(const ConvProblem& conv, const Geometry& geometry, co
 
 // Grid: tiles, with those of the same pixels side by side, x parts of the sum.
 template <class T>
-__global__ void __launch_bounds__(kThreads, T::kBlocks)
+__global__ void __launch_bounds__(kTensorThreads, T::kBlocks)
     multiply_staged(const __grid_constant__ ConvProblem conv,
                     const __grid_constant__ Geometry geometry, Buffers buffers) {
     extern __shared__ uint4 stages[];
@@ -376,8 +377,9 @@ Variant variant(std::string_view name, std::string_view summary, const ConvProbl
           "reserving shared memory");
     const auto run = [=](Buffers buffers) {
         stage_input(conv, buffers);
-        launch(multiply_staged<T>, {dim3(tile_count<T>(conv), parts), kThreads, T::kSharedBytes},
-               buffers.stream, conv, geometry, buffers);
+        launch(multiply_staged<T>,
+               {dim3(tile_count<T>(conv), parts), kTensorThreads, T::kSharedBytes}, buffers.stream,
+               conv, geometry, buffers);
         buffers.workspace += 4 * staging.input_chunks;
         if (parts > 1)
             sum_parts(parts, conv.output_count(), conv.out_channels, conv.out_plane(), buffers);
