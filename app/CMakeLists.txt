@@ -5,7 +5,8 @@ endforeach()
 # The window is a library so that the tests can look at its state while they drive it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(cli/|main|window_mode)")
-add_library(convscope_app STATIC ${sources})
+add_library(convscope_app STATIC)
+convscope_sources(convscope_app ${sources})
 convscope_embed(convscope_app kMapVertexShader ${PROJECT_SOURCE_DIR}/shaders/map.vert)
 convscope_embed(convscope_app kMapFragmentShader ${PROJECT_SOURCE_DIR}/shaders/map.frag)
 convscope_embed(convscope_app kRegularFont ${CONVSCOPE_REGULAR_FONT})
@@ -17,7 +18,8 @@ target_link_libraries(convscope_app
 convscope_warnings(convscope_app)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(convscope main.cpp window_mode.cpp ${sources})
+add_executable(convscope)
+convscope_sources(convscope main.cpp window_mode.cpp ${sources})
 target_compile_definitions(convscope PRIVATE CONVSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(convscope PRIVATE
     convscope_app third_party::cli11 third_party::json third_party::pugixml)

@@ -9,7 +9,13 @@ list(FILTER sources EXCLUDE REGEX "^library/|codecs/(heif|magick|tiff)|/without_
 set(cuda_sources ${sources})
 list(FILTER cuda_sources INCLUDE REGEX "/(cuda_|array_copy|device_weights|probe)")
 list(REMOVE_ITEM sources ${cuda_sources})
-add_library(convscope_engine STATIC ${sources})
+if(CONVSCOPE_WITH_CUDA)
+    list(APPEND sources ${cuda_sources})
+else()
+    list(APPEND sources runtime/device/without_cuda.cpp)
+endif()
+add_library(convscope_engine STATIC)
+convscope_sources(convscope_engine ${sources})
 target_link_libraries(convscope_engine
     PUBLIC convscope_kernels third_party::fmt Threads::Threads
     PRIVATE third_party::curl third_party::json third_party::libcsv third_party::libexif
@@ -19,7 +25,8 @@ convscope_warnings(convscope_engine)
 
 if(TARGET third_party::imagemagick)
     # A library of its own keeps ImageMagick's many definitions from the other files.
-    add_library(convscope_magick OBJECT
+    add_library(convscope_magick OBJECT)
+    convscope_sources(convscope_magick
         image/codecs/heif.cpp image/codecs/magick.cpp image/codecs/tiff.cpp)
     target_include_directories(convscope_magick PRIVATE ${PROJECT_SOURCE_DIR})
     target_link_libraries(convscope_magick PRIVATE third_party::fmt third_party::imagemagick)
@@ -27,12 +34,6 @@ if(TARGET third_party::imagemagick)
     target_link_libraries(convscope_engine PRIVATE convscope_magick)
 else()
     target_sources(convscope_engine PRIVATE image/codecs/without_magick.cpp)
-endif()
-
-if(CONVSCOPE_WITH_CUDA)
-    target_sources(convscope_engine PRIVATE ${cuda_sources})
-else()
-    target_sources(convscope_engine PRIVATE runtime/device/without_cuda.cpp)
 endif()
 
 # The installed form: libconvscope, behind the one header in include/.

@@ -1,7 +1,10 @@
 include(${PROJECT_SOURCE_DIR}/third_party/onednn.cmake)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(convscope_kernels STATIC ${sources})
+# The CPU's kernels are compiled one by one, so that a new one cannot change how another is inlined.
+file(GLOB tuned CONFIGURE_DEPENDS cpu/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp common/*.cpp reference/*.cpp)
+add_library(convscope_kernels STATIC ${tuned})
+convscope_sources(convscope_kernels ${sources})
 target_include_directories(convscope_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(convscope_kernels PUBLIC
     CONVSCOPE_WITH_CUDA=$<BOOL:${CONVSCOPE_WITH_CUDA}>)
@@ -13,7 +16,7 @@ convscope_warnings(convscope_kernels)
 
 if(CONVSCOPE_WITH_CUDA)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu)
-    target_sources(convscope_kernels PRIVATE ${sources})
+    convscope_sources(convscope_kernels ${sources})
     target_compile_options(convscope_kernels PRIVATE
         $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr -lineinfo>)
     target_link_libraries(convscope_kernels PUBLIC CUDA::cudart_static)

@@ -3,8 +3,11 @@ foreach(dependency googletest httplib x11)
 endforeach()
 include(GoogleTest)
 
-file(GLOB sources CONFIGURE_DEPENDS app/*.cpp engine/*.cpp kernels/*.cpp support/*.cpp)
-add_executable(convscope_tests ${sources} fuzz/findings_test.cpp fuzz/readers.cpp)
+file(GLOB sources CONFIGURE_DEPENDS app/*.cpp engine/*.cpp kernels/*.cpp)
+# These include Xlib, whose macros would break the files after them.
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_executable(convscope_tests ${support})
+convscope_sources(convscope_tests ${sources} fuzz/findings_test.cpp fuzz/readers.cpp)
 target_link_libraries(convscope_tests PRIVATE convscope_app convscope_library GTest::gtest_main
     third_party::googletest third_party::httplib third_party::json third_party::onnx
     third_party::pugixml third_party::stb third_party::x11)

@@ -64,7 +64,7 @@ def main() -> None:
         for entry in json.loads((build / "compile_commands.json").read_text())
         if (path := Path(entry["file"]).resolve()).suffix == ".cpp"
         and path.is_relative_to(ROOT)
-        and not path.is_relative_to(build)
+        and (path.name.startswith("UnifiedSource") or not path.is_relative_to(build))
     ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(passes, entries))

@@ -1,0 +1,26 @@
+# convscope_sources(TARGET FILE...): adds the files to the target, compiled a folder at a time.
+# Most of a file's time goes to parsing and instantiating headers, and a unity file does that once.
+# CMake's own UNITY_BUILD leaves out CUDA before 3.31.
+function(convscope_sources target)
+    if(NOT CONVSCOPE_UNITY)
+        target_sources(${target} PRIVATE ${ARGN})
+        return()
+    endif()
+    set(groups "")
+    foreach(file IN LISTS ARGN)
+        cmake_path(ABSOLUTE_PATH file)
+        cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+        cmake_path(GET file PARENT_PATH folder)
+        cmake_path(GET file EXTENSION extension)
+        string(REPLACE "/" "_" group ${folder}${extension})
+        list(APPEND groups ${group})
+        string(APPEND text_${group} "#include \"${file}\"  // NOLINT(bugprone-suspicious-include)\n")
+    endforeach()
+    list(REMOVE_DUPLICATES groups)
+    foreach(group IN LISTS groups)
+        # Clang's analyser looks into included sources only if the file has this name.
+        set(unity ${CMAKE_CURRENT_BINARY_DIR}/${target}.unity/UnifiedSource_${group})
+        file(CONFIGURE OUTPUT ${unity} CONTENT "${text_${group}}" @ONLY)
+        target_sources(${target} PRIVATE ${unity})
+    endforeach()
+endfunction()
