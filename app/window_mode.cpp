@@ -146,8 +146,8 @@ ExitStatus run_window(const Options& options) {
         if (options.window.channel) workspace.explain.subject = Subject::Channel;
     }
     if (options.request.class_index)
-        check_request(workspace.scene().model(),
-                      {.method = Method::Gradient, .class_index = options.request.class_index});
+        check_request(workspace.scene().model(), {.method = find_method("gradient"),
+                                                  .class_index = options.request.class_index});
     choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.session.notice()) tell(notice->text);
     try {

@@ -14,7 +14,9 @@ if(CONVSCOPE_WITH_CUDA)
 else()
     list(APPEND sources runtime/device/without_cuda.cpp)
 endif()
-add_library(convscope_engine STATIC)
+# The registry names templates that its neighbours specialise, so it is compiled apart from them.
+list(REMOVE_ITEM sources explain/methods/registry.cpp)
+add_library(convscope_engine STATIC explain/methods/registry.cpp)
 convscope_sources(convscope_engine ${sources})
 target_link_libraries(convscope_engine
     PUBLIC convscope_kernels third_party::fmt Threads::Threads

@@ -9,7 +9,7 @@
 #include "app/cli/modes.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
-#include "engine/explain/context.hpp"
+#include "engine/explain/method.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/model/input.hpp"
 #include "engine/render/figure.hpp"
@@ -32,36 +32,38 @@ ExplainRequest request_from(const Options& options, const Model& model) {
         }
         request.position = row * layout.width + column;
     }
-    if (request.method == Method::Top9) request.photos = options.launch.inputs;
+    if (request.method->input == ExplainInput::Photos) request.photos = options.launch.inputs;
     check_request(model, request);
     return request;
 }
 
 Tensor input_for(const Options& options, const Model& model) {
     const std::vector<Path>& given = options.launch.inputs;
-    const Method method = options.request.method;
-    // A scan reads its own photos, and `maximize` makes a picture, whose values must be stated.
-    if (method == Method::Top9) return zeros_for(model);
-    if (method == Method::Maximize && model.unstated.values)
+    const ExplainInput kind = options.request.method->input;
+    // A scan reads its own photos, and a synthesised picture's values must be stated.
+    if (kind == ExplainInput::Photos) return zeros_for(model);
+    if (kind == ExplainInput::Synthesised && model.unstated.values)
         require_preprocessing(model, first_sample_for(model), read_image(first_sample_for(model)));
     return given.empty() ? load_input(first_sample_for(model), with_stand_ins(model))
                          : load_input(given.front(), model);
 }
 
 NamedTensors arrays_of(const ExplainResult& result, const TensorDesc& input) {
-    if (result.method == Method::Occlusion) {
-        if (!result.class_index) return {{"map", result.map}, {"activations", result.activations}};
+    if (const auto* grid = std::get_if<ScoreGrid>(&result.kind)) {
+        if (!result.class_index) return {{"map", result.map}, {"activations", grid->activations}};
         return {
-            {"map", result.map}, {"winners", result.winners}, {"activations", result.activations}};
+            {"map", result.map}, {"winners", grid->winners}, {"activations", grid->activations}};
     }
-    if (result.method == Method::GradCam) return {{"map", result.map}};
-    if (result.method != Method::Top9) return {{"map", input.in_model_order(result.map)}};
-    const auto count = std::ssize(result.patches);
-    Tensor deconvs{result.patches.empty() ? Shape{0} : result.patches[0].deconv.shape, {}};
+    if (std::holds_alternative<Heatmap>(result.kind)) return {{"map", result.map}};
+    const auto* gallery = std::get_if<Gallery>(&result.kind);
+    if (!gallery) return {{"map", input.in_model_order(result.map)}};
+
+    const auto count = std::ssize(gallery->patches);
+    Tensor deconvs{gallery->patches.empty() ? Shape{0} : gallery->patches[0].deconv.shape, {}};
     deconvs.shape[0] = count;
     Tensor activations{{count}, {}};
     Tensor fields{{count, 4}, {}};
-    for (const Patch& patch : result.patches) {
+    for (const Patch& patch : gallery->patches) {
         deconvs.values.insert(deconvs.values.end(), patch.deconv.values.begin(),
                               patch.deconv.values.end());
         activations.values.push_back(patch.activation);
@@ -76,17 +78,19 @@ NamedTensors arrays_of(const ExplainResult& result, const TensorDesc& input) {
 }
 
 Json explanation_json(const Options& options, const Model& model, const ExplainResult& result) {
-    const Unit& unit = result.unit.value();
-    Json patches = Json::array();
-    for (const Patch& patch : result.patches)
-        patches.push_back({{"input", patch.file.string()}, {"activation", patch.activation}});
-    Json json{{"file", options.out.string()},
-              {"method", kMethodNames[static_cast<int>(result.method)]},
-              {"layer", model.graph->tensors[unit.tensor].name},
-              {"channel", result.method == Method::GradCam ? Json() : Json(unit.channel)},
-              {"class", result.class_index ? Json(*result.class_index) : Json()}};
-    if (result.method == Method::Top9) {
-        json.update({{"patches", patches}, {"skipped", result.skipped}});
+    const Unit& unit = result.unit;
+    Json json{
+        {"file", options.out.string()},
+        {"method", options.request.method->name},
+        {"layer", model.graph->tensors[unit.tensor].name},
+        {"channel", std::holds_alternative<Heatmap>(result.kind) ? Json() : Json(unit.channel)},
+        {"class", result.class_index ? Json(*result.class_index) : Json()}};
+    if (const auto* gallery = std::get_if<Gallery>(&result.kind)) {
+        Json patches = Json::array();
+        for (const Patch& patch : gallery->patches)
+            patches.push_back({{"input", patch.file.string()}, {"activation", patch.activation}});
+
+        json.update({{"patches", patches}, {"skipped", gallery->skipped}});
     } else {
         const auto [low, high] = std::ranges::minmax(result.map.values);
         json["range"] = {low, high};
@@ -103,11 +107,11 @@ ExitStatus run_explain(const Options& options) {
     ExplainContext context(model, choose_device(options.launch.device));
     const std::unique_ptr<ExplainJob> job = start_job(context, request, input);
     choose_device_aloud(options.launch);
-    while (job->advance()) show_progress(job->progress());
+    while (job->advance()) show_progress(job->result().progress);
     show_progress(1);
 
     const ExplainResult result = job->result();
-    const Explanation explanation = present(model, input, result);
+    const Figure explanation = render_figure(model, input, result);
     for (const std::string& warning : explanation.warnings) tell(warning);
     if (extension_of(options.out) == ".npz") {
         write_npz(options.out, arrays_of(result, model.input()));
@@ -139,7 +143,8 @@ ExitStatus run_explain_bench(const Options& options) {
         const std::unique_ptr<ExplainJob> job = start_job(context, request, input);
         while (job->advance()) {
         }
-        photos = job->result().photos_scanned;
+        if (const auto* gallery = std::get_if<Gallery>(&job->result().kind))
+            photos = gallery->photos_scanned;
         return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
     };
     once();
@@ -147,7 +152,7 @@ ExitStatus run_explain_bench(const Options& options) {
     const auto end = Clock::now() + std::chrono::duration<double>(options.seconds);
     while (times.empty() || Clock::now() < end) times.push_back(once());
 
-    const std::string_view method = kMethodNames[static_cast<int>(request.method)];
+    const std::string_view method = request.method->name;
     const double median = quantile(times, 0.5);
     if (options.json) {
         print_json({{"device", device_key(context.device())},

@@ -1,8 +1,11 @@
 // The modes, and the options for looking at a model.
+#include <map>
+
 #include "app/cli/option_table.hpp"
 #include "app/cli/option_types.hpp"
 #include "app/hosts/window.hpp"
 #include "engine/base/text.hpp"
+#include "engine/explain/methods/registry.hpp"
 
 namespace convscope::app {
 namespace {
@@ -41,6 +44,31 @@ std::vector<Mode> all_modes_but(std::initializer_list<Mode> left_out) {
             modes.push_back(static_cast<Mode>(mode));
     }
     return modes;
+}
+
+Choices<const ExplainMethod*> method_choices() {
+    Choices<const ExplainMethod*> choices;
+    for (const ExplainMethod& method : explain_methods())
+        choices.emplace_back(method.name, &method);
+    return choices;
+}
+
+/// One flag for each name. Where methods share a name, its help is that of them all.
+void add_method_options(OptionTable& table) {
+    std::map<std::string, CLI::Option*> flags;
+    for (const ExplainMethod& method : explain_methods()) {
+        for (const MethodOption& option : method.options) {
+            const std::string name(option.name);
+            CLI::Option*& flag = flags[name];
+            if (flag) {
+                flag->description(fmt::format("{}; {}", flag->get_description(), option.help));
+                continue;
+            }
+            flag = add_number(table.app, "--" + name, table.method_options[name], 1, option.most,
+                              std::string(option.help));
+            table.only_for({Mode::Explain, Mode::BenchExplain}, flag->group("With --explain"));
+        }
+    }
 }
 
 std::vector<Mode> modes_with_a_model() {
@@ -98,10 +126,10 @@ void add_modes(OptionTable& table) {
         {Mode::Evaluate, add_text(table.app, "--evaluate", "DATA", target,
                                   "Score MNIST files, class folders or a list")},
         {Mode::Bench, table.app.add_flag("--bench")->description("Time the pass and each kernel")},
-        {Mode::Explain, add_choice(table.app, "--explain", table.options.request.method,
-                                   choices_named<Method>(kMethodNames),
-                                   fmt::format("{}", fmt::join(kMethodNames, ", ")))
-                            ->type_name("METHOD")},
+        {Mode::Explain,
+         add_choice(table.app, "--explain", table.options.request.method, method_choices(),
+                    fmt::format("{}", fmt::join(method_names(), ", ")))
+             ->type_name("METHOD")},
         {Mode::Train, add_text(table.app, "--train", "DATA|samples", target,
                                "Train a LeNet (lenet5) from random weights")},
         {Mode::Evolve,
@@ -214,19 +242,13 @@ void add_explain_options(OptionTable& table) {
         {Mode::Explain, Mode::Train, Mode::Evolve},
         add_text(table.app, "--out", "FILE", table.options.out,
                  "An explanation (.png, .npz), a trained model (.onnx) or an individual (.json)"));
-    for (CLI::Option* option :
-         {table.app
-              .add_option_function<std::string>("--at", set_place,
-                                                "The value in the channel (the strongest)")
-              ->type_name("ROW,COLUMN"),
-          add_number(table.app, "--steps", question.steps, 1, 10'000,
-                     "For integrated (50) and maximize (200)"),
-          add_number(table.app, "--square", question.square, 1, 1 << 14,
-                     "Occlusion's square, in pixels"),
-          add_number(table.app, "--stride", question.stride, 1, 1 << 14,
-                     "Occlusion's step, in pixels")}) {
-        table.only_for({Mode::Explain, Mode::BenchExplain}, option->group("With --explain"));
-    }
+    table.only_for({Mode::Explain, Mode::BenchExplain},
+                   table.app
+                       .add_option_function<std::string>("--at", set_place,
+                                                         "The value in the channel (the strongest)")
+                       ->type_name("ROW,COLUMN")
+                       ->group("With --explain"));
+    add_method_options(table);
 }
 
 void add_window_options(OptionTable& table) {
@@ -234,8 +256,8 @@ void add_window_options(OptionTable& table) {
     ViewSettings& settings = window.settings;
     const auto set_size = [&window](const std::string& text) { window.size = parse_size(text); };
     for (CLI::Option* option :
-         {add_choice(table.app, "--method", table.options.request.method,
-                     choices_named<Method>(kMethodNames), "For --view explain")
+         {add_choice(table.app, "--method", table.options.request.method, method_choices(),
+                     "For --view explain")
               ->type_name("METHOD"),
           add_choice(table.app, "--view", settings.view, choices_named<View>(kViewNames),
                      fmt::format("{}", fmt::join(kViewNames, ", ")))

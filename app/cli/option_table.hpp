@@ -12,6 +12,7 @@ namespace convscope::app {
 struct OptionTable {
     CLI::App app{"Look inside convolutional networks.", "convscope"};
     Options options;
+    std::map<std::string, std::optional<int>> method_options;
     std::map<Mode, CLI::Option*> modes;
     std::vector<std::pair<const CLI::Option*, std::vector<Mode>>> restricted;
 

@@ -97,6 +97,9 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     Options& options = table.options;
     options.launch.inputs.assign(inputs.begin(), inputs.end());
     options.mode = chosen_mode(table);
+    for (const auto& [name, value] : table.method_options) {
+        if (value) options.request.options[name] = *value;
+    }
     settle(options, app);
     check_modes_of_options(table);
     check_usage(options, [&app](const std::string& flag) { return app.count(flag) > 0; });

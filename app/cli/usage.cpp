@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/explain/method.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope::app {
@@ -12,14 +13,13 @@ namespace {
 
 void check_explain_usage(const Options& options,
                          const std::function<bool(const std::string&)>& was_given) {
-    const Method method = options.request.method;
-    const std::string_view name = kMethodNames[static_cast<int>(method)];
-    const bool takes_one = method != Method::Top9 && method != Method::Maximize;
-    const std::map<std::string, bool> applies{
-        {"--steps", method == Method::Integrated || method == Method::Maximize},
-        {"--square", method == Method::Occlusion},
-        {"--stride", method == Method::Occlusion},
-        {"--at", takes_one && method != Method::GradCam && method != Method::Occlusion}};
+    const ExplainMethod& method = *options.request.method;
+    const std::string_view name = method.name;
+    const bool takes_one = method.input == ExplainInput::Given;
+    std::map<std::string, bool> applies{{"--at", method.takes_position()}};
+    for (const auto& [option, value] : options.request.options)
+        applies["--" + option] =
+            std::ranges::count(method.options, option, &MethodOption::name) > 0;
     for (const auto& [flag, is_allowed] : applies) {
         if (!is_allowed && was_given(flag))
             throw InputError(fmt::format("{} does not apply to {}", flag, name));

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/explain/request.hpp"
+#include "engine/explain/methods/registry.hpp"
 
 namespace convscope::app {
 
@@ -11,11 +11,11 @@ namespace convscope::app {
 enum class Subject : std::uint8_t { Class, Channel };
 
 struct ExplainChoices {
-    Method method = Method::Deconv;
+    const ExplainMethod* method = explain_methods().data();
     Subject subject = Subject::Class;
-    std::optional<int> class_index;  ///< By default the top class.
-    std::optional<int> position;     ///< The value that was clicked in the chosen channel.
-    OcclusionSizes occlusion;
+    std::optional<int> class_index;      ///< By default the top class.
+    std::optional<int> position;         ///< The value that was clicked in the chosen channel.
+    std::map<std::string, int> options;  ///< Those that the user has set, for any method.
     std::vector<Path> photos;
     bool live_deconv = false;  ///< In the channel panel, beside any view.
 };

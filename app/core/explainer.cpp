@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
-#include "engine/explain/context.hpp"
+#include "engine/explain/method.hpp"
 
 namespace convscope::app {
 namespace {
@@ -16,10 +16,6 @@ using Clock = std::chrono::steady_clock;
 // Showing progress more often would take the cores from the job.
 constexpr auto kShowEvery = std::chrono::milliseconds(120);
 
-bool uses_input(Method method) {
-    return method != Method::Top9 && method != Method::Maximize;
-}
-
 }  // namespace
 
 /// Touched only on the worker's thread.
@@ -28,7 +24,7 @@ struct Explainer::Bench {
 };
 
 struct Explainer::Run {
-    using Slice = std::pair<bool, std::shared_ptr<const Explanation>>;
+    using Slice = std::pair<bool, std::shared_ptr<const Figure>>;
 
     ExplainRequest question;
     std::shared_ptr<const LoadedModel> loaded;
@@ -46,15 +42,14 @@ struct Explainer::Run {
         const bool has_more = job->advance();
         if (has_more && Clock::now() - shown_at < kShowEvery) return {true, nullptr};
         shown_at = Clock::now();
-        Explanation shown = present(loaded->model, input->tensor(), job->result());
+        Figure shown = render_figure(loaded->model, input->tensor(), job->result());
         if (const std::size_t changed = question.ablations.size(); changed > 0)
             shown.summary += fmt::format("; {} channel{} changed", changed, changed > 1 ? "s" : "");
-        return {has_more, std::make_shared<Explanation>(std::move(shown))};
+        return {has_more, std::make_shared<Figure>(std::move(shown))};
     } catch (const std::exception& error) {
         session.pass_on_gpu_fault();
         return {false,
-                std::make_shared<Explanation>(Explanation{
-                    .method = question.method, .summary = error_line(error), .is_refusal = true})};
+                std::make_shared<Figure>(Figure{.summary = error_line(error), .is_refusal = true})};
     }
 };
 
@@ -64,7 +59,8 @@ void Explainer::want(std::optional<ExplainRequest> question) {
     const Scene& scene = *session_.scene();
     if (question) question->ablations = scene.edits.ablations;
     const bool has_new_network = scene.loaded != model_ || scene.device() != device_;
-    const bool has_new_input = question && uses_input(question->method) && scene.fed != input_;
+    const bool has_new_input =
+        question && question->method->input == ExplainInput::Given && scene.fed != input_;
     if (question == question_ && !has_new_network && !has_new_input) return;
     if (has_new_network || !question || !question_ || question->method != question_->method)
         shown_.reset();
@@ -99,7 +95,7 @@ void Explainer::start(const std::shared_ptr<Run>& run) {
     });
 }
 
-void Explainer::take(const std::shared_ptr<Run>& run, std::shared_ptr<const Explanation> result,
+void Explainer::take(const std::shared_ptr<Run>& run, std::shared_ptr<const Figure> result,
                      bool is_last) {
     // A result that a newer question has overtaken is still shown, or a moving cursor would see
     // none.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "app/core/document/document.hpp"
+#include "engine/explain/request.hpp"
 #include "engine/render/figure.hpp"
 
 namespace convscope::app {
@@ -26,15 +27,14 @@ public:
 
     bool is_running() const { return running_ != nullptr; }
     /// The latest result, which may be of an earlier question with the same method. May be null.
-    const std::shared_ptr<const Explanation>& shown() const { return shown_; }
+    const std::shared_ptr<const Figure>& shown() const { return shown_; }
 
 private:
     struct Bench;
     struct Run;
 
     void start(const std::shared_ptr<Run>& run);
-    void take(const std::shared_ptr<Run>& run, std::shared_ptr<const Explanation> result,
-              bool is_last);
+    void take(const std::shared_ptr<Run>& run, std::shared_ptr<const Figure> result, bool is_last);
 
     Session& session_;
     std::shared_ptr<Bench> bench_;
@@ -43,7 +43,7 @@ private:
     DeviceKind device_ = DeviceKind::Cpu;
     std::shared_ptr<const FedInput> input_;
     std::shared_ptr<Run> running_;
-    std::shared_ptr<const Explanation> shown_;
+    std::shared_ptr<const Figure> shown_;
 };
 
 }  // namespace convscope::app

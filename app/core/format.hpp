@@ -6,18 +6,9 @@
 #include <string_view>
 
 #include "app/core/document/scene.hpp"
+#include "engine/base/text.hpp"
 
 namespace convscope::app {
-
-/// In Method's order.
-constexpr std::array<std::string_view, 8> kMethodTitles{
-    "Deconv", "Gradient", "Guided", "Grad-CAM", "Integrated", "Occlusion", "Top 9", "Maximise"};
-
-/// About three significant digits, and an exponent only for the very small or large.
-std::string format_value(double value);
-
-/// "62,357,608"
-std::string format_count(std::int64_t count);
 
 /// "96×110×110" or "4096"; if `is_short`, "96×110²".
 std::string format_layout(const MapLayout& layout, bool is_short = false);

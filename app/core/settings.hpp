@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "engine/render/colour_maps.hpp"
+
 namespace convscope::app {
 
 /// What fills the middle of the window.
@@ -26,7 +28,6 @@ enum class GraphDetail : std::uint8_t { Small, Medium, Large };
 enum class Order : std::uint8_t { Index, Peak, Mean };
 enum class RangeScope : std::uint8_t { Layer, Channel };
 enum class Palette : std::uint8_t { Ember, Ocean, Grey };
-enum class Theme : std::uint8_t { Dark, Light };
 
 /// In the enums' orders, as on the command line and in saved views.
 constexpr std::array<std::string_view, 11> kViewNames{"maps",    "filters", "overlay", "explain",

@@ -56,10 +56,9 @@ void choose_in_model(Workspace& workspace, const SavedView& view) {
     if (view.channel) workspace.select_channel(*view.channel);
     workspace.camera = view.camera;
     workspace.explain = view.explain;
-    const auto [low, high] =
-        std::minmax(view.explain.occlusion.square, view.explain.occlusion.stride);
-    if (low < 1 || high > model.input().layout().width)
-        workspace.explain.occlusion = default_occlusion(model);
+    std::erase_if(workspace.explain.options, [&](const auto& option) {
+        return option.second < 1 || option.second > model.input().layout().width;
+    });
 }
 
 bool replaces_evolution(const SavedView& view, const Workspace& workspace) {
@@ -191,7 +190,7 @@ void Lesson::save(const Path& file, bool is_for_drawing) const {
         parts.frame = scene.live;
     }
     if (now.edits.pinned == kZeros) now.edits.pinned.reset();
-    if (now.settings.view != View::Explain || now.explain.method != Method::Top9)
+    if (now.settings.view != View::Explain || now.explain.method->input != ExplainInput::Photos)
         now.explain.photos.clear();
     if (now.settings.view == View::Evolve && workspace_.evolution.report())
         parts.individual = workspace_.evolution.report()->best;

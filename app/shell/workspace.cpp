@@ -120,7 +120,7 @@ void Workspace::start_on_first_relu() {
     probe.reset();
     explain.class_index.reset();
     explain.position.reset();
-    explain.occlusion = default_occlusion(scene().model());
+    explain.options.clear();
 }
 
 std::vector<int> Workspace::ordered_channels() const {
@@ -242,42 +242,40 @@ void Workspace::select_unit(const Probe& clicked) {
 void Workspace::explain_class(int index) {
     explain.class_index = index;
     settings.view = View::Explain;
-    if (explain.method == Method::Deconv || explain.method == Method::Top9)
-        explain.method = Method::GradCam;
+    if (!explain.method->prefers_class()) explain.method = find_method("gradcam");
     if (!explains_class()) explain.subject = Subject::Class;
 }
 
 bool Workspace::explains_class() const {
-    const Method method = explain.method;
-    if (settings.view != View::Explain || method == Method::Deconv || method == Method::Top9)
-        return false;
-    return method == Method::GradCam || method == Method::Occlusion ||
-           explain.subject == Subject::Class;
+    if (settings.view != View::Explain || !explain.method->prefers_class()) return false;
+    return explain.method->needs_class() || explain.subject == Subject::Class;
 }
 
 std::optional<ExplainRequest> Workspace::question() const {
     const bool is_on_show = settings.view == View::Explain;
     if ((!is_on_show && !explain.live_deconv) || scene().prompt) return std::nullopt;
-    ExplainRequest asked{.method = is_on_show ? explain.method : Method::Deconv};
+    ExplainRequest asked{.method = is_on_show ? explain.method : find_method("deconv")};
+    const ExplainMethod& method = *asked.method;
+    for (const MethodOption& option : method.options) {
+        if (const auto set = explain.options.find(std::string(option.name));
+            set != explain.options.end())
+            asked.options.insert(*set);
+    }
     if (explains_class()) asked.class_index = explain.class_index;
     if (explains_class() && !scene().top.empty())
         asked.class_index = explain.class_index.value_or(scene().top.front().index);
-    if (asked.method == Method::GradCam) {
+    if (method.target == TargetKind::ClassAtLayer) {
         if (explain.subject == Subject::Channel) asked.layer = layer_;
         return asked;
     }
-    if (asked.class_index && asked.method != Method::Occlusion) return asked;
+    if (asked.class_index && !method.needs_class()) return asked;
     asked.layer = layer_;
     asked.channel = channel_;
-    if (asked.method == Method::Occlusion) {
-        asked.square = explain.occlusion.square;
-        asked.stride = explain.occlusion.stride;
-    } else if (asked.method == Method::Top9) {
-        asked.photos = explain.photos;
-    } else if (asked.method == Method::Deconv && probe && probe->unit.tensor == layer_) {
+    if (method.input == ExplainInput::Photos) asked.photos = explain.photos;
+    if (method.target == TargetKind::Unit && probe && probe->unit.tensor == layer_) {
         asked.channel = probe->unit.channel;
         if (probe->is_exact) asked.position = probe->unit.position;
-    } else if (asked.method != Method::Maximize) {
+    } else if (method.takes_position()) {
         asked.position = explain.position;
     }
     return asked;

@@ -45,11 +45,11 @@ std::optional<Lettering> lettering_for(const Ui& ui, Point cell, std::span<const
 
 }  // namespace
 
-Colour to_colour(const Rgb& rgb) {
+Colour to_colour(const Rgb8& rgb) {
     return IM_COL32(rgb[0], rgb[1], rgb[2], 255);
 }
 
-Colour legible_on(const Rgb& ground) {
+Colour legible_on(const Rgb8& ground) {
     const bool is_light = 2 * ground[0] + 7 * ground[1] + ground[2] > 1300;
     return is_light ? IM_COL32(10, 10, 14, 255) : IM_COL32(245, 245, 250, 255);
 }
@@ -71,7 +71,7 @@ void draw_numbers(Ui& ui, const Cells& cells, std::span<const double> values,
         const Point first{std::round(cell.left), std::round(cell.top)};
         const Rect face{first.x, first.y, std::round(cell.right()) - first.x - gap,
                         std::round(cell.bottom()) - first.y - gap};
-        const Rgb ground = scale.colour(static_cast<float>(values[i]));
+        const Rgb8 ground = scale.colour(static_cast<float>(values[i]));
         ui.fill(face, to_colour(ground));
         if (!way) continue;
         ui.text(face, number_text(values[i], scale.high, way->is_short), way->font,

@@ -6,10 +6,10 @@
 
 namespace convscope::app {
 
-Colour to_colour(const Rgb& rgb);
+Colour to_colour(const Rgb8& rgb);
 
 /// Black or white, whichever reads better.
-Colour legible_on(const Rgb& ground);
+Colour legible_on(const Rgb8& ground);
 
 /// The cells of a map or a table that is drawn in a rect.
 struct Cells {

@@ -1,7 +1,6 @@
 // How one value came about, worked out again in double precision from the layer's inputs.
 #pragma once
 
-#include "engine/explain/request.hpp"
 #include "engine/runtime/ablation.hpp"
 #include "engine/runtime/snapshot.hpp"
 

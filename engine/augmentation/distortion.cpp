@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "engine/model/target.hpp"
 #include "kernels/common/elementwise.hpp"
 #include "kernels/common/random.hpp"
 
@@ -75,11 +76,10 @@ void add_levels(Tensor& input, const Preprocessing& steps, Levels levels) {
 }
 
 /// Of the cross-entropy for the top class, divided by 1 - its probability, which may round to zero.
-Floats loss_gradient(ExplainContext& context, const Tensor& input) {
-    GradientPass& pass = context.with_input(input.values);
-    const TensorId logits = logits_of(context.model());
+Floats loss_gradient(const Model& model, GradientPass& pass) {
+    const TensorId logits = logits_of(model);
     Floats seed = pass.values(logits);
-    const int top = context.top_class();
+    const int top = top_class_in(model, pass.values(scores_of(model)));
     seed[top] = -INFINITY;
     const float runner_up = std::ranges::max(seed);
     for (float& logit : seed) logit = std::exp(logit - runner_up);
@@ -114,9 +114,18 @@ Tensor covered(const Tensor& input, const Model& model, const kernels::Square& s
     return result;
 }
 
-Tensor distorted(ExplainContext& context, Tensor input, const Distortion& distortion) {
-    const Preprocessing& steps = context.model().card.preprocessing;
-    const MapLayout size = context.model().input().layout();
+GradientPass& Distorter::run(const Tensor& input, std::vector<Ablation> ablations) {
+    if (!pass_)
+        pass_ = std::make_unique<GradientPass>(
+            make_plan(model_.graph, device_, {.with_backward = true}));
+    pass_->ablate(std::move(ablations));
+    pass_->forward(input.values);
+    return *pass_;
+}
+
+Tensor Distorter::apply(Tensor input, const Distortion& distortion) {
+    const Preprocessing& steps = model_.card.preprocessing;
+    const MapLayout size = model_.input().layout();
     const bool moves =
         std::ranges::any_of(std::array{DistortionKind::ShiftX, DistortionKind::ShiftY,
                                        DistortionKind::Rotate, DistortionKind::Zoom},
@@ -137,7 +146,7 @@ Tensor distorted(ExplainContext& context, Tensor input, const Distortion& distor
         });
     }
     if (distortion[DistortionKind::Adversarial] > 0) {
-        const Floats gradient = loss_gradient(context, input);
+        const Floats gradient = loss_gradient(model_, run(input));
         add_levels(input, steps, [&](std::size_t i) {
             return distortion[DistortionKind::Adversarial] * kernels::sign_of(gradient[i]);
         });

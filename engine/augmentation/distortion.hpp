@@ -1,9 +1,11 @@
-// Changes to an input, for seeing what a network minds and what it does not.
+// Test-time augmentations of an input, which show what a network is invariant to.
 #pragma once
 
 #include <array>
 
-#include "engine/explain/context.hpp"
+#include "engine/model/model.hpp"
+#include "engine/runtime/gradient_pass.hpp"
+#include "kernels/common/occlusion.hpp"
 
 namespace convscope {
 
@@ -36,10 +38,26 @@ struct DistortionRange {
 
 DistortionRange range_of(DistortionKind kind, const Model& model);
 
-/// The lab's model must take images. What comes in from outside the frame is the background of a
-/// digit, or else the mean colour. The nudge moves each value against the top class of the
-/// otherwise distorted input, by the sign of the loss's gradient (Goodfellow et al., 2015).
-Tensor distorted(ExplainContext& context, Tensor input, const Distortion& distortion);
+/// Distorts the inputs of a model that takes images. Used from one thread.
+class Distorter {
+public:
+    Distorter(Model model, DeviceKind device) : model_(std::move(model)), device_(device) {}
+
+    const Model& model() const { return model_; }
+
+    /// Pixels from outside the frame are a digit's background, or else the mean colour. The
+    /// adversarial step is FGSM (Goodfellow et al., 2015): x + step * sign(d loss / d x), for the
+    /// top class of the otherwise distorted input.
+    Tensor apply(Tensor input, const Distortion& distortion);
+
+    /// Runs the model. The plan is made on the first call.
+    GradientPass& run(const Tensor& input, std::vector<Ablation> ablations = {});
+
+private:
+    Model model_;
+    DeviceKind device_;
+    std::unique_ptr<GradientPass> pass_;
+};
 
 /// With the square in the mean colour.
 Tensor covered(const Tensor& input, const Model& model, const kernels::Square& square);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/graph/structure.hpp"
+#include "engine/model/target.hpp"
 
 namespace convscope {
 namespace {
@@ -39,18 +40,17 @@ double relative_change(const Floats& now, const Floats& before) {
 
 }  // namespace
 
-Sweep::Sweep(ExplainContext& context, Tensor input, const Distortion& distortion,
-             DistortionKind kind, std::optional<kernels::Square> cover,
-             std::vector<Ablation> ablations)
-    : context_(context),
+Sweep::Sweep(Distorter& distorter, Tensor input, const Distortion& distortion, DistortionKind kind,
+             std::optional<kernels::Square> cover, std::vector<Ablation> ablations)
+    : distorter_(distorter),
       input_(std::move(input)),
       distortion_(distortion),
       kind_(kind),
       cover_(cover),
       ablations_(std::move(ablations)),
       amounts_{0},
-      layers_(layers_to_follow(context.model())) {
-    const auto [low, high] = range_of(kind, context.model());
+      layers_(layers_to_follow(distorter.model())) {
+    const auto [low, high] = range_of(kind, distorter.model());
     for (int i = 0; i <= kIntervals; ++i) amounts_.push_back(low + (high - low) * i / kIntervals);
     std::ranges::sort(amounts_);
     amounts_.erase(std::ranges::unique(amounts_).begin(), amounts_.end());
@@ -60,17 +60,15 @@ Sweep::Sweep(ExplainContext& context, Tensor input, const Distortion& distortion
 
 GradientPass& Sweep::run_at(int amount) {
     distortion_[kind_] = amount;
-    context_.ablate({});  // A nudge is aimed at the whole network.
-    Tensor input = distorted(context_, input_, distortion_);
-    if (cover_) input = covered(input, context_.model(), *cover_);
-    context_.ablate(ablations_);
-    return context_.with_input(input.values);
+    Tensor input = distorter_.apply(input_, distortion_);
+    if (cover_) input = covered(input, distorter_.model(), *cover_);
+    return distorter_.run(input, ablations_);
 }
 
 bool Sweep::advance() {
     const int amount = amounts_[points_.size()];
     const GradientPass& pass = run_at(amount);
-    SweepPoint point{.amount = amount, .output = pass.values(context_.model().output())};
+    SweepPoint point{.amount = amount, .output = pass.values(distorter_.model().output())};
     for (std::size_t i = 0; i < layers_.size(); ++i)
         point.changes.push_back(relative_change(pass.values(layers_[i]), at_zero_[i]));
     points_.push_back(std::move(point));

@@ -18,8 +18,8 @@ struct SweepPoint {
 /// Takes one knob through its range, with the others as they are in `distortion`.
 class Sweep {
 public:
-    /// The lab must outlive this. The cover and the ablations come after the distortion.
-    Sweep(ExplainContext& context, Tensor input, const Distortion& distortion, DistortionKind kind,
+    /// The distorter must outlive this. The cover and the ablations come after the distortion.
+    Sweep(Distorter& distorter, Tensor input, const Distortion& distortion, DistortionKind kind,
           std::optional<kernels::Square> cover = {}, std::vector<Ablation> ablations = {});
 
     /// The last stage of each block; of a deep network, a few that are evenly spread.
@@ -33,7 +33,7 @@ public:
 private:
     GradientPass& run_at(int amount);
 
-    ExplainContext& context_;
+    Distorter& distorter_;
     Tensor input_;
     Distortion distortion_;
     DistortionKind kind_;

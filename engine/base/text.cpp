@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 
 #include <fmt/core.h>
@@ -73,6 +74,22 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 bool natural_less(std::string_view left, std::string_view right) {
     const int order = strverscmp(ascii_lowercase(left).c_str(), ascii_lowercase(right).c_str());
     return order != 0 ? order < 0 : left < right;
+}
+
+std::string format_value(double value) {
+    if (std::isnan(value)) return "NaN";
+    if (value == 0) return "0";
+    const double size = std::abs(value);
+    if (size < 1e-3 || size >= 1e5) return fmt::format("{:.1e}", value);
+    const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(size))), 0, 3);
+    return fmt::format("{:.{}f}", value, decimals);
+}
+
+std::string format_count(std::int64_t count) {
+    std::string digits = std::to_string(count);
+    for (auto place = std::ssize(digits) - 3; place > 0; place -= 3)
+        digits.insert(digits.begin() + place, ',');
+    return digits;
 }
 
 std::string format_duration(double microseconds) {

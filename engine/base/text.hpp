@@ -20,6 +20,12 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 /// The order in which people number files: "2.png" comes before "10.png", and case is ignored.
 bool natural_less(std::string_view left, std::string_view right);
 
+/// About three significant digits, and an exponent only for the very small or large.
+std::string format_value(double value);
+
+/// "62,357,608"
+std::string format_count(std::int64_t count);
+
 /// "412 µs" or "21.4 ms".
 std::string format_duration(double microseconds);
 

@@ -3,12 +3,12 @@
 #include <memory>
 #include <vector>
 
-#include "engine/explain/request.hpp"
+#include "engine/model/model.hpp"
 #include "engine/runtime/gradient_pass.hpp"
 
 namespace convscope {
 
-/// One model on one device, with the workbenches that the methods share. It serves one job at a
+/// One model on one device, with the passes that the methods share. It serves one job at a
 /// time, from one thread.
 class ExplainContext {
 public:
@@ -21,22 +21,14 @@ public:
     /// For every pass from now on.
     void ablate(const std::vector<Ablation>& ablations);
 
-    /// For one input, with a way back, holding the pass of `input`. The pass is not repeated if it
-    /// already holds that one.
+    /// For one input, with a backward pass, holding the pass of `input`. The pass is not repeated
+    /// if it already holds that one.
     GradientPass& with_input(const Floats& input);
     void forget_pass() { single_input_.clear(); }
 
     /// The last one asked for is kept. The batch is `largest`, or fewer if the tensors are large or
-    /// memory is short. Where it is very short, this and with_input drop each other's workbench.
+    /// memory is short. Where it is very short, this and with_input drop each other's pass.
     GradientPass& for_batches(int largest, PlanOptions options);
-
-    /// The class that is predicted, or that wins the most pixels, in the pass that with_input last
-    /// ran.
-    int top_class() const;
-
-    /// The layer, channel and position that the question gives; where it gives none, the default
-    /// layer, and the strongest in the pass that with_input last ran.
-    Unit strongest_unit(const ExplainRequest& request) const;
 
 private:
     Model model_;
@@ -47,12 +39,5 @@ private:
     std::unique_ptr<GradientPass> batched_;
     PlanOptions batched_options_;
 };
-
-/// The top class for one item's values of scores_of(model).
-int top_class_in(const Model& model, std::span<const float> scores);
-
-/// Checks the question, and sets up its job. The lab must outlive the job.
-std::unique_ptr<ExplainJob> start_job(ExplainContext& context, const ExplainRequest& request,
-                                      const Tensor& input);
 
 }  // namespace convscope

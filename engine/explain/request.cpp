@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/explain/method.hpp"
 #include "engine/graph/last_maps.hpp"
 #include "engine/graph/structure.hpp"
 
@@ -28,15 +29,16 @@ void check_unit(const Graph& graph, const ExplainRequest& request) {
 }
 
 bool is_about_class(const ExplainRequest& request) {
-    if (request.class_index || request.method == Method::GradCam) return true;
-    return !request.layer && request.method != Method::Deconv && request.method != Method::Top9;
+    const TargetKind kind = request.method->target;
+    if (request.class_index || kind == TargetKind::ClassAtLayer) return true;
+    return !request.layer && request.method->prefers_class();
 }
 
 void check_class(const Model& model, const ExplainRequest& request) {
     const int classes = explainable_classes(model);
     const TensorDesc& scores = model.graph->tensors[scores_of(model)];
     const std::string gives = fmt::format("{} gives {}", model.name, format_shape(scores.shape));
-    const std::string_view otherwise = request.method == Method::GradCam
+    const std::string_view otherwise = request.method->target == TargetKind::ClassAtLayer
                                            ? "; --layer names the maps to weigh"
                                            : ", or name a unit with --layer and --channel";
     if (classes == 0) {
@@ -56,16 +58,17 @@ void check_class(const Model& model, const ExplainRequest& request) {
     }
 }
 
-void check_gradcam(const Model& model, const ExplainRequest& request) {
-    const TensorId layer = gradcam_layer(model, request);
+void check_cam(const Model& model, const ExplainRequest& request) {
+    const TensorId layer = cam_layer(model, request);
     if (!has_maps(*model.graph, layer)) {
         const TensorDesc& info = model.graph->tensors[layer];
         throw InputError(fmt::format(
-            "Grad-CAM needs a layer with maps, and {} has none{}", info.name,
+            "{} needs a layer with maps, and {} has none{}", request.method->title, info.name,
             info.layout().is_vector() ? "" : "; tokens and rows cannot be shown on the picture"));
     }
     if (request.channel)
-        throw InputError("Grad-CAM uses all of a layer's channels; leave out --channel");
+        throw InputError(fmt::format("{} uses all of a layer's channels; leave out --channel",
+                                     request.method->title));
 }
 
 /// None if the model has no maps. Throws an InputError if it has, and none of them is evident.
@@ -92,33 +95,28 @@ TensorId default_layer(const Model& model) {
     return last_maps_of(model, scores_of(model)).value_or(logits_of(model));
 }
 
-TensorId gradcam_layer(const Model& model, const ExplainRequest& request) {
+TensorId cam_layer(const Model& model, const ExplainRequest& request) {
     if (request.layer) return *request.layer;
     const TensorId scores =
         request.class_index ? logit_of(model, *request.class_index).tensor : logits_of(model);
     if (const std::optional<TensorId> last = last_maps_of(model, scores)) return *last;
-    throw InputError(fmt::format(
-        "Grad-CAM weighs the maps that a convolution makes for later layers, and {} has none",
-        model.name));
+    throw InputError(
+        fmt::format("{} weighs the maps that a convolution makes for later layers, and {} has none",
+                    request.method->title, model.name));
 }
 
-bool has_top_class(const Model& model) {
-    if (scores_of(model) != model.output()) return true;
-    if (!gives_class_maps(model)) return model.gives_classes() || explainable_classes(model) == 1;
-    // Coarser maps may be a detector's, whose channels hold boxes too.
-    const MapLayout scores = model.graph->tensors[scores_of(model)].layout();
-    return scores.channels == 1 || scores.plane() >= model.input().layout().plane();
-}
-
-OcclusionSizes default_occlusion(const Model& model) {
+int occlusion_stride(const Model& model) {
     const MapLayout input = model.input().layout();
-    const int stride = std::max(1, (std::max(input.height, input.width) + 16) / 32);
-    return {7 * stride, stride};
+    return std::max(1, (std::max(input.height, input.width) + 16) / 32);
+}
+
+int occlusion_side(const Model& model) {
+    return 7 * occlusion_stride(model);
 }
 
 void check_request(const Model& model, const ExplainRequest& request) {
-    const Method method = request.method;
-    const bool needs_picture = method == Method::Maximize || method == Method::Top9;
+    const TargetKind kind = request.method->target;
+    const bool needs_picture = request.method->input != ExplainInput::Given;
     if (!model.takes_images() &&
         (needs_picture || model.input().shape.size() != 4 || model.input().layout().is_vector())) {
         throw InputError(fmt::format(
@@ -127,9 +125,8 @@ void check_request(const Model& model, const ExplainRequest& request) {
     }
     if (is_about_class(request)) check_class(model, request);
     check_unit(*model.graph, request);
-    if (method == Method::GradCam) check_gradcam(model, request);
-    if (method != Method::GradCam && method != Method::Occlusion && request.layer &&
-        request.class_index) {
+    if (kind == TargetKind::ClassAtLayer) check_cam(model, request);
+    if (!request.method->needs_class() && request.layer && request.class_index) {
         throw InputError("this method explains a class or a layer's channel, not both at once");
     }
 }

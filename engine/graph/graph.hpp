@@ -25,6 +25,15 @@ struct MapLayout {
     bool operator==(const MapLayout&) const = default;
 };
 
+/// One value of a tensor.
+struct Unit {
+    TensorId tensor = 0;
+    int channel = 0;
+    int position = 0;
+
+    bool operator==(const Unit&) const = default;
+};
+
 /// real = (level - zero_point) * scale
 struct Quantisation {
     float scale = 1;
@@ -48,6 +57,8 @@ struct TensorDesc {
     std::optional<MapLayout> unflattened;      ///< The picture that the model makes of this row.
 
     std::int64_t count() const { return element_count(shape); }
+    /// What it holds for a real value of zero.
+    float zero() const { return quantisation ? quantisation->zero_point : 0; }
     Shape stored_shape() const;
     MapLayout layout() const;
     /// Whether the layout breaks each long row of a rank-3 tensor into several.

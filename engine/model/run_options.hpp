@@ -7,7 +7,7 @@
 #include "engine/model/card/settings.hpp"
 #include "engine/runtime/device/devices.hpp"
 
-namespace convscope::app {
+namespace convscope {
 
 /// What to run, in any mode.
 struct RunOptions {
@@ -21,4 +21,4 @@ struct RunOptions {
     bool is_for_timing = false;  ///< Any preprocessing will do.
 };
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -8,6 +8,7 @@
 
 #include "engine/graph/rectifiers.hpp"
 #include "engine/graph/structure.hpp"
+#include "engine/model/predictions.hpp"
 
 namespace convscope {
 namespace {
@@ -281,6 +282,45 @@ TensorId logits_of(const Model& model) {
     return before_activation(*model.graph, scores,
                              Floats(model.graph->tensors[scores].count(), 1.0F), true)
         .tensor;
+}
+
+int top_class_in(const Model& model, std::span<const float> scores) {
+    if (predicts_classes(model)) return top_predictions(scores, model, 1).at(0).index;
+    const MapLayout layout = model.graph->tensors[scores_of(model)].layout();
+    const std::size_t plane = layout.plane();
+    std::vector<int> wins(layout.channels);
+    for (std::size_t i = 0; i < plane; ++i) {
+        int winner = 0;
+        for (int channel = 1; channel < layout.channels; ++channel) {
+            if (scores[channel * plane + i] > scores[winner * plane + i]) winner = channel;
+        }
+        ++wins[winner];
+    }
+    return static_cast<int>(std::ranges::max_element(wins) - wins.begin());
+}
+
+bool has_top_class(const Model& model) {
+    if (scores_of(model) != model.output()) return true;
+    if (!gives_class_maps(model)) return model.gives_classes() || explainable_classes(model) == 1;
+    // Coarser maps may be a detector's, whose channels hold boxes too.
+    const MapLayout scores = model.graph->tensors[scores_of(model)].layout();
+    return scores.channels == 1 || scores.plane() >= model.input().layout().plane();
+}
+
+Unit first_unit_of(const Graph& graph, const Target& target) {
+    const int plane = graph.tensors[target.tensor].layout().plane();
+    return {target.tensor, target.first / plane, target.first % plane};
+}
+
+Target target_of(const Graph& graph, const Unit& unit) {
+    return {unit.tensor,
+            unit.channel * graph.tensors[unit.tensor].layout().plane() + unit.position,
+            {1}};
+}
+
+Target channel_target(const Graph& graph, TensorId tensor, int channel) {
+    const int plane = graph.tensors[tensor].layout().plane();
+    return {tensor, channel * plane, Floats(plane, 1.0F)};
 }
 
 }  // namespace convscope

@@ -1,4 +1,5 @@
-// Which values stand for a class, found by going back from the model's output.
+// Targets: the scalars that explanations differentiate or watch. A class's is found by going back
+// from the model's output.
 #pragma once
 
 #include "engine/model/model.hpp"
@@ -33,5 +34,17 @@ Target logit_of(const Model& model, int class_index);
 
 /// The tensor with every class's logit, in the output's order.
 TensorId logits_of(const Model& model);
+
+/// Whether the output settles which class is the top one.
+bool has_top_class(const Model& model);
+/// The top class for one item's values of scores_of(model). Of maps, it wins the most pixels.
+int top_class_in(const Model& model, std::span<const float> scores);
+
+/// One value.
+Target target_of(const Graph& graph, const Unit& unit);
+/// The sum over one channel.
+Target channel_target(const Graph& graph, TensorId tensor, int channel);
+/// The unit at which the target starts.
+Unit first_unit_of(const Graph& graph, const Target& target);
 
 }  // namespace convscope

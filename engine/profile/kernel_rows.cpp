@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace convscope::app {
+namespace convscope {
 
 std::vector<KernelRow> kernel_rows(const Plan& plan, const Samples& samples) {
     constexpr double kShortest = 1e-3;  // A timer can read zero.
@@ -32,4 +32,4 @@ std::optional<int> step_making(const Plan& plan, TensorId tensor) {
     return std::nullopt;
 }
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -6,7 +6,7 @@
 
 #include "engine/runtime/runner.hpp"
 
-namespace convscope::app {
+namespace convscope {
 
 /// One kernel's line in a table of timings.
 struct KernelRow {
@@ -25,4 +25,4 @@ std::vector<KernelRow> kernel_rows(const Plan& plan, const Samples& samples);
 /// The step of the forward pass that makes the tensor, or the values that it reshapes.
 std::optional<int> step_making(const Plan& plan, TensorId tensor);
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-namespace convscope::app {
+namespace convscope {
 namespace {
 
 constexpr int kSteps = 255;
@@ -29,7 +29,7 @@ std::uint8_t srgb_byte(double linear) {
     return static_cast<std::uint8_t>(std::lround(255 * encoded));
 }
 
-Rgb to_rgb(const Lab& c) {
+Rgb8 to_rgb(const Lab& c) {
     const double l = std::pow(c.lightness + 0.3963377774 * c.a + 0.2158037573 * c.b, 3);
     const double m = std::pow(c.lightness - 0.1055613458 * c.a - 0.0638541728 * c.b, 3);
     const double s = std::pow(c.lightness - 0.0894841775 * c.a - 1.2914855480 * c.b, 3);
@@ -67,10 +67,6 @@ Image build_table() {
     return table;
 }
 
-float peak_of(const ChannelStatistics& channel) {
-    return std::max(-channel.min, channel.max);
-}
-
 }  // namespace
 
 const Image& colour_table() {
@@ -82,28 +78,12 @@ ColourMap diverging_map(Theme theme) {
     return theme == Theme::Dark ? ColourMap::DivergingDark : ColourMap::DivergingLight;
 }
 
-Rgb ColourScale::colour(float value) const {
+Rgb8 ColourScale::colour(float value) const {
     if (!std::isfinite(value)) return kNonFiniteColour;
     const double place = std::clamp((double{value} - low) / (double{high} - low), 0.0, 1.0);
     const std::uint8_t* found = colour_table().at(
         static_cast<int>(std::lround(place * (kSteps - 1))), static_cast<int>(map));
     return {found[0], found[1], found[2]};
-}
-
-TensorColours::TensorColours(const Scene& scene, TensorId tensor, const ViewSettings& settings)
-    : statistics_(scene.snapshot->statistics(tensor)),
-      map_(static_cast<ColourMap>(settings.palette)),
-      is_per_channel_(settings.range == RangeScope::Channel && !scene.layout(tensor).is_vector()) {
-    const TensorStatistics& whole = scene.snapshot->summary(tensor);
-    layer_peak_ = std::max(-whole.low, whole.high);
-    if (tensor == Graph::kInput ? whole.low < 0 : scene.graph().tensors[tensor].is_signed) {
-        map_ = diverging_map(settings.theme);
-    }
-}
-
-ColourScale TensorColours::of_channel(int channel) const {
-    return ColourScale::spanning(map_,
-                                 is_per_channel_ ? peak_of(statistics_[channel]) : layer_peak_);
 }
 
 ColourScale ColourScale::spanning(ColourMap map, float peak) {
@@ -112,4 +92,4 @@ ColourScale ColourScale::spanning(ColourMap map, float peak) {
     return scale;
 }
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -6,88 +6,83 @@
 
 #include <fmt/core.h>
 
-#include "app/core/format.hpp"
+#include "engine/base/text.hpp"
 #include "engine/image/transform.hpp"
 #include "engine/model/input.hpp"
+#include "engine/model/predictions.hpp"
+#include "engine/model/target.hpp"
 #include "engine/render/output_picture.hpp"
 
-namespace convscope::app {
+namespace convscope {
 namespace {
 
-class Presenter {
+class FigureRenderer {
 public:
-    Presenter(const Model& model, const Tensor& input, const ExplainResult& result)
-        : model_(model),
-          graph_(*model.graph),
-          input_(input),
-          result_(result),
-          unit_(result.unit.value()) {}
+    FigureRenderer(const Model& model, const Tensor& input, const ExplainResult& result)
+        : model_(model), graph_(*model.graph), input_(input), result_(result), unit_(result.unit) {}
 
-    void signed_map(Explanation& shown) const {
+    void draw(const SignedMap& kind, Figure& figure) const {
         // Outside the receptive field the map is zero, so that part is left out.
         const Field field =
             result_.class_index
                 ? whole_input()
                 : clipped_to_input(graph_, receptive_field(graph_, unit_.tensor, unit_.position));
-        const bool is_integral = result_.method == Method::Integrated;
         const bool is_whole = field.width() * field.height() == model_.input().layout().plane();
-        const std::string what = is_integral
-                                     ? "Orange for it, blue against"
-                                     : std::string(kMethodTitles[static_cast<int>(result_.method)]);
-        const bool is_summed = is_integral || !model_.takes_images();
+        const bool is_summed = kind.is_attribution || !model_.takes_images();
         const Tensor map = is_summed ? summed_over_channels(result_.map) : result_.map;
-        shown.summary = subject(true);
-        shown.pictures = {
+        figure.summary = subject(true);
+        figure.pictures = {
             {is_whole ? "The input"
                       : fmt::format("The {}×{} pixels that it sees", field.width(), field.height()),
              cropped(picture_of(input_), field, 0)},
-            {with_range(what, map), cropped(signed_in_colour(map), field, 0)}};
+            {with_range(kind.caption, map), cropped(signed_in_colour(map), field, 0)}};
     }
 
-    void grad_cam(Explanation& shown) const {
-        shown.summary = fmt::format("{}, at {}", subject(false), graph_.tensors[unit_.tensor].name);
+    void draw(const Heatmap& kind, Figure& figure) const {
+        figure.summary =
+            fmt::format("{}, at {}", subject(false), graph_.tensors[unit_.tensor].name);
         const Image picture = picture_of(input_);
-        shown.pictures = {{"The input", picture},
-                          {with_range("Evidence", result_.map),
-                           heat_over(picture, result_.map, part_that_is_read())}};
+        figure.pictures = {{"The input", picture},
+                           {with_range(kind.caption, result_.map),
+                            heat_over(picture, result_.map, part_that_is_read())}};
     }
 
-    void occlusion(Explanation& shown) const {
+    void draw(const ScoreGrid& grid, Figure& figure) const {
         const auto confidence = [&](float value) {
             return predicts_classes(model_) ? format_confidence({0, value}, model_.card.output)
                                             : format_value(value);
         };
-        shown.pictures = {{"The input", picture_of(input_)}};
+        figure.pictures = {{"The input", picture_of(input_)}};
         if (result_.class_index) {
             const auto [low, high] = std::ranges::minmax(result_.map.values);
-            shown.pictures.push_back(
+            figure.pictures.push_back(
                 {fmt::format("Class: {} to {}", confidence(low), confidence(high)),
                  cell_map(result_.map)});
-            shown.pictures.push_back({"The winning class", at_input_size(winners(shown))});
+            figure.pictures.push_back({"The winning class", at_input_size(winners(grid, figure))});
         }
-        shown.summary = fmt::format("{}; {} with nothing covered", subject(false),
-                                    result_.class_index ? confidence(result_.clear_probability)
-                                                        : format_value(result_.clear_activation));
-        const auto [weakest, strongest] = std::ranges::minmax(result_.activations.values);
-        shown.pictures.push_back(
+        figure.summary = fmt::format("{}; {} with nothing covered", subject(false),
+                                     result_.class_index ? confidence(grid.unchanged_score)
+                                                         : format_value(grid.unchanged_activation));
+        const auto [weakest, strongest] = std::ranges::minmax(grid.activations.values);
+        figure.pictures.push_back(
             {fmt::format("{} {}: {} to {}", graph_.tensors[unit_.tensor].name, unit_.channel,
                          format_value(weakest), format_value(strongest)),
-             cell_map(result_.activations)});
+             cell_map(grid.activations)});
     }
 
-    void top9(Explanation& shown) const {
-        shown.summary =
+    void draw(const Gallery& gallery, Figure& figure) const {
+        figure.summary =
             fmt::format("{}, in {} photos", subject(false),
-                        format_count(result_.photos_scanned - std::ssize(result_.skipped)));
-        if (!result_.skipped.empty())
-            shown.summary +=
-                fmt::format("; {} left out", format_count(std::ssize(result_.skipped)));
-        for (const std::string& reason : result_.skipped)
-            shown.warnings.push_back("skipped " + reason);
-        if (!result_.cache_trouble.empty()) shown.warnings.push_back(result_.cache_trouble);
+                        format_count(gallery.photos_scanned - std::ssize(gallery.skipped)));
+        if (!gallery.skipped.empty())
+            figure.summary +=
+                fmt::format("; {} left out", format_count(std::ssize(gallery.skipped)));
+        for (const std::string& reason : gallery.skipped)
+            figure.warnings.push_back("skipped " + reason);
+        if (!gallery.cache_trouble.empty()) figure.warnings.push_back(gallery.cache_trouble);
         std::vector<Image> patches;
         std::vector<Image> deconvs;
-        for (const Patch& patch : result_.patches) {
+        for (const Patch& patch : gallery.patches) {
             const Image projection = signed_in_colour(patch.deconv);
             const Field field = heart_of(patch.field);
             patches.push_back(enlarged(cropped(picture_of(patch.input), field, 128), 64));
@@ -96,16 +91,16 @@ public:
         }
         if (!patches.empty()) {
             const int gap = std::max(2, patches.front().width / 40);
-            shown.pictures = {{"The strongest patches", tiled(patches, 3, 3, gap)},
-                              {"Their deconvs", tiled(deconvs, 3, 3, gap)}};
+            figure.pictures = {{"The strongest patches", tiled(patches, 3, 3, gap)},
+                               {"Their deconvs", tiled(deconvs, 3, 3, gap)}};
         } else if (result_.progress >= 1) {
-            shown.pictures = {{"It fires on none of these photos", empty_picture(224, 224)}};
+            figure.pictures = {{"It fires on none of these photos", empty_picture(224, 224)}};
         }
     }
 
-    void maximize(Explanation& shown) const {
-        shown.summary = subject(false);
-        shown.pictures = {{"The input that excites it", picture_of(result_.map)}};
+    void draw(const SynthesisedInput& kind, Figure& figure) const {
+        figure.summary = subject(false);
+        figure.pictures = {{kind.caption, picture_of(result_.map)}};
     }
 
 private:
@@ -190,7 +185,8 @@ private:
     }
 
     Image at_input_size(const Image& cells) const {
-        return cropped(enlarged(cells, cells.height * result_.stride), whole_input(), 0);
+        return cropped(enlarged(cells, cells.height * std::get<ScoreGrid>(result_.kind).stride),
+                       whole_input(), 0);
     }
 
     /// From the map's least value to its largest.
@@ -204,23 +200,23 @@ private:
             map.values, width, varies ? ColourScale{ColourMap::Ember, low, high} : ColourScale{}));
     }
 
-    Image winners(Explanation& shown) const {
-        const Floats& classes = result_.winners.values;
+    Image winners(const ScoreGrid& grid, Figure& figure) const {
+        const Floats& classes = grid.winners.values;
         std::map<int, int> wins;
         for (const float index : classes) ++wins[static_cast<int>(index)];
         std::vector<std::pair<int, int>> ranked(wins.begin(), wins.end());
         std::ranges::stable_sort(ranked, std::greater{}, &std::pair<int, int>::second);
-        std::map<int, Rgb> colours;
+        std::map<int, Rgb8> colours;
         for (std::size_t i = 0; i < ranked.size(); ++i) {
             const bool is_named = i < kClassColours.size();
             colours[ranked[i].first] = is_named ? kClassColours[i] : kOtherClasses;
             if (i <= kClassColours.size())
-                shown.legend.emplace_back(
+                figure.legend.emplace_back(
                     colours[ranked[i].first],
                     is_named ? class_name(model_, ranked[i].first) : "others");
         }
-        Image image = Image::black(static_cast<int>(result_.winners.shape[1]),
-                                   static_cast<int>(result_.winners.shape[0]), 3);
+        Image image = Image::black(static_cast<int>(grid.winners.shape[1]),
+                                   static_cast<int>(grid.winners.shape[0]), 3);
         for (std::size_t i = 0; i < classes.size(); ++i)
             std::ranges::copy(colours[static_cast<int>(classes[i])], &image.samples[3 * i]);
         return image;
@@ -240,29 +236,20 @@ std::string class_name(const Model& model, int index) {
     return fmt::format("{} {}", gives_class_maps(model) ? "channel" : "value", index);
 }
 
-Explanation present(const Model& model, const Tensor& input, const ExplainResult& result) {
-    Explanation shown{.method = result.method, .progress = result.progress};
-    const Presenter presenter(model, input, result);
-    switch (result.method) {
-        case Method::GradCam: presenter.grad_cam(shown); break;
-        case Method::Occlusion: presenter.occlusion(shown); break;
-        case Method::Top9: presenter.top9(shown); break;
-        case Method::Maximize: presenter.maximize(shown); break;
-        case Method::Deconv:
-        case Method::Gradient:
-        case Method::Guided:
-        case Method::Integrated: presenter.signed_map(shown);
-    }
-    return shown;
+Figure render_figure(const Model& model, const Tensor& input, const ExplainResult& result) {
+    Figure figure{.progress = result.progress};
+    const FigureRenderer renderer(model, input, result);
+    std::visit([&](const auto& kind) { renderer.draw(kind, figure); }, result.kind);
+    return figure;
 }
 
-Image as_one_picture(const Explanation& explanation) {
+Image as_one_picture(const Figure& figure) {
     constexpr int kLowest = 400;
     std::vector<Image> images;
-    images.reserve(explanation.pictures.size());
-    for (const Picture& picture : explanation.pictures)
+    images.reserve(figure.pictures.size());
+    for (const Picture& picture : figure.pictures)
         images.push_back(enlarged(picture.image, kLowest));
     return tiled(images, static_cast<int>(images.size()), 1, images.front().height / 32);
 }
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -4,18 +4,18 @@
 #include <utility>
 #include <vector>
 
-#include "engine/explain/request.hpp"
+#include "engine/explain/result.hpp"
+#include "engine/model/model.hpp"
 #include "engine/render/pictures.hpp"
 
-namespace convscope::app {
+namespace convscope {
 
-/// An answer as people are shown it.
-struct Explanation {
-    Method method = Method::Deconv;
+/// An explanation as captioned pictures.
+struct Figure {
     double progress = 1;
     std::string summary;
     std::vector<Picture> pictures;  ///< All of one shape.
-    std::vector<std::pair<Rgb, std::string>> legend;
+    std::vector<std::pair<Rgb8, std::string>> legend;
     std::vector<std::string> warnings;
     bool is_refusal = false;  ///< `summary` says why the method does not apply.
 };
@@ -23,9 +23,9 @@ struct Explanation {
 /// For any class that can be explained, such as a channel of a segmentation.
 std::string class_name(const Model& model, int index);
 
-Explanation present(const Model& model, const Tensor& input, const ExplainResult& result);
+Figure render_figure(const Model& model, const Tensor& input, const ExplainResult& result);
 
 /// The pictures side by side, large enough to look at.
-Image as_one_picture(const Explanation& explanation);
+Image as_one_picture(const Figure& figure);
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -8,7 +8,7 @@
 #include "engine/render/pictures.hpp"
 #include "kernels/common/scalar.hpp"
 
-namespace convscope::app {
+namespace convscope {
 namespace {
 
 constexpr int kLargestSheetSide = 4096;
@@ -131,4 +131,4 @@ Image FilterPictures::sheet(Theme theme) const {
     return sheet;
 }
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "app/core/settings.hpp"
 #include "engine/model/model.hpp"
+#include "engine/render/colour_maps.hpp"
 
-namespace convscope::app {
+namespace convscope {
 
 /// The weights behind each channel of a tensor: a filter, or a dense unit's weights. They are drawn
 /// as a mosaic with a tile for each input channel; a filter that looks at an RGB input is drawn in
@@ -52,4 +52,4 @@ private:
     int rows_ = 1;
 };
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace convscope::app {
+namespace convscope {
 
 struct Point {
     float x = 0;
@@ -64,4 +64,4 @@ struct Rect {
     }
 };
 
-}  // namespace convscope::app
+}  // namespace convscope

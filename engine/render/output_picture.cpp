@@ -5,15 +5,16 @@
 
 #include <fmt/core.h>
 
-#include "app/core/format.hpp"
+#include "engine/base/text.hpp"
 #include "engine/image/transform.hpp"
+#include "kernels/common/statistics.hpp"
 
-namespace convscope::app {
+namespace convscope {
 namespace {
 
 /// The usual range that the values fill, give or take some overshoot; or else their own.
 std::pair<float, float> range_of(const Floats& values) {
-    ChannelStatistics all{};
+    kernels::ChannelStatistics all{};
     kernels::cpu::channel_statistics(values.data(), 1, static_cast<int>(values.size()), &all);
     for (const auto& [low, high] : {std::pair(0.0F, 1.0F), {-1.0F, 1.0F}, {0.0F, 255.0F}}) {
         const float slack = (high - low) / 4;
@@ -44,7 +45,7 @@ Picture as_regions(const Floats& values, const MapLayout& layout) {
     std::vector<int> ranked(layout.channels);
     std::iota(ranked.begin(), ranked.end(), 0);
     std::ranges::stable_sort(ranked, std::greater{}, [&](int channel) { return wins[channel]; });
-    std::vector<Rgb> colours(layout.channels, kOtherClasses);
+    std::vector<Rgb8> colours(layout.channels, kOtherClasses);
     for (std::size_t i = 0; i < std::min(ranked.size(), kClassColours.size()); ++i) {
         colours[ranked[i]] = kClassColours[i];
     }
@@ -61,4 +62,4 @@ Picture output_picture(const Floats& values, const MapLayout& layout, ChannelOrd
     return is_image ? as_image(values, layout, order) : as_regions(values, layout);
 }
 
-}  // namespace convscope::app
+}  // namespace convscope

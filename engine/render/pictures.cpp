@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/base/quantile.hpp"
 #include "engine/image/transform.hpp"
 #include "kernels/common/scalar.hpp"
 
-namespace convscope::app {
+namespace convscope {
 namespace {
 
 /// The magnitude that all but a thousandth of the values other than zero stay within.
@@ -85,7 +86,7 @@ Image heat_over(const Image& picture, const Tensor& map, const Field& field) {
                                         : 0;
             const float opacity =
                 std::isfinite(value) ? std::min(1.4F * value / scale.high, 0.8F) : 1;
-            const Rgb heat = scale.colour(value);
+            const Rgb8 heat = scale.colour(value);
             for (int c = 0; c < 3; ++c)
                 image.at(x, y)[c] =
                     std::lround(std::lerp(image.at(x, y)[c] * 0.55F, heat[c] * 1.0F, opacity));
@@ -134,4 +135,4 @@ MapLayout square_layout(int units) {
     return {1, std::max(1, kernels::divide_up(units, columns)), columns};
 }
 
-}  // namespace convscope::app
+}  // namespace convscope

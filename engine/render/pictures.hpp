@@ -6,9 +6,10 @@
 
 #include "engine/graph/receptive_field.hpp"
 #include "engine/graph/structure.hpp"
+#include "engine/image/preprocess.hpp"
 #include "engine/render/colour_maps.hpp"
 
-namespace convscope::app {
+namespace convscope {
 
 struct Picture {
     std::string caption;
@@ -42,4 +43,4 @@ Image enlarged(const Image& image, int height);
 /// The columns and rows in which this many things are drawn as one picture.
 MapLayout square_layout(int units);
 
-}  // namespace convscope::app
+}  // namespace convscope

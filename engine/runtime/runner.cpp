@@ -67,12 +67,6 @@ std::vector<TensorStatistics> statistics_of(const Plan& plan, Arena& arena) {
 
 }  // namespace
 
-double quantile(std::vector<double> values, double share) {
-    const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-    std::ranges::nth_element(values, place);
-    return *place;
-}
-
 /// What snapshots keep alive. Each member depends on those above it.
 struct Runner::Shared {
     Plan plan;

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/base/quantile.hpp"
 #include "engine/runtime/ablation.hpp"
 #include "engine/runtime/snapshot.hpp"
 
@@ -16,9 +17,6 @@ struct Samples {
     std::vector<Work> work;                  ///< For each step.
     std::vector<std::string> launch_shapes;  ///< For each step, from a benchmark.
 };
-
-/// The value below which `share` of the values lie.
-double quantile(std::vector<double> values, double share);
 
 /// Runs one plan, from one thread at a time. Each snapshot that is alive holds an arena, and hands
 /// it back for reuse when it goes.

@@ -48,7 +48,7 @@ TEST(Grid, ZoomKeepsTheAnchorAndPanningStopsAtTheEdge) {
 
 TEST(ColourMaps, GetLighterWithTheValueOrAwayFromZero) {
     const auto luma = [](ColourMap map, float value) {
-        const Rgb rgb = ColourScale{map, -1, 1}.colour(value);
+        const Rgb8 rgb = ColourScale{map, -1, 1}.colour(value);
         return 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2];
     };
     for (int step = 1; step <= 10; ++step) {

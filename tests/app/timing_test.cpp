@@ -56,7 +56,7 @@ using WindowTimings = WindowFixture;
 
 TEST_P(WindowTimings, TheTimelineZoomsAboutTheCursorAndPans) {
     open("lenet5");
-    const app::Rect whole = rect("timeline");
+    const Rect whole = rect("timeline");
     move_to({whole.right() - 4, whole.top + 8});
     xdotool({"click", "--repeat", "6", "--delay", "1", "4"});
     EXPECT_NEAR(workspace->timeline.first + workspace->timeline.length, 1, 0.01);
@@ -99,12 +99,12 @@ TEST_P(WindowTimings, TheStripIsTintedByTime) {
     click_layer("input");
     move_to({600, 10});
     const auto corner = [&](TensorId tensor) {
-        const app::Rect cell = rect("layer." + std::to_string(tensor));
+        const Rect cell = rect("layer." + std::to_string(tensor));
         return pixel({cell.left + 2, cell.bottom() - 12});
     };
-    const auto rows = app::kernel_rows(scene().snapshot->plan(), workspace->profiler.samples());
-    const TensorId slowest = std::ranges::max(rows, {}, &app::KernelRow::share).step->output;
-    const app::Rgb tinted = corner(slowest);
+    const auto rows = kernel_rows(scene().snapshot->plan(), workspace->profiler.samples());
+    const TensorId slowest = std::ranges::max(rows, {}, &KernelRow::share).step->output;
+    const Rgb8 tinted = corner(slowest);
     key("h");
     EXPECT_GT(tinted[0], corner(slowest)[0]);
     EXPECT_EQ(corner(slowest), corner(scene().model().find_layer("flatten")));

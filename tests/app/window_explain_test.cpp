@@ -11,7 +11,7 @@ using testing::HasSubstr;
 
 class WindowExplain : public WindowFixture {
 protected:
-    const Explanation& shown() const {
+    const Figure& shown() const {
         if (!workspace->explainer.shown()) throw std::runtime_error("nothing is explained");
         return *workspace->explainer.shown();
     }
@@ -23,14 +23,14 @@ TEST_P(WindowExplain, EveryMethodShowsItsOwnPictures) {
     open("lenet5");
     click("view.explain");
     Image before;
-    for (const std::string_view& title : kMethodTitles) {
-        click("method." + std::string(kMethodNames[&title - kMethodTitles.data()]));
+    for (const ExplainMethod& method : explain_methods()) {
+        click("method." + std::string(method.name));
         move_to({600, 10});
-        EXPECT_EQ(kMethodTitles[static_cast<int>(shown().method)], title);
+
         EXPECT_EQ(std::tuple(shown().progress, shown().is_refusal), std::tuple(1, false))
             << shown().summary;
         const Image now = screen(rect("picture." + std::to_string(shown().pictures.size() - 1)));
-        EXPECT_TRUE(now != before && std::ranges::max(now.samples) > 150) << title;
+        EXPECT_TRUE(now != before && std::ranges::max(now.samples) > 150) << method.name;
         before = now;
     }
 }
@@ -82,7 +82,8 @@ TEST_P(WindowExplain, AnAllZeroMapShowsAsEmpty) {
 
 TEST_P(WindowExplain, ALongJobLeavesTheWindowFreeAndCanBeStopped) {
     open("zfnet");
-    workspace->explain = {.method = Method::Occlusion, .occlusion = {49, 1}};
+    workspace->explain = {.method = find_method("occlusion"),
+                          .options = {{"square", 49}, {"stride", 1}}};
     workspace->settings.view = View::Explain;
     application->show();
     while (!shows("picture.3") || !shows("explain.stop")) application->step(0.01);
@@ -147,7 +148,7 @@ TEST_P(WindowExplain, ADraggedSquareCoversTheInput) {
     move_to(middle);
     xdotool({"mouseup", "1"});
     move_to({600, 10});
-    EXPECT_EQ(pixel(middle), (Rgb{115, 115, 115}));
+    EXPECT_EQ(pixel(middle), (Rgb8{115, 115, 115}));
     EXPECT_NE(scene().top[0].probability, scene().unedited_top.at(0));
     EXPECT_FALSE(workspace->settings.overlay_on_input);
 }

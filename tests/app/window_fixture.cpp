@@ -30,7 +30,7 @@ void WindowFixture::open(const std::string& model, const std::vector<Path>& inpu
     const DeviceChoice device =
         GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda : DeviceChoice::Cpu;
     workspace =
-        std::make_unique<app::Workspace>(app::RunOptions{model, device, inputs}, options.settings);
+        std::make_unique<app::Workspace>(RunOptions{model, device, inputs}, options.settings);
     application = std::make_unique<app::Application>(*workspace, options);
     application->show();
     move_to({600, 10});
@@ -69,19 +69,19 @@ void WindowFixture::xdotool(const std::vector<std::string>& arguments) {
     settle();
 }
 
-app::Point WindowFixture::origin() const {
+Point WindowFixture::origin() const {
     int x = 0;
     int y = 0;
     glfwGetWindowPos(application->window().handle(), &x, &y);
     return {static_cast<float>(x), static_cast<float>(y)};
 }
 
-void WindowFixture::move_to(app::Point point) {
+void WindowFixture::move_to(Point point) {
     point = point + origin();
     xdotool({"mousemove", fmt::format("{:.0f}", point.x), fmt::format("{:.0f}", point.y)});
 }
 
-void WindowFixture::click(app::Point point) {
+void WindowFixture::click(Point point) {
     move_to(point);
     xdotool({"click", "--delay", "0", "1"});
 }
@@ -102,10 +102,10 @@ void WindowFixture::click_close_button() {
     settle();
 }
 
-void WindowFixture::drag(const std::string& id, const std::vector<app::Point>& shares) {
-    const app::Rect area = rect(id);
-    for (const app::Point& share : shares) {
-        move_to(area.origin() + app::Point{share.x * area.width, share.y * area.height});
+void WindowFixture::drag(const std::string& id, const std::vector<Point>& shares) {
+    const Rect area = rect(id);
+    for (const Point& share : shares) {
+        move_to(area.origin() + Point{share.x * area.width, share.y * area.height});
         if (&share == &shares.front()) xdotool({"mousedown", "1"});
     }
 }
@@ -123,18 +123,18 @@ void WindowFixture::enter_path(const std::string& name) {
     key("Return");
 }
 
-app::Rect WindowFixture::rect(const std::string& id) const {
+Rect WindowFixture::rect(const std::string& id) const {
     if (!shows(id)) throw std::runtime_error("the window does not show " + id);
     return application->landmarks().at(id);
 }
 
-Image WindowFixture::screen(const app::Rect& part) const {
-    const app::Point corner = part.origin() + origin();
+Image WindowFixture::screen(const Rect& part) const {
+    const Point corner = part.origin() + origin();
     return grab_screen(static_cast<int>(corner.x), static_cast<int>(corner.y),
                        static_cast<int>(part.width), static_cast<int>(part.height));
 }
 
-app::Rgb WindowFixture::pixel(app::Point point) const {
+Rgb8 WindowFixture::pixel(Point point) const {
     const Image one = screen({point.x, point.y, 1, 1});
     return {one.samples[0], one.samples[1], one.samples[2]};
 }

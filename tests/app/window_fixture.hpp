@@ -28,23 +28,23 @@ protected:
     void xdotool(const std::vector<std::string>& arguments);
     void key(const std::string& name) { xdotool({"key", name}); }
     void type(const std::string& text) { xdotool({"type", "--delay", "0", text}); }
-    void move_to(app::Point point);
-    void click(app::Point point);
+    void move_to(Point point);
+    void click(Point point);
     void click(const std::string& id) { click(rect(id).centre()); }
     void choose(const std::string& menu, const std::string& command);
     void drop(const Path& file);
     void click_close_button();
     /// Through points given as shares of the control's size. The button stays down.
-    void drag(const std::string& id, const std::vector<app::Point>& shares);
+    void drag(const std::string& id, const std::vector<Point>& shares);
     void release() { xdotool({"mouseup", "1"}); }
     /// Answers the file dialog with a name in the scratch folder.
     void enter_path(const std::string& name);
 
     bool shows(const std::string& id) const { return application->landmarks().contains(id); }
-    app::Rect rect(const std::string& id) const;
-    Image screen(const app::Rect& part) const;
-    app::Point origin() const;
-    app::Rgb pixel(app::Point point) const;
+    Rect rect(const std::string& id) const;
+    Image screen(const Rect& part) const;
+    Point origin() const;
+    Rgb8 pixel(Point point) const;
 
     const app::Scene& scene() const { return workspace->scene(); }
     std::string layer() const { return scene().name(workspace->layer()); }

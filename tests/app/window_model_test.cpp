@@ -171,7 +171,7 @@ TEST_P(OwnModelWindow, TheGraphShowsBranchesAndFindsALayerAmongHundreds) {
 TEST_P(OwnModelWindow, EachNewPictureIsShownAndFedAsTheCommandLineFeedsIt) {
     // Rows of 7 pixels are no multiple of four bytes.
     open(write_model(scratch, "1 3 7 7", node("Neg", "x", "y"), 13, kUnitRange));
-    for (const app::Rgb colour : {app::Rgb{200, 40, 90}, app::Rgb{10, 220, 130}}) {
+    for (const Rgb8 colour : {Rgb8{200, 40, 90}, Rgb8{10, 220, 130}}) {
         Image plain = Image::black(30, 20, 3);
         for (std::size_t i = 0; i < plain.samples.size(); ++i) plain.samples[i] = colour[i % 3];
         const Path file = scratch / (std::to_string(colour[0]) + ".png");

@@ -48,7 +48,7 @@ TEST_P(WindowView, StartsOnAPhotoGoingThroughZfnet) {
         EXPECT_TRUE(rect("strip").contains(cell.origin()) && rect("strip").contains(cell.end()))
             << tensor;
     }
-    const Rgb fur = pixel(rect("input.picture").centre());
+    const Rgb8 fur = pixel(rect("input.picture").centre());
     EXPECT_GT(fur[0], fur[2] + 30);
     EXPECT_TRUE(shows("class.4") && shows("timeline.0") && shows("stage.4") &&
                 shows("channel.filter") && shows("histogram"));
@@ -145,7 +145,7 @@ TEST_P(WindowView, NanIsMagentaAndTheOverlayLiesWhereTheValueDoes) {
     EXPECT_EQ(at("channel.map", 5, 20), ColourScale{}.colour(1));
     click("view.overlay");
     EXPECT_GT(at("overlay", 5, 20)[0], at("overlay", 5, 20)[2] + 30);
-    EXPECT_EQ(at("overlay", 20, 20), (Rgb{0, 0, 0}));
+    EXPECT_EQ(at("overlay", 20, 20), (Rgb8{0, 0, 0}));
 }
 
 TEST_P(WindowView, ADeadChannelIsStruckThrough) {

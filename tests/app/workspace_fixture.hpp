@@ -16,7 +16,7 @@ protected:
               const app::ViewFlags& flags = {}) {
         const DeviceChoice device =
             GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda : DeviceChoice::Cpu;
-        workspace = std::make_unique<app::Workspace>(app::RunOptions{model, device, inputs},
+        workspace = std::make_unique<app::Workspace>(RunOptions{model, device, inputs},
                                                      app::ViewSettings{}, flags);
         settle();
     }

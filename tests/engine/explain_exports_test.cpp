@@ -51,15 +51,15 @@ protected:
         return {load_model(write_model(scratch, input, body), {.preset = "0..1"}), GetParam()};
     }
 
-    static ExplainResult ask(ExplainContext& context, const ExplainRequest& question,
+    static ExplainResult ask(ExplainContext& context, const ExplainRequest& request,
                              const Floats& input) {
-        return answer_to(context, question, {context.model().input().shape, input});
+        return explain(context, request, {context.model().input().shape, input});
     }
 
-    Floats map_of(const std::string& body, const ExplainRequest& question,
+    Floats map_of(const std::string& body, const ExplainRequest& request,
                   const Floats& input) const {
         ExplainContext context = open(body);
-        return ask(context, question, input).map.values;
+        return ask(context, request, input).map.values;
     }
 
     const Scratch scratch;
@@ -85,22 +85,23 @@ TEST_P(Exports, TheLogitLiesBeforeWhateverFollowsTheSoftmax) {
                  node("Add", "e k", "d") + node("Reciprocal", "d", "y"),
          }) {
         EXPECT_TRUE(close_to(
-            map_of(logits + ending, {.method = Method::Gradient, .class_index = 1}, x), row1))
+            map_of(logits + ending, {.method = find_method("gradient"), .class_index = 1}, x),
+            row1))
             << ending;
     }
     EXPECT_TRUE(close_to(map_of(logits + softmax + int64s("order", "2", "1 0") +
                                     node("Gather", "p order", "y", int_attribute("axis", 1)),
-                                {.method = Method::Gradient, .class_index = 1}, x),
+                                {.method = find_method("gradient"), .class_index = 1}, x),
                          row0));
 }
 
 TEST_P(Exports, ALastStepThatIsNoActivationIsPartOfTheScore) {
-    const ExplainRequest question{.method = Method::Gradient, .class_index = 1};
+    const ExplainRequest request{.method = find_method("gradient"), .class_index = 1};
     // z[1] is -1.8.
     const Floats opposite{-5, 6, -7, 8};
-    EXPECT_TRUE(close_to(map_of(logits + node("Neg", "z", "y"), question, x), opposite));
-    EXPECT_TRUE(close_to(map_of(logits + node("Abs", "z", "y"), question, x), opposite));
-    EXPECT_TRUE(close_to(map_of(logits + node("Relu", "z", "y"), question, x), row1));
+    EXPECT_TRUE(close_to(map_of(logits + node("Neg", "z", "y"), request, x), opposite));
+    EXPECT_TRUE(close_to(map_of(logits + node("Abs", "z", "y"), request, x), opposite));
+    EXPECT_TRUE(close_to(map_of(logits + node("Relu", "z", "y"), request, x), row1));
 }
 
 TEST_P(Exports, OneOutputHasTwoClasses) {
@@ -109,10 +110,11 @@ TEST_P(Exports, OneOutputHasTwoClasses) {
          {node("Identity", "p", "y"), scalar("k", 1) + node("Sub", "k p", "q") +
                                           node("Concat", "q p", "y", int_attribute("axis", 1))}) {
         ExplainContext context = open(one + ending);
-        EXPECT_EQ(ask(context, {.method = Method::Gradient, .class_index = 1}, x).map.values, row0);
-        EXPECT_EQ(ask(context, {.method = Method::Gradient, .class_index = 0}, x).map.values,
+        EXPECT_EQ(ask(context, {.method = find_method("gradient"), .class_index = 1}, x).map.values,
+                  row0);
+        EXPECT_EQ(ask(context, {.method = find_method("gradient"), .class_index = 0}, x).map.values,
                   (Floats{-1, -2, -3, -4}));
-        EXPECT_THAT([&] { ask(context, {.method = Method::Gradient, .class_index = 2}, x); },
+        EXPECT_THAT([&] { ask(context, {.method = find_method("gradient"), .class_index = 2}, x); },
                     refuses_with("classes 0 to 1"));
     }
 }
@@ -120,18 +122,19 @@ TEST_P(Exports, OneOutputHasTwoClasses) {
 TEST_P(Exports, AClassOfASegmentationIsAChannel) {
     ExplainContext context =
         open(mix("x", "z", "3 1", "-1 5 2") + node("Softmax", "z", "y", int_attribute("axis", 1)));
-    EXPECT_EQ(ask(context, {.method = Method::Gradient, .class_index = 2}, x).map.values,
+    EXPECT_EQ(ask(context, {.method = find_method("gradient"), .class_index = 2}, x).map.values,
               Floats(4, 2.0F));
-    EXPECT_EQ(ask(context, {.method = Method::Gradient}, x).class_index, 1);
-    EXPECT_THAT([&] { ask(context, {.method = Method::Gradient, .class_index = 3}, x); },
+    EXPECT_EQ(ask(context, {.method = find_method("gradient")}, x).class_index, 1);
+    EXPECT_THAT([&] { ask(context, {.method = find_method("gradient"), .class_index = 3}, x); },
                 refuses_with("classes 0 to 2"));
 }
 
 TEST_P(Exports, AnArgMaxIsExplainedByTheScoresBeforeIt) {
     const std::string winner = node("ArgMax", "z", "y", int_attribute("axis", 1));
-    EXPECT_EQ(map_of(mix("x", "z", "3 1", "-1 5 2") + winner, {.method = Method::Gradient}, x),
-              Floats(4, 5.0F));
-    EXPECT_EQ(map_of(logits + winner, {.method = Method::Gradient}, x), row0);
+    EXPECT_EQ(
+        map_of(mix("x", "z", "3 1", "-1 5 2") + winner, {.method = find_method("gradient")}, x),
+        Floats(4, 5.0F));
+    EXPECT_EQ(map_of(logits + winner, {.method = find_method("gradient")}, x), row0);
 }
 
 TEST_P(Exports, NarrowChannelsThatFeedAConvolutionAreNoPicture) {
@@ -142,7 +145,7 @@ TEST_P(Exports, NarrowChannelsThatFeedAConvolutionAreNoPicture) {
     EXPECT_FALSE(context.model().takes_images());
     Floats input(30);
     std::iota(input.begin(), input.end(), 0.0F);
-    const Tensor map = ask(context, {.method = Method::GradCam}, input).map;
+    const Tensor map = ask(context, {.method = find_method("gradcam")}, input).map;
     EXPECT_EQ(map.shape, (Shape{6, 1}));
     EXPECT_TRUE(close_to(map.values, Floats{48, 51, 54, 57, 60, 63}));
 }
@@ -177,13 +180,13 @@ TEST_P(Exports, ARectifierIsKnownHoweverItIsWritten) {
         ExplainContext context =
             open(mix("x", "c") + steps + dense("a", "y", "2 4", "1 -1 2 -2  0 0 0 0"));
         const Floats input{1, 1, -2, -2};
-        EXPECT_TRUE(
-            close_to(ask(context, {.method = Method::Guided, .class_index = 0}, input).map.values,
-                     Floats{slope(1), 0, 2 * slope(-2), 0}, 1e-4F))
+        EXPECT_TRUE(close_to(
+            ask(context, {.method = find_method("guided"), .class_index = 0}, input).map.values,
+            Floats{slope(1), 0, 2 * slope(-2), 0}, 1e-4F))
             << steps;
-        EXPECT_TRUE(
-            close_to(ask(context, {.method = Method::Deconv, .class_index = 0}, input).map.values,
-                     Floats{1, 0, 2, 0}, 1e-4F))
+        EXPECT_TRUE(close_to(
+            ask(context, {.method = find_method("deconv"), .class_index = 0}, input).map.values,
+            Floats{1, 0, 2, 0}, 1e-4F))
             << steps;
     }
 }
@@ -193,7 +196,7 @@ TEST_P(Exports, AHardSigmoidAndAClampOfTheInputAreNoRectifiers) {
                              node("Clip", "x k0 k6", "held") + mix("held", "c") +
                              node("Add", "c k3", "d") + node("Clip", "d k0 k6", "a") +
                              dense("a", "y", "2 4", "1 2 3 4  5 -6 7 -8");
-    EXPECT_EQ(map_of(body, {.method = Method::Guided, .class_index = 1}, x), row1);
+    EXPECT_EQ(map_of(body, {.method = find_method("guided"), .class_index = 1}, x), row1);
 }
 
 TEST_P(Exports, AQuantisedNetworkGivesTheFloatNetworksMaps) {
@@ -204,30 +207,31 @@ TEST_P(Exports, AQuantisedNetworkGivesTheFloatNetworksMaps) {
         node("Conv", "q w b", "c") + rounded("c", "a", 0.005, 0) +
         dense("a", "z", "2 4", "1 -2 3 4  0 0 0 0") + rounded("z", "l", 0.01, 128) +
         node("Softmax", "l", "p") + rounded("p", "y", 1.0 / 256, 0);
-    const auto by = [&](Method method) {
+    const auto by = [&](const ExplainMethod* method) {
         return map_of(body, {.method = method, .class_index = 0}, {0.5F, 0.5F, 0, 1});
     };
-    EXPECT_TRUE(close_to(by(Method::Gradient), Floats{-2, 4, -6, 0}));
-    EXPECT_TRUE(close_to(by(Method::Guided), Floats{-2, 0, -6, 0}));
-    EXPECT_TRUE(close_to(by(Method::Deconv), Floats{-2, 0, -6, -8}));
+    EXPECT_TRUE(close_to(by(find_method("gradient")), Floats{-2, 4, -6, 0}));
+    EXPECT_TRUE(close_to(by(find_method("guided")), Floats{-2, 0, -6, 0}));
+    EXPECT_TRUE(close_to(by(find_method("deconv")), Floats{-2, 0, -6, -8}));
 }
 
 TEST_P(Exports, RoundingDoesNotChooseAPoolsWinner) {
     const std::string body = mix("x", "c") + rounded("c", "a", 0.9, 0) +
                              node("MaxPool", "a", "p", ints_attribute("kernel_shape", "2 2")) +
                              dense("p", "y", "2 1", "1 2");
-    EXPECT_TRUE(close_to(map_of(body, {.method = Method::Gradient, .class_index = 1}, x),
+    EXPECT_TRUE(close_to(map_of(body, {.method = find_method("gradient"), .class_index = 1}, x),
                          Floats{0, 0, 0, 2}));
 }
 
 TEST_P(Exports, ADeconvDoesNotDependOnTheSignOfItsUnit) {
     ExplainContext context =
         open(mix("x", "c") + node("Relu", "c", "a") + dense("a", "y", "2 4", "1 2 3 4  5 -6 7 -8"));
-    EXPECT_EQ(ask(context, {.method = Method::Deconv, .class_index = 1}, x).map.values,
+    EXPECT_EQ(ask(context, {.method = find_method("deconv"), .class_index = 1}, x).map.values,
               (Floats{5, 0, 7, 0}));
     // The unit is -1.8.
-    EXPECT_TRUE(close_to(ask(context, {Method::Deconv, context.model().output(), 1}, x).map.values,
-                         Floats{9, 0, 12.6F, 0}));
+    EXPECT_TRUE(
+        close_to(ask(context, {find_method("deconv"), context.model().output(), 1}, x).map.values,
+                 Floats{9, 0, 12.6F, 0}));
 }
 
 TEST_P(Exports, GradCamWeighsTheLastMapsThatFeedTheOutput) {
@@ -250,9 +254,10 @@ TEST_P(Exports, GradCamWeighsTheLastMapsThatFeedTheOutput) {
     };
     for (const auto& [body, expected] : bodies) {
         ExplainContext context = open(trunk + body);
-        const ExplainResult answer = ask(context, {.method = Method::GradCam, .class_index = 0}, x);
-        EXPECT_EQ(answer.unit.value().tensor, context.model().find_layer("last")) << body;
-        EXPECT_TRUE(close_to(answer.map.values, expected)) << body;
+        const ExplainResult result =
+            ask(context, {.method = find_method("gradcam"), .class_index = 0}, x);
+        EXPECT_EQ(result.unit.tensor, context.model().find_layer("last")) << body;
+        EXPECT_TRUE(close_to(result.map.values, expected)) << body;
     }
 }
 
@@ -262,24 +267,25 @@ TEST_P(Exports, WhereNothingSettlesTheAnswerAMethodSaysWhatToName) {
                              node("Reshape", "r shape", "f") +
                              node("Transpose", "f", "t", ints_attribute("perm", "0 2 1")) +
                              floats("w", "2 2", "1 2 3 4");
-    const auto refusal = [&](const std::string& body, Method method, const std::string& words) {
+    const auto refusal = [&](const std::string& body, const ExplainMethod* method,
+                             const std::string& words) {
         EXPECT_THAT([&] { map_of(body, {.method = method}, x); }, refuses_with(words));
     };
-    refusal(rows + node("MatMul", "t w", "y"), Method::GradCam, "with --output");
-    refusal(rows + node("MatMul", "t w", "y"), Method::Gradient, "--layer and --channel");
+    refusal(rows + node("MatMul", "t w", "y"), find_method("gradcam"), "with --output");
+    refusal(rows + node("MatMul", "t w", "y"), find_method("gradient"), "--layer and --channel");
     refusal(rows + node("MatMul", "t w", "m") +
                 dense("m", "y", "2 8", "1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2"),
-            Method::GradCam, "tokens");
+            find_method("gradcam"), "tokens");
     refusal(trunk + node("MaxPool", "r", "y", ints_attribute("kernel_shape", "1 2")),
-            Method::GradCam, "one of its 2 channels with --class");
+            find_method("gradcam"), "one of its 2 channels with --class");
     refusal(mix("x", "a") + mix("x", "b") + node("GlobalAveragePool", "a", "ga") +
                 node("GlobalAveragePool", "b", "gb") + node("Add", "ga gb", "g") +
                 dense("g", "y", "2 1", "1 2"),
-            Method::GradCam, "--layer: a, b");
+            find_method("gradcam"), "--layer: a, b");
     refusal(node("Floor", "x", "whole") + dense("whole", "y", "2 4", "1 2 3 4 5 6 7 8"),
-            Method::Gradient, "no gradient passes whole (Floor)");
-    refusal(mix("x", "c") + dense("c", "y", "2 4", "-1 -1 -1 -1 -2 -2 -2 -2"), Method::GradCam,
-            "no place in c speaks for class 0");
+            find_method("gradient"), "no gradient passes whole (Floor)");
+    refusal(mix("x", "c") + dense("c", "y", "2 4", "-1 -1 -1 -1 -2 -2 -2 -2"),
+            find_method("gradcam"), "no place in c speaks for class 0");
 }
 
 TEST_P(Exports, MaximizeRaisesTheChannelThatWasNamed) {
@@ -292,7 +298,8 @@ TEST_P(Exports, MaximizeRaisesTheChannelThatWasNamed) {
               node("BatchNormalization", "c gain zero zero one", "sum"),
           mix("x", "c", "1 1", "2") + mix("c", "b", "1 1", "-0.5") + node("Add", "c b", "sum")}) {
         ExplainContext context = open(body + end, "1 1 8 8");
-        const Tensor found = ask(context, {Method::Maximize, context.model().output(), 0}, {}).map;
+        const Tensor found =
+            ask(context, {find_method("maximize"), context.model().output(), 0}, {}).map;
         EXPECT_GT(std::ranges::min(found.values), 0.9) << body;
     }
 }
@@ -303,7 +310,7 @@ TEST_P(Exports, AnAblationScalesTheSignalAndLeavesTheSlopeBelowIt) {
              node("GlobalAveragePool", "s", "g") + dense("g", "y", "2 2", "4 4 3 0"));
     const std::vector<Ablation> ablations{{context.model().find_layer("s"), 0, 0.5F},
                                           {context.model().find_layer("c"), 1, 0}};
-    const auto by = [&](Method method) {
+    const auto by = [&](const ExplainMethod* method) {
         return ask(context, {.method = method, .class_index = 0, .ablations = ablations}, x);
     };
     // y[0] = the sum over the pixels of sigmoid(x) / 2 + sigmoid(0).
@@ -316,18 +323,20 @@ TEST_P(Exports, AnAblationScalesTheSignalAndLeavesTheSlopeBelowIt) {
         rises.push_back((s - 0.5F) / 2);
         evidence.push_back(s / 2 + 0.5F);
     }
-    EXPECT_TRUE(close_to(by(Method::Gradient).map.values, slopes));
-    EXPECT_TRUE(close_to(by(Method::GradCam).map.values, evidence));
-    EXPECT_TRUE(close_to(by(Method::Integrated).map.values, rises));
+    EXPECT_TRUE(close_to(by(find_method("gradient")).map.values, slopes));
+    EXPECT_TRUE(close_to(by(find_method("gradcam")).map.values, evidence));
+    EXPECT_TRUE(close_to(by(find_method("integrated")).map.values, rises));
     // With all four pixels covered, y = (3, 0.75).
-    EXPECT_TRUE(close_to(by(Method::Occlusion).map.values, Floats(4, 1 / (1 + std::exp(-2.25F)))));
-    EXPECT_GT(ask(context, {.method = Method::Gradient, .class_index = 0}, x).map.values[0], 0.7);
+    EXPECT_TRUE(
+        close_to(by(find_method("occlusion")).map.values, Floats(4, 1 / (1 + std::exp(-2.25F)))));
+    EXPECT_GT(ask(context, {.method = find_method("gradient"), .class_index = 0}, x).map.values[0],
+              0.7);
 }
 
 struct SharedCase {
     const char* folder;
     const char* model;
-    Method method;
+    const ExplainMethod* method;
     int class_index;
     const char* array;
     double slack = 1e-4;
@@ -336,34 +345,32 @@ struct SharedCase {
 // The expected maps are from autograd and Captum.
 TEST_P(Exports, TheSharedCasesAgreeInDirectionAndSize) {
     SKIP_IF_ABSENT(outside_case("explain-quantised"));
-    using enum Method;
-    for (const SharedCase& one :
-         std::vector<SharedCase>{{"explain-after-softmax", "rounded", Gradient, 2, "map"},
-                                 {"explain-after-softmax", "percent", Gradient, 2, "map"},
-                                 {"explain-after-softmax", "log", Gradient, 2, "map"},
-                                 {"explain-quantised", "model", Gradient, 7, "gradient", 0.03},
-                                 {"explain-quantised", "model", Guided, 7, "guided", 0.02},
-                                 {"guided-other-activations", "silu", Guided, 2, "silu"},
-                                 {"guided-other-activations", "prelu", Guided, 2, "prelu"},
-                                 {"guided-other-activations", "gelu", Guided, 2, "gelu"},
-                                 {"guided-other-activations", "hardswish", Guided, 2, "hardswish"},
-                                 {"gradcam-after-concat", "model", GradCam, 4, "map"},
-                                 {"gradcam-attention-gate", "model", GradCam, 3, "map"},
-                                 {"gradcam-inside-mish", "model", GradCam, 2, "map"},
-                                 {"gradcam-second-head", "model", GradCam, 4, "map"},
-                                 {"explain-negated-score", "model", Gradient, 1, "gradient"},
-                                 {"explain-negated-score", "model", GradCam, 1, "gradcam"},
-                                 {"deconv-negative-logit", "high", Deconv, 1, "map"},
-                                 {"deconv-negative-logit", "low", Deconv, 1, "map"},
-                                 {"narrow-input", "model", GradCam, 1, "map"},
-                                 {"segmentation-class", "model", Gradient, 2, "all_pixels"}}) {
+    for (const SharedCase& one : std::vector<SharedCase>{
+             {"explain-after-softmax", "rounded", find_method("gradient"), 2, "map"},
+             {"explain-after-softmax", "percent", find_method("gradient"), 2, "map"},
+             {"explain-after-softmax", "log", find_method("gradient"), 2, "map"},
+             {"explain-quantised", "model", find_method("gradient"), 7, "gradient", 0.03},
+             {"explain-quantised", "model", find_method("guided"), 7, "guided", 0.02},
+             {"guided-other-activations", "silu", find_method("guided"), 2, "silu"},
+             {"guided-other-activations", "prelu", find_method("guided"), 2, "prelu"},
+             {"guided-other-activations", "gelu", find_method("guided"), 2, "gelu"},
+             {"guided-other-activations", "hardswish", find_method("guided"), 2, "hardswish"},
+             {"gradcam-after-concat", "model", find_method("gradcam"), 4, "map"},
+             {"gradcam-attention-gate", "model", find_method("gradcam"), 3, "map"},
+             {"gradcam-inside-mish", "model", find_method("gradcam"), 2, "map"},
+             {"gradcam-second-head", "model", find_method("gradcam"), 4, "map"},
+             {"explain-negated-score", "model", find_method("gradient"), 1, "gradient"},
+             {"explain-negated-score", "model", find_method("gradcam"), 1, "gradcam"},
+             {"deconv-negative-logit", "high", find_method("deconv"), 1, "map"},
+             {"deconv-negative-logit", "low", find_method("deconv"), 1, "map"},
+             {"narrow-input", "model", find_method("gradcam"), 1, "map"},
+             {"segmentation-class", "model", find_method("gradient"), 2, "all_pixels"}}) {
         SCOPED_TRACE(fmt::format("{} {} {}", one.folder, one.model, one.array));
         const Path folder = outside_case(one.folder);
         ExplainContext context(load_model(folder / fmt::format("{}.onnx", one.model)), GetParam());
-        const Floats map =
-            answer_to(context, {.method = one.method, .class_index = one.class_index},
-                      load_input(folder / "input.npy", context.model()))
-                .map.values;
+        const Floats map = explain(context, {.method = one.method, .class_index = one.class_index},
+                                   load_input(folder / "input.npy", context.model()))
+                               .map.values;
         const Floats expected = read_npz(folder / "expected.npz").at(one.array).tensor.values;
         ASSERT_EQ(map.size(), expected.size());
         EXPECT_NEAR(cosine(map, expected), 1, one.slack);

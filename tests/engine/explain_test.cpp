@@ -14,12 +14,12 @@
 namespace convscope::test {
 namespace {
 
-std::map<std::string, ExplainRequest> questions_for(TensorId layer, int channel) {
-    return {{"deconv", {Method::Deconv, layer, channel}},
-            {"gradient", {Method::Gradient}},
-            {"guided", {Method::Guided}},
-            {"gradcam", {Method::GradCam}},
-            {"integrated", {Method::Integrated}}};
+std::map<std::string, ExplainRequest> requests_for(TensorId layer, int channel) {
+    return {{"deconv", {find_method("deconv"), layer, channel}},
+            {"gradient", {find_method("gradient")}},
+            {"guided", {find_method("guided")}},
+            {"gradcam", {find_method("gradcam")}},
+            {"integrated", {find_method("integrated")}}};
 }
 
 // The expected values are from tools/make_explain_references.py.
@@ -43,8 +43,8 @@ TEST_P(Explaining, TheGradientAtEveryTensorMatchesAutograd) {
 }
 
 TEST_P(Explaining, EachMethodMatchesPytorchOrCaptum) {
-    for (const auto& [name, question] : questions_for(model.find_layer("relu2"), 3)) {
-        const Tensor map = answer_to(context, question, input).map;
+    for (const auto& [name, request] : requests_for(model.find_layer("relu2"), 3)) {
+        const Tensor map = explain(context, request, input).map;
         EXPECT_EQ(map.shape, expected(name).shape) << name;
         ASSERT_GT(std::ranges::max(expected(name).values), 0) << name;
         EXPECT_TRUE(close_to(map.values, expected(name).values, 1e-4F)) << name;
@@ -52,9 +52,12 @@ TEST_P(Explaining, EachMethodMatchesPytorchOrCaptum) {
 }
 
 TEST_P(Explaining, OcclusionMatchesCaptum) {
-    const ExplainResult answer = answer_to(
-        context, {.method = Method::Occlusion, .class_index = 2, .square = 9, .stride = 3}, input);
-    ASSERT_EQ(answer.map.shape, (Shape{10, 12}));
+    const ExplainResult result = explain(context,
+                                         {.method = find_method("occlusion"),
+                                          .class_index = 2,
+                                          .options = {{"square", 9}, {"stride", 3}}},
+                                         input);
+    ASSERT_EQ(result.map.shape, (Shape{10, 12}));
     // Captum gives each pixel the mean drop over the squares that cover it and lie wholly inside.
     Floats drops(30 * 36, 0.0F);
     Floats squares = drops;
@@ -63,7 +66,7 @@ TEST_P(Explaining, OcclusionMatchesCaptum) {
         if (square.top < 0 || square.left < 0 || square.top > 21 || square.left > 27) continue;
         for (int i = 0; i < 30 * 36; ++i) {
             if (!square.covers(i / 36, i % 36)) continue;
-            drops[i] += answer.clear_probability - answer.map.values[cell];
+            drops[i] += std::get<ScoreGrid>(result.kind).unchanged_score - result.map.values[cell];
             ++squares[i];
         }
     }
@@ -73,11 +76,10 @@ TEST_P(Explaining, OcclusionMatchesCaptum) {
 
 TEST_P(Explaining, OcclusionFillsTheWholeMapCoarselyFirst) {
     const auto job = start_job(context,
-                               {.method = Method::Occlusion,
+                               {.method = find_method("occlusion"),
                                 .layer = model.find_layer("relu1"),
                                 .channel = 1,
-                                .square = 99,
-                                .stride = 1},
+                                .options = {{"square", 99}, {"stride", 1}}},
                                input);
     ASSERT_TRUE(job->advance());
     // Every square hides everything, so each cell is the result for a blank input.
@@ -85,12 +87,12 @@ TEST_P(Explaining, OcclusionFillsTheWholeMapCoarselyFirst) {
                            .run(Floats(input.values.size(), 0.0F));
     const Floats output = blank->read(model.output()).values;
     const Floats channel = blank->read_channel(model.find_layer("relu1"), 1);
-    const ExplainResult& answer = job->result();
-    EXPECT_LT(answer.progress, 0.2);
-    EXPECT_TRUE(close_to(answer.map.values, Floats(30 * 36, output[answer.class_index.value()])));
-    EXPECT_EQ(answer.winners.values,
+    const ExplainResult& result = job->result();
+    EXPECT_LT(result.progress, 0.2);
+    EXPECT_TRUE(close_to(result.map.values, Floats(30 * 36, output[result.class_index.value()])));
+    EXPECT_EQ(std::get<ScoreGrid>(result.kind).winners.values,
               Floats(30 * 36, std::ranges::max_element(output) - output.begin()));
-    EXPECT_TRUE(close_to(answer.activations.values,
+    EXPECT_TRUE(close_to(std::get<ScoreGrid>(result.kind).activations.values,
                          Floats(30 * 36, std::reduce(channel.begin(), channel.end()))));
 }
 
@@ -130,7 +132,7 @@ TEST_P(Explaining, MaximizeFindsAnInputOfTheClass) {
     ExplainContext digits(load_model("lenet5"), GetParam());
     for (const int digit : {0, 4}) {
         const Tensor found =
-            answer_to(digits, {.method = Method::Maximize, .class_index = digit}, {}).map;
+            explain(digits, {.method = find_method("maximize"), .class_index = digit}, {}).map;
         EXPECT_THAT(found.values, testing::Each(testing::AllOf(testing::Ge(0), testing::Le(1))));
         EXPECT_GT(digits.with_input(found.values).values(digits.model().output())[digit], 0.99);
     }
@@ -160,9 +162,9 @@ TEST_P(ExplainingZfnet, PointsTheSameWayAsPytorchAndCaptum) {
     ExplainContext context(load_model("zfnet"), GetParam());
     const Tensor input = read_npz(built_in_reference("zfnet")).at("input").tensor;
     const auto expected = read_npz(fixture("zfnet-explained.npz"));
-    for (const auto& [name, question] : questions_for(context.model().find_layer("relu5"), 229)) {
+    for (const auto& [name, request] : requests_for(context.model().find_layer("relu5"), 229)) {
         const double agreement =
-            cosine(answer_to(context, question, input).map.values, expected.at(name).tensor.values);
+            cosine(explain(context, request, input).map.values, expected.at(name).tensor.values);
         EXPECT_GT(agreement, 0.99) << name;
         RecordProperty(name, std::to_string(agreement));
     }
@@ -184,10 +186,10 @@ protected:
     ExplainContext context{load_model("lenet5"), GetParam()};
     const std::vector<Path> digits = samples_for(context.model());
     const TensorId layer = context.model().find_layer("relu2");
-    ExplainRequest question{.method = Method::Top9,
-                            .layer = layer,
-                            .channel = 5,
-                            .photos = {scratch / "a", scratch / "b"}};
+    ExplainRequest request{.method = find_method("top9"),
+                           .layer = layer,
+                           .channel = 5,
+                           .photos = {scratch / "a", scratch / "b"}};
 };
 
 TEST_P(Scanning, FindsTheStrongestPatchesAndListsWhatItSkips) {
@@ -199,39 +201,42 @@ TEST_P(Scanning, FindsTheStrongestPatchesAndListsWhatItSkips) {
                 ->read_channel(layer, 5)));
     }
     std::ranges::sort(peaks, std::greater{});
-    const ExplainResult answer = answer_to(context, question, {});
+    const ExplainResult result = explain(context, request, {});
     Floats found;
-    for (const Patch& patch : answer.patches) found.push_back(patch.activation);
+    for (const Patch& patch : gallery_of(result).patches) found.push_back(patch.activation);
     EXPECT_TRUE(close_to(found, std::span(peaks).first(9)));
     EXPECT_TRUE(close_to(
-        answer.patches[0].deconv.values,
-        answer_to(context, {Method::Deconv, layer, 5}, answer.patches[0].input).map.values));
-    EXPECT_THAT(answer.skipped,
+        gallery_of(result).patches[0].deconv.values,
+        explain(context, {find_method("deconv"), layer, 5}, gallery_of(result).patches[0].input)
+            .map.values));
+    EXPECT_THAT(gallery_of(result).skipped,
                 testing::ElementsAre(testing::HasSubstr("broken.jpg: this is not")));
 }
 
 TEST_P(Scanning, ResumesServesEveryLayerAndNoticesChanges) {
     const auto already_scanned = [&] {
-        return start_job(context, question, {})->result().photos_scanned;
+        return gallery_of(start_job(context, request, {})->result()).photos_scanned;
     };
     EXPECT_EQ(already_scanned(), 0);
-    start_job(context, question, {})->advance();
+    start_job(context, request, {})->advance();
     EXPECT_EQ(already_scanned(), 32);
-    const ExplainResult resumed = answer_to(context, question, {});
-    question.uses_cache = false;
-    EXPECT_EQ(resumed.patches.at(8).file, answer_to(context, question, {}).patches.at(8).file);
+    const ExplainResult resumed = explain(context, request, {});
+    request.uses_cache = false;
+    EXPECT_EQ(gallery_of(resumed).patches.at(8).file,
+              gallery_of(explain(context, request, {})).patches.at(8).file);
 
-    question = {.method = Method::Top9,
-                .layer = context.model().find_layer("fc3"),
-                .channel = 0,
-                .photos = question.photos};
+    request = {.method = find_method("top9"),
+               .layer = context.model().find_layer("fc3"),
+               .channel = 0,
+               .photos = request.photos};
     EXPECT_EQ(already_scanned(), 70);
-    EXPECT_EQ(answer_to(context, question, {}).skipped.size(), 1);
+    EXPECT_EQ(gallery_of(explain(context, request, {})).skipped.size(), 1);
     write_file(list_folder(cache.folder / "convscope/top9").at(0), "damaged");
-    const ExplainResult afresh = start_job(context, question, {})->result();
-    EXPECT_EQ(afresh.photos_scanned, 0);
-    EXPECT_THAT(afresh.cache_trouble, testing::HasSubstr("is damaged, and was set aside"));
-    answer_to(context, question, {});
+    const ExplainResult afresh = start_job(context, request, {})->result();
+    EXPECT_EQ(gallery_of(afresh).photos_scanned, 0);
+    EXPECT_THAT(gallery_of(afresh).cache_trouble,
+                testing::HasSubstr("is damaged, and was set aside"));
+    explain(context, request, {});
     scratch.copy(digits[1], "b/broken.jpg");
     EXPECT_EQ(already_scanned(), 0);
 }
@@ -242,37 +247,38 @@ TEST_P(Scanning, APhotoThatCouldNotBeReadIsTriedAgain) {
     const auto write = [&](const std::string& bytes) {
         std::filesystem::last_write_time(scratch.write("c/late.png", bytes), {});
     };
-    question.photos = {digits[1], scratch / "c"};
-    question.layer = context.model().find_layer("fc5");
-    question.channel = 3;
+    request.photos = {digits[1], scratch / "c"};
+    request.layer = context.model().find_layer("fc5");
+    request.channel = 3;
     write(std::string(sound.size(), 'x'));
-    EXPECT_EQ(answer_to(context, question, {}).skipped.size(), 1);
+    EXPECT_EQ(gallery_of(explain(context, request, {})).skipped.size(), 1);
     write(sound);
-    const ExplainResult mended = answer_to(context, question, {});
-    EXPECT_THAT(mended.skipped, testing::IsEmpty());
-    EXPECT_EQ(mended.patches.at(0).file.filename(), "late.png");
-    EXPECT_EQ(start_job(context, question, {})->result().photos_scanned, 2);
+    const ExplainResult mended = explain(context, request, {});
+    EXPECT_THAT(gallery_of(mended).skipped, testing::IsEmpty());
+    EXPECT_EQ(gallery_of(mended).patches.at(0).file.filename(), "late.png");
+    EXPECT_EQ(gallery_of(start_job(context, request, {})->result()).photos_scanned, 2);
 
     write(std::string(sound.size(), 'x'));
-    const ExplainResult spoilt = answer_to(context, question, {});
-    EXPECT_EQ(std::tuple(spoilt.skipped.size(), spoilt.patches.size()), std::tuple(1, 1));
+    const ExplainResult spoilt = explain(context, request, {});
+    EXPECT_EQ(std::tuple(gallery_of(spoilt).skipped.size(), gallery_of(spoilt).patches.size()),
+              std::tuple(1, 1));
 }
 
 TEST_P(Scanning, AnAblatedScanNeitherReadsNorWritesTheCache) {
-    ExplainRequest halved = question;
+    ExplainRequest halved = request;
     halved.ablations = {{layer, 5, 0.5F}};
-    const float first = answer_to(context, halved, {}).patches.at(0).activation;
-    EXPECT_FLOAT_EQ(answer_to(context, question, {}).patches.at(0).activation, 2 * first);
-    EXPECT_FLOAT_EQ(answer_to(context, halved, {}).patches.at(0).activation, first);
+    const float first = gallery_of(explain(context, halved, {})).patches.at(0).activation;
+    EXPECT_FLOAT_EQ(gallery_of(explain(context, request, {})).patches.at(0).activation, 2 * first);
+    EXPECT_FLOAT_EQ(gallery_of(explain(context, halved, {})).patches.at(0).activation, first);
 }
 
 TEST_P(Scanning, OnePhotoGivesSeveralSeparatePatches) {
-    question = {.method = Method::Top9,
-                .layer = context.model().find_layer("conv1"),
-                .channel = 0,
-                .photos = {digits[8]}};
+    request = {.method = find_method("top9"),
+               .layer = context.model().find_layer("conv1"),
+               .channel = 0,
+               .photos = {digits[8]}};
     std::set<std::pair<int, int>> corners;
-    for (const Patch& patch : answer_to(context, question, {}).patches)
+    for (const Patch& patch : gallery_of(explain(context, request, {})).patches)
         corners.emplace(patch.field.top / 4, patch.field.left / 4);
     EXPECT_EQ(corners.size(), 9);
 }

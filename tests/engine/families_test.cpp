@@ -99,14 +99,16 @@ TEST_P(Families, EveryMethodGivesAFiniteMapThatIsNotEmpty) {
          {"resnet-script", "convnext-dynamo", "mobilenet-dynamo", "unet-script"}) {
         const Path file = fixture("families") / (std::string(name) + ".onnx");
         ExplainContext context(load_model(file), GetParam());
-        for (const Method method : {Method::Deconv, Method::Gradient, Method::Guided,
-                                    Method::Integrated, Method::Occlusion, Method::Maximize}) {
+        for (const ExplainMethod* method :
+             {find_method("deconv"), find_method("gradient"), find_method("guided"),
+              find_method("integrated"), find_method("occlusion"), find_method("maximize")}) {
             const auto job =
-                start_job(context, {.method = method, .steps = 4, .stride = 7}, input_of(file));
+                start_job(context, {.method = method, .options = {{"steps", 4}, {"stride", 7}}},
+                          input_of(file));
             while (job->advance()) {
             }
             const Floats& map = job->result().map.values;
-            EXPECT_GT(largest_finite_magnitude(map), 0) << name << static_cast<int>(method);
+            EXPECT_GT(largest_finite_magnitude(map), 0) << name << method->name;
             EXPECT_TRUE(std::ranges::all_of(map, [](float value) { return std::isfinite(value); }))
                 << name;
         }
@@ -116,10 +118,9 @@ TEST_P(Families, EveryMethodGivesAFiniteMapThatIsNotEmpty) {
 TEST_P(Families, GradCamOfAnImageOutputLooksBehindTheHead) {
     const Path file = fixture("families/unet-script.onnx");
     ExplainContext context(load_model(file), GetParam());
-    const auto job = start_job(context, {.method = Method::GradCam}, input_of(file));
+    const auto job = start_job(context, {.method = find_method("gradcam")}, input_of(file));
     job->advance();
-    EXPECT_EQ(context.graph().tensors[job->result().unit.value().tensor].name,
-              "/Concat_3_output_0");
+    EXPECT_EQ(context.graph().tensors[job->result().unit.tensor].name, "/Concat_3_output_0");
 }
 
 TEST_P(Families, TrainedModelsFromFiveExportersMatchTheirReferences) {

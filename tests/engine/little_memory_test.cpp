@@ -139,9 +139,9 @@ protected:
 
 TEST_P(LittleMemoryForVgg, IntegratedGradientsAddUpToTheLogit) {
     ExplainContext context(model, GetParam());
-    const ExplainResult answer =
-        answer_to(context, {.method = Method::Integrated, .steps = 20}, input);
-    EXPECT_NEAR(std::reduce(answer.map.values.begin(), answer.map.values.end(), 0.0), scores[top],
+    const ExplainResult result =
+        explain(context, {.method = find_method("integrated"), .options = {{"steps", 20}}}, input);
+    EXPECT_NEAR(std::reduce(result.map.values.begin(), result.map.values.end(), 0.0), scores[top],
                 0.01 * scores[top]);
 }
 
@@ -149,22 +149,24 @@ TEST_P(LittleMemoryForVgg, OcclusionCoversEveryCell) {
     ExplainContext context(model, GetParam());
     const int side = model.input().layout().width;
     // Every square hides the whole input, which leaves all 1,000 logits at zero.
-    const ExplainResult answer = answer_to(
-        context, {.method = Method::Occlusion, .square = 2 * side, .stride = side / 8}, input);
-    EXPECT_TRUE(close_to(answer.map.values, Floats(64, 0.001F)));
+    const ExplainResult result = explain(context,
+                                         {.method = find_method("occlusion"),
+                                          .options = {{"square", 2 * side}, {"stride", side / 8}}},
+                                         input);
+    EXPECT_TRUE(close_to(result.map.values, Floats(64, 0.001F)));
 }
 
 TEST_P(LittleMemoryForVgg, TopNineFindsTheLogit) {
     const Scratch scratch;
     scratch.write("input.npy", encode_npy(input));
     ExplainContext context(model, GetParam());
-    const ExplainResult answer = answer_to(context,
-                                           {.method = Method::Top9,
-                                            .class_index = top,
-                                            .photos = {scratch / "input.npy"},
-                                            .uses_cache = false},
-                                           input);
-    EXPECT_NEAR(answer.patches.at(0).activation, scores[top], 1e-3 * scores[top]);
+    const ExplainResult result = explain(context,
+                                         {.method = find_method("top9"),
+                                          .class_index = top,
+                                          .photos = {scratch / "input.npy"},
+                                          .uses_cache = false},
+                                         input);
+    EXPECT_NEAR(gallery_of(result).patches.at(0).activation, scores[top], 1e-3 * scores[top]);
 }
 
 INSTANTIATE_ON(LittleMemoryForVgg, DeviceKind::Cpu, DeviceKind::Cuda);

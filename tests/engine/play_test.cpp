@@ -40,11 +40,11 @@ TEST_P(Playing, ASevenDrawnHighInACornerIsStillASeven) {
 }
 
 TEST_P(Playing, ShiftsAndTurnsMoveThePixels) {
-    ExplainContext context(load_model("lenet5"), GetParam());
+    Distorter distorter(load_model("lenet5"), GetParam());
     Tensor dot{{1, 1, 28, 28}, Floats(784, 0.0F)};
     dot.values[5 * 28 + 9] = 1;
     const auto place_after = [&](DistortionKind knob, int amount) {
-        const Floats values = distorted(context, dot, only(knob, amount)).values;
+        const Floats values = distorter.apply(dot, only(knob, amount)).values;
         EXPECT_NEAR(std::ranges::max(values), 1, 1e-4);
         return std::ranges::max_element(values) - values.begin();
     };
@@ -52,24 +52,23 @@ TEST_P(Playing, ShiftsAndTurnsMoveThePixels) {
     EXPECT_EQ(place_after(DistortionKind::ShiftY, -2), 3 * 28 + 9);
     EXPECT_EQ(place_after(DistortionKind::Rotate, 90), 9 * 28 + 22);
     // A Gaussian of deviation 1 keeps 1 / (2 pi) at its centre.
-    EXPECT_NEAR(distorted(context, dot, only(DistortionKind::Blur, 10)).values[5 * 28 + 9], 0.159,
+    EXPECT_NEAR(distorter.apply(dot, only(DistortionKind::Blur, 10)).values[5 * 28 + 9], 0.159,
                 1e-3);
 }
 
 TEST_P(Playing, TheNudgeFoolsTheNetworkWhereNoiseOfItsSizeDoesNot) {
-    ExplainContext context(load_model("lenet5"), GetParam());
-    const Tensor seven = load_input(sample("digits/7.png"), context.model());
-    const Tensor nudged = distorted(context, seven, only(DistortionKind::Adversarial, 50));
+    Distorter distorter(load_model("lenet5"), GetParam());
+    const Tensor seven = load_input(sample("digits/7.png"), distorter.model());
+    const Tensor nudged = distorter.apply(seven, only(DistortionKind::Adversarial, 50));
     for (int i = 0; i < 784; ++i)
         ASSERT_LE(std::abs(nudged.values[i] - seven.values[i]), 50.01F / 255);
-    EXPECT_NE(guess(context.model(), nudged), 7);
-    EXPECT_EQ(guess(context.model(), distorted(context, seven, only(DistortionKind::Noise, 50))),
-              7);
+    EXPECT_NE(guess(distorter.model(), nudged), 7);
+    EXPECT_EQ(guess(distorter.model(), distorter.apply(seven, only(DistortionKind::Noise, 50))), 7);
 }
 
 TEST_P(Playing, ASmallShiftChangesTheFirstLayerFarMoreThanTheLast) {
-    ExplainContext context(load_model("lenet5"), GetParam());
-    Sweep sweep(context, load_input(sample("digits/7.png"), context.model()), {},
+    Distorter distorter(load_model("lenet5"), GetParam());
+    Sweep sweep(distorter, load_input(sample("digits/7.png"), distorter.model()), {},
                 DistortionKind::ShiftX);
     while (sweep.advance()) {
     }
@@ -81,11 +80,11 @@ TEST_P(Playing, ASmallShiftChangesTheFirstLayerFarMoreThanTheLast) {
 }
 
 TEST_P(Playing, ASweepIsOfTheCoveredInputAndTheAblatedNetwork) {
-    ExplainContext context(load_model("lenet5"), GetParam());
-    const Model& model = context.model();
+    Distorter distorter(load_model("lenet5"), GetParam());
+    const Model& model = distorter.model();
     const Tensor seven = load_input(sample("digits/7.png"), model);
     const std::vector<Ablation> ablations{{model.find_layer("relu1"), 3, 0}};
-    Sweep sweep(context, seven, {}, DistortionKind::Noise, kernels::Square{0, 0, 14}, ablations);
+    Sweep sweep(distorter, seven, {}, DistortionKind::Noise, kernels::Square{0, 0, 14}, ablations);
     sweep.advance();
 
     Floats hidden = seven.values;

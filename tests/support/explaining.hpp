@@ -4,16 +4,20 @@
 #include <memory>
 #include <numeric>
 
-#include "engine/explain/context.hpp"
+#include "engine/explain/methods/registry.hpp"
 
 namespace convscope::test {
 
-inline ExplainResult answer_to(ExplainContext& context, const ExplainRequest& question,
-                               const Tensor& input) {
-    const std::unique_ptr<ExplainJob> job = start_job(context, question, input);
+inline ExplainResult explain(ExplainContext& context, const ExplainRequest& request,
+                             const Tensor& input) {
+    const std::unique_ptr<ExplainJob> job = start_job(context, request, input);
     while (job->advance()) {
     }
     return job->result();
+}
+
+inline Gallery gallery_of(const ExplainResult& result) {
+    return std::get<Gallery>(result.kind);
 }
 
 inline double dot(const Floats& a, const Floats& b) {

@@ -118,7 +118,8 @@ Scene SceneLoader::load(const SceneRequest& request) {
     });
     if (!model.takes_images()) scene.edits.distortion = {};
     const bool can_reuse = is_same_runner && scene.loaded == shown_;
-    if (!can_reuse || (context_ && &context_->graph() != model.graph.get())) context_.reset();
+    if (!can_reuse || (distorter_ && distorter_->model().graph.get() != model.graph.get()))
+        distorter_.reset();
     const PlainPass plain = run_plain({scene.input, scene.live}, model, *runner,
                                       can_reuse && request.is_minor ? &plain_ : nullptr);
     const PlainPass pinned = scene.edits.pinned ? run_plain({*scene.edits.pinned}, model, *runner,
@@ -221,8 +222,8 @@ void SceneLoader::apply_edits(Scene& scene, Runner& runner) {
             scene.fed = std::make_shared<FedInput>(std::move(input), model);
         };
         if (scene.edits.distortion != Distortion{}) {
-            if (!context_) context_.emplace(model, runner.plan().device);
-            feed(distorted(*context_, scene.fed->tensor(), scene.edits.distortion));
+            if (!distorter_) distorter_.emplace(model, runner.plan().device);
+            feed(distorter_->apply(scene.fed->tensor(), scene.edits.distortion));
         }
         if (scene.edits.cover) feed(covered(scene.fed->tensor(), model, *scene.edits.cover));
         scene.snapshot = runner.inspect(scene.fed->tensor().values, scene.edits.ablations);

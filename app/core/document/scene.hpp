@@ -10,12 +10,11 @@
 #include "app/core/document/framed_picture.hpp"
 #include "engine/augmentation/distortion.hpp"
 #include "engine/model/preprocessing_choices.hpp"
+#include "engine/render/pictures.hpp"
 #include "engine/runtime/device/devices.hpp"
 #include "engine/runtime/runner.hpp"
 
 namespace convscope::app {
-
-struct Picture;
 
 /// Stands in for a file, for a model that takes no pictures.
 constexpr std::string_view kZeros = "all zeros";
@@ -159,7 +158,7 @@ private:
     PlainPass pinned_;
     std::shared_ptr<const LoadedModel> loaded_;
     std::shared_ptr<const LoadedModel> shown_;
-    std::optional<ExplainContext> context_;  ///< For distortions of the model on show.
+    std::optional<Distorter> distorter_;  ///< For distortions of the model on show.
     Source source_;
     ModelSettings settings_;
     int rereadings_ = 0;

@@ -26,7 +26,7 @@ void use_labels(Workspace& workspace, const Path& file) {
 
 void scan(Workspace& workspace, const Path& folder) {
     workspace.explain.photos = {folder};
-    workspace.explain.method = Method::Top9;
+    workspace.explain.method = find_method("top9");
     workspace.settings.view = View::Explain;
 }
 

@@ -134,7 +134,7 @@ void draw_facts(Ui& ui, Rect area, std::string_view heading, const Facts& facts)
 
 void ChannelPanel::draw_large(Frame& frame, const Rect& area) {
     Ui& ui = frame.ui;
-    const std::shared_ptr<const Explanation>& shown = frame.workspace.explainer.shown();
+    const std::shared_ptr<const Figure>& shown = frame.workspace.explainer.shown();
     if (!shows_deconv(frame.workspace)) {
         (frame.workspace.layout().is_vector() ? draw_large_unit : draw_large_map)(frame, area);
     } else if (shown && shown->is_refusal) {

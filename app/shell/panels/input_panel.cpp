@@ -49,7 +49,9 @@ void draw_receptive_field(Frame& frame, const Rect& picture, const Probe& probe)
 void cover_at_cursor(Frame& frame, const Rect& picture) {
     const Point pixel = (from_imgui(ImGui::GetMousePos()) - picture.origin()) *
                         (frame.scene.layout(Graph::kInput).width / picture.width);
-    const int side = frame.workspace.explain.occlusion.square;
+    const std::map<std::string, int>& options = frame.workspace.explain.options;
+    const int side =
+        options.contains("square") ? options.at("square") : occlusion_side(frame.scene.model());
     const kernels::Square square{static_cast<int>(pixel.y) - side / 2,
                                  static_cast<int>(pixel.x) - side / 2, side};
     Edits edits = frame.workspace.session.edits();

@@ -46,11 +46,19 @@ void visit_fields(Archive& archive, Saved& view) {
     archive.value("magnification", view.camera.zoom);
     archive.value("centre_x", view.camera.centre.x);
     archive.value("centre_y", view.camera.centre.y);
-    archive.choice("method", view.explain.method, kMethodNames);
+    auto method = view.explain.method - explain_methods().data();
+    archive.choice("method", method, method_names());
+    if constexpr (!std::is_const_v<Saved>) view.explain.method = &explain_methods()[method];
     archive.choice("subject", view.explain.subject, kSubjectNames);
     archive.value("class", view.explain.class_index);
-    archive.value("square", view.explain.occlusion.square);
-    archive.value("stride", view.explain.occlusion.stride);
+    for (const std::string key : {"square", "stride"}) {
+        std::optional<int> size;
+        if (view.explain.options.contains(key)) size = view.explain.options.at(key);
+        archive.value(key, size);
+        if constexpr (!std::is_const_v<Saved>) {
+            if (size) view.explain.options[key] = *size;
+        }
+    }
     archive.value("live_deconv", view.explain.live_deconv);
     archive.value("slides", view.slides);
     archive.choice("sweep", view.knob, kDistortionNames);

@@ -19,7 +19,7 @@ struct ViewFlags {
     std::optional<View> view;
     std::optional<std::string> layer;
     std::optional<int> channel;
-    std::optional<Method> method;
+    std::optional<const ExplainMethod*> method;
     std::optional<int> class_index;
 
     /// `views` is not empty.

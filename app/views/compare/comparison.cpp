@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/core/tensor_colours.hpp"
 #include "engine/image/transform.hpp"
 
 namespace convscope::app {

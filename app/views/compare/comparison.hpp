@@ -1,5 +1,7 @@
 #pragma once
 
+#include "app/core/document/scene.hpp"
+#include "app/core/settings.hpp"
 #include "engine/render/pictures.hpp"
 
 namespace convscope::app {

@@ -9,7 +9,7 @@ void Sweeper::want(std::optional<DistortionKind> knob) {
     if (!knob || !scene.picture) {
         errand_.drop();
         topic_.reset();
-        context_.reset();
+        distorter_.reset();
         layers_.clear();
         points_.clear();
         return;
@@ -20,8 +20,7 @@ void Sweeper::want(std::optional<DistortionKind> knob) {
     if (topic == topic_) return;
     const bool has_same_network =
         topic_ && topic_->loaded == topic.loaded && topic_->device == topic.device;
-    if (!has_same_network)
-        context_ = std::make_shared<ExplainContext>(scene.model(), scene.device());
+    if (!has_same_network) distorter_ = std::make_shared<Distorter>(scene.model(), scene.device());
     if (!topic_ || topic_->knob != *knob) points_.clear();
     topic_ = topic;
     start(topic);
@@ -29,11 +28,11 @@ void Sweeper::want(std::optional<DistortionKind> knob) {
 
 void Sweeper::start(const Topic& topic) {
     using Clock = std::chrono::steady_clock;
-    errand_.start([this, topic, context = context_,
+    errand_.start([this, topic, distorter = distorter_,
                    sweep = std::make_shared<std::optional<Sweep>>()] {
         const Clock::time_point end = Clock::now() + std::chrono::milliseconds(30);
         if (!*sweep)
-            sweep->emplace(*context, topic.input->tensor(), topic.others, topic.knob, topic.cover,
+            sweep->emplace(*distorter, topic.input->tensor(), topic.others, topic.knob, topic.cover,
                            topic.ablations);
         bool has_more = (*sweep)->advance();
         while (has_more && Clock::now() < end) has_more = (*sweep)->advance();

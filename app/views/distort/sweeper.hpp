@@ -35,7 +35,7 @@ private:
     Session& session_;
     Errand errand_{session_};
     std::optional<Topic> topic_;
-    std::shared_ptr<ExplainContext> context_;  ///< Used only on the worker's thread.
+    std::shared_ptr<Distorter> distorter_;  ///< Used only on the worker's thread.
     std::vector<TensorId> layers_;
     std::vector<SweepPoint> points_;
 };

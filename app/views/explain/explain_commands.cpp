@@ -26,9 +26,9 @@ void toggle_pin(Workspace& workspace) {
 }  // namespace
 
 bool has_subject_choice(const Workspace& workspace) {
-    const Method method = workspace.explain.method;
-    return workspace.settings.view == View::Explain && method != Method::Deconv &&
-           method != Method::Occlusion && method != Method::Top9;
+    const ExplainMethod& method = *workspace.explain.method;
+    return workspace.settings.view == View::Explain && method.prefers_class() &&
+           method.target != TargetKind::ClassAndChannel;
 }
 
 std::vector<Command> explain_commands() {
@@ -36,8 +36,8 @@ std::vector<Command> explain_commands() {
                                                     "Ctrl+5", "Ctrl+6", "Ctrl+7", "Ctrl+8"};
     std::vector<Command> table;
     for (std::size_t i = 0; i < kKeys.size(); ++i) {
-        const auto method = static_cast<Method>(i);
-        table.push_back({"Explain", kMethodTitles[i], kKeys[i],
+        const ExplainMethod* method = &explain_methods()[i];
+        table.push_back({"Explain", method->title, kKeys[i],
                          [method](Workspace& w) {
                              w.explain.method = method;
                              w.settings.view = View::Explain;

@@ -12,25 +12,6 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Segment, 8> kMethods{{
-    {kMethodNames[0], kMethodTitles[0],
-     "Projects one activation back to the pixels. Click a value in the map on the right to choose "
-     "it."},
-    {kMethodNames[1], kMethodTitles[1],
-     "How much a small change to each pixel would change the result."},
-    {kMethodNames[2], kMethodTitles[2],
-     "The gradient, keeping only what raises the result at every ReLU."},
-    {kMethodNames[3], kMethodTitles[3],
-     "A layer's maps, each weighted by how much it raises the class."},
-    {kMethodNames[4], kMethodTitles[4],
-     "Each pixel's share of the result, summed along the way from a blank input."},
-    {kMethodNames[5], kMethodTitles[5],
-     "A blank square slides over the input; dark marks where covering it hurts."},
-    {kMethodNames[6], kMethodTitles[6],
-     "The nine patches in a folder of photos that excite the channel most."},
-    {kMethodNames[7], kMethodTitles[7],
-     "Starts from grey, and changes the picture to excite the class or channel."},
-}};
 constexpr std::array<Segment, 2> kSubjects{
     {{"class", "Class", "Explain a class (B)"},
      {"channel", "Channel", "Explain the chosen channel (B)"}}};
@@ -62,7 +43,8 @@ void draw_options(Frame& frame, Rect row) {
     Workspace& workspace = frame.workspace;
     ExplainChoices& choices = workspace.explain;
     if (has_subject_choice(workspace)) {
-        const auto& labels = choices.method == Method::GradCam ? kLayers : kSubjects;
+        const auto& labels =
+            choices.method->target == TargetKind::ClassAtLayer ? kLayers : kSubjects;
         ui.segments("subject", row.cut_left(ui.segments_width(labels), ui.px(kGap)), labels,
                     choices.subject);
     }
@@ -71,22 +53,24 @@ void draw_options(Frame& frame, Rect row) {
                   {"Find a class…", "Or click one among the predictions (Ctrl+F)"})) {
         workspace.dialog = Dialog::FindClass;
     }
-    if (choices.method == Method::Top9 &&
+    if (choices.method->input == ExplainInput::Photos &&
         ui.button("explain.folder", row.cut_left(ui.px(120)),
                   {"Folder to scan…", "The samples are scanned by default (Ctrl+T)"})) {
         workspace.dialog = Dialog::ScanFolder;
     }
-    if (choices.method != Method::Occlusion) return;
-    const int side = std::max(frame.scene.layout(Graph::kInput).width, 4);
-    for (const auto& [name, value, largest] :
-         {std::tuple("Square", &choices.occlusion.square, side / 2),
-          std::tuple("Stride", &choices.occlusion.stride, side / 4)}) {
-        *value = ui.slider(name, row.cut_left(ui.px(130), ui.px(kGap)),
-                           fmt::format("{} {}", name, *value), *value, 1, largest);
+    const Model& model = frame.scene.model();
+    for (const MethodOption& option : choices.method->options) {
+        if (option.title.empty()) continue;
+        const std::string name(option.name);
+        const int value = option.value_in({.options = choices.options}, model);
+        const int chosen = ui.slider(name, row.cut_left(ui.px(130), ui.px(kGap)),
+                                     fmt::format("{} {}", option.title, value), value, 1,
+                                     option.slider_end_for(model));
+        if (chosen != value) choices.options[name] = chosen;
     }
 }
 
-void draw_footnotes(Ui& ui, Rect row, const Explanation& explanation) {
+void draw_footnotes(Ui& ui, Rect row, const Figure& explanation) {
     for (const auto& [rgb, label] : explanation.legend) {
         if (row.width < ui.px(50)) break;
         const Rect swatch = row.cut_left(ui.px(10), ui.px(5));
@@ -111,16 +95,20 @@ void draw_footnotes(Ui& ui, Rect row, const Explanation& explanation) {
 
 void ExplainView::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
-    Method& method = frame.workspace.explain.method;
+    const ExplainMethod*& method = frame.workspace.explain.method;
+    std::vector<Segment> methods;
+    for (const ExplainMethod& each : explain_methods())
+        methods.push_back({each.name, each.title, each.summary});
+    auto chosen = static_cast<int>(method - explain_methods().data());
     Rect tabs = area.cut_top(ui.px(kControlHeight), ui.px(4));
-    ui.segments("method", tabs.cut_left(ui.segments_width(kMethods)), kMethods, method);
-    ui.text(area.cut_top(ui.px(18), ui.px(4)), kMethods[static_cast<int>(method)].tip, Font::Small,
-            ui.colours.muted);
+    ui.segments("method", tabs.cut_left(ui.segments_width(methods)), methods, chosen);
+    method = &explain_methods()[chosen];
+    ui.text(area.cut_top(ui.px(18), ui.px(4)), method->summary, Font::Small, ui.colours.muted);
     Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));
     draw_progress(frame, controls);
     draw_options(frame, controls);
 
-    const std::shared_ptr<const Explanation> shown = frame.workspace.explainer.shown();
+    const std::shared_ptr<const Figure> shown = frame.workspace.explainer.shown();
     if (!shown) return;
     if (shown->is_refusal) {
         const float width = std::min(area.width, ui.px(460));

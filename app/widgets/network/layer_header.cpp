@@ -6,6 +6,7 @@
 
 #include "app/core/commands.hpp"
 #include "app/core/format.hpp"
+#include "app/core/tensor_colours.hpp"
 #include "app/views/profiler/profiler_view.hpp"
 #include "app/widgets/network/map_details.hpp"
 #include "engine/graph/description.hpp"

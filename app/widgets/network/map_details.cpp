@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "app/core/format.hpp"
+#include "app/core/tensor_colours.hpp"
 #include "app/widgets/number_grid.hpp"
 
 namespace convscope::app {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "app/core/tensor_colours.hpp"
 #include "app/widgets/imgui_compat.hpp"
 #include "engine/graph/structure.hpp"
 #include "engine/render/pictures.hpp"

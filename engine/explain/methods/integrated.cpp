@@ -4,12 +4,13 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/explain/methods.hpp"
+#include "engine/explain/backprop.hpp"
 
-namespace convscope {
+namespace convscope::methods {
 namespace {
 
-constexpr int kDefaultPoints = 50;
+constexpr MethodOption kPoints{"steps", "For integrated, the points (50)", 10'000,
+                               [](const Model&) { return 50; }};
 constexpr int kPointsInABatch = 25;
 
 struct QuadraturePoint {
@@ -33,16 +34,15 @@ std::vector<QuadraturePoint> gauss_legendre(int count) {
     return nodes;
 }
 
-class Integrated final : public ExplainJob {
+class IntegratedJob final : public ExplainJob {
 public:
-    Integrated(ExplainContext& context, const ExplainRequest& request, const Tensor& input)
-        : context_(context),
-          input_(input.values),
-          nodes_(gauss_legendre(request.steps.value_or(kDefaultPoints))),
-          result_(choose_subject(context, request, input)),
-          target_(target_of(context.model(), result_)) {
-        result_.map = {input.shape, Floats(input_.size(), 0.0F)};
-    }
+    explicit IntegratedJob(const ExplainCall& call)
+        : ExplainJob(call.result({call.input.shape, Floats(call.input.values.size(), 0.0F)},
+                                 SignedMap{"Orange for it, blue against", true})),
+          context_(call.context),
+          input_(call.input.values),
+          nodes_(gauss_legendre(call.option(kPoints))),
+          target_(call.target) {}
 
     bool advance() override {
         GradientPass& pass = context_.for_batches(kPointsInABatch, {.with_backward = true});
@@ -54,7 +54,7 @@ public:
             for (std::size_t i = 0; i < size; ++i) scaled[item * size + i] = place * input_[i];
         }
         pass.forward(scaled);
-        const Floats gradients = carry_back(pass, Rule::Gradient, target_);
+        const Floats gradients = backpropagate(pass, Rule::Gradient, target_);
         for (std::size_t item = 0; item < count; ++item) {
             const auto weight = static_cast<float>(nodes_[done_ + item].weight);
             for (std::size_t i = 0; i < size; ++i)
@@ -65,22 +65,29 @@ public:
         return done_ < nodes_.size();
     }
 
-    const ExplainResult& result() const override { return result_; }
-
 private:
     ExplainContext& context_;
     Floats input_;
     std::vector<QuadraturePoint> nodes_;
-    ExplainResult result_;
     Target target_;
     std::size_t done_ = 0;
 };
 
-}  // namespace
-
-std::unique_ptr<ExplainJob> start_integrated(ExplainContext& context, const ExplainRequest& request,
-                                             const Tensor& input) {
-    return std::make_unique<Integrated>(context, request, input);
+std::unique_ptr<ExplainJob> start_integrated(const ExplainCall& call) {
+    return std::make_unique<IntegratedJob>(call);
 }
 
-}  // namespace convscope
+}  // namespace
+
+template <>
+ExplainMethod describe<struct Integrated>() {
+    return {.name = "integrated",
+            .title = "Integrated",
+            .summary =
+                "Integrated gradients: each pixel's share of the result, along the way from a "
+                "blank input.",
+            .options = {kPoints},
+            .start = start_integrated};
+}
+
+}  // namespace convscope::methods

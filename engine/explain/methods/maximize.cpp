@@ -1,4 +1,5 @@
-// Gradient ascent on the input. Left alone it finds noise that the network likes, so each step
+// Activation maximisation: gradient ascent on the input. Left alone it finds noise that the network
+// likes, so each step
 //   - sees the picture shifted at random, and rewards only what survives a shift;
 //   - blurs the gradient, widely at first, so that shapes form before their detail;
 //   - damps the gradient's colour against its lightness, as in photographs;
@@ -9,14 +10,15 @@
 #include <random>
 
 #include "engine/base/errors.hpp"
-#include "engine/explain/methods.hpp"
+#include "engine/explain/backprop.hpp"
 #include "engine/graph/last_maps.hpp"
 #include "engine/graph/rectifiers.hpp"
 
-namespace convscope {
+namespace convscope::methods {
 namespace {
 
-constexpr int kDefaultSteps = 200;
+constexpr MethodOption kAscentSteps{"steps", "for maximize, the steps (200)", 10'000,
+                                    [](const Model&) { return 200; }};
 constexpr float kStepLevels = 5;  // Of 255, as a root mean square.
 constexpr float kFade = 0.012F;
 constexpr float kColourShare = 0.45F;
@@ -74,28 +76,20 @@ std::optional<Target> before_rectifier(const Graph& graph, const Unit& unit) {
     }
     const MapLayout layout = graph.tensors[rectifier->input].layout();
     if (layout.channels != channels) return std::nullopt;
-    return Target{rectifier->input, unit.channel * layout.plane(), Floats(layout.plane(), 1.0F)};
+    return channel_target(graph, rectifier->input, unit.channel);
 }
 
-class Maximize final : public ExplainJob {
+class MaximizeJob final : public ExplainJob {
 public:
-    Maximize(ExplainContext& context, const ExplainRequest& request)
-        : context_(context),
-          layout_(context.model().input().layout()),
-          steps_(request.steps.value_or(kDefaultSteps)) {
-        const Graph& graph = context.graph();
-        result_ = {.method = Method::Maximize, .class_index = request.class_index};
-        if (request.class_index) {
-            aim_ = logit_of(context.model(), *request.class_index);
-            result_.unit = first_unit_of(graph, aim_);
-        } else {
-            const Unit unit{request.layer.value(), request.channel.value()};
-            const int plane = graph.tensors[unit.tensor].layout().plane();
-            aim_ = {unit.tensor, unit.channel * plane, Floats(plane, 1.0F)};
-            waking_aim_ = before_rectifier(graph, unit);
-            result_.unit = unit;
-        }
-        result_.map = Tensor::with_shape(layout_.as_picture());
+    explicit MaximizeJob(const ExplainCall& call)
+        : ExplainJob(
+              call.result(Tensor::with_shape(call.context.model().input().layout().as_picture()),
+                          SynthesisedInput{"The input that excites it"})),
+          context_(call.context),
+          layout_(context_.model().input().layout()),
+          steps_(call.option(kAscentSteps)),
+          target_(call.target) {
+        if (!call.class_index) before_rectifier_ = before_rectifier(context_.graph(), call.unit);
         start_from_grain(2);
     }
 
@@ -108,7 +102,7 @@ public:
         Floats& picture = result_.map.values;
         GradientPass& pass = context_.with_input(rolled(picture, layout_, down, across));
         Floats gradient =
-            rolled(carry_back(pass, Rule::Gradient, aim_in(pass)), layout_, -down, -across);
+            rolled(backpropagate(pass, Rule::Gradient, target_in(pass)), layout_, -down, -across);
 
         const float left = 1 - static_cast<float>(done_) / steps_;
         gradient = blurred(std::move(gradient), layout_, 0.5F + 2.5F * size * left * left);
@@ -131,8 +125,6 @@ public:
         return done_ < steps_;
     }
 
-    const ExplainResult& result() const override { return result_; }
-
 private:
     /// `spread` is in levels of 255.
     void start_from_grain(float spread) {
@@ -142,10 +134,10 @@ private:
     }
 
     /// A channel that is off everywhere still has a slope before its rectifier.
-    const Target& aim_in(const GradientPass& pass) const {
-        if (!waking_aim_) return aim_;
-        const Floats sums = pass.channel(waking_aim_->tensor, result_.unit.value().channel);
-        return std::ranges::max(sums) > 0 ? aim_ : *waking_aim_;
+    const Target& target_in(const GradientPass& pass) const {
+        if (!before_rectifier_) return target_;
+        const Floats sums = pass.channel(before_rectifier_->tensor, result_.unit.channel);
+        return std::ranges::max(sums) > 0 ? target_ : *before_rectifier_;
     }
 
     float deviation(int index) const {
@@ -164,16 +156,27 @@ private:
     int steps_;
     int done_ = 0;
     bool has_moved_ = false;
-    Target aim_;
-    std::optional<Target> waking_aim_;
-    ExplainResult result_;
+    Target target_;
+    std::optional<Target> before_rectifier_;
     std::mt19937 random_{1};  // NOLINT(cert-msc*,bugprone-random-*): the same picture every time.
 };
 
-}  // namespace
-
-std::unique_ptr<ExplainJob> start_maximize(ExplainContext& context, const ExplainRequest& request) {
-    return std::make_unique<Maximize>(context, request);
+std::unique_ptr<ExplainJob> start_maximize(const ExplainCall& call) {
+    return std::make_unique<MaximizeJob>(call);
 }
 
-}  // namespace convscope
+}  // namespace
+
+template <>
+ExplainMethod describe<struct Maximize>() {
+    return {.name = "maximize",
+            .title = "Maximise",
+            .summary =
+                "Activation maximisation: changes a grey picture to excite the class or channel.",
+            .target = TargetKind::ClassOrChannel,
+            .input = ExplainInput::Synthesised,
+            .options = {kAscentSteps},
+            .start = start_maximize};
+}
+
+}  // namespace convscope::methods

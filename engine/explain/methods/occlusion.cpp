@@ -5,48 +5,44 @@
 #include <bit>
 #include <numeric>
 
-#include "engine/explain/methods.hpp"
-#include "engine/graph/last_maps.hpp"
+#include "engine/explain/method.hpp"
 #include "engine/model/predictions.hpp"
 #include "kernels/common/scalar.hpp"
 
-namespace convscope {
+namespace convscope::methods {
 namespace {
 
 constexpr int kSquaresInABatch = 128;
 
-/// The channel is shown beside the class, so a model with no default layer is not refused.
-ExplainRequest with_layer(const Model& model, ExplainRequest request) {
-    if (request.layer) return request;
-    const LastMaps last = last_maps_before(*model.graph, scores_of(model));
-    request.layer = last.tokens || last.layers.empty() ? logits_of(model) : last.layers.back();
-    return request;
+int slider_side(const Model& model) {
+    return std::max(model.input().layout().width, 4);
 }
 
-class Occlusion final : public ExplainJob {
-public:
-    Occlusion(ExplainContext& context, const ExplainRequest& request, const Tensor& input)
-        : context_(context), input_(input.values), layout_(context.model().input().layout()) {
-        const OcclusionSizes usual = default_occlusion(context.model());
-        side_ = request.square.value_or(usual.square);
-        const int stride = request.stride.value_or(usual.stride);
-        rows_ = kernels::divide_up(layout_.height, stride);
-        columns_ = kernels::divide_up(layout_.width, stride);
+constexpr MethodOption kSquare{"square", "Occlusion's square, in pixels",
+                               1 << 14,  [](const Model& model) { return occlusion_side(model); },
+                               "Square", [](const Model& model) { return slider_side(model) / 2; }};
+constexpr MethodOption kStride{"stride", "Occlusion's stride, in pixels",
+                               1 << 14,  occlusion_stride,
+                               "Stride", [](const Model& model) { return slider_side(model) / 4; }};
 
-        const GradientPass& clear = context.with_input(input_);
-        const Unit unit = context.strongest_unit(with_layer(context.model(), request));
-        result_ = {.method = Method::Occlusion,
-                   .unit = unit,
-                   .class_index = request.class_index,
-                   .stride = stride};
-        if (!request.class_index && has_top_class(context.model()))
-            result_.class_index = context.top_class();
-        if (result_.class_index)
-            result_.clear_probability = confidence(clear.values(scores_of(context.model())));
-        const Floats channel = clear.channel(unit.tensor, unit.channel);
-        result_.clear_activation = std::reduce(channel.begin(), channel.end());
-        result_.map = result_.winners =
-            result_.activations = {{rows_, columns_}, Floats(rows_ * columns_, 0.0F)};
+class OcclusionJob final : public ExplainJob {
+public:
+    explicit OcclusionJob(const ExplainCall& call)
+        : ExplainJob(call.result({}, ScoreGrid{.stride = call.option(kStride)})),
+          grid_(std::get<ScoreGrid>(result_.kind)),
+          context_(call.context),
+          input_(call.input.values),
+          layout_(context_.model().input().layout()),
+          side_(call.option(kSquare)),
+          rows_(kernels::divide_up(layout_.height, grid_.stride)),
+          columns_(kernels::divide_up(layout_.width, grid_.stride)) {
+        const GradientPass& clear = context_.with_input(input_);
+        if (call.class_index)
+            grid_.unchanged_score = confidence(clear.values(scores_of(context_.model())));
+        const Floats channel = clear.channel(call.unit.tensor, call.unit.channel);
+        grid_.unchanged_activation = std::reduce(channel.begin(), channel.end());
+        result_.map = grid_.winners =
+            grid_.activations = {{rows_, columns_}, Floats(rows_ * columns_, 0.0F)};
 
         cells_.resize(rows_ * columns_);
         std::iota(cells_.begin(), cells_.end(), 0);
@@ -55,7 +51,7 @@ public:
     }
 
     bool advance() override {
-        const Unit& unit = result_.unit.value();
+        const Unit& unit = result_.unit;
         const TensorId output = scores_of(context_.model());
         GradientPass& pass =
             context_.for_batches(kSquaresInABatch, {.keep = std::vector{output, unit.tensor}});
@@ -75,10 +71,10 @@ public:
             const auto scores = std::span(outputs).subspan(item * values, values);
             const auto channel = std::span(channels).subspan(item * plane, plane);
             const float total = std::reduce(channel.begin(), channel.end());
-            fill_block(result_.activations, cells[item], total);
+            fill_block(grid_.activations, cells[item], total);
             fill_block(result_.map, cells[item], result_.class_index ? confidence(scores) : total);
             if (!result_.class_index) continue;
-            fill_block(result_.winners, cells[item],
+            fill_block(grid_.winners, cells[item],
                        static_cast<float>(top_class_in(context_.model(), scores)));
         }
         done_ += cells.size();
@@ -86,12 +82,8 @@ public:
         return done_ < cells_.size();
     }
 
-    const ExplainResult& result() const override { return result_; }
-
 private:
-    int start_of(int index) const {
-        return index * result_.stride + result_.stride / 2 - side_ / 2;
-    }
+    int start_of(int index) const { return index * grid_.stride + grid_.stride / 2 - side_ / 2; }
 
     /// Of a map, the mean.
     float confidence(std::span<const float> scores) const {
@@ -119,22 +111,31 @@ private:
         }
     }
 
+    ScoreGrid& grid_;
     ExplainContext& context_;
     Floats input_;
     MapLayout layout_;
-    int side_ = 0;
-    int rows_ = 0;
-    int columns_ = 0;
+    int side_;
+    int rows_;
+    int columns_;
     std::vector<int> cells_;
     std::size_t done_ = 0;
-    ExplainResult result_;
 };
+
+std::unique_ptr<ExplainJob> start_occlusion(const ExplainCall& call) {
+    return std::make_unique<OcclusionJob>(call);
+}
 
 }  // namespace
 
-std::unique_ptr<ExplainJob> start_occlusion(ExplainContext& context, const ExplainRequest& request,
-                                            const Tensor& input) {
-    return std::make_unique<Occlusion>(context, request, input);
+template <>
+ExplainMethod describe<struct Occlusion>() {
+    return {.name = "occlusion",
+            .title = "Occlusion",
+            .summary = "A blank square slides over the input; dark marks where covering it hurts.",
+            .target = TargetKind::ClassAndChannel,
+            .options = {kSquare, kStride},
+            .start = start_occlusion};
 }
 
-}  // namespace convscope
+}  // namespace convscope::methods

@@ -7,12 +7,12 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
-#include "engine/explain/methods.hpp"
+#include "engine/explain/backprop.hpp"
 #include "engine/explain/methods/patch_index.hpp"
 #include "engine/graph/structure.hpp"
 #include "engine/model/input.hpp"
 
-namespace convscope {
+namespace convscope::methods {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -60,56 +60,50 @@ struct Photo {
     int file = 0;
 };
 
-class Top9 final : public ExplainJob {
+class Top9Job final : public ExplainJob {
 public:
-    Top9(ExplainContext& context, const ExplainRequest& request)
-        : context_(context),
-          files_(photos_to_scan(context.model(), request)),
-          cache_(patch_cache_file(context.model(), files_)),
-          index_(context.graph()) {
-        result_ = {.method = Method::Top9, .progress = 0, .class_index = request.class_index};
-        if (request.class_index) {
-            const Target logit = logit_of(context.model(), *request.class_index);
-            result_.unit = first_unit_of(context.graph(), logit);
-            direction_ = logit.weights[0] < 0 ? -1 : 1;
-        } else {
-            result_.unit = Unit{request.layer.value(), request.channel.value()};
-        }
+    explicit Top9Job(const ExplainCall& call)
+        : ExplainJob(call.result({}, Gallery{})),
+          gallery_(std::get<Gallery>(result_.kind)),
+          context_(call.context),
+          files_(photos_to_scan(context_.model(), call.request)),
+          cache_(patch_cache_file(context_.model(), files_)),
+          index_(context_.graph()),
+          direction_(call.target.weights[0] < 0 ? -1 : 1) {
+        result_.progress = 0;
         // The cache is of the network as it is stored, and holds each channel's largest values.
-        if (!request.uses_cache || !request.ablations.empty() || direction_ < 0) {
+        if (!call.request.uses_cache || !call.request.ablations.empty() || direction_ < 0) {
             cache_.clear();
-        } else if (!index_.load(cache_, context.graph(), file_count())) {
-            result_.cache_trouble = set_aside(cache_);
+        } else if (!index_.load(cache_, context_.graph(), file_count())) {
+            gallery_.cache_trouble = set_aside(cache_);
         }
         is_from_cache_ = index_.files_done > 0;
         to_retry_ = index_.unreadable;
-        result_.photos_scanned = index_.files_done - static_cast<int>(to_retry_.size());
+        gallery_.photos_scanned = index_.files_done - static_cast<int>(to_retry_.size());
     }
 
-    ~Top9() override { save(); }
+    ~Top9Job() override { save(); }
 
     bool advance() override {
         if (const std::vector<int> batch = next_batch(); !batch.empty()) {
             scan(batch);
-            result_.photos_scanned += static_cast<int>(batch.size());
-            result_.progress = 0.99 * result_.photos_scanned / file_count();
-            if (result_.photos_scanned == file_count() || Clock::now() - saved_at_ > kSaveEvery)
+            gallery_.photos_scanned += static_cast<int>(batch.size());
+            result_.progress = 0.99 * gallery_.photos_scanned / file_count();
+            if (gallery_.photos_scanned == file_count() || Clock::now() - saved_at_ > kSaveEvery)
                 save();
             return true;
         }
         if (std::ssize(index_.unreadable) == file_count())
-            throw InputError("no photo could be read; " + result_.skipped.front());
-        const Unit& unit = result_.unit.value();
+            throw InputError("no photo could be read; " + gallery_.skipped.front());
+        const Unit& unit = result_.unit;
         const std::vector<Peak> peaks = index_.best(unit.tensor, unit.channel);
-        if (result_.patches.size() < peaks.size() && !add_patch(peaks[result_.patches.size()])) {
+        if (gallery_.patches.size() < peaks.size() && !add_patch(peaks[gallery_.patches.size()])) {
             start_again();
             return true;
         }
-        result_.progress = result_.patches.size() < peaks.size() ? 0.99 : 1;
+        result_.progress = gallery_.patches.size() < peaks.size() ? 0.99 : 1;
         return result_.progress < 1;
     }
-
-    const ExplainResult& result() const override { return result_; }
 
 private:
     int file_count() const { return static_cast<int>(files_.size()); }
@@ -118,7 +112,7 @@ private:
 
     /// First the files that an earlier scan could not read, then those that it did not reach.
     std::vector<int> next_batch() {
-        if (result_.photos_scanned == file_count()) return {};
+        if (gallery_.photos_scanned == file_count()) return {};
         const int size = pass().plan().batch;
         const auto end = to_retry_.begin() + std::min<int>(size, std::ssize(to_retry_));
         std::vector<int> batch(to_retry_.begin(), end);
@@ -141,7 +135,7 @@ private:
                 if (errors[item]) std::rethrow_exception(errors[item]);
                 readable.push_back({item, batch[item]});
             } catch (const InputError& error) {
-                result_.skipped.emplace_back(error.what());
+                gallery_.skipped.emplace_back(error.what());
             }
         }
         if (!readable.empty()) offer_all(pass, count, readable);
@@ -156,7 +150,7 @@ private:
     void offer_all(GradientPass& pass, int items, std::span<const Photo> readable) {
         pass.forward(inputs_);
         if (direction_ < 0) {
-            const TensorId logit = result_.unit.value().tensor;
+            const TensorId logit = result_.unit.tensor;
             scale_values(pass.arena(), pass.plan().offsets[logit], pass.plan().count(logit), -1);
         }
         for (TensorId tensor = 0; tensor < context_.graph().tensor_count(); ++tensor) {
@@ -214,7 +208,7 @@ private:
     /// False if a cached peak is not there, as when its file can no longer be read, or is now
     /// decoded otherwise.
     bool add_patch(const Peak& peak) {
-        Unit unit = result_.unit.value();
+        Unit unit = result_.unit;
         unit.position = peak.position;
         Tensor input;
         try {
@@ -228,18 +222,18 @@ private:
                                   0.02F * largest_finite_magnitude(values)) {
             return false;
         }
-        result_.patches.push_back({files_[peak.file], peak.activation,
-                                   receptive_field(context_.graph(), unit.tensor, unit.position),
-                                   input, deconv(context_, input, unit, direction_)});
+        gallery_.patches.push_back({files_[peak.file], peak.activation,
+                                    receptive_field(context_.graph(), unit.tensor, unit.position),
+                                    input, deconv(context_, input, unit, direction_)});
         return true;
     }
 
     void start_again() {
         index_ = PatchIndex(context_.graph());
         is_from_cache_ = false;
-        result_.photos_scanned = 0;
-        result_.patches.clear();
-        result_.skipped.clear();
+        gallery_.photos_scanned = 0;
+        gallery_.patches.clear();
+        gallery_.skipped.clear();
     }
 
     /// A cache that cannot be written costs only time, so the scan goes on without it.
@@ -249,26 +243,36 @@ private:
         saved_at_ = Clock::now();
         index_.save(cache_);
     } catch (const std::exception& error) {
-        result_.cache_trouble = std::string("the scan is not cached: ") + error.what();
+        gallery_.cache_trouble = std::string("the scan is not cached: ") + error.what();
     }
 
+    Gallery& gallery_;
     ExplainContext& context_;
     std::vector<Path> files_;
     Path cache_;
     PatchIndex index_;
     Floats inputs_;
-    ExplainResult result_;
-    float direction_ = 1;  ///< -1 for a class whose logit is the opposite of a unit.
+    float direction_;  ///< -1 for a class whose logit is the opposite of a unit.
     std::vector<int> to_retry_;
     bool is_from_cache_ = false;
     bool has_news_ = false;
     Clock::time_point saved_at_ = Clock::now();
 };
 
-}  // namespace
-
-std::unique_ptr<ExplainJob> start_top9(ExplainContext& context, const ExplainRequest& request) {
-    return std::make_unique<Top9>(context, request);
+std::unique_ptr<ExplainJob> start_top9(const ExplainCall& call) {
+    return std::make_unique<Top9Job>(call);
 }
 
-}  // namespace convscope
+}  // namespace
+
+template <>
+ExplainMethod describe<struct Top9>() {
+    return {.name = "top9",
+            .title = "Top 9",
+            .summary = "The nine patches in a folder of photos that excite the channel most.",
+            .target = TargetKind::Channel,
+            .input = ExplainInput::Photos,
+            .start = start_top9};
+}
+
+}  // namespace convscope::methods

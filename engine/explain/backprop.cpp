@@ -1,0 +1,36 @@
+#include "engine/explain/backprop.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+
+namespace convscope {
+
+Floats backpropagate(GradientPass& pass, Rule rule, const Target& target, TensorId to) {
+    const Graph& graph = *pass.plan().graph;
+    if (const auto barrier = gradient_barrier(graph, target.tensor, to)) {
+        throw InputError(fmt::format("no gradient passes {} ({}); occlusion needs none",
+                                     graph.tensors[*barrier].name, graph.producer(*barrier)->type));
+    }
+    return pass.backward(rule, target.tensor, target.first, target.weights, to);
+}
+
+Tensor deconv(ExplainContext& context, const Tensor& input, const Unit& unit, float direction) {
+    GradientPass& pass = context.with_input(input.values);
+    const TensorDesc& info = context.graph().tensors[unit.tensor];
+    // A negative seed would come back as what lowers the unit, since each ReLU stops one sign.
+    const float strength =
+        std::abs(pass.channel(unit.tensor, unit.channel)[unit.position] - info.zero());
+    const Target target{
+        unit.tensor, unit.channel * info.layout().plane() + unit.position, {direction * strength}};
+    return {input.shape, backpropagate(pass, Rule::Deconv, target)};
+}
+
+Tensor input_gradient(const ExplainCall& call, Rule rule) {
+    return {call.input.shape,
+            backpropagate(call.context.with_input(call.input.values), rule, call.target)};
+}
+
+}  // namespace convscope

@@ -1,0 +1,89 @@
+#include "engine/explain/method.hpp"
+
+#include "engine/graph/last_maps.hpp"
+
+namespace convscope {
+namespace {
+
+int place_of_largest(const Floats& values) {
+    ChannelStatistics statistics{};
+    kernels::cpu::channel_statistics(values.data(), 1, static_cast<int>(values.size()),
+                                     &statistics);
+    return statistics.peak;
+}
+
+/// The request's channel and position in `tensor`; where it gives none, the strongest.
+Unit strongest_unit(const ExplainCall& call, TensorId tensor) {
+    const ExplainRequest& request = call.request;
+    const GradientPass& pass = call.context.with_input(call.input.values);
+    const int plane = call.context.graph().tensors[tensor].layout().plane();
+    const int channel =
+        request.channel ? *request.channel : place_of_largest(pass.values(tensor)) / plane;
+    return {tensor, channel,
+            request.position ? *request.position : place_of_largest(pass.channel(tensor, channel))};
+}
+
+void choose_class(ExplainCall& call) {
+    const Model& model = call.context.model();
+    call.class_index = call.request.class_index;
+    if (!call.class_index) {
+        call.class_index = top_class_in(
+            model, call.context.with_input(call.input.values).values(scores_of(model)));
+    }
+    call.target = logit_of(model, *call.class_index);
+    call.unit = first_unit_of(*model.graph, call.target);
+}
+
+/// The channel is only shown beside the class, so a model with no default layer is not refused.
+TensorId layer_beside_class(const Model& model) {
+    const LastMaps last = last_maps_before(*model.graph, scores_of(model));
+    return last.tokens || last.layers.empty() ? logits_of(model) : last.layers.back();
+}
+
+void choose_target(ExplainCall& call) {
+    const Model& model = call.context.model();
+    const ExplainRequest& request = call.request;
+    const ExplainMethod& method = *request.method;
+    if (method.target == TargetKind::ClassAndChannel) {
+        const Unit unit =
+            strongest_unit(call, request.layer ? *request.layer : layer_beside_class(model));
+        call.target = channel_target(*model.graph, unit.tensor, unit.channel);
+        if (request.class_index || has_top_class(model)) choose_class(call);
+        call.unit = unit;
+    } else if (method.target == TargetKind::ClassAtLayer) {
+        choose_class(call);
+        ExplainRequest with_class = request;
+        with_class.class_index = call.class_index;
+        call.unit = {cam_layer(model, with_class)};
+    } else if (request.class_index || (!request.layer && method.prefers_class())) {
+        choose_class(call);
+    } else {
+        const TensorId layer = request.layer ? *request.layer : default_layer(model);
+        if (method.takes_position()) {
+            call.unit = strongest_unit(call, layer);
+            call.target = target_of(*model.graph, call.unit);
+            return;
+        }
+        call.unit = {layer,
+                     request.channel ? *request.channel : strongest_unit(call, layer).channel};
+        call.target = channel_target(*model.graph, layer, call.unit.channel);
+    }
+}
+
+}  // namespace
+
+int MethodOption::value_in(const ExplainRequest& request, const Model& model) const {
+    const auto given = request.options.find(std::string(name));
+    return given == request.options.end() ? default_for(model) : given->second;
+}
+
+std::unique_ptr<ExplainJob> start_job(ExplainContext& context, const ExplainRequest& request,
+                                      const Tensor& input) {
+    check_request(context.model(), request);
+    context.ablate(request.ablations);
+    ExplainCall call{context, request, input};
+    choose_target(call);
+    return request.method->start(call);
+}
+
+}  // namespace convscope

@@ -1,0 +1,68 @@
+// What an explanation gives. Each result is of one of a few general kinds, which engine/render
+// draws.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/base/files.hpp"
+#include "engine/graph/receptive_field.hpp"
+
+namespace convscope {
+
+/// The map has the input's shape, and values of both signs.
+struct SignedMap {
+    std::string caption;
+    bool is_attribution = false;  ///< The values add up, so the colour channels are summed.
+};
+
+/// The map has a layer's grid, [height, width], and is not negative. It is laid over the input.
+struct Heatmap {
+    std::string caption;
+};
+
+/// The map is an input that the method made.
+struct SynthesisedInput {
+    std::string caption;
+};
+
+/// The map is [rows, columns]: the class's score for a change at each cell of a grid on the input.
+/// Where there is no class, it equals `activations`.
+struct ScoreGrid {
+    int stride = 1;      ///< In pixels.
+    Tensor winners;      ///< The top class.
+    Tensor activations;  ///< The sum over the channel.
+    float unchanged_score = 0;
+    float unchanged_activation = 0;
+};
+
+struct Patch {
+    Path file;
+    float activation = 0;
+    Field field;
+    Tensor input;
+    Tensor deconv;
+};
+
+/// Patches of photos, strongest first. There is no map.
+struct Gallery {
+    std::vector<Patch> patches;
+    int photos_scanned = 0;
+    std::vector<std::string> skipped;  ///< Each unreadable file, and why.
+    std::string cache_trouble;         ///< What went wrong with the cache, if anything.
+};
+
+/// A method's result so far.
+struct ExplainResult {
+    using Kind = std::variant<SignedMap, Heatmap, SynthesisedInput, ScoreGrid, Gallery>;
+
+    Unit unit;                       ///< The layer, channel or unit that it is about.
+    std::optional<int> class_index;  ///< The class that it is about, if any.
+    Tensor map;
+    Kind kind;
+    double progress = 1;
+};
+
+}  // namespace convscope
