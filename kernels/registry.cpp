@@ -107,4 +107,22 @@ KernelVariants variants_for(DeviceKind device, const Problem& problem) {
                       problem);
 }
 
+void channel_statistics([[maybe_unused]] DeviceKind device, const float* values, int channels,
+                        int plane, ChannelStatistics* out, [[maybe_unused]] CUstream_st* stream) {
+#if CONVSCOPE_WITH_CUDA
+    if (device == DeviceKind::Cuda)
+        return cuda::channel_statistics(values, channels, plane, out, stream);
+#endif
+    cpu::channel_statistics(values, channels, plane, out);
+}
+
+void occlude([[maybe_unused]] DeviceKind device, const OcclusionProblem& problem,
+             const float* image, const Square* squares, float* output,
+             [[maybe_unused]] CUstream_st* stream) {
+#if CONVSCOPE_WITH_CUDA
+    if (device == DeviceKind::Cuda) return cuda::occlude(problem, image, squares, output, stream);
+#endif
+    cpu::occlude(problem, image, squares, output);
+}
+
 }  // namespace convscope::kernels

@@ -1,6 +1,8 @@
 // The table of kernel variants that the planner, the tests, the benchmark and the window read.
 #pragma once
 
+#include "kernels/common/occlusion.hpp"
+#include "kernels/common/statistics.hpp"
 #include "kernels/common/variant.hpp"
 
 namespace convscope::kernels {
@@ -11,5 +13,11 @@ KernelVariants variants_for(DeviceKind device, const Problem& problem);
 
 /// The same for carrying a gradient back from the problem's output to its input.
 KernelVariants backward_variants_for(DeviceKind device, const Problem& problem);
+
+/// The kernels that are no layers, on either device.
+void channel_statistics(DeviceKind device, const float* values, int channels, int plane,
+                        ChannelStatistics* out, CUstream_st* stream);
+void occlude(DeviceKind device, const OcclusionProblem& problem, const float* image,
+             const Square* squares, float* output, CUstream_st* stream);
 
 }  // namespace convscope::kernels

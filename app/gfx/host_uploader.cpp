@@ -10,10 +10,10 @@ public:
     void upload(const Snapshot& snapshot) override {
         for (const AtlasPage& page : pages_) {
             const std::int64_t first = page.first_row * Plan::kArenaRow;
-            const float* values = snapshot.arena().data() + first;
+            const float* values = snapshot.execution().data() + first;
             if (snapshot.plan().device == DeviceKind::Cuda) {
                 staging_.resize(std::size_t{Plan::kArenaRow} * page.rows);
-                snapshot.arena().read(first, staging_);
+                snapshot.execution().read(first, staging_);
                 values = staging_.data();
             }
             glBindTexture(GL_TEXTURE_2D, page.texture.id());

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "app/core/format.hpp"
-#include "engine/runtime/backend.hpp"
+#include "engine/runtime/statistics.hpp"
 
 namespace convscope::app {
 namespace {

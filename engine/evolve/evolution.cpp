@@ -15,7 +15,7 @@ Evolution::Evolution(std::shared_ptr<const FitnessCases> problem, kernels::Devic
                      const EvolutionOptions& options, const std::optional<Individual>& start)
     : problem_(std::move(problem)),
       options_(options),
-      queue_(device),
+      device_(make_device(device)),
       cases_(on_device(problem_->cases)),
       test_(on_device(problem_->test)) {
     const kernels::PackedNetwork& network = problem_->network;
@@ -29,13 +29,13 @@ Evolution::Evolution(std::shared_ptr<const FitnessCases> problem, kernels::Devic
                          : kernels::kZeroByte + random.within(kFirstReach);
     for (std::size_t i = 0; i < floats.size(); ++i)
         floats[i] = start ? start->floats[i % network.floats] : random.within(kFirstReach);
-    bytes_ = queue_.allocate<std::uint8_t>(bytes.size());
-    floats_ = queue_.allocate<float>(floats.size());
-    queue_.write(bytes_.get(), bytes);
-    queue_.write(floats_.get(), floats);
-    families_ = queue_.allocate<kernels::Family>(children / 2);
-    slots_ = queue_.allocate<int>(slots);
-    scores_ = queue_.allocate<int>(slots);
+    bytes_ = device_->allocate<std::uint8_t>(bytes.size());
+    floats_ = device_->allocate<float>(floats.size());
+    device_->write(bytes_.get(), bytes);
+    device_->write(floats_.get(), floats);
+    families_ = device_->allocate<kernels::Family>(children / 2);
+    slots_ = device_->allocate<int>(slots);
+    scores_ = device_->allocate<int>(slots);
 
     std::vector<int> all(slots);
     std::iota(all.begin(), all.end(), 0);
@@ -43,14 +43,14 @@ Evolution::Evolution(std::shared_ptr<const FitnessCases> problem, kernels::Devic
 }
 
 Evolution::DeviceCases Evolution::on_device(const Cases& cases) const {
-    return {cases.count(), queue_.share(cases.inputs), queue_.share(cases.answers)};
+    return {cases.count(), device_->share(cases.inputs), device_->share(cases.answers)};
 }
 
 std::vector<Evolution::Ranked> Evolution::score(const std::vector<int>& slots,
                                                 const DeviceCases& cases,
                                                 std::uint32_t* states) const {
-    queue_.write(slots_.get(), slots);
-    kernels::score(queue_.device(),
+    device_->write(slots_.get(), slots);
+    kernels::score(device_->kind(),
                    {problem_->network,
                     {bytes_.get(), floats_.get()},
                     static_cast<int>(slots.size()),
@@ -60,9 +60,9 @@ std::vector<Evolution::Ranked> Evolution::score(const std::vector<int>& slots,
                     cases.answers.get(),
                     scores_.get(),
                     states},
-                   queue_.stream());
+                   device_->stream());
     std::vector<Ranked> ranked;
-    for (const int score : queue_.read(scores_.get(), slots.size()))
+    for (const int score : device_->read(scores_.get(), slots.size()))
         ranked.push_back({slots[ranked.size()], score});
     return ranked;
 }
@@ -88,13 +88,13 @@ void Evolution::advance() {
     std::vector<kernels::Family> families;
     for (std::size_t i = 0; i < free_slots_.size(); i += 2)
         families.push_back({{winner(), winner()}, {free_slots_[i], free_slots_[i + 1]}});
-    queue_.write(families_.get(), families);
-    queue_.run_each(kernels::Breed{problem_->network,
-                                   {bytes_.get(), floats_.get()},
-                                   options_.variation,
-                                   random,
-                                   static_cast<int>(families.size()),
-                                   families_.get()});
+    device_->write(families_.get(), families);
+    device_->run_each(kernels::Breed{problem_->network,
+                                     {bytes_.get(), floats_.get()},
+                                     options_.variation,
+                                     random,
+                                     static_cast<int>(families.size()),
+                                     families_.get()});
     keep_best(score(free_slots_, cases_));
 }
 
@@ -108,15 +108,15 @@ Fitness Evolution::fitness() const {
 Individual Evolution::best() const {
     const kernels::PackedNetwork& network = problem_->network;
     const int slot = living_.front().slot;
-    return {problem_->task, queue_.read(bytes_.get() + slot * network.bytes, network.bytes),
-            queue_.read(floats_.get() + slot * network.floats, network.floats)};
+    return {problem_->task, device_->read(bytes_.get() + slot * network.bytes, network.bytes),
+            device_->read(floats_.get() + slot * network.floats, network.floats)};
 }
 
 TestResult Evolution::test_best() const {
     const std::size_t words = std::size_t{1} * test_.count * problem_->network.words;
-    const auto states = queue_.allocate<std::uint32_t>(words);
+    const auto states = device_->allocate<std::uint32_t>(words);
     score({living_.front().slot}, test_, states.get());
-    TestResult test_result{.states = queue_.read(states.get(), words)};
+    TestResult test_result{.states = device_->read(states.get(), words)};
     const kernels::PackedNetwork& network = problem_->network;
     int right = 0;
     for (int i = 0; i < test_.count; ++i) {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "engine/evolve/individual.hpp"
-#include "engine/runtime/device/device_queue.hpp"
+#include "engine/runtime/device/device.hpp"
 #include "kernels/common/breeding.hpp"
 
 namespace convscope {
@@ -66,7 +66,7 @@ private:
 
     std::shared_ptr<const FitnessCases> problem_;
     EvolutionOptions options_;
-    DeviceQueue queue_;
+    std::unique_ptr<Device> device_;
     DeviceCases cases_;
     DeviceCases test_;
     std::shared_ptr<std::uint8_t> bytes_;

@@ -32,23 +32,23 @@ Tensor KernelBenchmark::run_alone(DeviceKind device, const kernels::Variant& var
         buffers.interrupt = &interrupt;
         variant.run(buffers);
     };
-    const std::unique_ptr<Backend> backend = make_backend(plan);
-    const std::unique_ptr<Arena> arena = backend->make_arena();
+    const BoundPlan bound(std::move(plan));
+    ExecutionContext execution(bound);
     for (const TensorId input : step_.node->inputs)
-        arena->write(whole.offsets[input], snapshot_->read(input).values);
+        execution.write(whole.offsets[input], snapshot_->read(input).values);
 
-    const double first = arena->run(1);
+    const double first = execution.run(1);
     if (timed && !interrupt()) {
         // Timed between two events, as in the pass.
         std::vector<double> times(std::clamp(
             static_cast<int>(kMicrosecondsEach / std::max(first, 1.0)), 1, kMostSamples));
-        for (double& time : times) time = arena->run_timing_steps()[0];
+        for (double& time : times) time = execution.run_timing_steps()[0];
         timed->microseconds = quantile(times, 0.5);
-        timed->launch_shape = arena->launch_shape(0);
+        timed->launch_shape = execution.launch_shape(0);
     }
     const TensorId last = step_.fused.value_or(step_.output);
     Tensor result = Tensor::with_shape(whole.shape(last));
-    arena->read(whole.offsets[last], result.values);
+    execution.read(whole.offsets[last], result.values);
     return result;
 }
 

@@ -3,20 +3,20 @@
 namespace convscope {
 namespace {
 
-void run_editing(const Plan& plan, Arena& arena, const Edit& edit, bool is_stale) {
+void run_editing(const Plan& plan, ExecutionContext& execution, const Edit& edit, bool is_stale) {
     is_stale |= edit(Graph::kInput);
     for (int index = 0; index < plan.forward_steps; ++index) {
         const Step& step = plan.steps[index];
-        if (is_stale) arena.run_steps({&index, 1});
+        if (is_stale) execution.run_steps({&index, 1});
         const bool has_changed = edit(step.output);
         is_stale |= has_changed;
         if (!step.fused) continue;
-        if (has_changed) arena.run_steps({&plan.unfused_steps.at(*step.fused), 1});
+        if (has_changed) execution.run_steps({&plan.unfused_steps.at(*step.fused), 1});
         is_stale |= edit(*step.fused);
     }
 }
 
-std::vector<Unablated> run_from_first_change(const Plan& plan, Arena& arena,
+std::vector<Unablated> run_from_first_change(const Plan& plan, ExecutionContext& execution,
                                              std::span<const Ablation> ablations, bool is_stale) {
     std::vector<Unablated> scaled;
     // Returns whether the tensor has any.
@@ -30,38 +30,40 @@ std::vector<Unablated> run_from_first_change(const Plan& plan, Arena& arena,
                 const std::int64_t offset =
                     plan.offsets[written] + item * info.count() + channel * plane;
                 scaled.push_back(
-                    {written, offset, factor, scale_values(arena, offset, plane, factor)});
+                    {written, offset, factor, scale_values(execution, offset, plane, factor)});
             }
         }
         return scaled.size() > before;
     };
 
-    run_editing(plan, arena, apply, is_stale);
+    run_editing(plan, execution, apply, is_stale);
     return scaled;
 }
 
 }  // namespace
 
-Floats scale_values(Arena& arena, std::int64_t offset, std::int64_t count, float factor) {
+Floats scale_values(ExecutionContext& execution, std::int64_t offset, std::int64_t count,
+                    float factor) {
     Floats before(count);
-    arena.read(offset, before);
+    execution.read(offset, before);
     Floats after = before;
     for (float& value : after) value = factor == 0 ? 0 : value * factor;
-    arena.write(offset, after);
+    execution.write(offset, after);
     return before;
 }
 
-void rerun_edited(const Plan& plan, Arena& arena, const Edit& edit) {
-    run_editing(plan, arena, edit, false);
+void rerun_edited(const Plan& plan, ExecutionContext& execution, const Edit& edit) {
+    run_editing(plan, execution, edit, false);
 }
 
-void rerun_ablated(const Plan& plan, Arena& arena, std::span<const Ablation> ablations) {
-    run_from_first_change(plan, arena, ablations, false);
+void rerun_ablated(const Plan& plan, ExecutionContext& execution,
+                   std::span<const Ablation> ablations) {
+    run_from_first_change(plan, execution, ablations, false);
 }
 
-std::vector<Unablated> run_ablated(const Plan& plan, Arena& arena,
+std::vector<Unablated> run_ablated(const Plan& plan, ExecutionContext& execution,
                                    std::span<const Ablation> ablations) {
-    return run_from_first_change(plan, arena, ablations, true);
+    return run_from_first_change(plan, execution, ablations, true);
 }
 
 }  // namespace convscope

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/runtime/backend.hpp"
+#include "engine/runtime/execution.hpp"
 
 namespace convscope {
 
@@ -26,21 +26,23 @@ struct Unablated {
 };
 
 /// Scales `count` values of the arena, and returns them as they were. Zero also silences a NaN.
-Floats scale_values(Arena& arena, std::int64_t offset, std::int64_t count, float factor);
+Floats scale_values(ExecutionContext& execution, std::int64_t offset, std::int64_t count,
+                    float factor);
 
 /// Takes the input and then each tensor that a kernel wrote, in order, and returns whether it has
 /// changed that one's values.
 using Edit = std::function<bool(TensorId)>;
 
 /// For an arena that holds a finished pass. What follows a change is run again before it is edited.
-void rerun_edited(const Plan& plan, Arena& arena, const Edit& edit);
+void rerun_edited(const Plan& plan, ExecutionContext& execution, const Edit& edit);
 
 /// Applies the ablations to an arena that holds a finished pass, and runs what follows them again.
 /// A reshaped tensor is the same values as its source, so both change. Every tensor must be kept.
-void rerun_ablated(const Plan& plan, Arena& arena, std::span<const Ablation> ablations);
+void rerun_ablated(const Plan& plan, ExecutionContext& execution,
+                   std::span<const Ablation> ablations);
 
 /// The same for an arena that holds only the input. Returns what was scaled, in that order.
-std::vector<Unablated> run_ablated(const Plan& plan, Arena& arena,
+std::vector<Unablated> run_ablated(const Plan& plan, ExecutionContext& execution,
                                    std::span<const Ablation> ablations);
 
 }  // namespace convscope

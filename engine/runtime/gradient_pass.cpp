@@ -10,70 +10,70 @@
 
 namespace convscope {
 
-GradientPass::GradientPass(Plan plan)
-    : plan_(std::move(plan)), backend_(make_backend(plan_)), arena_(backend_->make_arena()) {}
+GradientPass::GradientPass(Plan plan) : bound_(std::move(plan)) {}
 
 void GradientPass::forward(std::span<const float> inputs) {
-    arena_->write(plan_.offsets[Graph::kInput], inputs);
+    execution_.write(plan().offsets[Graph::kInput], inputs);
     forward();
 }
 
 void GradientPass::forward() {
     unablated_.clear();
     if (ablations_.empty()) {
-        arena_->run(1);
+        execution_.run(1);
     } else {
-        unablated_ = run_ablated(plan_, *arena_, ablations_);
+        unablated_ = run_ablated(plan(), execution_, ablations_);
     }
 }
 
 Floats GradientPass::values(TensorId tensor) const {
-    Floats all(plan_.count(tensor));
-    arena_->read(plan_.offsets[tensor], all);
+    Floats all(plan().count(tensor));
+    execution_.read(plan().offsets[tensor], all);
     return all;
 }
 
 Floats GradientPass::channel(TensorId tensor, int channel) const {
-    const TensorDesc& info = plan_.graph->tensors[tensor];
+    const TensorDesc& info = plan().graph->tensors[tensor];
     const std::int64_t plane = info.layout().plane();
-    Floats planes(plane * plan_.batch);
-    arena_->read_runs(plan_.offsets[tensor] + channel * plane, info.count(), plan_.batch, planes);
+    Floats planes(plane * plan().batch);
+    execution_.read(plan().offsets[tensor] + channel * plane, planes, plan().batch, info.count());
     return planes;
 }
 
 Floats GradientPass::backward(Rule rule, TensorId from, int first, std::span<const float> seed,
                               TensorId to) {
-    const Graph& graph = *plan_.graph;
-    const Route route = route_back(plan_, rule, from, to);
+    const Graph& graph = *plan().graph;
+    const Route route = route_back(plan(), rule, from, to);
     if (!route.arrives) {
         if (to == Graph::kInput)
-            return Floats(plan_.count(to), 0.0F);  // NOLINT(modernize-return-braced-init-list)
+            return Floats(plan().count(to), 0.0F);  // NOLINT(modernize-return-braced-init-list)
         throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
                                      graph.tensors[to].name));
     }
 
-    const std::int64_t start = plan_.gradient_shift + plan_.offsets[from];
-    arena_->clear(start, plan_.count(from));
-    for (int item = 0; item < plan_.batch; ++item) {
-        arena_->write(start + item * graph.tensors[from].count() + first, seed);
+    const std::int64_t start = plan().gradient_shift + plan().offsets[from];
+    execution_.clear(start, plan().count(from));
+    for (int item = 0; item < plan().batch; ++item) {
+        execution_.write(start + item * graph.tensors[from].count() + first, seed);
     }
     run_back(rule, route, to);
-    Floats gradient(plan_.count(to));
-    arena_->read(plan_.gradient_shift + plan_.offsets[to], gradient);
+    Floats gradient(plan().count(to));
+    execution_.read(plan().gradient_shift + plan().offsets[to], gradient);
     return gradient;
 }
 
 // An ablation is a multiplication, so it scales the signal too. The layer below it takes its slope
 // from its own output, which is put back for as long as that takes.
 void GradientPass::run_back(Rule rule, const Route& route, TensorId to) {
-    if (unablated_.empty()) return arena_->run_steps(route.steps);
+    if (unablated_.empty()) return execution_.run_steps(route.steps);
     const auto scale_signal = [this](const Unablated& plane, TensorId at) {
-        const std::int64_t place = plan_.offsets[at] + plane.offset - plan_.offsets[plane.tensor];
-        scale_values(*arena_, plan_.gradient_shift + place, std::ssize(plane.values), plane.factor);
+        const std::int64_t place = plan().offsets[at] + plane.offset - plan().offsets[plane.tensor];
+        scale_values(execution_, plan().gradient_shift + place, std::ssize(plane.values),
+                     plane.factor);
     };
     // A deconv goes round a rectifier's inner steps.
     const std::vector<Rectifier> passed_over =
-        rule == Rule::Deconv ? rectifiers_of(*plan_.graph) : std::vector<Rectifier>{};
+        rule == Rule::Deconv ? rectifiers_of(*plan().graph) : std::vector<Rectifier>{};
     const std::span steps(route.steps);
     int done = 0;
     std::vector<std::pair<std::int64_t, Floats>> put_aside;
@@ -83,17 +83,17 @@ void GradientPass::run_back(Rule rule, const Route& route, TensorId to) {
             if (plane.tensor != stop.tensor &&
                 (rectifier == nullptr || std::ranges::count(rectifier->inner, plane.tensor) == 0))
                 continue;
-            if (stop.steps > done) arena_->run_steps(steps.subspan(done, stop.steps - done));
+            if (stop.steps > done) execution_.run_steps(steps.subspan(done, stop.steps - done));
             done = stop.steps;
             scale_signal(plane, stop.tensor);
             Floats& ablated = put_aside.emplace_back(plane.offset, plane.values).second;
-            arena_->read(plane.offset, ablated);
-            arena_->write(plane.offset, plane.values);
+            execution_.read(plane.offset, ablated);
+            execution_.write(plane.offset, plane.values);
         }
     }
-    arena_->run_steps(steps.subspan(done));
+    execution_.run_steps(steps.subspan(done));
     for (const auto& [offset, ablated] : put_aside | std::views::reverse)
-        arena_->write(offset, ablated);
+        execution_.write(offset, ablated);
     for (const Unablated& plane : unablated_) {
         if (plane.tensor == Graph::kInput && to == Graph::kInput) scale_signal(plane, to);
     }

@@ -6,6 +6,7 @@
 
 #include "engine/runtime/ablation.hpp"
 #include "engine/runtime/plan/backward.hpp"
+#include "engine/runtime/statistics.hpp"
 
 namespace convscope {
 
@@ -17,8 +18,10 @@ public:
     GradientPass& operator=(const GradientPass&) = delete;
     ~GradientPass() = default;
 
-    const Plan& plan() const { return plan_; }
-    Arena& arena() { return *arena_; }
+    const Plan& plan() const { return bound_.plan(); }
+    ExecutionContext& execution() { return execution_; }
+
+    StatisticsReader& statistics() { return statistics_; }
 
     /// For the passes from now on, forward and back. The plan must keep every tensor.
     void ablate(std::vector<Ablation> ablations) { ablations_ = std::move(ablations); }
@@ -40,9 +43,9 @@ public:
 private:
     void run_back(Rule rule, const Route& route, TensorId to);
 
-    Plan plan_;
-    std::unique_ptr<Backend> backend_;
-    std::unique_ptr<Arena> arena_;
+    BoundPlan bound_;
+    ExecutionContext execution_{bound_};
+    StatisticsReader statistics_{execution_};
     std::vector<Ablation> ablations_;
     std::vector<Unablated> unablated_;  ///< Of the last pass.
 };

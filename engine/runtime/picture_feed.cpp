@@ -72,4 +72,21 @@ kernels::FeedPicture PictureFeed::kernel(const std::byte* block, std::uint8_t* f
     return work;
 }
 
+Image PictureFeeder::feed(const Device& device, const PictureFeed& feed, float* values) {
+    // Both sides hold the fitted picture, and then the packed block.
+    const MapLayout& layout = feed.layout();
+    const std::size_t samples = std::size_t{1} * layout.channels * layout.plane();
+    const std::size_t start = kernels::divide_up(samples, sizeof(float)) * sizeof(float);
+    std::byte* on_host = on_host_.room_for(device, start + feed.packed_bytes());
+    std::byte* on_device = on_device_.room_for(device, start + feed.packed_bytes());
+    feed.pack(on_host + start);
+    device.enqueue_copy(on_device + start, on_host + start, feed.packed_bytes());
+    device.run_each(
+        feed.kernel(on_device + start, reinterpret_cast<std::uint8_t*>(on_device), values));
+    device.enqueue_copy(on_host, on_device, samples);
+    device.finish();
+    const auto* fitted = reinterpret_cast<const std::uint8_t*>(on_host);
+    return {layout.width, layout.height, layout.channels, {fitted, fitted + samples}};
+}
+
 }  // namespace convscope

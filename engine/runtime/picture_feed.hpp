@@ -5,6 +5,7 @@
 #include "engine/graph/graph.hpp"
 #include "engine/image/preprocess.hpp"
 #include "engine/image/taps.hpp"
+#include "engine/runtime/device/device.hpp"
 #include "kernels/common/picture.hpp"
 
 namespace convscope {
@@ -30,6 +31,17 @@ private:
     MapLayout layout_;
     Taps across_;
     Taps down_;
+};
+
+/// Has a device resize and normalise pictures.
+class PictureFeeder {
+public:
+    /// Writes the input's values, and returns the picture at its new size.
+    Image feed(const Device& device, const PictureFeed& feed, float* values);
+
+private:
+    ScratchBuffer<std::byte, &Device::allocate_pinned_bytes> on_host_;
+    ScratchBuffer<std::byte> on_device_;
 };
 
 }  // namespace convscope

@@ -31,14 +31,14 @@ void add_step_times(Samples& samples, const std::vector<double>& times) {
 }
 
 /// On the host, reading a clock costs next to nothing, so one pass gives the steps and the total.
-Timings time_once(const Plan& plan, Arena& arena) {
-    std::vector<double> steps = arena.run_timing_steps();
+Timings time_once(const Plan& plan, ExecutionContext& execution) {
+    std::vector<double> steps = execution.run_timing_steps();
     const double sum = std::accumulate(steps.begin(), steps.end(), 0.0);
-    return {plan.device == DeviceKind::Cuda ? arena.run(1) : sum, std::move(steps),
-            count_work(plan, arena)};
+    return {plan.device == DeviceKind::Cuda ? execution.run(1) : sum, std::move(steps),
+            count_work(plan, execution)};
 }
 
-std::vector<TensorStatistics> statistics_of(const Plan& plan, Arena& arena) {
+std::vector<TensorStatistics> statistics_of(const Plan& plan, StatisticsReader& reader) {
     // Two regions for each tensor. A dense layer has thousands of channels, so the device also sums
     // them up as one; for maps the second region is empty.
     std::vector<MapRegion> regions;
@@ -49,7 +49,7 @@ std::vector<TensorStatistics> statistics_of(const Plan& plan, Arena& arena) {
         regions.push_back(
             {plan.offsets[tensor], layout.is_vector() && channels > 1 ? 1 : 0, channels});
     }
-    std::span<const ChannelStatistics> rest = arena.statistics(regions);
+    std::span<const ChannelStatistics> rest = reader.read(regions);
     const auto take = [&rest](const MapRegion& region) {
         return std::exchange(rest, rest.subspan(region.channels)).first(region.channels);
     };
@@ -67,84 +67,89 @@ std::vector<TensorStatistics> statistics_of(const Plan& plan, Arena& arena) {
 
 }  // namespace
 
-/// What snapshots keep alive. Each member depends on those above it.
-struct Runner::Shared {
-    Plan plan;
-    std::unique_ptr<Backend> backend;
-    std::mutex mutex;
-    std::vector<std::unique_ptr<Arena>> idle_arenas;
+/// The memory that one snapshot holds.
+struct Runner::Slot {
+    explicit Slot(const BoundPlan& bound) : execution(bound) {}
+
+    ExecutionContext execution;
+    StatisticsReader statistics{execution};
 };
 
-Runner::Runner(Plan plan) : shared_(std::make_shared<Shared>()) {
-    shared_->plan = std::move(plan);
-    shared_->backend = make_backend(shared_->plan);
-}
+/// What snapshots keep alive. Each member depends on those above it.
+struct Runner::Shared {
+    explicit Shared(Plan plan) : bound(std::move(plan)) {}
+
+    BoundPlan bound;
+    std::mutex mutex;
+    std::vector<std::unique_ptr<Slot>> idle;
+};
+
+Runner::Runner(Plan plan) : shared_(std::make_shared<Shared>(std::move(plan))) {}
 
 const Plan& Runner::plan() const {
-    return shared_->plan;
+    return shared_->bound.plan();
 }
 
-std::shared_ptr<const Plan> Runner::shared_plan() const {
-    return {shared_, &shared_->plan};
-}
-
-std::shared_ptr<Arena> Runner::take_arena() {
-    std::unique_ptr<Arena> arena;
+std::shared_ptr<Runner::Slot> Runner::take_slot() {
+    std::unique_ptr<Slot> slot;
     {
         const std::scoped_lock lock(shared_->mutex);
-        if (!shared_->idle_arenas.empty()) {
-            arena = std::move(shared_->idle_arenas.back());
-            shared_->idle_arenas.pop_back();
+        if (!shared_->idle.empty()) {
+            slot = std::move(shared_->idle.back());
+            shared_->idle.pop_back();
         }
     }
-    if (!arena) arena = shared_->backend->make_arena();
-
-    return {arena.release(), [shared = shared_](Arena* done) {
+    if (!slot) slot = std::make_unique<Slot>(shared_->bound);
+    return {slot.release(), [shared = shared_](Slot* done) {
                 const std::scoped_lock lock(shared->mutex);
-                shared->idle_arenas.emplace_back(done);
+                shared->idle.emplace_back(done);
             }};
 }
 
-std::shared_ptr<Arena> Runner::arena_with(std::span<const float> input) {
+std::shared_ptr<Runner::Slot> Runner::slot_with(std::span<const float> input) {
     require_input_size(plan(), std::ssize(input));
-    std::shared_ptr<Arena> arena = take_arena();
-    arena->write(plan().offsets[Graph::kInput], input);
-    return arena;
+    std::shared_ptr<Slot> slot = take_slot();
+    slot->execution.write(plan().offsets[Graph::kInput], input);
+    return slot;
 }
 
 std::shared_ptr<const Snapshot> Runner::run(std::span<const float> input) {
-    const std::shared_ptr<Arena> arena = arena_with(input);
-    return std::make_shared<Snapshot>(shared_plan(), arena, Timings{.total = arena->run(1)});
+    const std::shared_ptr<Slot> slot = slot_with(input);
+    return std::make_shared<Snapshot>(
+        std::shared_ptr<const ExecutionContext>(slot, &slot->execution),
+        Timings{.total = slot->execution.run(1)});
 }
 
 std::shared_ptr<const Snapshot> Runner::inspect(std::span<const float> input,
                                                 std::span<const Ablation> ablations) {
-    return inspect_in(arena_with(input), ablations);
+    return inspect_in(slot_with(input), ablations);
 }
 
 Runner::PicturePass Runner::inspect(const PictureFeed& feed) {
     require_input_size(plan(), std::int64_t{feed.layout().channels} * feed.layout().plane());
-    const std::shared_ptr<Arena> arena = take_arena();
-    Image fitted = arena->write_picture(plan().offsets[Graph::kInput], feed);
-    return {std::move(fitted), inspect_in(arena, {})};
+    const std::shared_ptr<Slot> slot = take_slot();
+    Image fitted = pictures_.feed(shared_->bound.device(), feed,
+                                  slot->execution.data() + plan().offsets[Graph::kInput]);
+    return {std::move(fitted), inspect_in(slot, {})};
 }
 
-std::shared_ptr<const Snapshot> Runner::inspect_in(const std::shared_ptr<Arena>& arena,
+std::shared_ptr<const Snapshot> Runner::inspect_in(const std::shared_ptr<Slot>& slot,
                                                    std::span<const Ablation> ablations) {
     // The first pass starts threads and loads code, which is not the kernels' time.
-    if (last_timings_.steps.empty()) arena->run(1);
+    if (last_timings_.steps.empty()) slot->execution.run(1);
     // A GPU needs a second pass to time the steps, which a new input should not wait for.
     Timings timings = plan().device == DeviceKind::Cuda && !last_timings_.steps.empty()
-                          ? Timings{arena->run(1), last_timings_.steps, last_timings_.work}
-                          : time_once(plan(), *arena);
+                          ? Timings{slot->execution.run(1), last_timings_.steps, last_timings_.work}
+                          : time_once(plan(), slot->execution);
     last_timings_ = timings;
-    if (!ablations.empty()) rerun_ablated(plan(), *arena, ablations);
-    return std::make_shared<Snapshot>(shared_plan(), arena, std::move(timings),
-                                      statistics_of(plan(), *arena));
+    if (!ablations.empty()) rerun_ablated(plan(), slot->execution, ablations);
+    return std::make_shared<Snapshot>(
+        std::shared_ptr<const ExecutionContext>(slot, &slot->execution), std::move(timings),
+        statistics_of(plan(), slot->statistics));
 }
 
 void Runner::add_sample(std::span<const float> input, Samples& samples) {
-    const Timings timings = time_once(plan(), *arena_with(input));
+    const Timings timings = time_once(plan(), slot_with(input)->execution);
     samples.totals.push_back(timings.total);
     add_step_times(samples, timings.steps);
     samples.work = timings.work;
@@ -153,18 +158,18 @@ void Runner::add_sample(std::span<const float> input, Samples& samples) {
 
 Samples Runner::benchmark(std::span<const float> input, double seconds) {
     using Clock = std::chrono::steady_clock;
-    const std::shared_ptr<Arena> arena = arena_with(input);
-    arena->run(1);
-    arena->run_timing_steps();
+    const std::shared_ptr<Slot> slot = slot_with(input);
+    slot->execution.run(1);
+    slot->execution.run_timing_steps();
     const int passes =
-        repeats_within(kBenchmarkSampleMicroseconds, arena->run(1), kMostPassesPerSample);
-    Samples samples{.work = count_work(plan(), *arena)};
+        repeats_within(kBenchmarkSampleMicroseconds, slot->execution.run(1), kMostPassesPerSample);
+    Samples samples{.work = count_work(plan(), slot->execution)};
     for (int step = 0; step < plan().forward_steps; ++step)
-        samples.launch_shapes.push_back(arena->launch_shape(step));
+        samples.launch_shapes.push_back(slot->execution.launch_shape(step));
     const auto end = Clock::now() + std::chrono::duration<double>(seconds);
     while (samples.totals.size() < kFewestBenchmarkSamples || Clock::now() < end) {
-        samples.totals.push_back(arena->run(passes));
-        add_step_times(samples, arena->run_timing_steps());
+        samples.totals.push_back(slot->execution.run(passes));
+        add_step_times(samples, slot->execution.run_timing_steps());
     }
     return samples;
 }

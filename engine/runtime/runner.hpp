@@ -6,6 +6,7 @@
 
 #include "engine/base/quantile.hpp"
 #include "engine/runtime/ablation.hpp"
+#include "engine/runtime/picture_feed.hpp"
 #include "engine/runtime/snapshot.hpp"
 
 namespace convscope {
@@ -50,15 +51,16 @@ public:
     Samples benchmark(std::span<const float> input, double seconds);
 
 private:
+    struct Slot;
     struct Shared;
 
-    std::shared_ptr<Arena> take_arena();
-    std::shared_ptr<Arena> arena_with(std::span<const float> input);
-    std::shared_ptr<const Snapshot> inspect_in(const std::shared_ptr<Arena>& arena,
+    std::shared_ptr<Slot> take_slot();
+    std::shared_ptr<Slot> slot_with(std::span<const float> input);
+    std::shared_ptr<const Snapshot> inspect_in(const std::shared_ptr<Slot>& slot,
                                                std::span<const Ablation> ablations);
-    std::shared_ptr<const Plan> shared_plan() const;
 
     std::shared_ptr<Shared> shared_;
+    PictureFeeder pictures_;
     Timings last_timings_;
 };
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/io/npz.hpp"
-#include "engine/runtime/backend.hpp"
+#include "engine/runtime/statistics.hpp"
 #include "engine/runtime/work.hpp"
 
 namespace convscope {
@@ -28,12 +28,12 @@ struct TensorStatistics {
 class Snapshot {
 public:
     /// `statistics` has an entry for each tensor, or none at all.
-    Snapshot(std::shared_ptr<const Plan> plan, std::shared_ptr<const Arena> arena, Timings timings,
+    Snapshot(std::shared_ptr<const ExecutionContext> execution, Timings timings,
              std::vector<TensorStatistics> statistics = {});
 
-    const Plan& plan() const { return *plan_; }
-    const Graph& graph() const { return *plan_->graph; }
-    const Arena& arena() const { return *arena_; }
+    const Plan& plan() const { return execution_->plan(); }
+    const Graph& graph() const { return *plan().graph; }
+    const ExecutionContext& execution() const { return *execution_; }
     const Timings& timings() const { return timings_; }
 
     /// Copies to the host, in the stored order. The plan must have kept the tensor.
@@ -49,8 +49,7 @@ public:
 private:
     Floats read_values(TensorId tensor, std::int64_t first, std::int64_t count) const;
 
-    std::shared_ptr<const Plan> plan_;
-    std::shared_ptr<const Arena> arena_;
+    std::shared_ptr<const ExecutionContext> execution_;
     Timings timings_;
     std::vector<TensorStatistics> statistics_;
 };

@@ -11,10 +11,10 @@ bool skips_zeros(const Step& step) {
     return step.variant.name.starts_with("skip zeros");
 }
 
-Work skipping_work(const Step& step, const Arena& arena) {
+Work skipping_work(const Step& step, const ExecutionContext& execution) {
     const auto& dense = std::get<kernels::DenseProblem>(step.problem);
     std::vector<float> input(std::size_t{1} * dense.batch * dense.inputs);
-    arena.read(step.offsets.input, input);
+    execution.read(step.offsets.input, input);
     std::int64_t active = 0;
     std::vector<bool> is_read(dense.inputs);  // For each row of weights.
     for (std::size_t i = 0; i < input.size(); ++i) {
@@ -29,7 +29,7 @@ Work skipping_work(const Step& step, const Arena& arena) {
 
 }  // namespace
 
-std::vector<Work> count_work(const Plan& plan, Arena& arena) {
+std::vector<Work> count_work(const Plan& plan, ExecutionContext& execution) {
     // An input that is not kept has been overwritten, so the pass is made again, a step at a time.
     const bool replays = std::ranges::any_of(plan.steps, [&](const Step& step) {
         return skips_zeros(step) && !plan.kept[step.node->inputs[0]];
@@ -37,9 +37,9 @@ std::vector<Work> count_work(const Plan& plan, Arena& arena) {
     std::vector<Work> all;
     for (int i = 0; i < plan.forward_steps; ++i) {
         const Step& step = plan.steps[i];
-        all.push_back(skips_zeros(step) ? skipping_work(step, arena)
+        all.push_back(skips_zeros(step) ? skipping_work(step, execution)
                                         : Work{step.operations(), step.bytes()});
-        if (replays) arena.run_steps(std::array{i});
+        if (replays) execution.run_steps(std::array{i});
     }
     return all;
 }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/runtime/backend.hpp"
+#include "engine/runtime/execution.hpp"
 
 namespace convscope {
 
@@ -13,8 +13,8 @@ struct Work {
     std::int64_t bytes = 0;  ///< Each value counts once, however often it is read.
 };
 
-/// For each step of the forward pass that has just run in `arena`. A kernel that skips zeros gets
-/// no credit for them, nor for their weights.
-std::vector<Work> count_work(const Plan& plan, Arena& arena);
+/// For each step of the forward pass that has just run in `execution`. A kernel that skips zeros
+/// gets no credit for them, nor for their weights.
+std::vector<Work> count_work(const Plan& plan, ExecutionContext& execution);
 
 }  // namespace convscope

@@ -34,10 +34,10 @@ bool is_slow(const Plan& plan) {
 
 }  // namespace
 
-Learner::Learner(const Model& model, const DeviceQueue& queue, int batch)
-    : queue_(queue),
+Learner::Learner(const Model& model, const Device& device, int batch)
+    : device_(device),
       layers_(layers_of(model)),
-      plan_(plan_for(model, queue.device(), batch)),
+      plan_(plan_for(model, device.kind(), batch)),
       places_(kernels::divide_up(batch, plan_.batch) * plan_.batch),
       steps_(plan_, [this](const SharedTensor& tensor,
                            const kernels::Variant* /*variant*/) { return place(tensor); }),
@@ -67,8 +67,8 @@ Learner::Values Learner::values_from(const SharedTensor& tensor,
                                      const std::optional<StoredValues>& stored) const {
     Values values{tensor, stored ? static_cast<int>(element_count(stored->shape)) : 0};
     for (Memory* memory : {&values.weights, &values.gradients, &values.first, &values.second})
-        *memory = queue_.allocate<float>(values.count());
-    queue_.write(values.weights.get(), tensor->values);
+        *memory = device_.allocate<float>(values.count());
+    device_.write(values.weights.get(), tensor->values);
     return values;
 }
 
@@ -77,7 +77,7 @@ std::shared_ptr<const float> Learner::place(const SharedTensor& tensor) const {
         if (layer.weights.first_values == tensor) return layer.weights.weights;
         if (layer.bias.first_values == tensor) return layer.bias.weights;
     }
-    return queue_.share(tensor->values);
+    return device_.share(tensor->values);
 }
 
 void Learner::add_lanes() {
@@ -96,12 +96,12 @@ void Learner::add_lanes() {
     const auto lanes = std::clamp<std::int64_t>(
         spare_floats(plan_.device) / (plan_.arena_floats + workspace + partials), 1, most);
     for (int lane = 0; lane < lanes; ++lane) {
-        lanes_.push_back(
-            {lane, queue_.allocate<float>(plan_.arena_floats), queue_.allocate<float>(workspace)});
+        lanes_.push_back({lane, device_.allocate<float>(plan_.arena_floats),
+                          device_.allocate<float>(workspace)});
     }
     for (Layer& layer : layers_) {
-        layer.partials = queue_.allocate<float>(lanes * layer.gradient.parts * layer.count());
-        if (shards > lanes) layer.totals = queue_.allocate<float>(layer.count());
+        layer.partials = device_.allocate<float>(lanes * layer.gradient.parts * layer.count());
+        if (shards > lanes) layer.totals = device_.allocate<float>(layer.count());
     }
 }
 
@@ -111,14 +111,14 @@ void Learner::add_stages(const Model& model) {
     };
     const auto add_step = [this](int step) {
         stages_.emplace_back([this, step](const Lane& lane, const Batch& /*shard*/) {
-            steps_.run(step, lane.arena.get(), lane.workspace.get(), queue_.stream());
+            steps_.run(step, lane.arena.get(), lane.workspace.get(), device_.stream());
         });
     };
     stages_.emplace_back(
         [=, this, input = model.input().layout()](const Lane& lane, const Batch& shard) {
-            queue_.run_each(kernels::GatherBatch{plan_.batch, input.channels, input.height,
-                                                 input.width, shard.examples, shard.picks,
-                                                 tensor(lane, Graph::kInput)});
+            device_.run_each(kernels::GatherBatch{plan_.batch, input.channels, input.height,
+                                                  input.width, shard.examples, shard.picks,
+                                                  tensor(lane, Graph::kInput)});
         });
     for (int step = 0; step < plan_.forward_steps; ++step) add_step(step);
     const TensorId logits = logits_of(model);
@@ -127,7 +127,7 @@ void Learner::add_stages(const Model& model) {
             ? kernels::Loss::Logistic
             : kernels::Loss::Softmax;
     stages_.emplace_back([=, this](const Lane& lane, const Batch& shard) {
-        queue_.run_each(
+        device_.run_each(
             kernels::BatchLoss{plan_.batch, static_cast<int>(plan_.graph->tensors[logits].count()),
                                loss, 1.0F / shard.count, shard.picks, tensor(lane, logits),
                                tensor(lane, logits) + plan_.gradient_shift, shard.results});
@@ -144,7 +144,7 @@ void Learner::add_stages(const Model& model) {
             layer.gradient.run({.input = tensor(lane, layer.node->output) + plan_.gradient_shift,
                                 .output = layer.partials.get() + part * layer.count(),
                                 .workspace = lane.workspace.get(),
-                                .stream = queue_.stream(),
+                                .stream = device_.stream(),
                                 .forward_input = tensor(lane, layer.node->inputs[0])});
         });
     }
@@ -163,9 +163,9 @@ bool Learner::run_shards(const Batch& batch, std::size_t stages,
         if (!run_lanes(batch, count, stages, interrupt)) return false;
         if (stages > forward_stages_ && shards > lanes) {
             for (const Layer& layer : layers_) {
-                queue_.run_each(kernels::AddParts{layer.count(), count * layer.gradient.parts,
-                                                  shards_done_ == 0, layer.partials.get(),
-                                                  layer.totals.get()});
+                device_.run_each(kernels::AddParts{layer.count(), count * layer.gradient.parts,
+                                                   shards_done_ == 0, layer.partials.get(),
+                                                   layer.totals.get()});
             }
         }
         shards_done_ += count;
@@ -185,7 +185,7 @@ bool Learner::run_lanes(const Batch& batch, int count, std::size_t stages,
             stages_[lane.stages_done++](lane, shard);
             if (!interrupt) continue;
             // What a GPU has queued cannot be called back.
-            if (is_slow_) queue_.finish();
+            if (is_slow_) device_.finish();
             if (interrupt()) break;
         }
     };
@@ -218,7 +218,7 @@ bool Learner::learn(const Batch& batch, const kernels::UpdateRule& rule,
         const int parts = is_added_up ? 1 : shards_of(batch) * layer.gradient.parts;
         for (const Values* values : {&layer.weights, &layer.bias}) {
             if (values->distinct == 0) continue;
-            queue_.run_each(kernels::UpdateWeights{
+            device_.run_each(kernels::UpdateWeights{
                 rule, values->distinct, values->count() / values->distinct, parts, layer.count(),
                 partials, values->weights.get(), values->gradients.get(), values->first.get(),
                 values->second.get()});
@@ -232,7 +232,7 @@ LayerParameters Learner::read(Memory Values::* memory) const {
     const auto copy = [&](const Values& values) {
         return std::make_shared<Tensor>(
             values.first_values->shape,
-            queue_.read<float, Floats>((values.*memory).get(), values.count()));
+            device_.read<float, Floats>((values.*memory).get(), values.count()));
     };
     LayerParameters all;
     for (const Layer& layer : layers_)

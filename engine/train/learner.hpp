@@ -5,7 +5,7 @@
 
 #include "engine/model/model.hpp"
 #include "engine/runtime/bound_steps.hpp"
-#include "engine/runtime/device/device_queue.hpp"
+#include "engine/runtime/device/device.hpp"
 #include "kernels/common/learning.hpp"
 
 namespace convscope {
@@ -26,7 +26,7 @@ struct Batch {
 class Learner {
 public:
     /// The model must pass check_trainable; it gives the first weights.
-    Learner(const Model& model, const DeviceQueue& queue, int batch);
+    Learner(const Model& model, const Device& device, int batch);
     Learner(const Learner&) = delete;
     Learner& operator=(const Learner&) = delete;
     ~Learner() = default;
@@ -92,7 +92,7 @@ private:
                    const kernels::Interrupt& interrupt);
     LayerParameters read(Memory Values::* memory) const;
 
-    const DeviceQueue& queue_;
+    const Device& device_;
     std::vector<Layer> layers_;  // Before the plan, which is fitted to the memory that they leave.
     Plan plan_;
     int places_;

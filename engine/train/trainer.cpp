@@ -84,10 +84,10 @@ Trainer::Trainer(const Model& model, DeviceKind device, std::shared_ptr<const Da
     : model_(with_random_weights(model, options.seed)),
       options_(options),
       split_(std::move(split)),
-      queue_(device),
-      training_values_(queue_.share(split_->training.values)),
-      test_values_(queue_.share(split_->test.values)),
-      learner_(model_, queue_,
+      device_(make_device(device)),
+      training_values_(device_->share(split_->training.values)),
+      test_values_(device_->share(split_->test.values)),
+      learner_(model_, *device_,
                std::min(options.batch, std::max(split_->training.count(), split_->test.count()))),
       training_(loader_of(split_->training, training_values_)),
       test_(loader_of(split_->test, test_values_)) {
@@ -109,7 +109,8 @@ Trainer::DataLoader Trainer::loader_of(const Examples& examples,
     const std::size_t places =
         std::size_t{1} * kernels::divide_up(examples.count(), options_.batch) * learner_.places();
     return {&examples, values.get(), std::vector<kernels::Pick>(places),
-            queue_.allocate<kernels::Pick>(places), queue_.allocate<kernels::ExampleLoss>(places)};
+            device_->allocate<kernels::Pick>(places),
+            device_->allocate<kernels::ExampleLoss>(places)};
 }
 
 /// An epoch's deck is shuffled and shifted.
@@ -124,7 +125,7 @@ void Trainer::order_examples(DataLoader& loader, std::optional<int> epoch) const
             order[i], loader.examples->labels[order[i]], random.within(reach),
             random.within(reach)};
     }
-    queue_.write(loader.device_picks.get(), loader.picks);
+    device_->write(loader.device_picks.get(), loader.picks);
 }
 
 Batch Trainer::batch_of(const DataLoader& loader, int index) const {
@@ -156,7 +157,7 @@ std::vector<Metrics> Trainer::advance(int steps, const kernels::Interrupt& inter
     }
 
     const int places = learner_.places();
-    const auto results = queue_.read(batch_of(training_, first).results, steps * places);
+    const auto results = device_->read(batch_of(training_, first).results, steps * places);
     std::vector<Metrics> metrics;
     for (int i = 0; i < steps; ++i) {
         const auto own =
@@ -181,7 +182,7 @@ bool Trainer::run_validation(int most, const kernels::Interrupt& interrupt) {
 
 EvalResult Trainer::evaluate(int most) {
     run_validation(most);
-    const auto results = queue_.read(test_.results.get(), batches_evaluated_ * learner_.places());
+    const auto results = device_->read(test_.results.get(), batches_evaluated_ * learner_.places());
     EvalResult evaluation;
     std::vector<kernels::Pick> picks;
     for (int i = 0; i < std::ssize(results) && std::ssize(picks) < most; ++i) {

@@ -92,7 +92,7 @@ private:
     Model model_;
     TrainingOptions options_;
     std::shared_ptr<const DataSplit> split_;
-    DeviceQueue queue_;
+    std::unique_ptr<Device> device_;
     // Before the learner, which is fitted to the memory that they leave.
     std::shared_ptr<const float> training_values_;
     std::shared_ptr<const float> test_values_;

@@ -5,13 +5,12 @@
 namespace convscope {
 
 GuidedRun::GuidedRun(Plan plan, const Matching& matching)
-    : plan_(std::move(plan)),
+    : bound_(std::move(plan)),
       matching_(matching),
-      matches_within_(plan_.graph->tensors.size()),
-      backend_(make_backend(plan_)),
-      arena_(backend_->make_arena()) {
+      matches_within_(bound_.plan().graph->tensors.size()) {
     for (std::size_t i = 0; i < matching.matches.size(); ++i)
-        matches_within_[plan_.graph->before_reshapes(matching.matches[i].tensor)].push_back(i);
+        matches_within_[bound_.plan().graph->before_reshapes(matching.matches[i].tensor)].push_back(
+            i);
 }
 
 std::vector<Floats> GuidedRun::run(std::span<const float> input, int item, const Visit& visit,
@@ -32,31 +31,31 @@ std::vector<Floats> GuidedRun::run(std::span<const float> input, int item, const
     };
     write(Graph::kInput, input);
     // The pass as every other mode runs it. Only what follows a change is run again.
-    arena_->run(1);
-    rerun_edited(plan_, *arena_, edit);
+    execution_.run(1);
+    rerun_edited(plan(), execution_, edit);
     return results;
 }
 
 std::vector<double> GuidedRun::seconds_by_tensor() {
-    std::vector<double> seconds(plan_.graph->tensors.size());
-    const std::vector<double> microseconds = arena_->run_timing_steps();
+    std::vector<double> seconds(plan().graph->tensors.size());
+    const std::vector<double> microseconds = execution_.run_timing_steps();
     for (std::size_t i = 0; i < microseconds.size(); ++i)
-        seconds[plan_.steps[i].output] = microseconds[i] * 1e-6;
+        seconds[plan().steps[i].output] = microseconds[i] * 1e-6;
     return seconds;
 }
 
 Floats GuidedRun::read(TensorId tensor) const {
-    Floats values(plan_.count(tensor));
-    arena_->read(plan_.offsets[tensor], values);
+    Floats values(plan().count(tensor));
+    execution_.read(plan().offsets[tensor], values);
     return values;
 }
 
 void GuidedRun::write(TensorId tensor, std::span<const float> values) {
-    arena_->write(plan_.offsets[tensor], values);
+    execution_.write(plan().offsets[tensor], values);
 }
 
 Floats GuidedRun::read(const Match& match) const {
-    const TensorDesc& info = plan_.graph->tensors[match.tensor];
+    const TensorDesc& info = plan().graph->tensors[match.tensor];
     Floats values = info.in_model_order({info.stored_shape(), read(match.tensor)}).values;
     if (const auto& grid = match.quantisation) {
         for (float& value : values) value = (value - grid->zero_point) * grid->scale;
@@ -65,7 +64,7 @@ Floats GuidedRun::read(const Match& match) const {
 }
 
 void GuidedRun::feed(const Match& match, int item) {
-    const TensorDesc& info = plan_.graph->tensors[match.tensor];
+    const TensorDesc& info = plan().graph->tensors[match.tensor];
     Floats values = info.in_stored_order({info.shape, match.expected(item, info.count())}).values;
     // Neither rounded nor clipped, so the next layer reads just what the float model's did.
     if (const auto& grid = match.quantisation) {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/runtime/backend.hpp"
+#include "engine/runtime/execution.hpp"
 #include "engine/verify/matching.hpp"
 
 namespace convscope {
@@ -31,7 +31,7 @@ public:
     /// For each tensor, the time of the kernel that wrote it.
     std::vector<double> seconds_by_tensor();
 
-    const Plan& plan() const { return plan_; }
+    const Plan& plan() const { return bound_.plan(); }
     /// In the stored order.
     Floats read(TensorId tensor) const;
     void write(TensorId tensor, std::span<const float> values);
@@ -40,11 +40,10 @@ private:
     Floats read(const Match& match) const;
     void feed(const Match& match, int item);
 
-    Plan plan_;
+    BoundPlan bound_;
+    ExecutionContext execution_{bound_};
     const Matching& matching_;
     std::vector<std::vector<std::size_t>> matches_within_;  ///< By the tensor that owns the memory.
-    std::unique_ptr<Backend> backend_;
-    std::unique_ptr<Arena> arena_;
 };
 
 }  // namespace convscope

@@ -6,6 +6,7 @@
 #include "engine/io/npz.hpp"
 #include "engine/model/input.hpp"
 #include "engine/runtime/runner.hpp"
+#include "kernels/common/occlusion.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/explaining.hpp"
 #include "tests/support/onnx_files.hpp"

@@ -56,9 +56,9 @@ TEST_P(Running, AnEmptyTensorCanBePadded) {
 TEST_P(Running, AReleasedArenaIsUsedAgain) {
     Runner runner(plan());
     const auto held = runner.run(expected("input", 0));
-    const float* released = runner.run(expected("input", 0))->arena().data();
-    EXPECT_NE(released, held->arena().data());
-    EXPECT_EQ(runner.run(expected("input", 1))->arena().data(), released);
+    const float* released = runner.run(expected("input", 0))->execution().data();
+    EXPECT_NE(released, held->execution().data());
+    EXPECT_EQ(runner.run(expected("input", 1))->execution().data(), released);
 }
 
 TEST_P(Running, AnyOneTensorCanBeKeptWhileTheRestShareMemory) {

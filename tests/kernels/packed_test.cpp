@@ -2,7 +2,7 @@
 #include <bit>
 #include <numeric>
 
-#include "engine/runtime/device/device_queue.hpp"
+#include "engine/runtime/device/device.hpp"
 #include "kernels/common/breeding.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/values.hpp"
@@ -23,18 +23,18 @@ protected:
 
     /// [individual][case][word]
     static Words states_of(const PackedNetwork& network, const Pool& pool, const Words& inputs) {
-        const DeviceQueue queue(GetParam());
+        const auto queue = make_device(GetParam());
         const int individuals = static_cast<int>(pool.floats.size()) / network.floats;
         const int cases = static_cast<int>(inputs.size()) / network.input_words;
         std::vector<int> order(individuals);
         std::iota(order.begin(), order.end(), 0);
-        const auto bytes = copy(queue, pool.bytes);
-        const auto floats = copy(queue, pool.floats);
-        const auto slots = copy(queue, order);
-        const auto given = copy(queue, inputs);
-        const auto answers = queue.allocate<std::uint32_t>(cases);
-        const auto scores = queue.allocate<int>(individuals);
-        const auto states = queue.allocate<std::uint32_t>(individuals * cases * network.words);
+        const auto bytes = copy(*queue, pool.bytes);
+        const auto floats = copy(*queue, pool.floats);
+        const auto slots = copy(*queue, order);
+        const auto given = copy(*queue, inputs);
+        const auto answers = queue->allocate<std::uint32_t>(cases);
+        const auto scores = queue->allocate<int>(individuals);
+        const auto states = queue->allocate<std::uint32_t>(individuals * cases * network.words);
         score(GetParam(),
               {network,
                {bytes.get(), floats.get()},
@@ -45,29 +45,30 @@ protected:
                answers.get(),
                scores.get(),
                states.get()},
-              queue.stream());
-        return queue.read(states.get(), individuals * cases * network.words);
+              queue->stream());
+        return queue->read(states.get(), individuals * cases * network.words);
     }
 
     /// Slots 0 and 1 are the parents, with all genes at 100 and at 200 (floats at 1 and 2).
     static Pool children_of(const PackedNetwork& network, const Variation& variation,
                             DeviceKind device = GetParam()) {
-        const DeviceQueue queue(device);
+        const auto queue = make_device(device);
         Pool pool{Bytes(4 * network.bytes, 200), std::vector<float>(4 * network.floats, 2)};
         std::fill_n(pool.bytes.begin(), network.bytes, 100);
         std::fill_n(pool.floats.begin(), network.floats, 1);
-        const auto bytes = copy(queue, pool.bytes);
-        const auto floats = copy(queue, pool.floats);
-        const auto family = copy(queue, std::vector<Family>{{{0, 1}, {2, 3}}});
-        queue.run_each(Breed{network, {bytes.get(), floats.get()}, variation, {}, 1, family.get()});
-        return {queue.read(bytes.get() + 2 * network.bytes, 2 * network.bytes),
-                queue.read(floats.get() + 2 * network.floats, 2 * network.floats)};
+        const auto bytes = copy(*queue, pool.bytes);
+        const auto floats = copy(*queue, pool.floats);
+        const auto family = copy(*queue, std::vector<Family>{{{0, 1}, {2, 3}}});
+        queue->run_each(
+            Breed{network, {bytes.get(), floats.get()}, variation, {}, 1, family.get()});
+        return {queue->read(bytes.get() + 2 * network.bytes, 2 * network.bytes),
+                queue->read(floats.get() + 2 * network.floats, 2 * network.floats)};
     }
 
     template <class Value>
-    static std::shared_ptr<Value> copy(const DeviceQueue& queue, const std::vector<Value>& values) {
-        const auto memory = queue.allocate<Value>(values.size() + 1);
-        queue.write(memory.get(), values);
+    static std::shared_ptr<Value> copy(const Device& device, const std::vector<Value>& values) {
+        const auto memory = device.allocate<Value>(values.size() + 1);
+        device.write(memory.get(), values);
         return memory;
     }
 };

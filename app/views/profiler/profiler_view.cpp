@@ -109,11 +109,11 @@ void draw_kernel_view(Frame& frame, Rect area) {
     const Samples samples = profiler.samples();
     const std::vector<KernelRow> rows = kernel_rows(plan, samples);
     const KernelRow& row = rows[*step];
-    ui.text(
-        area.cut_top(ui.px(18), ui.px(kGap)),
-        fmt::format("{} · {} · {}", step_title(frame.scene, *row.step), row.step->variant.name,
-                    launch_words(frame.scene, frame.scene.snapshot->arena().launch_shape(*step))),
-        Font::Small, ui.colours.muted);
+    ui.text(area.cut_top(ui.px(18), ui.px(kGap)),
+            fmt::format(
+                "{} · {} · {}", step_title(frame.scene, *row.step), row.step->variant.name,
+                launch_words(frame.scene, frame.scene.snapshot->execution().launch_shape(*step))),
+            Font::Small, ui.colours.muted);
     draw_figures(frame, area.cut_top(ui.px(38), ui.px(14)), row, samples.totals.size());
     const Rect right = area.cut_right(std::round(area.width * 0.44F), ui.px(20));
     draw_ladder(frame, area, *row.step);

@@ -8,6 +8,7 @@
 #include "engine/explain/method.hpp"
 #include "engine/model/predictions.hpp"
 #include "kernels/common/scalar.hpp"
+#include "kernels/registry.hpp"
 
 namespace convscope::methods {
 namespace {
@@ -60,7 +61,7 @@ public:
         std::vector<kernels::Square> squares;
         for (const int cell : cells)
             squares.push_back({start_of(cell / columns_), start_of(cell % columns_), side_});
-        pass.arena().write_occluded(pass.plan().offsets[Graph::kInput], input_, layout_, squares);
+        write_occluded(pass.execution(), squares);
         pass.forward();
 
         const Floats outputs = pass.values(output);
@@ -83,6 +84,20 @@ public:
     }
 
 private:
+    /// The copies are made on the device, so only one input travels there.
+    void write_occluded(ExecutionContext& execution, std::span<const kernels::Square> squares) {
+        const Device& device = execution.device();
+        float* image = image_.room_for(device, input_.size());
+        kernels::Square* places = squares_.room_for(device, squares.size());
+        device.write(image, input_);
+        device.write(places, squares);
+        kernels::occlude(
+            device.kind(),
+            {static_cast<int>(squares.size()), layout_.channels, layout_.height, layout_.width},
+            image, places, execution.data() + execution.plan().offsets[Graph::kInput],
+            device.stream());
+    }
+
     int start_of(int index) const { return index * grid_.stride + grid_.stride / 2 - side_ / 2; }
 
     /// Of a map, the mean.
@@ -118,6 +133,8 @@ private:
     int side_;
     int rows_;
     int columns_;
+    ScratchBuffer<float> image_;
+    ScratchBuffer<kernels::Square> squares_;
     std::vector<int> cells_;
     std::size_t done_ = 0;
 };

@@ -151,7 +151,8 @@ private:
         pass.forward(inputs_);
         if (direction_ < 0) {
             const TensorId logit = result_.unit.tensor;
-            scale_values(pass.arena(), pass.plan().offsets[logit], pass.plan().count(logit), -1);
+            scale_values(pass.execution(), pass.plan().offsets[logit], pass.plan().count(logit),
+                         -1);
         }
         for (TensorId tensor = 0; tensor < context_.graph().tensor_count(); ++tensor) {
             if (context_.graph().tensors[tensor].layout().is_vector()) {
@@ -185,7 +186,7 @@ private:
         const MapLayout layout = context_.graph().tensors[tensor].layout();
         const MapRegion region{pass.plan().offsets[tensor], items * layout.channels,
                                layout.plane()};
-        const std::span<const ChannelStatistics> statistics = pass.arena().statistics({&region, 1});
+        const std::span<const ChannelStatistics> statistics = pass.statistics().read({&region, 1});
         const int each = std::min((kPlentyOfPhotos - 1) / file_count() + 1, PatchIndex::kPlaces);
         Floats maps = each > 1 ? pass.values(tensor) : Floats{};
         const float floor = floor_of(tensor);

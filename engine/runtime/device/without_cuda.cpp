@@ -1,6 +1,6 @@
-// Takes the place of this folder's other files in a build without CUDA.
+// Takes the place of this folder's CUDA files in a build without CUDA.
 #include "engine/base/errors.hpp"
-#include "engine/runtime/backend.hpp"
+#include "engine/runtime/device/device.hpp"
 #include "engine/runtime/device/probe.hpp"
 
 namespace convscope {
@@ -13,7 +13,7 @@ std::int64_t free_gpu_bytes() {
     return 0;
 }
 
-std::unique_ptr<Backend> make_cuda_backend(const Plan& /*plan*/) {
+std::unique_ptr<Device> make_cuda_device() {
     throw MachineError(cuda_status().obstacle);
 }
 
