@@ -7,69 +7,9 @@
 #include <vector>
 
 #include "engine/graph/operators.hpp"
+#include "engine/graph/tensor_desc.hpp"
 
 namespace convscope {
-
-/// A place in Graph::tensors.
-using TensorId = int;
-
-/// A tensor seen as a stack of pictures. A vector's units are channels of one value each.
-struct MapLayout {
-    int channels = 0;
-    int height = 1;
-    int width = 1;
-
-    int plane() const { return height * width; }
-    bool is_vector() const { return plane() == 1; }
-    Shape as_picture() const { return {1, channels, height, width}; }
-    bool operator==(const MapLayout&) const = default;
-};
-
-/// One value of a tensor.
-struct Unit {
-    TensorId tensor = 0;
-    int channel = 0;
-    int position = 0;
-
-    bool operator==(const Unit&) const = default;
-};
-
-/// real = (level - zero_point) * scale
-struct Quantisation {
-    float scale = 1;
-    float zero_point = 0;
-
-    bool operator==(const Quantisation&) const = default;
-};
-
-struct TensorDesc {
-    std::string name;
-    Shape shape;  ///< As the model has it.
-    /// The shape is NxHxWxC or HxWxC. The values are stored channels first all the same, like every
-    /// other map's, and change order only on their way to or from a file.
-    bool is_channels_last = false;
-    bool is_signed = true;     ///< Some input could make a value negative.
-    bool is_internal = false;  ///< A step within one of the model's operators.
-    bool is_half =
-        false;  ///< Its type is float16. It is held as float32, but overflows as that would.
-    std::vector<TensorId> read_by;             ///< The outputs of the nodes that take it, in order.
-    std::optional<Quantisation> quantisation;  ///< Set if it holds levels that share one scale.
-    std::optional<MapLayout> unflattened;      ///< The picture that the model makes of this row.
-
-    std::int64_t count() const { return element_count(shape); }
-    /// What it holds for a real value of zero.
-    float zero() const { return quantisation ? quantisation->zero_point : 0; }
-    Shape stored_shape() const;
-    MapLayout layout() const;
-    /// Whether the layout breaks each long row of a rank-3 tensor into several.
-    bool is_folded() const;
-    /// Whether it holds one grey or RGB picture.
-    bool is_picture() const;
-
-    /// Both take any number of items along the first axis.
-    Tensor in_model_order(Tensor stored) const;
-    Tensor in_stored_order(Tensor values) const;
-};
 
 /// Output `i` along an axis is centred on input `first + i * step`, and depends on the inputs
 /// within `reach` of that.

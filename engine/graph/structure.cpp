@@ -160,8 +160,7 @@ bool has_maps(const Graph& graph, TensorId tensor) {
     // Tokens that were put back on their grid are maps again, once a convolution has read them.
     while (const Node* node = graph.producer(tensor)) {
         const TensorDesc& info = graph.tensors[tensor];
-        if (is_one_of<op::Conv, op::TransposedConv>(node->op))
-            return info.shape.size() == 4 && info.shape[0] == 1 && !info.layout().is_vector();
+        if (is_one_of<op::Conv, op::TransposedConv>(node->op)) return info.is_one_feature_stack();
         const auto input = std::ranges::find_if(
             node->inputs, [&](TensorId t) { return field_map_on(graph, *node, t).has_value(); });
         if (input == node->inputs.end()) break;

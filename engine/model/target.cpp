@@ -246,8 +246,7 @@ bool predicts_classes(const Model& model) {
 
 bool gives_class_maps(const Model& model) {
     const TensorDesc& scores = model.graph->tensors[scores_of(model)];
-    return !scores.layout().is_vector() && ((scores.shape.size() == 4 && scores.shape[0] == 1) ||
-                                            has_maps(*model.graph, scores_of(model)));
+    return scores.is_one_feature_stack() || has_maps(*model.graph, scores_of(model));
 }
 
 bool gives_one_logit(const Model& model) {

@@ -63,7 +63,7 @@ std::optional<FlatPicture> find_flat_picture(const Graph& graph) {
         if (!is_in_input_order[node.inputs[0]] || !keeps_places(graph, node)) continue;
         is_in_input_order[node.output] = true;
         const Shape& shape = graph.tensors[node.output].shape;
-        const TensorDesc seen{.shape = shape, .is_channels_last = looks_channels_last(shape)};
+        const TensorDesc seen = TensorDesc::of(shape, looks_channels_last(shape));
         if (!is_one_of<op::Reshape>(node.op) || shape.size() != 4 || !is_full_picture(seen))
             continue;
         const bool is_interleaved = seen.is_channels_last && seen.layout().channels > 1;

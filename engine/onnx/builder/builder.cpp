@@ -56,7 +56,8 @@ std::optional<Quantisation> quantisation_after(const Graph& graph, const Node& n
 
 Value Builder::add_input(const std::string& name, Value form) {
     element_count(form.shape);  // Refuses a shape that is past the limit.
-    graph_.tensors.push_back({name, form.shape, form.is_channels_last});
+    graph_.tensors.push_back(form.info());
+    graph_.tensors.back().name = name;
     graph_.tensors.back().is_half = form.type == DataType::Float16;
     form.tensor = Graph::kInput;
     return form;
@@ -103,10 +104,12 @@ Value Builder::append(Node node, Value form) {
     node.type = type_;
     node.output = graph_.tensor_count();
     if (node.output == channels_last_) form.is_channels_last = true;
-    graph_.tensors.push_back(
-        {fmt::format("{} (step {})", output_, node.output - first_of_node_ + 1), form.shape,
-         form.is_channels_last, can_be_negative(graph_, node), true});
-    graph_.tensors.back().quantisation = quantisation_after(graph_, node);
+    TensorDesc made = form.info();
+    made.name = fmt::format("{} (step {})", output_, node.output - first_of_node_ + 1);
+    made.is_signed = can_be_negative(graph_, node);
+    made.is_internal = true;
+    made.quantisation = quantisation_after(graph_, node);
+    graph_.tensors.push_back(std::move(made));
     form.tensor = node.output;
     form.constant = {};
     for (const TensorId input : node.inputs) {

@@ -37,7 +37,7 @@ struct Value {
     bool is_constant() const { return !tensor; }
     int rank() const { return static_cast<int>(shape.size()); }
     std::int64_t count() const { return element_count(shape); }
-    TensorDesc info() const { return {.shape = shape, .is_channels_last = is_channels_last}; }
+    TensorDesc info() const { return TensorDesc::of(shape, is_channels_last); }
     Shape stored_shape() const { return info().stored_shape(); }
     int stored_axis(int axis) const {
         if (!is_channels_last || axis < rank() - 3) return axis;

@@ -1,0 +1,107 @@
+#include "engine/graph/tensor_desc.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace convscope {
+namespace {
+
+// A picture more oblong than this is a thin line on the screen.
+constexpr int kMostOblong = 16;
+
+/// `rows` rows of `length` values, each as nearly square a picture as holds it exactly.
+MapLayout folded(int rows, int length) {
+    auto height = static_cast<int>(std::sqrt(length));
+    while (length % height != 0) --height;
+    if (length / height > kMostOblong * height) return {.channels = rows * length};
+    return {rows, height, length / height};
+}
+
+/// NxCxHxW, for as many items of a channels-last tensor as `values` holds.
+Shape stacked_maps(const TensorDesc& tensor, const Tensor& values) {
+    Shape maps = tensor.stored_shape();
+    if (maps.size() == 3) maps.insert(maps.begin(), 1);
+    if (tensor.count() > 0) maps[0] *= std::ssize(values.values) / tensor.count();
+    return maps;
+}
+
+}  // namespace
+
+Shape TensorDesc::stored_shape() const {
+    if (!is_channels_last) return shape;
+    if (unflattened) return unflattened->as_picture();
+    Shape stored = shape;
+    std::rotate(stored.end() - 3, stored.end() - 1, stored.end());
+    return stored;
+}
+
+TensorDesc TensorDesc::of(Shape shape, bool is_channels_last) {
+    using enum AxisRole;
+    const std::size_t rank = shape.size();
+    std::vector<AxisRole> axes(rank, Channel);
+    if (rank == 2 || rank >= 4) axes[0] = Batch;
+    if (rank >= 3 && std::ranges::count(shape, 0) == 0) {
+        const std::size_t across = rank - (is_channels_last ? 2 : 1);
+        const bool is_row = rank == 3 && (shape[across - 1] == 1 || shape[across] == 1);
+        if (rank == 3 && !is_channels_last && shape[2] > kMostOblong * shape[1]) {
+            if (!is_row) axes[2] = Length;
+        } else if (!is_row) {
+            axes[across - 1] = Height;
+            axes[across] = Width;
+        }
+    }
+    return {
+        .shape = std::move(shape), .axes = std::move(axes), .is_channels_last = is_channels_last};
+}
+
+std::optional<int> TensorDesc::size_of(AxisRole role) const {
+    const auto found = std::ranges::find(axes, role);
+    return found == axes.end() ? std::nullopt : std::optional<int>(shape[found - axes.begin()]);
+}
+
+bool TensorDesc::is_one_feature_stack() const {
+    return axes.size() == 4 && size_of(AxisRole::Batch) == 1 && !layout().is_vector();
+}
+
+bool TensorDesc::is_folded() const {
+    return !unflattened && size_of(AxisRole::Length).has_value();
+}
+
+bool TensorDesc::is_picture() const {
+    if (unflattened) return true;
+    const MapLayout maps = layout();
+    if (count() == 0 || (maps.channels != 1 && maps.channels != 3)) return false;
+    if (!size_of(AxisRole::Height) || axes.size() > 4) return false;
+    return size_of(AxisRole::Batch).value_or(1) == 1;
+}
+
+MapLayout TensorDesc::layout() const {
+    if (unflattened) return *unflattened;
+    const auto values = static_cast<int>(count());
+    if (const std::optional<int> length = size_of(AxisRole::Length))
+        return folded(values / *length, *length);
+    const int height = size_of(AxisRole::Height).value_or(1);
+    const int width = size_of(AxisRole::Width).value_or(1);
+    return {values / (height * width), height, width};
+}
+
+Tensor TensorDesc::in_model_order(Tensor stored) const {
+    const std::int64_t items = std::ssize(stored.values) / std::max<std::int64_t>(count(), 1);
+    if (is_channels_last) {
+        stored.shape = stacked_maps(*this, stored);
+        stored = transposed(stored, {0, 2, 3, 1});
+    }
+    stored.shape = shape;
+    if (items > 1 && shape.empty()) stored.shape = {1};
+    if (items > 1) stored.shape[0] *= items;
+    return stored;
+}
+
+Tensor TensorDesc::in_stored_order(Tensor values) const {
+    if (!is_channels_last) return values;
+    const Shape maps = stacked_maps(*this, values);
+    values.shape = {maps[0], maps[2], maps[3], maps[1]};
+    return transposed(values, {0, 3, 1, 2});
+}
+
+}  // namespace convscope
