@@ -65,6 +65,7 @@ std::string short_title(const Scene& scene, TensorId tensor) {
 }
 
 std::string telling_name(const Scene& scene, TensorId tensor) {
+    if (scene.label(tensor) != scene.name(tensor)) return scene.label(tensor);
     std::string name = short_name(scene.name(tensor));
     const bool says_nothing =
         parse_integer(name) || name.starts_with("getitem") || name.starts_with("val_");

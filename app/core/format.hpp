@@ -28,7 +28,8 @@ std::string short_name(std::string_view name);
 /// The kind of layer, in about ten letters.
 std::string short_title(const Scene& scene, TensorId tensor);
 
-/// The short name, or the kind of layer if the exporter's name says nothing.
+/// The module path; or else the short name, or the kind of layer if the exporter's name says
+/// nothing.
 std::string telling_name(const Scene& scene, TensorId tensor);
 
 }  // namespace convscope::app

@@ -13,7 +13,7 @@ namespace convscope::app {
 namespace {
 
 TensorId layer_named(const Model& model, const std::string& name) {
-    if (const std::optional<TensorId> tensor = model.graph->find(name)) return *tensor;
+    if (const std::optional<TensorId> tensor = model.graph->find_layer(name)) return *tensor;
     throw InputError(
         fmt::format("the view names a layer that {} does not have: '{}'", model.card.title, name));
 }

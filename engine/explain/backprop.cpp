@@ -12,7 +12,8 @@ Floats backpropagate(GradientPass& pass, Rule rule, const Target& target, Tensor
     const Graph& graph = *pass.plan().graph;
     if (const auto barrier = gradient_barrier(graph, target.tensor, to)) {
         throw InputError(fmt::format("no gradient passes {} ({}); occlusion needs none",
-                                     graph.tensors[*barrier].name, graph.producer(*barrier)->type));
+                                     graph.tensors[*barrier].label(),
+                                     graph.producer(*barrier)->type));
     }
     return pass.backward(rule, target.tensor, target.first, target.weights, to);
 }

@@ -19,13 +19,13 @@ void check_unit(const Graph& graph, const ExplainRequest& request) {
         return;
     }
     const TensorDesc& layer = graph.tensors[*request.layer];
-    if (layer.count() == 0) throw InputError(layer.name + " is empty");
+    if (layer.count() == 0) throw InputError(layer.label() + " is empty");
     if (request.channel.value_or(0) >= layer.layout().channels) {
-        throw InputError(fmt::format("{} has channels 0 to {}, and no {}", layer.name,
+        throw InputError(fmt::format("{} has channels 0 to {}, and no {}", layer.label(),
                                      layer.layout().channels - 1, *request.channel));
     }
     if (request.position.value_or(0) >= layer.layout().plane())
-        throw InputError("that place lies outside " + layer.name);
+        throw InputError("that place lies outside " + layer.label());
 }
 
 bool is_about_class(const ExplainRequest& request) {
@@ -63,7 +63,7 @@ void check_cam(const Model& model, const ExplainRequest& request) {
     if (!has_maps(*model.graph, layer)) {
         const TensorDesc& info = model.graph->tensors[layer];
         throw InputError(fmt::format(
-            "{} needs a layer with maps, and {} has none{}", request.method->title, info.name,
+            "{} needs a layer with maps, and {} has none{}", request.method->title, info.label(),
             info.layout().is_vector() ? "" : "; tokens and rows cannot be shown on the picture"));
     }
     if (request.channel)
@@ -84,7 +84,7 @@ std::optional<TensorId> last_maps_of(const Model& model, TensorId scores) {
     if (last.layers.size() == 1) return last.layers[0];
     std::vector<std::string> names;
     names.reserve(last.layers.size());
-    for (const TensorId layer : last.layers) names.push_back(model.graph->tensors[layer].name);
+    for (const TensorId layer : last.layers) names.push_back(model.graph->tensors[layer].label());
     throw InputError(fmt::format("several layers feed the output of {}; name one with --layer: {}",
                                  model.name, fmt::join(names, ", ")));
 }

@@ -24,6 +24,15 @@ std::optional<TensorId> Graph::find(std::string_view name) const {
     return static_cast<TensorId>(found - tensors.begin());
 }
 
+std::optional<TensorId> Graph::find_layer(std::string_view name) const {
+    if (const std::optional<TensorId> exact = find(name)) return exact;
+    for (TensorId tensor = tensor_count() - 1; tensor >= 0; --tensor) {
+        const TensorDesc& desc = tensors[tensor];
+        if (desc.label() == name || std::ranges::count(desc.modules, name) > 0) return tensor;
+    }
+    return std::nullopt;
+}
+
 TensorId Graph::before_reshapes(TensorId tensor) const {
     while (made_by<op::Reshape>(tensor)) tensor = producer(tensor)->inputs[0];
     return tensor;

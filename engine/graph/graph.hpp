@@ -53,7 +53,10 @@ struct Graph {
     std::vector<std::string> class_names;
 
     int tensor_count() const { return static_cast<int>(tensors.size()); }
+    /// By its exact name.
     std::optional<TensorId> find(std::string_view name) const;
+    /// By its exact name; or else by its module path, or as the output of the module of that path.
+    std::optional<TensorId> find_layer(std::string_view name) const;
 
     /// Null for the input.
     const Node* producer(TensorId tensor) const {

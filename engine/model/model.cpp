@@ -120,10 +120,10 @@ std::int64_t Model::parameter_count() const {
 }
 
 TensorId Model::find_layer(const std::string& layer) const {
-    if (const std::optional<TensorId> tensor = graph->find(layer)) return *tensor;
+    if (const std::optional<TensorId> tensor = graph->find_layer(layer)) return *tensor;
     // Of a long list, the names that hold what was typed are the useful part.
     std::vector<std::string_view> names;
-    for (const TensorDesc& tensor : graph->tensors) names.push_back(tensor.name);
+    for (const TensorDesc& tensor : graph->tensors) names.push_back(tensor.label());
     if (names.size() > kMostNamesListed) {
         std::ranges::stable_partition(
             names, [&](std::string_view n) { return n.find(layer) != std::string_view::npos; });

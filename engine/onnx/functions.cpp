@@ -6,9 +6,9 @@
 #include <vector>
 
 #include <fmt/core.h>
-#include <google/protobuf/unknown_field_set.h>
 #include <onnx/onnx_pb.h>
 
+#include "engine/onnx/builder/newer_fields.hpp"
 #include "engine/onnx/readers/readers.hpp"
 #include "engine/onnx/scopes.hpp"
 
@@ -27,22 +27,6 @@ constexpr int kMostNodes = 200'000;
 constexpr int kNodeOverload = 8;
 constexpr int kFunctionDefaults = 11;
 constexpr int kFunctionOverload = 13;
-
-/// The strings or messages of a field. Going through the bytes finds it whether the schema has it
-/// or not.
-std::vector<std::string> field_of(const google::protobuf::Message& message, int number) {
-    google::protobuf::UnknownFieldSet fields;
-    fields.ParseFromString(message.SerializeAsString());
-    std::vector<std::string> values;
-    for (int i = 0; i < fields.field_count(); ++i) {
-        const google::protobuf::UnknownField& field = fields.field(i);
-        if (field.number() == number &&
-            field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-            values.emplace_back(field.length_delimited());
-        }
-    }
-    return values;
-}
 
 std::string overload_of(const google::protobuf::Message& message, int number) {
     const std::vector<std::string> values = field_of(message, number);

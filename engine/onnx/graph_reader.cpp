@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <onnx/onnx_pb.h>
 
+#include "engine/onnx/module_paths.hpp"
 #include "engine/onnx/readers/readers.hpp"
 #include "kernels/common/overflow.hpp"
 
@@ -83,6 +84,7 @@ Graph GraphReader::read(const onnx::GraphProto& source) {
         }
     }
     if (graph.outputs.empty() && unsupported_.empty()) throw InputError("the model has no output");
+    name_by_modules(graph);
     return std::move(graph);
 }
 
@@ -94,7 +96,7 @@ void GraphReader::read_nodes(const onnx::GraphProto& source) {
         if (tail_.naming_nodes.contains(&node)) continue;
         const std::string type = type_of(node);
         if (node.output_size() == 0) throw InputError(fmt::format("a {} node has no output", type));
-        builder_.begin_node(node.op_type(), node.output(0));
+        builder_.begin_node(node.op_type(), node.output(0), modules_of(node));
         try {
             read_node(node);
         } catch (const Unsupported& refusal) {

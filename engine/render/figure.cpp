@@ -40,7 +40,7 @@ public:
 
     void draw(const Heatmap& kind, Figure& figure) const {
         figure.summary =
-            fmt::format("{}, at {}", subject(false), graph_.tensors[unit_.tensor].name);
+            fmt::format("{}, at {}", subject(false), graph_.tensors[unit_.tensor].label());
         const Image picture = picture_of(input_);
         figure.pictures = {{"The input", picture},
                            {with_range(kind.caption, result_.map),
@@ -65,7 +65,7 @@ public:
                                                          : format_value(grid.unchanged_activation));
         const auto [weakest, strongest] = std::ranges::minmax(grid.activations.values);
         figure.pictures.push_back(
-            {fmt::format("{} {}: {} to {}", graph_.tensors[unit_.tensor].name, unit_.channel,
+            {fmt::format("{} {}: {} to {}", graph_.tensors[unit_.tensor].label(), unit_.channel,
                          format_value(weakest), format_value(strongest)),
              cell_map(grid.activations)});
     }
@@ -138,7 +138,7 @@ private:
 
     std::string subject(bool with_position) const {
         if (result_.class_index && !model_.gives_classes()) {
-            return fmt::format("{}, {}{}", graph_.tensors[scores_of(model_)].name,
+            return fmt::format("{}, {}{}", graph_.tensors[scores_of(model_)].label(),
                                class_name(model_, *result_.class_index),
                                gives_class_maps(model_) ? ", all pixels" : "");
         }
@@ -149,10 +149,10 @@ private:
                                *result_.class_index);
         const TensorDesc& tensor = graph_.tensors[unit_.tensor];
         const MapLayout layout = tensor.layout();
-        if (layout.is_vector()) return fmt::format("{}, unit {}", tensor.name, unit_.channel);
+        if (layout.is_vector()) return fmt::format("{}, unit {}", tensor.label(), unit_.channel);
         const std::string place = fmt::format(", row {}, column {}", unit_.position / layout.width,
                                               unit_.position % layout.width);
-        return fmt::format("{}, channel {}{}", tensor.name, unit_.channel,
+        return fmt::format("{}, channel {}{}", tensor.label(), unit_.channel,
                            with_position ? place : "");
     }
 

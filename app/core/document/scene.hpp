@@ -106,6 +106,7 @@ struct Scene {
     const Graph& graph() const { return *loaded->model.graph; }
     DeviceKind device() const { return snapshot->plan().device; }
     const std::string& name(TensorId tensor) const { return graph().tensors[tensor].name; }
+    const std::string& label(TensorId tensor) const { return graph().tensors[tensor].label(); }
     MapLayout layout(TensorId tensor) const { return graph().tensors[tensor].layout(); }
 };
 

@@ -13,7 +13,7 @@ std::string input_stem(const Workspace& workspace) {
 
 std::string input_and_layer(const Workspace& workspace) {
     // A tensor's name must not turn into a path.
-    std::string layer = workspace.scene().name(workspace.layer());
+    std::string layer = workspace.scene().label(workspace.layer());
     std::ranges::replace_if(layer, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
     return input_stem(workspace) + "-" + layer;
 }

@@ -12,8 +12,10 @@ namespace {
 
 std::string entry_name(const Frame& frame, int index) {
     if (frame.workspace.dialog == Dialog::FindClass) return class_name(frame.scene.model(), index);
-    return fmt::format("{} · {}", frame.scene.name(index),
-                       operator_title(frame.scene.graph(), index));
+    const Scene& scene = frame.scene;
+    const std::string entry =
+        fmt::format("{} · {}", scene.label(index), operator_title(scene.graph(), index));
+    return scene.label(index) == scene.name(index) ? entry : entry + " · " + scene.name(index);
 }
 
 /// Those whose names start with the words come first.

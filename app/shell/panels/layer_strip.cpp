@@ -77,8 +77,10 @@ void LayerStrip::draw(Frame& frame, Rect area) {
     const float share = std::floor((area.width - gaps) / graph.tensor_count());
     // A strip that must scroll in any case need not be cramped too.
     const bool is_far_too_long = share < ui.px(kNarrowestCell) * 0.75F;
+    const bool has_module_paths = std::ranges::any_of(
+        graph.tensors, [](const TensorDesc& tensor) { return !tensor.modules.empty(); });
     const float cell_width = is_far_too_long
-                                 ? ui.px(kScrolledCell)
+                                 ? ui.px(has_module_paths ? kWidestCell : kScrolledCell)
                                  : std::clamp(share, ui.px(kNarrowestCell), ui.px(kWidestCell));
     const float width = cell_width * graph.tensor_count() + gaps;
     const float height = area.height - (width > area.width ? ImGui::GetStyle().ScrollbarSize : 0);

@@ -45,7 +45,7 @@ Comparison compare_layer(const Scene& scene, TensorId layer, int channel,
                          const Floats& values) {
         if (picture) comparison.pictures.push_back({name, with_channels(*picture, 3)});
         comparison.pictures.push_back(
-            {picture ? scene.name(layer) : name, coloured(part(values, channel), width, shared)});
+            {picture ? scene.label(layer) : name, coloured(part(values, channel), width, shared)});
     };
     add(other.title, other.picture, there);
     add(scene.edits.changes_the_pass() ? "Changed" : scene.input_name(), scene.picture, here);

@@ -126,7 +126,7 @@ void draw_tensor(Frame& frame, TensorId tensor, const Rect& cell, const CellSize
     };
     write(short_title(frame.scene, tensor), Font::Caption,
           is_chosen ? ui.colours.accent : ui.colours.text);
-    write(short_name(frame.scene.name(tensor)), Font::Tiny, ui.colours.muted);
+    write(short_name(frame.scene.label(tensor)), Font::Tiny, ui.colours.muted);
     write(format_layout(frame.scene.layout(tensor)), Font::Tiny, ui.colours.muted);
 
     respond_as_layer(frame, tensor, touch);

@@ -124,7 +124,7 @@ void draw_parameters(Frame& frame, Rect area, const Choice& heading,
     Rect row = area.cut_top(ui.px(14), ui.px(6));
     row.cut_left(ui.text(row, heading.label, Font::Caption, ui.colours.muted), ui.px(14));
     ui.text(row,
-            model.graph->tensors[filters->layer()].name +
+            model.graph->tensors[filters->layer()].label() +
                 (is_sheet ? "" : fmt::format(", unit {}", unit)),
             Font::Small, ui.colours.muted);
     const GLuint texture =

@@ -7,18 +7,26 @@
 namespace convscope::app {
 
 std::string caption_within(const Frame& frame, TensorId tensor, float width) {
-    const std::string name = telling_name(frame.scene, tensor);
-    const bool serves = frame.ui.text_width(name, Font::Caption) <= width;
-    return serves ? name : short_title(frame.scene, tensor);
+    std::string name = telling_name(frame.scene, tensor);
+    const auto fits = [&] { return frame.ui.text_width(name, Font::Caption) <= width; };
+    // The end of a module path says the most, so its start gives way: "…1.act2".
+    const std::string& path = frame.scene.graph().tensors[tensor].module_path;
+    for (std::size_t dot = path.find('.'); !fits() && dot != std::string::npos;
+         dot = path.find('.', dot + 1))
+        name = "…" + path.substr(dot + 1);
+    return fits() ? name : short_title(frame.scene, tensor);
 }
 
 void respond_as_layer(Frame& frame, TensorId tensor, Touch touch) {
     const Graph& graph = frame.scene.graph();
     if (touch.hovered) {
         frame.ui.tooltip(
-            fmt::format("{} · {} · {}", frame.scene.name(tensor), operator_title(graph, tensor),
+            fmt::format("{} · {} · {}", frame.scene.label(tensor), operator_title(graph, tensor),
                         format_layout(frame.scene.layout(tensor))),
-            operator_sentence(graph, tensor));
+            operator_sentence(graph, tensor) +
+                (frame.scene.label(tensor) == frame.scene.name(tensor)
+                     ? ""
+                     : " In the ONNX file it is " + frame.scene.name(tensor) + "."));
     }
     if (touch.clicked) frame.workspace.select_layer(tensor);
 }

@@ -49,7 +49,7 @@ std::string explanation(const Frame& frame) {
     }
     if (workspace.settings.view != View::Filters || !filters)
         return operator_sentence(graph, workspace.layer());
-    const std::string& name = frame.scene.name(filters->layer());
+    const std::string& name = frame.scene.label(filters->layer());
     if (filters->is_colour())
         return fmt::format("The filters of {}: each is the patch of colour that excites it most.",
                            name);
@@ -68,7 +68,7 @@ void draw_title(Frame& frame, Rect row) {
     const std::string size = format_layout(frame.workspace.layout());
     const std::string kind =
         fmt::format("{} · {}", operator_title(frame.scene.graph(), layer), size);
-    const std::string& whole = frame.scene.name(layer);
+    const std::string& whole = frame.scene.label(layer);
     const auto room_beside = [&](std::string_view words) {
         return row.width - ui.text_width(words, Font::Body) - ui.px(10);
     };

@@ -31,7 +31,7 @@ std::unique_ptr<ExplainJob> start_gradcam(const ExplainCall& call) {
         std::ranges::min(sum) < 0) {
         throw InputError(fmt::format(
             "no place in {} speaks for class {}: its Grad-CAM is {:.3g} to {:.3g} before the ReLU",
-            info.name, call.class_index.value(), std::ranges::min(sum), std::ranges::max(sum)));
+            info.label(), call.class_index.value(), std::ranges::min(sum), std::ranges::max(sum)));
     }
     for (float& value : sum) value = kernels::rectify(value);
     return finished(call.result({{layout.height, layout.width}, sum}, Heatmap{"Evidence"}));

@@ -63,7 +63,9 @@ Value Builder::add_input(const std::string& name, Value form) {
     return form;
 }
 
-void Builder::begin_node(const std::string& type, const std::string& output) {
+void Builder::begin_node(const std::string& type, const std::string& output,
+                         std::vector<std::string> modules) {
+    modules_ = std::move(modules);
     type_ = type;
     output_ = output;
     first_of_node_ = graph_.tensor_count();
@@ -108,6 +110,7 @@ Value Builder::append(Node node, Value form) {
     made.name = fmt::format("{} (step {})", output_, node.output - first_of_node_ + 1);
     made.is_signed = can_be_negative(graph_, node);
     made.is_internal = true;
+    made.modules = modules_;
     made.quantisation = quantisation_after(graph_, node);
     graph_.tensors.push_back(std::move(made));
     form.tensor = node.output;

@@ -14,7 +14,8 @@ public:
     Value add_input(const std::string& name, Value form);
 
     /// The tensors added from here on are steps of one ONNX node.
-    void begin_node(const std::string& type, const std::string& output);
+    void begin_node(const std::string& type, const std::string& output,
+                    std::vector<std::string> modules = {});
     /// The steps from here on stand for an operator that was fused into the node.
     void continue_as(const std::string& type) { type_ = type; }
     /// Takes the node's steps out again.
@@ -42,6 +43,7 @@ private:
     Graph graph_;
     std::string type_;
     std::string output_;
+    std::vector<std::string> modules_;
     int first_of_node_ = 0;
     std::optional<TensorId> channels_last_;
 };
