@@ -75,7 +75,7 @@ void print_instead(const Workspace& workspace, const NoDisplay& why) {
     tell(fmt::format("{}, so the results are printed instead", why.what()));
     print_predictions(scene.input, scene.model(), scene.top);
     print("\n");
-    print_timings(scene.snapshot->plan(), workspace.profiler.samples());
+    print_timings(scene.snapshot->plan(), workspace.document.pass_timer().samples());
     tell(kHeadlessModes);
 }
 
@@ -133,11 +133,11 @@ ExitStatus run_window(const Options& options) {
          --left) {
         const PreprocessingPrompt& prompt = *workspace.scene().prompt;
         if (options.mode == Mode::Screenshot) std::rethrow_exception(prompt.refusal);
-        workspace.session.answer(prompt.choices.front().settings, false);
+        workspace.document.answer(prompt.choices.front().settings, false);
         workspace.wait();
     }
     if (preferences && preferences->complaint())
-        workspace.session.post({preferences->complaint().value(), true});
+        workspace.document.post({preferences->complaint().value(), true});
     // A saved view has taken these in.
     if (workspace.lesson.size() == 0) {
         workspace.select_by_name(options.window.layer, options.window.channel);
@@ -149,7 +149,7 @@ ExitStatus run_window(const Options& options) {
         check_request(workspace.scene().model(), {.method = find_method("gradient"),
                                                   .class_index = options.request.class_index});
     choose_device_aloud(options.launch);
-    if (const std::optional<Notice>& notice = workspace.session.notice()) tell(notice->text);
+    if (const std::optional<Notice>& notice = workspace.document.notice()) tell(notice->text);
     try {
         Application application(workspace, options.window);
         if (options.mode == Mode::Screenshot) {

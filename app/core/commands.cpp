@@ -43,8 +43,8 @@ Command toggles(std::string_view label, std::string_view key, Value ViewSettings
 
 Command steps_input(std::string_view label, std::string_view key, int distance) {
     return {"Go",    label,
-            key,     [=](Workspace& w) { w.session.step_input(distance); },
-            nullptr, [](const Workspace& w) { return w.session.playlist().size() > 1; }};
+            key,     [=](Workspace& w) { w.document.step_input(distance); },
+            nullptr, [](const Workspace& w) { return w.document.playlist().size() > 1; }};
 }
 
 Command moves_unit(std::string_view label, std::string_view key, int down, int right) {
@@ -86,35 +86,36 @@ void use_next_palette(Workspace& workspace) {
 }
 
 void use_next_model(Workspace& workspace) {
-    const std::vector<std::string>& models = workspace.session.models();
+    const std::vector<std::string>& models = workspace.document.models();
     const auto next = std::ranges::find(models, workspace.scene().model().name) + 1;
-    workspace.session.use_model(next == models.end() ? models.front() : *next);
+    workspace.document.use_model(next == models.end() ? models.front() : *next);
 }
 
 void use_next_output(Workspace& workspace) {
     const Scene& scene = workspace.scene();
     const std::vector<TensorId>& outputs = scene.graph().outputs;
     const std::size_t place = std::ranges::find(outputs, scene.model().output()) - outputs.begin();
-    ModelSettings settings = workspace.session.settings();
+    ModelSettings settings = workspace.document.settings();
     settings.output_name = scene.name(outputs[(place + 1) % outputs.size()]);
     settings.output.reset();
-    workspace.session.use_settings(settings);
+    workspace.document.use_settings(settings);
 }
 
 void use_other_device(Workspace& workspace) {
     const bool is_on_gpu = workspace.scene().device() == DeviceKind::Cuda;
-    workspace.session.use_device(is_on_gpu ? DeviceChoice::Cpu : DeviceChoice::Cuda);
+    workspace.document.use_device(is_on_gpu ? DeviceChoice::Cpu : DeviceChoice::Cuda);
 }
 
 void use_other_precision(Workspace& workspace) {
     const bool is_half = workspace.scene().snapshot->plan().precision == Precision::Half;
-    workspace.session.use_precision(is_half ? Precision::Full : Precision::Half);
+    workspace.document.use_precision(is_half ? Precision::Full : Precision::Half);
 }
 
 /// About the chosen layer's kernel.
 void zoom_timeline(Workspace& workspace, double factor) {
     const Plan& plan = workspace.scene().snapshot->plan();
-    const std::vector<KernelRow> rows = kernel_rows(plan, workspace.profiler.samples());
+    const std::vector<KernelRow> rows =
+        kernel_rows(plan, workspace.document.pass_timer().samples());
     TimeSpan& span = workspace.timeline;
     span.zoom(factor, 0.5);
     if (const std::optional<int> step = step_making(plan, workspace.layer())) {
@@ -175,7 +176,7 @@ std::vector<Command> build_table() {
          [](const Workspace& w) { return w.scene().device() == DeviceKind::Cuda; }},
         {"Go", "Run again", "F5",
          [](Workspace& w) {
-             w.session.run_again();
+             w.document.run_again();
              w.explainer.restart();
          }},
 
@@ -216,8 +217,8 @@ std::span<const Command> commands() {
 }
 
 void press(Workspace& workspace, std::string_view key) {
-    if (key == "Escape" && !workspace.session.notice()) workspace.explainer.stop();
-    if (key == "Escape") workspace.session.dismiss_notice();
+    if (key == "Escape" && !workspace.document.notice()) workspace.explainer.stop();
+    if (key == "Escape") workspace.document.dismiss_notice();
     // A presenter's clicker sends these.
     if (workspace.lesson.size() > 1 && key.starts_with("Page")) key = key == "PageDown" ? "N" : "V";
     if (key == " ") key = "Space";

@@ -1,49 +1,48 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
 #include "app/core/document/document.hpp"
 #include "engine/explain/request.hpp"
 #include "engine/render/figure.hpp"
 
 namespace convscope::app {
 
-/// Keeps one explanation up to date on the worker's background lane. Used from the window's thread.
+/// Keeps one explanation of the document up to date.
 class Explainer {
 public:
-    explicit Explainer(Session& session);
-    Explainer(const Explainer&) = delete;
-    Explainer& operator=(const Explainer&) = delete;
-    ~Explainer() { stop(); }
+    explicit Explainer(Document& document) : document_(document), task_(document.scheduler()) {
+        task_.on_news = [this] { awaits_first_figure_ = false; };
+    }
 
-    /// Drops the running job and starts another, unless the question is the same as before, about
-    /// the same input. The scene's ablations become part of it.
-    void want(std::optional<ExplainRequest> question);
-
+    /// Follows the request and the scene, whose ablations become part of it.
+    void update(std::optional<ExplainRequest> request);
     /// What is shown so far stays.
-    void stop();
-    void restart();
+    void stop() { task_.cancel(); }
+    void restart() { ++restarts_; }
 
-    bool is_running() const { return running_ != nullptr; }
-    /// The latest result, which may be of an earlier question with the same method. May be null.
-    const std::shared_ptr<const Figure>& shown() const { return shown_; }
+    bool is_running() const { return task_.is_running(); }
+    double progress() const { return task_.progress(); }
+    /// Why the method does not apply. Empty if it does.
+    const std::string& refusal() const { return task_.error(); }
+    /// May be null; or, for a moment, of the last request for the same method and network.
+    const std::shared_ptr<const Figure>& figure() const { return task_.result(); }
 
 private:
-    struct Bench;
-    struct Run;
+    struct Key {
+        ExplainRequest request;
+        std::shared_ptr<ExplainContext> context;
+        std::shared_ptr<const FedInput> input;  ///< Null if the method does not explain it.
+        int restarts = 0;
 
-    void start(const std::shared_ptr<Run>& run);
-    void take(const std::shared_ptr<Run>& run, std::shared_ptr<const Figure> result, bool is_last);
+        bool operator==(const Key&) const = default;
+    };
+    using Task = BackgroundTask<Key, std::shared_ptr<const Figure>>;
 
-    Session& session_;
-    std::shared_ptr<Bench> bench_;
-    std::optional<ExplainRequest> question_;
-    std::shared_ptr<const LoadedModel> model_;
-    DeviceKind device_ = DeviceKind::Cpu;
-    std::shared_ptr<const FedInput> input_;
-    std::shared_ptr<Run> running_;
-    std::shared_ptr<const Figure> shown_;
+    static Task::Slice slices_for(const Key& key, const std::shared_ptr<const FedInput>& input);
+
+    Document& document_;
+    Task task_;
+    int restarts_ = 0;
+    bool awaits_first_figure_ = false;
 };
 
 }  // namespace convscope::app

@@ -22,7 +22,7 @@ bool Safeguard::is_unsaved(Stake stake) const {
         case Stake::Evolution: return workspace_.evolution.is_unsaved();
         case Stake::Drawing: break;
     }
-    return workspace_.live.has_unsaved_drawing();
+    return workspace_.document.live().has_unsaved_drawing();
 }
 
 std::vector<Stake> Safeguard::unsaved_among(std::vector<Stake> some) const {
@@ -57,13 +57,13 @@ void Safeguard::quit() {
 bool Safeguard::ask_to_quit() {
     if (!has_unsaved_) return false;
     is_asking_ = true;
-    workspace_.session.send([this] { quit(); });
+    workspace_.document.scheduler().send([this] { quit(); });
     return true;
 }
 
 void Safeguard::save(Stake stake) {
     is_saving_ = true;
-    workspace_.session.dismiss_notice();
+    workspace_.document.dismiss_notice();
     workspace_.dialog = kSavingDialogs[static_cast<int>(stake)];
 }
 
@@ -80,7 +80,7 @@ void Safeguard::go_on() {
 
 void Safeguard::follow() {
     has_unsaved_ = !unsaved_among(kAllStakes).empty();
-    Session& session = workspace_.session;
+    Document& document = workspace_.document;
     if (!go_on_ || workspace_.dialog != Dialog::None) return;
     if (!is_saving_) {
         is_asking_ = false;
@@ -90,12 +90,12 @@ void Safeguard::follow() {
         }
         return;
     }
-    if (session.is_saving()) return;
+    if (document.is_saving()) return;
     is_saving_ = false;
     if (at_stake().empty()) return go_on();
-    const Notice outcome = session.notice().value_or(Notice{});
+    const Notice outcome = document.notice().value_or(Notice{});
     complaint_ = outcome.is_error ? outcome.text : "";
-    session.dismiss_notice();
+    document.dismiss_notice();
     workspace_.dialog = Dialog::Unsaved;
 }
 

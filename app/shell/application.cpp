@@ -36,11 +36,11 @@ Application::Application(Workspace& workspace, const WindowOptions& options)
     constexpr float kLowestWithTable = 860;
     if (window_.pixels().height < kLowestWithTable * window_.scale())
         workspace_.settings.show_kernel_table = false;
-    workspace_.session.on_result(Window::wake);
+    workspace_.document.scheduler().mailbox().on_arrival(Window::wake);
 }
 
 Application::~Application() {
-    workspace_.session.on_result(nullptr);
+    workspace_.document.scheduler().mailbox().on_arrival(nullptr);
 }
 
 void Application::show() {
@@ -55,7 +55,7 @@ void Application::run(Preferences& preferences) {
         try {
             preferences.remember(workspace_.settings);
         } catch (const FileError& error) {
-            workspace_.session.report(error);
+            workspace_.document.report(error);
         }
         step(std::nullopt);
     }
@@ -63,7 +63,7 @@ void Application::run(Preferences& preferences) {
 
 std::optional<double> Application::seconds_to_sleep(std::optional<double> longest_wait) const {
     if (frames_owed_ > 0 || Clock::now() < animate_until_) return 0;
-    const std::optional<Clock::time_point> timer = workspace_.session.next_timer();
+    const std::optional<Clock::time_point> timer = workspace_.document.scheduler().next_timer();
     if (!timer) return longest_wait;
     return std::min(seconds(*timer - Clock::now()), longest_wait.value_or(DBL_MAX));
 }
@@ -102,7 +102,7 @@ bool Application::step(std::optional<double> longest_wait) {
     for (const std::string& key : events.keys) {
         if (workspace_.dialog == Dialog::None) press(workspace_, key);
     }
-    if (workspace_.session.await_quick_answer()) take_results();
+    if (workspace_.document.await_quick_answer()) take_results();
     frames_owed_ = std::max(frames_owed_ - 1, 0);
     build_frame(events.keys, true);
     render();
@@ -147,11 +147,11 @@ void Application::build_frame(std::span<const std::string> keys, bool with_curso
 
 /// Once for each scene, since every frame of it would fail alike.
 void Application::report(const std::exception_ptr& fault) try {
-    if (faulty_.lock() == workspace_.session.scene()) return;
-    faulty_ = workspace_.session.scene();
+    if (faulty_.lock() == workspace_.document.scene()) return;
+    faulty_ = workspace_.document.scene();
     std::rethrow_exception(fault);
 } catch (const std::exception& error) {
-    workspace_.session.report(error);
+    workspace_.document.report(error);
     frames_owed_ = kFramesToSettle;
 }
 
@@ -164,21 +164,23 @@ void Application::render() const {
 void Application::finish_work() {
     workspace_.update_background_work();
     workspace_.poll();
-    while (workspace_.is_busy() || (workspace_.live.video() && !workspace_.scene().live)) {
+    while (workspace_.is_busy() ||
+           (workspace_.document.live().video() && !workspace_.scene().live)) {
         window_.take_events(0.1);
         workspace_.poll();
         // A video never comes to rest, so its first frame must do.
-        if (workspace_.session.has_live_input()) workspace_.live.freeze(true);
+        if (workspace_.document.has_live_input()) workspace_.document.live().freeze(true);
         workspace_.update_background_work();
     }
-    if (workspace_.live.failure()) std::rethrow_exception(workspace_.live.failure());
+    if (workspace_.document.live().failure())
+        std::rethrow_exception(workspace_.document.live().failure());
 }
 
 Application::Latency Application::time_new_image(const Image& decoded) {
     const auto input = std::make_shared<const LiveInput>(workspace_.scene().input_name(), decoded);
     polls_owed_ = 0;
     const Clock::time_point start = Clock::now();
-    workspace_.session.use_live(input);
+    workspace_.document.use_live(input);
     workspace_.wait();
     const Clock::time_point computed = Clock::now();
     build_frame({}, false);
@@ -195,10 +197,10 @@ Image Application::capture() {
 }
 
 void Application::save_view(const Path& file) try {
-    workspace_.session.dismiss_notice();
-    workspace_.session.save_picture(file, capture());
+    workspace_.document.dismiss_notice();
+    workspace_.document.save_picture(file, capture());
 } catch (const MachineError& error) {
-    workspace_.session.report(error);
+    workspace_.document.report(error);
 }
 
 }  // namespace convscope::app

@@ -84,7 +84,7 @@ Rect MainView::draw_model(Frame& frame, Rect rest) {
     const bool has_right =
         workspace.settings.view != View::Arithmetic && workspace.settings.view != View::Train;
     // Where height is short and the input matters most, the predictions take the channel's place.
-    const bool is_drawing = workspace.live.is_drawing();
+    const bool is_drawing = workspace.document.live().is_drawing();
     const bool input_stands_alone = has_right && rest.height < ui.px(kRoomyColumn) &&
                                     (is_drawing || (workspace.settings.is_presenting &&
                                                     workspace.settings.view != View::Explain));

@@ -51,7 +51,7 @@ void choose_in_model(Workspace& workspace, const SavedView& view) {
     require_below(layout.channels, view.channel, "channel", scene.name(layer));
     require_below(layout.plane(), view.explain.position, "position", scene.name(layer));
     require_below(model.class_count(), view.explain.class_index, "class", model.card.title);
-    workspace.session.edit(edits_of(view, scene));
+    workspace.document.edit(edits_of(view, scene));
     if (view.layer) workspace.select_layer(layer);
     if (view.channel) workspace.select_channel(*view.channel);
     workspace.camera = view.camera;
@@ -88,8 +88,8 @@ void arrange(Workspace& workspace, const SavedView& view) {
         ancestor ? workspace.evolution.start_from(*ancestor)
                  : workspace.evolution.choose(view.task);
     if (!view.drawing) return;
-    workspace.live.draw() = Drawing(*view.drawing);
-    workspace.live.note_saved(workspace.live.drawing().strokes());
+    workspace.document.live().draw() = Drawing(*view.drawing);
+    workspace.document.live().note_saved(workspace.document.live().drawing().strokes());
 }
 
 }  // namespace
@@ -113,7 +113,7 @@ void Lesson::show(std::vector<SavedView> views, int position) {
     const SavedView& next = views[position];
     std::vector<Stake> dropped;
     if (replaces_evolution(next, workspace_)) dropped.push_back(Stake::Evolution);
-    if (next.drawing && next.drawing != workspace_.live.drawing().strokes())
+    if (next.drawing && next.drawing != workspace_.document.live().drawing().strokes())
         dropped.push_back(Stake::Drawing);
     workspace_.safeguard.before("opening the view", dropped,
                                 [this, views = std::move(views), position] {
@@ -121,7 +121,7 @@ void Lesson::show(std::vector<SavedView> views, int position) {
                                     position_ = position;
                                     workspace_.keep_model();
                                     workspace_.training.set_aside();
-                                    workspace_.live.stop();
+                                    workspace_.document.live().stop();
                                     await(view(), false);
                                 });
 }
@@ -131,15 +131,15 @@ void Lesson::return_to(SavedView earlier) {
 }
 
 void Lesson::await(SavedView view, bool is_return) {
-    workspace_.session.use_scene(view.model, view.model_settings, view.is_partial, view.input);
+    workspace_.document.use_scene(view.model, view.model_settings, view.is_partial, view.input);
     awaited_ = std::move(view);
     is_returning_ = is_return;
     failure_ = nullptr;
 }
 
 void Lesson::follow_scene() try {
-    if (!awaited_ || workspace_.session.is_waiting()) return;
-    failure_ = workspace_.session.failure();
+    if (!awaited_ || workspace_.document.is_waiting()) return;
+    failure_ = workspace_.document.failure();
     const bool has_come = !failure_ && workspace_.scene().model().name == awaited_->model;
     // The view is arranged once the prompt has been answered.
     if (has_come && workspace_.scene().prompt) return;
@@ -149,13 +149,13 @@ void Lesson::follow_scene() try {
     // A model that has changed since the user left it opens as a new one does.
     if (is_returning_) return;
     failure_ = std::current_exception();
-    workspace_.session.report(error);
+    workspace_.document.report(error);
 }
 
 SavedView Lesson::view_now() const {
     const Scene& scene = workspace_.scene();
     SavedView now{.model = scene.model().name,
-                  .model_settings = workspace_.session.shown_settings(),
+                  .model_settings = workspace_.document.shown_settings(),
                   .is_partial = !scene.model().left_out.empty(),
                   .edits = scene.edits,
                   .layer = scene.name(workspace_.layer()),
@@ -174,7 +174,7 @@ SavedView Lesson::view_now() const {
 
 void Lesson::save(const Path& file, bool is_for_drawing) const {
     const Scene& scene = workspace_.scene();
-    const LiveFeed& live = workspace_.live;
+    const LiveFeed& live = workspace_.document.live();
     SavedView now = view_now();
     ViewParts parts;
     if (scene.loaded != scene.as_stored) parts.trained = {scene.loaded, &scene.model()};
@@ -195,10 +195,10 @@ void Lesson::save(const Path& file, bool is_for_drawing) const {
     if (now.settings.view == View::Evolve && workspace_.evolution.report())
         parts.individual = workspace_.evolution.report()->best;
 
-    workspace_.session.save(
+    workspace_.document.save(
         file, [file, now, parts] { write_view_with(file, now, parts); },
         [&workspace = workspace_, drawing = now.drawing, parts] {
-            if (drawing) workspace.live.note_saved(*drawing);
+            if (drawing) workspace.document.live().note_saved(*drawing);
             if (parts.trained) workspace.training.note_saved(*parts.trained);
             if (parts.individual) workspace.evolution.note_saved(*parts.individual);
         });

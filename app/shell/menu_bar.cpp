@@ -84,9 +84,9 @@ void draw_selector(Ui& ui, Rect& bar, const std::string& id, std::string_view ti
 
 std::vector<Option> model_options(Workspace& workspace) {
     std::vector<Option> options;
-    for (const std::string& name : workspace.session.models()) {
+    for (const std::string& name : workspace.document.models()) {
         options.push_back({Path(name).filename(), name == workspace.scene().model().name,
-                           [&workspace, name] { workspace.session.use_model(name); }});
+                           [&workspace, name] { workspace.document.use_model(name); }});
     }
     options.push_back(
         {"Open an ONNX file…", false, [&workspace] { workspace.dialog = Dialog::OpenModel; }});
@@ -98,7 +98,7 @@ std::vector<Option> model_options(Workspace& workspace) {
 std::vector<Option> device_options(Workspace& workspace) {
     const bool is_on_gpu = workspace.scene().device() == DeviceKind::Cuda;
     const auto use = [&workspace](DeviceChoice device) {
-        return [&workspace, device] { workspace.session.use_device(device); };
+        return [&workspace, device] { workspace.document.use_device(device); };
     };
     Option cuda{"CUDA", is_on_gpu, use(DeviceChoice::Cuda)};
     if (const CudaStatus* status = cuda_status_if_known()) {
@@ -111,7 +111,7 @@ std::vector<Option> device_options(Workspace& workspace) {
 std::vector<Option> precision_options(Workspace& workspace) {
     const auto option = [&workspace](const char* label, Precision precision) {
         return Option{label, workspace.scene().snapshot->plan().precision == precision,
-                      [&workspace, precision] { workspace.session.use_precision(precision); }};
+                      [&workspace, precision] { workspace.document.use_precision(precision); }};
     };
     return {option("fp32", Precision::Full),
             option("fp16: faster, to about three digits", Precision::Half)};

@@ -6,11 +6,12 @@
 namespace convscope::app {
 
 void draw_notice(Frame& frame, const Rect& over) {
-    const std::optional<Notice>& notice = frame.workspace.session.notice();
+    const std::optional<Notice>& notice = frame.workspace.document.notice();
     if (!notice) return;
     if (frame.workspace.dialog == Dialog::Settings) {
         // That sheet marks each guess, and shows other notices itself.
-        if (notice->is_about_settings && notice->expires) frame.workspace.session.dismiss_notice();
+        if (notice->is_about_settings && notice->is_brief)
+            frame.workspace.document.dismiss_notice();
         return;
     }
     Ui& ui = frame.ui;
@@ -46,7 +47,7 @@ void draw_notice(Frame& frame, const Rect& over) {
     if (accepts && notice->is_about_settings) frame.workspace.dialog = Dialog::Settings;
     if (accepts && notice->accept) notice->accept();
     if (ui.button("notice.close", close, {"×", "Dismiss (Escape)"}) || accepts)
-        frame.workspace.session.dismiss_notice();
+        frame.workspace.document.dismiss_notice();
     ImGui::End();
 }
 

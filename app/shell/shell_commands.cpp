@@ -42,8 +42,8 @@ Command turns_page(std::string_view label, std::string_view key, int by) {
 }
 
 void toggle_pad(Workspace& workspace) {
-    if (workspace.live.is_drawing()) return workspace.live.stop();
-    workspace.live.draw();
+    if (workspace.document.live().is_drawing()) return workspace.document.live().stop();
+    workspace.document.live().draw();
 }
 
 bool has_run(const Workspace& workspace) {
@@ -69,8 +69,8 @@ void drive(Workspace& workspace, void (PacedRun::*act)()) {
 void start_or_pause(Workspace& workspace) {
     const View view = workspace.settings.view;
     if (view == View::Arithmetic) return workspace.slide(!workspace.is_sliding());
-    if (workspace.live.has_video() && view != View::Train && view != View::Evolve)
-        return workspace.live.freeze(!workspace.live.is_frozen());
+    if (workspace.document.live().has_video() && view != View::Train && view != View::Evolve)
+        return workspace.document.live().freeze(!workspace.document.live().is_frozen());
     if (!has_run(workspace)) return;
     drive(workspace, run_of(workspace).is_running() ? &PacedRun::pause : &PacedRun::start);
 }

@@ -26,7 +26,8 @@ void draw_status_bar(Frame& frame, Rect area, const Atlas& atlas, double frame_s
                 Align::Right);
     }
     const std::string forward =
-        "Forward pass " + format_duration(quantile(frame.workspace.profiler.samples().totals, 0.5));
+        "Forward pass " +
+        format_duration(quantile(frame.workspace.document.pass_timer().samples().totals, 0.5));
     area.cut_right(ui.text(area, forward, Font::Small, ui.colours.text, Align::Right), gap);
     if (frame.workspace.is_busy()) {
         area.cut_right(ui.text(area, "Working…", Font::Caption, ui.colours.accent, Align::Right),

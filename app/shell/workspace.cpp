@@ -63,11 +63,11 @@ bool is_same_network(const Model& one, const Model& other) {
 }  // namespace
 
 Workspace::Workspace(const RunOptions& launch, const ViewSettings& initial, const ViewFlags& flags)
-    : session(first_scene_of(launch, flags)), settings(initial) {
+    : document(first_scene_of(launch, flags)), settings(initial) {
     start_on_first_relu();
-    session.on_new_scene([this](const Scene& before) { follow_scene(before); });
+    document.on_new_scene([this](const Scene& before) { follow_scene(before); });
     const bool has_view = std::ranges::any_of(launch.inputs, is_view_file);
-    if (has_view) session.insist(scene().model().name, launch.settings);
+    if (has_view) document.insist(scene().model().name, launch.settings);
     if (has_view && flags.layer) select_by_name(flags.layer, flags.channel);
     ViewFlags all = flags;
     if (all.input) all.input = scene().input;  // Of a folder, its first picture.
@@ -75,13 +75,13 @@ Workspace::Workspace(const RunOptions& launch, const ViewSettings& initial, cons
     wait();
     if (!has_view) return;
     wait();  // For the view's edits.
-    for (const std::exception_ptr& failure : {lesson.failure(), session.failure()}) {
+    for (const std::exception_ptr& failure : {lesson.failure(), document.failure()}) {
         if (failure) std::rethrow_exception(failure);
     }
 }
 
 void Workspace::open_or_throw(std::span<const Path> paths, const ViewFlags& flags) {
-    if (const auto files = those_of(paths, is_for_session); !files.empty()) session.open(files);
+    if (const auto files = those_of(paths, is_for_session); !files.empty()) document.open(files);
     if (const auto views = those_of(paths, is_view_file); !views.empty()) lesson.open(views, flags);
     if (const auto videos = those_of(paths, looks_like_video); !videos.empty())
         live.play(videos.front());
@@ -90,14 +90,14 @@ void Workspace::open_or_throw(std::span<const Path> paths, const ViewFlags& flag
 void Workspace::open(std::span<const Path> paths) try {
     open_or_throw(paths);
 } catch (const InputError& error) {
-    session.report(error);
+    document.report(error);
 }
 
 void Workspace::visit_training() {
     settings.view = View::Train;
     if (training_obstacle(scene().model())) {
         before_training_ = lesson.view_now();
-        session.use_model(std::string(kLenet));
+        document.use_model(std::string(kLenet));
     }
     training.show();
 }
@@ -221,16 +221,15 @@ void Workspace::move_unit(int down, int right) {
 
 void Workspace::slide(bool slides) {
     is_sliding_ = slides;
-    if (++slide_turn_; slides) slide_on(slide_turn_);
+    slides ? slide_on() : slide_timer_.cancel();
 }
 
-void Workspace::slide_on(int turn) {
-    session.after(std::chrono::milliseconds(300), [this, turn] {
-        if (turn != slide_turn_) return;
+void Workspace::slide_on() {
+    slide_timer_.start(std::chrono::milliseconds(300), [this] {
         is_sliding_ = settings.view == View::Arithmetic;
         if (!is_sliding_) return;
         move_unit(0, 1);
-        slide_on(turn);
+        slide_on();
     });
 }
 
@@ -286,15 +285,16 @@ void Workspace::update_background_work() {
     // With a run to look at, the other views stay with it.
     if (settings.view != View::Train && !training.has_begun()) bring_model_back();
     live.feed();
-    sweeper.want(settings.view == View::Distort ? std::optional(knob) : std::nullopt);
+    document.pass_timer().update();
+    sweeper.update(settings.view == View::Distort ? std::optional(knob) : std::nullopt);
     if (settings.view == View::Evolve && !evolution.has_begun()) evolution.reset();
-    explainer.want(question());
-    profiler.want(settings.view == View::Kernel ? step_making(scene().snapshot->plan(), layer_)
-                                                : std::nullopt);
+    explainer.update(question());
+    profiler.update(settings.view == View::Kernel ? step_making(scene().snapshot->plan(), layer_)
+                                                  : std::nullopt);
 }
 
 float Workspace::strength() const {
-    for (const Ablation& ablation : session.edits().ablations) {
+    for (const Ablation& ablation : document.edits().ablations) {
         if (ablation.tensor == layer_ && ablation.channel == channel_) return ablation.factor;
     }
     return 1;
@@ -302,13 +302,13 @@ float Workspace::strength() const {
 
 void Workspace::set_strength(float factor) {
     if (layout().channels == 0) return;
-    Edits edits = session.edits();
+    Edits edits = document.edits();
     std::erase_if(edits.ablations, [this](const Ablation& a) {
         return a.tensor == layer_ && a.channel == channel_;
     });
     if (factor != 1)
         edits.ablations.push_back({layer_, channel_, std::clamp(factor, 0.0F, kLargestStrength)});
-    session.edit(std::move(edits));
+    document.edit(std::move(edits));
 }
 
 /// Nothing that was about the model before outlives it. Under other settings, or after the file has
@@ -318,9 +318,9 @@ void Workspace::follow_model(const Scene& before) {
     const int channel = channel_;
     start_on_first_relu();
     slide(false);
-    explainer.want(std::nullopt);
-    sweeper.want(std::nullopt);
-    profiler.forget();
+    explainer.update(std::nullopt);
+    sweeper.update(std::nullopt);
+    profiler.restart();
     const std::string& name = scene().model().name;
     if (name != before.model().name && name != kLenet) keep_model();
     if (name != before.model().name || !same) return;
@@ -340,13 +340,13 @@ void Workspace::follow_results() {
 }
 
 bool Workspace::poll() {
-    if (!session.poll()) return false;
+    if (!document.scheduler().poll()) return false;
     follow_results();
     return true;
 }
 
 void Workspace::wait() {
-    session.wait();
+    document.wait();
     follow_results();
 }
 

@@ -9,7 +9,6 @@
 #include "app/core/explain_choices.hpp"
 #include "app/core/explainer.hpp"
 #include "app/core/grid.hpp"
-#include "app/core/pass_timer.hpp"
 #include "app/core/safeguard.hpp"
 #include "app/core/settings.hpp"
 #include "app/core/time_span.hpp"
@@ -17,6 +16,7 @@
 #include "app/shell/lesson.hpp"
 #include "app/views/distort/sweeper.hpp"
 #include "app/views/evolve/evolution_run.hpp"
+#include "app/views/profiler/variant_profile.hpp"
 #include "app/views/train/training_run.hpp"
 
 namespace convscope::app {
@@ -63,14 +63,14 @@ public:
 
     static constexpr float kLargestStrength = 3;
 
-    Session session;
-    Explainer explainer{session};
-    Downloader downloader{session};
-    Profiler profiler{session};
-    LiveFeed live{session};
-    Sweeper sweeper{session};
-    TrainingRun training{session};
-    EvolutionRun evolution{session};
+    Document document;
+    Explainer explainer{document};
+    Downloader downloader{document};
+    VariantProfile profiler{document};
+    LiveFeed& live = document.live();
+    Sweeper sweeper{document};
+    TrainingRun training{document};
+    EvolutionRun evolution{document};
     Lesson lesson{*this};
     Safeguard safeguard{*this};
     DistortionKind knob = DistortionKind::ShiftX;  ///< The one that is swept.
@@ -84,7 +84,7 @@ public:
     std::optional<Path> picture_to_save;
     bool wants_to_quit = false;
 
-    const Scene& scene() const { return *session.scene(); }
+    const Scene& scene() const { return *document.scene(); }
     TensorId layer() const { return layer_; }
     int channel() const { return channel_; }
     MapLayout layout() const { return scene().layout(layer_); }
@@ -138,9 +138,9 @@ public:
     void set_strength(float factor);
 
     bool is_busy() const {
-        return session.is_busy() || explainer.is_running() || profiler.is_running() ||
-               live.has_unsent() || sweeper.errand().is_running() || training.is_working() ||
-               evolution.is_working();
+        return document.is_busy() || explainer.is_running() || profiler.is_running() ||
+               document.pass_timer().is_running() || live.has_unsent() || sweeper.is_running() ||
+               training.is_working() || evolution.is_working();
     }
 
     bool is_streaming() const {
@@ -158,7 +158,7 @@ private:
     void start_on_first_relu();
     void open_or_throw(std::span<const Path> paths, const ViewFlags& flags = {});
     void bring_model_back();
-    void slide_on(int turn);
+    void slide_on();
     void follow_model(const Scene& before);
     void follow_scene(const Scene& before);
     void follow_results();
@@ -174,7 +174,7 @@ private:
     TensorId layer_ = 0;
     int channel_ = 0;
     bool is_sliding_ = false;
-    int slide_turn_ = 0;  ///< Lets a timer see that it has been overtaken.
+    Timer slide_timer_{document.scheduler()};
 };
 
 }  // namespace convscope::app

@@ -237,7 +237,7 @@ std::string class_name(const Model& model, int index) {
 }
 
 Figure render_figure(const Model& model, const Tensor& input, const ExplainResult& result) {
-    Figure figure{.progress = result.progress};
+    Figure figure;
     const FigureRenderer renderer(model, input, result);
     std::visit([&](const auto& kind) { renderer.draw(kind, figure); }, result.kind);
     return figure;

@@ -12,12 +12,10 @@ namespace convscope {
 
 /// An explanation as captioned pictures.
 struct Figure {
-    double progress = 1;
     std::string summary;
     std::vector<Picture> pictures;  ///< All of one shape.
     std::vector<std::pair<Rgb8, std::string>> legend;
     std::vector<std::string> warnings;
-    bool is_refusal = false;  ///< `summary` says why the method does not apply.
 };
 
 /// For any class that can be explained, such as a channel of a segmentation.

@@ -15,10 +15,10 @@ class ChangingModels : public WorkspaceFixture {
 protected:
     Path mine() const { return scratch.copy(model_file("lenet5"), "mine.onnx"); }
     void save_choice(const ModelSettings& choice) {
-        Session& session = workspace->session;
-        session.use_settings(choice.over(session.settings()));
+        Document& document = workspace->document;
+        document.use_settings(choice.over(document.settings()));
         settle();
-        session.save_settings(session.settings());
+        document.save_settings(document.settings());
         settle();
     }
 };
@@ -28,15 +28,16 @@ TEST_P(ChangingModels, ATimerThatIsDueWithTheNewSceneSeesNothingOfTheOld) {
     workspace->select_layer(scene().graph().tensor_count() - 1);
     workspace->settings.view = View::Arithmetic;
     workspace->slide(true);
-    workspace->session.use_model("lenet-simard");
+    workspace->document.use_model("lenet-simard");
     std::promise<void> loaded;
-    workspace->session.in_slices([&loaded] {
+    workspace->document.scheduler().worker().repeat([&loaded] {
         loaded.set_value();
         return false;
     });
     loaded.get_future().wait();
     std::string layer_seen;
-    workspace->session.after({}, [&] {
+    Timer timer(workspace->document.scheduler());
+    timer.start({}, [&] {
         if (workspace->layer() < scene().graph().tensor_count()) layer_seen = layer();
     });
     std::this_thread::sleep_for(std::chrono::milliseconds(310));
@@ -59,9 +60,9 @@ TEST_P(ChangingModels, NoResultAboutTheOldOneIsLeftForAFrame) {
 
     open("lenet-residual");
     press("4");
-    ASSERT_TRUE(workspace->explainer.shown());
+    ASSERT_TRUE(workspace->explainer.figure());
     switch_model();
-    EXPECT_FALSE(workspace->explainer.shown());
+    EXPECT_FALSE(workspace->explainer.figure());
 
     open("lenet-residual");
     press("7");
@@ -72,7 +73,7 @@ TEST_P(ChangingModels, NoResultAboutTheOldOneIsLeftForAFrame) {
 
 TEST_P(ChangingModels, ARunWaitsForItsModelAndItsWeightsGoWithIt) {
     const auto use = [this](const char* model) {
-        workspace->session.use_model(model);
+        workspace->document.use_model(model);
         settle();
     };
     open("lenet5", {sample("digits/3.png")});

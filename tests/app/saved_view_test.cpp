@@ -86,7 +86,7 @@ TEST_P(SavedViews, KeepTheBestIndividual) {
 TEST_P(SavedViews, NameOnlyWhatIsShownAndMoveWithTheFolderAbove) {
     open(scratch.copy(model_file("lenet5"), "work/models/mine.onnx"),
          {scratch.copy(sample("digits/3.png"), "work/photos/three.png")});
-    workspace->session.use_settings(
+    workspace->document.use_settings(
         {.labels_file = scratch.write("work/names.txt", "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n")});
     settle();
     press("P");
@@ -109,7 +109,7 @@ TEST_P(SavedViews, OfADrawingNameNoPicture) {
     EXPECT_THAT(save("a.convview"), Not(HasSubstr("private")));
     open("lenet5", {scratch / "a.convview"});
     EXPECT_EQ(output(), drawn);
-    EXPECT_FALSE(workspace->live.has_unsaved_drawing());
+    EXPECT_FALSE(workspace->document.live().has_unsaved_drawing());
 }
 
 TEST_P(SavedViews, OfAVideoHoldItsFrame) {

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 #include <omp.h>
 
-#include "app/core/pass_timer.hpp"
+#include "app/views/profiler/variant_profile.hpp"
 #include "app/views/train/training_run.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/onnx_files.hpp"
@@ -85,8 +85,8 @@ TEST_P(SlowWork, AnInterruptedTrialLeavesNoWrongResult) {
 
 INSTANTIATE_ON(SlowWork, DeviceKind::Cpu, DeviceKind::Cuda);
 
-void poll_until(Session& session, const std::function<bool()>& is_done) {
-    for (session.poll(); !is_done(); session.poll())
+void poll_until(Document& document, const std::function<bool()>& is_done) {
+    for (document.scheduler().poll(); !is_done(); document.scheduler().poll())
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
@@ -112,31 +112,31 @@ RunOptions wide_model(const Scratch& scratch, int side, int channels, int layers
             .settings = {.preset = "0..1"}};
 }
 
-TEST(SlowWorkInASession, TrainingLetsOtherJobsThroughAndCanBeEnded) {
+TEST(SlowWorkInADocument, TrainingLetsOtherJobsThroughAndCanBeEnded) {
     const Scratch scratch;
-    Session session(wide_model(scratch, 28, 128, 4));
-    TrainingRun training(session);
+    Document document(wide_model(scratch, 28, 128, 4));
+    TrainingRun training(document);
     training.start();
     std::atomic<int> turns = 0;
-    session.in_slices([&] { return ++turns < 3; });
-    poll_until(session, [&] { return turns == 3; });
-    EXPECT_EQ(training.trouble(), "");
+    document.scheduler().worker().repeat([&] { return ++turns < 3; });
+    poll_until(document, [&] { return turns == 3; });
+    EXPECT_EQ(training.error(), "");
     EXPECT_EQ(training.report(), nullptr);
     EXPECT_TRUE(training.is_working());
     training.end();
-    session.wait();
+    document.wait();
     EXPECT_FALSE(training.is_working());
 }
 
-TEST(SlowWorkInASession, ATrialGivesWayToARequest) {
+TEST(SlowWorkInADocument, AKernelBenchmarkGivesWayToARequest) {
     const Scratch scratch;
-    Session session(wide_model(scratch, 448, 128, 1));
-    Profiler profiler(session);
-    profiler.want(1);
-    poll_until(session, [&] { return profiler.ceilings() != nullptr; });
+    Document document(wide_model(scratch, 448, 128, 1));
+    VariantProfile profiler(document);
+    profiler.update(1);
+    poll_until(document, [&] { return profiler.ceilings() != nullptr; });
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    session.run_again();
-    session.wait();
+    document.run_again();
+    document.wait();
     EXPECT_TRUE(profiler.timings().empty());
     EXPECT_TRUE(profiler.is_running());
 }

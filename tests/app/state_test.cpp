@@ -14,7 +14,7 @@ namespace {
 using namespace app;
 
 void finish(Workspace& workspace) {
-    while (workspace.session.is_busy()) {
+    while (workspace.document.is_busy()) {
         std::this_thread::yield();
         workspace.poll();
     }
@@ -86,50 +86,50 @@ TEST(FilterPictures, AColourFilterAndADenseUnitShowTheirOwnWeights) {
     EXPECT_LT(unit.at(1, 0)[0], unit.at(1, 0)[2]);
 }
 
-TEST(Session, StepsPastABadFileInAFolder) {
+TEST(Document, StepsPastABadFileInAFolder) {
     const Scratch scratch;
     scratch.write("1.png", "broken");
     scratch.copy(sample("digits/2.png"), "2.png");
     scratch.write("3.png", "broken");
     scratch.copy(sample("digits/4.png"), "10.png");
     Workspace workspace({"lenet5", DeviceChoice::Cpu, {scratch.path()}}, {});
-    EXPECT_THAT(workspace.session.notice().value().text, testing::HasSubstr("1.png"));
+    EXPECT_THAT(workspace.document.notice().value().text, testing::HasSubstr("1.png"));
     for (const int shown : {2, 4}) {
-        workspace.session.step_input(1);
+        workspace.document.step_input(1);
         finish(workspace);
         EXPECT_EQ(workspace.scene().top[0].index, shown);
-        EXPECT_EQ(workspace.session.notice().has_value(), shown == 2);
+        EXPECT_EQ(workspace.document.notice().has_value(), shown == 2);
     }
 }
 
-TEST(Session, ABadModelLeavesTheOldOneWorking) {
+TEST(Document, ABadModelLeavesTheOldOneWorking) {
     const Scratch scratch;
     Workspace workspace({"lenet5", DeviceChoice::Cpu}, {});
-    workspace.session.use_model(scratch.write("bad.onnx", "junk"));
+    workspace.document.use_model(scratch.write("bad.onnx", "junk"));
     finish(workspace);
-    EXPECT_THAT(workspace.session.notice().value().text,
+    EXPECT_THAT(workspace.document.notice().value().text,
                 testing::HasSubstr("bad.onnx: this is not an ONNX model"));
-    workspace.session.step_input(1);
+    workspace.document.step_input(1);
     finish(workspace);
     EXPECT_EQ(workspace.scene().top[0].index, 8);
-    EXPECT_THAT(workspace.session.models(),
+    EXPECT_THAT(workspace.document.models(),
                 testing::ElementsAre("lenet-residual", "lenet-simard", "lenet5", "zfnet"));
 }
 
-TEST(Session, AnAblationIsNotCarriedToAModelThatIsStillLoading) {
+TEST(Document, AnAblationIsNotCarriedToAModelThatIsStillLoading) {
     Workspace workspace({"zfnet", DeviceChoice::Cpu}, {});
-    workspace.session.use_model("lenet5");
+    workspace.document.use_model("lenet5");
     workspace.select_by_name("relu1", 0);
     workspace.set_strength(0);
-    EXPECT_THAT(workspace.session.edits().ablations, testing::IsEmpty());
+    EXPECT_THAT(workspace.document.edits().ablations, testing::IsEmpty());
     finish(workspace);
     EXPECT_FALSE(workspace.scene().other);
 }
 
-TEST(Session, TheUsersOwnPictureStaysWhenTheModelChanges) {
+TEST(Document, TheUsersOwnPictureStaysWhenTheModelChanges) {
     Workspace workspace({"lenet5", DeviceChoice::Cpu, {fixture("photo.png")}}, {});
     workspace.select_by_name("prob", 9);
-    workspace.session.use_model("zfnet");
+    workspace.document.use_model("zfnet");
     finish(workspace);
     EXPECT_EQ(workspace.scene().input, fixture("photo.png"));
     EXPECT_EQ(workspace.scene().name(workspace.layer()), "relu1");

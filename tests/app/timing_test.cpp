@@ -102,7 +102,8 @@ TEST_P(WindowTimings, TheStripIsTintedByTime) {
         const Rect cell = rect("layer." + std::to_string(tensor));
         return pixel({cell.left + 2, cell.bottom() - 12});
     };
-    const auto rows = kernel_rows(scene().snapshot->plan(), workspace->profiler.samples());
+    const auto rows =
+        kernel_rows(scene().snapshot->plan(), workspace->document.pass_timer().samples());
     const TensorId slowest = std::ranges::max(rows, {}, &KernelRow::share).step->output;
     const Rgb8 tinted = corner(slowest);
     key("h");

@@ -12,8 +12,8 @@ using testing::HasSubstr;
 class WindowExplain : public WindowFixture {
 protected:
     const Figure& shown() const {
-        if (!workspace->explainer.shown()) throw std::runtime_error("nothing is explained");
-        return *workspace->explainer.shown();
+        if (!workspace->explainer.figure()) throw std::runtime_error("nothing is explained");
+        return *workspace->explainer.figure();
     }
 
     const PrivateCache cache;
@@ -27,8 +27,8 @@ TEST_P(WindowExplain, EveryMethodShowsItsOwnPictures) {
         click("method." + std::string(method.name));
         move_to({600, 10});
 
-        EXPECT_EQ(std::tuple(shown().progress, shown().is_refusal), std::tuple(1, false))
-            << shown().summary;
+        EXPECT_EQ(std::tuple(workspace->explainer.progress(), workspace->explainer.refusal()),
+                  std::tuple(1, ""));
         const Image now = screen(rect("picture." + std::to_string(shown().pictures.size() - 1)));
         EXPECT_TRUE(now != before && std::ranges::max(now.samples) > 150) << method.name;
         before = now;
@@ -46,7 +46,7 @@ TEST_P(WindowExplain, AClassIsChosenByAClickOrByName) {
     EXPECT_EQ(shown().summary, "espresso (class 967), at relu5");
     click_layer("fc6");
     click("subject.channel");
-    EXPECT_EQ(shown().summary, "Grad-CAM needs a layer with maps, and fc6 has none");
+    EXPECT_EQ(workspace->explainer.refusal(), "Grad-CAM needs a layer with maps, and fc6 has none");
 }
 
 TEST_P(WindowExplain, DeconvAndTheFieldFollowTheCursor) {
@@ -88,7 +88,7 @@ TEST_P(WindowExplain, ALongJobLeavesTheWindowFreeAndCanBeStopped) {
     application->show();
     while (!shows("picture.3") || !shows("explain.stop")) application->step(0.01);
     key("Escape");
-    EXPECT_LT(shown().progress, 0.9);
+    EXPECT_LT(workspace->explainer.progress(), 0.9);
     EXPECT_TRUE(shows("explain.restart") && shows("picture.3"));
 }
 

@@ -23,9 +23,13 @@ protected:
 
 TEST_P(WindowFaults, AJobThatTheGpuFailsOffersTheCpu) {
     open("lenet5");
-    Errand errand(workspace->session);
-    errand.start([]() -> Errand::Outcome { throw kernels::cuda::CudaError("CUDA failed"); });
-    run_until([&] { return !errand.is_running(); });
+    using Task = BackgroundTask<int, int>;
+    Task task(workspace->document.scheduler());
+    task.request(0, [] {
+        return
+            [](const TaskControl&) -> Task::Step { throw kernels::cuda::CudaError("CUDA failed"); };
+    });
+    run_until([&] { return !task.is_running(); });
     settle();
     expect_to_go_on_with_the_cpu("CUDA failed");
 }
@@ -34,7 +38,7 @@ TEST_P(WindowFaults, AModelThatDoesNotFitInMemoryLeavesTheOldOne) {
     if (GetParam() == DeviceKind::Cuda) GTEST_SKIP() << "it is about the host's memory";
     open("lenet5");
     setenv("CONVSCOPE_MEMORY_MB", "1", 1);
-    workspace->session.use_model("zfnet");
+    workspace->document.use_model("zfnet");
     settle();
     unsetenv("CONVSCOPE_MEMORY_MB");
     EXPECT_THAT(notice(), HasSubstr("not enough memory"));
@@ -54,7 +58,7 @@ TEST_P(WindowFaults, AFullGpuOffersTheCpu) {
             bytes /= 2;
         }
     }
-    workspace->session.use_model("zfnet");
+    workspace->document.use_model("zfnet");
     settle();
     EXPECT_EQ(scene().model().name, "lenet5");
     expect_to_go_on_with_the_cpu("out of memory");

@@ -48,7 +48,7 @@ protected:
 
     const app::Scene& scene() const { return workspace->scene(); }
     std::string layer() const { return scene().name(workspace->layer()); }
-    std::string notice() const { return workspace->session.notice().value_or(app::Notice{}).text; }
+    std::string notice() const { return workspace->document.notice().value_or(app::Notice{}).text; }
     void click_layer(const std::string& name);
 
     Scratch scratch;

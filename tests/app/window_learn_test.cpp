@@ -73,7 +73,7 @@ TEST_P(WindowLearn, ADivergingRunStopsAndCanBeReset) {
     release();
     key("space");
     run_until([this] { return shows("run.trouble"); });
-    EXPECT_THAT(workspace->training.trouble(), HasSubstr("diverged"));
+    EXPECT_THAT(workspace->training.error(), HasSubstr("diverged"));
     key("ctrl+r");
     if (shows("unsaved.discard")) click("unsaved.discard");
     EXPECT_FALSE(shows("run.trouble"));

@@ -99,7 +99,7 @@ TEST_P(WindowPlay, AVideoPlaysAndNoCameraIsAPlainMessage) {
     EXPECT_EQ(scene().live, nullptr);
 
     drop(scratch.write("broken.mp4", "no video"));
-    run_until([this] { return !workspace->live.video(); });
+    run_until([this] { return !workspace->document.live().video(); });
     EXPECT_THAT(notice(), HasSubstr("FFmpeg cannot play it"));
     // No screenshot is taken of another picture in its place.
     EXPECT_THAT([this] { application->finish_work(); }, refuses_with("broken.mp4"));

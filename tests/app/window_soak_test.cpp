@@ -39,7 +39,7 @@ protected:
         } else if (kind < 98 || !cuda_status().is_usable()) {
             use_any_model();
         } else {
-            workspace->session.use_device(below(3) == 0 ? DeviceChoice::Cpu : DeviceChoice::Cuda);
+            workspace->document.use_device(below(3) == 0 ? DeviceChoice::Cpu : DeviceChoice::Cuda);
         }
         application->step(0);
         if (below(4) == 0) workspace->wait();
@@ -51,14 +51,14 @@ protected:
     /// With the same things on show each time.
     Holdings come_to_rest() {
         workspace->lesson.end();
-        workspace->live.stop();
+        workspace->document.live().stop();
         workspace->training.end();
         workspace->evolution.choose(FitnessProblem::Xor);
         workspace->explain = {};
         workspace->settings = {};
-        workspace->session.use_device(GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda
-                                                                     : DeviceChoice::Cpu);
-        for (const std::string& model : std::vector(workspace->session.models())) show(model);
+        workspace->document.use_device(GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda
+                                                                      : DeviceChoice::Cpu);
+        for (const std::string& model : std::vector(workspace->document.models())) show(model);
         show("lenet5");
         // The sweep keeps its last model until it has another.
         workspace->settings.view = View::Distort;
@@ -84,8 +84,8 @@ private:
     int below(std::int64_t end) { return static_cast<int>(dice_() % end); }
 
     void use_any_model() {
-        const std::vector<std::string>& models = workspace->session.models();
-        workspace->session.use_model(models[below(std::ssize(models))]);
+        const std::vector<std::string>& models = workspace->document.models();
+        workspace->document.use_model(models[below(std::ssize(models))]);
     }
 
     /// The new scene and the timers of the slide and the runs then come in one poll.
@@ -95,7 +95,7 @@ private:
         workspace->slide(true);
         use_any_model();
         std::promise<void> loaded;
-        workspace->session.in_slices([&loaded] {
+        workspace->document.scheduler().worker().repeat([&loaded] {
             loaded.set_value();
             return false;
         });
@@ -104,7 +104,7 @@ private:
     }
 
     void show(const std::string& model) {
-        workspace->session.use_scene(model, {}, false, std::nullopt);
+        workspace->document.use_scene(model, {}, false, std::nullopt);
         settle();
     }
 

@@ -56,7 +56,7 @@ TEST_P(WindowUnsaved, NothingIsAskedWhereNothingWouldBeLost) {
     key("F3");
     workspace->lesson.go_to(8);  // It has a drawing.
     settle();
-    ASSERT_TRUE(workspace->live.is_drawing());
+    ASSERT_TRUE(workspace->document.live().is_drawing());
     click_close_button();
     EXPECT_TRUE(workspace->wants_to_quit);
 }
@@ -108,7 +108,7 @@ TEST_P(WindowUnsaved, WhateverWouldDropAnEvolutionAsksFirst) {
 TEST_P(WindowUnsaved, ADrawingOutlastsOtherInputsAndClearButNotAnotherUnasked) {
     open("lenet5");
     draw();
-    const std::vector<Stroke> strokes = workspace->live.drawing().strokes();
+    const std::vector<Stroke> strokes = workspace->document.live().drawing().strokes();
     click("pad.clear");
     click("pad.undo");
     drop(sample("digits/3.png"));
@@ -118,7 +118,7 @@ TEST_P(WindowUnsaved, ADrawingOutlastsOtherInputsAndClearButNotAnotherUnasked) {
                           workspace->lesson.go_to(8);
                           xdotool({"mousemove_relative", "1", "1"});
                       }});
-    EXPECT_EQ(workspace->live.drawing().strokes(), strokes);
+    EXPECT_EQ(workspace->document.live().drawing().strokes(), strokes);
     EXPECT_EQ(workspace->lesson.position(), 0);
 }
 
@@ -135,7 +135,7 @@ TEST_P(WindowUnsaved, ARunRestsDuringTheQuestionAndGoesOnAfterCancel) {
 TEST_P(WindowUnsaved, QuittingWaitsUntilAllIsSaved) {
     open("lenet5", {sample("digits/3.png")});
     draw();
-    const std::vector<Stroke> strokes = workspace->live.drawing().strokes();
+    const std::vector<Stroke> strokes = workspace->document.live().drawing().strokes();
     key("w");
     evolve();
     train();

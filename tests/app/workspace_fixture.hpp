@@ -44,15 +44,15 @@ protected:
         settle();
     }
     void draw_a_stroke() {
-        workspace->live.draw().begin_stroke(false);
-        workspace->live.extend_stroke(140, 40);
-        workspace->live.extend_stroke(140, 240);
+        workspace->document.live().draw().begin_stroke(false);
+        workspace->document.live().extend_stroke(140, 40);
+        workspace->document.live().extend_stroke(140, 240);
         settle();
     }
 
     const app::Scene& scene() const { return workspace->scene(); }
     std::string layer() const { return scene().name(workspace->layer()); }
-    std::string notice() const { return workspace->session.notice().value_or(app::Notice{}).text; }
+    std::string notice() const { return workspace->document.notice().value_or(app::Notice{}).text; }
     Floats output() const { return scene().snapshot->read(scene().model().output()).values; }
 
     Scratch scratch;

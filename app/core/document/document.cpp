@@ -19,8 +19,9 @@ namespace convscope::app {
 
 using kernels::cuda::CudaError;
 
-Session::Session(const RunOptions& launch)
+Document::Document(const RunOptions& launch)
     : wanted_{launch.model, launch.device}, models_(built_in_models()), loader_(launch.top) {
+    scheduler_.on_gpu_fault = [this](const std::exception& fault) { report(fault); };
     want(launch.inputs);
     wanted_.settings = launch.settings;
     wanted_.is_partial = launch.is_partial;
@@ -47,7 +48,7 @@ Session::Session(const RunOptions& launch)
     if (setback) notice_ = setback;
 }
 
-void Session::want_model(SceneRequest& request, const std::string& name) const {
+void Document::want_model(SceneRequest& request, const std::string& name) const {
     const auto earlier = earlier_.find(name);
     request.model = name;
     request.edits = {};
@@ -57,7 +58,7 @@ void Session::want_model(SceneRequest& request, const std::string& name) const {
     request.is_partial = earlier != earlier_.end() && earlier->second.is_partial;
 }
 
-void Session::want(std::span<const Path> paths) {
+void Document::want(std::span<const Path> paths) {
     SceneRequest request = wanted_;
     std::vector<Path> inputs;
     for (const Path& path : paths) {
@@ -77,7 +78,7 @@ void Session::want(std::span<const Path> paths) {
     wanted_ = request;
 }
 
-void Session::open(std::span<const Path> paths) {
+void Document::open(std::span<const Path> paths) {
     try {
         want(paths);
         ask();
@@ -86,34 +87,34 @@ void Session::open(std::span<const Path> paths) {
     }
 }
 
-void Session::step_input(int distance) {
+void Document::step_input(int distance) {
     wanted_.input = playlist_.step(distance);
     wanted_.live.reset();
     ask();
 }
 
-void Session::use_model(const std::string& name) {
+void Document::use_model(const std::string& name) {
     want_model(wanted_, name);
     ask();
 }
 
-void Session::use_settings(const ModelSettings& settings) {
+void Document::use_settings(const ModelSettings& settings) {
     if (wanted_.model != shown_.model || settings == wanted_.settings) return;
     wanted_.settings = settings;
     ask();
 }
 
-void Session::answer(const ModelSettings& choice, bool saves) {
+void Document::answer(const ModelSettings& choice, bool saves) {
     insist(shown_.model, choice);
     use_settings(choice.over(wanted_.settings));
     if (saves) save_settings(choice);
 }
 
-void Session::insist(const std::string& model, const ModelSettings& settings) {
+void Document::insist(const std::string& model, const ModelSettings& settings) {
     insisted_[model] = settings.over(insisted_[model]);
 }
 
-void Session::save_settings(const ModelSettings& chosen) {
+void Document::save_settings(const ModelSettings& chosen) {
     const std::shared_ptr<const LoadedModel> loaded = scene_->as_stored;
     const ModelSettings& earlier = saved_[loaded->model.name];
     // Since those were saved, someone else may have written others.
@@ -124,18 +125,18 @@ void Session::save_settings(const ModelSettings& chosen) {
         [this, loaded, all = chosen.over(earlier)] { saved_[loaded->model.name] = all; });
 }
 
-void Session::use_device(DeviceChoice device) {
+void Document::use_device(DeviceChoice device) {
     wanted_.device = device;
     ask();
 }
 
-void Session::use_precision(Precision precision) {
+void Document::use_precision(Precision precision) {
     wanted_.precision = precision;
     ask();
 }
 
-void Session::use_scene(const std::string& model, const ModelSettings& settings, bool is_partial,
-                        const std::optional<Path>& input) {
+void Document::use_scene(const std::string& model, const ModelSettings& settings, bool is_partial,
+                         const std::optional<Path>& input) {
     wanted_.model = model;
     wanted_.input = input;
     wanted_.insists_on_input = true;
@@ -146,63 +147,65 @@ void Session::use_scene(const std::string& model, const ModelSettings& settings,
     ask();
 }
 
-void Session::use_live(std::shared_ptr<const LiveInput> live) {
+void Document::use_live(std::shared_ptr<const LiveInput> live) {
     if (live == wanted_.live) return;
     wanted_.live = std::move(live);
     ask(true);
 }
 
-void Session::use_trained(std::shared_ptr<const Model> trained) {
+void Document::use_trained(std::shared_ptr<const Model> trained) {
     trained_ = trained;
     if (trained->name != wanted_.model || trained == wanted_.trained) return;
     wanted_.trained = std::move(trained);
     ask(true);
 }
 
-void Session::forget_trained() {
+void Document::forget_trained() {
     trained_.reset();
     shown_.trained.reset();
     if (std::exchange(wanted_.trained, nullptr)) ask(true);
 }
 
-void Session::run_again() {
+void Document::run_again() {
     ++wanted_.rereadings;
     ask();
 }
 
-void Session::edit(Edits edits) {
+void Document::edit(Edits edits) {
     if (wanted_.model != shown_.model) return;  // They were meant for the model that is leaving.
     wanted_.edits = std::move(edits);
     ask(true);
 }
 
-void Session::ask(bool is_minor) {
+void Document::ask(bool is_minor) {
     // This may replace a request that has not begun, and must then do its work too.
     wanted_.is_minor = is_minor && answered_ >= last_major_;
     if (!wanted_.is_minor) last_major_ = asked_ + 1;
     constexpr std::chrono::milliseconds kQuickAnswer{4};
     if (scene_ && scene_->device() == DeviceKind::Cuda)
         quick_answer_due_ = Clock::now() + kQuickAnswer;
-    worker_.request([this, ticket = ++asked_, request = wanted_] {
+    scheduler_.worker().request([this, ticket = ++asked_, request = wanted_] {
         try {
             auto scene = std::make_shared<const Scene>(loader_.load(request));
-            send([this, ticket, request, scene] { show(ticket, request, scene); });
+            scheduler_.send([this, ticket, request, scene] { show(ticket, request, scene); });
         } catch (...) {
-            send([this, ticket, request, error = std::current_exception()] {
+            scheduler_.send([this, ticket, request, error = std::current_exception()] {
                 fail(ticket, request, error);
             });
         }
     });
 }
 
-void Session::wait_for_answer() {
-    if (!await_quick_answer()) mailbox_.wait();
-    poll();
+void Document::wait_for_answer() {
+    if (!await_quick_answer()) scheduler_.mailbox().wait();
+    scheduler_.poll();
 }
 
-void Session::show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene) {
+void Document::show(int ticket, const SceneRequest& request, std::shared_ptr<const Scene> scene) {
     const std::shared_ptr<const Scene> before = std::exchange(scene_, std::move(scene));
     const bool is_new_model = !before || before->as_stored != scene_->as_stored;
+    if (before && (before->loaded != scene_->loaded || before->device() != scene_->device()))
+        explain_context_.reset();
     answered_ = ticket;
     failure_ = nullptr;
     shown_ = request;
@@ -223,16 +226,19 @@ void Session::show(int ticket, const SceneRequest& request, std::shared_ptr<cons
     post({.text = fmt::format("{}.", fmt::join(warnings, ". ")), .is_about_settings = true});
 }
 
-void Session::post(Notice notice) {
-    if (const auto expires = notice.expires) {
-        timers_.emplace(*expires, [this, expires] {
-            if (notice_ && notice_->expires == expires) notice_.reset();
-        });
-    }
+void Document::post(Notice notice) {
+    notice_timer_.cancel();
+    if (notice.is_brief) notice_timer_.start(std::chrono::seconds(5), [this] { notice_.reset(); });
     notice_ = std::move(notice);
 }
 
-void Session::fail(int ticket, SceneRequest request, const std::exception_ptr& error) try {
+const std::shared_ptr<ExplainContext>& Document::explain_context() {
+    if (!explain_context_)
+        explain_context_ = std::make_shared<ExplainContext>(scene_->model(), scene_->device());
+    return explain_context_;
+}
+
+void Document::fail(int ticket, SceneRequest request, const std::exception_ptr& error) try {
     answered_ = ticket;
     failure_ = error;
     std::rethrow_exception(error);
@@ -247,7 +253,7 @@ void Session::fail(int ticket, SceneRequest request, const std::exception_ptr& e
           fmt::format("Show the {} layers before", refusal->usable_layers()), request);
 }
 
-void Session::offer(Notice notice, std::string label, const SceneRequest& request) {
+void Document::offer(Notice notice, std::string label, const SceneRequest& request) {
     notice.offer = std::move(label);
     notice.accept = [this, request] {
         wanted_ = request;
@@ -256,54 +262,37 @@ void Session::offer(Notice notice, std::string label, const SceneRequest& reques
     post(std::move(notice));
 }
 
-void Session::report(const std::exception& error, SceneRequest request) {
+void Document::report(const std::exception& error, SceneRequest request) {
     if (!dynamic_cast<const CudaError*>(&error)) return post({error_line(error), true});
     request.device = DeviceChoice::Cpu;
     offer({error_line(error), true}, "Go on with the CPU", request);
 }
 
-void Session::pass_on_gpu_fault() try { throw; } catch (const CudaError& error) {
-    send([this, error] { report(error); });
-} catch (...) {
-    return;
-}
-
-void Session::export_tensors(const Path& file) {
+void Document::export_tensors(const Path& file) {
     save(file, [file, snapshot = scene_->snapshot] { write_reference(file, *snapshot); });
 }
 
-void Session::save_picture(const Path& file, Image picture) {
+void Document::save_picture(const Path& file, Image picture) {
     save(file, [file, picture = std::move(picture)] { write_png(file, picture); });
 }
 
-void Session::save(const Path& file, std::function<void()> write, Reply on_saved) {
+void Document::save(const Path& file, std::function<void()> write, Reply on_saved) {
     ++saves_running_;
-    worker_.queue([this, file, write = std::move(write), on_saved = std::move(on_saved)] {
-        Notice outcome{"Saved " + file.string()};
-        try {
-            write();
-            outcome.expires = std::chrono::steady_clock::now() + std::chrono::seconds(5);
-        } catch (const std::exception& error) {
-            outcome = {error_line(error), true};
-        }
-        send([this, outcome, on_saved] {
-            --saves_running_;
-            if (on_saved && !outcome.is_error) on_saved();
-            post(outcome);
+    scheduler_.worker().queue(
+        [this, file, write = std::move(write), on_saved = std::move(on_saved)] {
+            Notice outcome{"Saved " + file.string()};
+            try {
+                write();
+                outcome.is_brief = true;
+            } catch (const std::exception& error) {
+                outcome = {error_line(error), true};
+            }
+            scheduler_.send([this, outcome, on_saved] {
+                --saves_running_;
+                if (on_saved && !outcome.is_error) on_saved();
+                post(outcome);
+            });
         });
-    });
-}
-
-bool Session::poll() {
-    std::vector<Reply> replies = mailbox_.take();
-    while (!timers_.empty() && timers_.begin()->first <= Clock::now())
-        replies.push_back(std::move(timers_.extract(timers_.begin()).mapped()));
-    for (const Reply& reply : replies) reply();
-    return !replies.empty();
-}
-
-std::optional<Session::Clock::time_point> Session::next_timer() const {
-    return timers_.empty() ? std::nullopt : std::optional(timers_.begin()->first);
 }
 
 }  // namespace convscope::app

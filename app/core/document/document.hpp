@@ -6,10 +6,12 @@
 #include <map>
 #include <span>
 
+#include "app/core/document/live_feed.hpp"
+#include "app/core/document/pass_timer.hpp"
 #include "app/core/document/playlist.hpp"
-#include "app/core/document/scene.hpp"
-#include "app/core/tasks/mailbox.hpp"
-#include "engine/base/worker.hpp"
+#include "app/core/document/scene_loader.hpp"
+#include "app/core/tasks/scheduler.hpp"
+#include "engine/explain/context.hpp"
 #include "engine/model/run_options.hpp"
 
 namespace convscope::app {
@@ -17,21 +19,22 @@ namespace convscope::app {
 struct Notice {
     std::string text;
     bool is_error = false;
-    std::optional<std::chrono::steady_clock::time_point> expires;  ///< Otherwise when dismissed.
-    std::string offer;  ///< The label of a button that calls `accept`, if there is one.
+    bool is_brief = false;  ///< It goes after a few seconds; otherwise when dismissed.
+    std::string offer;      ///< The label of a button that calls `accept`, if there is one.
     std::function<void()> accept;
     bool is_about_settings = false;
 };
 
-/// What is loaded, and the requests to change it. Used from the window's thread, which it holds up
-/// for a few milliseconds at most after construction. A request that fails leaves the scene as it
-/// was and posts a notice.
-class Session {
+/// A model with its input, edits and snapshot, and the requests to change them. Used from the
+/// window's thread, which it holds up for a few milliseconds at most after construction. A request
+/// that fails leaves the scene as it was and posts a notice.
+class Document {
 public:
-    using Reply = Mailbox::Reply;
+    using Reply = Scheduler::Reply;
+    using Clock = Scheduler::Clock;
 
     /// Waits for the first scene, and throws if it cannot be made.
-    explicit Session(const RunOptions& launch);
+    explicit Document(const RunOptions& launch);
 
     const std::shared_ptr<const Scene>& scene() const { return scene_; }
     const Playlist& playlist() const { return playlist_; }
@@ -67,7 +70,9 @@ public:
     }
     /// A GPU answers sooner than a frame of the old scene could be shown, so the window gives it a
     /// moment. Returns whether `poll` has something to take.
-    bool await_quick_answer() { return is_waiting() && mailbox_.watch_until(quick_answer_due_); }
+    bool await_quick_answer() {
+        return is_waiting() && scheduler_.mailbox().watch_until(quick_answer_due_);
+    }
     /// Also reads the labels again, and whatever else lies beside the model.
     void run_again();
 
@@ -94,35 +99,19 @@ public:
     void post(Notice notice);
     /// Posts the error. After one of the GPU, the notice offers the CPU.
     void report(const std::exception& error) { report(error, wanted_); }
-    /// From the worker, in a handler: reports the exception if it is the GPU's.
-    void pass_on_gpu_fault();
     void dismiss_notice() { notice_.reset(); }
-
-    /// Takes in what the worker has finished. Returns whether there was anything.
-    bool poll();
-
-    /// `wake` is called on the worker's thread whenever `poll` has something to take. May be null.
-    void on_result(std::function<void()> wake) { mailbox_.on_arrival(std::move(wake)); }
 
     /// `follow` is given the scene before, as soon as that is replaced. No other reply or timer
     /// comes between.
     void on_new_scene(std::function<void(const Scene&)> follow) { follow_ = std::move(follow); }
 
-    /// Calls `slice` on the worker, between its other work, for as long as it returns true.
-    void in_slices(std::function<bool()> slice) { worker_.repeat(std::move(slice)); }
-    /// From a slice: whether it holds up a request.
-    bool is_holding_up() const { return worker_.has_request(); }
-
-    /// From the worker: has `poll` run `reply` on the window's thread.
-    void send(Reply reply) { mailbox_.send(std::move(reply)); }
-
-    using Clock = std::chrono::steady_clock;
-    /// Has `poll` run `reply` once the time has passed.
-    void after(Clock::duration delay, Reply reply) {
-        timers_.emplace(Clock::now() + delay, std::move(reply));
-    }
-    /// When `poll` next has something to do, if the worker sends nothing.
-    std::optional<Clock::time_point> next_timer() const;
+    Scheduler& scheduler() { return scheduler_; }
+    LiveFeed& live() { return live_; }
+    const LiveFeed& live() const { return live_; }
+    PassTimer& pass_timer() { return pass_timer_; }
+    const PassTimer& pass_timer() const { return pass_timer_; }
+    /// For the present model and device. Only the worker may use it, for one job at a time.
+    const std::shared_ptr<ExplainContext>& explain_context();
 
 private:
     /// How a model was last shown.
@@ -152,16 +141,18 @@ private:
     std::shared_ptr<const Model> trained_;  ///< The run's latest weights, whichever model is shown.
     std::map<std::string, ModelSettings> insisted_;
     std::map<std::string, ModelSettings> saved_;  ///< What was written beside each model.
-    std::multimap<Clock::time_point, Reply> timers_;
     int asked_ = 0;
     int answered_ = 0;
     int last_major_ = 0;  ///< The last request that was not minor.
     int saves_running_ = 0;
     Clock::time_point quick_answer_due_;
 
-    Mailbox mailbox_;
     SceneLoader loader_;
-    Worker worker_;  // Last, so that it stops before what its tasks use is gone.
+    std::shared_ptr<ExplainContext> explain_context_;
+    Scheduler scheduler_;  // After the loader, so that its worker stops first.
+    Timer notice_timer_{scheduler_};
+    LiveFeed live_{*this};
+    PassTimer pass_timer_{*this};
 };
 
 }  // namespace convscope::app

@@ -2,17 +2,19 @@
 
 #include <exception>
 
-#include "app/core/document/document.hpp"
+#include "app/core/document/scene.hpp"
 #include "engine/image/drawing.hpp"
 #include "engine/video/video.hpp"
 
 namespace convscope::app {
 
-/// The drawing pad or a video, in place of an input file. The session is given the newest picture
+class Document;
+
+/// The drawing pad or a video, in place of an input file. The document is given the newest picture
 /// whenever it is free, so nothing queues.
 class LiveFeed {
 public:
-    explicit LiveFeed(Session& session) : session_(session) {}
+    explicit LiveFeed(Document& document) : document_(document) {}
 
     bool erases = false;
 
@@ -56,7 +58,7 @@ private:
     void forget();
     void send(std::string name, Image picture, bool is_blank);
 
-    Session& session_;
+    Document& document_;
     Drawing drawing_;
     std::vector<Stroke> saved_;
     std::vector<std::vector<Stroke>> cleared_;

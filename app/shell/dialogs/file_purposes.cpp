@@ -19,8 +19,8 @@ std::string input_and_layer(const Workspace& workspace) {
 }
 
 void use_labels(Workspace& workspace, const Path& file) {
-    workspace.session.use_settings(
-        ModelSettings{.labels_file = file}.over(workspace.session.settings()));
+    workspace.document.use_settings(
+        ModelSettings{.labels_file = file}.over(workspace.document.settings()));
     workspace.dialog = Dialog::Settings;
 }
 
@@ -43,7 +43,7 @@ void evolve_from(Workspace& workspace, const Path& file) try {
                                    workspace.evolution.start_from(ancestor);
                                });
 } catch (const InputError& error) {
-    workspace.session.report(error);
+    workspace.document.report(error);
 }
 
 std::string trained_stem(const Workspace& workspace) {
@@ -66,7 +66,7 @@ const FilePurpose& purpose_of(Dialog dialog) {
          "Open an ONNX model",
          Open,
          {".onnx"},
-         [](W& w, const Path& file) { w.session.use_model(file); }},
+         [](W& w, const Path& file) { w.document.use_model(file); }},
         {Dialog::OpenLabels,
          "Open a list of labels",
          Open,
@@ -95,7 +95,7 @@ const FilePurpose& purpose_of(Dialog dialog) {
          "Export every tensor as .npz",
          Save,
          {".npz"},
-         [](W& w, const Path& file) { w.session.export_tensors(file); },
+         [](W& w, const Path& file) { w.document.export_tensors(file); },
          input_stem},
         {Dialog::TrainingData,
          "Choose the folder of MNIST's files, or of a folder for each class",

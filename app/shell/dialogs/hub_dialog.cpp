@@ -26,13 +26,13 @@ void draw_model(Frame& frame, const HubModel& model, const Rect& card) {
         if (ui.main_button(id, button, "Download", downloader.running().empty()))
             downloader.start(model);
     } else if (ui.main_button(id, button, "Open")) {
-        frame.workspace.session.use_model(model.name);
+        frame.workspace.document.use_model(model.name);
         frame.workspace.dialog = Dialog::None;
     }
 
     Rect title = rest.cut_top(ui.px(18), ui.px(4));
     const std::string done =
-        is_running ? fmt::format("{:.0f} of ", downloader.bytes_done() / 1e6) : "";
+        is_running ? fmt::format("{:.0f} of ", downloader.progress() * model.bytes / 1e6) : "";
     title.cut_right(ui.text(title, fmt::format("{}{:.0f} MB", done, model.bytes / 1e6), Font::Small,
                             ui.colours.muted, Align::Right));
     ui.text(title, model.name, Font::Strong, ui.colours.text);
@@ -42,7 +42,7 @@ void draw_model(Frame& frame, const HubModel& model, const Rect& card) {
     }
     Rect bar{rest.left, rest.centre().y - ui.px(3), rest.width, ui.px(6)};
     ui.fill(bar, ui.colours.control, 3);
-    bar.width = std::max(bar.width * downloader.bytes_done() / model.bytes, bar.height);
+    bar.width = std::max(bar.width * static_cast<float>(downloader.progress()), bar.height);
     ui.fill(bar, ui.colours.accent, 3);
     ui.mark("hub.progress", bar);
 }

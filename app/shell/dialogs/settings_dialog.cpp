@@ -145,17 +145,17 @@ void draw_fed(Frame& frame, Rect area) {
 
 void draw_buttons(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
-    Session& session = frame.workspace.session;
+    Document& document = frame.workspace.document;
     if (ui.main_button("dialog.accept", row.cut_right(ui.px(84), ui.px(kGap)), "Done"))
         frame.workspace.dialog = Dialog::None;
     if (!is_built_in_model(frame.scene.model().name) &&
         ui.button("settings.save", row.cut_right(ui.px(164), ui.px(kPadding)),
                   {"Save beside the model",
                    "From then on it opens with what you chose, on the command line too"},
-                  session.settings() != ModelSettings{.weights = session.settings().weights})) {
-        session.save_settings(session.settings());
+                  document.settings() != ModelSettings{.weights = document.settings().weights})) {
+        document.save_settings(document.settings());
     }
-    if (const std::optional<Notice>& notice = session.notice()) {
+    if (const std::optional<Notice>& notice = document.notice()) {
         const Clip clip(row);
         ui.paragraph(row, notice->text, Font::Small,
                      notice->is_error ? ui.colours.error : ui.colours.muted);
@@ -261,7 +261,7 @@ void SettingsDialog::draw(Frame& frame, Rect area) {
     draw_buttons(frame, area.cut_bottom(ui.px(28), ui.px(kGap)));
     draw_fed(frame, area.cut_right(ui.px(230), ui.px(24)));
 
-    ModelSettings settings = frame.workspace.session.settings();
+    ModelSettings settings = frame.workspace.document.settings();
     if (model.takes_images()) {
         ui.heading(area.cut_top(ui.px(14), ui.px(kGap)), "INPUT");
         draw_size(frame, labelled_row(ui, area, "Size"), settings);
@@ -274,7 +274,7 @@ void SettingsDialog::draw(Frame& frame, Rect area) {
                settings.output);
         draw_labels(frame, labelled_row(ui, area, "Labels"), settings);
     }
-    frame.workspace.session.use_settings(settings);
+    frame.workspace.document.use_settings(settings);
 }
 
 }  // namespace convscope::app

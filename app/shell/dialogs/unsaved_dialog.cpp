@@ -22,7 +22,8 @@ std::string counted(std::int64_t count, std::string_view thing) {
 
 Summary summary_of(const Workspace& workspace, Stake stake) {
     if (stake == Stake::Drawing) {
-        return {"Your drawing", counted(std::ssize(workspace.live.drawing().strokes()), "stroke"),
+        return {"Your drawing",
+                counted(std::ssize(workspace.document.live().drawing().strokes()), "stroke"),
                 "As a view, to open again"};
     }
     if (stake == Stake::Evolution) {

@@ -134,11 +134,11 @@ void draw_facts(Ui& ui, Rect area, std::string_view heading, const Facts& facts)
 
 void ChannelPanel::draw_large(Frame& frame, const Rect& area) {
     Ui& ui = frame.ui;
-    const std::shared_ptr<const Figure>& shown = frame.workspace.explainer.shown();
+    const std::shared_ptr<const Figure>& shown = frame.workspace.explainer.figure();
     if (!shows_deconv(frame.workspace)) {
         (frame.workspace.layout().is_vector() ? draw_large_unit : draw_large_map)(frame, area);
-    } else if (shown && shown->is_refusal) {
-        ui.paragraph(area, shown->summary, Font::Small, ui.colours.muted);
+    } else if (!frame.workspace.explainer.refusal().empty()) {
+        ui.paragraph(area, frame.workspace.explainer.refusal(), Font::Small, ui.colours.muted);
     } else if (shown) {
         Rect rest = area;
         ui.text(rest.cut_bottom(ui.px(16), ui.px(2)), shown->summary, Font::Small, ui.colours.muted,

@@ -25,8 +25,9 @@ float sample_side(const Frame& frame) {
 }
 
 float gallery_height(const Frame& frame) {
-    if (frame.workspace.live.is_drawing()) return frame.ui.px(2 * kControlHeight + kSampleGap);
-    if (frame.workspace.live.has_video()) return frame.ui.px(kControlHeight);
+    if (frame.workspace.document.live().is_drawing())
+        return frame.ui.px(2 * kControlHeight + kSampleGap);
+    if (frame.workspace.document.live().has_video()) return frame.ui.px(kControlHeight);
     if (frame.scene.loaded->samples.empty()) return 0;
     return 2 * std::round(sample_side(frame)) + frame.ui.px(kSampleGap);
 }
@@ -54,18 +55,18 @@ void cover_at_cursor(Frame& frame, const Rect& picture) {
         options.contains("square") ? options.at("square") : occlusion_side(frame.scene.model());
     const kernels::Square square{static_cast<int>(pixel.y) - side / 2,
                                  static_cast<int>(pixel.x) - side / 2, side};
-    Edits edits = frame.workspace.session.edits();
+    Edits edits = frame.workspace.document.edits();
     if (edits.cover == square) return;
     edits.cover = square;
-    frame.workspace.session.edit(edits);
+    frame.workspace.document.edit(edits);
 }
 
 void draw_stepper(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
-    const Playlist& playlist = frame.workspace.session.playlist();
+    const Playlist& playlist = frame.workspace.document.playlist();
     if (const int step =
             ui.stepper("input", row, "image in the folder (PageUp, PageDown)", playlist.size() > 1))
-        frame.workspace.session.step_input(step);
+        frame.workspace.document.step_input(step);
     const std::string place = fmt::format("{}/{}", playlist.position() + 1, playlist.size());
     row.cut_right(ui.text(row, place, Font::Small, ui.colours.muted, Align::Right), ui.px(6));
     ui.text(row, frame.scene.input.filename().native(), Font::Strong, ui.colours.text);
@@ -80,7 +81,7 @@ void draw_preparation(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
     const Model& model = frame.scene.model();
     const Preprocessing& steps = model.card.preprocessing;
-    if (model.takes_images() && !frame.workspace.live.is_drawing() &&
+    if (model.takes_images() && !frame.workspace.document.live().is_drawing() &&
         ui.button("input.draw", row.cut_right(ui.px(44), ui.px(4)),
                   {"Draw", "Draw your own input (W)"}))
         press(frame.workspace, "W");
@@ -111,7 +112,7 @@ float InputPanel::height_with(const Frame& frame, float picture_side) {
 
 void InputPanel::draw(Frame& frame, Rect area) {
     const float gap = frame.ui.px(kGap);
-    const LiveFeed& live = frame.workspace.live;
+    const LiveFeed& live = frame.workspace.document.live();
     const bool is_live = live.is_drawing() || live.has_video();
     (is_live ? LivePanel::draw_title : draw_stepper)(
         frame, area.cut_top(frame.ui.px(kControlHeight), gap));
@@ -195,7 +196,7 @@ void InputPanel::draw_gallery(Frame& frame, Rect area) {
             ui.outline(rect, ui.colours.text, 1, 1);
             ui.tooltip({}, "Sample: " + samples[i].file.stem().string());
         }
-        if (touch.clicked) frame.workspace.session.open({&samples[i].file, 1});
+        if (touch.clicked) frame.workspace.document.open({&samples[i].file, 1});
     }
 }
 

@@ -26,7 +26,7 @@ std::vector<float> heat_of_tensors(const Frame& frame) {
     std::vector<float> heat(frame.scene.graph().tensors.size());
     if (!frame.workspace.settings.tints_by_time || !shows_timings(frame.workspace)) return heat;
     const std::vector<KernelRow> rows =
-        kernel_rows(frame.scene.snapshot->plan(), frame.workspace.profiler.samples());
+        kernel_rows(frame.scene.snapshot->plan(), frame.workspace.document.pass_timer().samples());
     const auto slowest = std::ranges::max_element(rows, {}, &KernelRow::share);
     for (const KernelRow& row : rows)
         heat[row.step->output] = static_cast<float>(row.share / slowest->share);

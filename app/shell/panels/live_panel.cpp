@@ -15,7 +15,7 @@ void draw_pad_tools(Frame& frame, Rect area) {
         {{"brush", "Brush", "Draw with the left button"},
          {"eraser", "Eraser", "The right button always erases"}}};
     Ui& ui = frame.ui;
-    LiveFeed& live = frame.workspace.live;
+    LiveFeed& live = frame.workspace.document.live();
     const Rect fed = area.cut_right(area.height, ui.px(kGap));
     frame.maps.thumbnail(ui, Graph::kInput, fed);
     if (ui.area("pad.fed", fed).hovered) ui.tooltip({}, "What the network is given");
@@ -32,7 +32,7 @@ void draw_pad_tools(Frame& frame, Rect area) {
 
 void draw_video_tools(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
-    LiveFeed& live = frame.workspace.live;
+    LiveFeed& live = frame.workspace.document.live();
     Rect row = area.cut_top(ui.px(kControlHeight), ui.px(4));
     if (ui.button("video.freeze", row.cut_left(ui.px(70), ui.px(kGap)),
                   {live.is_frozen() ? "Play" : "Freeze", "Stay on this frame, or go on (Space)"}))
@@ -51,7 +51,7 @@ void draw_video_tools(Frame& frame, Rect area) {
 
 void LivePanel::draw_title(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
-    LiveFeed& live = frame.workspace.live;
+    LiveFeed& live = frame.workspace.document.live();
     if (ui.button("live.close", row.cut_right(row.height, ui.px(kGap)),
                   {"×", "Back to the picture"}))
         live.stop();
@@ -61,13 +61,13 @@ void LivePanel::draw_title(Frame& frame, Rect row) {
 }
 
 void LivePanel::draw_tools(Frame& frame, Rect area) {
-    if (frame.workspace.live.has_video()) return draw_video_tools(frame, area);
+    if (frame.workspace.document.live().has_video()) return draw_video_tools(frame, area);
     draw_pad_tools(frame, area);
 }
 
 void LivePanel::draw_pad(Frame& frame, const Rect& area) {
     Ui& ui = frame.ui;
-    LiveFeed& live = frame.workspace.live;
+    LiveFeed& live = frame.workspace.document.live();
     const Rect paper = fit_map(area, {1, 1, 1});
     const float zoom = paper.width / Drawing::kSide;
     const Touch touch = ui.area("pad", paper, true);

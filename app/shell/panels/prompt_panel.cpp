@@ -93,8 +93,8 @@ void PromptPanel::draw_choice(Frame& frame, const Rect& tile, int index, bool ha
         draw_class(ui, rest.cut_top(ui.px(kClassHeight - 4), ui.px(6)), model, prediction,
                    &prediction == choice.top.data());
     }
-    if (touch.clicked && !frame.workspace.session.is_waiting())
-        frame.workspace.session.answer(choice.settings, saves_ && !is_built_in_model(model.name));
+    if (touch.clicked && !frame.workspace.document.is_waiting())
+        frame.workspace.document.answer(choice.settings, saves_ && !is_built_in_model(model.name));
 }
 
 void PromptPanel::draw_group(Frame& frame, Rect area, int first, int end) {

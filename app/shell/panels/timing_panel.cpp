@@ -121,7 +121,7 @@ float timing_panel_height(const Frame& frame, float width) {
 
 void draw_timings(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
-    const Samples samples = frame.workspace.profiler.samples();
+    const Samples samples = frame.workspace.document.pass_timer().samples();
     const std::vector<KernelRow> rows = kernel_rows(frame.scene.snapshot->plan(), samples);
     draw_header(frame, area.cut_top(ui.px(kHeaderHeight), ui.px(6)), rows,
                 quantile(samples.totals, 0.5));

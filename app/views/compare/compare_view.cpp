@@ -16,7 +16,7 @@ constexpr int kPercentStep = 5;
 void draw_controls(Frame& frame, Rect& row) {
     Ui& ui = frame.ui;
     Workspace& workspace = frame.workspace;
-    const Edits edits = workspace.session.edits();
+    const Edits edits = workspace.document.edits();
     const Choice pin = edits.pinned
                            ? Choice{"Unpin", "Stop comparing with the pinned input (P)"}
                            : Choice{"Pin this input", "Then open another to compare with it (P)"};
@@ -43,10 +43,10 @@ void CompareView::refresh(const Frame& frame) {
     const Workspace& workspace = frame.workspace;
     const auto wanted = std::tuple(workspace.layer(), workspace.channel(), workspace.settings.theme,
                                    workspace.settings.palette);
-    if (scene_.lock() == workspace.session.scene() && made_for_ == wanted) return;
+    if (scene_.lock() == workspace.document.scene() && made_for_ == wanted) return;
     comparison_ = std::make_shared<Comparison>(
         compare_layer(frame.scene, workspace.layer(), workspace.channel(), workspace.settings));
-    scene_ = workspace.session.scene();
+    scene_ = workspace.document.scene();
     made_for_ = wanted;
 }
 

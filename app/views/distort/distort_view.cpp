@@ -37,16 +37,16 @@ const KnobWords& words_for(DistortionKind knob) {
 
 void turn(Frame& frame, DistortionKind knob, int amount) {
     const auto [low, high] = range_of(knob, frame.scene.model());
-    Edits edits = frame.workspace.session.edits();
+    Edits edits = frame.workspace.document.edits();
     amount = std::clamp(amount, low, high);
     if (std::exchange(edits.distortion[knob], amount) != amount)
-        frame.workspace.session.edit(edits);
+        frame.workspace.document.edit(edits);
 }
 
 void draw_knobs(Frame& frame, Rect column) {
     Ui& ui = frame.ui;
     Workspace& workspace = frame.workspace;
-    const Distortion now = workspace.session.edits().distortion;
+    const Distortion now = workspace.document.edits().distortion;
     const float pitch = std::min(std::floor(column.height / (kKnobs.size() + 1)), ui.px(36));
     for (int i = 0; i < std::ssize(kKnobs); ++i) {
         const auto knob = static_cast<DistortionKind>(i);
@@ -67,9 +67,9 @@ void draw_knobs(Frame& frame, Rect column) {
     }
     if (ui.button("knob.reset", column.cut_top(ui.px(kControlHeight)), {"All to zero"},
                   now != Distortion{})) {
-        Edits edits = workspace.session.edits();
+        Edits edits = workspace.document.edits();
         edits.distortion = {};
-        workspace.session.edit(edits);
+        workspace.document.edit(edits);
     }
 }
 
@@ -141,7 +141,7 @@ void draw_distort_view(Frame& frame, Rect area) {
     const Model& model = frame.scene.model();
     ui.text(area.cut_top(ui.px(kControlHeight), ui.px(2)), "Distort the input", Font::Title,
             ui.colours.text);
-    const std::string& trouble = workspace.sweeper.errand().trouble();
+    const std::string& trouble = workspace.sweeper.error();
     if (!model.takes_images()) {
         ui.text(area, "This model takes no pictures.", Font::Body, ui.colours.muted, Align::Centre);
         return;
@@ -158,7 +158,7 @@ void draw_distort_view(Frame& frame, Rect area) {
     const KnobWords& words = words_for(knob);
     const auto show = [&](const char* id, const Rect& place, Plot plot) {
         plot.x_name = words.name;
-        plot.marker = workspace.session.edits().distortion[knob] * words.per_step;
+        plot.marker = workspace.document.edits().distortion[knob] * words.per_step;
         if (const std::optional<float> x = draw_plot(ui, id, place, plot))
             turn(frame, knob, static_cast<int>(std::lround(*x / words.per_step)));
     };

@@ -4,44 +4,33 @@
 
 namespace convscope::app {
 
-void Sweeper::want(std::optional<DistortionKind> knob) {
-    const Scene& scene = *session_.scene();
-    if (!knob || !scene.picture) {
-        errand_.drop();
-        topic_.reset();
+void Sweeper::update(std::optional<DistortionKind> kind) {
+    const Scene& scene = *document_.scene();
+    if (!kind || !scene.picture) {
         distorter_.reset();
-        layers_.clear();
-        points_.clear();
-        return;
+        return task_.reset();
     }
-    Topic topic{scene.loaded, scene.plain_input, scene.device(),       scene.edits.distortion,
-                *knob,        scene.edits.cover, scene.edits.ablations};
-    topic.others[*knob] = 0;
-    if (topic == topic_) return;
-    const bool has_same_network =
-        topic_ && topic_->loaded == topic.loaded && topic_->device == topic.device;
-    if (!has_same_network) distorter_ = std::make_shared<Distorter>(scene.model(), scene.device());
-    if (!topic_ || topic_->knob != *knob) points_.clear();
-    topic_ = topic;
-    start(topic);
+    Key key{scene.loaded, scene.plain_input, scene.device(),       scene.edits.distortion,
+            *kind,        scene.edits.cover, scene.edits.ablations};
+    key.others[*kind] = 0;
+    const std::optional<Key>& before = task_.key();
+    if (!before || before->loaded != key.loaded || before->device != key.device)
+        distorter_ = std::make_shared<Distorter>(scene.model(), scene.device());
+    task_.request(key, [&] { return slices_for(key); }, before && before->kind == *kind);
 }
 
-void Sweeper::start(const Topic& topic) {
+Sweeper::Task::Slice Sweeper::slices_for(const Key& key) const {
     using Clock = std::chrono::steady_clock;
-    errand_.start([this, topic, distorter = distorter_,
-                   sweep = std::make_shared<std::optional<Sweep>>()] {
+    return [key, distorter = distorter_,
+            sweep = std::make_shared<std::optional<Sweep>>()](const TaskControl&) -> Task::Step {
         const Clock::time_point end = Clock::now() + std::chrono::milliseconds(30);
         if (!*sweep)
-            sweep->emplace(*distorter, topic.input->tensor(), topic.others, topic.knob, topic.cover,
-                           topic.ablations);
+            sweep->emplace(*distorter, key.input->tensor(), key.others, key.kind, key.cover,
+                           key.ablations);
         bool has_more = (*sweep)->advance();
         while (has_more && Clock::now() < end) has_more = (*sweep)->advance();
-        return Errand::Outcome{[this, layers = (*sweep)->layers(), points = (*sweep)->points()] {
-                                   layers_ = layers;
-                                   points_ = points;
-                               },
-                               has_more};
-    });
+        return {Result{(*sweep)->layers(), (*sweep)->points()}, has_more};
+    };
 }
 
 }  // namespace convscope::app

@@ -1,43 +1,46 @@
 #pragma once
 
-#include "app/core/tasks/background_task.hpp"
+#include "app/core/document/document.hpp"
 #include "engine/augmentation/sweep.hpp"
 
 namespace convscope::app {
 
-/// Keeps the sweep of one knob up to date.
+/// Keeps the sweep of one kind of distortion up to date.
 class Sweeper {
 public:
-    explicit Sweeper(Session& session) : session_(session) {}
+    explicit Sweeper(Document& document) : document_(document), task_(document.scheduler()) {}
 
-    /// Starts again if the knob, the input, the network or another edit has changed.
-    void want(std::optional<DistortionKind> knob);
+    /// Follows the scene. Without a kind it sweeps nothing.
+    void update(std::optional<DistortionKind> kind);
 
-    const std::vector<TensorId>& layers() const { return layers_; }
-    const std::vector<SweepPoint>& points() const { return points_; }
-    const Errand& errand() const { return errand_; }
+    const std::vector<TensorId>& layers() const { return task_.result().layers; }
+    const std::vector<SweepPoint>& points() const { return task_.result().points; }
+    const std::string& error() const { return task_.error(); }
+    bool is_running() const { return task_.is_running(); }
 
 private:
-    struct Topic {
+    struct Key {
         std::shared_ptr<const LoadedModel> loaded;
         std::shared_ptr<const FedInput> input;
         DeviceKind device;
         Distortion others;
-        DistortionKind knob;
+        DistortionKind kind;
         std::optional<kernels::Square> cover;
         std::vector<Ablation> ablations;
 
-        bool operator==(const Topic&) const = default;
+        bool operator==(const Key&) const = default;
     };
+    struct Result {
+        std::vector<TensorId> layers;
+        std::vector<SweepPoint> points;
+    };
+    using Task = BackgroundTask<Key, Result>;
 
-    void start(const Topic& topic);
+    Task::Slice slices_for(const Key& key) const;
 
-    Session& session_;
-    Errand errand_{session_};
-    std::optional<Topic> topic_;
+    Document& document_;
+    Task task_;
     std::shared_ptr<Distorter> distorter_;  ///< Used only on the worker's thread.
-    std::vector<TensorId> layers_;
-    std::vector<SweepPoint> points_;
 };
 
 }  // namespace convscope::app

@@ -7,7 +7,7 @@
 namespace convscope::app {
 
 /// Touched only on the worker's thread.
-struct EvolutionRun::Bench {
+struct EvolutionRun::State {
     FitnessProblem task;
     DeviceKind device;
     std::optional<Individual> ancestor;
@@ -30,13 +30,13 @@ bool EvolutionRun::is_unsaved() const {
 
 void EvolutionRun::save(const Path& file) {
     if (!report_) return;
-    session().save(
+    document().save(
         file, [file, best = report_->best] { save_individual(best, file); },
         [this, best = report_->best] { note_saved(best); });
 }
 
 void EvolutionRun::begin() {
-    bench_ = std::make_shared<Bench>(task_, session().scene()->device(),
+    state_ = std::make_shared<State>(task_, document().scene()->device(),
                                      std::exchange(ancestor_, std::nullopt));
     report_.reset();
     best_curve_.clear();
@@ -45,14 +45,14 @@ void EvolutionRun::begin() {
 
 PacedRun::Work EvolutionRun::work_for(Portion portion) {
     using Clock = std::chrono::steady_clock;
-    return [this, portion, bench = bench_,
-            now = options](const auto& /*is_dropped*/) -> Session::Reply {
-        if (!bench->evolution) {
-            bench->problem = std::make_shared<FitnessCases>(
-                make_fitness_cases(bench->task, bench->device, kSampleDigits));
-            bench->evolution.emplace(bench->problem, bench->device, now, bench->ancestor);
+    return [this, portion, state = state_,
+            now = options](const auto& /*is_dropped*/) -> Document::Reply {
+        if (!state->evolution) {
+            state->problem = std::make_shared<FitnessCases>(
+                make_fitness_cases(state->task, state->device, kSampleDigits));
+            state->evolution.emplace(state->problem, state->device, now, state->ancestor);
         }
-        Evolution& evolution = bench->evolution.value();
+        Evolution& evolution = state->evolution.value();
         evolution.vary_by(now.variation);
         std::vector<std::pair<int, Fitness>> history{{evolution.generation(), evolution.fitness()}};
         const Clock::time_point end = Clock::now() + portion.time;
@@ -61,7 +61,7 @@ PacedRun::Work EvolutionRun::work_for(Portion portion) {
             history.emplace_back(evolution.generation(), evolution.fitness());
         }
         const auto report = std::make_shared<const EvolutionReport>(
-            bench->problem, evolution.generation(), evolution.fitness(), evolution.best(),
+            state->problem, evolution.generation(), evolution.fitness(), evolution.best(),
             evolution.test_best());
         return [this, report, history] {
             for (const auto& [generation, fitness] : history) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/core/curve.hpp"
-#include "app/core/tasks/paced_run.hpp"
+#include "app/core/paced_run.hpp"
 #include "engine/evolve/evolution.hpp"
 
 namespace convscope::app {
@@ -28,7 +28,7 @@ public:
     /// In percent, by generation.
     const std::vector<Point>& best_curve() const { return best_curve_; }
     const std::vector<Point>& mean_curve() const { return mean_curve_; }
-    bool has_begun() const override { return bench_ != nullptr; }
+    bool has_begun() const override { return state_ != nullptr; }
     bool is_unsaved() const override;
 
     void choose(FitnessProblem task);
@@ -37,14 +37,14 @@ public:
     void note_saved(const Individual& individual) { saved_ = individual; }
 
 private:
-    struct Bench;
+    struct State;
 
     void begin() override;
     Work work_for(Portion portion) override;
 
     FitnessProblem task_ = FitnessProblem::Xor;
     std::optional<Individual> ancestor_;
-    std::shared_ptr<Bench> bench_;
+    std::shared_ptr<State> state_;
     std::shared_ptr<const EvolutionReport> report_;
     std::optional<Individual> saved_;
     std::vector<Point> best_curve_;

@@ -82,7 +82,7 @@ void draw_evolve_view(Frame& frame, Rect area) {
     EvolutionRun& run = frame.workspace.evolution;
     draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(kGap)));
     draw_controls(frame, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
-    draw_run_trouble(ui, area, run);
+    draw_run_error(ui, area, run);
     const std::shared_ptr<const EvolutionReport> report = run.report();
     if (!report) return;
     const Theme theme = frame.workspace.settings.theme;

@@ -17,9 +17,9 @@ Command scales_channel(std::string_view label, std::string_view key, float by) {
 }
 
 void toggle_pin(Workspace& workspace) {
-    Edits edits = workspace.session.edits();
+    Edits edits = workspace.document.edits();
     edits.pinned = edits.pinned ? std::nullopt : std::optional(workspace.scene().input);
-    workspace.session.edit(edits);
+    workspace.document.edit(edits);
     if (edits.pinned) workspace.settings.view = View::Compare;
 }
 
@@ -69,11 +69,11 @@ std::vector<Command> explain_commands() {
          scales_channel("Weaken the channel", "[", -kStrengthStep),
          scales_channel("Strengthen the channel", "]", kStrengthStep),
          {"Explain", "Undo all changes", "U",
-          [](Workspace& w) { w.session.edit({.pinned = w.session.edits().pinned}); }, nullptr,
-          [](const Workspace& w) { return w.session.edits().changes_the_pass(); }},
+          [](Workspace& w) { w.document.edit({.pinned = w.document.edits().pinned}); }, nullptr,
+          [](const Workspace& w) { return w.document.edits().changes_the_pass(); }},
          {"Explain", "Pin this input to compare", "P", toggle_pin,
-          [](const Workspace& w) { return w.session.edits().pinned.has_value(); },
-          [](const Workspace& w) { return w.session.edits().pinned || !w.scene().live; }, true}});
+          [](const Workspace& w) { return w.document.edits().pinned.has_value(); },
+          [](const Workspace& w) { return w.document.edits().pinned || !w.scene().live; }, true}});
     return table;
 }
 

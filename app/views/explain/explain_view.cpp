@@ -22,7 +22,7 @@ constexpr std::array<Segment, 2> kLayers{
 void draw_progress(Frame& frame, Rect& row) {
     Ui& ui = frame.ui;
     Explainer& explainer = frame.workspace.explainer;
-    const double progress = explainer.shown() ? explainer.shown()->progress : 0;
+    const double progress = explainer.progress();
     if (progress >= 1) return;
     const Rect button = row.cut_right(ui.px(60), ui.px(kGap));
     if (!explainer.is_running()) {
@@ -108,16 +108,16 @@ void ExplainView::draw(Frame& frame, Rect area) {
     draw_progress(frame, controls);
     draw_options(frame, controls);
 
-    const std::shared_ptr<const Figure> shown = frame.workspace.explainer.shown();
-    if (!shown) return;
-    if (shown->is_refusal) {
+    const std::shared_ptr<const Figure> shown = frame.workspace.explainer.figure();
+    if (const std::string& refusal = frame.workspace.explainer.refusal(); !refusal.empty()) {
         const float width = std::min(area.width, ui.px(460));
-        const Point size = ui.paragraph_size(shown->summary, Font::Body, width);
+        const Point size = ui.paragraph_size(refusal, Font::Body, width);
         const Point corner = area.centre() - size * 0.5F;
-        ui.paragraph({std::round(corner.x), std::round(corner.y), width, size.y}, shown->summary,
+        ui.paragraph({std::round(corner.x), std::round(corner.y), width, size.y}, refusal,
                      Font::Body, ui.colours.muted);
         return;
     }
+    if (!shown) return;
     ui.text(area.cut_top(ui.px(22), ui.px(4)), shown->summary, Font::Strong, ui.colours.text,
             Align::Centre);
     if (!shown->legend.empty() || !shown->warnings.empty())

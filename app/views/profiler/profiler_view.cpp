@@ -77,15 +77,15 @@ void draw_rung(Frame& frame, const Rect& place, int index, bool is_shipped) {
 
 void draw_ladder(Frame& frame, Rect area, const Step& step) {
     Ui& ui = frame.ui;
-    Profiler& profiler = frame.workspace.profiler;
+    VariantProfile& profiler = frame.workspace.profiler;
     Rect heading = area.cut_top(ui.px(14), ui.px(kGap));
     if (ui.button("ladder.again", heading.cut_right(ui.px(72)).inset(-ui.px(3)), {"Run again"},
                   !profiler.is_running())) {
-        profiler.restart_ladder();
+        profiler.restart();
     }
     ui.heading(heading, "LADDER, NAIVE TO TUNED");
-    if (!profiler.trouble().empty())
-        ui.paragraph(area.cut_bottom(ui.px(32)), profiler.trouble(), Font::Small, ui.colours.error);
+    if (!profiler.error().empty())
+        ui.paragraph(area.cut_bottom(ui.px(32)), profiler.error(), Font::Small, ui.colours.error);
     const auto count = static_cast<int>(profiler.timings().size());
     ui.scrolling("rungs", area, {area.width, ui.px(kRungHeight) * count}, [&](Rect rest) {
         for (int i = 0; i < count; ++i)
@@ -105,8 +105,8 @@ void draw_kernel_view(Frame& frame, Rect area) {
                 ui.colours.muted, Align::Centre);
         return;
     }
-    const Profiler& profiler = frame.workspace.profiler;
-    const Samples samples = profiler.samples();
+    const VariantProfile& profiler = frame.workspace.profiler;
+    const Samples samples = frame.workspace.document.pass_timer().samples();
     const std::vector<KernelRow> rows = kernel_rows(plan, samples);
     const KernelRow& row = rows[*step];
     ui.text(area.cut_top(ui.px(18), ui.px(kGap)),

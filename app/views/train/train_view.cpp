@@ -189,7 +189,7 @@ void TrainView::draw(Frame& frame, Rect area) {
         return;
     }
     draw_controls(frame, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
-    draw_run_trouble(ui, area, run);
+    draw_run_error(ui, area, run);
     if (!report) {
         ui.text(
             area.cut_bottom(ui.px(36), ui.px(kGap)),

@@ -74,7 +74,7 @@ TrainingReport report_of(Trainer& trainer, const Graph& start, int most_tested) 
 }  // namespace
 
 /// The first four never change; the rest is touched only on the worker's thread.
-struct TrainingRun::Bench {
+struct TrainingRun::State {
     std::shared_ptr<const LoadedModel> loaded;
     DeviceKind device;
     Path data;
@@ -84,7 +84,7 @@ struct TrainingRun::Bench {
 };
 
 bool TrainingRun::has_begun() const {
-    return bench_ && bench_->loaded->model.name == session().scene()->model().name;
+    return state_ && state_->loaded->model.name == document().scene()->model().name;
 }
 
 bool TrainingRun::is_unsaved() const {
@@ -92,33 +92,33 @@ bool TrainingRun::is_unsaved() const {
 }
 
 void TrainingRun::begin() {
-    if (!has_begun()) session().forget_trained();
-    const Scene& scene = *session().scene();
-    bench_ = std::make_shared<Bench>(scene.as_stored, scene.device(), data, options);
+    if (!has_begun()) document().forget_trained();
+    const Scene& scene = *document().scene();
+    state_ = std::make_shared<State>(scene.as_stored, scene.device(), data, options);
     report_.reset();
     on_training_ = on_test_ = {};
 }
 
 PacedRun::Work TrainingRun::work_for(Portion portion) {
     if (portion.steps > 0 || !report_) is_aside_ = false;
-    return [this, portion, bench = bench_, rate = options.first_rate(),
+    return [this, &document = document(), portion, state = state_, rate = options.first_rate(),
             batches = std::make_shared<std::vector<Metrics>>()](
-               const kernels::Interrupt& is_dropped) -> Session::Reply {
-        const Model& model = bench->loaded->model;
-        if (!bench->trainer) {
+               const kernels::Interrupt& is_dropped) -> Document::Reply {
+        const Model& model = state->loaded->model;
+        if (!state->trainer) {
             if (const auto obstacle = training_obstacle(model)) throw InputError(*obstacle);
             const auto split = std::make_shared<DataSplit>(
-                load_split(bench->data, model, std::nullopt, is_dropped));
-            bench->trainer.emplace(model, bench->device, split, bench->options);
+                load_split(state->data, model, std::nullopt, is_dropped));
+            state->trainer.emplace(model, state->device, split, state->options);
             if (!split->left_out.empty()) {
                 const Notice notice{fmt::format("Pictures left out: {}. {}", split->left_out.size(),
                                                 split->left_out.front()),
                                     true};
-                session().send([this, notice] { session().post(notice); });
+                document.scheduler().send([&document, notice] { document.post(notice); });
             }
-            bench->start = bench->trainer->model().graph;
+            state->start = state->trainer->model().graph;
         }
-        Trainer& trainer = bench->trainer.value();
+        Trainer& trainer = state->trainer.value();
         trainer.set_rate(rate);
         const kernels::Interrupt is_due = [end = Clock::now() + portion.time] {
             return Clock::now() >= end;
@@ -133,7 +133,7 @@ PacedRun::Work TrainingRun::work_for(Portion portion) {
         if (!trainer.run_validation(most, is_due)) return nullptr;
         return [this, batches,
                 report = std::make_shared<const TrainingReport>(
-                    report_of(trainer, *bench->start, most))] { take(report, *batches); };
+                    report_of(trainer, *state->start, most))] { take(report, *batches); };
     };
 }
 
@@ -151,7 +151,7 @@ void TrainingRun::take(const std::shared_ptr<const TrainingReport>& report,
     if (!batches.empty()) extend(on_training_, mean);
     extend(on_test_, report->test);
     report_ = report;
-    if (!is_aside_) session().use_trained(report->model);
+    if (!is_aside_) document().use_trained(report->model);
 }
 
 void TrainingRun::use_optimiser(Optimiser optimiser) {
@@ -162,20 +162,20 @@ void TrainingRun::use_optimiser(Optimiser optimiser) {
 
 void TrainingRun::end() {
     halt();
-    bench_.reset();
+    state_.reset();
     report_.reset();
-    session().forget_trained();
+    document().forget_trained();
 }
 
 void TrainingRun::show() {
     is_aside_ = false;
-    if (report_) session().use_trained(report_->model);
+    if (report_) document().use_trained(report_->model);
 }
 
 void TrainingRun::save(const Path& file) {
     if (!report_) return;
     const std::shared_ptr<const Model> model = report_->model;
-    session().save(
+    document().save(
         file, [file, model] { save_trained(*model, file); }, [this, model] { note_saved(*model); });
 }
 

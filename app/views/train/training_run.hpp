@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/core/curve.hpp"
-#include "app/core/tasks/paced_run.hpp"
+#include "app/core/paced_run.hpp"
 #include "engine/train/trainer.hpp"
 
 namespace convscope::app {
@@ -67,14 +67,14 @@ public:
     void follow_scene();
 
 private:
-    struct Bench;
+    struct State;
 
     void begin() override;
     Work work_for(Portion portion) override;
     void take(const std::shared_ptr<const TrainingReport>& report,
               std::span<const Metrics> batches);
 
-    std::shared_ptr<Bench> bench_;
+    std::shared_ptr<State> state_;
     std::shared_ptr<const TrainingReport> report_;
     LearningCurves on_training_;
     LearningCurves on_test_;

@@ -108,7 +108,7 @@ Rect MapPainter::input(const Rect& rect, Colour tint) {
         picture.width <= kLargestSharpInput ? Sampling::Sharp : Sampling::Smooth;
     const Rect fitted = fit_map(rect, {1, picture.height, picture.width});
     Painter::picture(fitted,
-                     input_.get(workspace_.session.scene(), {}, sampling,
+                     input_.get(workspace_.document.scene(), {}, sampling,
                                 [&]() -> const Image& { return picture; }),
                      {0, 0, 1, 1}, tint);
     return fitted;

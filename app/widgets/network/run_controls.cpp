@@ -25,9 +25,9 @@ void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view 
     ui.segments("pace", row.cut_left(ui.segments_width(kPaces), ui.px(10)), kPaces, run.pace);
 }
 
-void draw_run_trouble(Ui& ui, Rect& area, const PacedRun& run) {
-    if (run.trouble().empty()) return;
-    const float height = ui.paragraph(area, run.trouble(), Font::Body, ui.colours.error);
+void draw_run_error(Ui& ui, Rect& area, const PacedRun& run) {
+    if (run.error().empty()) return;
+    const float height = ui.paragraph(area, run.error(), Font::Body, ui.colours.error);
     ui.mark("run.trouble", area.cut_top(height, ui.px(kGap)));
 }
 

@@ -1,7 +1,7 @@
 // What the views of training and evolution share.
 #pragma once
 
-#include "app/core/tasks/paced_run.hpp"
+#include "app/core/paced_run.hpp"
 #include "app/widgets/network/frame.hpp"
 
 namespace convscope::app {
@@ -10,7 +10,7 @@ namespace convscope::app {
 void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view step);
 
 /// Takes a line from the top of `area` if the run has stopped for a reason.
-void draw_run_trouble(Ui& ui, Rect& area, const PacedRun& run);
+void draw_run_error(Ui& ui, Rect& area, const PacedRun& run);
 
 /// A slider over a few round values, from the left of `row`. Returns the new value.
 float draw_notches(Ui& ui, Rect& row, const Choice& words, std::string_view label, float value,

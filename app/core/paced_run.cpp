@@ -1,4 +1,4 @@
-#include "app/core/tasks/paced_run.hpp"
+#include "app/core/paced_run.hpp"
 
 #include <array>
 #include <utility>
@@ -14,6 +14,16 @@ constexpr std::array kRests{400ms, 60ms, 10ms};
 
 }  // namespace
 
+PacedRun::PacedRun(Document& document) : document_(document) {
+    task_.on_news = [this] {
+        if (!error().empty()) return;
+        const Document::Reply reply = task_.result();
+        task_.reset();
+        reply();
+        go_on();
+    };
+}
+
 void PacedRun::start() {
     if (!can_go_on()) reset();
     is_running_ = true;
@@ -21,7 +31,7 @@ void PacedRun::start() {
 }
 
 void PacedRun::pause() {
-    if (!std::exchange(is_running_, false) || !trouble().empty()) return;
+    if (!std::exchange(is_running_, false) || !error().empty()) return;
     pause_.request_stop();
     ask(0);
 }
@@ -33,10 +43,10 @@ void PacedRun::step() {
 }
 
 void PacedRun::halt() {
-    errand_.drop();
+    task_.reset();
     is_running_ = false;
     steps_owed_.reset();
-    ++turn_;
+    rest_.cancel();
 }
 
 void PacedRun::reset() {
@@ -46,30 +56,26 @@ void PacedRun::reset() {
 }
 
 void PacedRun::ask(int steps) {
-    ++turn_;
-    if (errand_.is_running()) {
+    rest_.cancel();
+    if (task_.is_running()) {
         steps_owed_ = steps_owed_.value_or(0) + steps;
         return;
     }
     pause_ = {};
     const Work work =
         work_for({.steps = steps, .is_last = !is_running_, .pause = pause_.get_token()});
-    errand_.start([this, work](const kernels::Interrupt& is_dropped) -> Errand::Outcome {
-        const Session::Reply reply = work(is_dropped);
-        if (!reply) return {nullptr, true};
-        return {[this, reply] {
-            reply();
-            go_on();
-        }};
+    task_.request(++portions_, [&work] {
+        return [work](const TaskControl& control) -> decltype(task_)::Step {
+            if (Document::Reply reply = work(control.is_cancelled)) return {std::move(reply)};
+            return {.has_more = true};
+        };
     });
 }
 
 void PacedRun::go_on() {
     if (const std::optional<int> owed = std::exchange(steps_owed_, std::nullopt)) return ask(*owed);
     if (!is_running_) return;
-    session_.after(kRests[static_cast<int>(pace)], [this, turn = turn_] {
-        if (turn == turn_) ask(kSteps[static_cast<int>(pace)]);
-    });
+    rest_.start(kRests[static_cast<int>(pace)], [this] { ask(kSteps[static_cast<int>(pace)]); });
 }
 
 }  // namespace convscope::app

@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "app/core/tasks/background_task.hpp"
+#include "app/core/document/document.hpp"
 
 namespace convscope::app {
 
@@ -11,7 +11,7 @@ enum class Pace : std::uint8_t { Slow, Medium, Fast };
 /// A run that is watched: it can start, pause and step, and goes no faster than its pace.
 class PacedRun {
 public:
-    explicit PacedRun(Session& session) : session_(session) {}
+    explicit PacedRun(Document& document);
     PacedRun(const PacedRun&) = delete;
     PacedRun& operator=(const PacedRun&) = delete;
     virtual ~PacedRun() = default;
@@ -22,11 +22,11 @@ public:
     /// Whether there is progress that is in no file.
     virtual bool is_unsaved() const = 0;
     /// Otherwise starting and stepping reset it first.
-    bool can_go_on() const { return has_begun() && trouble().empty(); }
-    bool is_running() const { return is_running_ && trouble().empty(); }
-    bool is_working() const { return errand_.is_running(); }
+    bool can_go_on() const { return has_begun() && error().empty(); }
+    bool is_running() const { return is_running_ && error().empty(); }
+    bool is_working() const { return task_.is_running(); }
     /// Why it stopped. It stays stopped until it is reset.
-    const std::string& trouble() const { return errand_.trouble(); }
+    const std::string& error() const { return task_.error(); }
 
     void start();
     void pause();
@@ -43,10 +43,10 @@ protected:
         std::stop_token pause;  ///< Once it is asked for, a step that is under way may be left.
     };
     /// Called on the worker's thread until it gives a reply, which is called on the window's.
-    using Work = std::function<Session::Reply(const kernels::Interrupt& is_dropped)>;
+    using Work = std::function<Document::Reply(const kernels::Interrupt& is_dropped)>;
 
     void halt();
-    Session& session() const { return session_; }
+    Document& document() const { return document_; }
 
 private:
     /// Forgets the run, and makes ready for a new one.
@@ -56,12 +56,14 @@ private:
     void ask(int steps);
     void go_on();
 
-    Session& session_;
-    Errand errand_{session_};
+    Document& document_;
+    /// Keyed by the number of the portion.
+    BackgroundTask<int, Document::Reply> task_{document_.scheduler()};
+    int portions_ = 0;
+    Timer rest_{document_.scheduler()};
     std::stop_source pause_;
     bool is_running_ = false;
     std::optional<int> steps_owed_;
-    int turn_ = 0;  ///< Lets a timer see that it has been overtaken.
 };
 
 }  // namespace convscope::app

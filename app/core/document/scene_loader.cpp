@@ -1,4 +1,4 @@
-#include "app/core/document/scene.hpp"
+#include "app/core/document/scene_loader.hpp"
 
 #include <algorithm>
 #include <future>

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "app/core/document/scene.hpp"
+
+namespace convscope::app {
+
+/// Makes scenes on the worker's thread, and keeps the model and runner of the last one that worked.
+class SceneLoader {
+public:
+    explicit SceneLoader(int top) : top_(top) {}
+
+    Scene load(const SceneRequest& request);
+
+private:
+    struct PlainPass {
+        Path file;
+        std::shared_ptr<const LiveInput> live;
+        std::shared_ptr<const FedInput> input;
+        std::shared_ptr<const Snapshot> snapshot;
+        std::shared_ptr<const PreprocessingPrompt> prompt;
+        std::shared_ptr<const FramedPicture> cropped;
+
+        void run_file(const Model& model, Runner& runner);
+        void run(Tensor values, const Model& model, Runner& runner);
+        void run(const Image& decoded, const Model& model, Runner& runner);
+    };
+
+    /// What the loaded model depends on.
+    struct Source {
+        std::string name;
+        std::vector<std::filesystem::file_time_type>
+            times;  ///< Of the model and the card beside it.
+        std::optional<PictureSize> size;
+        std::optional<Shape> example;
+        bool is_partial = false;
+
+        bool operator==(const Source&) const = default;
+    };
+
+    Source source_of(const SceneRequest& request) const;
+    std::shared_ptr<const LoadedModel> model_for(const SceneRequest& request,
+                                                 const Source& source) const;
+    Path input_for(const SceneRequest& request, const LoadedModel& loaded) const;
+    std::shared_ptr<const LoadedModel> as_trained(const std::shared_ptr<const LoadedModel>& stored,
+                                                  const Model* trained) const;
+    /// `pass` names the input.
+    static PlainPass run_plain(PlainPass pass, const Model& model, Runner& runner,
+                               const PlainPass* earlier);
+    void apply_edits(Scene& scene, Runner& runner);
+
+    int top_;
+    PlainPass plain_;
+    PlainPass pinned_;
+    std::shared_ptr<const LoadedModel> loaded_;
+    std::shared_ptr<const LoadedModel> shown_;
+    std::optional<Distorter> distorter_;  ///< For distortions of the model on show.
+    Source source_;
+    ModelSettings settings_;
+    int rereadings_ = 0;
+    std::shared_ptr<Runner> runner_;
+};
+
+}  // namespace convscope::app
