@@ -7,6 +7,7 @@
 #include "app/cli/signals.hpp"
 #include "app/cli/streams.hpp"
 #include "app/cli/threads.hpp"
+#include "app/window_mode.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/onnx/builder/unsupported.hpp"
 #include "kernels/cuda/runtime/error.hpp"
@@ -62,7 +63,7 @@ ExitStatus run(int argc, const char* const* argv) {
     end_tidily_on_signals();
     std::optional<Options> options;
     try {
-        options = parse_options(argc, argv);
+        options = parse_options(argc, argv, window_choices());
         if (options) claim_output(*options);
         // This stands if the program is killed.
         if (options && options->junit) report_error(*options, "the check did not finish");

@@ -1,4 +1,5 @@
-// The window and --screenshot
+#include "app/window_mode.hpp"
+
 #include <csignal>
 
 #include <fmt/core.h>
@@ -6,12 +7,13 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/console.hpp"
-#include "app/cli/modes.hpp"
 #include "app/cli/signals.hpp"
 #include "app/shell/application.hpp"
-#include "app/shell/status_bar.hpp"
+#include "app/shell/panels/status_bar.hpp"
+#include "app/views/registry.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/text.hpp"
+#include "engine/explain/methods/registry.hpp"
 #include "engine/image/codecs/codec.hpp"
 
 namespace convscope::app {
@@ -96,10 +98,10 @@ bool asks_in_window(Safeguard& safeguard, int signal) {
 }
 
 ViewFlags view_flags_of(const Options& options) {
-    const WindowOptions& window = options.window;
+    const WindowFlags& window = options.window;
     ViewFlags flags{.is_partial = options.launch.is_partial,
-                    .layer = window.layer,
-                    .channel = window.channel,
+                    .layer = options.layer,
+                    .channel = options.channel,
                     .class_index = options.request.class_index};
     if (options.model_was_given) flags.model = options.launch.model;
     for (const Path& input : options.launch.inputs) {
@@ -109,24 +111,45 @@ ViewFlags view_flags_of(const Options& options) {
             flags.input = input;
         }
     }
-    if (window.given_settings.contains("sort")) flags.order = window.settings.order;
-    if (window.given_settings.contains("range")) flags.range = window.settings.range;
-    if (window.given_settings.contains("view")) flags.view = window.settings.view;
-    if (options.method_was_given) flags.method = options.request.method;
+    if (window.sort) flags.order = static_cast<Order>(*window.sort);
+    if (window.range) flags.range = static_cast<RangeScope>(*window.range);
+    if (window.view) flags.view = view_types()[*window.view].id;
+    if (options.request.method) flags.method = options.request.method->name;
     return flags;
+}
+
+/// The flags outrank what is remembered.
+ViewSettings settings_from(const WindowFlags& flags,
+                           const std::optional<Preferences>& preferences) {
+    ViewSettings settings{.is_presenting = flags.presents};
+    if (preferences) preferences->apply_to(settings);
+    if (flags.view) settings.view = view_types()[*flags.view].id;
+    if (flags.sort) settings.order = static_cast<Order>(*flags.sort);
+    if (flags.range) settings.range = static_cast<RangeScope>(*flags.range);
+    if (flags.theme) settings.theme = static_cast<Theme>(*flags.theme);
+    return settings;
 }
 
 }  // namespace
 
-ExitStatus run_window(const Options& options) {
+WindowChoices window_choices() {
+    static const std::vector<std::string_view> views = view_ids();
+    return {views,
+            kSortNames,
+            kRangeNames,
+            kThemeNames,
+            {Window::kSmallest.width, Window::kSmallest.height}};
+}
+
+ExitStatus run_window(Options options) {
     keep_freed_memory();
-    ViewSettings settings = options.window.settings;
     // A screenshot must not depend on who takes it.
     std::optional<Preferences> preferences;
-    if (options.mode == Mode::Window) {
-        preferences.emplace(config_folder() / "settings.json");
-        preferences->apply_to(settings, options.window.given_settings);
-    }
+    if (options.mode == Mode::Window) preferences.emplace(config_folder() / "settings.json");
+    const ViewSettings settings = settings_from(options.window, preferences);
+    if (const ViewType& view = find_view(settings.view);
+        !view.stand_in.empty() && !options.model_was_given)
+        options.launch.model = view.stand_in;
     Workspace workspace(options.launch, settings, view_flags_of(options));
     // Only the window can ask, about the range and then the rest. For timing, any answer will do.
     for (int left = 2; left > 0 && options.mode != Mode::Window && workspace.scene().prompt;
@@ -138,20 +161,16 @@ ExitStatus run_window(const Options& options) {
     }
     if (preferences && preferences->complaint())
         workspace.document.post({preferences->complaint().value(), true});
-    // A saved view has taken these in.
-    if (workspace.lesson.size() == 0) {
-        workspace.select_by_name(options.window.layer, options.window.channel);
-        if (options.method_was_given) workspace.explain.method = options.request.method;
-        workspace.explain.class_index = options.request.class_index;
-        if (options.window.channel) workspace.explain.subject = Subject::Channel;
-    }
     if (options.request.class_index)
         check_request(workspace.scene().model(), {.method = find_method("gradient"),
                                                   .class_index = options.request.class_index});
     choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.document.notice()) tell(notice->text);
     try {
-        Application application(workspace, options.window);
+        WindowOptions window{.scale = options.window.scale,
+                             .allow_interop = options.window.allow_interop};
+        if (const auto& size = options.window.size) window.size = {size->width, size->height};
+        Application application(workspace, window);
         if (options.mode == Mode::Screenshot) {
             save_screenshot(application, options);
         } else if (options.mode == Mode::BenchWindow) {

@@ -19,8 +19,8 @@ namespace {
 
 ExplainRequest request_from(const Options& options, const Model& model) {
     ExplainRequest request = options.request;
-    if (options.window.layer) request.layer = model.find_layer(*options.window.layer);
-    request.channel = options.window.channel;
+    if (options.layer) request.layer = model.find_layer(*options.layer);
+    request.channel = options.channel;
     if ((request.channel || options.place) && !request.layer) request.layer = default_layer(model);
     if (options.place) {
         const TensorDesc& layer = model.graph->tensors[request.layer.value()];

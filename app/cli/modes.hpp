@@ -20,7 +20,4 @@ ExitStatus run_download(const Options& options);
 ExitStatus run_train(const Options& options);
 ExitStatus run_evolve(const Options& options);
 
-/// The window, a screenshot of it, or its benchmark.
-ExitStatus run_window(const Options& options);
-
 }  // namespace convscope::app

@@ -3,7 +3,6 @@
 
 #include "app/cli/option_table.hpp"
 #include "app/cli/option_types.hpp"
-#include "app/hosts/window.hpp"
 #include "engine/base/text.hpp"
 #include "engine/explain/methods/registry.hpp"
 
@@ -20,12 +19,11 @@ std::pair<int, int> parse_pair(const std::string& text, char separator) {
     return {number(text.substr(0, middle)), number(text.substr(std::min(middle + 1, text.size())))};
 }
 
-WindowSize parse_size(const std::string& text) {
+PictureSize parse_size(const std::string& text, PictureSize smallest) {
     const auto [width, height] = parse_pair(text, 'x');
-    if (width < Window::kSmallest.width || height < Window::kSmallest.height || width > 4096 ||
-        height > 4096) {
+    if (width < smallest.width || height < smallest.height || width > 4096 || height > 4096) {
         throw InputError(fmt::format("--size: '{}' is not a size from {}x{} to 4096x4096", text,
-                                     Window::kSmallest.width, Window::kSmallest.height));
+                                     smallest.width, smallest.height));
     }
     return {width, height};
 }
@@ -231,7 +229,7 @@ void add_explain_options(OptionTable& table) {
             ->type_name("NAME")
             ->allow_extra_args(false)
             ->group("With --explain, the window or --screenshot"));
-    for (CLI::Option* option : {add_number(table.app, "--channel", table.options.window.channel, 0,
+    for (CLI::Option* option : {add_number(table.app, "--channel", table.options.channel, 0,
                                            1 << 30, "Its channel, from 0"),
                                 add_number(table.app, "--class", question.class_index, 0, 1 << 30,
                                            "The class to explain (the top one)")}) {
@@ -252,27 +250,30 @@ void add_explain_options(OptionTable& table) {
 }
 
 void add_window_options(OptionTable& table) {
-    WindowOptions& window = table.options.window;
-    ViewSettings& settings = window.settings;
-    const auto set_size = [&window](const std::string& text) { window.size = parse_size(text); };
+    WindowFlags& window = table.options.window;
+    const WindowChoices& choices = table.window;
+    const auto places = choices_named<int, std::optional<int>>;
+    const auto set_size = [&](const std::string& text) {
+        window.size = parse_size(text, choices.smallest);
+    };
     for (CLI::Option* option :
          {add_choice(table.app, "--method", table.options.request.method, method_choices(),
                      "For --view explain")
               ->type_name("METHOD"),
-          add_choice(table.app, "--view", settings.view, choices_named<View>(kViewNames),
-                     fmt::format("{}", fmt::join(kViewNames, ", ")))
+          add_choice(table.app, "--view", window.view, places(choices.views),
+                     fmt::format("{}", fmt::join(choices.views, ", ")))
               ->type_name("NAME"),
-          add_choice(table.app, "--sort", settings.order, choices_named<Order>(kSortNames),
+          add_choice(table.app, "--sort", window.sort, places(choices.sorts),
                      "The order of the channels"),
-          add_choice(table.app, "--range", settings.range, choices_named<RangeScope>(kRangeNames),
+          add_choice(table.app, "--range", window.range, places(choices.ranges),
                      "What the colours span"),
-          add_choice(table.app, "--theme", settings.theme, choices_named<Theme>(kThemeNames),
+          add_choice(table.app, "--theme", window.theme, places(choices.themes),
                      "The window's colours"),
           table.app.add_option_function<std::string>("--size", set_size, "The size before scaling")
               ->type_name("WxH"),
           add_number(table.app, "--scale", window.scale, 0.5F, 4.0F,
                      "Pixels for each point (the monitor's)"),
-          table.app.add_flag("--present", settings.is_presenting, "Large type, for a projector"),
+          table.app.add_flag("--present", window.presents, "Large type, for a projector"),
           table.app.add_flag("--no-interop")
               ->description("Copy maps through the host, even on NVIDIA GL")}) {
         table.only_for({Mode::Window, Mode::Screenshot},

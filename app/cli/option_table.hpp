@@ -11,6 +11,7 @@ namespace convscope::app {
 /// The declared options, and where their values go.
 struct OptionTable {
     CLI::App app{"Look inside convolutional networks.", "convscope"};
+    WindowChoices window;
     Options options;
     std::map<std::string, std::optional<int>> method_options;
     std::map<Mode, CLI::Option*> modes;

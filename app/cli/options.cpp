@@ -46,16 +46,11 @@ void check_modes_of_options(const OptionTable& table) {
 /// The defaults that depend on the mode, and the flags that two modes share.
 void settle(Options& options, const CLI::App& app) {
     options.model_was_given = app.count("--model") > 0;
-    options.method_was_given = app.count("--method") > 0;
     if (options.layers.size() > 1 && options.mode != Mode::Export)
         throw InputError("only --export takes --layer more than once");
-    if (!options.layers.empty()) options.window.layer = options.layers.front();
+    if (!options.layers.empty()) options.layer = options.layers.front();
     options.window.allow_interop = app.count("--no-interop") == 0;
-    for (const std::string name : {"theme", "sort", "range", "view"}) {
-        if (app.count("--" + name) > 0) options.window.given_settings.insert(name);
-    }
-    const bool learns = options.mode == Mode::Train || options.window.settings.view == View::Train;
-    if (learns && !options.model_was_given) options.launch.model = "lenet5";
+    if (options.mode == Mode::Train && !options.model_was_given) options.launch.model = "lenet5";
     if (app.count("--batch") > 0) options.training.batch = options.batch;
     options.training.epochs = options.training.epochs.value_or(10);
     const Mode mode = options.mode;
@@ -71,8 +66,9 @@ void settle(Options& options, const CLI::App& app) {
 
 }  // namespace
 
-std::optional<Options> parse_options(int argc, const char* const* argv) {
-    OptionTable table;
+std::optional<Options> parse_options(int argc, const char* const* argv,
+                                     const WindowChoices& window) {
+    OptionTable table{.window = window};
     CLI::App& app = table.app;
     std::vector<std::string> inputs;
     app.set_version_flag("--version", "convscope " CONVSCOPE_VERSION);

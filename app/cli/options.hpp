@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "app/hosts/window_options.hpp"
 #include "engine/evolve/evolution.hpp"
 #include "engine/explain/request.hpp"
+#include "engine/model/run_options.hpp"
 #include "engine/runtime/compare.hpp"
 #include "engine/train/trainer.hpp"
 
@@ -29,12 +29,32 @@ enum class Mode : std::uint8_t {
     Evolve
 };
 
+/// What the window's flags may be.
+struct WindowChoices {
+    std::span<const std::string_view> views;
+    std::span<const std::string_view> sorts;
+    std::span<const std::string_view> ranges;
+    std::span<const std::string_view> themes;
+    PictureSize smallest;
+};
+
+/// Each choice is a place in its list of WindowChoices.
+struct WindowFlags {
+    std::optional<int> view;
+    std::optional<int> sort;
+    std::optional<int> range;
+    std::optional<int> theme;
+    std::optional<PictureSize> size;
+    std::optional<float> scale;
+    bool presents = false;
+    bool allow_interop = true;
+};
+
 struct Options {
     Mode mode = Mode::Window;
     RunOptions launch;
-    WindowOptions window;
+    WindowFlags window;
     bool model_was_given = false;
-    bool method_was_given = false;
     bool json = false;
     bool force = false;
     bool print_without_display = false;
@@ -46,7 +66,9 @@ struct Options {
     std::optional<Path> trace;
     Tolerance tolerance;
     std::vector<std::string> layers;  ///< Only --export takes more than one.
-    ExplainRequest request;           ///< Without the layer and channel, which are the window's.
+    ExplainRequest request;           ///< Without the layer and the channel.
+    std::optional<std::string> layer;
+    std::optional<int> channel;
     std::optional<std::pair<int, int>> place;
     Path out;
     int batch = 1;
@@ -60,7 +82,8 @@ struct Options {
 
 /// Nothing if the arguments asked only for help or the version, which has then been printed.
 /// Throws an InputError for bad usage.
-std::optional<Options> parse_options(int argc, const char* const* argv);
+std::optional<Options> parse_options(int argc, const char* const* argv,
+                                     const WindowChoices& window);
 
 /// For arguments that `parse_options` refuses.
 std::optional<Path> junit_file_among(int argc, const char* const* argv);

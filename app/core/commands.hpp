@@ -1,50 +1,51 @@
-// The one table behind the menus, the keys and the help sheet.
+// The one table behind the menus, the keys, the buttons and the help sheet.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
-#include <string_view>
+#include <string>
+#include <vector>
 
-#include "app/shell/workspace.hpp"
+#include "app/core/document/document.hpp"
 
 namespace convscope::app {
 
-struct Command {
-    std::string_view menu;
-    std::string_view label;
-    std::string_view key;  ///< As "Ctrl+O", "Left" or "S". May be empty.
-    std::function<void(Workspace&)> run;
-    std::function<bool(const Workspace&)> is_checked = nullptr;
-    std::function<bool(const Workspace&)> is_enabled = nullptr;
-    bool starts_group = false;
+/// In the order of the menu bar.
+constexpr std::array<std::string_view, 7> kMenus{"File",    "View",  "Go",  "Zoom",
+                                                 "Explain", "Learn", "Help"};
 
-    /// While the scene has a prompt, only those that lead elsewhere can.
-    bool can_run(const Workspace& workspace) const;
+struct Command {
+    std::string id;         ///< What buttons, other commands and tests call it by.
+    std::string_view menu;  ///< Empty for one that only a button runs.
+    std::string_view label;
+    std::string key;  ///< As "Ctrl+O", "Left" or "S". May be empty.
+    std::function<void()> run;
+    std::function<bool()> is_checked = nullptr;
+    std::function<bool()> is_enabled = nullptr;
+    bool starts_group = false;
+    /// It leads elsewhere, so it works while the scene has a prompt.
+    bool works_at_prompt = false;
 };
 
-/// In the order of the menus.
-std::span<const Command> commands();
+class Commands {
+public:
+    explicit Commands(const Document& document) : document_(document) {}
 
-/// Two of the table's menus.
-std::vector<Command> explain_commands();
-std::vector<Command> learn_commands();
+    /// Within a menu, commands appear in the order in which they are added.
+    void add(Command command) { all_.push_back(std::move(command)); }
+    std::span<const Command> all() const { return all_; }
+    /// Throws a std::logic_error if there is none.
+    const Command& find(std::string_view id) const;
 
-/// Whether the method on show can be about either a class or the chosen channel.
-bool has_subject_choice(const Workspace& workspace);
+    bool can_run(std::string_view id) const;
+    bool is_checked(std::string_view id) const;
+    /// Does nothing unless it can run.
+    void run(std::string_view id) const;
 
-/// Runs the command bound to `key`, if there is one and it is enabled.
-void press(Workspace& workspace, std::string_view key);
-
-/// Whether the middle of the window shows a grid of channels or filters, which can be sorted.
-bool shows_grid(const Workspace& workspace);
-
-/// Whether the choice between a colour range for each channel and one for the layer has an effect.
-bool range_matters(const Workspace& workspace);
-
-/// Whether the timings are on show. A class has no use for them.
-bool shows_timings(const Workspace& workspace);
-
-/// Whether the layer's maps can be laid over the input.
-bool can_overlay(const Workspace& workspace);
+private:
+    const Document& document_;
+    std::vector<Command> all_;
+};
 
 }  // namespace convscope::app

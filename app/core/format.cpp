@@ -73,4 +73,8 @@ std::string telling_name(const Scene& scene, TensorId tensor) {
     return name;
 }
 
+std::string counted(std::int64_t count, std::string_view thing) {
+    return fmt::format("{} {}{}", format_count(count), thing, count == 1 ? "" : "s");
+}
+
 }  // namespace convscope::app

@@ -10,6 +10,9 @@
 
 namespace convscope::app {
 
+/// "1 step" or "1,200 steps".
+std::string counted(std::int64_t count, std::string_view thing);
+
 /// "96×110×110" or "4096"; if `is_short`, "96×110²".
 std::string format_layout(const MapLayout& layout, bool is_short = false);
 

@@ -1,74 +1,59 @@
 #include "app/core/safeguard.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include "app/shell/workspace.hpp"
-
 namespace convscope::app {
-namespace {
 
-constexpr auto kAllStakes = {Stake::Training, Stake::Evolution, Stake::Drawing};
-// In Stake's order.
-constexpr std::array kSavingDialogs{Dialog::SaveTrained, Dialog::SaveIndividual,
-                                    Dialog::SaveDrawing};
-
-}  // namespace
-
-bool Safeguard::is_unsaved(Stake stake) const {
-    switch (stake) {
-        case Stake::Training: return workspace_.training.is_unsaved();
-        case Stake::Evolution: return workspace_.evolution.is_unsaved();
-        case Stake::Drawing: break;
+std::vector<const UnsavedWork*> Safeguard::unsaved_among(
+    const std::vector<std::string_view>& ids) const {
+    std::vector<const UnsavedWork*> found;
+    for (const UnsavedWork& work : watched_) {
+        if (std::ranges::count(ids, work.id) > 0 && work.is_unsaved()) found.push_back(&work);
     }
-    return workspace_.document.live().has_unsaved_drawing();
+    return found;
 }
 
-std::vector<Stake> Safeguard::unsaved_among(std::vector<Stake> some) const {
-    std::erase_if(some, [this](Stake stake) { return !is_unsaved(stake); });
-    return some;
-}
-
-void Safeguard::before(std::string occasion, std::vector<Stake> dropped,
+void Safeguard::before(std::string occasion, std::vector<std::string_view> dropped,
                        std::function<void()> go_on) {
     if (unsaved_among(dropped).empty()) return go_on();
     // What is saved must be all there is.
-    const auto pause = [&](Stake stake, PacedRun& run) {
-        if (std::ranges::count(dropped, stake) == 0 || !run.is_running()) return;
-        run.pause();
-        paused_.push_back(&run);
-    };
-    pause(Stake::Training, workspace_.training);
-    pause(Stake::Evolution, workspace_.evolution);
+    for (const UnsavedWork& work : watched_) {
+        if (std::ranges::count(dropped, work.id) == 0 || !work.run || !work.run->is_running())
+            continue;
+        work.run->pause();
+        paused_.push_back(work.run);
+    }
     occasion_ = std::move(occasion);
     dropped_ = std::move(dropped);
     go_on_ = std::move(go_on);
     complaint_.clear();
     is_saving_ = false;
     is_asking_ = true;
-    workspace_.dialog = Dialog::Unsaved;
+    dialogs_.open = Dialog::Unsaved;
 }
 
 void Safeguard::quit() {
-    before("quitting", kAllStakes, [this] { workspace_.wants_to_quit = true; });
+    std::vector<std::string_view> all(watched_.size());
+    std::ranges::transform(watched_, all.begin(), &UnsavedWork::id);
+    before("quitting", all, [this] { has_quit_ = true; });
 }
 
 bool Safeguard::ask_to_quit() {
     if (!has_unsaved_) return false;
     is_asking_ = true;
-    workspace_.document.scheduler().send([this] { quit(); });
+    document_.scheduler().send([this] { quit(); });
     return true;
 }
 
-void Safeguard::save(Stake stake) {
+void Safeguard::save(const UnsavedWork& work) {
     is_saving_ = true;
-    workspace_.document.dismiss_notice();
-    workspace_.dialog = kSavingDialogs[static_cast<int>(stake)];
+    document_.dismiss_notice();
+    work.save();
 }
 
 void Safeguard::discard() {
-    workspace_.dialog = Dialog::None;
+    dialogs_.open = Dialog::None;
     go_on();
 }
 
@@ -78,10 +63,10 @@ void Safeguard::go_on() {
     std::exchange(go_on_, nullptr)();
 }
 
-void Safeguard::follow() {
-    has_unsaved_ = !unsaved_among(kAllStakes).empty();
-    Document& document = workspace_.document;
-    if (!go_on_ || workspace_.dialog != Dialog::None) return;
+void Safeguard::update() {
+    has_unsaved_ =
+        std::ranges::any_of(watched_, [](const UnsavedWork& work) { return work.is_unsaved(); });
+    if (!go_on_ || dialogs_.open != Dialog::None) return;
     if (!is_saving_) {
         is_asking_ = false;
         go_on_ = nullptr;
@@ -90,13 +75,13 @@ void Safeguard::follow() {
         }
         return;
     }
-    if (document.is_saving()) return;
+    if (document_.is_saving()) return;
     is_saving_ = false;
-    if (at_stake().empty()) return go_on();
-    const Notice outcome = document.notice().value_or(Notice{});
+    if (unsaved().empty()) return go_on();
+    const Notice outcome = document_.notice().value_or(Notice{});
     complaint_ = outcome.is_error ? outcome.text : "";
-    document.dismiss_notice();
-    workspace_.dialog = Dialog::Unsaved;
+    document_.dismiss_notice();
+    dialogs_.open = Dialog::Unsaved;
 }
 
 }  // namespace convscope::app

@@ -1,28 +1,38 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <vector>
+
+#include "app/core/dialogs.hpp"
+#include "app/core/runs/paced_run.hpp"
 
 namespace convscope::app {
 
-class PacedRun;
-class Workspace;
-
-/// What is in no file until the user saves it.
-enum class Stake : std::uint8_t { Training, Evolution, Drawing };
+/// Something that is in no file until the user saves it.
+struct UnsavedWork {
+    std::string_view id;
+    std::string_view title;
+    std::string_view saved_as;
+    std::function<bool()> is_unsaved;
+    /// A line about it. Called only while it is unsaved.
+    std::function<std::string()> describe;
+    /// Opens the dialog that saves it.
+    std::function<void()> save;
+    PacedRun* run = nullptr;  ///< Paused for as long as the question stands.
+};
 
 /// Asks before unsaved work is dropped. Whatever drops any goes through it.
 class Safeguard {
 public:
-    explicit Safeguard(Workspace& workspace) : workspace_(workspace) {}
+    Safeguard(Document& document, Dialogs& dialogs) : document_(document), dialogs_(dialogs) {}
 
-    /// Calls `go_on` at once if none of `dropped` is unsaved, and otherwise once it has been saved
-    /// or discarded. `occasion` follows "Save before".
-    void before(std::string occasion, std::vector<Stake> dropped, std::function<void()> go_on);
+    void watch(UnsavedWork work) { watched_.push_back(std::move(work)); }
+
+    /// Calls `go_on` at once if none of the work with these ids is unsaved, and otherwise once it
+    /// has been saved or discarded. `occasion` follows "Save before".
+    void before(std::string occasion, std::vector<std::string_view> dropped,
+                std::function<void()> go_on);
     void quit();
+    bool has_quit() const { return has_quit_; }
     /// From any thread: asks as `quit` does. Returns false, and does nothing, if all is saved.
     bool ask_to_quit();
     /// From any thread.
@@ -30,29 +40,31 @@ public:
 
     const std::string& occasion() const { return occasion_; }
     /// What would be dropped, and is still unsaved.
-    std::vector<Stake> at_stake() const { return unsaved_among(dropped_); }
+    std::vector<const UnsavedWork*> unsaved() const { return unsaved_among(dropped_); }
     /// Why the last try at saving failed.
     const std::string& complaint() const { return complaint_; }
 
     /// The answers. Closing the dialog cancels.
-    void save(Stake stake);
+    void save(const UnsavedWork& work);
     void discard();
 
     /// Call it after every frame.
-    void follow();
+    void update();
 
 private:
-    bool is_unsaved(Stake stake) const;
-    std::vector<Stake> unsaved_among(std::vector<Stake> some) const;
+    std::vector<const UnsavedWork*> unsaved_among(const std::vector<std::string_view>& ids) const;
     void go_on();
 
-    Workspace& workspace_;
+    Document& document_;
+    Dialogs& dialogs_;
+    std::vector<UnsavedWork> watched_;
     std::string occasion_;
-    std::vector<Stake> dropped_;
+    std::vector<std::string_view> dropped_;
     std::function<void()> go_on_;
     std::string complaint_;
-    std::vector<PacedRun*> paused_;  ///< For as long as the question stands.
+    std::vector<PacedRun*> paused_;
     bool is_saving_ = false;
+    bool has_quit_ = false;
     std::atomic<bool> is_asking_ = false;
     std::atomic<bool> has_unsaved_ = false;
 };

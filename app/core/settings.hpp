@@ -2,26 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "engine/render/colour_maps.hpp"
 
 namespace convscope::app {
-
-/// What fills the middle of the window.
-enum class View : std::uint8_t {
-    Maps,
-    Filters,
-    Overlay,
-    Explain,
-    Compare,
-    Graph,
-    Kernel,
-    Arithmetic,
-    Distort,
-    Train,
-    Evolve
-};
 
 enum class GraphDetail : std::uint8_t { Small, Medium, Large };
 
@@ -30,9 +16,6 @@ enum class RangeScope : std::uint8_t { Layer, Channel };
 enum class Palette : std::uint8_t { Ember, Ocean, Grey };
 
 /// In the enums' orders, as on the command line and in saved views.
-constexpr std::array<std::string_view, 11> kViewNames{"maps",    "filters", "overlay", "explain",
-                                                      "compare", "graph",   "kernel",  "arithmetic",
-                                                      "distort", "train",   "evolve"};
 constexpr std::array<std::string_view, 3> kSortNames{"index", "peak", "mean"};
 constexpr std::array<std::string_view, 2> kRangeNames{"layer", "channel"};
 constexpr std::array<std::string_view, 3> kPaletteNames{"ember", "ocean", "grey"};
@@ -41,13 +24,14 @@ constexpr std::array<std::string_view, 2> kThemeNames{"dark", "light"};
 
 /// The choices that stay as they are when the layer, the input or the model changes.
 struct ViewSettings {
-    View view = View::Maps;
+    std::string view = "maps";  ///< The id of what fills the middle of the window.
     Order order = Order::Index;
     RangeScope range = RangeScope::Channel;
     Palette palette = Palette::Ember;
     Theme theme = Theme::Dark;
     GraphDetail graph_detail = GraphDetail::Medium;
     bool overlay_on_input = false;
+    bool live_deconv = false;  ///< In the channel panel, beside any view.
     bool show_kernel_table = true;
     bool tints_by_time = true;
     bool is_presenting = false;

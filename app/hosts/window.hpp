@@ -7,6 +7,7 @@
 
 #include "app/hosts/window_options.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/base/files.hpp"
 
 struct GLFWwindow;
 

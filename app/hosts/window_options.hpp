@@ -1,11 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <set>
-#include <string>
 
 #include "app/core/settings.hpp"
-#include "engine/model/run_options.hpp"
 
 namespace convscope::app {
 
@@ -19,9 +16,6 @@ struct WindowOptions {
     std::optional<WindowSize> size;  ///< Before scaling. By default it suits the screen.
     std::optional<float> scale;      ///< By default the monitor's.
     ViewSettings settings;
-    std::set<std::string> given_settings;  ///< By flags, which outrank what is remembered.
-    std::optional<std::string> layer;
-    std::optional<int> channel;
     bool allow_interop = true;
 };
 

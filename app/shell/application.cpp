@@ -7,7 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "app/core/commands.hpp"
 #include "app/widgets/imgui_compat.hpp"
 #include "engine/base/text.hpp"
 
@@ -31,7 +30,7 @@ Application::Application(Workspace& workspace, const WindowOptions& options)
       window_(options),
       imgui_(window_),
       atlas_(options.allow_interop),
-      maps_(workspace, atlas_) {
+      maps_(workspace.context(), atlas_) {
     // In a low window the table would leave too little room for the maps.
     constexpr float kLowestWithTable = 860;
     if (window_.pixels().height < kLowestWithTable * window_.scale())
@@ -51,7 +50,7 @@ void Application::show() {
 }
 
 void Application::run(Preferences& preferences) {
-    while (!workspace_.wants_to_quit) {
+    while (!workspace_.safeguard.has_quit()) {
         try {
             preferences.remember(workspace_.settings);
         } catch (const FileError& error) {
@@ -74,7 +73,7 @@ void Application::choose_scale() {
     // Loading the fonts at every pixel of a drag would stutter.
     constexpr float kNotch = 1.0F / 16;
     const float room =
-        std::min(pixels_.width / MainView::kLeastSize.x, pixels_.height / MainView::kLeastSize.y);
+        std::min(pixels_.width / Layout::kLeastSize.x, pixels_.height / Layout::kLeastSize.y);
     const float usual = window_.scale();
     imgui_.use_scale(
         workspace_.settings.is_presenting
@@ -100,7 +99,7 @@ bool Application::step(std::optional<double> longest_wait) {
         workspace_.open(events.dropped);
     if (events.asks_to_close) workspace_.safeguard.quit();
     for (const std::string& key : events.keys) {
-        if (workspace_.dialog == Dialog::None) press(workspace_, key);
+        if (workspace_.dialogs.open == Dialog::None) workspace_.press(key);
     }
     if (workspace_.document.await_quick_answer()) take_results();
     frames_owed_ = std::max(frames_owed_ - 1, 0);
@@ -111,7 +110,7 @@ bool Application::step(std::optional<double> longest_wait) {
     if (compat::has_queued_input()) frames_owed_ = kFramesToSettle;
     frame_seconds_ = seconds(Clock::now() - start);
 
-    if (std::exchange(dialog_, workspace_.dialog) != workspace_.dialog)
+    if (std::exchange(dialog_, workspace_.dialogs.open) != workspace_.dialogs.open)
         animate_until_ = Clock::now() + kDialogFade;
     if (const auto file = std::exchange(workspace_.picture_to_save, std::nullopt)) save_view(*file);
     return true;
@@ -139,8 +138,8 @@ void Application::build_frame(std::span<const std::string> keys, bool with_curso
     apply_style(colours, imgui_.scale());
     ImGuiHost::begin_frame(with_cursor, asks_window);
     Ui ui({imgui_.faces(), colours, imgui_.scale()}, landmarks_, keys);
-    Frame frame{ui, maps_, workspace_, scene};
-    view_.draw(frame, atlas_, frame_seconds_);
+    Frame frame{workspace_.context(), scene, *workspace_.shown().type, ui, maps_, textures_};
+    layout_.draw(frame, atlas_, frame_seconds_);
     ImGui::Render();
     if (ui.fault()) report(ui.fault());
 }

@@ -61,7 +61,8 @@ private:
     ImGuiHost imgui_;
     Atlas atlas_;
     MapPainter maps_;
-    MainView view_;
+    Textures textures_;
+    Layout layout_{workspace_};
     Landmarks landmarks_;
     std::weak_ptr<const Scene> faulty_;
     Dialog dialog_ = Dialog::None;  ///< After the last frame.

@@ -2,19 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <utility>
 
-#include "app/core/commands.hpp"
+#include <fmt/core.h>
+
 #include "app/shell/dialogs/help_sheets.hpp"
 #include "app/shell/dialogs/hub_dialog.hpp"
 #include "app/shell/dialogs/unsaved_dialog.hpp"
 #include "app/shell/lesson_card.hpp"
-#include "app/shell/menu_bar.hpp"
-#include "app/shell/notice_banner.hpp"
+#include "app/shell/panels/menu_bar.hpp"
+#include "app/shell/panels/notice_banner.hpp"
+#include "app/shell/panels/status_bar.hpp"
 #include "app/shell/panels/timing_panel.hpp"
-#include "app/shell/status_bar.hpp"
-#include "app/views/distort/distort_view.hpp"
-#include "app/views/evolve/evolve_view.hpp"
+#include "app/views/registry.hpp"
+#include "app/widgets/network/layer_header.hpp"
 
 namespace convscope::app {
 namespace {
@@ -33,9 +35,26 @@ float input_height(const Frame& frame, const Rect& column) {
     return std::min(wanted, column.height - rest - ui.px(kGap));
 }
 
+/// From the right of `row`. A view that does not suit the model has no tab.
+void draw_tabs(Frame& frame, Rect& row) {
+    std::vector<Segment> tabs;
+    std::deque<std::string> tips;
+    int chosen = -1;
+    for (const ViewType& type : view_types()) {
+        if (type.kind != ViewType::Kind::Tab || (type.suits && !type.suits(frame.scene.model())))
+            continue;
+        if (&type == &frame.view) chosen = static_cast<int>(tabs.size());
+        tabs.push_back({type.id, type.title, tips.emplace_back(type.tip_with_key())});
+    }
+    Ui& ui = frame.ui;
+    if (const std::optional<int> clicked = ui.clicked_segment(
+            "view", row.cut_right(ui.segments_width(tabs), ui.px(kGap)), tabs, chosen))
+        frame.commands.run(fmt::format("view.{}", tabs[*clicked].id));
+}
+
 }  // namespace
 
-void MainView::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
+void Layout::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
     Ui& ui = frame.ui;
     const float gap = ui.px(kGap);
     const ImVec2 size = ImGui::GetIO().DisplaySize;
@@ -45,27 +64,27 @@ void MainView::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
               std::max(size.y, ui.px(kLeastSize.y))};
     rest.cut_top(draw_menu_bar(frame));
 
-    const ViewSettings& settings = frame.workspace.settings;
+    const ViewSettings& settings = frame.settings;
     const Rect status = rest.cut_bottom(settings.is_presenting ? gap : ui.px(kStatusHeight));
     if (!settings.is_presenting) {
         ImGui::SetNextWindowBgAlpha(0);
         ui.panel("status", status, [&](const Rect& inside) {
             draw_status_bar(frame, {inside.left, status.top, inside.width, status.height}, atlas,
-                            frame_seconds);
+                            frame_seconds, workspace_.is_busy());
         });
     }
-    const bool has_lesson = frame.workspace.lesson.is_on();
+    const bool has_lesson = workspace_.lesson.is_on();
     if (has_lesson) {
-        ui.panel("lesson", rest.cut_bottom(lesson_card_height(frame, rest.width), gap),
-                 [&](Rect area) { draw_lesson_card(frame, area); });
+        ui.panel("lesson",
+                 rest.cut_bottom(lesson_card_height(frame, workspace_.lesson, rest.width), gap),
+                 [&](Rect area) { draw_lesson_card(frame, workspace_.lesson, area); });
     }
 
-    frame.workspace.probe.reset();
+    frame.selection.probe.reset();
     if (frame.scene.prompt) {
         ui.panel("prompt", rest, [&](Rect area) { prompt_.draw(frame, area); });
-    } else if (settings.view == View::Evolve) {
-        // What evolves is not the model, so its layers and input would only distract.
-        ui.panel("layer", rest, [&](Rect area) { draw_evolve_view(frame, area); });
+    } else if (!frame.view.shows_network) {
+        ui.panel("layer", rest, [&](Rect area) { draw_middle(frame, area); });
     } else {
         rest = draw_model(frame, rest);
     }
@@ -73,33 +92,32 @@ void MainView::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
     draw_dialog(frame);
 }
 
-Rect MainView::draw_model(Frame& frame, Rect rest) {
+Rect Layout::draw_model(Frame& frame, Rect rest) {
     Ui& ui = frame.ui;
     const float gap = ui.px(kGap);
     const float strip_height =
         std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight));
     ui.panel("strip", rest.cut_top(strip_height, gap),
-             [&](Rect area) { strip_.draw(frame, area); });
-    const Workspace& workspace = frame.workspace;
-    const bool has_right =
-        workspace.settings.view != View::Arithmetic && workspace.settings.view != View::Train;
+             [&](Rect area) { strip_.draw(frame, area, workspace_.shows_timings()); });
+    const bool has_right = frame.view.shows_channel;
     // Where height is short and the input matters most, the predictions take the channel's place.
-    const bool is_drawing = workspace.document.live().is_drawing();
-    const bool input_stands_alone = has_right && rest.height < ui.px(kRoomyColumn) &&
-                                    (is_drawing || (workspace.settings.is_presenting &&
-                                                    workspace.settings.view != View::Explain));
+    const bool is_drawing = frame.document.live().is_drawing();
+    const bool input_stands_alone =
+        has_right && rest.height < ui.px(kRoomyColumn) &&
+        (is_drawing || (frame.settings.is_presenting && !frame.view.explains));
     const float right_width =
         input_stands_alone ? ui.px(InputPanel::kWidth - 40)
                            : std::clamp(std::round(rest.width * 0.21F), ui.px(280), ui.px(380));
     const Rect left = rest.cut_left(ui.px(is_drawing ? kPadColumn : InputPanel::kWidth), gap);
     const Rect right = has_right ? rest.cut_right(right_width, gap) : Rect{};
-    if (shows_timings(workspace)) {
+    if (workspace_.shows_timings()) {
         ui.panel("timings", rest.cut_bottom(timing_panel_height(frame, rest.width), gap),
                  [&](Rect area) { draw_timings(frame, area); });
     }
     ui.panel("layer", rest, [&](Rect area) { draw_middle(frame, area); });
     if (has_right && !input_stands_alone)
-        ui.panel("channel", right, [&](Rect area) { channel_.draw(frame, area); });
+        ui.panel("channel", right,
+                 [&](Rect area) { channel_.draw(frame, area, workspace_.live_deconv); });
     // After the panels that set the probe, whose field the input shows.
     Rect below = left;
     const Rect above = input_stands_alone ? left : below.cut_top(input_height(frame, left), gap);
@@ -109,16 +127,17 @@ Rect MainView::draw_model(Frame& frame, Rect rest) {
     return rest;
 }
 
-void MainView::draw_middle(Frame& frame, const Rect& area) {
-    switch (frame.workspace.settings.view) {
-        case View::Distort: return draw_distort_view(frame, area);
-        case View::Train: return train_.draw(frame, area);
-        default: return layer_.draw(frame, area);
+void Layout::draw_middle(Frame& frame, Rect area) {
+    if (frame.view.kind == ViewType::Kind::Tab) {
+        Rect row = area.cut_top(frame.ui.px(kControlHeight), frame.ui.px(2));
+        draw_tabs(frame, row);
+        draw_layer_title(frame, row);
     }
+    workspace_.view(frame.view.id).view->draw(frame, area);
 }
 
-void MainView::draw_dialog(Frame& frame) {
-    Dialog& dialog = frame.workspace.dialog;
+void Layout::draw_dialog(Frame& frame) {
+    Dialog& dialog = frame.dialogs.open;
     // What was typed is for one dialog, and for one model unless it is a file's name.
     const bool is_new_dialog = std::exchange(last_dialog_, dialog) != dialog;
     const std::string& model = frame.scene.model().name;
@@ -142,9 +161,11 @@ void MainView::draw_dialog(Frame& frame) {
     } else if (dialog == Dialog::ModelCard) {
         show(kModelSheetSize, draw_model_sheet);
     } else if (dialog == Dialog::Unsaved) {
-        show(unsaved_dialog_size(frame.workspace.safeguard), draw_unsaved_dialog);
+        show(unsaved_dialog_size(frame.safeguard), draw_unsaved_dialog);
     } else if (dialog == Dialog::Hub) {
-        show(kHubDialogSize, draw_hub_dialog);
+        show(kHubDialogSize, [this](Frame& inner, Rect area) {
+            draw_hub_dialog(inner, workspace_.downloader, area);
+        });
     } else if (dialog == Dialog::Settings) {
         show(SettingsDialog::kSize,
              [this](Frame& inner, Rect area) { settings_.draw(inner, area); });

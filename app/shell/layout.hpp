@@ -8,31 +8,32 @@
 #include "app/shell/panels/layer_strip.hpp"
 #include "app/shell/panels/output_panel.hpp"
 #include "app/shell/panels/prompt_panel.hpp"
-#include "app/views/train/train_view.hpp"
+#include "app/shell/workspace.hpp"
 #include "app/widgets/network/frame.hpp"
-#include "app/widgets/network/layer_header.hpp"
 
 namespace convscope::app {
 
 /// Shares the window out among the panels.
-class MainView {
+class Layout {
 public:
     /// In points. Below it the layout is cut off.
     static constexpr Point kLeastSize{1060, 600};
+
+    explicit Layout(Workspace& workspace) : workspace_(workspace) {}
 
     void draw(Frame& frame, const Atlas& atlas, double frame_seconds);
 
 private:
     /// Returns the middle panel's place.
     Rect draw_model(Frame& frame, Rect rest);
-    void draw_middle(Frame& frame, const Rect& area);
+    void draw_middle(Frame& frame, Rect area);
 
     void draw_dialog(Frame& frame);
 
+    Workspace& workspace_;
     LayerStrip strip_;
     InputPanel input_;
-    LayerPanel layer_;
-    TrainView train_;
+
     ChannelPanel channel_;
     FileDialog files_;
     OutputPanel output_;

@@ -5,12 +5,17 @@
 
 #include <fmt/core.h>
 
+#include "app/core/format.hpp"
 #include "app/shell/storage/view_parts.hpp"
 #include "app/shell/workspace.hpp"
+#include "app/views/registry.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/image/codecs/codec.hpp"
 
 namespace convscope::app {
 namespace {
+
+constexpr std::string_view kDrawingWork = "drawing";
 
 TensorId layer_named(const Model& model, const std::string& name) {
     if (const std::optional<TensorId> tensor = model.graph->find_layer(name)) return *tensor;
@@ -33,7 +38,7 @@ Edits edits_of(const SavedView& view, const Scene& scene) {
         const TensorId layer = layer_named(model, change.layer);
         require_below(scene.layout(layer).channels, change.channel, "channel", change.layer);
         edits.ablations.push_back(
-            {layer, change.channel, std::clamp(change.factor, 0.0F, Workspace::kLargestStrength)});
+            {layer, change.channel, std::clamp(change.factor, 0.0F, Selection::kLargestStrength)});
     }
     for (int i = 0; i < std::ssize(kDistortionNames); ++i) {
         const auto [low, high] = range_of(static_cast<DistortionKind>(i), model);
@@ -46,24 +51,19 @@ Edits edits_of(const SavedView& view, const Scene& scene) {
 void choose_in_model(Workspace& workspace, const SavedView& view) {
     const Scene& scene = workspace.scene();
     const Model& model = scene.model();
-    const TensorId layer = view.layer ? layer_named(model, *view.layer) : workspace.layer();
+    const TensorId layer =
+        view.layer ? layer_named(model, *view.layer) : workspace.selection.layer();
     const MapLayout layout = scene.layout(layer);
     require_below(layout.channels, view.channel, "channel", scene.name(layer));
-    require_below(layout.plane(), view.explain.position, "position", scene.name(layer));
-    require_below(model.class_count(), view.explain.class_index, "class", model.card.title);
+    require_below(layout.plane(), view.position, "position", scene.name(layer));
+    require_below(model.class_count(), view.class_index, "class", model.card.title);
     workspace.document.edit(edits_of(view, scene));
-    if (view.layer) workspace.select_layer(layer);
-    if (view.channel) workspace.select_channel(*view.channel);
-    workspace.camera = view.camera;
-    workspace.explain = view.explain;
-    std::erase_if(workspace.explain.options, [&](const auto& option) {
-        return option.second < 1 || option.second > model.input().layout().width;
-    });
-}
-
-bool replaces_evolution(const SavedView& view, const Workspace& workspace) {
-    return view.settings.view == View::Evolve &&
-           (view.individual || view.task != workspace.evolution.task());
+    if (view.layer) workspace.selection.select_layer(layer);
+    if (view.channel) workspace.selection.select_channel(*view.channel);
+    workspace.selection.camera = view.camera;
+    workspace.selection.position = view.position;
+    workspace.selection.class_index = view.class_index;
+    workspace.settings.live_deconv = view.settings.live_deconv;
 }
 
 void arrange(Workspace& workspace, const SavedView& view) {
@@ -72,8 +72,6 @@ void arrange(Workspace& workspace, const SavedView& view) {
         throw InputError(
             fmt::format("the view has a drawing, and {} takes no pictures", model.card.title));
     }
-    const std::optional<Individual> ancestor =
-        view.individual ? std::optional(load_individual(*view.individual)) : std::nullopt;
     choose_in_model(workspace, view);
     ViewSettings settings = view.settings;
     for (const auto kept : {&ViewSettings::is_presenting, &ViewSettings::show_kernel_table,
@@ -81,12 +79,8 @@ void arrange(Workspace& workspace, const SavedView& view) {
         settings.*kept = workspace.settings.*kept;
     settings.theme = workspace.settings.theme;
     workspace.settings = settings;
-    workspace.knob = view.knob;
-    workspace.slide(view.slides);
-    if (settings.view == View::Train) workspace.training.show();
-    if (replaces_evolution(view, workspace))
-        ancestor ? workspace.evolution.start_from(*ancestor)
-                 : workspace.evolution.choose(view.task);
+    for (const auto& [type, each] : workspace.views())
+        each->restore(view.fields, type->id == settings.view);
     if (!view.drawing) return;
     workspace.document.live().draw() = Drawing(*view.drawing);
     workspace.document.live().note_saved(workspace.document.live().drawing().strokes());
@@ -111,16 +105,18 @@ void Lesson::go_to(int position) {
 
 void Lesson::show(std::vector<SavedView> views, int position) {
     const SavedView& next = views[position];
-    std::vector<Stake> dropped;
-    if (replaces_evolution(next, workspace_)) dropped.push_back(Stake::Evolution);
+    std::vector<std::string_view> dropped;
+    if (const auto work = workspace_.view(next.settings.view).view->work_dropped_by(next.fields))
+        dropped.push_back(*work);
     if (next.drawing && next.drawing != workspace_.document.live().drawing().strokes())
-        dropped.push_back(Stake::Drawing);
+        dropped.push_back(kDrawingWork);
     workspace_.safeguard.before("opening the view", dropped,
                                 [this, views = std::move(views), position] {
                                     views_ = views;
                                     position_ = position;
                                     workspace_.keep_model();
-                                    workspace_.training.set_aside();
+                                    for (const auto& each : workspace_.views())
+                                        each.view->on_leave_model();
                                     workspace_.document.live().stop();
                                     await(view(), false);
                                 });
@@ -144,7 +140,10 @@ void Lesson::follow_scene() try {
     // The view is arranged once the prompt has been answered.
     if (has_come && workspace_.scene().prompt) return;
     const SavedView view = std::exchange(awaited_, std::nullopt).value();
-    if (has_come) is_returning_ ? choose_in_model(workspace_, view) : arrange(workspace_, view);
+    if (!has_come) return;
+    if (!is_returning_) return arrange(workspace_, view);
+    choose_in_model(workspace_, view);
+    for (const auto& each : workspace_.views()) each.view->restore(view.fields, false);
 } catch (const InputError& error) {
     // A model that has changed since the user left it opens as a new one does.
     if (is_returning_) return;
@@ -158,49 +157,69 @@ SavedView Lesson::view_now() const {
                   .model_settings = workspace_.document.shown_settings(),
                   .is_partial = !scene.model().left_out.empty(),
                   .edits = scene.edits,
-                  .layer = scene.name(workspace_.layer()),
-                  .channel = workspace_.channel(),
+                  .layer = scene.name(workspace_.selection.layer()),
+                  .channel = workspace_.selection.channel(),
                   .settings = workspace_.settings,
-                  .camera = workspace_.camera,
-                  .explain = workspace_.explain,
-                  .knob = workspace_.knob,
-                  .task = workspace_.evolution.task(),
-                  .slides = workspace_.is_sliding()};
+                  .camera = workspace_.selection.camera,
+                  .position = workspace_.selection.position,
+                  .class_index = workspace_.selection.class_index};
     if (scene.input != kZeros) now.input = scene.input;
     for (const Ablation& ablation : std::exchange(now.edits.ablations, {}))
         now.ablations.push_back({scene.name(ablation.tensor), ablation.channel, ablation.factor});
     return now;
 }
 
+SavedView Lesson::view_to_return_to() const {
+    SavedView now = view_now();
+    std::vector<SavedPart> unused;
+    for (const auto& each : workspace_.views()) each.view->save(now.fields, unused, true);
+    return now;
+}
+
+void Lesson::watch_drawing() {
+    const LiveFeed& live = workspace_.document.live();
+    const auto choose_file = [this] {
+        workspace_.dialogs.choose_file({"Save the drawing, as a view to open again",
+                                        FileRequest::Kind::Save,
+                                        {kViewExtension},
+                                        [this](const Path& file) { save_drawing(file); },
+                                        "drawing"});
+    };
+    workspace_.safeguard.watch(
+        {kDrawingWork, "Your drawing", "As a view, to open again",
+         [&live] { return live.has_unsaved_drawing(); },
+         [&live] { return counted(std::ssize(live.drawing().strokes()), "stroke"); }, choose_file});
+}
+
 void Lesson::save(const Path& file, bool is_for_drawing) const {
     const Scene& scene = workspace_.scene();
     const LiveFeed& live = workspace_.document.live();
     SavedView now = view_now();
-    ViewParts parts;
-    if (scene.loaded != scene.as_stored) parts.trained = {scene.loaded, &scene.model()};
+    std::vector<SavedPart> parts;
     // A file's name with no dot would be read as a built-in model's.
     if (now.model == scene.model().file) now.model = std::filesystem::absolute(now.model);
     if (is_for_drawing && !scene.model().takes_images()) now = {.model = std::string(kLenet)};
-    if (is_for_drawing && now.settings.view == View::Evolve) now.settings.view = View::Maps;
+    if (is_for_drawing && !find_view(now.settings.view).shows_network)
+        now.settings.view = ViewSettings{}.view;
     now.title = file.stem();
     if (is_for_drawing || live.is_drawing()) {
         now.drawing = live.drawing().strokes();
         now.input.reset();
-    } else {
-        parts.frame = scene.live;
+    } else if (scene.live) {
+        parts.push_back({"input", "frame.png", [frame = scene.live](const Path& path) {
+                             write_png(path, frame->picture);
+                         }});
     }
     if (now.edits.pinned == kZeros) now.edits.pinned.reset();
-    if (now.settings.view != View::Explain || now.explain.method->input != ExplainInput::Photos)
-        now.explain.photos.clear();
-    if (now.settings.view == View::Evolve && workspace_.evolution.report())
-        parts.individual = workspace_.evolution.report()->best;
-
+    for (const auto& [type, each] : workspace_.views())
+        each->save(now.fields, parts, type->id == now.settings.view);
     workspace_.document.save(
         file, [file, now, parts] { write_view_with(file, now, parts); },
         [&workspace = workspace_, drawing = now.drawing, parts] {
             if (drawing) workspace.document.live().note_saved(*drawing);
-            if (parts.trained) workspace.training.note_saved(*parts.trained);
-            if (parts.individual) workspace.evolution.note_saved(*parts.individual);
+            for (const SavedPart& part : parts) {
+                if (part.on_saved) part.on_saved();
+            }
         });
 }
 

@@ -28,7 +28,7 @@ public:
     std::exception_ptr failure() const { return failure_; }
 
     /// The model on show, its input file, and what is chosen in it.
-    SavedView view_now() const;
+    SavedView view_to_return_to() const;
     /// Goes back to those. The window's settings, the pad and a video stay as they are.
     void return_to(SavedView earlier);
 
@@ -37,10 +37,14 @@ public:
     /// The same, with the drawing as its input even if the pad is shut.
     void save_drawing(const Path& file) const { save(file, true); }
 
+    /// Has the safeguard ask before the drawing is dropped.
+    void watch_drawing();
+
     /// A view's layers can be found only once its model has come. Call it after each new result.
     void follow_scene();
 
 private:
+    SavedView view_now() const;
     void show(std::vector<SavedView> views, int position);
     void await(SavedView view, bool is_return);
     void save(const Path& file, bool is_for_drawing) const;

@@ -12,16 +12,15 @@ constexpr float kButtonsWidth = 176;
 
 }  // namespace
 
-float lesson_card_height(const Frame& frame, float width) {
+float lesson_card_height(const Frame& frame, const Lesson& lesson, float width) {
     const Ui& ui = frame.ui;
     const float wrap = width - ui.px(2 * kPadding + kTitleWidth + kButtonsWidth + 2 * 16);
-    const float words = ui.paragraph_size(frame.workspace.lesson.view().text, Font::Body, wrap).y;
+    const float words = ui.paragraph_size(lesson.view().text, Font::Body, wrap).y;
     return std::clamp(std::ceil(words), ui.px(44), ui.px(110)) + 2 * ui.px(kPadding);
 }
 
-void draw_lesson_card(Frame& frame, Rect area) {
+void draw_lesson_card(Frame& frame, Lesson& lesson, Rect area) {
     Ui& ui = frame.ui;
-    Lesson& lesson = frame.workspace.lesson;
     const int position = lesson.position();
     Rect title = area.cut_left(ui.px(kTitleWidth), ui.px(16));
     Rect buttons = area.cut_right(ui.px(kButtonsWidth), ui.px(16));
@@ -42,9 +41,9 @@ void draw_lesson_card(Frame& frame, Rect area) {
                                   {"×", "Leave the lesson"});
     if (ui.button("lesson.back", row.cut_left(ui.px(60), ui.px(4)), {"Back", "V, or PageUp"},
                   position > 0))
-        lesson.go_to(position - 1);
+        frame.commands.run("lesson.previous");
     const bool goes_on = ui.main_button("lesson.next", row, is_last ? "Finish" : "Next");
-    if (goes_on) lesson.go_to(position + 1);
+    if (goes_on) frame.commands.run("lesson.next");
     if (closes || (goes_on && is_last)) lesson.end();
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <string>
 #include <tuple>
 
 #include "app/gfx/gl_objects.hpp"
@@ -42,5 +44,8 @@ private:
     GlObject texture_;
     GlObject staging_;
 };
+
+/// By any id. The window owns them, so that they go before its OpenGL context does.
+using Textures = std::map<std::string, CachedTexture>;
 
 }  // namespace convscope::app

@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 
 #include "app/core/format.hpp"
-#include "engine/runtime/statistics.hpp"
 
 namespace convscope::app {
 namespace {
@@ -17,10 +16,8 @@ constexpr int kBins = 36;
 
 }  // namespace
 
-void draw_histogram(Ui& ui, Rect area, std::span<const float> values, std::optional<float> marked) {
-    ChannelStatistics statistics;
-    kernels::cpu::channel_statistics(values.data(), 1, static_cast<int>(values.size()),
-                                     &statistics);
+void draw_histogram(Ui& ui, Rect area, std::span<const float> values,
+                    const ChannelStatistics& statistics, std::optional<float> marked) {
     if (statistics.non_finite == std::ssize(values)) return;
     const double low = statistics.min;
     const double high = statistics.max;

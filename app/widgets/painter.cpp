@@ -103,4 +103,10 @@ void Painter::bend(Point from, Point to, Colour colour, float points) const {
                                colour, std::max(points * scale_, 1.0F));
 }
 
+Rect fit_map(const Rect& rect, const MapLayout& layout) {
+    const Rect fitted = rect.fit(static_cast<float>(layout.width) / layout.height);
+    return {std::round(fitted.left), std::round(fitted.top),
+            std::max(std::round(fitted.width), 1.0F), std::max(std::round(fitted.height), 1.0F)};
+}
+
 }  // namespace convscope::app

@@ -15,6 +15,9 @@ inline Point from_imgui(ImVec2 point) {
     return {point.x, point.y};
 }
 
+/// The part of `rect` that a map of this layout fills, on whole pixels.
+Rect fit_map(const Rect& rect, const MapLayout& layout);
+
 enum class Align : std::uint8_t { Left, Centre, Right };
 
 /// Draws into the current ImGui window, in window units. Text is never read as a format or an id,

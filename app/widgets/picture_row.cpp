@@ -8,8 +8,8 @@
 
 namespace convscope::app {
 
-void PictureRow::draw(Ui& ui, const Rect& area, const std::shared_ptr<const void>& owner,
-                      std::span<const Picture> pictures) {
+void draw_picture_row(Ui& ui, Textures& textures, const Rect& area,
+                      const std::shared_ptr<const void>& owner, std::span<const Picture> pictures) {
     const auto count = static_cast<int>(pictures.size());
     if (count == 0) return;
     const float gap = ui.px(kGap);
@@ -24,7 +24,6 @@ void PictureRow::draw(Ui& ui, const Rect& area, const std::shared_ptr<const void
     const Point cell{width_in(rows) + gap, std::round(width_in(rows) / aspect) + caption};
     const Point origin = area.centre() - Point{columns * cell.x - gap, rows * cell.y} * 0.5F;
 
-    textures_.resize(count);
     for (int i = 0; i < count; ++i) {
         const int row = i / columns;
         Rect place{std::round(origin.x + i % columns * cell.x), std::round(origin.y + row * cell.y),
@@ -35,9 +34,10 @@ void PictureRow::draw(Ui& ui, const Rect& area, const std::shared_ptr<const void
         place = fit_map(place, {1, image.height, image.width});
         const Sampling sampling =
             place.width > 3.0F * image.width ? Sampling::Sharp : Sampling::Smooth;
-        Painter::picture(place, textures_[i].get(owner, {static_cast<int>(sampling), 0, 0},
+        const std::string id = fmt::format("picture.{}", i);
+        Painter::picture(place, textures[id].get(owner, {static_cast<int>(sampling), 0, 0},
                                                  sampling, [&] { return image; }));
-        ui.mark(fmt::format("picture.{}", i), place);
+        ui.mark(id, place);
     }
 }
 

@@ -25,9 +25,9 @@ protected:
 
 TEST_P(ChangingModels, ATimerThatIsDueWithTheNewSceneSeesNothingOfTheOld) {
     open("lenet-residual");
-    workspace->select_layer(scene().graph().tensor_count() - 1);
-    workspace->settings.view = View::Arithmetic;
-    workspace->slide(true);
+    workspace->selection.select_layer(scene().graph().tensor_count() - 1);
+    workspace->settings.view = "arithmetic";
+    arithmetic().slide(true);
     workspace->document.use_model("lenet-simard");
     std::promise<void> loaded;
     workspace->document.scheduler().worker().repeat([&loaded] {
@@ -38,37 +38,37 @@ TEST_P(ChangingModels, ATimerThatIsDueWithTheNewSceneSeesNothingOfTheOld) {
     std::string layer_seen;
     Timer timer(workspace->document.scheduler());
     timer.start({}, [&] {
-        if (workspace->layer() < scene().graph().tensor_count()) layer_seen = layer();
+        if (workspace->selection.layer() < scene().graph().tensor_count()) layer_seen = layer();
     });
     std::this_thread::sleep_for(std::chrono::milliseconds(310));
     workspace->poll();
     EXPECT_EQ(layer_seen, layer());
-    EXPECT_FALSE(workspace->is_sliding());
-    EXPECT_FALSE(workspace->explain.position);
+    EXPECT_FALSE(arithmetic().is_streaming());
+    EXPECT_FALSE(workspace->selection.position);
 }
 
 TEST_P(ChangingModels, NoResultAboutTheOldOneIsLeftForAFrame) {
     const auto switch_model = [this] {
-        app::press(*workspace, "M");
+        workspace->press("M");
         workspace->wait();
     };
     open("lenet-residual");
     press("9");
-    ASSERT_FALSE(workspace->sweeper.points().empty());
+    ASSERT_FALSE(sweeper().points().empty());
     switch_model();
-    EXPECT_TRUE(workspace->sweeper.points().empty());
+    EXPECT_TRUE(sweeper().points().empty());
 
     open("lenet-residual");
     press("4");
-    ASSERT_TRUE(workspace->explainer.figure());
+    ASSERT_TRUE(explainer().figure());
     switch_model();
-    EXPECT_FALSE(workspace->explainer.figure());
+    EXPECT_FALSE(explainer().figure());
 
     open("lenet-residual");
     press("7");
-    ASSERT_FALSE(workspace->profiler.timings().empty());
+    ASSERT_FALSE(profile().timings().empty());
     switch_model();
-    EXPECT_TRUE(workspace->profiler.timings().empty());
+    EXPECT_TRUE(profile().timings().empty());
 }
 
 TEST_P(ChangingModels, ARunWaitsForItsModelAndItsWeightsGoWithIt) {
@@ -87,7 +87,7 @@ TEST_P(ChangingModels, ARunWaitsForItsModelAndItsWeightsGoWithIt) {
 
     use("lenet-simard");
     press("J");
-    ASSERT_EQ(workspace->dialog, Dialog::Unsaved);
+    ASSERT_EQ(workspace->dialogs.open, Dialog::Unsaved);
     workspace->safeguard.discard();
     settle();
     use("lenet5");
@@ -108,11 +108,12 @@ TEST_P(ChangingModels, F5ReadsTheLabelsAgainAndKeepsWhatIsChosen) {
     scratch.write("names.txt", "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n");
     open(mine());
     press("X");
-    workspace->camera.zoom = 2;
+    workspace->selection.camera.zoom = 2;
     scratch.write("names.txt", "ant\nb\nc\nd\ne\nf\ng\nh\ni\nj\n");
     press("F5");
     EXPECT_EQ(scene().model().label(0), "ant");
-    EXPECT_EQ(std::tuple(workspace->strength(), workspace->camera.zoom), std::tuple(0, 2));
+    EXPECT_EQ(std::tuple(workspace->selection.strength(), workspace->selection.camera.zoom),
+              std::tuple(0, 2));
 }
 
 TEST_P(ChangingModels, SavingBesideItWritesOnlyWhatWasChosenSince) {

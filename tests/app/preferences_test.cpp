@@ -9,9 +9,9 @@ using namespace app;
 using testing::HasSubstr;
 using testing::Optional;
 
-ViewSettings read_from(const Path& file, const std::set<std::string>& given = {}) {
+ViewSettings read_from(const Path& file) {
     ViewSettings settings;
-    Preferences(file).apply_to(settings, given);
+    Preferences(file).apply_to(settings);
     return settings;
 }
 
@@ -26,7 +26,6 @@ TEST(Preferences, KeepWhatWasChangedInTheWindowAndNotWhatAFlagSet) {
     preferences.remember(settings);
     EXPECT_EQ(read_from(file).theme, Theme::Light);
     EXPECT_EQ(read_from(file).order, Order::Index);
-    EXPECT_EQ(read_from(file, {"theme"}).theme, Theme::Dark);
 }
 
 TEST(Preferences, TwoWindowsKeepEachOthersChanges) {

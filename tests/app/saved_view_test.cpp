@@ -59,7 +59,7 @@ TEST_P(SavedViews, KeepTheTrainedWeightsAndReplaceNothingElse) {
     fs::remove(scratch / "source.onnx");
     save("class/a.convview");
     save("class/a.convview");
-    EXPECT_FALSE(workspace->training.is_unsaved());
+    EXPECT_FALSE(training().is_unsaved());
     EXPECT_EQ(read_file(mine), "mine");
     EXPECT_THAT(names_in("class"),
                 testing::UnorderedElementsAre("a.convview", "a_files", "a_files2"));
@@ -74,13 +74,13 @@ TEST_P(SavedViews, KeepTheTrainedWeightsAndReplaceNothingElse) {
 TEST_P(SavedViews, KeepTheBestIndividual) {
     open("lenet5");
     press("E");
-    workspace->evolution.pace = Pace::Fast;
-    workspace->evolution.start();
-    run_until([this] { return !workspace->evolution.is_running(); });
+    evolution().pace = Pace::Fast;
+    evolution().start();
+    run_until([this] { return !evolution().is_running(); });
     save("a.convview");
-    EXPECT_FALSE(workspace->evolution.is_unsaved());
+    EXPECT_FALSE(evolution().is_unsaved());
     open("lenet5", {scratch / "a.convview"});
-    EXPECT_EQ(workspace->evolution.report()->fitness.best, 1);
+    EXPECT_EQ(evolution().report()->fitness.best, 1);
 }
 
 TEST_P(SavedViews, NameOnlyWhatIsShownAndMoveWithTheFolderAbove) {
@@ -91,7 +91,7 @@ TEST_P(SavedViews, NameOnlyWhatIsShownAndMoveWithTheFolderAbove) {
     settle();
     press("P");
     drop(scratch.copy(sample("digits/5.png"), "work/photos/five.png"));
-    workspace->explain.photos = {scratch / "private"};
+    explain_choices().photos = {scratch / "private"};
     const std::string text = save("work/views/a.convview");
     EXPECT_THAT(text, Not(HasSubstr("\"/")));
     EXPECT_THAT(text, Not(HasSubstr("private")));
@@ -138,7 +138,7 @@ TEST_P(SavedViews, ThatCouldNotBeOpenedAgainAreNotWritten) {
     settle();
     EXPECT_THAT(notice(), HasSubstr("three.png: no such file"));
     EXPECT_THAT(names_in("."), testing::IsEmpty());
-    EXPECT_TRUE(workspace->training.is_unsaved());
+    EXPECT_TRUE(training().is_unsaved());
 }
 
 TEST_P(SavedViews, OfTheFirstReleaseOpenWhole) {
@@ -148,11 +148,12 @@ TEST_P(SavedViews, OfTheFirstReleaseOpenWhole) {
              fmt::format(R"("input": "{}", "pinned": "sample:digits/5.png")", picture.string()),
              R"("card": {"format":2,"preprocessing":{"fit":"stretch"}}, "cover": [1,2,6],
                       "changes": [{"layer":"relu1","channel":2,"factor":0.0}], "photos": ["/gone"])")});
-    EXPECT_EQ(std::tuple(scene().input, layer(), workspace->channel(), workspace->unit().position),
+    EXPECT_EQ(std::tuple(scene().input, layer(), workspace->selection.channel(),
+                         workspace->selection.unit().position),
               std::tuple(picture, "relu2", 3, 12));
-    EXPECT_EQ(std::tuple(workspace->settings.view, workspace->explain.class_index,
+    EXPECT_EQ(std::tuple(workspace->settings.view, workspace->selection.class_index,
                          scene().model().card.preprocessing.framing.fit),
-              std::tuple(View::Overlay, 4, Fit::Stretch));
+              std::tuple("overlay", 4, Fit::Stretch));
     EXPECT_EQ(std::tuple(scene().edits.pinned, scene().edits.ablations.size(),
                          scene().edits.cover.value().side),
               std::tuple(sample("digits/5.png"), 1, 6));
@@ -202,16 +203,17 @@ TEST_P(SavedViews, GiveWayToFlagsAndKeepTheRest) {
         "channel": 3, "palette": "grey", "card": {"preprocessing": {"fit": "stretch"}})");
     const Path picture = sample("digits/3.png");
     open("zfnet", {view, picture},
-         {.model = "lenet-simard", .input = picture, .order = Order::Mean, .view = View::Filters});
-    EXPECT_EQ(std::tuple(scene().model().name, scene().input, layer(), workspace->channel()),
-              std::tuple("lenet-simard", picture, "conv2", 3));
+         {.model = "lenet-simard", .input = picture, .order = Order::Mean, .view = "filters"});
+    EXPECT_EQ(
+        std::tuple(scene().model().name, scene().input, layer(), workspace->selection.channel()),
+        std::tuple("lenet-simard", picture, "conv2", 3));
     const ViewSettings& settings = workspace->settings;
     EXPECT_EQ(std::tuple(settings.view, settings.order, settings.palette),
-              std::tuple(View::Filters, Order::Mean, Palette::Grey));
+              std::tuple("filters", Order::Mean, Palette::Grey));
     EXPECT_EQ(scene().model().card.preprocessing.framing.fit, Fit::Digit);
 
     open("zfnet", {view, picture}, {.input = picture, .layer = "relu1", .channel = 5});
-    EXPECT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("relu1", 5));
+    EXPECT_EQ(std::tuple(layer(), workspace->selection.channel()), std::tuple("relu1", 5));
 }
 
 INSTANTIATE_ON(SavedViews, DeviceKind::Cpu, DeviceKind::Cuda);

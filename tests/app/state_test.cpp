@@ -1,8 +1,8 @@
 #include <set>
 #include <thread>
 
-#include "app/core/commands.hpp"
 #include "app/shell/dialogs/file_browser.hpp"
+#include "app/shell/workspace.hpp"
 #include "engine/render/colour_maps.hpp"
 #include "engine/render/filter_pictures.hpp"
 #include "tests/support/onnx_files.hpp"
@@ -67,10 +67,17 @@ TEST(ColourMaps, GetLighterWithTheValueOrAwayFromZero) {
     EXPECT_EQ(ColourScale{}.colour(kNan), kNonFiniteColour);
 }
 
-TEST(Commands, NoKeyIsBoundTwice) {
+TEST(Commands, NoIdAndNoKeyIsUsedTwice) {
+    const Workspace workspace({"lenet5", DeviceChoice::Cpu}, {});
+    std::set<std::string_view> ids;
     std::set<std::string_view> keys;
-    for (const Command& command : commands())
-        EXPECT_TRUE(keys.insert(command.key).second) << command.key;
+    for (const Command& command : workspace.commands.all()) {
+        EXPECT_TRUE(ids.insert(command.id).second) << command.id;
+        EXPECT_TRUE(command.key.empty() || keys.insert(command.key).second) << command.key;
+        EXPECT_TRUE(command.menu.empty() || std::ranges::count(kMenus, command.menu) == 1)
+            << command.id;
+    }
+    EXPECT_GE(keys.size(), 80);
 }
 
 TEST(FilterPictures, AColourFilterAndADenseUnitShowTheirOwnWeights) {
@@ -119,8 +126,8 @@ TEST(Document, ABadModelLeavesTheOldOneWorking) {
 TEST(Document, AnAblationIsNotCarriedToAModelThatIsStillLoading) {
     Workspace workspace({"zfnet", DeviceChoice::Cpu}, {});
     workspace.document.use_model("lenet5");
-    workspace.select_by_name("relu1", 0);
-    workspace.set_strength(0);
+    workspace.selection.select_by_name("relu1", 0);
+    workspace.selection.set_strength(0);
     EXPECT_THAT(workspace.document.edits().ablations, testing::IsEmpty());
     finish(workspace);
     EXPECT_FALSE(workspace.scene().other);
@@ -128,17 +135,20 @@ TEST(Document, AnAblationIsNotCarriedToAModelThatIsStillLoading) {
 
 TEST(Document, TheUsersOwnPictureStaysWhenTheModelChanges) {
     Workspace workspace({"lenet5", DeviceChoice::Cpu, {fixture("photo.png")}}, {});
-    workspace.select_by_name("prob", 9);
+    workspace.selection.select_by_name("prob", 9);
     workspace.document.use_model("zfnet");
     finish(workspace);
     EXPECT_EQ(workspace.scene().input, fixture("photo.png"));
-    EXPECT_EQ(workspace.scene().name(workspace.layer()), "relu1");
+    EXPECT_EQ(workspace.scene().name(workspace.selection.layer()), "relu1");
 }
 
 TEST(FileBrowser, StaysOpenWithTheCauseIfTheFileCannotBeWritten) {
     const Scratch scratch;
     std::filesystem::create_directory(scratch / "folder.png");
-    FileBrowser browser(Dialog::SavePicture, scratch.path(), "folder");
+    FileBrowser browser(
+        {.kind = FileRequest::Kind::Save, .extensions = {".png"}, .suggested_name = "folder"},
+        scratch.path());
+    browser.typed = "folder";
     EXPECT_FALSE(browser.accept());
     EXPECT_EQ(browser.complaint(), "folder.png: cannot be written: this is a folder");
     browser.typed = "gone/a";
@@ -149,10 +159,13 @@ TEST(FileBrowser, StaysOpenWithTheCauseIfTheFileCannotBeWritten) {
 TEST(FileBrowser, AsksBeforeItReplacesAFile) {
     const Scratch scratch;
     scratch.write("inner/old.png", "x");
-    FileBrowser browser(Dialog::SavePicture, scratch.path(), "old");
+    FileBrowser browser(
+        {.kind = FileRequest::Kind::Save, .extensions = {".png"}, .suggested_name = "old"},
+        scratch.path());
     browser.highlight(1);
     EXPECT_EQ(browser.accept(), std::nullopt);
-    EXPECT_EQ(std::tuple(browser.folder(), browser.typed), std::tuple(scratch / "inner", "old"));
+    EXPECT_EQ(std::tuple(browser.folder(), browser.typed),
+              std::tuple(scratch / "inner", "old.png"));
     EXPECT_EQ(browser.accept(), std::nullopt);
     EXPECT_THAT(browser.complaint(), testing::HasSubstr("old.png already exists"));
     EXPECT_EQ(browser.accept(), scratch / "inner/old.png");

@@ -59,17 +59,19 @@ TEST_P(WindowTimings, TheTimelineZoomsAboutTheCursorAndPans) {
     const Rect whole = rect("timeline");
     move_to({whole.right() - 4, whole.top + 8});
     xdotool({"click", "--repeat", "6", "--delay", "1", "4"});
-    EXPECT_NEAR(workspace->timeline.first + workspace->timeline.length, 1, 0.01);
-    EXPECT_LT(workspace->timeline.length, 0.2);
+    EXPECT_NEAR(workspace->selection.timeline.first + workspace->selection.timeline.length, 1,
+                0.01);
+    EXPECT_LT(workspace->selection.timeline.length, 0.2);
     EXPECT_FALSE(shows("timeline.0"));
 
-    const double before = workspace->timeline.first;
+    const double before = workspace->selection.timeline.first;
     const std::string chosen = layer();
     move_to({whole.left + 50, whole.top + 8});
     xdotool({"mousedown", "1"});
     move_to({whole.left + 50 + whole.width / 2, whole.top + 8});
     xdotool({"mouseup", "1"});
-    EXPECT_NEAR(before - workspace->timeline.first, workspace->timeline.length / 2, 0.01);
+    EXPECT_NEAR(before - workspace->selection.timeline.first,
+                workspace->selection.timeline.length / 2, 0.01);
     EXPECT_EQ(layer(), chosen);
     click("timeline.fit");
     EXPECT_TRUE(shows("timeline.0"));
@@ -80,18 +82,17 @@ TEST_P(WindowTimings, TheLadderRunsEveryVariantOfTheChosenLayerAndChecksIt) {
     click_layer("relu3");
     key("7");
     std::vector<std::string_view> names;
-    for (const VariantTiming& timing : workspace->profiler.timings()) {
+    for (const VariantTiming& timing : profile().timings()) {
         names.push_back(timing.name);
         EXPECT_TRUE(timing.check.passed()) << timing.name;
         EXPECT_GT(timing.check.limit, 1e-4) << timing.name;
         EXPECT_EQ(timing.launch_shape.empty(), GetParam() == DeviceKind::Cpu);
     }
     EXPECT_THAT(names, testing::IsSupersetOf({"by output", "transposed", "reduction"}));
-    ASSERT_TRUE(shows("rung.0"));
+    ASSERT_TRUE(shows("variant.0"));
     click("roofline.0");
     EXPECT_EQ(layer(), "relu1");
-    EXPECT_EQ(workspace->profiler.timings().back().name,
-              scene().snapshot->plan().steps[0].variant.name);
+    EXPECT_EQ(profile().timings().back().name, scene().snapshot->plan().steps[0].variant.name);
 }
 
 TEST_P(WindowTimings, TheStripIsTintedByTime) {

@@ -12,8 +12,8 @@ using testing::HasSubstr;
 class WindowExplain : public WindowFixture {
 protected:
     const Figure& shown() const {
-        if (!workspace->explainer.figure()) throw std::runtime_error("nothing is explained");
-        return *workspace->explainer.figure();
+        if (!explainer().figure()) throw std::runtime_error("nothing is explained");
+        return *explainer().figure();
     }
 
     const PrivateCache cache;
@@ -27,8 +27,7 @@ TEST_P(WindowExplain, EveryMethodShowsItsOwnPictures) {
         click("method." + std::string(method.name));
         move_to({600, 10});
 
-        EXPECT_EQ(std::tuple(workspace->explainer.progress(), workspace->explainer.refusal()),
-                  std::tuple(1, ""));
+        EXPECT_EQ(std::tuple(explainer().progress(), explainer().refusal()), std::tuple(1, ""));
         const Image now = screen(rect("picture." + std::to_string(shown().pictures.size() - 1)));
         EXPECT_TRUE(now != before && std::ranges::max(now.samples) > 150) << method.name;
         before = now;
@@ -46,7 +45,7 @@ TEST_P(WindowExplain, AClassIsChosenByAClickOrByName) {
     EXPECT_EQ(shown().summary, "espresso (class 967), at relu5");
     click_layer("fc6");
     click("subject.channel");
-    EXPECT_EQ(workspace->explainer.refusal(), "Grad-CAM needs a layer with maps, and fc6 has none");
+    EXPECT_EQ(explainer().refusal(), "Grad-CAM needs a layer with maps, and fc6 has none");
 }
 
 TEST_P(WindowExplain, DeconvAndTheFieldFollowTheCursor) {
@@ -71,8 +70,9 @@ TEST_P(WindowExplain, AnAllZeroMapShowsAsEmpty) {
     open("lenet5");
     key("4");
     click_layer("pool1");
-    const Floats values = scene().snapshot->read_channel(workspace->layer(), workspace->channel());
-    workspace->explain.position = std::ranges::find(values, 0.0F) - values.begin();
+    const Floats values = scene().snapshot->read_channel(workspace->selection.layer(),
+                                                         workspace->selection.channel());
+    workspace->selection.position = std::ranges::find(values, 0.0F) - values.begin();
     move_to({600, 10});
     EXPECT_EQ(shown().pictures.back().caption, "Empty: zero everywhere");
     const auto [darkest, lightest] =
@@ -82,13 +82,13 @@ TEST_P(WindowExplain, AnAllZeroMapShowsAsEmpty) {
 
 TEST_P(WindowExplain, ALongJobLeavesTheWindowFreeAndCanBeStopped) {
     open("zfnet");
-    workspace->explain = {.method = find_method("occlusion"),
-                          .options = {{"square", 49}, {"stride", 1}}};
-    workspace->settings.view = View::Explain;
+    explain_choices() = {.method = find_method("occlusion"),
+                         .options = {{"square", 49}, {"stride", 1}}};
+    workspace->settings.view = "explain";
     application->show();
     while (!shows("picture.3") || !shows("explain.stop")) application->step(0.01);
     key("Escape");
-    EXPECT_LT(workspace->explainer.progress(), 0.9);
+    EXPECT_LT(explainer().progress(), 0.9);
     EXPECT_TRUE(shows("explain.restart") && shows("picture.3"));
 }
 
@@ -97,13 +97,13 @@ TEST_P(WindowExplain, SwitchingAChannelOffChangesLaterLayersUntilUndone) {
     const float original = scene().top[0].probability;
     const Floats conv2 = scene().snapshot->read(4).values;
     key("x");
-    EXPECT_EQ(scene().snapshot->statistics(3)[workspace->channel()].max, 0);
+    EXPECT_EQ(scene().snapshot->statistics(3)[workspace->selection.channel()].max, 0);
     EXPECT_TRUE(scene().snapshot->read(4).values != conv2);
     EXPECT_EQ(scene().unedited_top.at(0), original);
     key("5");
     EXPECT_TRUE(shows("picture.4") && shows("grid"));
     click(rect("strength").origin() + Point{rect("strength").width * 2 / 3, 5});
-    EXPECT_NEAR(workspace->strength(), 2, 0.06);
+    EXPECT_NEAR(workspace->selection.strength(), 2, 0.06);
     click("predictions.undo");
     EXPECT_TRUE(scene().snapshot->read(4).values == conv2);
 }

@@ -76,7 +76,7 @@ TEST_P(WindowFaults, AFaultInMidRunOffersTheCpu) {
     click("run.start");
     // A kernel reads a null pointer. Every later CUDA call of this process then fails.
     kernels::cuda::channel_statistics(nullptr, 1, 64, nullptr, cudaStreamPerThread);
-    run_until([this] { return !workspace->training.is_running(); });
+    run_until([this] { return !training().is_running(); });
     click("mode.inspect");
     key("Right");
     expect_to_go_on_with_the_cpu("illegal memory access");

@@ -31,7 +31,7 @@ TEST_P(WindowFiles, TheMenuOpensAFileAndThenItsFolderCanBeStepped) {
     scratch.copy(sample("digits/5.png"), "inner/a.png");
     scratch.copy(sample("digits/9.png"), "inner/b.png");
     open("lenet5");
-    choose("File", "Open image, video or view…");
+    choose("input.open");
     enter_path("inner");
     click("entry.2");
     click("dialog.accept");
@@ -57,7 +57,7 @@ TEST_P(WindowFiles, TheDialogWorksByKeysAloneAndKeepsThemFromTheCommands) {
     key("Escape");
     EXPECT_FALSE(shows("dialog"));
     key("ctrl+q");
-    EXPECT_TRUE(workspace->wants_to_quit);
+    EXPECT_TRUE(workspace->safeguard.has_quit());
 }
 
 TEST_P(WindowFiles, ADroppedImageOrModelOpens) {
@@ -131,7 +131,7 @@ TEST_P(WindowFiles, ExportWritesEveryTensorOrSaysWhyNot) {
     open("lenet5");
     key("ctrl+e");
     enter_path("missing/all.npz");
-    EXPECT_EQ(workspace->dialog, Dialog::ExportTensors);
+    EXPECT_EQ(workspace->dialogs.open, Dialog::File);
     key("ctrl+a");
     enter_path("all.npz");
     const auto tensors = read_npz(scratch / "all.npz");

@@ -3,6 +3,7 @@
 #include <GLFW/glfw3.h>
 #include <fmt/core.h>
 
+#include "engine/base/text.hpp"
 #include "tests/support/display.hpp"
 #include "tests/support/process.hpp"
 
@@ -86,8 +87,8 @@ void WindowFixture::click(Point point) {
     xdotool({"click", "--delay", "0", "1"});
 }
 
-void WindowFixture::choose(const std::string& menu, const std::string& command) {
-    click("menu." + menu);
+void WindowFixture::choose(const std::string& command) {
+    click("menu." + ascii_lowercase(workspace->commands.find(command).menu));
     click("command." + command);
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "app/shell/application.hpp"
+#include "tests/app/view_state.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 
@@ -10,7 +11,7 @@ namespace convscope::test {
 
 /// The real window on a real X server. Clicks and keys come from xdotool, and pixels from the
 /// screen.
-class WindowFixture : public OnDevice {
+class WindowFixture : public OnDevice, public ViewState {
 protected:
     void SetUp() override;
     void TearDown() override;
@@ -31,7 +32,8 @@ protected:
     void move_to(Point point);
     void click(Point point);
     void click(const std::string& id) { click(rect(id).centre()); }
-    void choose(const std::string& menu, const std::string& command);
+    /// From its menu, by its id.
+    void choose(const std::string& command);
     void drop(const Path& file);
     void click_close_button();
     /// Through points given as shares of the control's size. The button stays down.
@@ -47,12 +49,11 @@ protected:
     Rgb8 pixel(Point point) const;
 
     const app::Scene& scene() const { return workspace->scene(); }
-    std::string layer() const { return scene().name(workspace->layer()); }
+    std::string layer() const { return scene().name(workspace->selection.layer()); }
     std::string notice() const { return workspace->document.notice().value_or(app::Notice{}).text; }
     void click_layer(const std::string& name);
 
     Scratch scratch;
-    std::unique_ptr<app::Workspace> workspace;
     std::unique_ptr<app::Application> application;
 
 private:

@@ -9,8 +9,8 @@ using testing::HasSubstr;
 class WindowLearn : public WindowFixture {
 protected:
     const TrainingReport& report() const {
-        if (!workspace->training.report()) throw std::runtime_error("there is no run");
-        return *workspace->training.report();
+        if (!training().report()) throw std::runtime_error("there is no run");
+        return *training().report();
     }
     Floats first_maps() const { return scene().snapshot->read(1).values; }
 };
@@ -33,7 +33,7 @@ TEST_P(WindowLearn, ARunStartsPausesStepsAndIsSaved) {
     run_until([this] { return report().test.accuracy > 0.9; });
     click("run.start");
     settle();
-    EXPECT_FALSE(workspace->training.is_running());
+    EXPECT_FALSE(training().is_running());
     EXPECT_NE(screen(rect("train.WEIGHTS")), weights);
     EXPECT_TRUE(shows("mistake.0") && shows("train.confusion") && shows("train.GRADIENTS"));
 
@@ -73,7 +73,7 @@ TEST_P(WindowLearn, ADivergingRunStopsAndCanBeReset) {
     release();
     key("space");
     run_until([this] { return shows("run.trouble"); });
-    EXPECT_THAT(workspace->training.error(), HasSubstr("diverged"));
+    EXPECT_THAT(training().error(), HasSubstr("diverged"));
     key("ctrl+r");
     if (shows("unsaved.discard")) click("unsaved.discard");
     EXPECT_FALSE(shows("run.trouble"));
@@ -82,11 +82,11 @@ TEST_P(WindowLearn, ADivergingRunStopsAndCanBeReset) {
 TEST_P(WindowLearn, XorEvolvesAndTheBestIsSavedAndOpened) {
     open("lenet5");
     click("mode.evolve");
-    const auto best = [this] { return workspace->evolution.report()->fitness.best; };
+    const auto best = [this] { return evolution().report()->fitness.best; };
     EXPECT_LT(best(), 1);
     click("pace.fast");
     click("run.start");
-    run_until([this] { return !workspace->evolution.is_running(); });
+    run_until([this] { return !evolution().is_running(); });
     settle();
     EXPECT_EQ(best(), 1);
     EXPECT_TRUE(shows("evolve.fitness") && shows("bits.hidden") && shows("genes.output"));
@@ -95,8 +95,8 @@ TEST_P(WindowLearn, XorEvolvesAndTheBestIsSavedAndOpened) {
     click("task.and");
     click("evolve.open");
     enter_path("best.json");
-    EXPECT_EQ(workspace->evolution.task(), FitnessProblem::Xor);
-    EXPECT_EQ(workspace->evolution.report()->generation, 0);
+    EXPECT_EQ(evolution().task(), FitnessProblem::Xor);
+    EXPECT_EQ(evolution().report()->generation, 0);
     EXPECT_EQ(best(), 1);
 }
 

@@ -34,7 +34,7 @@ TEST_P(WindowLesson, ASavedViewLooksTheSameAfterItsFolderHasMoved) {
     key("Down");
     key("s");
     key("c");
-    workspace->set_strength(2);
+    workspace->selection.set_strength(2);
     move_to({600, 10});
     const Rect map = rect("channel.map");
     const Image before = screen(map);
@@ -45,7 +45,7 @@ TEST_P(WindowLesson, ASavedViewLooksTheSameAfterItsFolderHasMoved) {
     open("zfnet", {scratch / "moved/one.convview"});
     EXPECT_EQ(scene().input, scratch / "moved/three.png");
     EXPECT_EQ(workspace->settings.order, Order::Peak);
-    EXPECT_EQ(workspace->strength(), 2);
+    EXPECT_EQ(workspace->selection.strength(), 2);
     EXPECT_EQ(screen(map), before);
 }
 

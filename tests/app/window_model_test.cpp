@@ -77,9 +77,9 @@ TEST_P(OwnModelWindow, AnUntickedAnswerWritesNothingAndAViewKeepsItsOtherFields)
         "channel": 2, "class": 1, "view": "overlay", "changes": [{"layer": "a", "channel": 0, "factor": 0}]}]})"));
     click("prompt.save");
     click("prompt.0");
-    EXPECT_EQ(std::tuple(layer(), workspace->channel(), workspace->explain.class_index),
+    EXPECT_EQ(std::tuple(layer(), workspace->selection.channel(), workspace->selection.class_index),
               std::tuple("x", 2, 1));
-    EXPECT_EQ(workspace->settings.view, app::View::Overlay);
+    EXPECT_EQ(workspace->settings.view, "overlay");
     EXPECT_EQ(scene().edits.ablations.size(), 1);
     EXPECT_FALSE(std::filesystem::exists(scratch / "model.convscope.json"));
 }
@@ -206,7 +206,7 @@ TEST_P(OwnModelWindow, AModelThatTakesNoPicturesOpensOnZeros) {
 TEST_P(OwnModelWindow, TheMenuDownloadsAModelAndOpensIt) {
     const LocalHub hub(model_file("lenet5"));
     open("lenet5");
-    choose("File", "Download a model…");
+    choose("model.download");
     click("hub.tiny");
     while (!workspace->downloader.running().empty()) settle();
     settle();

@@ -36,24 +36,24 @@ TEST_P(WindowPlay, TheLayersAnswerDuringAStrokeAndABlankPadPredictsNothing) {
 TEST_P(WindowPlay, ASliderDistortsTheInputAndIsSwept) {
     open("lenet5", {sample("digits/7.png")});
     click("mode.distort");
-    drag("knob.nudge", {{0.5F, 0.5F}, {0.99F, 0.5F}});
+    drag("distortion.nudge", {{0.5F, 0.5F}, {0.99F, 0.5F}});
     release();
     EXPECT_NE(scene().top[0].index, 7);
-    const std::vector<SweepPoint>& points = workspace->sweeper.points();
+    const std::vector<SweepPoint>& points = sweeper().points();
     ASSERT_GT(points.size(), 10);
     EXPECT_NEAR(points.front().changes.front(), 0, 1e-5);
     EXPECT_GT(points.back().changes.front(), 0.1);
     EXPECT_TRUE(shows("sweep.classes"));
-    click("knob.reset");
+    click("distortion.reset");
     EXPECT_EQ(scene().top[0].index, 7);
 }
 
 TEST_P(WindowPlay, EveryClassThatWinsSomewhereIsPlotted) {
     open("lenet5", {sample("digits/7.png")});
     click("mode.distort");
-    click("knob.turn");
+    click("distortion.turn");
     std::set<std::ptrdiff_t> winners;
-    for (const SweepPoint& point : workspace->sweeper.points())
+    for (const SweepPoint& point : sweeper().points())
         winners.insert(std::ranges::max_element(point.output) - point.output.begin());
     ASSERT_GT(winners.size(), 4);
     EXPECT_TRUE(shows("sweep.classes." + std::to_string(winners.size() - 1)));
@@ -65,17 +65,17 @@ TEST_P(WindowPlay, AValueLeadsToItsArithmeticAndATermToItsSource) {
     click_layer("pool1");
     move_to(rect("channel.map").centre() + Point{4, 4});
     xdotool({"click", "3"});
-    ASSERT_EQ(workspace->settings.view, View::Arithmetic);
-    EXPECT_EQ(workspace->unit().position, 7 * 14 + 7);
+    ASSERT_EQ(workspace->settings.view, "arithmetic");
+    EXPECT_EQ(workspace->selection.unit().position, 7 * 14 + 7);
     click(rect("terms.0").origin() + Point{5, 5});
     EXPECT_EQ(layer(), "relu1");
-    EXPECT_EQ(workspace->unit().position, 14 * 28 + 14);
+    EXPECT_EQ(workspace->selection.unit().position, 14 * 28 + 14);
     click("term.0");
     EXPECT_TRUE(shows("terms.2"));
     click("arithmetic.slide");
-    run_until([this] { return workspace->unit().position > 14 * 28 + 15; });
+    run_until([this] { return workspace->selection.unit().position > 14 * 28 + 15; });
     key("space");
-    EXPECT_FALSE(workspace->is_sliding());
+    EXPECT_FALSE(arithmetic().is_streaming());
 }
 
 TEST_P(WindowPlay, AVideoPlaysAndNoCameraIsAPlainMessage) {

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
-#include "app/core/commands.hpp"
 #include "engine/base/text.hpp"
 #include "tests/app/window_fixture.hpp"
 
@@ -30,8 +29,9 @@ protected:
     void act() {
         const int kind = below(100);
         if (kind < 45) {
-            const Command& command = commands()[below(std::ssize(commands()))];
-            if (command.can_run(*workspace) && command.key != "Ctrl+K") command.run(*workspace);
+            const std::span<const Command> all = workspace->commands.all();
+            const Command& command = all[below(std::ssize(all))];
+            if (command.id != "input.camera") workspace->commands.run(command.id);
         } else if (kind < 93) {
             use_pointer(kind);
         } else if (kind < 96) {
@@ -43,25 +43,25 @@ protected:
         }
         application->step(0);
         if (below(4) == 0) workspace->wait();
-        if (workspace->dialog == Dialog::Unsaved && below(2) == 0) send({"key", "ctrl+d"});
+        if (workspace->dialogs.open == Dialog::Unsaved && below(2) == 0) send({"key", "ctrl+d"});
         // A dialog could write files or use the network, so it is only looked at.
-        while (workspace->dialog != Dialog::None) send({"key", "Escape"});
+        while (workspace->dialogs.open != Dialog::None) send({"key", "Escape"});
     }
 
     /// With the same things on show each time.
     Holdings come_to_rest() {
         workspace->lesson.end();
         workspace->document.live().stop();
-        workspace->training.end();
-        workspace->evolution.choose(FitnessProblem::Xor);
-        workspace->explain = {};
+        training().end();
+        evolution().choose(FitnessProblem::Xor);
+        explain_choices() = {};
         workspace->settings = {};
         workspace->document.use_device(GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda
                                                                       : DeviceChoice::Cpu);
         for (const std::string& model : std::vector(workspace->document.models())) show(model);
         show("lenet5");
         // The sweep keeps its last model until it has another.
-        workspace->settings.view = View::Distort;
+        workspace->settings.view = "distort";
         settle();
         workspace->settings = {};
         move_to({600, 10});
@@ -90,9 +90,9 @@ private:
 
     /// The new scene and the timers of the slide and the runs then come in one poll.
     void switch_model_as_timers_fall_due() {
-        workspace->settings.view = View::Arithmetic;
-        workspace->select_layer(scene().graph().tensor_count() - 1);
-        workspace->slide(true);
+        workspace->settings.view = "arithmetic";
+        workspace->selection.select_layer(scene().graph().tensor_count() - 1);
+        arithmetic().slide(true);
         use_any_model();
         std::promise<void> loaded;
         workspace->document.scheduler().worker().repeat([&loaded] {

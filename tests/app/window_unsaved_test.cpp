@@ -19,7 +19,7 @@ using testing::HasSubstr;
 class WindowUnsaved : public WindowFixture {
 protected:
     bool asks() const { return shows("unsaved.discard"); }
-    int steps() const { return workspace->training.last_report()->steps; }
+    int steps() const { return training().last_report()->steps; }
 
     void train() {
         key("g");
@@ -41,7 +41,7 @@ protected:
             ASSERT_TRUE(asks()) << i;
             i % 2 == 0 ? key("Escape") : click("dialog.cancel");
         }
-        EXPECT_FALSE(workspace->wants_to_quit);
+        EXPECT_FALSE(workspace->safeguard.has_quit());
     }
 };
 
@@ -58,7 +58,7 @@ TEST_P(WindowUnsaved, NothingIsAskedWhereNothingWouldBeLost) {
     settle();
     ASSERT_TRUE(workspace->document.live().is_drawing());
     click_close_button();
-    EXPECT_TRUE(workspace->wants_to_quit);
+    EXPECT_TRUE(workspace->safeguard.has_quit());
 }
 
 TEST_P(WindowUnsaved, WhateverWouldDropARunAsksFirst) {
@@ -77,12 +77,10 @@ TEST_P(WindowUnsaved, WhateverWouldDropARunAsksFirst) {
                           key("ctrl+p");
                           click_close_button();
                       }});
-    EXPECT_EQ(std::tuple(steps(), workspace->training.options.optimiser),
-              std::tuple(1, Optimiser::Adam));
+    EXPECT_EQ(std::tuple(steps(), training().options.optimiser), std::tuple(1, Optimiser::Adam));
     click("optimiser.sgd");
     click("unsaved.discard");
-    EXPECT_EQ(std::tuple(steps(), workspace->training.options.optimiser),
-              std::tuple(0, Optimiser::Sgd));
+    EXPECT_EQ(std::tuple(steps(), training().options.optimiser), std::tuple(0, Optimiser::Sgd));
 }
 
 TEST_P(WindowUnsaved, WhateverWouldDropAnEvolutionAsksFirst) {
@@ -90,7 +88,7 @@ TEST_P(WindowUnsaved, WhateverWouldDropAnEvolutionAsksFirst) {
     key("e");
     click("evolve.save");
     enter_path("first.json");
-    workspace->evolution.choose(FitnessProblem::Or);
+    evolution().choose(FitnessProblem::Or);
     settle();
     key("j");
     const Path view = scratch.write(
@@ -101,7 +99,7 @@ TEST_P(WindowUnsaved, WhateverWouldDropAnEvolutionAsksFirst) {
                           click("evolve.open");
                           enter_path("first.json");
                       }});
-    EXPECT_EQ(std::tuple(workspace->evolution.task(), workspace->evolution.report()->generation),
+    EXPECT_EQ(std::tuple(evolution().task(), evolution().report()->generation),
               std::tuple(FitnessProblem::Or, 1));
 }
 
@@ -127,9 +125,9 @@ TEST_P(WindowUnsaved, ARunRestsDuringTheQuestionAndGoesOnAfterCancel) {
     train();
     key("space");
     key("ctrl+q");
-    EXPECT_FALSE(workspace->training.is_running());
+    EXPECT_FALSE(training().is_running());
     key("Escape");
-    EXPECT_TRUE(workspace->training.is_running());
+    EXPECT_TRUE(training().is_running());
 }
 
 TEST_P(WindowUnsaved, QuittingWaitsUntilAllIsSaved) {
@@ -141,25 +139,28 @@ TEST_P(WindowUnsaved, QuittingWaitsUntilAllIsSaved) {
     train();
     const Floats trained = scene().snapshot->read(1).values;
     key("ctrl+q");
-    ASSERT_TRUE(shows("unsaved.0") && shows("unsaved.1") && shows("unsaved.2"));
+    ASSERT_TRUE(shows("unsaved.training") && shows("unsaved.evolution") &&
+                shows("unsaved.drawing"));
 
     key("Return");
-    ASSERT_EQ(workspace->dialog, Dialog::SaveTrained);
+    ASSERT_EQ(std::tuple(workspace->dialogs.open, workspace->dialogs.file.extensions[0]),
+              std::tuple(Dialog::File, ".onnx"));
     key("Escape");
     click("unsaved.save");
     key("ctrl+a");
     enter_path("no folder/mine");
-    ASSERT_EQ(workspace->dialog, Dialog::SaveTrained);
+    ASSERT_EQ(std::tuple(workspace->dialogs.open, workspace->dialogs.file.extensions[0]),
+              std::tuple(Dialog::File, ".onnx"));
     key("ctrl+a");
     enter_path("mine");
-    EXPECT_FALSE(shows("unsaved.0"));
+    EXPECT_FALSE(shows("unsaved.training"));
 
-    click("unsaved.2.save");
+    click("unsaved.drawing.save");
     enter_path("drawing");
-    EXPECT_FALSE(workspace->wants_to_quit);
+    EXPECT_FALSE(workspace->safeguard.has_quit());
     click("unsaved.save");
     enter_path("best");
-    EXPECT_TRUE(workspace->wants_to_quit);
+    EXPECT_TRUE(workspace->safeguard.has_quit());
 
     open(scratch / "mine.onnx", {sample("digits/3.png")});
     EXPECT_EQ(scene().snapshot->read(1).values, trained);
@@ -176,7 +177,7 @@ TEST_P(WindowUnsaved, ASaveThatFailsLeavesTheQuestionWithItsCause) {
     enter_path("drawing");
     EXPECT_TRUE(asks());
     EXPECT_THAT(workspace->safeguard.complaint(), HasSubstr("mine.onnx: no such file"));
-    EXPECT_FALSE(workspace->wants_to_quit);
+    EXPECT_FALSE(workspace->safeguard.has_quit());
 }
 
 TEST_P(WindowUnsaved, AHeldKeyDoesNotAgreeToReplaceAFile) {
@@ -201,11 +202,11 @@ TEST_P(WindowUnsaved, InspectBringsBackTheModelThatLenetStoodInFor) {
                     R"({"preprocessing": {"preset": "raw"}})");
     open(mine, {sample("photos/coffee.jpg")});
     click_layer("a");
-    workspace->select_channel(2);
+    workspace->selection.select_channel(2);
     key("x");
     const auto expect_mine = [&] {
-        EXPECT_EQ(std::tuple(scene().model().name, scene().input, layer(), workspace->channel(),
-                             workspace->strength()),
+        EXPECT_EQ(std::tuple(scene().model().name, scene().input, layer(),
+                             workspace->selection.channel(), workspace->selection.strength()),
                   std::tuple(mine.string(), sample("photos/coffee.jpg"), "a", 2, 0));
     };
     click("mode.train");

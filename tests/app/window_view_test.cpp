@@ -1,5 +1,5 @@
-#include "app/core/commands.hpp"
-#include "app/shell/status_bar.hpp"
+#include "app/shell/panels/status_bar.hpp"
+#include "app/views/registry.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/io/npy.hpp"
 #include "tests/app/window_fixture.hpp"
@@ -58,7 +58,7 @@ TEST_P(WindowView, MapsShowOnnxRuntimesValuesOnEitherRange) {
     open_reference();
     click_layer("conv2");
     click("grid.first");
-    ASSERT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("conv2", 0));
+    ASSERT_EQ(std::tuple(layer(), workspace->selection.channel()), std::tuple("conv2", 0));
     key("Up");
     const Floats& conv2 = reference.at("conv2").tensor.values;
     const auto channel = std::span(conv2).last(100);
@@ -84,18 +84,19 @@ TEST_P(WindowView, SortingPutsTheStrongestUnitFirst) {
     click("sort.peak");
     click("grid.first");
     const Floats& relu3 = reference.at("relu3").tensor.values;
-    EXPECT_EQ(workspace->channel(), std::ranges::max_element(relu3) - relu3.begin());
+    EXPECT_EQ(workspace->selection.channel(), std::ranges::max_element(relu3) - relu3.begin());
     key("Down");
-    EXPECT_EQ(std::ranges::count_if(
-                  relu3, [&](float value) { return value > relu3[workspace->channel()]; }),
-              1);
+    EXPECT_EQ(
+        std::ranges::count_if(
+            relu3, [&](float value) { return value > relu3[workspace->selection.channel()]; }),
+        1);
 }
 
 TEST_P(WindowView, TheWheelZoomsAtTheCursorAndADragPans) {
     open_reference();
     click_layer("conv2");
     const Rect before = rect("grid.chosen");
-    const int channel = workspace->channel();
+    const int channel = workspace->selection.channel();
     move_to(before.centre());
     EXPECT_TRUE(shows("tooltip"));
     xdotool({"click", "--repeat", "4", "--delay", "0", "4"});
@@ -108,16 +109,16 @@ TEST_P(WindowView, TheWheelZoomsAtTheCursorAndADragPans) {
     move_to(before.centre() + Point{by, 0});
     xdotool({"mouseup", "1"});
     EXPECT_NEAR(rect("grid.chosen").left, zoomed.left + by, 2);
-    EXPECT_EQ(workspace->channel(), channel);
+    EXPECT_EQ(workspace->selection.channel(), channel);
     click("zoom.fit");
     EXPECT_EQ(rect("grid.chosen").width, before.width);
 }
 
 TEST_P(WindowView, StagesAndKernelsLeadToTheirLayers) {
     open("lenet5");
-    const int channel = workspace->channel();
+    const int channel = workspace->selection.channel();
     click("stage.3");
-    EXPECT_EQ(std::tuple(layer(), workspace->channel()), std::tuple("pool1", channel));
+    EXPECT_EQ(std::tuple(layer(), workspace->selection.channel()), std::tuple("pool1", channel));
 
     // Which bars are wide enough to show depends on this machine's timings.
     const std::array layers{"relu1", "pool1", "relu2", "pool2", "relu3", "relu4", "fc5", "prob"};
@@ -160,20 +161,20 @@ TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
     open("lenet5");
     click_layer("relu2");
     int tried = 0;
-    for (const Command& command : commands()) {
+    for (const Command& command : workspace->commands.all()) {
         if (command.menu != "View" && command.menu != "Zoom") continue;
         ++tried;
-        workspace->settings = {.view = command.key == "1" ? View::Filters : View::Maps,
-                               .order = command.key == "I" ? Order::Peak : Order::Index,
+        workspace->settings = {.view = command.id == "view.maps" ? "filters" : "maps",
+                               .order = command.id == "sort.index" ? Order::Peak : Order::Index,
                                .show_kernel_table = false};
-        workspace->camera = {.zoom = 2};
-        workspace->timeline = {.length = 0.5};
+        workspace->selection.camera = {.zoom = 2};
+        workspace->selection.timeline = {.length = 0.5};
         const Rect panels{0, 40, 1280, 650};
         move_to({610, 10});
         const Image before = screen(panels);
-        choose(std::string(command.menu), std::string(command.label));
+        choose(command.id);
         move_to({600, 10});
-        EXPECT_TRUE(screen(panels) != before) << command.label;
+        EXPECT_TRUE(screen(panels) != before) << command.id;
     }
     EXPECT_GE(tried, 27);
 }
@@ -181,10 +182,10 @@ TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
 TEST_P(WindowView, EveryLayerDrawsInEveryViewAtTheSmallestSize) {
     open("zfnet", {}, {.size = Window::kSmallest});
     const Rect whole{0, 0, Window::kSmallest.width + 1, Window::kSmallest.height + 1};
-    for (std::size_t index = 0; index < kViewNames.size(); ++index) {
+    for (const ViewType& type : view_types()) {
         for (TensorId tensor = 0; tensor < scene().graph().tensor_count(); ++tensor) {
-            workspace->settings.view = static_cast<View>(index);
-            workspace->select_layer(tensor);
+            workspace->settings.view = type.id;
+            workspace->selection.select_layer(tensor);
             application->show();
             ASSERT_EQ(glGetError(), GL_NO_ERROR);
             for (const auto& [id, place] : application->landmarks()) {
@@ -192,7 +193,7 @@ TEST_P(WindowView, EveryLayerDrawsInEveryViewAtTheSmallestSize) {
                 if (id.starts_with("layer.") || id.starts_with("graph.")) continue;
                 ASSERT_TRUE(place.height > 0 && whole.contains(place.origin()) &&
                             whole.contains(place.end()))
-                    << id << " at " << layer() << " in " << kViewNames[index];
+                    << id << " at " << layer() << " in " << type.id;
             }
         }
     }

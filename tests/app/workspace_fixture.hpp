@@ -3,14 +3,14 @@
 #include <memory>
 #include <thread>
 
-#include "app/core/commands.hpp"
+#include "tests/app/view_state.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 
 namespace convscope::test {
 
 /// The window's state with no window, for what needs neither clicks nor pixels.
-class WorkspaceFixture : public OnDevice {
+class WorkspaceFixture : public OnDevice, public ViewState {
 protected:
     void open(const std::string& model, const std::vector<Path>& inputs = {},
               const app::ViewFlags& flags = {}) {
@@ -36,7 +36,7 @@ protected:
     }
 
     void press(std::string_view key) {
-        app::press(*workspace, key);
+        workspace->press(key);
         settle();
     }
     void drop(const Path& file) {
@@ -51,12 +51,11 @@ protected:
     }
 
     const app::Scene& scene() const { return workspace->scene(); }
-    std::string layer() const { return scene().name(workspace->layer()); }
+    std::string layer() const { return scene().name(workspace->selection.layer()); }
     std::string notice() const { return workspace->document.notice().value_or(app::Notice{}).text; }
     Floats output() const { return scene().snapshot->read(scene().model().output()).values; }
 
     Scratch scratch;
-    std::unique_ptr<app::Workspace> workspace;
 };
 
 }  // namespace convscope::test

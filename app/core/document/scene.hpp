@@ -19,6 +19,9 @@ namespace convscope::app {
 /// Stands in for a file, for a model that takes no pictures.
 constexpr std::string_view kZeros = "all zeros";
 
+/// Stands in for a model that cannot be trained, or drawn for.
+constexpr std::string_view kLenet = "lenet5";
+
 /// What the user has done to the pass.
 struct Edits {
     std::vector<Ablation> ablations;

@@ -3,21 +3,24 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "app/shell/storage/saved_view.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/model/input.hpp"
+#include "engine/video/video.hpp"
 
 namespace convscope::app {
 
-FileBrowser::FileBrowser(Dialog purpose, const Path& folder, std::string name)
-    : purpose_(&purpose_of(purpose)), folder_(folder), name_to_save_(std::move(name)) {
+FileBrowser::FileBrowser(FileRequest request, const Path& folder)
+    : request_(std::move(request)), folder_(folder) {
+    if (is_saving()) name_to_save_ = request_.suggested_name + std::string(request_.extensions[0]);
     enter(folder);
 }
 
 bool FileBrowser::lists(const Path& file) const {
     const std::string kind = extension_of(file);
-    if (!purpose_->extensions.empty()) return std::ranges::count(purpose_->extensions, kind) > 0;
-    return looks_like_input(file) || (purpose_->dialog == Dialog::OpenInput &&
-                                      (kind == kViewExtension || looks_like_video(file)));
+    if (!request_.extensions.empty()) return std::ranges::count(request_.extensions, kind) > 0;
+    return looks_like_input(file) ||
+           (request_.lists_videos_and_views && (kind == kViewExtension || looks_like_video(file)));
 }
 
 void FileBrowser::enter(const Path& folder) try {
@@ -54,8 +57,7 @@ Path FileBrowser::typed_path() const {
 
 Path FileBrowser::target() const {
     Path path = typed_path();
-    if (is_saving() && extension_of(path) != purpose_->extensions[0])
-        path += purpose_->extensions[0];
+    if (is_saving() && extension_of(path) != request_.extensions[0]) path += request_.extensions[0];
     return path;
 }
 

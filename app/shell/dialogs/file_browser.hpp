@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "app/shell/dialogs/file_purposes.hpp"
+#include "app/core/dialogs.hpp"
 
 namespace convscope::app {
 
@@ -17,14 +17,13 @@ public:
         bool is_folder = false;
     };
 
-    /// `purpose` is one of the dialogs that choose a file.
-    FileBrowser(Dialog purpose, const Path& folder, std::string name);
+    FileBrowser(FileRequest request, const Path& folder);
 
     std::string typed;  ///< A name within the folder, or a whole path.
 
-    const FilePurpose& purpose() const { return *purpose_; }
-    bool is_saving() const { return purpose_->kind == FilePurpose::Kind::Save; }
-    bool takes_folders() const { return purpose_->kind == FilePurpose::Kind::OpenFileOrFolder; }
+    const FileRequest& request() const { return request_; }
+    bool is_saving() const { return request_.kind == FileRequest::Kind::Save; }
+    bool takes_folders() const { return request_.kind == FileRequest::Kind::OpenFileOrFolder; }
     const Path& folder() const { return folder_; }
     const std::vector<Entry>& entries() const { return entries_; }
     std::optional<int> highlighted() const { return highlighted_; }
@@ -45,7 +44,7 @@ private:
 
     bool lists(const Path& file) const;
 
-    const FilePurpose* purpose_;
+    FileRequest request_;
     Path folder_;
     std::vector<Entry> entries_;
     std::optional<int> highlighted_;

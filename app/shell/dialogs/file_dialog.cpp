@@ -16,12 +16,6 @@ std::string_view action_of(const FileBrowser& browser) {
     return browser.typed.empty() && browser.takes_folders() ? "Open this folder" : "Open";
 }
 
-std::string suggested_name(const Workspace& workspace) {
-    const FilePurpose& purpose = purpose_of(workspace.dialog);
-    return purpose.suggest_name ? purpose.suggest_name(workspace).append(purpose.extensions[0])
-                                : "";
-}
-
 void draw_icon(Ui& ui, const Rect& area, bool is_folder) {
     const Point middle = area.centre();
     if (!is_folder) {
@@ -38,13 +32,13 @@ void draw_icon(Ui& ui, const Rect& area, bool is_folder) {
 FileBrowser& FileDialog::browser_for(const Frame& frame) {
     if (browser_) return *browser_;
     ++field_id_;
-    return browser_.emplace(frame.workspace.dialog, last_folder_, suggested_name(frame.workspace));
+    return browser_.emplace(frame.dialogs.file, last_folder_);
 }
 
 void FileDialog::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     FileBrowser& browser = browser_for(frame);
-    ui.text(area.cut_top(ui.px(24), ui.px(4)), browser.purpose().title, Font::Title,
+    ui.text(area.cut_top(ui.px(24), ui.px(4)), browser.request().title, Font::Title,
             ui.colours.text);
     ui.text(area.cut_top(ui.px(18), ui.px(kGap)), browser.folder().native(), Font::Small,
             ui.colours.muted);
@@ -57,15 +51,15 @@ void FileDialog::draw(Frame& frame, Rect area) {
     goes_ahead |= ui.main_button("dialog.accept", buttons.cut_right(ui.px(124), ui.px(kGap)),
                                  action_of(browser), has_choice);
     if (ui.button("dialog.cancel", buttons.cut_right(ui.px(84), ui.px(kGap)), {"Cancel"}))
-        frame.workspace.dialog = Dialog::None;
+        frame.dialogs.open = Dialog::None;
     ui.text(buttons, browser.complaint(), Font::Small, ui.colours.error);
 
     if (!goes_ahead || !has_choice) return;
     ++field_id_;
     if (const std::optional<Path> path = browser.accept()) {
         last_folder_ = browser.folder();
-        frame.workspace.dialog = Dialog::None;
-        browser.purpose().act(frame.workspace, *path);
+        frame.dialogs.open = Dialog::None;
+        browser.request().act(*path);
     }
 }
 

@@ -10,7 +10,6 @@ class FileDialog {
 public:
     static constexpr Point kSize{640, 500};
 
-    /// For the workspace's dialog, which is one that chooses a file.
     void draw(Frame& frame, Rect area);
 
     /// Call once the dialog has closed.

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "app/core/commands.hpp"
 #include "app/core/format.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/text.hpp"
@@ -28,7 +27,7 @@ void draw_frame(Frame& frame, Rect& area, std::string_view title) {
     Rect buttons = area.cut_bottom(ui.px(28), ui.px(kGap));
     if (ui.main_button("dialog.accept", buttons.cut_right(ui.px(84)), "Close") ||
         ui.pressed("Enter")) {
-        frame.workspace.dialog = Dialog::None;
+        frame.dialogs.open = Dialog::None;
     }
 }
 
@@ -43,10 +42,10 @@ struct Section {
     }
 };
 
-Section section_of(std::string_view menu) {
+Section section_of(const Frame& frame, std::string_view menu) {
     if (menu == "Mouse") return {menu, {kMouse.begin(), kMouse.end()}};
     Section section{menu};
-    for (const Command& command : commands()) {
+    for (const Command& command : frame.commands.all()) {
         if (command.menu == menu) section.bindings.emplace_back(command.key, command.label);
     }
     return section;
@@ -79,13 +78,14 @@ void draw_keys_sheet(Frame& frame, Rect area) {
         {{"View", "Help"}, {"Go", "File"}, {"Explain", "Zoom"}, {"Learn", "Mouse"}}};
     float height = 0;
     for (const auto& [upper, lower] : columns)
-        height = std::max(height, section_of(upper).height(ui) + section_of(lower).height(ui));
+        height = std::max(
+            height, section_of(frame, upper).height(ui) + section_of(frame, lower).height(ui));
     ui.scrolling("keys", area, {area.width, height}, [&](Rect rest) {
         const float width = std::floor(rest.width / columns.size());
         for (const auto& menus : columns) {
             Rect column = rest.cut_left(width);
             for (const std::string_view menu : menus) {
-                const Section section = section_of(menu);
+                const Section section = section_of(frame, menu);
                 draw_section(ui, column.cut_top(section.height(ui)), section);
             }
         }

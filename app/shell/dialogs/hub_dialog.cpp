@@ -11,9 +11,8 @@ namespace {
 
 constexpr float kModelHeight = 68;
 
-void draw_model(Frame& frame, const HubModel& model, const Rect& card) {
+void draw_model(Frame& frame, Downloader& downloader, const HubModel& model, const Rect& card) {
     Ui& ui = frame.ui;
-    Downloader& downloader = frame.workspace.downloader;
     ui.outline(card.inset(1), ui.colours.line, 1, kRounding);
     Rect rest = card.inset(ui.px(kPadding));
     Rect button = rest.cut_right(ui.px(96), ui.px(kPadding));
@@ -26,8 +25,8 @@ void draw_model(Frame& frame, const HubModel& model, const Rect& card) {
         if (ui.main_button(id, button, "Download", downloader.running().empty()))
             downloader.start(model);
     } else if (ui.main_button(id, button, "Open")) {
-        frame.workspace.document.use_model(model.name);
-        frame.workspace.dialog = Dialog::None;
+        frame.document.use_model(model.name);
+        frame.dialogs.open = Dialog::None;
     }
 
     Rect title = rest.cut_top(ui.px(18), ui.px(4));
@@ -49,21 +48,20 @@ void draw_model(Frame& frame, const HubModel& model, const Rect& card) {
 
 }  // namespace
 
-void draw_hub_dialog(Frame& frame, Rect area) {
+void draw_hub_dialog(Frame& frame, Downloader& downloader, Rect area) {
     Ui& ui = frame.ui;
-    const Downloader& downloader = frame.workspace.downloader;
     ui.text(area.cut_top(ui.px(24), ui.px(4)), "Download a model", Font::Title, ui.colours.text);
     ui.text(area.cut_top(ui.px(18), ui.px(kPadding)),
             "Kept in " + (cache_folder() / "models").string(), Font::Small, ui.colours.muted);
     Rect buttons = area.cut_bottom(ui.px(28), ui.px(kGap));
     if (ui.button("dialog.cancel", buttons.cut_right(ui.px(84)), {"Close"}))
-        frame.workspace.dialog = Dialog::None;
+        frame.dialogs.open = Dialog::None;
     ui.paragraph(area.cut_bottom(ui.px(48), ui.px(kGap)), downloader.failure(), Font::Small,
                  ui.colours.error);
     const float pitch = ui.px(kModelHeight + kGap);
     ui.scrolling("hub", area, {area.width, pitch * downloader.models().size()}, [&](Rect rest) {
         for (const HubModel& model : downloader.models()) {
-            draw_model(frame, model, rest.cut_top(ui.px(kModelHeight), ui.px(kGap)));
+            draw_model(frame, downloader, model, rest.cut_top(ui.px(kModelHeight), ui.px(kGap)));
         }
     });
 }

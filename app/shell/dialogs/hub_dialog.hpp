@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/shell/dialogs/downloader.hpp"
 #include "app/widgets/network/frame.hpp"
 
 namespace convscope::app {
@@ -7,6 +8,6 @@ namespace convscope::app {
 constexpr Point kHubDialogSize{600, 320};
 
 /// The models that can be downloaded, and how far a download has come.
-void draw_hub_dialog(Frame& frame, Rect area);
+void draw_hub_dialog(Frame& frame, Downloader& downloader, Rect area);
 
 }  // namespace convscope::app

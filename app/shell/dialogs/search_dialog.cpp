@@ -6,12 +6,13 @@
 
 #include "engine/base/text.hpp"
 #include "engine/graph/description.hpp"
+#include "engine/render/figure.hpp"
 
 namespace convscope::app {
 namespace {
 
 std::string entry_name(const Frame& frame, int index) {
-    if (frame.workspace.dialog == Dialog::FindClass) return class_name(frame.scene.model(), index);
+    if (frame.dialogs.open == Dialog::FindClass) return class_name(frame.scene.model(), index);
     const Scene& scene = frame.scene;
     const std::string entry =
         fmt::format("{} · {}", scene.label(index), operator_title(scene.graph(), index));
@@ -20,7 +21,7 @@ std::string entry_name(const Frame& frame, int index) {
 
 /// Those whose names start with the words come first.
 std::vector<int> matching_entries(const Frame& frame, const std::string& typed) {
-    const bool finds_class = frame.workspace.dialog == Dialog::FindClass;
+    const bool finds_class = frame.dialogs.open == Dialog::FindClass;
     const int count =
         finds_class ? explainable_classes(frame.scene.model()) : frame.scene.graph().tensor_count();
     const std::string words = ascii_lowercase(trimmed(typed));
@@ -41,7 +42,7 @@ std::vector<int> matching_entries(const Frame& frame, const std::string& typed) 
 }  // namespace
 
 void SearchDialog::draw(Frame& frame, Rect area) {
-    const bool finds_class = frame.workspace.dialog == Dialog::FindClass;
+    const bool finds_class = frame.dialogs.open == Dialog::FindClass;
     Ui& ui = frame.ui;
     ui.text(area.cut_top(ui.px(24), ui.px(kPadding)),
             finds_class ? "Find a class to explain" : "Find a layer", Font::Title, ui.colours.text);
@@ -51,7 +52,7 @@ void SearchDialog::draw(Frame& frame, Rect area) {
     has_focus_ = !entered;
     Rect buttons = area.cut_bottom(ui.px(28), ui.px(kPadding));
     if (ui.button("dialog.cancel", buttons.cut_right(ui.px(84)), {"Cancel"})) {
-        frame.workspace.dialog = Dialog::None;
+        frame.dialogs.open = Dialog::None;
         return;
     }
 
@@ -80,11 +81,12 @@ void SearchDialog::draw(Frame& frame, Rect area) {
     });
     if (!chosen) return;
     if (finds_class) {
-        frame.workspace.explain_class(*chosen);
+        frame.selection.class_index = *chosen;
+        frame.commands.run("explain.class");
     } else {
-        frame.workspace.select_layer(*chosen);
+        frame.selection.select_layer(*chosen);
     }
-    frame.workspace.dialog = Dialog::None;
+    frame.dialogs.open = Dialog::None;
 }
 
 }  // namespace convscope::app

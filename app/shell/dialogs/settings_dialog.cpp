@@ -97,7 +97,7 @@ void draw_labels(Frame& frame, Rect row, ModelSettings& settings) {
     const ModelCard& card = frame.scene.model().card;
     if (ui.button("settings.labels", row.cut_left(ui.px(72), ui.px(4)),
                   {"File…", "A name on each line, or JSON"})) {
-        frame.workspace.dialog = Dialog::OpenLabels;
+        frame.commands.run("labels.open");
     }
     if (ui.button("settings.imagenet", row.cut_left(ui.px(76), ui.px(4)),
                   {"ImageNet", "Its 1,000 classes"})) {
@@ -145,9 +145,9 @@ void draw_fed(Frame& frame, Rect area) {
 
 void draw_buttons(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
-    Document& document = frame.workspace.document;
+    Document& document = frame.document;
     if (ui.main_button("dialog.accept", row.cut_right(ui.px(84), ui.px(kGap)), "Done"))
-        frame.workspace.dialog = Dialog::None;
+        frame.dialogs.open = Dialog::None;
     if (!is_built_in_model(frame.scene.model().name) &&
         ui.button("settings.save", row.cut_right(ui.px(164), ui.px(kPadding)),
                   {"Save beside the model",
@@ -261,7 +261,7 @@ void SettingsDialog::draw(Frame& frame, Rect area) {
     draw_buttons(frame, area.cut_bottom(ui.px(28), ui.px(kGap)));
     draw_fed(frame, area.cut_right(ui.px(230), ui.px(24)));
 
-    ModelSettings settings = frame.workspace.document.settings();
+    ModelSettings settings = frame.document.settings();
     if (model.takes_images()) {
         ui.heading(area.cut_top(ui.px(14), ui.px(kGap)), "INPUT");
         draw_size(frame, labelled_row(ui, area, "Size"), settings);
@@ -274,7 +274,7 @@ void SettingsDialog::draw(Frame& frame, Rect area) {
                settings.output);
         draw_labels(frame, labelled_row(ui, area, "Labels"), settings);
     }
-    frame.workspace.document.use_settings(settings);
+    frame.document.use_settings(settings);
 }
 
 }  // namespace convscope::app

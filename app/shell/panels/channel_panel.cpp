@@ -19,35 +19,34 @@ constexpr float kLine = 16;
 
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
-bool shows_deconv(const Workspace& workspace) {
-    return workspace.explain.live_deconv && workspace.settings.view != View::Explain;
+bool shows_deconv(const Frame& frame) {
+    return frame.settings.live_deconv && !frame.view.explains;
 }
 
 void draw_title(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
-    Workspace& workspace = frame.workspace;
     if (const int step =
-            ui.stepper("channel", row, "channel (Up, Down)", workspace.layout().channels > 1))
-        workspace.step_channel(step);
-    if (frame.scene.picture && workspace.settings.view != View::Explain) {
+            ui.stepper("channel", row, "channel (Up, Down)", frame.selection.layout().channels > 1))
+        frame.selection.step_channel(step);
+    if (frame.scene.picture && !frame.view.explains) {
         const Choice toggle =
-            workspace.explain.live_deconv
+            frame.settings.live_deconv
                 ? Choice{"Map", "Show the channel's map (L)"}
                 : Choice{"Deconv", "Show what the value under the cursor responds to (L)"};
         if (ui.button("channel.deconv", row.cut_right(ui.px(58), ui.px(kGap)), toggle))
-            workspace.explain.live_deconv = !workspace.explain.live_deconv;
+            frame.commands.run("explain.live_deconv");
     }
-    ui.text(row, channel_title(frame.scene, workspace.layer(), workspace.channel()), Font::Title,
-            ui.colours.text);
+    ui.text(row, channel_title(frame.scene, frame.selection.layer(), frame.selection.channel()),
+            Font::Title, ui.colours.text);
 }
 
 void draw_large_map(Frame& frame, const Rect& area) {
-    const TensorId layer = frame.workspace.layer();
-    const ChannelTile tile{frame.workspace.channel(), fit_map(area, frame.workspace.layout())};
+    const TensorId layer = frame.selection.layer();
+    const ChannelTile tile{frame.selection.channel(), fit_map(area, frame.selection.layout())};
     frame.maps.channels(frame.ui, layer, {&tile, 1});
     draw_values(frame, layer, tile, area);
-    if (const std::optional<int> position = frame.workspace.explain.position) {
-        const MapLayout layout = frame.workspace.layout();
+    if (const std::optional<int> position = frame.selection.position) {
+        const MapLayout layout = frame.selection.layout();
         const Point cell{tile.rect.width / layout.width, tile.rect.height / layout.height};
         const int row = *position / layout.width;
         frame.ui.outline({tile.rect.left + *position % layout.width * cell.x,
@@ -57,13 +56,13 @@ void draw_large_map(Frame& frame, const Rect& area) {
     const Touch touch = frame.ui.area("channel.map", tile.rect);
     if (touch.hovered) draw_probe(frame, layer, tile);
     if (touch.clicked)
-        frame.workspace.select_unit({probe_at_cursor(frame, layer, tile).unit, true});
+        frame.selection.select_unit({probe_at_cursor(frame, layer, tile).unit, true});
 }
 
 void draw_large_unit(Frame& frame, const Rect& area) {
     Ui& ui = frame.ui;
-    const TensorId layer = frame.workspace.layer();
-    const float value = unit_value(frame.scene, layer, frame.workspace.channel());
+    const TensorId layer = frame.selection.layer();
+    const float value = unit_value(frame.scene, layer, frame.selection.channel());
     const auto units = frame.scene.snapshot->statistics(layer);
     const auto above = std::ranges::count_if(
         units, [=](const ChannelStatistics& unit) { return unit.max > value; });
@@ -78,8 +77,8 @@ void draw_large_unit(Frame& frame, const Rect& area) {
 
 /// Up to kStagesInARow of them, the chosen layer among them.
 std::vector<TensorId> stages_in_sight(const Frame& frame) {
-    std::vector<TensorId> stages = stages_of(frame.scene.graph(), frame.workspace.layer());
-    const auto place = std::ranges::find(stages, frame.workspace.layer()) - stages.begin();
+    std::vector<TensorId> stages = stages_of(frame.scene.graph(), frame.selection.layer());
+    const auto place = std::ranges::find(stages, frame.selection.layer()) - stages.begin();
     stages.erase(stages.begin(),
                  stages.begin() + std::max<std::ptrdiff_t>(place + 1 - kStagesInARow, 0));
     stages.resize(std::min<std::size_t>(stages.size(), kStagesInARow));
@@ -91,8 +90,8 @@ void draw_stages(Frame& frame, Rect row, const std::vector<TensorId>& stages, fl
     for (const TensorId stage : stages) {
         Rect cell = row.cut_left(side);
         const Touch touch = ui.area(fmt::format("stage.{}", stage), cell);
-        const bool is_chosen = stage == frame.workspace.layer();
-        const ChannelTile tile{frame.workspace.channel(),
+        const bool is_chosen = stage == frame.selection.layer();
+        const ChannelTile tile{frame.selection.channel(),
                                fit_map(cell.cut_top(side, ui.px(3)), frame.scene.layout(stage))};
         frame.maps.channels(ui, stage, {&tile, 1});
         draw_values(frame, stage, tile, tile.rect);
@@ -132,13 +131,13 @@ void draw_facts(Ui& ui, Rect area, std::string_view heading, const Facts& facts)
 
 }  // namespace
 
-void ChannelPanel::draw_large(Frame& frame, const Rect& area) {
+void ChannelPanel::draw_large(Frame& frame, const Rect& area, const Explainer& deconv) {
     Ui& ui = frame.ui;
-    const std::shared_ptr<const Figure>& shown = frame.workspace.explainer.figure();
-    if (!shows_deconv(frame.workspace)) {
-        (frame.workspace.layout().is_vector() ? draw_large_unit : draw_large_map)(frame, area);
-    } else if (!frame.workspace.explainer.refusal().empty()) {
-        ui.paragraph(area, frame.workspace.explainer.refusal(), Font::Small, ui.colours.muted);
+    const std::shared_ptr<const Figure>& shown = deconv.figure();
+    if (!shows_deconv(frame)) {
+        (frame.selection.layout().is_vector() ? draw_large_unit : draw_large_map)(frame, area);
+    } else if (!deconv.refusal().empty()) {
+        ui.paragraph(area, deconv.refusal(), Font::Small, ui.colours.muted);
     } else if (shown) {
         Rect rest = area;
         ui.text(rest.cut_bottom(ui.px(16), ui.px(2)), shown->summary, Font::Small, ui.colours.muted,
@@ -152,11 +151,11 @@ void ChannelPanel::draw_large(Frame& frame, const Rect& area) {
     }
 }
 
-void ChannelPanel::draw(Frame& frame, Rect area) {
+void ChannelPanel::draw(Frame& frame, Rect area, const Explainer& deconv) {
     Ui& ui = frame.ui;
-    const TensorId layer = frame.workspace.layer();
-    const int channel = frame.workspace.channel();
-    const MapLayout layout = frame.workspace.layout();
+    const TensorId layer = frame.selection.layer();
+    const int channel = frame.selection.channel();
+    const MapLayout layout = frame.selection.layout();
     if (layout.channels == 0) return;
     const float gap = ui.px(kPadding);
     draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(kGap)));
@@ -168,8 +167,9 @@ void ChannelPanel::draw(Frame& frame, Rect area) {
     const float stages_height = stages.size() > 1 ? stage_side + ui.px(kLine + 2) + gap : 0;
     const float facts_height = ui.px(18 + 5 * kLine);
     const float spare = area.height - stages_height - facts_height - ui.px(56) - 2 * gap;
-    const bool is_number = layout.is_vector() && !shows_deconv(frame.workspace);
-    draw_large(frame, area.cut_top(std::min(spare, is_number ? ui.px(110) : area.width), gap));
+    const bool is_number = layout.is_vector() && !shows_deconv(frame);
+    draw_large(frame, area.cut_top(std::min(spare, is_number ? ui.px(110) : area.width), gap),
+               deconv);
     if (stages.size() > 1)
         draw_stages(frame, area.cut_top(stages_height - gap, gap), stages, stage_side);
 
@@ -186,18 +186,16 @@ void ChannelPanel::draw(Frame& frame, Rect area) {
                                    format_value(filters->bias(channel))),
                        "Click to see them large (2).");
         }
-        if (touch.clicked) frame.workspace.settings.view = View::Filters;
+        if (touch.clicked) frame.commands.run("view.filters");
     }
 
     // One unit has no spread, so it is shown among all the layer's units.
-    const Floats& values = frame.workspace.chosen_values();
+    const auto& [values, statistics] = frame.selection.chosen_values();
     const auto count = static_cast<int>(values.size());
-    ChannelStatistics statistics = frame.scene.snapshot->statistics(layer)[channel];
-    if (layout.is_vector()) kernels::cpu::channel_statistics(values.data(), 1, count, &statistics);
     draw_facts(ui, facts, layout.is_vector() ? "ALL UNITS" : "THIS MAP",
                facts_of(statistics, count));
     area.height = std::min(area.height, ui.px(170));
-    draw_histogram(ui, area, values,
+    draw_histogram(ui, area, values, statistics,
                    layout.is_vector() ? std::optional(values[channel]) : std::nullopt);
 }
 

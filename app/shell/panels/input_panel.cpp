@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "app/core/commands.hpp"
 #include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
@@ -25,9 +24,8 @@ float sample_side(const Frame& frame) {
 }
 
 float gallery_height(const Frame& frame) {
-    if (frame.workspace.document.live().is_drawing())
-        return frame.ui.px(2 * kControlHeight + kSampleGap);
-    if (frame.workspace.document.live().has_video()) return frame.ui.px(kControlHeight);
+    if (frame.document.live().is_drawing()) return frame.ui.px(2 * kControlHeight + kSampleGap);
+    if (frame.document.live().has_video()) return frame.ui.px(kControlHeight);
     if (frame.scene.loaded->samples.empty()) return 0;
     return 2 * std::round(sample_side(frame)) + frame.ui.px(kSampleGap);
 }
@@ -35,7 +33,7 @@ float gallery_height(const Frame& frame) {
 void draw_receptive_field(Frame& frame, const Rect& picture, const Probe& probe) {
     // It must be the field of the value that the live deconv shows.
     Unit unit = probe.unit;
-    if (frame.workspace.explain.live_deconv && !probe.is_exact)
+    if (frame.settings.live_deconv && !probe.is_exact)
         unit.position = frame.scene.snapshot->statistics(unit.tensor)[unit.channel].peak;
     const Graph& graph = frame.scene.graph();
     const Field field = clipped_to_input(graph, receptive_field(graph, unit.tensor, unit.position));
@@ -50,23 +48,21 @@ void draw_receptive_field(Frame& frame, const Rect& picture, const Probe& probe)
 void cover_at_cursor(Frame& frame, const Rect& picture) {
     const Point pixel = (from_imgui(ImGui::GetMousePos()) - picture.origin()) *
                         (frame.scene.layout(Graph::kInput).width / picture.width);
-    const std::map<std::string, int>& options = frame.workspace.explain.options;
-    const int side =
-        options.contains("square") ? options.at("square") : occlusion_side(frame.scene.model());
+    const int side = frame.selection.cover_side;
     const kernels::Square square{static_cast<int>(pixel.y) - side / 2,
                                  static_cast<int>(pixel.x) - side / 2, side};
-    Edits edits = frame.workspace.document.edits();
+    Edits edits = frame.document.edits();
     if (edits.cover == square) return;
     edits.cover = square;
-    frame.workspace.document.edit(edits);
+    frame.document.edit(edits);
 }
 
 void draw_stepper(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
-    const Playlist& playlist = frame.workspace.document.playlist();
+    const Playlist& playlist = frame.document.playlist();
     if (const int step =
             ui.stepper("input", row, "image in the folder (PageUp, PageDown)", playlist.size() > 1))
-        frame.workspace.document.step_input(step);
+        frame.document.step_input(step);
     const std::string place = fmt::format("{}/{}", playlist.position() + 1, playlist.size());
     row.cut_right(ui.text(row, place, Font::Small, ui.colours.muted, Align::Right), ui.px(6));
     ui.text(row, frame.scene.input.filename().native(), Font::Strong, ui.colours.text);
@@ -74,17 +70,17 @@ void draw_stepper(Frame& frame, Rect row) {
     if (touch.hovered)
         ui.tooltip(frame.scene.input.native(),
                    "Click to open another (Ctrl+O), or drop a file on the window.");
-    if (touch.clicked) frame.workspace.dialog = Dialog::OpenInput;
+    if (touch.clicked) frame.commands.run("input.open");
 }
 
 void draw_preparation(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
     const Model& model = frame.scene.model();
     const Preprocessing& steps = model.card.preprocessing;
-    if (model.takes_images() && !frame.workspace.document.live().is_drawing() &&
+    if (model.takes_images() && !frame.document.live().is_drawing() &&
         ui.button("input.draw", row.cut_right(ui.px(44), ui.px(4)),
                   {"Draw", "Draw your own input (W)"}))
-        press(frame.workspace, "W");
+        frame.commands.run("input.draw");
     const Touch touch = ui.row("input.settings", row, false);
     const bool is_tensor =
         (!frame.scene.live && extension_of(frame.scene.input) == ".npy") || !model.takes_images();
@@ -100,7 +96,7 @@ void draw_preparation(Frame& frame, Rect row) {
     if (touch.hovered)
         ui.tooltip("Preprocessing and labels (Ctrl+P)",
                    is_tensor ? "" : "Now " + describe(steps) + ".");
-    if (touch.clicked) frame.workspace.dialog = Dialog::Settings;
+    if (touch.clicked) frame.commands.run("model.settings");
 }
 
 }  // namespace
@@ -112,7 +108,7 @@ float InputPanel::height_with(const Frame& frame, float picture_side) {
 
 void InputPanel::draw(Frame& frame, Rect area) {
     const float gap = frame.ui.px(kGap);
-    const LiveFeed& live = frame.workspace.document.live();
+    const LiveFeed& live = frame.document.live();
     const bool is_live = live.is_drawing() || live.has_video();
     (is_live ? LivePanel::draw_title : draw_stepper)(
         frame, area.cut_top(frame.ui.px(kControlHeight), gap));
@@ -132,15 +128,14 @@ void InputPanel::draw(Frame& frame, Rect area) {
 
 void InputPanel::draw_picture(Frame& frame, const Rect& area) {
     Ui& ui = frame.ui;
-    Workspace& workspace = frame.workspace;
-    if (workspace.settings.overlay_on_input && can_overlay(workspace)) {
+    if (frame.settings.overlay_on_input && frame.selection.can_overlay()) {
         frame.maps.overlay(area);
     } else {
         frame.maps.thumbnail(ui, Graph::kInput, area);
     }
     if (!frame.scene.picture) return;
     const Rect picture = fit_map(area, frame.scene.layout(Graph::kInput));
-    if (workspace.probe) draw_receptive_field(frame, picture, *workspace.probe);
+    if (frame.selection.probe) draw_receptive_field(frame, picture, *frame.selection.probe);
 
     const Touch touch = ui.area("input.picture", picture);
     if (ImGui::IsItemActivated()) was_dragged_ = false;
@@ -152,7 +147,7 @@ void InputPanel::draw_picture(Frame& frame, const Rect& area) {
                    "Drag to cover part of it. Click to lay the chosen channel over it, or take it "
                    "off (O).");
     }
-    if (touch.clicked && !was_dragged_) press(workspace, "O");
+    if (touch.clicked && !was_dragged_) frame.commands.run("overlay.toggle");
 }
 
 /// The whole picture, with what the crop cuts away dimmed.
@@ -174,7 +169,7 @@ void InputPanel::draw_crop(Frame& frame, const Rect& area) {
                                100 * (1 - part.width * part.height)),
                    "The network sees only the framed part. Click to frame it otherwise (Ctrl+P).");
     }
-    if (touch.clicked) frame.workspace.dialog = Dialog::Settings;
+    if (touch.clicked) frame.commands.run("model.settings");
 }
 
 void InputPanel::draw_gallery(Frame& frame, Rect area) {
@@ -196,7 +191,7 @@ void InputPanel::draw_gallery(Frame& frame, Rect area) {
             ui.outline(rect, ui.colours.text, 1, 1);
             ui.tooltip({}, "Sample: " + samples[i].file.stem().string());
         }
-        if (touch.clicked) frame.workspace.document.open({&samples[i].file, 1});
+        if (touch.clicked) frame.document.open({&samples[i].file, 1});
     }
 }
 

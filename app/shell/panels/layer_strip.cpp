@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "app/core/commands.hpp"
 #include "app/widgets/network/layer_cell.hpp"
 #include "engine/graph/structure.hpp"
 #include "engine/profile/kernel_rows.hpp"
@@ -22,11 +21,11 @@ constexpr float kBlockGap = 8;
 constexpr float kLineHeight = 15;
 
 /// For each tensor, its kernel's time as a share of the slowest kernel's.
-std::vector<float> heat_of_tensors(const Frame& frame) {
+std::vector<float> heat_of_tensors(const Frame& frame, bool shows_timings) {
     std::vector<float> heat(frame.scene.graph().tensors.size());
-    if (!frame.workspace.settings.tints_by_time || !shows_timings(frame.workspace)) return heat;
+    if (!frame.settings.tints_by_time || !shows_timings) return heat;
     const std::vector<KernelRow> rows =
-        kernel_rows(frame.scene.snapshot->plan(), frame.workspace.document.pass_timer().samples());
+        kernel_rows(frame.scene.snapshot->plan(), frame.document.pass_timer().samples());
     const auto slowest = std::ranges::max_element(rows, {}, &KernelRow::share);
     for (const KernelRow& row : rows)
         heat[row.step->output] = static_cast<float>(row.share / slowest->share);
@@ -36,7 +35,7 @@ std::vector<float> heat_of_tensors(const Frame& frame) {
 /// Returns the place of its thumbnail.
 Rect draw_cell(Frame& frame, TensorId tensor, const Rect& cell, float heat) {
     Ui& ui = frame.ui;
-    const bool is_chosen = tensor == frame.workspace.layer();
+    const bool is_chosen = tensor == frame.selection.layer();
     if (heat > 0 && !is_chosen)
         ui.fill(cell, with_opacity(ui.colours.error, 0.3F * heat), kRounding);
     const Touch touch = ui.row(fmt::format("layer.{}", tensor), cell, is_chosen);
@@ -67,11 +66,11 @@ void scroll_to(const Rect& cell, const Rect& area) {
 
 }  // namespace
 
-void LayerStrip::draw(Frame& frame, Rect area) {
+void LayerStrip::draw(Frame& frame, Rect area, bool shows_timings) {
     Ui& ui = frame.ui;
     const Graph& graph = frame.scene.graph();
     area = area.inset(-ui.px(5));
-    const std::vector<float> heat = heat_of_tensors(frame);
+    const std::vector<float> heat = heat_of_tensors(frame, shows_timings);
     const auto blocks = blocks_of(graph);
     const float gaps = ui.px(kBlockGap) * static_cast<float>(blocks.size() - 1);
     const float share = std::floor((area.width - gaps) / graph.tensor_count());
@@ -99,7 +98,7 @@ void LayerStrip::draw(Frame& frame, Rect area) {
                 const Rect cell = cells.cut_left(cell_width);
                 if (cell.overlaps(area))
                     thumbnails.emplace_back(tensor, draw_cell(frame, tensor, cell, heat[tensor]));
-                if (tensor == frame.workspace.layer() && tensor != revealed_) {
+                if (tensor == frame.selection.layer() && tensor != revealed_) {
                     revealed_ = tensor;
                     scroll_to(cell, area);
                 }

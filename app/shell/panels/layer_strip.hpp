@@ -9,7 +9,7 @@ class LayerStrip {
 public:
     static constexpr float kHeight = 116;
 
-    void draw(Frame& frame, Rect area);
+    void draw(Frame& frame, Rect area, bool shows_timings);
 
 private:
     TensorId revealed_ = -1;  ///< The strip scrolls to a layer only when it becomes the chosen one.

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "app/core/commands.hpp"
 #include "app/core/format.hpp"
 
 namespace convscope::app {
@@ -15,7 +14,7 @@ void draw_pad_tools(Frame& frame, Rect area) {
         {{"brush", "Brush", "Draw with the left button"},
          {"eraser", "Eraser", "The right button always erases"}}};
     Ui& ui = frame.ui;
-    LiveFeed& live = frame.workspace.document.live();
+    LiveFeed& live = frame.document.live();
     const Rect fed = area.cut_right(area.height, ui.px(kGap));
     frame.maps.thumbnail(ui, Graph::kInput, fed);
     if (ui.area("pad.fed", fed).hovered) ui.tooltip({}, "What the network is given");
@@ -26,13 +25,13 @@ void draw_pad_tools(Frame& frame, Rect area) {
     const bool has_strokes = !live.drawing().strokes().empty();
     if (ui.button("pad.undo", row.cut_left(std::round(row.width / 2) - ui.px(2), ui.px(4)),
                   {"Undo", "Take back the last stroke, or Clear (Ctrl+Z)"}, live.can_undo()))
-        press(frame.workspace, "Ctrl+Z");
+        frame.commands.run("drawing.undo");
     if (ui.button("pad.clear", row, {"Clear", "A fresh sheet"}, has_strokes)) live.clear();
 }
 
 void draw_video_tools(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
-    LiveFeed& live = frame.workspace.document.live();
+    LiveFeed& live = frame.document.live();
     Rect row = area.cut_top(ui.px(kControlHeight), ui.px(4));
     if (ui.button("video.freeze", row.cut_left(ui.px(70), ui.px(kGap)),
                   {live.is_frozen() ? "Play" : "Freeze", "Stay on this frame, or go on (Space)"}))
@@ -51,7 +50,7 @@ void draw_video_tools(Frame& frame, Rect area) {
 
 void LivePanel::draw_title(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
-    LiveFeed& live = frame.workspace.document.live();
+    LiveFeed& live = frame.document.live();
     if (ui.button("live.close", row.cut_right(row.height, ui.px(kGap)),
                   {"×", "Back to the picture"}))
         live.stop();
@@ -61,13 +60,13 @@ void LivePanel::draw_title(Frame& frame, Rect row) {
 }
 
 void LivePanel::draw_tools(Frame& frame, Rect area) {
-    if (frame.workspace.document.live().has_video()) return draw_video_tools(frame, area);
+    if (frame.document.live().has_video()) return draw_video_tools(frame, area);
     draw_pad_tools(frame, area);
 }
 
 void LivePanel::draw_pad(Frame& frame, const Rect& area) {
     Ui& ui = frame.ui;
-    LiveFeed& live = frame.workspace.document.live();
+    LiveFeed& live = frame.document.live();
     const Rect paper = fit_map(area, {1, 1, 1});
     const float zoom = paper.width / Drawing::kSide;
     const Touch touch = ui.area("pad", paper, true);

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "app/core/commands.hpp"
 #include "app/shell/panels/predictions_panel.hpp"
 #include "app/widgets/network/layer_cell.hpp"
 
@@ -17,7 +16,7 @@ void draw_output_choice(Frame& frame, Rect row) {
     const TensorId shown = frame.scene.model().output();
     if (ui.button("output.next", row.cut_right(row.height, ui.px(kGap)),
                   {"→", "The model's next output (Ctrl+N)"})) {
-        press(frame.workspace, "Ctrl+N");
+        frame.commands.run("output.next");
     }
     const auto place = std::ranges::find(outputs, shown);
     if (place != outputs.end()) {

@@ -5,8 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "app/core/commands.hpp"
-
 namespace convscope::app {
 namespace {
 
@@ -20,12 +18,11 @@ float bar_share(const Scene& scene, const Prediction& prediction) {
 
 void draw_row(Frame& frame, int rank, const Rect& row) {
     Ui& ui = frame.ui;
-    Workspace& workspace = frame.workspace;
     const Model& model = frame.scene.model();
     const Prediction& prediction = frame.scene.top[rank];
     const bool is_chosen =
-        workspace.explains_class() &&
-        workspace.explain.class_index.value_or(frame.scene.top.front().index) == prediction.index;
+        frame.commands.is_checked("explain.class") &&
+        frame.selection.class_index.value_or(frame.scene.top.front().index) == prediction.index;
     const Touch touch = ui.row(fmt::format("class.{}", rank), row, is_chosen);
 
     Rect rest{row.left + ui.px(6), row.centre().y - ui.px(12), row.width - ui.px(12), ui.px(24)};
@@ -56,7 +53,9 @@ void draw_row(Frame& frame, int rank, const Rect& row) {
     if (touch.hovered)
         ui.tooltip(model.label(prediction.index),
                    fmt::format("Class {}. Click to explain it.", prediction.index));
-    if (touch.clicked) workspace.explain_class(prediction.index);
+    if (!touch.clicked) return;
+    frame.selection.class_index = prediction.index;
+    frame.commands.run("explain.class");
 }
 
 }  // namespace
@@ -67,7 +66,7 @@ void draw_predictions(Frame& frame, Rect area) {
     if (frame.scene.edits.changes_the_pass() &&
         ui.button("predictions.undo", heading.cut_right(ui.px(92)).inset(-ui.px(3)),
                   {"Undo changes", "Restore every channel, and uncover the input (U)"})) {
-        press(frame.workspace, "U");
+        frame.commands.run("edits.undo");
     }
     ui.heading(heading, "PREDICTIONS");
     if (const std::optional<std::string>& fault = frame.scene.output_fault) {

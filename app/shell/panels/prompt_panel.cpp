@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "app/core/commands.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/model/card/card.hpp"
 #include "kernels/common/scalar.hpp"
@@ -93,8 +92,8 @@ void PromptPanel::draw_choice(Frame& frame, const Rect& tile, int index, bool ha
         draw_class(ui, rest.cut_top(ui.px(kClassHeight - 4), ui.px(6)), model, prediction,
                    &prediction == choice.top.data());
     }
-    if (touch.clicked && !frame.workspace.document.is_waiting())
-        frame.workspace.document.answer(choice.settings, saves_ && !is_built_in_model(model.name));
+    if (touch.clicked && !frame.document.is_waiting())
+        frame.document.answer(choice.settings, saves_ && !is_built_in_model(model.name));
 }
 
 void PromptPanel::draw_group(Frame& frame, Rect area, int first, int end) {
@@ -149,10 +148,10 @@ void PromptPanel::draw(Frame& frame, Rect area) {
     Rect footer = page.cut_bottom(ui.px(28), ui.px(16));
     if (ui.button("prompt.settings", footer.cut_right(ui.px(120), ui.px(kGap)),
                   {"Other settings…", "Your own numbers, and more (Ctrl+P)"}))
-        press(frame.workspace, "Ctrl+P");
+        frame.commands.run("model.settings");
     if (ui.button("prompt.picture", footer.cut_right(ui.px(128), ui.px(kGap)),
                   {"Another picture…", "Or drop one on the window (Ctrl+O)"}))
-        press(frame.workspace, "Ctrl+O");
+        frame.commands.run("input.open");
     if (!is_built_in_model(model.name))
         ui.checkbox("prompt.save", footer,
                     "Save my choice in " + card_file_of(model.file).filename().string(), saves_);

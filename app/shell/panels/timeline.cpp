@@ -12,7 +12,7 @@ constexpr float kZoomPerNotch = 1.4F;
 constexpr float kNarrowestBar = 3;
 
 void steer(Frame& frame, const Rect& area) {
-    TimeSpan& span = frame.workspace.timeline;
+    TimeSpan& span = frame.selection.timeline;
     const ImGuiIO& io = ImGui::GetIO();
     const bool is_under_cursor =
         ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem) &&
@@ -20,7 +20,7 @@ void steer(Frame& frame, const Rect& area) {
     if (is_under_cursor && io.MouseWheel != 0) {
         span.zoom(std::pow(kZoomPerNotch, io.MouseWheel), (io.MousePos.x - area.left) / area.width);
     }
-    if (frame.workspace.dialog == Dialog::None && ImGui::IsMouseDragging(ImGuiMouseButton_Left) &&
+    if (frame.dialogs.open == Dialog::None && ImGui::IsMouseDragging(ImGuiMouseButton_Left) &&
         area.contains(from_imgui(io.MouseClickedPos[ImGuiMouseButton_Left]))) {
         span.pan(-io.MouseDelta.x / area.width);
     }
@@ -77,8 +77,8 @@ void draw_timeline(Frame& frame, Rect area, std::span<const KernelRow> rows) {
     ui.mark("timeline", area);
     steer(frame, area);
     const double total = rows.back().start + rows.back().microseconds;
-    const double first = frame.workspace.timeline.first * total;
-    const double length = frame.workspace.timeline.length * total;
+    const double first = frame.selection.timeline.first * total;
+    const double length = frame.selection.timeline.length * total;
     draw_ruler(ui, area.cut_bottom(ui.px(12), ui.px(2)), first, length);
 
     const auto x_of = [&](double time) {

@@ -27,16 +27,16 @@ int tables_across(const Ui& ui, float width) {
 
 void draw_header(Frame& frame, Rect row, std::span<const KernelRow> rows, double bare) {
     Ui& ui = frame.ui;
-    bool& show_table = frame.workspace.settings.show_kernel_table;
+    const bool show_table = frame.settings.show_kernel_table;
     const Rect button = row.cut_right(ui.px(78), ui.px(kGap));
     if (ui.button("kernels.table", button.inset(-1),
                   {show_table ? "Hide table" : "Show table", "Each kernel's time and rates (K)"})) {
-        show_table = !show_table;
+        frame.commands.run("kernels.table");
     }
-    if (frame.workspace.timeline.length < 1 &&
+    if (frame.selection.timeline.length < 1 &&
         ui.button("timeline.fit", row.cut_right(ui.px(36), ui.px(kGap)).inset(-1),
                   {"Fit", "Show the whole pass"})) {
-        frame.workspace.timeline = {};
+        frame.selection.timeline = {};
     }
     ui.heading(row.cut_left(ui.px(62)), "KERNELS");
     if (rows.empty()) return;
@@ -113,7 +113,7 @@ float timing_panel_height(const Frame& frame, float width) {
     const Ui& ui = frame.ui;
     const float closed =
         2 * ui.px(kPadding) + ui.px(kHeaderHeight) + ui.px(6) + ui.px(kTimelineHeight);
-    if (!frame.workspace.settings.show_kernel_table) return closed;
+    if (!frame.settings.show_kernel_table) return closed;
     const int steps = frame.scene.snapshot->plan().forward_steps;
     const int lines = kernels::divide_up(steps, tables_across(ui, width - 2 * ui.px(kPadding)));
     return closed + ui.px(2) + ui.px(kRowHeight) * (1 + std::min(lines, kMostRowsInSight));
@@ -121,7 +121,7 @@ float timing_panel_height(const Frame& frame, float width) {
 
 void draw_timings(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
-    const Samples samples = frame.workspace.document.pass_timer().samples();
+    const Samples samples = frame.document.pass_timer().samples();
     const std::vector<KernelRow> rows = kernel_rows(frame.scene.snapshot->plan(), samples);
     draw_header(frame, area.cut_top(ui.px(kHeaderHeight), ui.px(6)), rows,
                 quantile(samples.totals, 0.5));

@@ -49,10 +49,10 @@ void Preferences::read() {
     }
 }
 
-void Preferences::apply_to(ViewSettings& settings, const std::set<std::string>& given) const {
+void Preferences::apply_to(ViewSettings& settings) const {
     visit_settings(settings,
                    [&]<class Value>(const std::string& key, Value& value, const auto& names) {
-                       if (given.contains(key) || !stored_.contains(key)) return;
+                       if (!stored_.contains(key)) return;
                        const auto* found = std::ranges::find(names, stored_.at(key));
                        if (found != names.end()) value = static_cast<Value>(found - names.begin());
                    });

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "app/core/settings.hpp"
@@ -19,8 +18,7 @@ public:
     /// What the user should be told about the file.
     const std::optional<std::string>& complaint() const { return complaint_; }
 
-    /// Those that are not named in `given`, as "theme".
-    void apply_to(ViewSettings& settings, const std::set<std::string>& given) const;
+    void apply_to(ViewSettings& settings) const;
 
     /// Writes what has changed since the last call, so that a flag holds for its own run only.
     /// Throws a FileError, once, if that fails.

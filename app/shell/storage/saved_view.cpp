@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "app/views/registry.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/relative_path.hpp"
@@ -23,7 +24,6 @@ constexpr int kViewFormat = 2;
 constexpr std::string_view kSamplePrefix = "sample:";
 constexpr int kLargestNumber = 1 << 30;
 constexpr std::size_t kMostStrokePoints = 100'000;
-constexpr std::array<std::string_view, 2> kSubjectNames{"class", "channel"};
 
 /// Has a Reader or a Writer go through the fields that are plain values.
 template <class Archive, class Saved>
@@ -36,8 +36,8 @@ void visit_fields(Archive& archive, Saved& view) {
     archive.path("pinned", view.edits.pinned);
     archive.value("layer", view.layer);
     archive.value("channel", view.channel);
-    archive.value("position", view.explain.position);
-    archive.choice("view", view.settings.view, kViewNames);
+    archive.value("position", view.position);
+    archive.word("view", view.settings.view, view_ids());
     archive.choice("sort", view.settings.order, kSortNames);
     archive.choice("range", view.settings.range, kRangeNames);
     archive.choice("palette", view.settings.palette, kPaletteNames);
@@ -46,24 +46,11 @@ void visit_fields(Archive& archive, Saved& view) {
     archive.value("magnification", view.camera.zoom);
     archive.value("centre_x", view.camera.centre.x);
     archive.value("centre_y", view.camera.centre.y);
-    auto method = view.explain.method - explain_methods().data();
-    archive.choice("method", method, method_names());
-    if constexpr (!std::is_const_v<Saved>) view.explain.method = &explain_methods()[method];
-    archive.choice("subject", view.explain.subject, kSubjectNames);
-    archive.value("class", view.explain.class_index);
-    for (const std::string key : {"square", "stride"}) {
-        std::optional<int> size;
-        if (view.explain.options.contains(key)) size = view.explain.options.at(key);
-        archive.value(key, size);
-        if constexpr (!std::is_const_v<Saved>) {
-            if (size) view.explain.options[key] = *size;
-        }
+    archive.value("class", view.class_index);
+    archive.value("live_deconv", view.settings.live_deconv);
+    for (const ViewType& type : view_types()) {
+        for (const SavedField& field : type.fields) archive.field(field, view.fields);
     }
-    archive.value("live_deconv", view.explain.live_deconv);
-    archive.value("slides", view.slides);
-    archive.choice("sweep", view.knob, kDistortionNames);
-    archive.choice("task", view.task, kFitnessProblemNames);
-    archive.path("individual", view.individual);
     for (std::size_t i = 0; i < kDistortionNames.size(); ++i)
         archive.value(std::string(kDistortionNames[i]), view.edits.distortion.amounts[i]);
 }
@@ -93,6 +80,18 @@ struct Writer {
     template <class Enum>
     void choice(const std::string& key, Enum given, Names names) {
         json[key] = names[static_cast<int>(given)];
+    }
+    void word(const std::string& key, const std::string& given, Names /*names*/) {
+        json[key] = given;
+    }
+    void value(const std::string& key, const Path& file) { json[key] = name_of(file); }
+    void value(const std::string& key, const std::vector<Path>& files) {
+        for (const Path& file : files) json[key].push_back(name_of(file));
+    }
+    void field(const SavedField& which, const SavedFields& fields) {
+        const auto found = fields.values.find(which.key);
+        if (found != fields.values.end())
+            std::visit([&](const auto& given) { value(which.key, given); }, found->second);
     }
 };
 
@@ -145,6 +144,26 @@ struct Reader {
                                          fmt::join(names, ", ")));
         wanted = static_cast<Enum>(found - names.begin());
     }
+    void word(const std::string& key, std::string& wanted, Names names) {
+        int index = -1;
+        choice(key, index, names);
+        if (index >= 0) wanted = names[index];
+    }
+    void field(const SavedField& which, SavedFields& fields) {
+        using enum SavedField::Type;
+        if (!has(which.key)) return;
+        const Json& given = json[which.key];
+        SavedFields::Value& wanted = fields.values[which.key];
+        switch (which.type) {
+            case Flag: wanted = checked<bool>(given); break;
+            case Number: wanted = checked<int>(given); break;
+            case Choice: word(which.key, wanted.emplace<std::string>(), which.choices); break;
+            case File: wanted = file_of(given.get<std::string>()); break;
+            case Files:
+                auto& files = wanted.emplace<std::vector<Path>>();
+                for (const Json& name : given) files.push_back(file_of(name.get<std::string>()));
+        }
+    }
     Json list(const std::string& key) { return has(key) ? json[key] : Json::array(); }
 };
 
@@ -192,8 +211,7 @@ SavedView view_from(Reader reader) {
                                   Reader::checked<int>(change.at("channel")),
                                   Reader::checked<float>(change.at("factor"))});
     }
-    for (const Json& name : reader.list("photos"))
-        view.explain.photos.push_back(reader.file_of(name.get<std::string>()));
+
     refuse_others(json, reader.known, "a view");
     if (view.model.empty()) throw InputError("a view names no model");
     return view;
@@ -245,7 +263,7 @@ void write_view(const Path& file, const SavedView& view) {
     for (const NamedAblation& change : view.ablations)
         json["changes"].push_back(
             {{"layer", change.layer}, {"channel", change.channel}, {"factor", change.factor}});
-    for (const Path& photos : view.explain.photos) json["photos"].push_back(writer.name_of(photos));
+
     if (view.drawing) {
         json["drawing"] = Json::array();
         for (const Stroke& stroke : *view.drawing)

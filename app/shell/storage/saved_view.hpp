@@ -2,10 +2,9 @@
 #pragma once
 
 #include "app/core/document/scene.hpp"
-#include "app/core/explain_choices.hpp"
 #include "app/core/grid.hpp"
+#include "app/core/saved_fields.hpp"
 #include "app/core/settings.hpp"
-#include "engine/evolve/fitness_problem.hpp"
 #include "engine/image/drawing.hpp"
 
 namespace convscope::app {
@@ -33,11 +32,9 @@ struct SavedView {
     std::optional<int> channel;
     ViewSettings settings;  ///< The theme and the presentation mode stay as the viewer has them.
     Camera camera;
-    ExplainChoices explain;
-    DistortionKind knob = DistortionKind::ShiftX;
-    FitnessProblem task = FitnessProblem::Xor;
-    std::optional<Path> individual;  ///< What the evolution starts from.
-    bool slides = false;
+    std::optional<int> position;
+    std::optional<int> class_index;
+    SavedFields fields;  ///< Those of the views themselves.
 };
 
 /// Never empty.

@@ -21,14 +21,11 @@ void ViewFlags::apply_to(std::span<SavedView> views) const {
     }
     SavedView& first = views.front();
     first.settings.view = view.value_or(first.settings.view);
-    first.explain.method = method.value_or(first.explain.method);
-    if (class_index) {
-        first.explain.class_index = class_index;
-        first.explain.subject = Subject::Class;
-    }
+    apply_to(first.fields);
+    if (class_index) first.class_index = class_index;
     const auto choose = [&first](std::optional<int> chosen) {
         first.channel = chosen;
-        first.explain.position.reset();
+        first.position.reset();
         first.camera = {};
     };
     if (layer && layer != first.layer) {
@@ -36,7 +33,12 @@ void ViewFlags::apply_to(std::span<SavedView> views) const {
         choose(std::nullopt);
     }
     if (channel && channel != first.channel) choose(channel);
-    if (channel) first.explain.subject = Subject::Channel;
+}
+
+void ViewFlags::apply_to(SavedFields& fields) const {
+    if (method) fields.values["method"] = *method;
+    if (class_index || channel)
+        fields.values["subject"] = std::string(channel ? "channel" : "class");
 }
 
 }  // namespace convscope::app

@@ -8,7 +8,7 @@
 
 namespace convscope::app {
 
-/// What the command line says beside saved views, which it outranks.
+/// What the command line says about what to show. It outranks saved views.
 struct ViewFlags {
     std::optional<std::string> model;
     bool is_partial = false;
@@ -16,14 +16,15 @@ struct ViewFlags {
     std::optional<Order> order;
     std::optional<RangeScope> range;
     // The rest say where to start, so they hold for the first view only.
-    std::optional<View> view;
+    std::optional<std::string> view;
     std::optional<std::string> layer;
     std::optional<int> channel;
-    std::optional<const ExplainMethod*> method;
+    std::optional<std::string> method;
     std::optional<int> class_index;
 
     /// `views` is not empty.
     void apply_to(std::span<SavedView> views) const;
+    void apply_to(SavedFields& fields) const;
 };
 
 }  // namespace convscope::app

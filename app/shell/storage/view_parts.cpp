@@ -6,8 +6,6 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
-#include "engine/image/codecs/codec.hpp"
-#include "engine/train/saving.hpp"
 
 namespace convscope::app {
 namespace {
@@ -68,21 +66,23 @@ void write_whole_view(const Path& file, const SavedView& view) {
 
 }  // namespace
 
-void write_view_with(const Path& file, SavedView view, const ViewParts& parts) {
-    if (!parts.trained && !parts.frame && !parts.individual) return write_whole_view(file, view);
+void write_view_with(const Path& file, SavedView view, std::span<const SavedPart> parts) {
+    if (parts.empty()) return write_whole_view(file, view);
     require_writable(file);
     PartsFolder folder(fs::absolute(file));
-    if (parts.trained) save_trained(*parts.trained, folder.path() / "trained.onnx");
-    if (parts.frame) write_png(folder.path() / "frame.png", parts.frame->picture);
-    if (parts.individual) save_individual(*parts.individual, folder.path() / "best.json");
-
+    for (const SavedPart& part : parts) part.write(folder.path() / part.file_name);
     const Path& home = folder.first_alike();
-    if (parts.trained) {
-        view.model = home / "trained.onnx";
-        view.model_settings = {};  // They are in its card.
+    for (const SavedPart& part : parts) {
+        const Path written = home / part.file_name;
+        if (part.key == "model") {
+            view.model = written;
+            view.model_settings = {};  // They are in its card.
+        } else if (part.key == "input") {
+            view.input = written;
+        } else {
+            view.fields.values[part.key] = written;
+        }
     }
-    if (parts.frame) view.input = home / "frame.png";
-    if (parts.individual) view.individual = home / "best.json";
     write_whole_view(file, view);
     folder.keep_if(home == folder.path());
 }

@@ -6,6 +6,7 @@
 
 #include "app/core/format.hpp"
 #include "app/views/arithmetic/term_views.hpp"
+#include "app/widgets/network/layer_header.hpp"
 #include "app/widgets/number_grid.hpp"
 #include "engine/render/pictures.hpp"
 
@@ -77,7 +78,7 @@ void draw_target(Frame& frame, const Rect& area, const Unit& unit) {
     const Touch touch = frame.ui.area("arithmetic.target", place.cells.rect);
     if (ImGui::IsItemActive()) {
         const int cell = place.cells.under_cursor();
-        frame.workspace.go_to(place.is_vector ? Unit{unit.tensor, cell, 0}
+        frame.selection.go_to(place.is_vector ? Unit{unit.tensor, cell, 0}
                                               : Unit{unit.tensor, unit.channel, cell});
     } else if (touch.hovered) {
         frame.ui.tooltip({}, "Click or drag to choose another value (Ctrl+arrows).");
@@ -106,17 +107,16 @@ void draw_tally(Ui& ui, Rect area, const ValueBreakdown& breakdown) {
     line("The tensor holds", breakdown.stored, Font::Body, ui.colours.muted);
 }
 
-void draw_heading(Frame& frame, Rect row, const Unit& unit, const ValueBreakdown& breakdown) {
+void draw_heading(Frame& frame, Rect row, const Unit& unit, const ValueBreakdown& breakdown,
+                  bool is_sliding) {
     Ui& ui = frame.ui;
-    Workspace& workspace = frame.workspace;
-    const Choice slide = workspace.is_sliding()
-                             ? Choice{"Stop", "Stay on this value (Space)"}
-                             : Choice{"Slide", "Move on from value to value (Space)"};
+    const Choice slide = is_sliding ? Choice{"Stop", "Stay on this value (Space)"}
+                                    : Choice{"Slide", "Move on from value to value (Space)"};
     if (ui.button("arithmetic.slide", row.cut_right(ui.px(58), ui.px(kGap)), slide))
-        workspace.slide(!workspace.is_sliding());
-    if (const int step =
-            ui.stepper("channel", row, "channel (Up, Down)", workspace.layout().channels > 1)) {
-        workspace.step_channel(step);
+        frame.commands.run("run.toggle");
+    if (const int step = ui.stepper("channel", row, "channel (Up, Down)",
+                                    frame.selection.layout().channels > 1)) {
+        frame.selection.step_channel(step);
     }
     row.cut_left(ui.text(row, unit_title(frame.scene, unit), Font::Strong, ui.colours.text),
                  ui.px(12));
@@ -125,8 +125,22 @@ void draw_heading(Frame& frame, Rect row, const Unit& unit, const ValueBreakdown
 
 }  // namespace
 
+void ArithmeticView::slide(bool slides) {
+    is_sliding_ = slides;
+    if (!slides) return timer_.cancel();
+    timer_.start(std::chrono::milliseconds(300), [this] {
+        context_.selection.move_unit(0, 1);
+        slide(true);
+    });
+}
+
+std::function<void()> ArithmeticView::playback(Playback action, bool is_shown) {
+    if (action != Playback::Toggle || !is_shown) return nullptr;
+    return [this] { slide(!is_sliding_); };
+}
+
 void ArithmeticView::follow(const Frame& frame) {
-    const Unit unit = frame.workspace.unit();
+    const Unit unit = frame.selection.unit();
     if (snapshot_.lock() == frame.scene.snapshot && unit_ == unit) return;
     breakdown_ = break_down(*frame.scene.snapshot, unit, frame.scene.edits.ablations);
     const std::vector<Part>& parts = breakdown_.parts;
@@ -143,9 +157,15 @@ void ArithmeticView::follow(const Frame& frame) {
 void ArithmeticView::draw(Frame& frame, Rect area) {
     using enum ValueBreakdown::Kind;
     Ui& ui = frame.ui;
-    const Unit unit = frame.workspace.unit();
+    if (frame.selection.layout().channels == 0) {
+        draw_layer_sentence(frame, area);
+        return draw_message(ui, area, "This tensor is empty.");
+    }
+    area.cut_top(ui.px(6));
+    const Unit unit = frame.selection.unit();
     follow(frame);
-    draw_heading(frame, area.cut_top(ui.px(kControlHeight), ui.px(10)), unit, breakdown_);
+    draw_heading(frame, area.cut_top(ui.px(kControlHeight), ui.px(10)), unit, breakdown_,
+                 is_sliding_);
 
     const float half = std::floor((area.height - ui.px(kPadding)) / 2);
     const float side = std::max(std::min(half - ui.px(18), area.width / 4), ui.px(100));
@@ -170,6 +190,19 @@ void ArithmeticView::draw(Frame& frame, Rect area) {
     if (breakdown_.kind == Window) draw_window(frame, area, breakdown_);
     if (breakdown_.kind == Table) draw_term_table(frame, area, breakdown_);
     if (breakdown_.kind == Curve) draw_curve(frame, area, breakdown_);
+}
+
+template <>
+ViewType describe_view<ArithmeticView>() {
+    return {.id = "arithmetic",
+            .title = "Arithmetic",
+            .menu_label = "Arithmetic of one value",
+            .key = "8",
+            .tip = "The arithmetic behind one value, in the real numbers",
+            .shows_channel = false,
+            .shows_timings = false,
+            .fields = {{"slides", SavedField::Type::Flag}},
+            .make = make_view<ArithmeticView>};
 }
 
 }  // namespace convscope::app

@@ -27,7 +27,7 @@ void respond_as_term(Frame& frame, const Term& term, const Touch& touch, bool is
     frame.ui.tooltip(title, term.source ? unit_title(frame.scene, *term.source) +
                                               ". Click to see how it came about."
                                         : "Padding, or a constant.");
-    if (touch.clicked && term.source) frame.workspace.go_to(*term.source);
+    if (touch.clicked && term.source) frame.selection.go_to(*term.source);
 }
 
 Cells draw_terms(Frame& frame, const Rect& area, const ValueBreakdown& breakdown, int part,
@@ -36,7 +36,7 @@ Cells draw_terms(Frame& frame, const Rect& area, const ValueBreakdown& breakdown
     const std::vector<double> values = column_of(breakdown.parts[part], kColumns[column]);
     const MapLayout shape{1, static_cast<int>(values.size()) / breakdown.width, breakdown.width};
     const Cells cells{fit_map(area, shape), shape};
-    draw_numbers(ui, cells, values, scale_for(values, frame.workspace.settings.theme));
+    draw_numbers(ui, cells, values, scale_for(values, frame.settings.theme));
     for (int i = 0; column == 0 && i < std::ssize(values); ++i) {
         if (breakdown.parts[part].terms[i].source) continue;
         ui.fill(cells.cell(i), ui.colours.panel);
@@ -203,7 +203,7 @@ void draw_curve(Frame& frame, const Rect& area, const ValueBreakdown& breakdown)
     if (input.source) {
         Rect row = rest.cut_bottom(ui.px(kControlHeight), ui.px(kGap));
         if (ui.button("term.0", row.cut_right(ui.px(150)), {"Where x comes from"}))
-            frame.workspace.go_to(*input.source);
+            frame.selection.go_to(*input.source);
     }
     draw_plot(ui, "curve", rest,
               {.heading = "THE FUNCTION", .x_name = "x", .series = {curve, point}, .marker = x});

@@ -11,7 +11,7 @@
 namespace convscope::app {
 namespace {
 
-struct KnobWords {
+struct SliderWords {
     std::string_view name;
     std::string_view unit;
     std::string_view tip;
@@ -19,7 +19,7 @@ struct KnobWords {
 };
 
 // In DistortionKind's order.
-constexpr std::array<KnobWords, 7> kKnobs{{
+constexpr std::array<SliderWords, 7> kSliders{{
     {"Right", " px", "Shift the input sideways."},
     {"Down", " px", "Shift the input up or down."},
     {"Turn", "°", "Rotate the input clockwise."},
@@ -31,50 +31,47 @@ constexpr std::array<KnobWords, 7> kKnobs{{
      "the top class most."},
 }};
 
-const KnobWords& words_for(DistortionKind knob) {
-    return kKnobs[static_cast<int>(knob)];
+const SliderWords& words_for(DistortionKind kind) {
+    return kSliders[static_cast<int>(kind)];
 }
 
-void turn(Frame& frame, DistortionKind knob, int amount) {
-    const auto [low, high] = range_of(knob, frame.scene.model());
-    Edits edits = frame.workspace.document.edits();
+void set_amount(Frame& frame, DistortionKind kind, int amount) {
+    const auto [low, high] = range_of(kind, frame.scene.model());
+    Edits edits = frame.document.edits();
     amount = std::clamp(amount, low, high);
-    if (std::exchange(edits.distortion[knob], amount) != amount)
-        frame.workspace.document.edit(edits);
+    if (std::exchange(edits.distortion[kind], amount) != amount) frame.document.edit(edits);
 }
 
-void draw_knobs(Frame& frame, Rect column) {
+void draw_sliders(Frame& frame, Rect column, DistortionKind& swept) {
     Ui& ui = frame.ui;
-    Workspace& workspace = frame.workspace;
-    const Distortion now = workspace.document.edits().distortion;
-    const float pitch = std::min(std::floor(column.height / (kKnobs.size() + 1)), ui.px(36));
-    for (int i = 0; i < std::ssize(kKnobs); ++i) {
-        const auto knob = static_cast<DistortionKind>(i);
-        const KnobWords& words = kKnobs[i];
-        const auto [low, high] = range_of(knob, frame.scene.model());
+    const Distortion now = frame.document.edits().distortion;
+    const float pitch = std::min(std::floor(column.height / (kSliders.size() + 1)), ui.px(36));
+    for (int i = 0; i < std::ssize(kSliders); ++i) {
+        const auto kind = static_cast<DistortionKind>(i);
+        const SliderWords& words = kSliders[i];
+        const auto [low, high] = range_of(kind, frame.scene.model());
         const Rect place = column.cut_top(pitch - ui.px(kGap), ui.px(kGap));
         const std::string label =
-            fmt::format("{} {:g}{}", words.name, now[knob] * words.per_step, words.unit);
-        const int amount = ui.slider(fmt::format("knob.{}", kDistortionNames[i]), place, label,
-                                     now[knob], low, high);
+            fmt::format("{} {:g}{}", words.name, now[kind] * words.per_step, words.unit);
+        const int amount = ui.slider(fmt::format("distortion.{}", kDistortionNames[i]), place,
+                                     label, now[kind], low, high);
         if (ImGui::IsItemActive()) {
-            workspace.knob = knob;
-            turn(frame, knob, amount);
+            swept = kind;
+            set_amount(frame, kind, amount);
         } else if (ImGui::IsItemHovered()) {
             ui.tooltip({}, words.tip);
         }
-        if (knob == workspace.knob) ui.outline(place, ui.colours.accent, 1, kRounding);
+        if (kind == swept) ui.outline(place, ui.colours.accent, 1, kRounding);
     }
-    if (ui.button("knob.reset", column.cut_top(ui.px(kControlHeight)), {"All to zero"},
+    if (ui.button("distortion.reset", column.cut_top(ui.px(kControlHeight)), {"All to zero"},
                   now != Distortion{})) {
-        Edits edits = workspace.document.edits();
+        Edits edits = frame.document.edits();
         edits.distortion = {};
-        workspace.document.edit(edits);
+        frame.document.edit(edits);
     }
 }
 
-std::vector<Series> layer_series(const Frame& frame, float per_step) {
-    const Sweeper& sweeper = frame.workspace.sweeper;
+std::vector<Series> layer_series(const Frame& frame, const Sweeper& sweeper, float per_step) {
     const Colours& colours = frame.ui.colours;
     const std::array hues{colours.faint, colours.norm,  colours.conv, colours.pool,
                           colours.dense, colours.error, colours.text, colours.accent};
@@ -92,7 +89,8 @@ std::vector<Series> layer_series(const Frame& frame, float per_step) {
 
 /// The classes that lead somewhere, beginning with the one nearest to no distortion. Those that the
 /// legend has no room for share one curve: the highest of theirs.
-std::vector<Series> class_series(const Frame& frame, float per_step, float factor) {
+std::vector<Series> class_series(const Frame& frame, const Sweeper& sweeper, float per_step,
+                                 float factor) {
     const Model& model = frame.scene.model();
     const Colours& colours = frame.ui.colours;
     const std::array hues{colours.accent,
@@ -107,7 +105,7 @@ std::vector<Series> class_series(const Frame& frame, float per_step, float facto
                           IM_COL32(160, 110, 76, 255)};
     // Digits have short names, and all ten fit.
     const std::size_t most_named = model.class_count() <= std::ssize(hues) ? hues.size() : 5;
-    std::vector<SweepPoint> outwards = frame.workspace.sweeper.points();
+    std::vector<SweepPoint> outwards = sweeper.points();
     std::ranges::stable_sort(outwards, {}, [](const SweepPoint& p) { return std::abs(p.amount); });
     std::vector<int> leaders;
     for (const SweepPoint& point : outwards) {
@@ -118,7 +116,7 @@ std::vector<Series> class_series(const Frame& frame, float per_step, float facto
     for (const int leader : leaders) {
         Series series{.name = model.label(leader),
                       .colour = all.size() < most_named ? hues[all.size()] : colours.faint};
-        for (const SweepPoint& point : frame.workspace.sweeper.points())
+        for (const SweepPoint& point : sweeper.points())
             series.points.push_back(
                 {point.amount * per_step, factor * confidence_in(point.output, model, leader)});
         if (all.size() <= most_named) {
@@ -135,32 +133,32 @@ std::vector<Series> class_series(const Frame& frame, float per_step, float facto
 
 }  // namespace
 
-void draw_distort_view(Frame& frame, Rect area) {
+void DistortView::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
-    Workspace& workspace = frame.workspace;
     const Model& model = frame.scene.model();
     ui.text(area.cut_top(ui.px(kControlHeight), ui.px(2)), "Distort the input", Font::Title,
             ui.colours.text);
-    const std::string& trouble = workspace.sweeper.error();
+    const std::string& error = sweeper_.error();
     if (!model.takes_images()) {
         ui.text(area, "This model takes no pictures.", Font::Body, ui.colours.muted, Align::Centre);
         return;
     }
     ui.text_or_tip("explanation", area.cut_top(ui.px(18), ui.px(10)),
-                   trouble.empty()
+                   error.empty()
                        ? "The plots sweep the outlined slider. A layer that changes little is "
                          "invariant to it."
-                       : trouble,
-                   Font::Small, trouble.empty() ? ui.colours.muted : ui.colours.error);
-    draw_knobs(frame, area.cut_left(std::min(ui.px(170), std::round(area.width / 4)), ui.px(20)));
+                       : error,
+                   Font::Small, error.empty() ? ui.colours.muted : ui.colours.error);
+    draw_sliders(frame, area.cut_left(std::min(ui.px(170), std::round(area.width / 4)), ui.px(20)),
+                 swept_);
 
-    const DistortionKind knob = workspace.knob;
-    const KnobWords& words = words_for(knob);
+    const DistortionKind kind = swept_;
+    const SliderWords& words = words_for(kind);
     const auto show = [&](const char* id, const Rect& place, Plot plot) {
         plot.x_name = words.name;
-        plot.marker = workspace.document.edits().distortion[knob] * words.per_step;
+        plot.marker = frame.document.edits().distortion[kind] * words.per_step;
         if (const std::optional<float> x = draw_plot(ui, id, place, plot))
-            turn(frame, knob, static_cast<int>(std::lround(*x / words.per_step)));
+            set_amount(frame, kind, static_cast<int>(std::lround(*x / words.per_step)));
     };
     if (model.gives_classes()) {
         const bool is_score = model.card.output == OutputKind::Scores;
@@ -168,11 +166,29 @@ void draw_distort_view(Frame& frame, Rect area) {
         show("sweep.classes", area.cut_bottom(std::round(area.height * 0.45F), ui.px(kPadding)),
              {.heading = is_score ? "SCORE" : "PROBABILITY",
               .y_unit = is_score ? "" : "%",
-              .series = class_series(frame, words.per_step, factor),
+              .series = class_series(frame, sweeper_, words.per_step, factor),
               .ceiling = factor});
     }
     show("sweep.layers", area,
-         {.heading = "CHANGE", .y_unit = "%", .series = layer_series(frame, words.per_step)});
+         {.heading = "CHANGE",
+          .y_unit = "%",
+          .series = layer_series(frame, sweeper_, words.per_step)});
+}
+
+template <>
+ViewType describe_view<DistortView>() {
+    return {.id = "distort",
+            .kind = ViewType::Kind::Mode,
+            .title = "Distort",
+            .menu_label = "Distort the input",
+            .key = "9",
+            .tip = "Test its invariance: shift, rotate, blur or attack the input",
+            .shows_timings = false,
+            .suits = [](const Model& model) { return model.takes_images(); },
+            .fields = {{"sweep",
+                        SavedField::Type::Choice,
+                        {kDistortionNames.begin(), kDistortionNames.end()}}},
+            .make = make_view<DistortView>};
 }
 
 }  // namespace convscope::app

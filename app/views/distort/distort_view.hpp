@@ -1,11 +1,34 @@
 #pragma once
 
+#include "app/views/distort/sweeper.hpp"
 #include "app/widgets/network/frame.hpp"
 
 namespace convscope::app {
 
 /// The sliders that distort the input, and how the layers and the prediction change over the sweep
 /// of one of them.
-void draw_distort_view(Frame& frame, Rect area);
+class DistortView final : public View {
+public:
+    explicit DistortView(const ViewContext& context) : sweeper_(context.document) {}
+
+    const Sweeper& sweeper() const { return sweeper_; }
+
+    void draw(Frame& frame, Rect area) override;
+    void update(bool is_shown) override {
+        sweeper_.update(is_shown ? std::optional(swept_) : std::nullopt);
+    }
+    void on_new_model() override { sweeper_.update(std::nullopt); }
+    bool is_busy() const override { return sweeper_.is_running(); }
+    void save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, bool /*is_shown*/) override {
+        fields.set_choice("sweep", kDistortionNames, swept_);
+    }
+    void restore(const SavedFields& fields, bool /*is_shown*/) override {
+        swept_ = fields.choice("sweep", kDistortionNames, DistortionKind::ShiftX);
+    }
+
+private:
+    Sweeper sweeper_;
+    DistortionKind swept_ = DistortionKind::ShiftX;
+};
 
 }  // namespace convscope::app

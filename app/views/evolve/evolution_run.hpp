@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/core/curve.hpp"
-#include "app/core/paced_run.hpp"
+#include "app/core/runs/learning_curve.hpp"
+#include "app/core/runs/paced_run.hpp"
 #include "engine/evolve/evolution.hpp"
 
 namespace convscope::app {
@@ -17,6 +17,8 @@ struct EvolutionReport {
 /// Evolves a population in the window. It pauses by itself when the task is solved.
 class EvolutionRun final : public PacedRun {
 public:
+    static constexpr std::string_view kWorkId = "evolution";
+
     using PacedRun::PacedRun;
 
     /// The variation takes effect at once, and the others at a reset.

@@ -1,102 +1,98 @@
 #include "app/views/evolve/evolve_view.hpp"
 
-#include <cmath>
-
 #include <fmt/core.h>
 
 #include "app/core/format.hpp"
-#include "app/views/evolve/individual_view.hpp"
 #include "app/widgets/network/run_controls.hpp"
-#include "app/widgets/plot.hpp"
+#include "engine/base/errors.hpp"
 
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Segment, 4> kTasks{
-    {{"and", "AND", "Of two vectors of two bits"},
-     {"or", "OR", "Of two vectors of two bits"},
-     {"xor", "XOR", "Of two vectors of two bits. It needs a hidden layer."},
-     {"digits", "Digits",
-      "A head of byte weights on 84 of LeNet-5's features, each taken as a bit"}}};
-constexpr std::array<Segment, 4> kCrossovers{
-    {{"weight", "Weight", "Crossover: each weight comes from either parent"},
-     {"neuron", "Neuron", "Crossover: each neuron comes whole from either parent"},
-     {"layer", "Layer", "Crossover: each layer comes whole from either parent"},
-     {"none", "None", "No crossover: a child is one parent, mutated"}}};
-constexpr std::array kShares{0.0F, 0.001F, 0.003F, 0.01F, 0.03F, 0.1F, 0.3F};
-
-std::string status_of(const EvolutionReport* report) {
-    if (!report) return "Scoring the first generation…";
-    const std::string generation = format_count(report->generation);
-    if (report->problem->task == FitnessProblem::Digits)
-        return fmt::format("generation {} · {:.1f}% of {} unseen digits", generation,
-                           100 * report->test_result.accuracy,
-                           format_count(report->problem->test.count()));
-    const int bits = report->problem->full_score(report->problem->cases);
-    return fmt::format("{}generation {} · {:.0f} of {} bits right",
-                       report->fitness.best == 1 ? "solved in " : "", generation,
-                       report->fitness.best * bits, bits);
-}
-
-void draw_title(Frame& frame, Rect row) {
-    Ui& ui = frame.ui;
-    EvolutionRun& run = frame.workspace.evolution;
-    if (ui.button("evolve.save", row.cut_right(ui.px(56), ui.px(4)),
-                  {"Save…", "Save the best individual"}, run.report() != nullptr))
-        frame.workspace.dialog = Dialog::SaveIndividual;
-    if (ui.button("evolve.open", row.cut_right(ui.px(56), ui.px(10)),
-                  {"Open…", "Start again from a saved individual"}))
-        frame.workspace.dialog = Dialog::OpenIndividual;
-    FitnessProblem task = run.task();
-    ui.segments("task", row.cut_right(ui.segments_width(kTasks), ui.px(10)), kTasks, task);
-    if (task != run.task()) {
-        frame.workspace.safeguard.before("changing the task", {Stake::Evolution},
-                                         [&run, task] { run.choose(task); });
-    }
-    row.cut_left(ui.text(row, "Evolve", Font::Title, ui.colours.text), ui.px(10));
-    row.cut_top(ui.px(3));
-    ui.text(row, status_of(run.report().get()), Font::Body, ui.colours.muted);
-}
-
-void draw_controls(Frame& frame, Rect row, EvolutionRun& run) {
-    Ui& ui = frame.ui;
-    kernels::Variation& variation = run.options.variation;
-    draw_run_controls(frame, row, run, "Breed one generation");
-    ui.segments("crossover", row.cut_left(ui.segments_width(kCrossovers), ui.px(10)), kCrossovers,
-                variation.crossover);
-    Rect left =
-        row.cut_left(std::min(std::floor((row.width - ui.px(4)) / 2), ui.px(130)), ui.px(4));
-    variation.mutation = draw_notches(
-        ui, left,
-        {"mutation", "Mutation: the share of a child's genes that get a random amount added"},
-        fmt::format("Mutate {:.3g}%", 100 * variation.mutation), variation.mutation, kShares);
-    variation.reset = draw_notches(
-        ui, row, {"zeroing", "Reset: the share of a child's genes that are set to zero"},
-        fmt::format("Zero {:.3g}%", 100 * variation.reset), variation.reset, kShares);
+FitnessProblem problem_in(const SavedFields& fields) {
+    return fields.choice("task", kFitnessProblemNames, FitnessProblem::Xor);
 }
 
 }  // namespace
 
-void draw_evolve_view(Frame& frame, Rect area) {
-    Ui& ui = frame.ui;
-    EvolutionRun& run = frame.workspace.evolution;
-    draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(kGap)));
-    draw_controls(frame, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
-    draw_run_error(ui, area, run);
-    const std::shared_ptr<const EvolutionReport> report = run.report();
-    if (!report) return;
-    const Theme theme = frame.workspace.settings.theme;
-    draw_best_bits(ui, area.cut_right(std::round(area.width * 0.42F), ui.px(24)), *report, theme);
-    draw_plot(ui, "evolve.fitness", area.cut_top(std::round(area.height * 0.46F), ui.px(kPadding)),
-              {"FITNESS",
-               "generation",
-               "%",
-               {{"mean", run.mean_curve(), ui.colours.dense},
-                {"best", run.best_curve(), ui.colours.accent}},
-               {},
-               100,
-               20});
-    draw_best_weights(ui, area, *report, theme);
+EvolveView::EvolveView(const ViewContext& context) : context_(context) {
+    context.commands.add({.id = "evolve.open", .run = [this] { choose_ancestor(); }});
+    context.commands.add({.id = "evolve.save", .run = [this] { choose_output(); }});
+    const auto describe = [this] {
+        const EvolutionReport& report = *run_.report();
+        return fmt::format("{} · the best has {:.1f}% fitness",
+                           counted(report.generation, "generation"), 100 * report.fitness.best);
+    };
+    context.safeguard.watch({EvolutionRun::kWorkId, "The evolution", "Its best individual",
+                             [this] { return run_.is_unsaved(); }, describe,
+                             [this] { choose_output(); }, &run_});
+}
+
+void EvolveView::choose_ancestor() {
+    const auto start_from = [this](const Path& file) {
+        try {
+            context_.safeguard.before(
+                "opening the individual", {EvolutionRun::kWorkId},
+                [this, ancestor = load_individual(file)] { run_.start_from(ancestor); });
+        } catch (const InputError& error) {
+            context_.document.report(error);
+        }
+    };
+    context_.dialogs.choose_file(
+        {"Open a saved individual", FileRequest::Kind::Open, {".json"}, start_from});
+}
+
+void EvolveView::choose_output() {
+    context_.dialogs.choose_file(
+        {"Save the best individual",
+         FileRequest::Kind::Save,
+         {".json"},
+         [this](const Path& file) { run_.save(file); },
+         "best-" + std::string(kFitnessProblemNames[static_cast<int>(run_.task())])});
+}
+
+std::function<void()> EvolveView::playback(Playback action, bool is_shown) {
+    return is_shown ? playback_of(run_, action, context_.safeguard, EvolutionRun::kWorkId)
+                    : nullptr;
+}
+
+void EvolveView::save(SavedFields& fields, std::vector<SavedPart>& parts, bool is_shown) {
+    fields.set_choice("task", kFitnessProblemNames, run_.task());
+    if (!is_shown || !run_.report()) return;
+    const Individual& best = run_.report()->best;
+    parts.push_back({"individual", "best.json",
+                     [best](const Path& file) { save_individual(best, file); },
+                     [this, best] { run_.note_saved(best); }});
+}
+
+std::optional<std::string_view> EvolveView::work_dropped_by(const SavedFields& fields) const {
+    if (fields.get<Path>("individual") || problem_in(fields) != run_.task())
+        return EvolutionRun::kWorkId;
+    return std::nullopt;
+}
+
+void EvolveView::restore(const SavedFields& fields, bool is_shown) {
+    if (!is_shown || !work_dropped_by(fields)) return;
+    const std::optional<Path> ancestor = fields.get<Path>("individual");
+    ancestor ? run_.start_from(load_individual(*ancestor)) : run_.choose(problem_in(fields));
+}
+
+// What evolves is not the model, so its layers and input would only distract.
+template <>
+ViewType describe_view<EvolveView>() {
+    return {.id = "evolve",
+            .kind = ViewType::Kind::Mode,
+            .title = "Evolve",
+            .menu_label = "Evolve",
+            .key = "E",
+            .tip = "Breed small networks, with no gradients",
+            .shows_network = false,
+            .shows_timings = false,
+            .fields = {{"task",
+                        SavedField::Type::Choice,
+                        {kFitnessProblemNames.begin(), kFitnessProblemNames.end()}},
+                       {"individual", SavedField::Type::File}},
+            .make = make_view<EvolveView>};
 }
 
 }  // namespace convscope::app

@@ -1,128 +1,168 @@
 #include "app/views/explain/explain_view.hpp"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
+#include <set>
 
-#include <fmt/format.h>
-
-#include "app/core/commands.hpp"
-#include "app/core/format.hpp"
+#include <fmt/core.h>
 
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Segment, 2> kSubjects{
-    {{"class", "Class", "Explain a class (B)"},
-     {"channel", "Channel", "Explain the chosen channel (B)"}}};
-constexpr std::array<Segment, 2> kLayers{
-    {{"class", "Last maps", "Use the last maps that feed the output (B)"},
-     {"channel", "This layer", "Use the chosen layer's maps (B)"}}};
+constexpr std::array<std::string_view, 2> kSubjectNames{"class", "channel"};
 
-void draw_progress(Frame& frame, Rect& row) {
-    Ui& ui = frame.ui;
-    Explainer& explainer = frame.workspace.explainer;
-    const double progress = explainer.progress();
-    if (progress >= 1) return;
-    const Rect button = row.cut_right(ui.px(60), ui.px(kGap));
-    if (!explainer.is_running()) {
-        if (ui.button("explain.restart", button, {"Restart", "Run it again (F5)"}))
-            explainer.restart();
-    } else if (ui.button("explain.stop", button, {"Stop", "Keep what there is so far (Escape)"})) {
-        explainer.stop();
+/// The names of the methods' options that have sliders.
+std::set<std::string> saved_options() {
+    std::set<std::string> names;
+    for (const ExplainMethod& method : explain_methods()) {
+        for (const MethodOption& option : method.options) {
+            if (!option.title.empty()) names.emplace(option.name);
+        }
     }
-    Rect bar = row.cut_right(ui.px(90), ui.px(kPadding));
-    bar = {bar.left, bar.centre().y - ui.px(3), bar.width, ui.px(6)};
-    ui.fill(bar, ui.colours.control, 3);
-    bar.width = std::max(bar.width * static_cast<float>(progress), bar.height);
-    ui.fill(bar, ui.colours.accent, 3);
+    return names;
 }
 
-void draw_options(Frame& frame, Rect row) {
-    Ui& ui = frame.ui;
-    Workspace& workspace = frame.workspace;
-    ExplainChoices& choices = workspace.explain;
-    if (has_subject_choice(workspace)) {
-        const auto& labels =
-            choices.method->target == TargetKind::ClassAtLayer ? kLayers : kSubjects;
-        ui.segments("subject", row.cut_left(ui.segments_width(labels), ui.px(kGap)), labels,
-                    choices.subject);
-    }
-    if (workspace.explains_class() &&
-        ui.button("explain.class", row.cut_left(ui.px(96), ui.px(kGap)),
-                  {"Find a class…", "Or click one among the predictions (Ctrl+F)"})) {
-        workspace.dialog = Dialog::FindClass;
-    }
-    if (choices.method->input == ExplainInput::Photos &&
-        ui.button("explain.folder", row.cut_left(ui.px(120)),
-                  {"Folder to scan…", "The samples are scanned by default (Ctrl+T)"})) {
-        workspace.dialog = Dialog::ScanFolder;
-    }
-    const Model& model = frame.scene.model();
-    for (const MethodOption& option : choices.method->options) {
-        if (option.title.empty()) continue;
-        const std::string name(option.name);
-        const int value = option.value_in({.options = choices.options}, model);
-        const int chosen = ui.slider(name, row.cut_left(ui.px(130), ui.px(kGap)),
-                                     fmt::format("{} {}", option.title, value), value, 1,
-                                     option.slider_end_for(model));
-        if (chosen != value) choices.options[name] = chosen;
-    }
-}
-
-void draw_footnotes(Ui& ui, Rect row, const Figure& explanation) {
-    for (const auto& [rgb, label] : explanation.legend) {
-        if (row.width < ui.px(50)) break;
-        const Rect swatch = row.cut_left(ui.px(10), ui.px(5));
-        ui.fill(swatch.fit(1), IM_COL32(rgb[0], rgb[1], rgb[2], 255), 2);
-        row.cut_left(ui.text(row, label, Font::Small, ui.colours.muted), ui.px(kPadding));
-    }
-    const std::vector<std::string>& warnings = explanation.warnings;
-    if (warnings.empty()) return;
-    constexpr std::size_t kMostListed = 12;
-    ui.text(row,
-            warnings.size() == 1 ? warnings[0]
-                                 : fmt::format("{}, and {} more", warnings[0], warnings.size() - 1),
-            Font::Small, ui.colours.error);
-    if (ui.area("explain.warnings", row).hovered) {
-        ui.tooltip({}, fmt::format("{}", fmt::join(std::span(warnings).first(
-                                                       std::min(warnings.size(), kMostListed)),
-                                                   "; ")));
-    }
+std::vector<SavedField> explain_fields() {
+    using enum SavedField::Type;
+    std::vector<SavedField> fields{
+        {"method", Choice, method_names()},
+        {"subject", Choice, {kSubjectNames.begin(), kSubjectNames.end()}},
+        {"photos", Files}};
+    for (const std::string& name : saved_options()) fields.push_back({name, Number});
+    return fields;
 }
 
 }  // namespace
 
-void ExplainView::draw(Frame& frame, Rect area) {
-    Ui& ui = frame.ui;
-    const ExplainMethod*& method = frame.workspace.explain.method;
-    std::vector<Segment> methods;
-    for (const ExplainMethod& each : explain_methods())
-        methods.push_back({each.name, each.title, each.summary});
-    auto chosen = static_cast<int>(method - explain_methods().data());
-    Rect tabs = area.cut_top(ui.px(kControlHeight), ui.px(4));
-    ui.segments("method", tabs.cut_left(ui.segments_width(methods)), methods, chosen);
-    method = &explain_methods()[chosen];
-    ui.text(area.cut_top(ui.px(18), ui.px(4)), method->summary, Font::Small, ui.colours.muted);
-    Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));
-    draw_progress(frame, controls);
-    draw_options(frame, controls);
+ExplainView::ExplainView(const ViewContext& context) : context_(context) {
+    add_commands();
+}
 
-    const std::shared_ptr<const Figure> shown = frame.workspace.explainer.figure();
-    if (const std::string& refusal = frame.workspace.explainer.refusal(); !refusal.empty()) {
-        const float width = std::min(area.width, ui.px(460));
-        const Point size = ui.paragraph_size(refusal, Font::Body, width);
-        const Point corner = area.centre() - size * 0.5F;
-        ui.paragraph({std::round(corner.x), std::round(corner.y), width, size.y}, refusal,
-                     Font::Body, ui.colours.muted);
-        return;
+void ExplainView::add_commands() {
+    Commands& commands = context_.commands;
+    int number = 0;
+    for (const ExplainMethod& method : explain_methods()) {
+        ++number;
+        commands.add({fmt::format("method.{}", method.name), "Explain", method.title,
+                      number <= 9 ? fmt::format("Ctrl+{}", number) : "",
+                      [this, &method] { show(&method); },
+                      [this, &method] { return is_on_show() && choices.method == &method; }});
     }
-    if (!shown) return;
-    ui.text(area.cut_top(ui.px(22), ui.px(4)), shown->summary, Font::Strong, ui.colours.text,
-            Align::Centre);
-    if (!shown->legend.empty() || !shown->warnings.empty())
-        draw_footnotes(ui, area.cut_bottom(ui.px(20)), *shown);
-    pictures_.draw(ui, area, shown, shown->pictures);
+    commands.add({.id = "class.find",
+                  .menu = "Explain",
+                  .label = "Find a class…",
+                  .key = "Ctrl+F",
+                  .run = [this] { context_.dialogs.open = Dialog::FindClass; },
+                  .starts_group = true});
+    const auto is_about_channel = [this] { return choices.subject == ExplainSubject::Channel; };
+    commands.add({"explain.channel", "Explain", "About the channel", "B",
+                  [this, is_about_channel] {
+                      choices.subject =
+                          is_about_channel() ? ExplainSubject::Class : ExplainSubject::Channel;
+                  },
+                  is_about_channel, [this] { return is_on_show() && has_subject_choice(); }});
+    const auto scan = [this](const Path& folder) {
+        choices.photos = {folder};
+        show(choices.method->input == ExplainInput::Photos ? choices.method : find_method("top9"));
+    };
+    commands.add({"explain.photos", "Explain", "Folder to scan…", "Ctrl+T", [this, scan] {
+                      context_.dialogs.choose_file({"Choose a folder of photos to scan",
+                                                    FileRequest::Kind::OpenFileOrFolder,
+                                                    {},
+                                                    scan});
+                  }});
+    commands.add({.id = "explain.class",
+                  .run = [this] { explain_class(); },
+                  .is_checked = [this] { return is_on_show() && explains_class(); }});
+    commands.add({.id = "explain.stop", .run = [this] { explainer_.stop(); }});
+    commands.add({.id = "explain.restart", .run = [this] { explainer_.restart(); }});
+}
+
+void ExplainView::show(const ExplainMethod* method) {
+    choices.method = method;
+    context_.commands.run("view.explain");
+}
+
+/// The selection's class, by the present method if that takes one.
+void ExplainView::explain_class() {
+    show(choices.method->prefers_class() ? choices.method : find_method("gradcam"));
+    if (!explains_class()) choices.subject = ExplainSubject::Class;
+}
+
+bool ExplainView::explains_class() const {
+    return choices.method->needs_class() ||
+           (choices.method->prefers_class() && choices.subject == ExplainSubject::Class);
+}
+
+bool ExplainView::has_subject_choice() const {
+    return choices.method->prefers_class() && choices.method->target != TargetKind::ClassAndChannel;
+}
+
+ExplainRequest ExplainView::request() const {
+    const Selection& selection = context_.selection;
+    const std::vector<Prediction>& top = context_.document.scene()->top;
+    const ExplainMethod& method = *choices.method;
+    ExplainRequest request = selection.request_for(method);
+    if (explains_class()) {
+        request.class_index = selection.class_index;
+        if (!request.class_index && !top.empty()) request.class_index = top.front().index;
+    }
+    if (method.target == TargetKind::ClassAtLayer) {
+        request.channel.reset();
+        if (choices.subject == ExplainSubject::Class) request.layer.reset();
+    } else if (request.class_index && !method.needs_class()) {
+        request = {.method = &method, .class_index = request.class_index};
+    }
+    for (const MethodOption& option : method.options) {
+        const auto set = choices.options.find(std::string(option.name));
+        if (set != choices.options.end()) request.options.insert(*set);
+    }
+    if (method.input == ExplainInput::Photos) request.photos = choices.photos;
+    return request;
+}
+
+void ExplainView::update(bool is_shown) {
+    explainer_.update(is_shown ? std::optional(request()) : std::nullopt);
+    // Dragging over the input is occlusion by hand, with the same square.
+    const auto square = choices.options.find("square");
+    context_.selection.cover_side = square == choices.options.end()
+                                        ? occlusion_side(context_.document.scene()->model())
+                                        : square->second;
+}
+
+void ExplainView::on_new_model() {
+    choices.options.clear();
+    explainer_.update(std::nullopt);
+}
+
+void ExplainView::save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, bool is_shown) {
+    fields.values["method"] = std::string(choices.method->name);
+    fields.set_choice("subject", kSubjectNames, choices.subject);
+    for (const auto& [name, value] : choices.options) fields.values[name] = value;
+    // A folder's name is stored only where it is on show.
+    if (is_shown && choices.method->input == ExplainInput::Photos && !choices.photos.empty())
+        fields.values["photos"] = choices.photos;
+}
+
+void ExplainView::restore(const SavedFields& fields, bool /*is_shown*/) {
+    choices = {.subject = fields.choice("subject", kSubjectNames, ExplainSubject::Class),
+               .photos = fields.get<std::vector<Path>>("photos").value_or(std::vector<Path>{})};
+    if (const auto name = fields.get<std::string>("method")) choices.method = find_method(*name);
+    const int width = context_.document.scene()->model().input().layout().width;
+    for (const std::string& name : saved_options()) {
+        const int value = fields.get<int>(name).value_or(0);
+        if (value >= 1 && value <= width) choices.options[name] = value;
+    }
+}
+
+template <>
+ViewType describe_view<ExplainView>() {
+    return {.id = "explain",
+            .title = "Explain",
+            .menu_label = "Explanation",
+            .key = "4",
+            .tip = "What in the input the network responds to: saliency, Grad-CAM and more",
+            .explains = true,
+            .fields = explain_fields(),
+            .make = make_view<ExplainView>};
 }
 
 }  // namespace convscope::app

@@ -1,17 +1,51 @@
 #pragma once
 
+#include "app/core/explainer.hpp"
 #include "app/widgets/network/frame.hpp"
-#include "app/widgets/picture_row.hpp"
+#include "engine/explain/methods/registry.hpp"
 
 namespace convscope::app {
 
+/// For a CAM, the second means "at the chosen layer".
+enum class ExplainSubject : std::uint8_t { Class, Channel };
+
+struct ExplainChoices {
+    const ExplainMethod* method = explain_methods().data();
+    ExplainSubject subject = ExplainSubject::Class;
+    std::map<std::string, int> options;  ///< Those that the user has set, for any method.
+    std::vector<Path> photos;
+};
+
 /// The choice of method, its pictures, its options and its progress.
-class ExplainView {
+class ExplainView final : public View {
 public:
-    void draw(Frame& frame, Rect area);
+    explicit ExplainView(const ViewContext& context);
+
+    ExplainChoices choices;
+
+    const Explainer& explainer() const { return explainer_; }
+
+    void draw(Frame& frame, Rect area) override;
+    void update(bool is_shown) override;
+    void on_new_model() override;
+    bool is_busy() const override { return explainer_.is_running(); }
+    void save(SavedFields& fields, std::vector<SavedPart>& parts, bool is_shown) override;
+    void restore(const SavedFields& fields, bool is_shown) override;
 
 private:
-    PictureRow pictures_;
+    bool is_on_show() const { return context_.settings.view == "explain"; }
+    bool explains_class() const;
+    /// Whether the method can be about either a class or the chosen channel.
+    bool has_subject_choice() const;
+    ExplainRequest request() const;
+
+    void add_commands();
+    void show(const ExplainMethod* method);
+    void explain_class();
+    void draw_options(Frame& frame, Rect row);
+
+    ViewContext context_;
+    Explainer explainer_{context_.document};
 };
 
 }  // namespace convscope::app

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "app/core/commands.hpp"
 #include "app/widgets/network/layer_cell.hpp"
+#include "app/widgets/network/layer_header.hpp"
 
 namespace convscope::app {
 namespace {
@@ -89,7 +89,7 @@ private:
 
 void draw_links(Frame& frame, const PlacedLine& placed) {
     const Ui& ui = frame.ui;
-    const TensorId chosen = frame.workspace.layer();
+    const TensorId chosen = frame.selection.layer();
     // The chosen layer's links go on top.
     for (const bool is_lit : {false, true}) {
         const Colour colour = is_lit ? ui.colours.accent : ui.colours.faint;
@@ -110,7 +110,7 @@ void draw_links(Frame& frame, const PlacedLine& placed) {
 
 void draw_tensor(Frame& frame, TensorId tensor, const Rect& cell, const CellSize& size) {
     Ui& ui = frame.ui;
-    const bool is_chosen = tensor == frame.workspace.layer();
+    const bool is_chosen = tensor == frame.selection.layer();
     const Touch touch = ui.area(fmt::format("graph.{}", tensor), cell);
     ui.fill(cell, ui.colours.ground);
     frame.maps.thumbnail(ui, tensor, cell);
@@ -126,22 +126,25 @@ void draw_tensor(Frame& frame, TensorId tensor, const Rect& cell, const CellSize
     };
     write(short_title(frame.scene, tensor), Font::Caption,
           is_chosen ? ui.colours.accent : ui.colours.text);
-    write(short_name(frame.scene.label(tensor)), Font::Tiny, ui.colours.muted);
+    write(frame.scene.graph().tensors[tensor].modules.empty()
+              ? short_name(frame.scene.name(tensor))
+              : caption_within(frame, tensor, width),
+          Font::Tiny, ui.colours.muted);
     write(format_layout(frame.scene.layout(tensor)), Font::Tiny, ui.colours.muted);
 
     respond_as_layer(frame, tensor, touch);
     if (touch.hovered && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left))
-        frame.workspace.settings.view = View::Maps;
+        frame.commands.run("view.maps");
 }
 
 void draw_controls(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
     row.cut_left(ui.text(row, "Size", Font::Small, ui.colours.muted), ui.px(6));
     ui.segments("graph", row.cut_left(ui.segments_width(kDetails), ui.px(12)), kDetails,
-                frame.workspace.settings.graph_detail);
+                frame.settings.graph_detail);
     if (ui.button("graph.find", row.cut_left(ui.px(96), ui.px(12)),
                   {"Find a layer…", "By name or kind (Ctrl+L)"})) {
-        press(frame.workspace, "Ctrl+L");
+        frame.commands.run("layer.find");
     }
     ui.text(row,
             fmt::format("{} tensors; double-click one for its maps",
@@ -153,8 +156,9 @@ void draw_controls(Frame& frame, Rect row) {
 
 void GraphView::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
-    draw_controls(frame, area.cut_bottom(ui.px(kControlHeight), ui.px(kGap)));
-    const CellSize& size = kSizes[static_cast<int>(frame.workspace.settings.graph_detail)];
+    draw_layer_sentence(frame, area);
+    draw_controls(frame, cut_control_row(ui, area));
+    const CellSize& size = kSizes[static_cast<int>(frame.settings.graph_detail)];
     const float room = area.width - ImGui::GetStyle().ScrollbarSize - 2 * ui.px(kMargin);
     const int columns = std::max(1, static_cast<int>(room / ui.px(size.pitch)));
     if (graph_.lock() != frame.scene.model().graph || layout_.value().columns != columns) {
@@ -178,7 +182,7 @@ void GraphView::draw(Frame& frame, Rect area) {
             for (const TensorId tensor : line.line().tensors)
                 draw_tensor(frame, tensor, line.cell(tensor), size);
         }
-        const TensorId chosen = frame.workspace.layer();
+        const TensorId chosen = frame.selection.layer();
         const Rect cell = lines[layout_->places[chosen].column / columns].cell(chosen);
         const bool is_in_sight =
             cell.top >= area.top && cell.bottom() + ui.px(size.caption) <= area.bottom();
@@ -186,6 +190,16 @@ void GraphView::draw(Frame& frame, Rect area) {
             ImGui::SetScrollY(cell.centre().y - top - area.height / 2);
         if (is_in_sight) revealed_ = chosen;
     });
+}
+
+template <>
+ViewType describe_view<GraphView>() {
+    return {.id = "graph",
+            .title = "Graph",
+            .menu_label = "Graph",
+            .key = "6",
+            .tip = "Every layer, and how they connect",
+            .make = make_view<GraphView>};
 }
 
 }  // namespace convscope::app

@@ -9,9 +9,9 @@
 namespace convscope::app {
 
 /// Every tensor as a live thumbnail, wired to those that it is made from.
-class GraphView {
+class GraphView final : public View {
 public:
-    void draw(Frame& frame, Rect area);
+    void draw(Frame& frame, Rect area) override;
 
 private:
     std::weak_ptr<const Graph> graph_;

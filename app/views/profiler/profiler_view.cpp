@@ -11,7 +11,7 @@
 namespace convscope::app {
 namespace {
 
-constexpr float kRungHeight = 50;
+constexpr float kVariantHeight = 50;
 
 void draw_figures(Frame& frame, Rect area, const KernelRow& row, std::size_t samples) {
     Ui& ui = frame.ui;
@@ -38,11 +38,12 @@ void draw_figures(Frame& frame, Rect area, const KernelRow& row, std::size_t sam
     }
 }
 
-void draw_rung(Frame& frame, const Rect& place, int index, bool is_shipped) {
+void draw_variant(Frame& frame, const Rect& place, const std::vector<VariantTiming>& timings,
+                  int index, bool is_shipped) {
     Ui& ui = frame.ui;
-    const std::vector<VariantTiming>& timings = frame.workspace.profiler.timings();
+
     const VariantTiming& timing = timings[index];
-    const Touch touch = ui.row(fmt::format("rung.{}", index), place, is_shipped);
+    const Touch touch = ui.row(fmt::format("variant.{}", index), place, is_shipped);
     Rect rest = place.inset(ui.px(5));
     Rect title = rest.cut_top(ui.px(16), ui.px(2));
     const bool passed = timing.check.passed();
@@ -75,38 +76,41 @@ void draw_rung(Frame& frame, const Rect& place, int index, bool is_shipped) {
                                         launch_words(frame.scene, timing.launch_shape), verdict));
 }
 
-void draw_ladder(Frame& frame, Rect area, const Step& step) {
+void draw_variants(Frame& frame, Rect area, VariantProfile& profile, const Step& step) {
     Ui& ui = frame.ui;
-    VariantProfile& profiler = frame.workspace.profiler;
     Rect heading = area.cut_top(ui.px(14), ui.px(kGap));
-    if (ui.button("ladder.again", heading.cut_right(ui.px(72)).inset(-ui.px(3)), {"Run again"},
-                  !profiler.is_running())) {
-        profiler.restart();
+    if (ui.button("variants.again", heading.cut_right(ui.px(72)).inset(-ui.px(3)), {"Run again"},
+                  !profile.is_running())) {
+        profile.restart();
     }
-    ui.heading(heading, "LADDER, NAIVE TO TUNED");
-    if (!profiler.error().empty())
-        ui.paragraph(area.cut_bottom(ui.px(32)), profiler.error(), Font::Small, ui.colours.error);
-    const auto count = static_cast<int>(profiler.timings().size());
-    ui.scrolling("rungs", area, {area.width, ui.px(kRungHeight) * count}, [&](Rect rest) {
+    ui.heading(heading, "VARIANTS, NAIVE TO TUNED");
+    if (!profile.error().empty())
+        ui.paragraph(area.cut_bottom(ui.px(32)), profile.error(), Font::Small, ui.colours.error);
+    const auto count = static_cast<int>(profile.timings().size());
+    ui.scrolling("variants", area, {area.width, ui.px(kVariantHeight) * count}, [&](Rect rest) {
         for (int i = 0; i < count; ++i)
-            draw_rung(frame, rest.cut_top(ui.px(kRungHeight)), i,
-                      profiler.timings()[i].name == step.variant.name);
+            draw_variant(frame, rest.cut_top(ui.px(kVariantHeight)), profile.timings(), i,
+                         profile.timings()[i].name == step.variant.name);
     });
 }
 
 }  // namespace
 
-void draw_kernel_view(Frame& frame, Rect area) {
+void ProfilerView::update(bool is_shown) {
+    const Plan& plan = context_.document.scene()->snapshot->plan();
+    profile_.update(is_shown ? step_making(plan, context_.selection.layer()) : std::nullopt);
+}
+
+void ProfilerView::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     const Plan& plan = frame.scene.snapshot->plan();
-    const std::optional<int> step = step_making(plan, frame.workspace.layer());
+    const std::optional<int> step = step_making(plan, frame.selection.layer());
     if (!step) {
         ui.text(area, "No kernel makes this tensor. Choose a later layer.", Font::Body,
                 ui.colours.muted, Align::Centre);
         return;
     }
-    const VariantProfile& profiler = frame.workspace.profiler;
-    const Samples samples = frame.workspace.document.pass_timer().samples();
+    const Samples samples = frame.document.pass_timer().samples();
     const std::vector<KernelRow> rows = kernel_rows(plan, samples);
     const KernelRow& row = rows[*step];
     ui.text(area.cut_top(ui.px(18), ui.px(kGap)),
@@ -116,8 +120,18 @@ void draw_kernel_view(Frame& frame, Rect area) {
             Font::Small, ui.colours.muted);
     draw_figures(frame, area.cut_top(ui.px(38), ui.px(14)), row, samples.totals.size());
     const Rect right = area.cut_right(std::round(area.width * 0.44F), ui.px(20));
-    draw_ladder(frame, area, *row.step);
-    if (profiler.ceilings()) draw_roofline(frame, right, rows, *profiler.ceilings());
+    draw_variants(frame, area, profile_, *row.step);
+    if (profile_.ceilings()) draw_roofline(frame, right, rows, *profile_.ceilings());
+}
+
+template <>
+ViewType describe_view<ProfilerView>() {
+    return {.id = "kernel",
+            .title = "Profiler",
+            .menu_label = "Profiler: kernel variants and roofline",
+            .key = "7",
+            .tip = "Its kernel's time, its variants from naive to tuned, and the roofline",
+            .make = make_view<ProfilerView>};
 }
 
 }  // namespace convscope::app

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/core/curve.hpp"
-#include "app/core/paced_run.hpp"
+#include "app/core/runs/learning_curve.hpp"
+#include "app/core/runs/paced_run.hpp"
 #include "engine/train/trainer.hpp"
 
 namespace convscope::app {
@@ -34,6 +34,8 @@ struct LearningCurves {
 /// Trains the window's model from random weights, and has the window show it as it learns.
 class TrainingRun final : public PacedRun {
 public:
+    static constexpr std::string_view kWorkId = "training";
+
     using PacedRun::PacedRun;
 
     /// The rate takes effect at once, and the others at a reset.

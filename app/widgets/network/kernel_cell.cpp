@@ -15,7 +15,7 @@ std::string step_title(const Scene& scene, const Step& step) {
 }
 
 bool is_chosen(const Frame& frame, const Step& step) {
-    const TensorId layer = frame.scene.graph().before_reshapes(frame.workspace.layer());
+    const TensorId layer = frame.scene.graph().before_reshapes(frame.selection.layer());
     return step.output == layer || step.fused == layer;
 }
 
@@ -32,12 +32,11 @@ void respond_as_kernel(Frame& frame, const KernelRow& row, Touch touch) {
     if (touch.hovered) {
         frame.ui.tooltip(fmt::format("{} · {} · {:.1f}%", step.name,
                                      format_duration(row.microseconds), 100 * row.share),
-                         fmt::format("{}: {} Double-click for its ladder.", step.variant.name,
+                         fmt::format("{}: {} Double-click for its variants.", step.variant.name,
                                      step.variant.summary));
-        if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left))
-            frame.workspace.settings.view = View::Kernel;
+        if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) frame.commands.run("view.kernel");
     }
-    if (touch.clicked) frame.workspace.select_layer(step.fused.value_or(step.output));
+    if (touch.clicked) frame.selection.select_layer(step.fused.value_or(step.output));
 }
 
 }  // namespace convscope::app

@@ -17,7 +17,7 @@ std::string launch_words(const Scene& scene, const std::string& launch_shape);
 
 std::string format_rate(double rate);
 
-/// A tooltip under the cursor; a click chooses its layer, and a double click opens its ladder.
+/// A tooltip under the cursor; a click chooses its layer, and a double click opens the profiler.
 void respond_as_kernel(Frame& frame, const KernelRow& row, Touch touch);
 
 }  // namespace convscope::app

@@ -28,7 +28,7 @@ void respond_as_layer(Frame& frame, TensorId tensor, Touch touch) {
                      ? ""
                      : " In the ONNX file it is " + frame.scene.name(tensor) + "."));
     }
-    if (touch.clicked) frame.workspace.select_layer(tensor);
+    if (touch.clicked) frame.selection.select_layer(tensor);
 }
 
 }  // namespace convscope::app

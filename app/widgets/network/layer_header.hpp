@@ -1,29 +1,24 @@
+// What the views of one layer have above and below their content.
 #pragma once
 
-#include "app/views/arithmetic/arithmetic_view.hpp"
-#include "app/views/compare/compare_view.hpp"
-#include "app/views/explain/explain_view.hpp"
-#include "app/views/graph/graph_view.hpp"
 #include "app/widgets/network/frame.hpp"
-#include "app/widgets/network/tile_grid.hpp"
 
 namespace convscope::app {
 
-/// The middle of the window: the chosen layer's maps, filters, overlay, explanation or comparison,
-/// or the graph, and their controls.
-class LayerPanel {
-public:
-    void draw(Frame& frame, Rect area);
+/// The chosen layer's name, kind and shape, as far as they fit.
+void draw_layer_title(Frame& frame, Rect row);
+/// Takes a line from the top of `area`. By default it says what the layer computes.
+void draw_layer_sentence(Frame& frame, Rect& area, const std::string& sentence = "");
 
-private:
-    void draw_filters(Frame& frame, const Rect& canvas);
+/// In the middle of `canvas`, in place of what cannot be shown.
+void draw_message(Ui& ui, const Rect& canvas, std::string_view message);
+/// Whether the chosen layer has values to draw. If not, it says why.
+bool require_drawable_layer(Frame& frame, const Rect& area);
 
-    TileGrid grid_;
-    CachedTexture weights_;
-    ExplainView explain_;
-    CompareView compare_;
-    GraphView graph_;
-    ArithmeticView arithmetic_;
-};
+Rect cut_control_row(const Ui& ui, Rect& area);
+/// Zoom and sort, from the left of `row`.
+void draw_grid_controls(Frame& frame, Rect& row);
+/// The choice of colour range, and the colour bar.
+void draw_range_controls(Frame& frame, Rect row);
 
 }  // namespace convscope::app

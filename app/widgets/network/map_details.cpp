@@ -17,8 +17,11 @@ constexpr float kNumbersClear = 42;
 // Over a smaller map, the cursor means the channel as a whole.
 constexpr float kSmallestExactMap = 120;
 
-Floats values_of(const Scene& scene, TensorId tensor, int channel) {
+Floats values_of(const Frame& frame, TensorId tensor, int channel) {
+    const Scene& scene = frame.scene;
     if (scene.layout(tensor).is_vector()) return {unit_value(scene, tensor, channel)};
+    if (tensor == frame.selection.layer() && channel == frame.selection.channel())
+        return frame.selection.chosen_values().values;
     return scene.snapshot->read_channel(tensor, channel);
 }
 
@@ -36,9 +39,9 @@ void draw_values(Frame& frame, TensorId tensor, const ChannelTile& tile, const R
     const float opacity = std::min(
         (cells.size().x - ui.px(kNumbersFadeIn)) / ui.px(kNumbersClear - kNumbersFadeIn), 1.0F);
     if (opacity <= 0) return;
-    const Floats values = values_of(frame.scene, tensor, tile.channel);
+    const Floats values = values_of(frame, tensor, tile.channel);
     const ColourScale scale =
-        TensorColours(frame.scene, tensor, frame.workspace.settings).of_channel(tile.channel);
+        TensorColours(frame.scene, tensor, frame.settings).of_channel(tile.channel);
     const Font font = cells.size().x > ui.px(80) ? Font::Strong : Font::Small;
     for (int y = cells.row_at(visible.top); y <= cells.row_at(visible.bottom()); ++y) {
         for (int x = cells.column_at(visible.left); x <= cells.column_at(visible.right()); ++x) {
@@ -62,10 +65,10 @@ Probe probe_at_cursor(const Frame& frame, TensorId tensor, const ChannelTile& ti
 void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
     Ui& ui = frame.ui;
     const Cells cells{tile.rect, frame.scene.layout(tensor)};
-    const Probe& probe = frame.workspace.probe.emplace(probe_at_cursor(frame, tensor, tile));
+    const Probe& probe = frame.selection.probe.emplace(probe_at_cursor(frame, tensor, tile));
     const int y = probe.unit.position / cells.layout.width;
     const int x = probe.unit.position % cells.layout.width;
-    const float value = values_of(frame.scene, tensor, tile.channel)[y * cells.layout.width + x];
+    const float value = values_of(frame, tensor, tile.channel)[y * cells.layout.width + x];
     if (cells.size().x >= ui.px(6)) ui.outline(cells.cell(y, x), ui.colours.text, 1);
 
     std::string where = channel_title(frame.scene, tensor, tile.channel);
@@ -77,15 +80,15 @@ void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
     }
     ui.tooltip(fmt::format("{:.6g}", value), where + ". Right-click for its arithmetic.");
     if (ImGui::IsMouseClicked(ImGuiMouseButton_Right)) {
-        frame.workspace.go_to(probe.unit);
-        frame.workspace.settings.view = View::Arithmetic;
+        frame.selection.go_to(probe.unit);
+        frame.commands.run("view.arithmetic");
     }
 }
 
 void draw_filter(Frame& frame, const Rect& area, const FilterPictures& filters,
                  CachedTexture& cache) {
-    const int channel = frame.workspace.channel();
-    const Theme theme = frame.workspace.settings.theme;
+    const int channel = frame.selection.channel();
+    const Theme theme = frame.settings.theme;
     const GLuint texture =
         cache.get(frame.scene.loaded, {filters.layer(), channel, static_cast<int>(theme)},
                   Sampling::Sharp, [&] { return filters.picture(channel, theme); });

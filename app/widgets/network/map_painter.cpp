@@ -24,12 +24,6 @@ void clip_to(const ImVec4& clip) {
 
 }  // namespace
 
-Rect fit_map(const Rect& rect, const MapLayout& layout) {
-    const Rect fitted = rect.fit(static_cast<float>(layout.width) / layout.height);
-    return {std::round(fitted.left), std::round(fitted.top),
-            std::max(std::round(fitted.width), 1.0F), std::max(std::round(fitted.height), 1.0F)};
-}
-
 void MapPainter::submit(TensorId tensor, MapBatch batch) {
     const std::optional<Atlas::Place> place = atlas_.place_of(tensor);
     if (!place || batch.quads.empty()) return;
@@ -59,7 +53,7 @@ void MapPainter::submit(TensorId tensor, MapBatch batch) {
 
 MapQuad MapPainter::quad_of(TensorId tensor, const ChannelTile& tile,
                             const ColourScale& scale) const {
-    const MapLayout layout = workspace_.scene().layout(tensor);
+    const MapLayout layout = context_.document.scene()->layout(tensor);
     return {tile.rect,      tile.channel * layout.plane(),
             layout.width,   layout.height,
             layout.plane(), scale.low,
@@ -68,8 +62,8 @@ MapQuad MapPainter::quad_of(TensorId tensor, const ChannelTile& tile,
 
 void MapPainter::channels(const Painter& painter, TensorId tensor,
                           std::span<const ChannelTile> tiles) {
-    const Scene& scene = workspace_.scene();
-    const TensorColours colours(scene, tensor, workspace_.settings);
+    const Scene& scene = *context_.document.scene();
+    const TensorColours colours(scene, tensor, context_.settings);
     MapBatch batch{.colours = colours.whole_layer().map};
     for (const ChannelTile& tile : tiles) {
         batch.quads.push_back(quad_of(tensor, tile, colours.of_channel(tile.channel)));
@@ -86,37 +80,37 @@ void MapPainter::channels(const Painter& painter, TensorId tensor,
 }
 
 void MapPainter::thumbnail(const Painter& painter, TensorId tensor, const Rect& rect) {
-    const Scene& scene = workspace_.scene();
+    const Scene& scene = *context_.document.scene();
     const MapLayout layout = scene.layout(tensor);
     if (tensor == Graph::kInput && scene.picture) {
         input(rect);
     } else if (layout.is_vector()) {
         const MapLayout square = square_layout(layout.channels);
-        const ColourScale scale = TensorColours(scene, tensor, workspace_.settings).whole_layer();
+        const ColourScale scale = TensorColours(scene, tensor, context_.settings).whole_layer();
         const MapQuad quad{fit_map(rect, square), 0,         square.width, square.height,
                            layout.channels,       scale.low, scale.high};
         submit(tensor, {.colours = scale.map, .quads = {quad}});
     } else {
-        const ChannelTile tile{workspace_.featured_channel(tensor), fit_map(rect, layout)};
+        const ChannelTile tile{context_.selection.featured_channel(tensor), fit_map(rect, layout)};
         channels(painter, tensor, {&tile, 1});
     }
 }
 
 Rect MapPainter::input(const Rect& rect, Colour tint) {
-    const Image& picture = *workspace_.scene().picture;
+    const Image& picture = *context_.document.scene()->picture;
     const Sampling sampling =
         picture.width <= kLargestSharpInput ? Sampling::Sharp : Sampling::Smooth;
     const Rect fitted = fit_map(rect, {1, picture.height, picture.width});
     Painter::picture(fitted,
-                     input_.get(workspace_.document.scene(), {}, sampling,
+                     input_.get(context_.document.scene(), {}, sampling,
                                 [&]() -> const Image& { return picture; }),
                      {0, 0, 1, 1}, tint);
     return fitted;
 }
 
 Rect MapPainter::overlay(const Rect& rect) {
-    const Scene& scene = workspace_.scene();
-    const TensorId tensor = workspace_.layer();
+    const Scene& scene = *context_.document.scene();
+    const TensorId tensor = context_.selection.layer();
     const Rect picture = input(rect, IM_COL32(135, 135, 135, 255));
 
     // Padded maps cover the picture. Without padding they stop short of its edge, and each value
@@ -135,11 +129,11 @@ Rect MapPainter::overlay(const Rect& rect) {
                                           scaled(width), scaled(height)};
 
     const ColourScale scale =
-        TensorColours(scene, tensor, workspace_.settings).of_channel(workspace_.channel());
+        TensorColours(scene, tensor, context_.settings).of_channel(context_.selection.channel());
     const Clip clip(picture);
     submit(tensor, {.colours = scale.map,
                     .is_overlay = true,
-                    .quads = {quad_of(tensor, {workspace_.channel(), covered}, scale)}});
+                    .quads = {quad_of(tensor, {context_.selection.channel(), covered}, scale)}});
     return covered;
 }
 

@@ -3,9 +3,9 @@
 #include <deque>
 #include <span>
 
+#include "app/core/view.hpp"
 #include "app/gfx/atlas.hpp"
 #include "app/gfx/map_renderer.hpp"
-#include "app/shell/workspace.hpp"
 #include "app/widgets/cached_texture.hpp"
 #include "app/widgets/painter.hpp"
 
@@ -16,14 +16,10 @@ struct ChannelTile {
     Rect rect;
 };
 
-/// The part of `rect` that a map of this layout fills, on whole pixels.
-Rect fit_map(const Rect& rect, const MapLayout& layout);
-
 /// Draws the scene's tensors from the atlas, in order with what ImGui draws around them.
 class MapPainter {
 public:
-    MapPainter(const Workspace& workspace, const Atlas& atlas)
-        : workspace_(workspace), atlas_(atlas) {}
+    MapPainter(const ViewContext& context, const Atlas& atlas) : context_(context), atlas_(atlas) {}
 
     /// Forgets the last frame's maps, which must stay until that frame has been rendered.
     void begin_frame() { draws_.clear(); }
@@ -54,7 +50,7 @@ private:
     void submit(TensorId tensor, MapBatch batch);
     MapQuad quad_of(TensorId tensor, const ChannelTile& tile, const ColourScale& scale) const;
 
-    const Workspace& workspace_;
+    ViewContext context_;
     const Atlas& atlas_;
     MapRenderer renderer_;
     Spot after_last_;

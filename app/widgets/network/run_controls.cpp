@@ -4,9 +4,17 @@
 
 #include <fmt/core.h>
 
-#include "app/core/commands.hpp"
-
 namespace convscope::app {
+
+std::function<void()> playback_of(PacedRun& run, Playback action, Safeguard& safeguard,
+                                  std::string_view work) {
+    void (PacedRun::*act)() = action == Playback::Step ? &PacedRun::step : &PacedRun::reset;
+    if (action == Playback::Toggle) act = run.is_running() ? &PacedRun::pause : &PacedRun::start;
+    return [&run, &safeguard, act, action, work] {
+        if (action != Playback::Reset && run.can_go_on()) return (run.*act)();
+        safeguard.before("starting again", {work}, [&run, act] { (run.*act)(); });
+    };
+}
 
 void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view step) {
     constexpr std::array<Segment, 3> kPaces{{{"slow", "Slow", "Slow enough to see each step"},
@@ -16,12 +24,12 @@ void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view 
     const float gap = ui.px(4);
     if (ui.main_button("run.start", row.cut_left(ui.px(62), gap),
                        run.is_running() ? "Pause" : "Start"))
-        press(frame.workspace, "Space");
+        frame.commands.run("run.toggle");
     if (ui.button("run.step", row.cut_left(ui.px(46), gap), {"Step", fmt::format("{} (J)", step)}))
-        press(frame.workspace, "J");
+        frame.commands.run("run.step");
     if (ui.button("run.reset", row.cut_left(ui.px(50), ui.px(10)),
                   {"Reset", "Back to random weights (Ctrl+R)"}))
-        press(frame.workspace, "Ctrl+R");
+        frame.commands.run("run.reset");
     ui.segments("pace", row.cut_left(ui.segments_width(kPaces), ui.px(10)), kPaces, run.pace);
 }
 

@@ -1,10 +1,14 @@
 // What the views of training and evolution share.
 #pragma once
 
-#include "app/core/paced_run.hpp"
+#include "app/core/runs/paced_run.hpp"
 #include "app/widgets/network/frame.hpp"
 
 namespace convscope::app {
+
+/// What a playback command does to the run. Starting anew asks first about the work with this id.
+std::function<void()> playback_of(PacedRun& run, Playback action, Safeguard& safeguard,
+                                  std::string_view work);
 
 /// Start, step, reset and the pace, from the left of `row`. `step` names what one step is.
 void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view step);

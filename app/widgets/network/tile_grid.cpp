@@ -29,7 +29,7 @@ Camera after_commands(const Rect& canvas, const GridContent& content, Camera cam
 void label_tile(Frame& frame, const ChannelTile& tile) {
     Ui& ui = frame.ui;
     if (std::min(tile.rect.width, tile.rect.height) < ui.px(kSmallestLabelledTile)) return;
-    const TensorId layer = frame.workspace.layer();
+    const TensorId layer = frame.selection.layer();
     const std::string label = holds_classes(frame.scene, layer)
                                   ? frame.scene.model().label(tile.channel)
                                   : std::to_string(tile.channel);
@@ -43,25 +43,25 @@ void decorate(Frame& frame, std::span<const ChannelTile> tiles) {
     for (const ChannelTile& tile : tiles) label_tile(frame, tile);
     for (const Ablation& ablation : frame.scene.edits.ablations) {
         const auto changed = std::ranges::find(tiles, ablation.channel, &ChannelTile::channel);
-        if (ablation.tensor == frame.workspace.layer() && changed != tiles.end()) {
+        if (ablation.tensor == frame.selection.layer() && changed != tiles.end()) {
             frame.ui.outline(changed->rect.inset(frame.ui.px(2)), frame.ui.colours.error, 2);
         }
     }
-    const auto chosen = std::ranges::find(tiles, frame.workspace.channel(), &ChannelTile::channel);
+    const auto chosen = std::ranges::find(tiles, frame.selection.channel(), &ChannelTile::channel);
     if (chosen != tiles.end()) frame.ui.outline(chosen->rect, frame.ui.colours.accent, 2, 1);
 }
 
 }  // namespace
 
-TileGrid::Tiles TileGrid::steer(Frame& frame, const Rect& canvas, const GridContent& content) {
-    Workspace& workspace = frame.workspace;
-    const std::vector<int> channels = workspace.ordered_channels();
+TileGrid::Tiles TileGrid::steer(Frame& frame, const Rect& canvas, const GridContent& content,
+                                bool has_values) {
+    const std::vector<int> channels = frame.selection.ordered_channels();
     const auto chosen_slot =
-        static_cast<int>(std::ranges::find(channels, workspace.channel()) - channels.begin());
+        static_cast<int>(std::ranges::find(channels, frame.selection.channel()) - channels.begin());
     // Leaves room for the outline of a tile at the edge.
     const Rect inside = canvas.inset(frame.ui.px(2));
-    Camera camera = after_commands(inside, content, workspace.camera,
-                                   std::exchange(workspace.camera_move, {}), chosen_slot);
+    Camera camera = after_commands(inside, content, frame.selection.camera,
+                                   std::exchange(frame.selection.camera_move, {}), chosen_slot);
     const auto grid = [&] { return Grid(inside, content, camera); };
 
     const ImGuiIO& io = ImGui::GetIO();
@@ -79,15 +79,15 @@ TileGrid::Tiles TileGrid::steer(Frame& frame, const Rect& canvas, const GridCont
     const std::optional<int> slot = touch.hovered ? grid().slot_at(cursor) : std::nullopt;
     if (slot && touch.clicked && !was_dragged_) {
         Probe clicked =
-            probe_at_cursor(frame, workspace.layer(), {channels[*slot], grid().tile(*slot)});
-        clicked.is_exact &= workspace.settings.view != View::Filters;
-        workspace.select_unit(clicked);
+            probe_at_cursor(frame, frame.selection.layer(), {channels[*slot], grid().tile(*slot)});
+        clicked.is_exact &= has_values;
+        frame.selection.select_unit(clicked);
         if (is_double_click_)
             camera = grid().camera().zoom > 1 ? Camera{} : grid().focused_on(*slot);
     }
 
     const Grid placed = grid();
-    workspace.camera = placed.camera();
+    frame.selection.camera = placed.camera();
     Tiles tiles;
     for (const int visible : placed.visible_slots())
         tiles.visible.push_back({channels[visible], placed.tile(visible)});
@@ -98,9 +98,9 @@ TileGrid::Tiles TileGrid::steer(Frame& frame, const Rect& canvas, const GridCont
 }
 
 void TileGrid::draw_maps(Frame& frame, const Rect& canvas) {
-    const TensorId layer = frame.workspace.layer();
-    const MapLayout layout = frame.workspace.layout();
-    const Tiles tiles = steer(frame, canvas, {layout.channels, layout.width, layout.height});
+    const TensorId layer = frame.selection.layer();
+    const MapLayout layout = frame.selection.layout();
+    const Tiles tiles = steer(frame, canvas, {layout.channels, layout.width, layout.height}, true);
     const Clip clip(canvas);
     frame.maps.channels(frame.ui, layer, tiles.visible);
     for (const ChannelTile& tile : tiles.visible) draw_values(frame, layer, tile, canvas);
@@ -109,20 +109,22 @@ void TileGrid::draw_maps(Frame& frame, const Rect& canvas) {
 }
 
 void TileGrid::draw_filters(Frame& frame, const Rect& canvas, const FilterPictures& filters) {
-    const Theme theme = frame.workspace.settings.theme;
-    const GLuint sheet =
-        sheet_.get(frame.scene.loaded, {filters.layer(), static_cast<int>(theme), 0},
-                   Sampling::Sharp, [&] { return filters.sheet(theme); });
+    const Theme theme = frame.settings.theme;
+    const GLuint sheet = frame.textures["filters.sheet"].get(
+        frame.scene.loaded, {filters.layer(), static_cast<int>(theme), 0}, Sampling::Sharp,
+        [&] { return filters.sheet(theme); });
     const GridContent content{filters.count(), filters.width(), filters.height()};
-    if (const auto channel = draw_sheet(frame, canvas, content, sheet, filters.sheet_columns())) {
+    if (const auto channel =
+            draw_sheet(frame, canvas, content, sheet, filters.sheet_columns(), false)) {
         frame.ui.tooltip(fmt::format("Filter {}", *channel),
                          "Bias " + format_value(filters.bias(*channel)));
     }
 }
 
 std::optional<int> TileGrid::draw_sheet(Frame& frame, const Rect& canvas,
-                                        const GridContent& content, GLuint sheet, int columns) {
-    const Tiles tiles = steer(frame, canvas, content);
+                                        const GridContent& content, GLuint sheet, int columns,
+                                        bool has_values) {
+    const Tiles tiles = steer(frame, canvas, content, has_values);
     const Clip clip(canvas);
     const float share = 1.0F / columns;
     for (const ChannelTile& tile : tiles.visible) {

@@ -14,7 +14,7 @@ public:
     /// From a texture that has `columns` tiles to a row, and as many rows. Returns the channel
     /// under the cursor.
     std::optional<int> draw_sheet(Frame& frame, const Rect& canvas, const GridContent& content,
-                                  GLuint sheet, int columns);
+                                  GLuint sheet, int columns, bool has_values);
 
 private:
     struct Tiles {
@@ -22,10 +22,10 @@ private:
         std::optional<ChannelTile> hovered;
     };
 
+    /// `has_values` says that a click may also choose one value of the tile.
     /// Moves the camera as the mouse and the commands ask, and chooses a channel on a click.
-    Tiles steer(Frame& frame, const Rect& canvas, const GridContent& content);
+    Tiles steer(Frame& frame, const Rect& canvas, const GridContent& content, bool has_values);
 
-    CachedTexture sheet_;
     bool was_dragged_ = false;
     bool is_double_click_ = false;
 };

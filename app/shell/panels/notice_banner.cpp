@@ -1,4 +1,4 @@
-#include "app/shell/notice_banner.hpp"
+#include "app/shell/panels/notice_banner.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,12 +6,11 @@
 namespace convscope::app {
 
 void draw_notice(Frame& frame, const Rect& over) {
-    const std::optional<Notice>& notice = frame.workspace.document.notice();
+    const std::optional<Notice>& notice = frame.document.notice();
     if (!notice) return;
-    if (frame.workspace.dialog == Dialog::Settings) {
+    if (frame.dialogs.open == Dialog::Settings) {
         // That sheet marks each guess, and shows other notices itself.
-        if (notice->is_about_settings && notice->is_brief)
-            frame.workspace.document.dismiss_notice();
+        if (notice->is_about_settings && notice->is_brief) frame.document.dismiss_notice();
         return;
     }
     Ui& ui = frame.ui;
@@ -44,10 +43,10 @@ void draw_notice(Frame& frame, const Rect& over) {
     const Rect offer_place{card.left + padding, card.bottom() - padding - button, offer_width,
                            button};
     const bool accepts = !offer.empty() && ui.main_button("notice.accept", offer_place, offer);
-    if (accepts && notice->is_about_settings) frame.workspace.dialog = Dialog::Settings;
+    if (accepts && notice->is_about_settings) frame.commands.run("model.settings");
     if (accepts && notice->accept) notice->accept();
     if (ui.button("notice.close", close, {"×", "Dismiss (Escape)"}) || accepts)
-        frame.workspace.document.dismiss_notice();
+        frame.document.dismiss_notice();
     ImGui::End();
 }
 

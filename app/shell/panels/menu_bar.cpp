@@ -1,10 +1,14 @@
-#include "app/shell/menu_bar.hpp"
+#include "app/shell/panels/menu_bar.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <utility>
 
-#include "app/core/commands.hpp"
+#include <fmt/core.h>
+
+#include "app/views/registry.hpp"
+#include "engine/base/text.hpp"
 
 namespace convscope::app {
 namespace {
@@ -18,20 +22,21 @@ struct Option {
 void draw_menu(Frame& frame, const std::string& menu) {
     const bool is_open = ImGui::BeginMenu(menu.c_str());
     if (!is_open) {
-        frame.ui.mark_last_item("menu." + menu);
+        frame.ui.mark_last_item("menu." + ascii_lowercase(menu));
         return;
     }
     if (frame.ui.pressed("Escape")) ImGui::CloseCurrentPopup();
-    for (const Command& command : commands()) {
+    for (const Command& command : frame.commands.all()) {
         if (command.menu != menu) continue;
         if (command.starts_group) ImGui::Separator();
         const std::string label(command.label);
-        const bool is_checked = command.is_checked && command.is_checked(frame.workspace);
-        if (ImGui::MenuItem(label.c_str(), std::string(command.key).c_str(), is_checked,
-                            command.can_run(frame.workspace))) {
-            command.run(frame.workspace);
+
+        if (ImGui::MenuItem(label.c_str(), command.key.c_str(),
+                            frame.commands.is_checked(command.id),
+                            frame.commands.can_run(command.id))) {
+            frame.commands.run(command.id);
         }
-        frame.ui.mark_last_item("command." + label);
+        frame.ui.mark_last_item("command." + command.id);
     }
     ImGui::EndMenu();
 }
@@ -82,23 +87,23 @@ void draw_selector(Ui& ui, Rect& bar, const std::string& id, std::string_view ti
     draw_options(ui, id, button, options);
 }
 
-std::vector<Option> model_options(Workspace& workspace) {
+std::vector<Option> model_options(Frame& frame) {
     std::vector<Option> options;
-    for (const std::string& name : workspace.document.models()) {
-        options.push_back({Path(name).filename(), name == workspace.scene().model().name,
-                           [&workspace, name] { workspace.document.use_model(name); }});
+    for (const std::string& name : frame.document.models()) {
+        options.push_back({Path(name).filename(), name == frame.scene.model().name,
+                           [&frame, name] { frame.document.use_model(name); }});
     }
     options.push_back(
-        {"Open an ONNX file…", false, [&workspace] { workspace.dialog = Dialog::OpenModel; }});
+        {"Open an ONNX file…", false, [&frame] { frame.commands.run("model.open"); }});
     options.push_back(
-        {"Download a model…", false, [&workspace] { workspace.dialog = Dialog::Hub; }});
+        {"Download a model…", false, [&frame] { frame.commands.run("model.download"); }});
     return options;
 }
 
-std::vector<Option> device_options(Workspace& workspace) {
-    const bool is_on_gpu = workspace.scene().device() == DeviceKind::Cuda;
-    const auto use = [&workspace](DeviceChoice device) {
-        return [&workspace, device] { workspace.document.use_device(device); };
+std::vector<Option> device_options(Frame& frame) {
+    const bool is_on_gpu = frame.scene.device() == DeviceKind::Cuda;
+    const auto use = [&frame](DeviceChoice device) {
+        return [&frame, device] { frame.document.use_device(device); };
     };
     Option cuda{"CUDA", is_on_gpu, use(DeviceChoice::Cuda)};
     if (const CudaStatus* status = cuda_status_if_known()) {
@@ -108,10 +113,10 @@ std::vector<Option> device_options(Workspace& workspace) {
     return {cuda, {device_title(DeviceKind::Cpu), !is_on_gpu, use(DeviceChoice::Cpu)}};
 }
 
-std::vector<Option> precision_options(Workspace& workspace) {
-    const auto option = [&workspace](const char* label, Precision precision) {
-        return Option{label, workspace.scene().snapshot->plan().precision == precision,
-                      [&workspace, precision] { workspace.document.use_precision(precision); }};
+std::vector<Option> precision_options(Frame& frame) {
+    const auto option = [&frame](const char* label, Precision precision) {
+        return Option{label, frame.scene.snapshot->plan().precision == precision,
+                      [&frame, precision] { frame.document.use_precision(precision); }};
     };
     return {option("fp32", Precision::Full),
             option("fp16: faster, to about three digits", Precision::Half)};
@@ -119,22 +124,22 @@ std::vector<Option> precision_options(Workspace& workspace) {
 
 /// In the middle of what `room` leaves, if they fit. The Learn menu has them too.
 void draw_modes(Frame& frame, const Rect& room) {
-    constexpr std::array<Segment, 4> kModes{
-        {{"inspect", "Inspect", "Look inside the network's layers"},
-         {"distort", "Distort", "See what it minds: shift, turn, blur or attack the input (9)"},
-         {"train", "Train", "Watch a network learn (G)"},
-         {"evolve", "Evolve", "Breed small networks, with no gradients (E)"}}};
-    constexpr std::array kKeysAfterInspect{"9", "G", "E"};
-    const float width = frame.ui.segments_width(kModes);
+    std::vector<Segment> modes{{"inspect", "Inspect", "Look inside the network's layers"}};
+    std::deque<std::string> tips;
+    int chosen = 0;
+    for (const ViewType& type : view_types()) {
+        if (type.kind != ViewType::Kind::Mode) continue;
+        if (&type == &frame.view) chosen = static_cast<int>(modes.size());
+        modes.push_back({type.id, type.title, tips.emplace_back(type.tip_with_key())});
+    }
+    const float width = frame.ui.segments_width(modes);
     if (width > room.width || frame.scene.prompt) return;
-    const int mode = std::max(
-        static_cast<int>(frame.workspace.settings.view) - static_cast<int>(View::Distort) + 1, 0);
     const Rect place{std::round(room.centre().x - width / 2), room.top, width, room.height};
-    const std::optional<int> clicked = frame.ui.clicked_segment("mode", place, kModes, mode);
+    const std::optional<int> clicked = frame.ui.clicked_segment("mode", place, modes, chosen);
     if (clicked == 0) {
-        frame.workspace.inspect();
-    } else if (clicked && clicked != mode) {
-        press(frame.workspace, kKeysAfterInspect[*clicked - 1]);
+        frame.commands.run("inspect");
+    } else if (clicked && clicked != chosen) {
+        frame.commands.run(fmt::format("view.{}", modes[*clicked].id));
     }
 }
 
@@ -151,24 +156,18 @@ float draw_menu_bar(Frame& frame) {
     const float height = ImGui::GetWindowHeight();
 
     ImGui::SetCursorPosX(ui.px(kGap + kPadding));
-    std::string_view last_menu;
-    for (const Command& command : commands()) {
-        if (std::exchange(last_menu, command.menu) != command.menu)
-            draw_menu(frame, std::string(command.menu));
-    }
+    for (const std::string_view menu : kMenus) draw_menu(frame, std::string(menu));
 
     Rect bar{0, ui.px(6), ImGui::GetWindowWidth() - ui.px(kGap), height - ui.px(12)};
     bar.cut_left(ImGui::GetCursorScreenPos().x);
     if (frame.scene.device() == DeviceKind::Cuda) {
         draw_selector(ui, bar, "precision", "Precision",
                       precision_key(frame.scene.snapshot->plan().precision),
-                      precision_options(frame.workspace));
+                      precision_options(frame));
     }
     draw_selector(ui, bar, "device", "Device",
-                  frame.scene.device() == DeviceKind::Cuda ? "CUDA" : "CPU",
-                  device_options(frame.workspace));
-    draw_selector(ui, bar, "model", "Model", frame.scene.model().card.title,
-                  model_options(frame.workspace));
+                  frame.scene.device() == DeviceKind::Cuda ? "CUDA" : "CPU", device_options(frame));
+    draw_selector(ui, bar, "model", "Model", frame.scene.model().card.title, model_options(frame));
     draw_modes(frame, bar);
     ImGui::EndMainMenuBar();
     return height;

@@ -1,4 +1,4 @@
-#include "app/core/paced_run.hpp"
+#include "app/core/runs/paced_run.hpp"
 
 #include <array>
 #include <utility>

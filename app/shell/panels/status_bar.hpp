@@ -8,6 +8,7 @@ namespace convscope::app {
 std::string device_status(const Scene& scene);
 std::string upload_status(const Atlas& atlas);
 
-void draw_status_bar(Frame& frame, Rect area, const Atlas& atlas, double frame_seconds);
+void draw_status_bar(Frame& frame, Rect area, const Atlas& atlas, double frame_seconds,
+                     bool is_busy);
 
 }  // namespace convscope::app

@@ -1,4 +1,4 @@
-#include "app/shell/status_bar.hpp"
+#include "app/shell/panels/status_bar.hpp"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,8 @@ std::string upload_status(const Atlas& atlas) {
     return atlas.uses_interop() ? "CUDA-OpenGL interop" : "Host copy, as " + atlas.why_copied();
 }
 
-void draw_status_bar(Frame& frame, Rect area, const Atlas& atlas, double frame_seconds) {
+void draw_status_bar(Frame& frame, Rect area, const Atlas& atlas, double frame_seconds,
+                     bool is_busy) {
     Ui& ui = frame.ui;
     const float gap = ui.px(24);
     // Frames are drawn only when something changes, so this is the rate while it does.
@@ -27,9 +28,9 @@ void draw_status_bar(Frame& frame, Rect area, const Atlas& atlas, double frame_s
     }
     const std::string forward =
         "Forward pass " +
-        format_duration(quantile(frame.workspace.document.pass_timer().samples().totals, 0.5));
+        format_duration(quantile(frame.document.pass_timer().samples().totals, 0.5));
     area.cut_right(ui.text(area, forward, Font::Small, ui.colours.text, Align::Right), gap);
-    if (frame.workspace.is_busy()) {
+    if (is_busy) {
         area.cut_right(ui.text(area, "Working…", Font::Caption, ui.colours.accent, Align::Right),
                        gap);
     }

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/base/files.hpp"
+
+namespace convscope::app {
+
+/// One field that a view keeps in a saved view. The file's reader checks values against it.
+struct SavedField {
+    enum class Type : std::uint8_t { Flag, Number, Choice, File, Files };
+
+    std::string key;
+    Type type = Type::Flag;
+    std::vector<std::string_view> choices;
+};
+
+/// The values of the views' fields. Paths are absolute here, and relative in the file.
+struct SavedFields {
+    using Value = std::variant<bool, int, std::string, Path, std::vector<Path>>;
+
+    std::map<std::string, Value> values;
+
+    template <class Type>
+    std::optional<Type> get(const std::string& key) const {
+        const auto found = values.find(key);
+        return found == values.end() ? std::nullopt : std::optional(std::get<Type>(found->second));
+    }
+
+    /// For an enum whose order is that of `names`.
+    template <class Enum>
+    Enum choice(const std::string& key, std::span<const std::string_view> names,
+                Enum otherwise) const {
+        const auto found = std::ranges::find(names, get<std::string>(key).value_or(""));
+        return found == names.end() ? otherwise : static_cast<Enum>(found - names.begin());
+    }
+    template <class Enum>
+    void set_choice(const std::string& key, std::span<const std::string_view> names, Enum value) {
+        values[key] = std::string(names[static_cast<int>(value)]);
+    }
+};
+
+/// Something that a saved view shows, and that is in no file yet. It gets one beside the view.
+struct SavedPart {
+    std::string key;  ///< Of the field that names the file.
+    std::string file_name;
+    std::function<void(const Path&)> write;  ///< Called on the worker's thread.
+    std::function<void()> on_saved;
+};
+
+}  // namespace convscope::app

@@ -1,0 +1,194 @@
+#include "app/core/selection.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/graph/structure.hpp"
+
+namespace convscope::app {
+namespace {
+
+/// The first filters' maps, at their activation if they have one.
+TensorId opening_layer(const Graph& graph) {
+    const auto first = std::ranges::find_if(graph.nodes, [](const Node& node) {
+        return has_filters(node.op) || is_rectifier(node.op);
+    });
+    if (first == graph.nodes.end()) return graph.tensor_count() - 1;
+    for (const TensorId stage : stages_of(graph, first->output)) {
+        if (stage != Graph::kInput && is_rectifier(graph.producer(stage)->op)) return stage;
+    }
+    return first->output;
+}
+
+}  // namespace
+
+Selection::Selection(Document& document, const ViewSettings& settings)
+    : document_(document), settings_(settings) {
+    start_on_first_relu();
+}
+
+void Selection::follow_model(const Scene& before) {
+    const std::optional<TensorId> same = scene().graph().find(before.name(layer_));
+    const int channel = channel_;
+    start_on_first_relu();
+    if (scene().model().name != before.model().name || !same) return;
+    layer_ = *same;
+    select_channel(channel);
+}
+
+const Selection::Values& Selection::chosen_values() {
+    const std::shared_ptr<const Snapshot>& snapshot = scene().snapshot;
+    const bool is_whole = layout().is_vector() || layout().channels == 0;
+    const std::pair place(layer_, is_whole ? 0 : channel_);
+    if (read_from_.lock() == snapshot && read_at_ == place) return chosen_;
+    chosen_.values =
+        is_whole ? snapshot->read(layer_).values : snapshot->read_channel(layer_, channel_);
+    if (is_whole) {
+        kernels::cpu::channel_statistics(
+            chosen_.values.data(), 1, static_cast<int>(chosen_.values.size()), &chosen_.statistics);
+    } else {
+        chosen_.statistics = snapshot->statistics(layer_)[channel_];
+    }
+    read_from_ = snapshot;
+    read_at_ = place;
+    return chosen_;
+}
+
+ExplainRequest Selection::request_for(const ExplainMethod& method) const {
+    ExplainRequest request{&method, layer_, channel_};
+    if (method.target == TargetKind::Unit && probe && probe->unit.tensor == layer_) {
+        request.channel = probe->unit.channel;
+        if (probe->is_exact) request.position = probe->unit.position;
+    } else if (method.takes_position()) {
+        request.position = position;
+    }
+    return request;
+}
+
+bool Selection::can_overlay() const {
+    return scene().picture && placement_on_input(scene().graph(), layer_);
+}
+
+void Selection::start_on_first_relu() {
+    layer_ = opening_layer(scene().graph());
+    channel_ = most_active_channel(layer_);
+    camera = {};
+    camera_move = {};
+    timeline = {};
+    probe.reset();
+    class_index.reset();
+    position.reset();
+    cover_side = occlusion_side(scene().model());
+}
+
+std::vector<int> Selection::ordered_channels() const {
+    const auto statistics = scene().snapshot->statistics(layer_);
+    std::vector<int> channels(statistics.size());
+    std::iota(channels.begin(), channels.end(), 0);
+    if (settings_.order == Order::Index) return channels;
+    std::ranges::stable_sort(channels, std::greater{}, [&](int channel) {
+        return settings_.order == Order::Peak ? statistics[channel].max : statistics[channel].mean;
+    });
+    return channels;
+}
+
+int Selection::most_active_channel(TensorId tensor) const {
+    // Judged at the last stage, so that all of a block's stages agree. Of maps, the one with the
+    // most contrast says more than one that is high everywhere.
+    const auto statistics = scene().snapshot->statistics(stages_of(scene().graph(), tensor).back());
+    const auto liveliest = std::ranges::max_element(statistics, {},
+                                                    scene().layout(tensor).is_vector()
+                                                        ? &ChannelStatistics::max
+                                                        : &ChannelStatistics::deviation);
+    return static_cast<int>(liveliest - statistics.begin());
+}
+
+int Selection::featured_channel(TensorId tensor) const {
+    const bool is_same_feature = std::ranges::count(stages_of(scene().graph(), layer_), tensor) > 0;
+    return is_same_feature ? channel_ : most_active_channel(tensor);
+}
+
+void Selection::select_layer(TensorId tensor) {
+    // Staying zoomed in on a channel through conv, ReLU and pool is how one compares them.
+    if (std::ranges::count(stages_of(scene().graph(), layer_), tensor) == 0) camera = {};
+    channel_ = featured_channel(tensor);
+    layer_ = tensor;
+    position.reset();
+}
+
+void Selection::select_channel(int channel) {
+    channel_ = std::max(0, std::min(channel, layout().channels - 1));
+    position.reset();
+}
+
+void Selection::step_layer(int distance) {
+    select_layer(std::clamp(layer_ + distance, 0, scene().graph().tensor_count() - 1));
+}
+
+void Selection::step_channel(int distance) {
+    const std::vector<int> channels = ordered_channels();
+    if (channels.empty()) return;
+    const auto count = std::ssize(channels);
+    const auto slot = std::ranges::find(channels, channel_) - channels.begin();
+    select_channel(channels[((slot + distance) % count + count) % count]);
+    camera_move.reveal_channel = true;
+}
+
+void Selection::select_by_name(const std::optional<std::string>& layer,
+                               std::optional<int> channel) {
+    if (layer) select_layer(scene().model().find_layer(*layer));
+    if (!channel) return;
+    if (*channel >= layout().channels) {
+        throw InputError(fmt::format("--channel: {} has channels 0 to {}, and no {}",
+                                     scene().label(layer_), layout().channels - 1, *channel));
+    }
+    select_channel(*channel);
+}
+
+Unit Selection::unit() const {
+    const auto statistics = scene().snapshot->statistics(layer_);
+    const int peak = statistics.empty() ? 0 : statistics[channel_].peak;
+    return {layer_, channel_, position.value_or(peak)};
+}
+
+void Selection::go_to(const Unit& unit) {
+    select_layer(unit.tensor);
+    select_channel(unit.channel);
+    position = unit.position;
+}
+
+void Selection::move_unit(int down, int right) {
+    const MapLayout size = layout();
+    if (size.channels == 0) return;
+    if (size.is_vector())
+        return select_channel((channel_ + down + right + size.channels) % size.channels);
+    position = (unit().position + down * size.width + right + size.plane()) % size.plane();
+}
+
+void Selection::select_unit(const Probe& clicked) {
+    select_channel(clicked.unit.channel);
+    if (clicked.is_exact) position = clicked.unit.position;
+}
+
+float Selection::strength() const {
+    for (const Ablation& ablation : document_.edits().ablations) {
+        if (ablation.tensor == layer_ && ablation.channel == channel_) return ablation.factor;
+    }
+    return 1;
+}
+
+void Selection::set_strength(float factor) {
+    if (layout().channels == 0) return;
+    Edits edits = document_.edits();
+    std::erase_if(edits.ablations, [this](const Ablation& a) {
+        return a.tensor == layer_ && a.channel == channel_;
+    });
+    if (factor != 1)
+        edits.ablations.push_back({layer_, channel_, std::clamp(factor, 0.0F, kLargestStrength)});
+    document_.edit(std::move(edits));
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,109 @@
+// What a view is. The views themselves are in app/views.
+#pragma once
+
+#include "app/core/commands.hpp"
+#include "app/core/safeguard.hpp"
+#include "app/core/saved_fields.hpp"
+#include "app/core/selection.hpp"
+
+namespace convscope::app {
+
+struct Frame;
+
+/// All that a view may reach.
+struct ViewContext {
+    Document& document;
+    Selection& selection;
+    ViewSettings& settings;
+    Commands& commands;
+    Dialogs& dialogs;
+    Safeguard& safeguard;
+};
+
+/// What the commands that drive a run or an animation ask for.
+enum class Playback : std::uint8_t { Toggle, Step, Reset };
+
+/// What fills the middle of the window, with its state. Only `draw` is required. A view adds its
+/// own commands as it is made, and holds no OpenGL object, since it outlives the window.
+class View {
+public:
+    View() = default;
+    View(const View&) = delete;
+    View& operator=(const View&) = delete;
+    virtual ~View() = default;
+
+    virtual void draw(Frame& frame, Rect area) = 0;
+    /// Whether it now shows a grid of channels, which can be zoomed and sorted.
+    virtual bool has_grid() const { return false; }
+
+    /// Has its background tasks follow the document. Called after every frame.
+    virtual void update(bool /*is_shown*/) {}
+    /// The user has asked for it.
+    virtual void on_open() {}
+    /// Another network has come, and the selection has started afresh. Drop all that was about the
+    /// old one: no frame and no timer comes between.
+    virtual void on_new_model() {}
+    virtual bool is_busy() const { return false; }
+    /// Whether it changes by itself, and so never comes to rest.
+    virtual bool is_streaming() const { return false; }
+    /// Null if it has nothing to drive.
+    virtual std::function<void()> playback(Playback /*action*/, bool /*is_shown*/) {
+        return nullptr;
+    }
+
+    /// The fields of its ViewType. Every view is asked, whichever is shown.
+    virtual void save(SavedFields& /*fields*/, std::vector<SavedPart>& /*parts*/,
+                      bool /*is_shown*/) {}
+    virtual void restore(const SavedFields& /*fields*/, bool /*is_shown*/) {}
+    /// The id of the unsaved work that `restore` would drop, if the view were shown.
+    virtual std::optional<std::string_view> work_dropped_by(const SavedFields& /*fields*/) const {
+        return std::nullopt;
+    }
+    /// A saved view is about to replace the document's model: stop sending it weights.
+    virtual void on_leave_model() {}
+    /// Whether its stand-in model must stay when the user goes on to another view.
+    virtual bool holds_model() const { return false; }
+};
+
+struct ViewType {
+    /// A tab lies under the layer's name. A mode has the whole panel, and a button in the menu bar.
+    enum class Kind : std::uint8_t { Tab, Mode };
+
+    std::string_view id;  ///< For `--view` and saved views. Its command is "view.ID".
+    Kind kind = Kind::Tab;
+    std::string_view title;
+    std::string_view menu_label;
+    std::string_view key;
+    std::string_view tip;
+
+    bool shows_network = true;  ///< The strip of layers, the input and the predictions.
+    bool shows_channel = true;
+    bool shows_timings = true;
+    bool explains = false;  ///< It shows an explanation itself, in place of the live deconv.
+
+    /// Null if it suits every model. Otherwise the stand-in is opened, or else it is disabled.
+    bool (*suits)(const Model&) = nullptr;
+    std::string_view stand_in;
+
+    std::vector<SavedField> fields;
+    std::unique_ptr<View> (*make)(const ViewContext&) = nullptr;
+
+    std::string tip_with_key() const {
+        return std::string(tip) + (key.empty() ? "" : " (" + std::string(key) + ")");
+    }
+};
+
+template <class Type>
+std::unique_ptr<View> make_view(const ViewContext& context) {
+    if constexpr (std::is_constructible_v<Type, const ViewContext&>) {
+        return std::make_unique<Type>(context);
+    } else {
+        return std::make_unique<Type>();
+    }
+}
+
+/// Each view specialises this for its class, which app/views/registry.cpp lists.
+template <class Type>
+ViewType describe_view();
+
+}  // namespace convscope::app

@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <cctype>
+
+#include "app/shell/menus.hpp"
+#include "app/shell/workspace.hpp"
+
+namespace convscope::app {
+namespace {
+
+std::string input_stem(const Workspace& workspace) {
+    return Path(workspace.scene().input_name()).stem();
+}
+
+std::string input_and_layer(const Workspace& workspace) {
+    // A tensor's name must not turn into a path.
+    std::string layer = workspace.scene().label(workspace.selection.layer());
+    std::ranges::replace_if(layer, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    return input_stem(workspace) + "-" + layer;
+}
+
+}  // namespace
+
+void add_file_menu(Workspace& w) {
+    using enum FileRequest::Kind;
+    MenuBuilder menu(w.commands, "File");
+    Dialogs& dialogs = w.dialogs;
+    Document& document = w.document;
+    const MenuBuilder::Options always{.works_at_prompt = true};
+    menu.add(
+        "input.open", "Open image, video or view…", "Ctrl+O",
+        [&] {
+            dialogs.choose_file({.title = "Open an image, a folder, a video or a saved view",
+                                 .kind = OpenFileOrFolder,
+                                 .act = [&](const Path& path) { w.open({&path, 1}); },
+                                 .lists_videos_and_views = true});
+        },
+        always);
+    menu.add(
+        "model.open", "Open model…", "Ctrl+M",
+        [&] {
+            dialogs.choose_file({"Open an ONNX model", Open, {".onnx"}, [&](const Path& file) {
+                                     document.use_model(file);
+                                 }});
+        },
+        always);
+    menu.add(
+        "model.download", "Download a model…", "Ctrl+D", [&] { dialogs.open = Dialog::Hub; },
+        always);
+    menu.add(
+        "model.settings", "Preprocessing and labels…", "Ctrl+P",
+        [&] { dialogs.open = Dialog::Settings; }, always);
+    menu.separator();
+    menu.add("screenshot.save", "Save view as PNG…", "Ctrl+S", [&] {
+        dialogs.choose_file({"Save the view as PNG",
+                             Save,
+                             {".png"},
+                             [&](const Path& file) { w.picture_to_save = file; },
+                             input_and_layer(w)});
+    });
+    menu.add("lesson.save", "Save view to reopen…", "Ctrl+Shift+S", [&] {
+        dialogs.choose_file({"Save the view, to open it again",
+                             Save,
+                             {kViewExtension},
+                             [&](const Path& file) { w.lesson.save_view(file); },
+                             input_and_layer(w)});
+    });
+    menu.add("tensors.export", "Export tensors as .npz…", "Ctrl+E", [&] {
+        dialogs.choose_file({"Export every tensor as .npz",
+                             Save,
+                             {".npz"},
+                             [&](const Path& file) { document.export_tensors(file); },
+                             input_stem(w)});
+    });
+    menu.separator();
+    menu.add("quit", "Quit", "Ctrl+Q", [&] { w.safeguard.quit(); }, always);
+
+    const auto use_labels = [&](const Path& file) {
+        document.use_settings(ModelSettings{.labels_file = file}.over(document.settings()));
+        dialogs.open = Dialog::Settings;
+    };
+    w.commands.add({.id = "labels.open",
+                    .run =
+                        [&dialogs, use_labels] {
+                            dialogs.choose_file({"Open a list of labels",
+                                                 Open,
+                                                 {".txt", ".json", ".csv", ".names"},
+                                                 use_labels});
+                        },
+                    .works_at_prompt = true});
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,85 @@
+#include <fmt/core.h>
+
+#include "app/shell/menus.hpp"
+#include "app/shell/workspace.hpp"
+#include "app/views/registry.hpp"
+#include "engine/base/assets.hpp"
+
+namespace convscope::app {
+namespace {
+
+/// The view on show comes first; then a video, for a toggle; then a run that goes on unseen.
+std::function<void()> playback_in(Workspace& workspace, Playback action) {
+    if (auto own = workspace.shown().view->playback(action, true)) return own;
+    LiveFeed& live = workspace.document.live();
+    if (action == Playback::Toggle && live.has_video())
+        return [&live] { live.freeze(!live.is_frozen()); };
+    for (const Workspace::OpenView& each : workspace.views()) {
+        if (auto unseen = each.view->playback(action, false)) return unseen;
+    }
+    return nullptr;
+}
+
+void add_lesson_commands(Workspace& w, MenuBuilder& menu) {
+    const auto touring = [&w](const char* model) {
+        return [&w, model] {
+            const Path file = (assets_folder() / "tours" / model).concat(kViewExtension);
+            w.open({&file, 1});
+        };
+    };
+    menu.add("tour.lenet5", "Tour of LeNet-5", "F3", touring("lenet5"));
+    menu.add("tour.zfnet", "Tour of ZFNet", "F4", touring("zfnet"));
+    Lesson& lesson = w.lesson;
+    menu.add("lesson.next", "Next step", "N", [&lesson] { lesson.go_to(lesson.position() + 1); },
+             {.is_enabled = [&lesson] { return lesson.position() + 1 < lesson.size(); }});
+    menu.add("lesson.previous", "Previous step", "V",
+             [&lesson] { lesson.go_to(lesson.position() - 1); },
+             {.is_enabled = [&lesson] { return lesson.position() > 0 && lesson.size() > 0; }});
+    bool& presents = w.settings.is_presenting;
+    menu.add("present", "Present in large type", "F11", [&presents] { presents = !presents; },
+             {[&presents] { return presents; }});
+}
+
+void add_live_commands(Workspace& w, MenuBuilder& menu) {
+    LiveFeed& live = w.document.live();
+    const auto takes_images = [&w] { return w.scene().model().takes_images(); };
+    menu.add("input.draw", "Draw", "W",
+             [&live] { live.is_drawing() ? live.stop() : static_cast<void>(live.draw()); },
+             {[&live] { return live.is_drawing(); }, takes_images});
+    menu.add("drawing.undo", "Undo the last stroke", "Ctrl+Z", [&live] { live.undo(); },
+             {.is_enabled = [&live] { return live.is_drawing() && live.can_undo(); }});
+    menu.add("input.camera", "Camera", "Ctrl+K",
+             [&live] { live.has_video() ? live.stop() : live.play(std::nullopt); },
+             {[&live] { return live.has_video(); }, takes_images});
+}
+
+}  // namespace
+
+void add_learn_menu(Workspace& w) {
+    MenuBuilder menu(w.commands, "Learn");
+    add_lesson_commands(w, menu);
+    menu.separator();
+    add_live_commands(w, menu);
+    menu.separator();
+    for (const ViewType& type : view_types()) {
+        if (type.kind != ViewType::Kind::Mode) continue;
+        const auto is_shown = [&w, &type] { return w.settings.view == type.id; };
+        menu.add(fmt::format("view.{}", type.id), type.menu_label, type.key,
+                 [&w, &type, is_shown] { is_shown() ? w.inspect() : w.open_view(type); },
+                 {is_shown, [&w, &type] {
+                      return !type.suits || !type.stand_in.empty() || type.suits(w.scene().model());
+                  }});
+    }
+    const auto drives = [&](const char* id, std::string_view label, std::string_view key,
+                            Playback action) {
+        menu.add(id, label, key, [&w, action] { playback_in(w, action)(); },
+                 {.is_enabled = [&w, action] { return playback_in(w, action) != nullptr; }});
+    };
+    drives("run.toggle", "Start or pause", "Space", Playback::Toggle);
+    drives("run.step", "One step", "J", Playback::Step);
+    drives("run.reset", "Reset the run", "Ctrl+R", Playback::Reset);
+    w.commands.add({.id = "inspect", .run = [&w] { w.inspect(); }});
+    w.commands.add({.id = "model.stand_in", .run = [&w] { w.open_view(*w.shown().type); }});
+}
+
+}  // namespace convscope::app

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "app/core/format.hpp"
+#include "app/views/explain/explain_view.hpp"
+#include "app/widgets/picture_row.hpp"
+
+namespace convscope::app {
+namespace {
+
+constexpr std::array<Segment, 2> kSubjects{
+    {{"class", "Class", "Explain a class (B)"},
+     {"channel", "Channel", "Explain the chosen channel (B)"}}};
+constexpr std::array<Segment, 2> kLayers{
+    {{"class", "Last maps", "Use the last maps that feed the output (B)"},
+     {"channel", "This layer", "Use the chosen layer's maps (B)"}}};
+
+void draw_progress(Frame& frame, Rect& row, const Explainer& explainer) {
+    Ui& ui = frame.ui;
+    const double progress = explainer.progress();
+    if (progress >= 1) return;
+    const Rect button = row.cut_right(ui.px(60), ui.px(kGap));
+    if (!explainer.is_running()) {
+        if (ui.button("explain.restart", button, {"Restart", "Run it again (F5)"}))
+            frame.commands.run("explain.restart");
+    } else if (ui.button("explain.stop", button, {"Stop", "Keep what there is so far (Escape)"})) {
+        frame.commands.run("explain.stop");
+    }
+    Rect bar = row.cut_right(ui.px(90), ui.px(kPadding));
+    bar = {bar.left, bar.centre().y - ui.px(3), bar.width, ui.px(6)};
+    ui.fill(bar, ui.colours.control, 3);
+    bar.width = std::max(bar.width * static_cast<float>(progress), bar.height);
+    ui.fill(bar, ui.colours.accent, 3);
+}
+
+void draw_footnotes(Ui& ui, Rect row, const Figure& explanation) {
+    for (const auto& [rgb, label] : explanation.legend) {
+        if (row.width < ui.px(50)) break;
+        const Rect swatch = row.cut_left(ui.px(10), ui.px(5));
+        ui.fill(swatch.fit(1), IM_COL32(rgb[0], rgb[1], rgb[2], 255), 2);
+        row.cut_left(ui.text(row, label, Font::Small, ui.colours.muted), ui.px(kPadding));
+    }
+    const std::vector<std::string>& warnings = explanation.warnings;
+    if (warnings.empty()) return;
+    constexpr std::size_t kMostListed = 12;
+    ui.text(row,
+            warnings.size() == 1 ? warnings[0]
+                                 : fmt::format("{}, and {} more", warnings[0], warnings.size() - 1),
+            Font::Small, ui.colours.error);
+    if (ui.area("explain.warnings", row).hovered) {
+        ui.tooltip({}, fmt::format("{}", fmt::join(std::span(warnings).first(
+                                                       std::min(warnings.size(), kMostListed)),
+                                                   "; ")));
+    }
+}
+
+}  // namespace
+
+void ExplainView::draw_options(Frame& frame, Rect row) {
+    Ui& ui = frame.ui;
+    if (has_subject_choice()) {
+        const auto& labels =
+            choices.method->target == TargetKind::ClassAtLayer ? kLayers : kSubjects;
+        ui.segments("subject", row.cut_left(ui.segments_width(labels), ui.px(kGap)), labels,
+                    choices.subject);
+    }
+    if (explains_class() &&
+        ui.button("explain.class", row.cut_left(ui.px(96), ui.px(kGap)),
+                  {"Find a class…", "Or click one among the predictions (Ctrl+F)"})) {
+        frame.commands.run("class.find");
+    }
+    if (choices.method->input == ExplainInput::Photos &&
+        ui.button("explain.folder", row.cut_left(ui.px(120)),
+                  {"Folder to scan…", "The samples are scanned by default (Ctrl+T)"})) {
+        frame.commands.run("explain.photos");
+    }
+    const Model& model = frame.scene.model();
+    for (const MethodOption& option : choices.method->options) {
+        if (option.title.empty()) continue;
+        const std::string name(option.name);
+        const int value = option.value_in({.options = choices.options}, model);
+        const int chosen = ui.slider(name, row.cut_left(ui.px(130), ui.px(kGap)),
+                                     fmt::format("{} {}", option.title, value), value, 1,
+                                     option.slider_end_for(model));
+        if (chosen != value) choices.options[name] = chosen;
+    }
+}
+
+void ExplainView::draw(Frame& frame, Rect area) {
+    Ui& ui = frame.ui;
+    area.cut_top(ui.px(6));
+    const ExplainMethod*& method = choices.method;
+    std::vector<Segment> methods;
+    for (const ExplainMethod& each : explain_methods())
+        methods.push_back({each.name, each.title, each.summary});
+    auto chosen = static_cast<int>(method - explain_methods().data());
+    Rect tabs = area.cut_top(ui.px(kControlHeight), ui.px(4));
+    ui.segments("method", tabs.cut_left(ui.segments_width(methods)), methods, chosen);
+    method = &explain_methods()[chosen];
+    ui.text(area.cut_top(ui.px(18), ui.px(4)), method->summary, Font::Small, ui.colours.muted);
+    Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));
+    draw_progress(frame, controls, explainer_);
+    draw_options(frame, controls);
+
+    const std::shared_ptr<const Figure> shown = explainer_.figure();
+    if (const std::string& refusal = explainer_.refusal(); !refusal.empty()) {
+        const float width = std::min(area.width, ui.px(460));
+        const Point size = ui.paragraph_size(refusal, Font::Body, width);
+        const Point corner = area.centre() - size * 0.5F;
+        ui.paragraph({std::round(corner.x), std::round(corner.y), width, size.y}, refusal,
+                     Font::Body, ui.colours.muted);
+        return;
+    }
+    if (!shown) return;
+    ui.text(area.cut_top(ui.px(22), ui.px(4)), shown->summary, Font::Strong, ui.colours.text,
+            Align::Centre);
+    if (!shown->legend.empty() || !shown->warnings.empty())
+        draw_footnotes(ui, area.cut_bottom(ui.px(20)), *shown);
+    draw_picture_row(ui, frame.textures, area, shown, shown->pictures);
+}
+
+}  // namespace convscope::app
