@@ -14,8 +14,8 @@ struct Wording {
 };
 
 std::string step_phrase(const kernels::Axis& y, const kernels::Axis& x) {
-    if (y.stride != x.stride) return fmt::format("in steps of {} by {}", y.stride, x.stride);
-    return y.stride == 1 ? "one step at a time" : fmt::format("in steps of {}", y.stride);
+    if (y.stride != x.stride) return fmt::format("with stride {} by {}", y.stride, x.stride);
+    return fmt::format("with stride {}", y.stride);
 }
 
 /// For the operators whose ONNX name says more than the kernel that runs them.
@@ -79,7 +79,7 @@ struct Describer {
             fmt::format("{} learned {}×{} filters", shape[0], conv.y.kernel, conv.x.kernel);
         const std::string steps =
             step_phrase(conv.y, conv.x) +
-            (conv.x.dilation > 1 ? fmt::format(", with taps {} apart", conv.x.dilation) : "");
+            (conv.x.dilation > 1 ? fmt::format(" and dilation {}", conv.x.dilation) : "");
         if (conv.groups > 1 && shape[1] == 1) {
             return {
                 "Depthwise conv",

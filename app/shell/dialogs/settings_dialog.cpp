@@ -238,7 +238,7 @@ void SettingsDialog::draw_values(Frame& frame, Rect& column, ModelSettings& sett
                settings.order);
     draw_numbers(ui, "settings.mean", fields_id_, labelled_row(ui, column, "Mean"), mean_,
                  steps.mean.size(), true, settings.mean);
-    draw_numbers(ui, "settings.deviation", fields_id_, labelled_row(ui, column, "Deviation"),
+    draw_numbers(ui, "settings.deviation", fields_id_, labelled_row(ui, column, "Std. dev."),
                  deviation_, steps.mean.size(), false, settings.deviation);
     // One number alone would leave the other unstated.
     if (model.unstated.values && (settings.mean || settings.deviation) && !settings.states_values())
@@ -248,7 +248,7 @@ void SettingsDialog::draw_values(Frame& frame, Rect& column, ModelSettings& sett
     const bool is_wrong = model.unstated.values && settings.states_values();
     ui.paragraph(note,
                  is_wrong ? fmt::format("Not used: {}.", *model.unstated.values)
-                          : "Each value is (sample − mean) / deviation, for samples of 0 to 255.",
+                          : "Each value is (sample − mean) / std. dev., for samples of 0 to 255.",
                  Font::Small, is_wrong ? ui.colours.error : ui.colours.muted);
 }
 

@@ -112,7 +112,7 @@ Facts facts_of(const ChannelStatistics& statistics, int count) {
     Facts facts{{"Largest", format_value(statistics.max)},
                 {"Smallest", format_value(statistics.min)},
                 {"Mean", format_value(statistics.mean)},
-                {"Deviation", format_value(statistics.deviation)},
+                {"Std. dev.", format_value(statistics.deviation)},
                 {"Zeros", fmt::format("{:.0f}%", 100.0 * statistics.zeros / count)}};
     if (statistics.non_finite > 0)
         facts.back() = {"NaN or infinite", format_count(statistics.non_finite)};

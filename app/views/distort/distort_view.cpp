@@ -20,13 +20,13 @@ struct SliderWords {
 
 // In DistortionKind's order.
 constexpr std::array<SliderWords, 7> kSliders{{
-    {"Right", " px", "Shift the input sideways."},
-    {"Down", " px", "Shift the input up or down."},
-    {"Turn", "°", "Rotate the input clockwise."},
+    {"Shift x", " px", "Shift the input sideways."},
+    {"Shift y", " px", "Shift the input up or down."},
+    {"Rotate", "°", "Rotate the input clockwise."},
     {"Zoom", "%", "Make the input larger or smaller."},
-    {"Blur", " px", "Blur the input with a Gaussian of this deviation.", 0.1F},
-    {"Noise", "/255", "Add Gaussian noise of this deviation."},
-    {"Nudge", "/255",
+    {"Blur", " px", "Blur the input with a Gaussian of this standard deviation.", 0.1F},
+    {"Noise", "/255", "Add Gaussian noise of this standard deviation."},
+    {"Adversarial (FGSM)", "/255",
      "An adversarial attack (FGSM): move every pixel by this much, in the direction that harms "
      "the top class most."},
 }};
@@ -170,7 +170,7 @@ void DistortView::draw(Frame& frame, Rect area) {
               .ceiling = factor});
     }
     show("sweep.layers", area,
-         {.heading = "CHANGE",
+         {.heading = "RELATIVE L2 DISTANCE",
           .y_unit = "%",
           .series = layer_series(frame, sweeper_, words.per_step)});
 }

@@ -28,7 +28,7 @@ std::string status_of(const EvolutionReport* report) {
     if (!report) return "Scoring the first generation…";
     const std::string generation = format_count(report->generation);
     if (report->problem->task == FitnessProblem::Digits)
-        return fmt::format("generation {} · {:.1f}% of {} unseen digits", generation,
+        return fmt::format("generation {} · {:.1f}% of {} validation digits", generation,
                            100 * report->test_result.accuracy,
                            format_count(report->problem->test.count()));
     const int bits = report->problem->full_score(report->problem->cases);

@@ -40,11 +40,11 @@ void draw_title(Frame& frame, Rect row, const TrainingReport* report) {
     row.cut_top(ui.px(3));
     ui.text_or_tip(
         "train.status", row,
-        report ? fmt::format("{:.1f}% of {} unseen · step {} · epoch {:.2f} over {} examples",
-                             100 * report->test.accuracy, format_count(report->tested),
-                             format_count(report->steps),
-                             1.0 * report->steps / report->steps_per_epoch,
-                             format_count(report->examples))
+        report ? fmt::format(
+                     "{:.1f}% of {} in validation · step {} · epoch {:.2f} over {} examples",
+                     100 * report->test.accuracy, format_count(report->tested),
+                     format_count(report->steps), 1.0 * report->steps / report->steps_per_epoch,
+                     format_count(report->examples))
                : frame.scene.as_stored->model.card.title + ", with its own weights",
         Font::Body, ui.colours.muted);
 }
@@ -63,7 +63,7 @@ void draw_controls(Frame& frame, Rect row, TrainingRun& run) {
     const float rate = options.first_rate();
     const float next = draw_notches(
         ui, row, {"rate", "How far each step moves the weights. Too far, and the run diverges."},
-        fmt::format("Rate {:g}", rate), rate, kRates);
+        fmt::format("Learning rate {:g}", rate), rate, kRates);
     if (next != rate) options.rate = next;
 }
 
@@ -148,7 +148,7 @@ void draw_mistakes(Frame& frame, Rect area, const std::shared_ptr<const Training
     Rect heading = area.cut_top(ui.px(14), ui.px(6));
     heading.cut_left(ui.text(heading, "WORST MISTAKES", Font::Caption, ui.colours.muted),
                      ui.px(14));
-    ui.text(heading, "truth → guess", Font::Small, ui.colours.muted);
+    ui.text(heading, "label → prediction", Font::Small, ui.colours.muted);
     const int columns = std::max(static_cast<int>(area.width / ui.px(46)), 1);
     const float pitch = std::floor(area.width / columns);
     const float side = pitch - ui.px(4);
@@ -203,7 +203,7 @@ void TrainView::draw(Frame& frame, Rect area) {
     Rect top = area.cut_top(std::round(area.height * 0.52F), ui.px(kPadding));
     const auto curves = [&](std::vector<Point> LearningCurves::* which) {
         return std::vector<Series>{{"training", run.on_training().*which, ui.colours.dense},
-                                   {"unseen", run.on_test().*which, ui.colours.accent}};
+                                   {"validation", run.on_test().*which, ui.colours.accent}};
     };
     draw_plot(ui, "train.loss", top.cut_left(width, gap),
               {"LOSS", "step", "", curves(&LearningCurves::loss), {}, {}, 20});
