@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <memory>
 #include <thread>
 
 #include <curl/curl.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <openssl/evp.h>
+#include <sha2.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -25,18 +24,10 @@ constexpr int kMostAttempts = 5;
 constexpr long kPatienceSeconds = 30;
 constexpr std::chrono::seconds kLongestPause = 120s;
 
+/// Empty if the file cannot be read.
 std::string sha256_of(const Path& file) {
-    const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(),
-                                                                  EVP_MD_CTX_free);
-    EVP_DigestInit_ex(hash.get(), EVP_sha256(), nullptr);
-    std::ifstream stream(file, std::ios::binary);
-    std::string block(1 << 20, '\0');
-    while (stream.read(block.data(), std::ssize(block)).gcount() > 0) {
-        EVP_DigestUpdate(hash.get(), block.data(), stream.gcount());
-    }
-    std::array<unsigned char, 32> digest{};
-    EVP_DigestFinal_ex(hash.get(), digest.data(), nullptr);
-    return fmt::format("{:02x}", fmt::join(digest, ""));
+    std::array<char, SHA256_DIGEST_STRING_LENGTH> hex{};
+    return SHA256File(file.c_str(), hex.data()) ? hex.data() : "";
 }
 
 /// Locked, so that two programs never add to it at once.
