@@ -23,16 +23,22 @@ def digest_of(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
+def settings_for(file: Path) -> list[Path]:
+    """Nearest first. A unity file, which lies in the build folder, has those of its sources."""
+    if file.name.startswith("UnifiedSource"):
+        file = ROOT / file.read_text().split('"')[1]
+    return [path for folder in file.parents if (path := folder / ".clang-tidy").exists()]
+
+
 def content_key(entry: dict[str, str], version: bytes) -> str:
     command = shlex.split(entry["command"])
     flags = command[: command.index("-o")]
     rule = subprocess.check_output([*flags, "-M", entry["file"]], cwd=entry["directory"], text=True)
     names = re.findall(r"(?:\\ |[^\s\\])+", rule.split(":", 1)[1])
     files = [Path(entry["directory"], name.replace("\\ ", " ")) for name in names]
-    settings = [folder / ".clang-tidy" for folder in Path(entry["file"]).parents]
 
     key = hashlib.sha256(version + " ".join(flags).replace(str(ROOT), "").encode())
-    for path in files + [path for path in settings if path.exists()]:
+    for path in files + settings_for(Path(entry["file"])):
         key.update(digest_of(path))
     return key.hexdigest()
 
@@ -51,7 +57,8 @@ def main() -> None:
         stamp = arguments.cache / content_key(entry, version)
         if stamp.exists():
             return True
-        command = [arguments.program, "--quiet", "-p", str(build), entry["file"]]
+        settings = f"--config-file={settings_for(Path(entry['file']))[0]}"
+        command = [arguments.program, "--quiet", settings, "-p", str(build), entry["file"]]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode == 0:
             stamp.touch()
