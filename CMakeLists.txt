@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(convscope VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CONVSCOPE_CUDA "Build the CUDA kernels if a usable toolkit is found" ON)
+option(CONVSCOPE_NATIVE "Build the CUDA kernels for this machine's cards alone" OFF)
 option(CONVSCOPE_IMAGEMAGICK "Read WebP, TIFF, HEIC and AVIF if ImageMagick is found" ON)
 option(CONVSCOPE_TESTS "Build the tests" ON)
 option(CONVSCOPE_UNITY "Compile the files of a folder as one" ON)

@@ -78,7 +78,26 @@ if(CONVSCOPE_WITH_CUDA)
     if(NOT "$ENV{CUDAARCHS}" STREQUAL "")
         set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING "CUDA architectures")
     endif()
-    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    # Not cached, so that a card that comes later is picked up.
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND CONVSCOPE_NATIVE)
+        execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+            RESULT_VARIABLE no_card OUTPUT_VARIABLE cards ERROR_QUIET)
+        execute_process(COMMAND ${nvcc} --list-gpu-code OUTPUT_VARIABLE known)
+        string(REPLACE "." "" cards "${cards}")
+        string(REGEX MATCHALL "[0-9]+" cards "${cards}")
+        set(architectures "")
+        foreach(card IN LISTS cards)
+            if(NOT no_card AND card GREATER_EQUAL 75 AND known MATCHES "sm_${card}(\n|$)")
+                list(APPEND architectures ${card}-real)
+            endif()
+        endforeach()
+        list(REMOVE_DUPLICATES architectures)
+        # With no card that nvcc knows, Hopper's code is still compiled, with PTX for later cards.
+        if(NOT architectures)
+            set(architectures 90)
+        endif()
+        set(CMAKE_CUDA_ARCHITECTURES ${architectures})
+    elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
         # Machine code for Turing, Ampere and Ada, and Hopper; PTX for later cards. A driver cannot
         # compile a later toolkit's PTX, so RTX 50 gets machine code too, from CUDA 12.8 on.
         set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)

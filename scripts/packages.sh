@@ -10,6 +10,13 @@ sanitizer_options=(-DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
 
 say() { printf 'convscope: %s\n' "$*" >&2; }
 
+# say_how_long MINUTES_ON_ONE_CORE
+say_how_long() {
+    local cores
+    cores=$(nproc)
+    say "the first build takes about $((($1 + cores - 1) / cores)) min on $cores cores, once the packages are installed"
+}
+
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then
         "$@"

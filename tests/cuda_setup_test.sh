@@ -30,6 +30,13 @@ CUDACXX="env $nvcc" cmake -B usual
 expect usual 'code=[sm_75]'
 if "$nvcc" --list-gpu-code | grep -x sm_120; then expect usual 'code=[sm_120]'; fi
 
+mkdir bin
+printf '#!/bin/sh\necho 8.6\necho 8.6\n' >bin/nvidia-smi
+chmod +x bin/nvidia-smi
+PATH=$work/bin:$PATH CUDACXX=$nvcc cmake -B native -DCONVSCOPE_NATIVE=ON
+expect native 'code=[sm_86]'
+if grep -F -e sm_75 -e sm_90 native/compile_commands.json; then exit 1; fi
+
 ln -s "$3" host++
 cat >choosy <<END
 #!/bin/sh
