@@ -48,7 +48,7 @@ TEST_P(WindowFaults, AModelThatDoesNotFitInMemoryLeavesTheOldOne) {
 
 #if CONVSCOPE_WITH_CUDA
 TEST_P(WindowFaults, AFullGpuOffersTheCpu) {
-    if (GetParam() != DeviceKind::Cuda) GTEST_SKIP() << "it needs a GPU";
+    if (GetParam() != DeviceKind::Cuda) GTEST_SKIP() << "no GPU: it is the CPU's turn";
     open("lenet5");
     std::vector<kernels::cuda::DeviceArray<char>> hoard;
     for (std::size_t bytes = std::size_t{1} << 33; bytes >= 64 << 20;) {
@@ -70,7 +70,7 @@ TEST_P(WindowFaults, AFullGpuOffersTheCpu) {
 
 TEST_P(WindowFaults, AFaultInMidRunOffersTheCpu) {
     if (GetParam() != DeviceKind::Cuda || !std::getenv("CONVSCOPE_TEST_GPU_FAULT"))
-        GTEST_SKIP() << "it needs a GPU, and a process of its own: see scripts/test-gpu";
+        GTEST_SKIP() << "no GPU: it needs one to itself; see scripts/test-gpu";
     open("lenet5");
     click("mode.train");
     click("run.start");

@@ -70,8 +70,11 @@ TEST(Codec, RefusesATruncatedFileOfEveryFormat) {
 #define SKIP_WITHOUT_FALLBACK() \
     if (!has_fallback_decoder()) GTEST_SKIP() << "this build lacks ImageMagick"
 
-TEST(Codec, ABuildWithoutTheFallbackNamesTheFormatsThatItLacks) {
-    if (has_fallback_decoder()) GTEST_SKIP() << "this build has ImageMagick";
+TEST(Codec, WebpIsReadOrElseRefusedByName) {
+    if (has_fallback_decoder()) {
+        EXPECT_EQ(read_image(fixture("small.webp")).width, read_image(fixture("small.bmp")).width);
+        return;
+    }
     EXPECT_THAT([] { read_image(fixture("small.webp")); },
                 refuses_with("small.webp: WebP is not supported"));
     EXPECT_THAT([] { read_image(fixture("small.tiff")); }, refuses_with("TIFF is not supported"));

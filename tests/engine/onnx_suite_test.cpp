@@ -52,7 +52,7 @@ bool must_pass(const Path& folder) {
 using OnnxSuite = OnDevice;
 
 TEST_P(OnnxSuite, EveryFloatCaseOfOurOperatorsPassesAndNoneIsAnsweredWrongly) {
-    SKIP_IF_ABSENT(suite_folder());
+    if (!is_folder(suite_folder())) GTEST_SKIP() << "libonnx-testdata is not installed";
     int passed = 0;
     int required = 0;
     for (const Path& folder : list_folder(suite_folder())) {
@@ -74,7 +74,7 @@ TEST_P(OnnxSuite, EveryFloatCaseOfOurOperatorsPassesAndNoneIsAnsweredWrongly) {
 INSTANTIATE_ON(OnnxSuite, DeviceKind::Reference, DeviceKind::Cpu, DeviceKind::Cuda);
 
 TEST(OnnxSuiteByCommand, EachCasePassesOrIsRefused) {
-    SKIP_IF_ABSENT(suite_folder());
+    if (!is_folder(suite_folder())) GTEST_SKIP() << "libonnx-testdata is not installed";
     for (const Path& folder : list_folder(suite_folder())) {
         const Outcome outcome =
             convscope({"--verify", "--device", "cpu", "--model", folder / "model.onnx",

@@ -9,7 +9,7 @@
 /// For use in a test or in SetUp.
 #define SKIP_IF_UNUSABLE(device)                                                              \
     if ((device) == ::convscope::DeviceKind::Cuda && !::convscope::cuda_status().is_usable()) \
-    GTEST_SKIP() << ::convscope::cuda_status().obstacle
+    GTEST_SKIP() << "no GPU: " << ::convscope::cuda_status().obstacle
 
 namespace convscope::test {
 

@@ -61,5 +61,6 @@ inline auto refuses_with(const std::string& words) {
 
 }  // namespace convscope::test
 
+/// Only for outside data. CI accepts no other reason for a skip, but for a missing GPU.
 #define SKIP_IF_ABSENT(path) \
-    if (!std::filesystem::exists(path)) GTEST_SKIP() << (path) << " is absent"
+    if (!std::filesystem::exists(path)) GTEST_SKIP() << "no outside data: " << (path)
