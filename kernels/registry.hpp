@@ -11,10 +11,10 @@ namespace convscope::kernels {
 /// Empty only for CUDA in a build without it.
 KernelVariants variants_for(DeviceKind device, const Problem& problem);
 
-/// The same for carrying a gradient back from the problem's output to its input.
+/// The variants of the backward pass, which takes a gradient from the output to the input.
 KernelVariants backward_variants_for(DeviceKind device, const Problem& problem);
 
-/// The kernels that are no layers, on either device.
+/// These two kernels are not layers, and run on either device.
 void channel_statistics(DeviceKind device, const float* values, int channels, int plane,
                         ChannelStatistics* out, CUstream_st* stream);
 void occlude(DeviceKind device, const OcclusionProblem& problem, const float* image,

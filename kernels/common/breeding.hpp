@@ -16,15 +16,15 @@ struct Variation {
     float reset = 0.001F;    ///< The share of genes that are set to zero.
 };
 
-/// Slots of the pool. No child's slot may be a parent's.
+/// The gene pool slots of two parents and two children. No child's slot may be a parent's.
 struct Family {
     std::array<int, 2> parents;
     std::array<int, 2> children;
 };
 
-/// An index is one neuron of one family.
+/// Breeds the children. Each index of run_each is one neuron of one family.
 struct Breed {
-    /// Beside float weights, amounts count in these. A power of two, so that no device rounds.
+    /// The unit of mutation for float weights. It is a power of two, so that no device rounds.
     static constexpr float kFloatStep = 1.0F / 64;
 
     PackedNetwork network;

@@ -1,12 +1,12 @@
-// The most that a device delivers: the two roofs of a roofline, each measured in a few
-// milliseconds.
+// A device's peak bandwidth and throughput, for a roofline model. Each takes milliseconds to
+// measure.
 #pragma once
 
 namespace convscope::kernels {
 
 struct Ceilings {
-    double gigabytes = 0;         ///< Each second, from memory that is too large for the caches.
-    double gigaflops = 0;         ///< Each second, in fp32.
+    double gigabytes = 0;         ///< GB/s, from memory that is too large for the caches.
+    double gigaflops = 0;         ///< GFLOP/s in fp32.
     double tensor_gigaflops = 0;  ///< With fp16 operands on tensor cores; 0 on a CPU.
 };
 

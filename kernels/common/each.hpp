@@ -1,4 +1,4 @@
-// Small kernels that are written once, as work for each index, and run on either device.
+// Small kernels that are written once, as a function of an index, and run on either device.
 #pragma once
 
 #include "kernels/common/variant.hpp"

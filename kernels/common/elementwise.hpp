@@ -1,4 +1,4 @@
-// The functions of one and two values, and their slopes, for the CPU and CUDA kernels.
+// Unary and binary elementwise functions and their derivatives, for the CPU and CUDA kernels.
 #pragma once
 
 #include "kernels/common/scalar.hpp"
@@ -30,7 +30,7 @@ CONVSCOPE_SCALAR float normal_share_below(float x) {
     return 0.5F * std::erfc(-0.70710678F * x);
 }
 
-/// Hendrycks and Gimpel's stand-in for normal_share_below: 0.5 * (1 + tanh(z)) is logistic(2z).
+/// GELU's tanh approximation of the normal CDF, using 0.5 * (1 + tanh(z)) = logistic(2z).
 CONVSCOPE_SCALAR float rough_share_below(float x) {
     return logistic(1.5957691F * (x + 0.044715F * x * x * x));
 }
@@ -90,7 +90,7 @@ CONVSCOPE_SCALAR float evaluate(const UnaryOp& f, float x) {
     return x;
 }
 
-/// The slope at `x`, where the function is `y`. At a kink it is the flatter side's.
+/// The derivative at `x`, given y = f(x). At a kink it is that of the flatter side.
 CONVSCOPE_SCALAR float slope(const UnaryOp& f, float x, float y) {
     using enum Function;
     switch (f.function) {
@@ -137,7 +137,7 @@ CONVSCOPE_SCALAR float slope(const UnaryOp& f, float x, float y) {
     return 0.0F;
 }
 
-/// No signal gives no gradient, even where the slope is infinite.
+/// The chain rule, except that a zero gradient stays zero even if the derivative is infinite.
 CONVSCOPE_SCALAR float times_slope(float signal, float steepness) {
     return signal == 0.0F ? 0.0F : signal * steepness;
 }
@@ -163,7 +163,7 @@ CONVSCOPE_SCALAR float evaluate(Arithmetic arithmetic, float a, float b) {
     return a;
 }
 
-/// With respect to `a` if `operand` is 0, and otherwise to `b`. A tie goes to `a`.
+/// The derivative with respect to `a` if `operand` is 0, and otherwise `b`. A tie goes to `a`.
 CONVSCOPE_SCALAR float slope(Arithmetic arithmetic, int operand, float a, float b) {
     using enum Arithmetic;
     const bool of_a = operand == 0;

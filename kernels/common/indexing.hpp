@@ -1,4 +1,4 @@
-// How problems find values within a tensor.
+// The index arithmetic by which kernels find values within a tensor.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@ constexpr Integer divide_up(Integer value, Integer divisor) {
     return (value + divisor - 1) / divisor;
 }
 
-/// A window that slides along one axis.
+/// A convolution's or pool's sliding window along one axis. A tap is one position in its kernel.
 struct Axis {
     int input = 1;
     int output = 1;
@@ -44,8 +44,8 @@ struct Rows {
     constexpr int start(int row) const { return row / inner * length * inner + row % inner; }
 };
 
-/// A visit to the places of one tensor in order, where a step along axis `i` moves `strides[i]`
-/// values in another. A stride of zero repeats values.
+/// Maps a row-major index over `sizes` to an offset in another tensor: sum(coordinate[i] *
+/// strides[i]). A stride of zero broadcasts.
 struct StridedIndex {
     static constexpr int kMostAxes = 8;
 
@@ -76,7 +76,7 @@ struct StridedIndex {
     constexpr int last_stride() const { return rank == 0 ? 0 : strides[rank - 1]; }
 };
 
-/// For a walk that visits each value once: the one that puts them back.
+/// The inverse permutation of a StridedIndex that visits each value exactly once.
 StridedIndex inverse(const StridedIndex& strided);
 
 struct Tap {
@@ -90,7 +90,7 @@ struct AxisMap {
     std::vector<int> starts{0};  ///< Where each output's taps begin, and where the last ones end.
     std::vector<Tap> taps;
 
-    /// The taps added since the last call are those of the next output.
+    /// Ends one output: the taps added since the last call belong to it.
     void end_output() { starts.push_back(static_cast<int>(taps.size())); }
     int outputs() const { return static_cast<int>(starts.size()) - 1; }
     Rows output() const { return {input.outer, outputs(), input.inner}; }

@@ -6,17 +6,17 @@
 
 namespace convscope::kernels {
 
-/// One place in a batch.
+/// One item of a batch: an example, its label, and its shift in pixels.
 struct Pick {
     static constexpr int kFiller = -1;
 
     int example = 0;
-    int label = kFiller;  ///< A filler makes up the last batch, and teaches nothing.
+    int label = kFiller;  ///< A filler pads the last batch, and has zero gradient.
     int down = 0;
     int right = 0;
 };
 
-/// Copies the picked examples into the input, shifted; the edges repeat. An index is one row.
+/// Copies the picked examples into the input, shifted with replicate padding. An index is a row.
 struct GatherBatch {
     int batch;
     int planes;
@@ -42,7 +42,7 @@ struct GatherBatch {
 
 enum class Loss : std::uint8_t {
     Softmax,   ///< -log softmax(logits)[label]
-    Logistic,  ///< sum(c) softplus(logit[c]) - logit[label]: each class on its own, as yes or no.
+    Logistic,  ///< sum(c) softplus(logit[c]) - logit[label]: binary cross-entropy per class.
 };
 
 struct ExampleLoss {
@@ -95,7 +95,7 @@ struct UpdateRule {
     Optimiser optimiser = Optimiser::Adam;
     float rate = 0;
     float momentum = 0;
-    /// 1 - decay^steps: how much of each of Adam's means has been filled so far.
+    /// Adam's bias corrections for its first and second moments: 1 - beta^steps.
     float first_filled = 1;
     float second_filled = 1;
 };
@@ -104,7 +104,7 @@ struct UpdateRule {
 struct AddParts {
     int values;
     int parts;
-    bool starts;  ///< From zero.
+    bool starts;  ///< The totals start from zero.
     const float* partials;
     float* totals;
 
@@ -134,7 +134,7 @@ struct UpdateWeights {
     CONVSCOPE_SCALAR void operator()(int i) const {
         float g = 0;
         for (int copy = 0; copy < copies; ++copy) {
-            // As AddParts would, so that the result is the same with or without it.
+            // Sum in AddParts' order, so that the result is the same with or without it.
             float sum = 0;
             for (std::int64_t part = 0; part < parts; ++part)
                 sum += partials[part * part_stride + copy * distinct + i];
@@ -149,7 +149,7 @@ struct UpdateWeights {
             step =
                 first[i] / rule.first_filled / (std::sqrt(second[i] / rule.second_filled) + 1e-8F);
         }
-        // The means of a dead unit would decay into denormal numbers, which are very slow.
+        // The moments of a dead unit would decay into denormal numbers, which are very slow.
         if (std::abs(first[i]) < 1e-30F) first[i] = 0;
         if (second[i] < 1e-30F) second[i] = 0;
         const float moved = weights[i] - rule.rate * step;

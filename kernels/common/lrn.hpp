@@ -1,4 +1,4 @@
-// Local response normalisation of one value, for the CPU and CUDA kernels. `at` points to the
+// Local response normalisation (LRN) of one value, for the CPU and CUDA kernels. `at` points to the
 // value, which is in channel `channel`.
 #pragma once
 

@@ -1,11 +1,11 @@
-// Makes a batch of copies of one image, each with a square of zeros, where the batch is needed.
+// Makes a batch of copies of one image on the device, each occluded by a square of zeros.
 #pragma once
 
 struct CUstream_st;
 
 namespace convscope::kernels {
 
-/// May reach outside the image.
+/// The occluded square, which may reach outside the image.
 struct Square {
     int top;
     int left;

@@ -7,7 +7,7 @@ namespace convscope::kernels {
 /// The least magnitude that rounds to infinity in float16.
 constexpr float kHalfOverflow = 65520.0F;
 
-/// Makes infinite, in place, each value that a float16 cannot hold. For run_each.
+/// Emulates float16 overflow in place: values out of range become infinite. It runs in run_each.
 struct OverflowHalf {
     int size;
     float* values;

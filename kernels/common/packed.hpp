@@ -17,7 +17,7 @@ namespace convscope::kernels {
 /// Bits and signs pack 32 to a word, the first in the highest bit. A float takes a word.
 enum class Coding : std::uint8_t { Float, Bit, Sign };
 
-/// For float layers. A bit or sign is set where sum - threshold > 0.
+/// The activation of a float layer. A bit or sign is instead set where sum - threshold > 0.
 enum class Activation : std::uint8_t {
     Identity,
     BinaryStep,
@@ -63,7 +63,7 @@ struct PackedLayer {
     constexpr int words() const {
         return coding == Coding::Float ? size : divide_up(size, kWordBits);
     }
-    /// What a neuron counts for in a sum.
+    /// A neuron's output as a number: a float, 0 or 1 for a bit, and -1 or 1 for a sign.
     CONVSCOPE_SCALAR float value(const std::uint32_t* state, int neuron) const {
         if (coding == Coding::Float) return __builtin_bit_cast(float, state[first_word + neuron]);
         if ((state[first_word + neuron / kWordBits] & bit_of(neuron)) != 0) return 1;
@@ -81,7 +81,7 @@ struct PackedLayer {
 };
 
 /// The state of a network for one case is the words of all its layers. The inputs come first, and
-/// the last layer is the answer.
+/// the last layer is the output.
 struct PackedNetwork {
     static constexpr int kMostLayers = 8;
     static constexpr int kMostWords = 64;
@@ -99,9 +99,9 @@ struct PackedNetwork {
 
     constexpr const PackedLayer& last() const { return layers[layer_count - 1]; }
 
-    /// Of a float layer, the number of neurons that neuron `wanted` exceeds: unlike a mark for the
-    /// right answer alone, that also rewards a class on its way up. Of a packed layer, of at most a
-    /// word, the number of bits that are as in `wanted`.
+    /// Scores one case. For a float output it counts the neurons that neuron `wanted` exceeds,
+    /// which also rewards a class that is rising in rank. For a packed output, of at most a word,
+    /// it counts the bits that match `wanted`.
     CONVSCOPE_SCALAR int score_for(const std::uint32_t* state, std::uint32_t wanted) const {
         const PackedLayer& layer = last();
         int count = 0;
@@ -134,11 +134,11 @@ struct Scoring {
     int cases = 0;
     const std::uint32_t* inputs = nullptr;
     const std::uint32_t* answers = nullptr;
-    int* scores = nullptr;            ///< The marks of each individual, over all the cases.
+    int* scores = nullptr;            ///< Each individual's score, summed over all the cases.
     std::uint32_t* states = nullptr;  ///< If set, receives [individual][case][word].
 };
 
-/// In one launch. The devices agree exactly wherever the values are whole numbers.
+/// Scores every individual in one launch. The devices agree exactly on whole numbers.
 void score(DeviceKind device, const Scoring& scoring, CUstream_st* stream);
 
 namespace cpu {

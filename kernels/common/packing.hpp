@@ -1,4 +1,4 @@
-// Orders for weights, for variants on any device.
+// Weight packing: the memory layouts that kernel variants want, on any device.
 #pragma once
 
 #include <algorithm>
@@ -11,13 +11,13 @@
 
 namespace convscope::kernels {
 
-/// Turns weights, on the host, into the order that a kernel expects.
+/// Rearranges weights, on the host, into the layout that a kernel expects.
 class Packing {
 public:
     using Key = std::pair<std::type_index, std::string>;
 
-    /// An `Order` is a struct of integers that is called with the weights. As it knows nothing
-    /// else, its type and its bytes settle the result.
+    /// An `Order` is a functor that holds only integers and is called with the weights. Its type
+    /// and its bytes therefore determine the result.
     template <class Order>
         requires std::has_unique_object_representations_v<Order>
     explicit Packing(const Order& order)

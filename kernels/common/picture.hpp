@@ -7,7 +7,7 @@
 
 namespace convscope::kernels {
 
-/// Rec. 601, rounded.
+/// The Rec. 601 luma, rounded to an integer.
 CONVSCOPE_SCALAR int luma(int red, int green, int blue) {
     return (299 * red + 587 * green + 114 * blue + 500) / 1000;
 }

@@ -31,14 +31,14 @@ Footprint same_size(Count values, int operations_each) {
     return {.inputs = values, .outputs = values, .operations = values * operations_each};
 }
 
-// Nine for the mean, 28 for the variance, then the root, the maximum and the division.
+// Per value: 9 operations for the mean, 28 for the variance, a root, a maximum and a division.
 Footprint measure(const LcnProblem& lcn) {
     return same_size(lcn.output_count(), 40);
 }
 Footprint measure(const ReluProblem& relu) {
     return same_size(relu.count, 1);
 }
-// Maximum, subtraction, exponential, sum and division.
+// Per value: a maximum, a subtraction, an exponential, a sum and a division.
 Footprint measure(const SoftmaxProblem& softmax) {
     return same_size(softmax.output_count(), 5);
 }
@@ -75,7 +75,7 @@ Footprint measure(const ReduceProblem& reduce) {
             .operations = reduce.rows.count()};
 }
 
-// One for the mean, three for the variance and four for the result.
+// Per value: one operation for the mean, three for the variance and four for the result.
 Footprint measure(const NormaliseProblem& norm) {
     return with_gains(same_size(norm.output_count(), 8), norm.groups * norm.gains_per_row());
 }

@@ -37,8 +37,8 @@ struct ConvProblem {
     constexpr int output_count() const { return batch * out_channels * out_plane(); }
 };
 
-/// The way back through `mirror` run as a layer, plus a bias: the input has the size of the
-/// mirror's output. The weights are the mirror's.
+/// A transposed convolution: the backward pass of the convolution `mirror`, with its weights, plus
+/// a bias. The input has the shape of the mirror's output.
 struct TransposedConvProblem {
     ConvProblem mirror;
 
@@ -64,7 +64,7 @@ struct MaxPoolProblem {
     int planes = 1;
     Axis y;
     Axis x;
-    /// Which input won, in place of its value: its index among the `planes_per_item` planes.
+    /// The pool can return the argmax instead: an index into the item's `planes_per_item` planes.
     enum class Result : std::uint8_t { Value, IndexByRows, IndexByColumns } result = Result::Value;
     int planes_per_item = 1;
 
@@ -72,7 +72,8 @@ struct MaxPoolProblem {
     constexpr int output_count() const { return planes * y.output * x.output; }
 };
 
-/// out = in / max(1, s), with s the population deviation of the zero-padded 3x3 window
+/// Local contrast normalisation (LCN): out = in / max(1, s), where s is the population standard
+/// deviation of the zero-padded 3x3 window.
 struct LcnProblem {
     int planes = 1;
     int height = 1;
@@ -81,19 +82,19 @@ struct LcnProblem {
     constexpr int output_count() const { return planes * height * width; }
 };
 
-/// The pool into `output`, and the LCN of that into `fused`. It has no backward pass.
+/// A fused max pool and LCN, which write `output` and `fused`. It has no backward pass.
 struct PoolLcnProblem {
     MaxPoolProblem pool;
 
     constexpr LcnProblem lcn() const { return {pool.planes, pool.y.output, pool.x.output}; }
 };
 
-/// What a ReLU lets through on the way back.
+/// Which gradients a ReLU lets through in the backward pass.
 enum class Gate : std::uint8_t {
-    Active,             ///< Where its input was positive: the true gradient.
-    Positive,           ///< Positive signals, whatever its input was: the deconvnet.
-    ActiveAndPositive,  ///< Both: guided backpropagation.
-    Open,               ///< Everything.
+    Active,             ///< Where the forward input was positive: the true gradient.
+    Positive,           ///< Positive gradients, whatever the input was: the deconvnet.
+    ActiveAndPositive,  ///< Where both are positive: guided backpropagation.
+    Open,               ///< Every gradient.
 };
 
 /// out = max(0, in)
@@ -109,7 +110,7 @@ struct SoftmaxProblem {
     int outer = 1;
     int classes = 1;
     int inner = 1;
-    bool is_log = false;  ///< The logarithm of that.
+    bool is_log = false;  ///< Computes log-softmax instead.
 
     constexpr int rows() const { return outer * inner; }
     constexpr int row_start(int row) const { return row / inner * classes * inner + row % inner; }
@@ -122,7 +123,7 @@ enum class Function : std::uint8_t {
     Celu,
     Clip,  ///< To `low`..`high`.
     Cos,
-    Elu,  ///< Times `beta`, which makes it SELU.
+    Elu,  ///< Scaled by `beta`, which gives SELU.
     Erf,
     Exp,
     Floor,
@@ -134,10 +135,10 @@ enum class Function : std::uint8_t {
     Linear,  ///< alpha * (x - beta)
     Log,
     Mish,
-    Quantise,  ///< round(x / alpha) + beta, clipped. The gradient passes as if it did not round.
+    Quantise,  ///< clip(round(x / alpha) + beta), with a straight-through gradient.
     Reciprocal,
     Round,
-    RoundToHalf,  ///< To the nearest float16. The gradient passes as if it did not round.
+    RoundToHalf,  ///< Rounds to the nearest float16, with a straight-through gradient.
     ScaledTanh,   ///< alpha * tanh(beta * x)
     Sigmoid,
     Sign,
@@ -149,10 +150,10 @@ enum class Function : std::uint8_t {
     Tanh,
     ThresholdedRelu,
     Truncate,
-    Wrap,  ///< Truncated, then moved by whole spans to lie from `low` up to but without `high`.
+    Wrap,  ///< Truncates, and wraps into [low, high) as integer overflow does.
 };
 
-/// A function of one value. Unless noted above, `alpha` and `beta` are ONNX's.
+/// An elementwise function of one value. Unless noted above, `alpha` and `beta` are ONNX's.
 struct UnaryOp {
     Function function = Function::Linear;
     float alpha = 1;
@@ -161,7 +162,7 @@ struct UnaryOp {
     float high = 0;
 };
 
-/// out = curve(in). Where the gate says "active", the slope is applied.
+/// out = unary_op(in). The backward pass applies the derivative only for the Active gates.
 struct UnaryProblem {
     int count = 1;
     UnaryOp unary_op;
@@ -172,9 +173,9 @@ struct UnaryProblem {
 
 enum class Arithmetic : std::uint8_t { Add, Sub, Mul, Div, Pow, Max, Min, PRelu };
 
-/// out[i] = arithmetic(a[walks[0].offset(i)], b[walks[1].offset(i)])
+/// out[i] = arithmetic(a[indexers[0].offset(i)], b[indexers[1].offset(i)])
 ///
-/// The walks have the same sizes, and each goes through its operand in order.
+/// The indexers have the same sizes. Each reads its operand in order, with broadcasting.
 struct BinaryProblem {
     Arithmetic arithmetic = Arithmetic::Add;
     std::array<StridedIndex, 2> indexers;
@@ -200,7 +201,7 @@ enum class Reduction : std::uint8_t {
     SumSquare,
     LogSum,
     LogSumExp,
-    // From here on, the place of the winner in its row. There is no gradient.
+    // The remaining reductions give an index into the row, and have no gradient.
     FirstArgMax,
     FirstArgMin,
     LastArgMax,
@@ -221,7 +222,8 @@ struct ReduceProblem {
 
 /// out = (in - its row's mean) / sqrt(its row's variance + epsilon) * weights[g] + bias[g]
 ///
-/// `g` steps on every `values_per_gain` values, through `groups` outer places, and starts again.
+/// This is layer, group and instance norm. For value k of a row at outer index a,
+/// g = a % groups * gains_per_row() + k / values_per_gain.
 struct NormaliseProblem {
     Rows rows;
     float epsilon = 1e-5F;
@@ -249,15 +251,15 @@ struct LrnProblem {
     constexpr int output_count() const { return rows.count(); }
 };
 
-/// out[i] = in[walk.offset(i)], where the walk visits each value once
+/// out[i] = in[strided.offset(i)], where `strided` visits each input value once
 struct PermuteProblem {
     StridedIndex strided;
 
     constexpr int output_count() const { return strided.count(); }
 };
 
-/// Each map in turn, on each of `batch` items. An output without taps is `fill`.
-/// This is average pooling, resizing, padding, slicing, tiling and gathering.
+/// Applies each AxisMap in turn to each of `batch` items. An output without taps is `fill`. This is
+/// average pooling, resizing, padding, slicing, tiling and gathering.
 struct ResampleProblem {
     int batch = 1;
     std::shared_ptr<const std::vector<AxisMap>> maps;
@@ -267,11 +269,11 @@ struct ResampleProblem {
     int output_count() const { return batch * maps->back().output().count(); }
 };
 
-/// Each run of the output is a run of each operand, one after another.
+/// Concatenates operands of shape [runs, length] along their second axis.
 struct ConcatProblem {
     struct Part {
         int length = 0;
-        int runs = 1;  ///< Fewer than the output's for a constant, which starts again.
+        int runs = 1;  ///< A constant has fewer than the output, and is repeated.
     };
 
     int runs = 1;
@@ -305,7 +307,7 @@ using Problem =
                  ReduceProblem, NormaliseProblem, LrnProblem, PermuteProblem, ResampleProblem,
                  ConcatProblem, ProductProblem, PoolLcnProblem>;
 
-/// What a problem reads, writes and computes, with no credit taken for skipped zeros.
+/// The values that a problem reads and writes, and its FLOPs, counting any zeros that are skipped.
 struct Footprint {
     std::int64_t inputs = 0;
     std::int64_t weights = 0;

@@ -18,7 +18,7 @@ struct Random {
         return z ^ z >> 31;
     }
 
-    /// A stream of its own for each key, so that work can be shared out in any order.
+    /// Derives an independent stream for each key, so that work can be shared out in any order.
     CONVSCOPE_SCALAR Random branch(std::uint64_t key) const {
         Random copy{state ^ Random{key}.next()};
         return {copy.next()};
@@ -27,9 +27,9 @@ struct Random {
     CONVSCOPE_SCALAR int below(int count) {
         return static_cast<int>((next() >> 32) * static_cast<std::uint64_t>(count) >> 32);
     }
-    /// From `-reach` to `reach`.
+    /// A uniform integer from `-reach` to `reach`.
     CONVSCOPE_SCALAR int within(int reach) { return below(2 * reach + 1) - reach; }
-    /// From 0 up to 1.
+    /// A uniform float in [0, 1).
     CONVSCOPE_SCALAR float share() { return static_cast<float>(next() >> 40) * 0x1p-24F; }
 };
 

@@ -16,14 +16,14 @@ CONVSCOPE_SCALAR float weighted_sum(const Tap* tap, const Tap* end, const float*
     return sum;
 }
 
-/// The problem that carries the gradient back.
+/// The transposed resampling, which is its backward pass.
 inline ResampleProblem transposed(const ResampleProblem& resample) {
     auto maps = std::make_shared<std::vector<AxisMap>>();
     for (const AxisMap& map : *resample.maps) maps->insert(maps->begin(), transposed(map));
     return {resample.batch, maps};
 }
 
-/// Room for the results of two passes, which take turns.
+/// The workspace holds two ping-pong buffers for the results between passes.
 inline std::int64_t workspace_for(const ResampleProblem& resample) {
     std::int64_t largest = 0;
     for (std::size_t pass = 1; pass < resample.maps->size(); ++pass) {

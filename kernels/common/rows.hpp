@@ -41,8 +41,8 @@ CONVSCOPE_SCALAR auto product_over(int length, Term term) {
     return Team::product(product);
 }
 
-/// Where the largest term is, or NaN if one is. A `direction` of -1 takes the first of equals, and
-/// 1 the last.
+/// The argmax of the terms, or NaN if one is NaN. A `direction` of -1 takes the first of equal
+/// terms, and 1 the last.
 template <class Team, class Term>
 CONVSCOPE_SCALAR float place_of_largest(int length, float direction, Term term) {
     const float peak = largest_over<Team>(length, term);
@@ -109,7 +109,7 @@ CONVSCOPE_SCALAR void run_row_backward(const ReduceProblem& reduce, const Buffer
         case LogSumExp: return send([&](int i) { return std::exp(x(i) - y); });
         case Max:
         case Min: {
-            // Equal winners share the gradient.
+            // Tied values share the gradient equally.
             const float winners = sum_over<Team>(n, [&](int i) { return one_if(x(i) == y); });
             return send([&](int i) { return x(i) == y ? 1.0F / winners : 0.0F; });
         }

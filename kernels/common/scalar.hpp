@@ -34,8 +34,8 @@ struct Spread {
     float variance;
 };
 
-/// Of a 3x3 window, given as three rows of three values.
-/// The variance is taken about the mean: E[x^2] - E[x]^2 loses four digits on bright, flat areas.
+/// The mean and variance of a 3x3 window, given as three rows. The variance is taken about the
+/// mean, since E[x^2] - E[x]^2 loses four digits on bright, flat areas.
 CONVSCOPE_SCALAR Spread window_spread(const float* above, const float* row, const float* below) {
     float sum = 0.0F;
     for (int i = 0; i < 3; ++i) sum += above[i] + row[i] + below[i];
@@ -61,8 +61,8 @@ CONVSCOPE_SCALAR float normalise_contrast(const float* above, const float* row,
 #endif
 }
 
-/// What one LCN output sends back: `direct` to its own input, and `-pull * (x - mean)` to each
-/// input x of its window.
+/// The gradient that one LCN output contributes: `direct` to its own input, and `-pull * (x -
+/// mean)` to each input x of its window.
 struct ContrastGradient {
     float direct;
     float pull;
@@ -78,8 +78,8 @@ CONVSCOPE_SCALAR ContrastGradient contrast_gradient(const float* above, const fl
             mean};
 }
 
-/// The pool's switch: the index in the plane of the first value of the window that equals its
-/// maximum, or -1 if none does.
+/// The max pool's argmax (its switch): the index in the plane of the window's first value that
+/// equals `maximum`, or -1 if none does.
 CONVSCOPE_SCALAR int pool_winner(const MaxPoolProblem& pool, const float* plane, int y, int x,
                                  float maximum) {
     for (int ky = 0; ky < pool.y.kernel; ++ky) {

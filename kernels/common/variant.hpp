@@ -1,4 +1,4 @@
-// A kernel variant: one implementation of one problem, and the buffers that it works on.
+// A kernel variant is one implementation of one problem. It works on Buffers.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ namespace convscope::kernels {
 
 enum class DeviceKind : std::uint8_t { Reference, Cpu, Cuda };
 
-/// Asked now and then, from any thread, whether long work should stop. May be empty.
+/// A callback that long work polls, from any thread, to learn if it should stop. May be empty.
 using Interrupt = std::function<bool()>;
 
 /// Where a kernel reads and writes. All pointers are on the kernel's device, aligned to 16 bytes.
@@ -25,8 +25,8 @@ struct Buffers {
     const float* weights = nullptr;
     const float* bias = nullptr;  ///< A convolution may have none.
     float* output = nullptr;
-    /// If set, receives the next layer's result: max(0, output), or a pool's LCN.
-    /// It may equal `output`, which is then not wanted.
+    /// If set, receives the fused next layer's result: max(0, output), or a pool's LCN. It may
+    /// equal `output`, in which case only the fused result is kept.
     float* fused = nullptr;
     float* workspace = nullptr;
     CUstream_st* stream = nullptr;
@@ -36,8 +36,8 @@ struct Buffers {
     const float* forward_output = nullptr;
     /// Binary, Concat and Product only: the forward pass's operands. The list is on the host.
     const float* const* operands = nullptr;
-    int operand = 0;  ///< The one whose gradient a backward kernel finds.
-    /// The host's slow kernels ask it, and may then leave their output unfinished.
+    int operand = 0;  ///< The operand whose gradient a backward kernel computes.
+    /// Slow CPU kernels poll this, and may leave their output unfinished if it returns true.
     const Interrupt* interrupt = nullptr;
 
     bool is_interrupted() const { return interrupt != nullptr && (*interrupt)(); }
@@ -56,7 +56,7 @@ struct Variant {
 
 using KernelVariants = std::vector<Variant>;
 
-/// A ladder of one rung, which calls `run(problem, buffers)`.
+/// Makes a list with a single variant, which calls `run(problem, buffers)`.
 template <class Run, class TypedProblem>
 KernelVariants only(std::string_view name, std::string_view summary, Run run,
                     const TypedProblem& problem) {

@@ -10,7 +10,7 @@
 namespace convscope::kernels::cpu {
 namespace {
 
-/// In nanoseconds, so that a count over it is in billions a second.
+/// The best time of a few runs in nanoseconds, so that count / time is in billions a second.
 template <class Work>
 double best_time_of(Work work) {
     using Clock = std::chrono::steady_clock;

@@ -1,6 +1,6 @@
-// Convolution as a matrix product: filters [outputs x depth] times unfolded input [depth x pixels].
-// The input is unfolded a band of output rows at a time, so the workspace stays in the cache.
-// Backward, the transposed filters times the gradient give that matrix, which is folded back up.
+// Convolution as im2col and GEMM: filters [outputs x depth] times patches [depth x pixels]. im2col
+// runs on a band of output rows at a time, so that the workspace stays in the cache. The backward
+// pass multiplies the transposed filters by the gradient, and then applies col2im.
 #include <algorithm>
 #include <utility>
 
@@ -26,7 +26,7 @@ CONVSCOPE_VECTORISED void add_bias(float* values, int count, float bias) {
     for (int i = 0; i < count; ++i) values[i] += bias;
 }
 
-/// If both axes are, the input already is the unfolded matrix.
+/// If both axes are pointwise, the input already is the im2col matrix.
 bool is_pointwise(const Axis& axis) {
     return axis.kernel == 1 && axis.stride == 1 && axis.input == axis.output;
 }

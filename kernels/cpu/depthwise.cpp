@@ -1,8 +1,8 @@
-// Convolutions whose filters see one channel, where a matrix product would be one row high.
+// Depthwise convolution, where a GEMM would be only one row high.
 //
-// A plane is worked in bands of output rows that fit the cache. A band's input is first dealt out
-// by stride, with its padding, into phases: what a tap reads is then one unbroken run for the whole
-// band, whatever the stride and however narrow the plane.
+// A plane is processed in bands of output rows that fit the cache. A band's padded input is first
+// split by stride into phases (a polyphase decomposition), so that each tap reads one contiguous
+// run for the whole band, whatever the stride and however narrow the plane.
 #include "kernels/cpu/depthwise.hpp"
 
 #include <algorithm>
@@ -92,7 +92,7 @@ void convolve_depthwise(const ConvProblem& conv, const Buffers& buffers) {
             const int band = part % bands;
             const int channel = plane % conv.out_channels;
             const float* input = buffers.input + plane / conv.group_outputs() * conv.in_plane();
-            // One band's padding is another's values.
+            // Clear the buffer, since the last band left values where this one has padding.
             if (bands > 1) std::ranges::fill(dealt, 0.0F);
             phases.for_each_run(band, [&](int from, int step, int to, int count) {
                 for (int i = 0; i < count; ++i) dealt[to + i] = input[from + i * step];

@@ -4,7 +4,7 @@
 
 namespace convscope::kernels::cpu {
 
-/// Whether each filter sees one channel, and the next two functions can be used.
+/// Whether the convolution is depthwise, as the next two functions require.
 bool suits_depthwise(const ConvProblem& conv);
 
 void convolve_depthwise(const ConvProblem& conv, const Buffers& buffers);

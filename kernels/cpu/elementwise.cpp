@@ -1,5 +1,5 @@
-// Functions of one and two values, and a scale for each channel. The cheap functions are spelled
-// out so that their loops vectorise; in the others the time goes on the maths library.
+// Unary and binary elementwise operators, and a per-channel scale. The cheap functions are spelled
+// out so that their loops vectorise; in the others the maths library takes the time.
 #include "kernels/common/elementwise.hpp"
 
 #include <algorithm>
@@ -105,7 +105,7 @@ void combine_all_back(const BinaryProblem& binary, const Buffers& buffers) {
         for_each_run(own.count(), own.last_size(), add_run);
         return;
     }
-    // Runs add to the same sums, so one thread takes them all.
+    // Broadcast runs add to the same sums, so one thread takes them all.
     for (int first = 0; first < own.count(); first += own.last_size())
         add_run(first, own.last_size());
 }

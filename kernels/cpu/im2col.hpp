@@ -1,4 +1,4 @@
-// Between a convolution's input and its matrix of patches, [depth x pixels], a row at a time.
+// im2col and col2im, between an input and its patch matrix [depth x pixels], a row at a time.
 #pragma once
 
 #include <utility>
@@ -7,19 +7,19 @@
 
 namespace convscope::kernels::cpu {
 
-/// Of the output.
+/// A range of output rows.
 struct Band {
     int first_row;
     int rows;
 };
 
-/// The outputs of a row for which a tap, at `shift` for the first output, lies inside the input.
+/// The range of outputs in a row whose tap misses the padding. `shift` is the first one's input.
 std::pair<int, int> outputs_inside(const Axis& x, int shift);
 
-/// Writes what one filter tap sees of one input plane, for each output pixel of the band.
+/// Writes one row of the patch matrix: what one tap reads of one plane, for each pixel of the band.
 void im2col_tap(const ConvProblem& conv, const float* plane, int tap, Band band, float* out);
 
-/// The reverse: adds the tap's row of the matrix to the plane.
+/// The transpose of im2col_tap: adds the tap's row of the patch matrix to the plane.
 void col2im_tap(const ConvProblem& conv, const float* in, int tap, Band band, float* plane);
 
 }  // namespace convscope::kernels::cpu

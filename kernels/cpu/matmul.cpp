@@ -27,7 +27,7 @@ int deepest_call() {
     return has_avx512 ? 84 : 252;
 }
 
-/// One side of the product, cut into nearly equal parts of whole units.
+/// One dimension of the product, cut into nearly equal multiples of `unit`.
 struct Cut {
     int length;
     int unit;

@@ -1,4 +1,4 @@
-// Transposing, resampling and joining.
+// Transpose, resampling and concatenation.
 #include <algorithm>
 
 #include "kernels/common/resample.hpp"

@@ -1,4 +1,4 @@
-// Max pooling in two passes that both run along rows: down the window first, then across it.
+// Separable max pooling: a vertical pass and then a horizontal one, both along rows in memory.
 #include <algorithm>
 #include <limits>
 #include <vector>

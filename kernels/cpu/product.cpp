@@ -1,4 +1,4 @@
-// Stacks of matrix products.
+// Batched matrix multiplication.
 #include "kernels/cpu/matmul.hpp"
 #include "kernels/cpu/variants.hpp"
 

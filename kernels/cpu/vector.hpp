@@ -31,7 +31,7 @@ void for_each_run(int all, int length, Visit visit) {
     }
 }
 
-/// Fills `count` values of the rectified copy from `first` on, if the caller wants one.
+/// Writes the fused ReLU of `count` outputs from `first` on, if `buffers.fused` is set.
 void store_rectified(const Buffers& buffers, int first, int count);
 
 }  // namespace convscope::kernels::cpu

@@ -37,7 +37,7 @@ __global__ void multiply_fragments(float* sink) {
     sink[1 + thread_index()] = sums[0][0];
 }
 
-/// In nanoseconds, so that a count over it is in billions a second.
+/// The best time of a few runs in nanoseconds, so that count / time is in billions a second.
 template <class Work>
 double best_time_of(cudaStream_t stream, Work work) {
     const Event start = make_event();

@@ -101,7 +101,7 @@ void convolve_tiny(const ConvProblem& conv, const Buffers& buffers) {
            buffers.stream, conv, by, buffers);
 }
 
-/// [output][depth] to [group][depth][output of the group].
+/// Repacks the weights from [output][depth] to [group][depth][output of the group].
 struct OutputsLast {
     int groups;
     int outputs;  ///< Of a group.

@@ -13,7 +13,7 @@
 namespace convscope::kernels::cuda {
 namespace {
 
-/// Sums `term(image, channel, tap, output pixel)` over all that read this thread's input.
+/// Sums `term(image, channel, tap, output pixel)` over every output that reads this thread's input.
 template <class Term>
 __device__ void gather_readers(const ConvProblem& conv, float* output, Term term) {
     const int index = thread_index();

@@ -192,7 +192,7 @@ void add_batched_rungs(const DenseProblem& dense, KernelVariants& variants) {
          .summary = "Multiplies 64x64 tiles, so that a batch shares each weight read.",
          .run = [=](const Buffers& buffers) { implicit_gemm(as_conv, parts, buffers); },
          .workspace_floats = parts > 1 ? parts * dense.output_count() : 0});
-    // In fp32 it would gain little, and need a second copy of the weights.
+    // In fp32, tensor cores would gain little, and need a second copy of the weights.
     if (dense.precision == Precision::Full || dense.batch <= kLargestSkippingBatch) return;
     for (Variant& variant : tensor_core_variants(as_conv, true))
         variants.push_back(std::move(variant));

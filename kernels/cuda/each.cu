@@ -18,7 +18,7 @@ __global__ void thread_for_each(Work work) {
 
 template <class Work>
 void run_each(const Work& work, CUstream_st* stream) {
-    constexpr int kThreads = 64;  // The work is little, so small blocks spread it further.
+    constexpr int kThreads = 64;  // There is little work, so small blocks fill more of the GPU.
     launch(thread_for_each<Work>, divide_up(work.count(), kThreads), kThreads, stream, work);
 }
 

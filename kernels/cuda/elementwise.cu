@@ -1,4 +1,4 @@
-// Functions of one and two values, and a scale for each channel: a thread for each output.
+// Unary and binary elementwise operators, and a per-channel scale: a thread for each output.
 // Backward through a broadcast, a thread or a warp sums over all the outputs that one value fed.
 #include "kernels/common/elementwise.hpp"
 #include "kernels/cuda/runtime/common.cuh"
@@ -33,8 +33,8 @@ __global__ void combine_values(const __grid_constant__ BinaryProblem binary, int
                        b[binary.indexers[1].offset(i)]));
 }
 
-/// Output indices: `own` gives the first that each of the operand's values fed, and `repeats` the
-/// distances to the others.
+/// The outputs that a broadcast operand fed: `own` gives the first output index for each of its
+/// values, and `repeats` the offsets to the others.
 struct Fanout {
     StridedIndex own;
     StridedIndex repeats;

@@ -1,4 +1,4 @@
-// Transposing, resampling and joining: a thread for each output, so that every store coalesces.
+// Transpose, resampling and concatenation: a thread for each output, so that stores coalesce.
 #include "kernels/common/resample.hpp"
 #include "kernels/cuda/runtime/common.cuh"
 #include "kernels/cuda/variants.hpp"
@@ -35,7 +35,7 @@ __global__ void resample_axis(Rows outputs, int input_length, const int* starts,
     output[i] = weighted_sum(taps + starts[j], taps + starts[j + 1], row, inner, fill);
 }
 
-/// As many parts as are worth a launch's arguments.
+/// The operands that one launch concatenates, passed as kernel arguments.
 struct Parts {
     static constexpr int kMost = 16;
 

@@ -25,7 +25,7 @@ __global__ void max_pool(MaxPoolProblem pool, Buffers buffers) {
     buffers.output[index] = best;
 }
 
-// A thread for each input asks each window that holds it whether it won, so no atomics are needed.
+// The backward pass gathers: each input's thread checks the windows that hold it, with no atomics.
 __global__ void unpool(MaxPoolProblem pool, Buffers buffers) {
     await_inputs();
     const int index = thread_index();

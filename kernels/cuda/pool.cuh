@@ -6,7 +6,7 @@ namespace convscope::kernels::cuda {
 
 constexpr int kAnySize = 0;
 
-/// As `larger`, in one instruction where the GPU has it.
+/// A maximum that propagates NaN, like `larger`, in one instruction where the GPU has it.
 __device__ inline float larger_at_once(float a, float b) {
 #if __CUDA_ARCH__ >= 800
     asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));

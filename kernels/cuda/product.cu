@@ -1,4 +1,4 @@
-// Stacks of matrix products, a thread for each output. In CNNs these are small attention blocks.
+// Batched matrix multiplication, a thread for each output. CNNs use it in small attention blocks.
 #include "kernels/cuda/runtime/common.cuh"
 #include "kernels/cuda/variants.hpp"
 

@@ -36,7 +36,7 @@ void spread_over_window(const ConvProblem& conv, double gradient, const float* f
 }  // namespace
 
 void run(const ConvProblem& conv, const Buffers& buffers) {
-    // Planes are shared out, so that checking a large layer in the window does not take long.
+    // Threads share the planes, so that checking a large layer in the window is quick.
 #pragma omp parallel for
     for (int plane = 0; plane < conv.batch * conv.out_channels; ++plane) {
         const int channel = plane % conv.out_channels;

@@ -49,7 +49,7 @@ double value_of(const UnaryOp& f, double x) {
         case Log: return std::log(x);
         case Mish: return x * std::tanh(std::log(1 + std::exp(x)));
         case Quantise:
-            // Which way a half rounds depends on the quotient's own rounding, so it is a float.
+            // The quotient is rounded to float32 first, since that decides which way a tie goes.
             return within(std::rint(static_cast<float>(x / f.alpha)) + f.beta, f.low, f.high);
         case Reciprocal: return 1 / x;
         case Round: return std::rint(x);

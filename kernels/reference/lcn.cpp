@@ -10,7 +10,7 @@ namespace convscope::kernels::reference {
 namespace {
 
 struct Window {
-    std::array<int, 9> indices;  ///< In the plane; -1 in the padding.
+    std::array<int, 9> indices;  ///< Each index in the plane, or -1 in the padding.
     double mean;
     double deviation;
 };

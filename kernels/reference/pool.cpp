@@ -23,7 +23,7 @@ float window_max(const MaxPoolProblem& pool, const float* plane, int y, int x) {
     return best;
 }
 
-/// The index in the plane, or -1 in the padding. Of equal values the first wins, as in PyTorch.
+/// The argmax's index in the plane, or -1 in the padding. The first of a tie wins, as in PyTorch.
 int window_winner(const MaxPoolProblem& pool, const float* plane, int y, int x) {
     int winner = -1;
     for (int tap = 0; tap < pool.y.kernel * pool.x.kernel; ++tap) {

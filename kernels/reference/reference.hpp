@@ -1,5 +1,5 @@
-// The oracle: each operator's formula as plain loops in double precision. Shares no arithmetic
-// with the kernels that are checked against it.
+// The reference kernels, which are the tests' oracle: each operator's formula as plain loops in
+// double precision. They share no arithmetic with the kernels that are checked against them.
 #pragma once
 
 #include "kernels/common/variant.hpp"
@@ -40,13 +40,13 @@ void run_backward(const ResampleProblem& resample, const Buffers& buffers);
 void run_backward(const ConcatProblem& concat, const Buffers& buffers);
 void run_backward(const ProductProblem& product, const Buffers& buffers);
 
-/// Stores a convolution's or dense layer's sum, and its rectified copy if one is wanted.
+/// Stores a convolution's or dense layer's sum, and its fused ReLU if `buffers.fused` is set.
 inline void store_sum(const Buffers& buffers, int index, double sum) {
     buffers.output[index] = static_cast<float>(sum);
     if (buffers.fused) buffers.fused[index] = static_cast<float>(sum < 0 ? 0 : sum);
 }
 
-/// A slope that owes nothing to a formula for it. It means nothing at a kink.
+/// A derivative by central differences, independent of any analytic one. It is invalid at a kink.
 template <class Formula>
 double slope_by_difference(Formula formula, double x) {
     constexpr double kStep = 1e-7;

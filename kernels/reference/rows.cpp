@@ -1,5 +1,5 @@
-// The operators that work on a row at a time. Each is a function from a row to its results, and
-// its gradient is found by nudging each value in turn.
+// The operators that work on a row at a time. Each is a function from a row to its results, and its
+// gradient is found by finite differences.
 #include <algorithm>
 #include <cmath>
 #include <numeric>

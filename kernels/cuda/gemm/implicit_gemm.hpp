@@ -1,14 +1,14 @@
-// The tiled matrix product behind convolutions and batched dense layers.
+// Implicit GEMM: the tiled matrix product behind convolutions and batched dense layers.
 #pragma once
 
 #include "kernels/common/variant.hpp"
 
 namespace convscope::kernels::cuda {
 
-/// Whether the problem fits a launch grid, and its groups would not leave the tiles nearly empty.
+/// Whether the problem fits a launch grid, and its groups are wide enough to fill the tiles.
 bool suits_implicit_gemm(const ConvProblem& conv);
 
-/// Into how many parts each sum must be cut for the tiles to fill this GPU.
+/// The split-K factor: into how many parts each sum must be cut for the tiles to fill this GPU.
 int parts_to_fill_gpu(const ConvProblem& conv);
 
 /// Weights are [group][depth][output of the group]; the bias may be null. With more than one part,

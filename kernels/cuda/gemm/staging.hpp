@@ -1,5 +1,5 @@
 // The operands of a tensor-core convolution, laid out so that it copies only whole, aligned 16-byte
-// chunks and never tests for an edge: the input gets its padding, and its channels last.
+// chunks and needs no bounds checks: the input is padded and transposed to NHWC.
 #pragma once
 
 #include <cstdint>
@@ -26,11 +26,11 @@ struct Staging {
     std::int64_t input_chunks;
 };
 
-/// [output][steps * kStep] chunks. The weights are [output][depth], or the reverse if
-/// `is_transposed`.
+/// Packs the weights as [output][steps * kStep] chunks, from [output][depth], or from
+/// [depth][output] if `is_transposed`.
 Packing staged_weights(const ConvProblem& conv, bool is_transposed);
 
-/// [image][height][width][pixel_chunks] chunks, at the start of the workspace.
+/// Writes the input to the start of the workspace as [image][height][width][pixel_chunks] chunks.
 void stage_input(const ConvProblem& conv, const Buffers& buffers);
 
 }  // namespace convscope::kernels::cuda

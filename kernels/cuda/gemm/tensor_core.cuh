@@ -1,4 +1,4 @@
-// The instructions behind the tensor-core kernels, with stand-ins where Turing lacks them.
+// The PTX instructions behind the tensor-core kernels, with fallbacks where Turing lacks them.
 //
 // A warp multiplies a 16-row by an 8-row tile, each two 16-byte chunks deep, into 16x8 sums. Lane
 // `4g + t` holds the sums of rows g and g + 8 with columns 2t and 2t + 1.
@@ -12,8 +12,8 @@ __device__ inline unsigned shared_address(const void* pointer) {
     return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-/// Starts to copy the first `bytes` (0, 8 or 16) of a chunk to shared memory, and zeros the rest.
-/// It passes the L1 cache by, unless it will soon be read again.
+/// Starts an asynchronous copy of a chunk's first `bytes` (0, 8 or 16) to shared memory, and zeros
+/// the rest. It bypasses the L1 cache unless `kIsReadAgain`.
 template <bool kIsReadAgain = false>
 __device__ void start_copy(uint4* to, const uint4* from, int bytes = 16) {
 #if __CUDA_ARCH__ >= 800
@@ -38,7 +38,7 @@ __device__ inline void end_copy_group() {
 #endif
 }
 
-/// Waits until no more than the latest `kPending` groups are on their way.
+/// Waits until at most the latest `kPending` groups of copies are still in flight.
 template <int kPending>
 __device__ void await_copies() {
 #if __CUDA_ARCH__ >= 800
@@ -46,7 +46,7 @@ __device__ void await_copies() {
 #endif
 }
 
-/// Four matrices of eight chunks; each lane names one chunk.
+/// Loads four matrices of eight chunks with ldmatrix. Each lane gives the address of one chunk.
 __device__ inline void load_fragments(unsigned (&to)[4], const uint4* chunk) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
                  : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
@@ -72,7 +72,7 @@ __device__ inline void multiply_halves(float (&sums)[4], const unsigned (&a)[4],
 #endif
 }
 
-/// Only from Ampere on; the ladder does not offer it before.
+/// TF32 needs Ampere or later; variants_for offers no variant that uses it on older GPUs.
 __device__ inline void multiply_tf32([[maybe_unused]] float (&sums)[4],
                                      [[maybe_unused]] const unsigned (&a)[4],
                                      [[maybe_unused]] unsigned b0, [[maybe_unused]] unsigned b1) {
@@ -84,7 +84,7 @@ __device__ inline void multiply_tf32([[maybe_unused]] float (&sums)[4],
 #endif
 }
 
-/// Leaves each float's leading 11 bits in `values`, and puts what they miss in `rests`.
+/// Splits each float into its leading 11 bits, left in `values`, and the remainder in `rests`.
 __device__ inline void split_for_tf32(unsigned (&values)[4], unsigned (&rests)[4]) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {

@@ -53,7 +53,7 @@ struct Geometry {
     int part_steps;
 };
 
-/// A chunk's place in a stage. The exclusive-or puts eight rows of a column in different banks.
+/// A chunk's index in a stage. The XOR swizzle puts eight rows of a column in different banks.
 __device__ int slot(int row, int column) {
     return row * kStep + (column ^ (row % 8));
 }
@@ -100,7 +100,7 @@ public:
             (tap - ky * staging.taps_across) * (staging.pairs_pixels ? 2 : conv_.x.dilation);
         const uint4* from =
             input_ + (ky * conv_.y.dilation * staging.width + kx - tap) * staging.pixel_chunks + k;
-        // What has no weight must be zero, and not merely be multiplied by zero: it may be NaN.
+        // Padding in the sum must be zeroed, since a zero weight times NaN would give NaN.
         int bytes = staging.pairs_pixels && kx + 1 == conv_.x.kernel ? 8 : 16;
         if (step * kStep + column() >= staging.depth) bytes = 0;
         uint4* to = stage + T::kSide * kStep;
@@ -232,7 +232,7 @@ __device__ void share_sums(const typename T::Sums& sums, const float (&bias)[T::
     }
 }
 
-/// Only where a plane is a whole number of 16-byte runs.
+/// Stores four floats at a time, which needs a plane whose size is a multiple of four.
 template <class T>
 __device__ void store_by_fours(const ConvProblem& conv, const Geometry& geometry, const Buffers& to,
                                int first_channel, int first_pixel, const float* tile) {
@@ -294,7 +294,7 @@ __global__ void __launch_bounds__(kTensorThreads, T::kBlocks)
     const auto stage = [&](int step) { return stages + step % T::kStages * T::kStageChunks; };
     const Copier<T> copier(conv, geometry, buffers, first_channel, first_pixel);
 
-    // The weights do not depend on the kernel before, so they set out while it still runs.
+    // The weights do not depend on the previous kernel, so they are loaded while it still runs.
     float bias[T::kFragments][2];
 #pragma unroll
     for (int i = 0; i < 2 * T::kFragments; ++i) {
@@ -349,7 +349,7 @@ int tile_count(const ConvProblem& conv) {
            divide_up(conv.batch * conv.out_plane(), T::kSide);
 }
 
-/// Each part adds its partial sums to the traffic, and all of them one more kernel.
+/// Chooses the split-K size. Each part adds memory traffic, and any split adds a kernel.
 template <class T>
 int steps_per_part(const ConvProblem& conv, int steps) {
     const int fewest = T::kHalf ? 4 : 2;

@@ -5,7 +5,7 @@
 
 namespace convscope::kernels::cuda {
 
-/// The rungs that this GPU has for the problem; perhaps none. `is_dense` says that the weights are
+/// This GPU's tensor-core variants for the problem, if any. `is_dense` says that the weights are
 /// [input][output].
 KernelVariants tensor_core_variants(const ConvProblem& conv, bool is_dense);
 

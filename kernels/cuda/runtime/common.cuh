@@ -20,7 +20,7 @@ struct LaunchShape {
     int shared_bytes = 0;
 };
 
-/// From Hopper on, the kernel may start before the one before it ends; see await_inputs.
+/// From Hopper on, programmatic dependent launch lets the kernel start early; see await_inputs.
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), LaunchShape shape, cudaStream_t stream,
             Arguments... arguments) {
@@ -57,8 +57,8 @@ __device__ inline void let_next_kernel_start() {
 #endif
 }
 
-/// Every thread of a layer's kernel must call it before it touches a tensor or the workspace, or
-/// returns.
+/// Waits for the previous kernel. Every thread of a layer's kernel must call this before it touches
+/// a tensor or the workspace, or returns.
 __device__ inline void await_inputs() {
     await_kernel_before();
     let_next_kernel_start();
@@ -108,7 +108,7 @@ __device__ void for_each_reader(const Axis& axis, int position, Visit visit) {
     }
 }
 
-/// row[column..column+3], with zeros past `width`. `column` is a multiple of four, so the load is
+/// Loads row[column..column+3], with zeros past `width`. `column` is a multiple of four, so this is
 /// one instruction if `width` is too. kOnce keeps data that is read once from filling the cache.
 template <bool kOnce = false>
 __device__ inline float4 load_four(const float* row, int column, int width) {
@@ -121,7 +121,7 @@ __device__ inline float4 load_four(const float* row, int column, int width) {
     return {at(0), at(1), at(2), at(3)};
 }
 
-/// Stores a result, and its rectified copy if one is wanted.
+/// Stores a result, and its fused ReLU if `buffers.fused` is set.
 __device__ inline void store_sum(const Buffers& buffers, int index, float sum) {
     if (buffers.output != buffers.fused) buffers.output[index] = sum;
     if (buffers.fused) buffers.fused[index] = rectify(sum);

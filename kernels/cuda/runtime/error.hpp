@@ -1,4 +1,4 @@
-// Apart from runtime.hpp, so that a build with no CUDA can name it too.
+// This is declared apart from runtime.hpp, so that a build without CUDA can catch it too.
 #pragma once
 
 #include <stdexcept>

@@ -54,7 +54,7 @@ int kernel_architecture() {
 }
 
 bool overlaps_launches() {
-    // Before CUDA 12.3 such a launch cannot be captured in a graph.
+    // Before CUDA 12.3, a programmatic dependent launch cannot be captured in a graph.
     constexpr int kOldestCuda = 12030;
     static const bool overlaps = [] {
         int driver = 0;

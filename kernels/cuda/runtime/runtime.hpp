@@ -36,7 +36,7 @@ template <class Value>
 using PinnedArray = Owner<Value*, cudaFreeHost>;
 using Replay = Owner<cudaGraphExec_t, cudaGraphExecDestroy>;
 
-/// Records what `enqueue` puts on the stream. Other threads stay free to call CUDA meanwhile.
+/// Captures what `enqueue` puts on the stream as a CUDA graph. Other threads may still call CUDA.
 Replay capture(cudaStream_t stream, const std::function<void()>& enqueue);
 
 /// A stream that does not wait for the default one.
@@ -67,9 +67,9 @@ void copy(Value* to, const Value* from, std::size_t count, cudaStream_t stream) 
 }
 
 int multiprocessor_count();
-/// In bytes, for one block.
+/// The most shared memory that one block may use, in bytes.
 int largest_shared_memory();
-/// The architecture that the kernels in use were compiled for, as 90; the GPU may be newer.
+/// The compute capability that the kernels in use were built for, as 90. The GPU may be newer.
 int kernel_architecture();
 /// Whether a kernel may start while the one before it still runs.
 bool overlaps_launches();
@@ -82,7 +82,7 @@ public:
     LaunchLog& operator=(const LaunchLog&) = delete;
     ~LaunchLog();
 
-    /// As "54×7 blocks of 128, then 254 blocks of 256".
+    /// Describes the launches, as in "54×7 blocks of 128, then 254 blocks of 256".
     const std::string& text() const { return text_; }
     static void note(dim3 grid, int threads);
 
