@@ -18,7 +18,7 @@ std::string step_phrase(const kernels::Axis& y, const kernels::Axis& x) {
     return fmt::format("with stride {}", y.stride);
 }
 
-/// For the operators whose ONNX name says more than the kernel that runs them.
+/// The descriptions of operators whose ONNX name says more than the kernel that runs them.
 const Wording* wording_of_type(const std::string& type) {
     static const Wording resize{"Resize", "Scales each map to a new size; nothing is learned."};
     static const Wording part{"Slice", "Keeps only part of its input."};

@@ -1,4 +1,4 @@
-// What people are told about a tensor.
+// Descriptions of a layer for the user.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace convscope {
 
-/// "Convolution", "ReLU" and so on.
+/// The operator's name for the user, such as "Convolution" or "ReLU".
 std::string operator_title(const Graph& graph, TensorId tensor);
 
 /// One sentence on what the layer does, with its own sizes.

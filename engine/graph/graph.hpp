@@ -11,8 +11,8 @@
 
 namespace convscope {
 
-/// Output `i` along an axis is centred on input `first + i * step`, and depends on the inputs
-/// within `reach` of that.
+/// The receptive field along one axis: output `i` is centred on input `first + i * step`, and
+/// depends on the inputs within `reach` of that.
 struct AxisFieldMap {
     static constexpr double kEverywhere = 1e12;
 
@@ -30,35 +30,34 @@ struct ReceptiveFieldMap {
 
 struct Node {
     Operator op;
-    std::vector<TensorId> inputs;  ///< The computed ones. Never empty.
+    std::vector<TensorId> inputs;  ///< The inputs that are not constants. Never empty.
     TensorId output = 0;
     std::string type;  ///< The ONNX operator that it comes from.
-    /// Binary, Concat, Product and Constant only: each operand, or null where the next input goes.
+    /// For Binary, Concat, Product and Constant: each constant operand, or null for a computed one.
     std::vector<SharedTensor> constants;
-    std::optional<ReceptiveFieldMap>
-        field_map;  ///< None if the output's places do not lie over the input's.
+    std::optional<ReceptiveFieldMap> field_map;  ///< None if the output is not spatially aligned.
 };
 
-/// A network with its constants folded and every shape known. Shared as const once imported.
+/// A network after constant folding and shape inference. It is shared as const once imported.
 struct Graph {
     static constexpr TensorId kInput = 0;
 
     std::vector<TensorDesc> tensors;  ///< The input, then each node's output, in running order.
     std::vector<Node> nodes;          ///< Node `i` makes tensor `i + 1`.
     std::vector<TensorId> outputs;
-    /// As the file lists them, also those that a partial import did not reach.
+    /// The outputs that the file lists, including those that a partial import did not reach.
     std::vector<std::string> declared_outputs;
     bool takes_bytes = false;  ///< The input's type is uint8.
-    /// As the model itself names the classes of its first output, in a ZipMap. Mostly empty.
+    /// The class names that a ZipMap gives the first output. Most models have none.
     std::vector<std::string> class_names;
 
     int tensor_count() const { return static_cast<int>(tensors.size()); }
-    /// By its exact name.
+    /// Finds a tensor by its exact name.
     std::optional<TensorId> find(std::string_view name) const;
-    /// By its exact name; or else by its module path, or as the output of the module of that path.
+    /// Finds a tensor by its exact name, or else by its module path or as that module's output.
     std::optional<TensorId> find_layer(std::string_view name) const;
 
-    /// Null for the input.
+    /// The node that computes the tensor, or null for the input.
     const Node* producer(TensorId tensor) const {
         return tensor == kInput ? nullptr : &nodes[tensor - 1];
     }
@@ -69,14 +68,14 @@ struct Graph {
         return tensor == kInput ? nullptr : std::get_if<Op>(&nodes[tensor - 1].op);
     }
 
-    /// The tensor whose values a chain of reshapes passes on as `tensor`.
+    /// Follows a chain of reshapes back from `tensor` to the tensor that holds its values.
     TensorId before_reshapes(TensorId tensor) const;
 
     std::vector<const Node*> consumers(TensorId tensor) const;
     std::int64_t parameter_count() const;
 };
 
-/// By the tensor that a convolution or dense layer makes.
+/// The weights and biases of convolutions and dense layers, keyed by the layer's output tensor.
 using LayerParameters = std::map<TensorId, Parameters>;
 
 /// A copy in which those layers have other parameters, of the same shapes.

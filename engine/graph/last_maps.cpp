@@ -41,7 +41,7 @@ bool has_several_rows(const TensorDesc& tensor) {
     return std::ranges::count_if(tensor.shape, [](auto size) { return size > 1; }) > 1;
 }
 
-/// Those from which none of the others is made.
+/// Returns the members of `layers` that feed no other member.
 std::vector<TensorId> latest_of(const Graph& graph, const std::set<TensorId>& layers) {
     std::vector<bool> feeds_layer(graph.tensors.size());
     for (TensorId tensor = graph.tensor_count() - 1; tensor > Graph::kInput; --tensor) {
@@ -68,8 +68,8 @@ TensorId before_pooling(const Graph& graph, TensorId maps) {
 }
 
 LastMaps last_maps_before(const Graph& graph, TensorId scores) {
-    // Going back, a tensor is within the head until filters have been passed. The convolution that
-    // makes a map of scores explains nothing: Grad-CAM would give that map back.
+    // Going back from the scores, a tensor is in the head until a layer with weights is passed. The
+    // head's own score map is no use as a layer: Grad-CAM would only reproduce it.
     std::vector<bool> in_head(graph.tensors.size());
     std::vector<bool> before_head(graph.tensors.size());
     (has_several_rows(graph.tensors[scores]) ? in_head : before_head)[scores] = true;

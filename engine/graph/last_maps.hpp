@@ -1,4 +1,4 @@
-// The layer that a method is about, unless one is named.
+// The default layer for explanation methods: the last feature maps before the scores.
 #pragma once
 
 #include <optional>
@@ -9,17 +9,17 @@
 namespace convscope {
 
 struct LastMaps {
-    /// In running order. Several if none of them holds all that the scores are made from.
+    /// The layers in execution order. There are several if parallel branches feed the scores.
     std::vector<TensorId> layers;
     /// A layer of tokens that lies between those and the scores, as in a transformer.
     std::optional<TensorId> tokens;
 };
 
-/// The last maps that feed `scores`, before they are pooled. Where the scores are maps themselves,
-/// or a detector's rows, those that the last convolution reads.
+/// The last feature maps that feed `scores`, before pooling. If the scores are maps themselves, or
+/// a detector's rows, these are the last convolution's input.
 LastMaps last_maps_before(const Graph& graph, TensorId scores);
 
-/// The maps of which these are a pooled or contrast-normalised copy; or else themselves.
+/// The feature maps before any pooling or LCN that produced `maps`; otherwise `maps` itself.
 TensorId before_pooling(const Graph& graph, TensorId maps);
 
 }  // namespace convscope

@@ -13,7 +13,7 @@ struct Lowering {
 
     int size(std::size_t axis) const { return static_cast<int>(input[axis]); }
     int output_count() const { return static_cast<int>(element_count(output)); }
-    /// How many copies of an operand there are: the items share a constant.
+    /// The number of copies of an operand in a batch: all items share one copy of a constant.
     int copies(std::size_t operand) const { return node.constants[operand] ? 1 : batch; }
 
     template <class RowProblem>

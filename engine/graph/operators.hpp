@@ -12,7 +12,7 @@ namespace convscope {
 
 using SharedTensor = std::shared_ptr<const Tensor>;
 
-/// The learned values of a layer.
+/// The weights and bias of a layer.
 struct Parameters {
     SharedTensor weights;
     SharedTensor bias;
@@ -29,7 +29,7 @@ struct Conv {
     Parameters parameters;
 };
 
-/// The axes and weights are those of the convolution that leads from the output to the input.
+/// The axes and weights are those of the convolution that this one is the transpose of.
 struct TransposedConv {
     kernels::Axis y;
     kernels::Axis x;
@@ -56,7 +56,7 @@ struct Unary {
     kernels::UnaryOp unary_op;
 };
 
-/// Batch normalisation, with its running statistics worked into the gain and the bias.
+/// Batch normalisation, with its running statistics folded into the scale and the bias.
 struct Scale {
     kernels::Rows rows;
     Parameters parameters;

@@ -4,7 +4,7 @@
 
 namespace convscope {
 
-/// Rows `top` to `bottom` and columns `left` to `right`, both ends included.
+/// A receptive field: rows `top` to `bottom` and columns `left` to `right`, both ends included.
 struct Field {
     int top = 0;
     int left = 0;
@@ -16,8 +16,8 @@ struct Field {
     bool operator==(const Field&) const = default;
 };
 
-/// The input pixels that can affect the value at `position` within a channel of `tensor`, over all
-/// paths. It reaches outside the input where the layers pad.
+/// The receptive field on the input, over all paths, of the value at `position` within a channel of
+/// `tensor`. It reaches outside the input where the layers pad.
 Field receptive_field(const Graph& graph, TensorId tensor, int position);
 
 /// The part of `field` that lies on the input.

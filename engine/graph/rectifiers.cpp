@@ -15,7 +15,7 @@ namespace {
 using kernels::Arithmetic;
 using kernels::Function;
 
-// The tanh form of GELU, with each of its steps quantised, has about 40.
+// The most operators in one rectifier. The tanh form of GELU has about 40 when it is quantised.
 constexpr std::size_t kMostSteps = 64;
 
 bool is_near(float value, float wanted, float share) {
@@ -61,7 +61,7 @@ std::optional<Rectifier> as_one_operator(const Graph& graph, const Node& node) {
         largest_finite_magnitude(node.constants[node.constants[0] ? 0 : 1]->values), INFINITY);
 }
 
-/// Whether each value comes from the same place of the inputs, and from constants.
+/// Whether the node is elementwise, with no broadcasting except of constants.
 bool is_pointwise(const Graph& graph, const Node& node) {
     const std::int64_t count = graph.tensors[node.output].count();
     return count > 0 && is_one_of<op::Relu, op::Unary, op::Binary, op::Reshape>(node.op) &&
@@ -69,7 +69,7 @@ bool is_pointwise(const Graph& graph, const Node& node) {
                                [&](TensorId t) { return graph.tensors[t].count() == count; });
 }
 
-/// The pointwise steps that part at one tensor and meet again in `join`, as in x * sigmoid(x).
+/// Finds elementwise branches that fork at one tensor and meet in `join`, as in x * sigmoid(x).
 std::optional<Rectifier> branches_of(const Graph& graph, const Node& join) {
     if (join.inputs.size() != 2 || !is_pointwise(graph, join)) return std::nullopt;
     std::set<TensorId> open(join.inputs.begin(), join.inputs.end());
@@ -90,7 +90,7 @@ std::optional<Rectifier> branches_of(const Graph& graph, const Node& join) {
     return Rectifier{*open.begin(), join.output, inner};
 }
 
-/// At the node's first value, and without rounding.
+/// Evaluates an elementwise node for its first element, ignoring quantisation.
 float value_of(const Graph& graph, const Node& node, const std::map<TensorId, float>& known) {
     const float x = known.at(node.inputs[0]);
     if (const auto* binary = std::get_if<op::Binary>(&node.op)) {
@@ -107,8 +107,8 @@ float value_of(const Graph& graph, const Node& node, const std::map<TensorId, fl
     return is_one_of<op::Relu>(node.op) ? kernels::rectify(x) : x;
 }
 
-/// Judged by what the steps compute, since exporters write one function in many ways: zero at zero,
-/// a rising line far to the right, and not that line far to the left.
+/// Recognises a rectifier made of several operators by evaluating it, as exporters differ. It must
+/// be 0 at 0, a rising line for large x, and off that line for very negative x.
 std::optional<Rectifier> as_several_operators(const Graph& graph, const Node& join) {
     std::optional<Rectifier> found = branches_of(graph, join);
     if (!found) return std::nullopt;
@@ -125,14 +125,14 @@ std::optional<Rectifier> as_several_operators(const Graph& graph, const Node& jo
     const bool rectifies = slope > 0 && std::abs(at(0)) < 0.01F * slope &&
                            is_near(at(2 * kFar), 2 * at(kFar), 0.01F) &&
                            !is_near(at(-kFar), -at(kFar), 0.01F);
-    // x + relu(x) is a shortcut round a ReLU.
+    // x + relu(x) is a skip connection around a ReLU, and not a rectifier of its own.
     const bool is_shortcut = is_arithmetic(graph, join.output, Arithmetic::Add) && slope > 1.01F &&
                              std::ranges::any_of(found->inner, [&](TensorId step) {
                                  return is_rectifier(graph.producer(step)->op);
                              });
     if (!rectifies || is_shortcut) return std::nullopt;
 
-    // GELU's half and hard swish's sixth may come last.
+    // GELU's factor of 1/2 and hard swish's 1/6 may be applied after the branches join.
     if (const auto next = graph.consumers(join.output); next.size() == 1) {
         const bool divides = is_arithmetic(graph, next[0]->output, Arithmetic::Div);
         const bool scales = divides || is_arithmetic(graph, next[0]->output, Arithmetic::Mul);
@@ -186,13 +186,13 @@ const kernels::UnaryOp* quantiser_of(const Graph& graph, TensorId tensor) {
 
 std::optional<kernels::UnaryOp> folded_clip(const Graph& graph, TensorId levels) {
     const kernels::UnaryOp* unary_op = quantiser_of(graph, levels);
-    // A step of one is the rounding within a quantiser whose scale is computed.
+    // A scale of one marks the rounding step within a quantiser whose scale is computed.
     if (unary_op == nullptr || unary_op->alpha <= 0 || unary_op->alpha == 1) return std::nullopt;
     const TensorId real = graph.producer(levels)->inputs[0];
     if (!graph.tensors[real].is_signed || !follows_filters(graph, real)) return std::nullopt;
     const float low = (unary_op->low - unary_op->beta) * unary_op->alpha;
     const float high = (unary_op->high - unary_op->beta) * unary_op->alpha;
-    // A range that was measured on samples is no round number. ReLU6's and Hardtanh's are.
+    // A calibrated range is never a round number, while ReLU6's and Hardtanh's are.
     constexpr std::array kWidths{1.0F, 2.0F, 6.0F};
     if (std::ranges::any_of(kWidths,
                             [&](float width) { return is_near(high - low, width, 1e-5F); }))

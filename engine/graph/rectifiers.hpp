@@ -1,4 +1,4 @@
-// What counts as a ReLU, however an exporter or a quantiser wrote it.
+// Recognises ReLUs and related activations, however an exporter or a quantiser wrote them.
 #pragma once
 
 #include <optional>
@@ -13,30 +13,30 @@ struct Rectifier {
     TensorId input = 0;
     TensorId output = 0;
     std::vector<TensorId> inner;  ///< The tensors between the two.
-    float slope = 1;              ///< Where it is on.
+    float slope = 1;              ///< The slope for large positive inputs.
 };
 
-/// In running order.
+/// Finds every rectifier, in execution order.
 std::vector<Rectifier> rectifiers_of(const Graph& graph);
 
-/// Null unless one of them ends at `output`.
+/// The rectifier whose output is `output`, or null.
 const Rectifier* rectifier_ending_at(const std::vector<Rectifier>& rectifiers, TensorId output);
 
-/// Null unless the tensor is made by this function.
+/// The UnaryOp that computes the tensor if it is `function`, and otherwise null.
 const kernels::UnaryOp* unary_op_of(const Graph& graph, TensorId tensor,
                                     kernels::Function function);
 
-/// Null unless the tensor is made by rounding to levels.
+/// The Quantise operation that computes the tensor, or null if another operator does.
 const kernels::UnaryOp* quantiser_of(const Graph& graph, TensorId tensor);
 
-/// The Clip that the float network had where the quantised one only rounds to `levels`. A quantiser
-/// drops a ReLU or a Clip, and lets the range of the levels do its work.
+/// The ReLU or Clip that quantisation folded into the quantiser of `levels`, if any. Quantisation
+/// tools drop such an activation, since saturating to the integer range has the same effect.
 std::optional<kernels::UnaryOp> folded_clip(const Graph& graph, TensorId levels);
 
-/// The quantiser's output, if the tensor is that or its real values.
+/// The quantised tensor, if `tensor` is a quantiser's output or its dequantised copy.
 std::optional<TensorId> levels_of(const Graph& graph, TensorId tensor);
 
-/// The tensor of which this one is a rounded copy, in the same order; or else itself.
+/// The tensor that this one is a rounded or quantised copy of; otherwise `tensor` itself.
 TensorId before_rounding(const Graph& graph, TensorId tensor);
 
 /// A Binary node's constant operand at the output's value `index`, if it has one.

@@ -27,7 +27,7 @@ bool unary_op_can_be_negative(const kernels::UnaryOp& unary_op, bool input_can) 
     }
 }
 
-/// Whether the curve turns levels into real values, and its zero is the lowest level.
+/// Whether `unary_op` dequantises `levels` with a zero point that is the lowest level.
 bool dequantises_from_zero(const Graph& graph, const kernels::UnaryOp& unary_op, TensorId levels) {
     if (unary_op.function != kernels::Function::Linear || unary_op.alpha < 0) return false;
     while (const Node* node = graph.producer(levels)) {
@@ -40,7 +40,7 @@ bool dequantises_from_zero(const Graph& graph, const kernels::UnaryOp& unary_op,
     return false;
 }
 
-/// The input whose channels the node carries on, if there is one: of several, the latest.
+/// The input whose channels the node preserves, if any. Of several, it takes the latest.
 std::optional<TensorId> earlier_stage(const Graph& graph, const Node& node) {
     if (has_filters(node.op) || is_one_of<op::Permute, op::Product, op::Constant>(node.op)) {
         return std::nullopt;
@@ -56,7 +56,7 @@ std::optional<TensorId> earlier_stage(const Graph& graph, const Node& node) {
     return latest;
 }
 
-/// `placement` in the pixels of the layer below.
+/// Converts `placement` from the coordinates of a layer's output to those of its input.
 AxisPlacement through(const AxisPlacement& placement, const AxisFieldMap& field_map) {
     return {field_map.first + 0.5 + (placement.first - 0.5) * field_map.step,
             placement.step * field_map.step};
@@ -157,7 +157,7 @@ std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor)
 bool has_maps(const Graph& graph, TensorId tensor) {
     if (graph.tensors[tensor].layout().is_vector()) return false;
     if (placement_on_input(graph, tensor)) return true;
-    // Tokens that were put back on their grid are maps again, once a convolution has read them.
+    // Tokens that were reshaped to a grid count as feature maps once a convolution reads them.
     while (const Node* node = graph.producer(tensor)) {
         const TensorDesc& info = graph.tensors[tensor];
         if (is_one_of<op::Conv, op::TransposedConv>(node->op)) return info.is_one_feature_stack();

@@ -9,7 +9,7 @@ namespace {
 // A picture more oblong than this is a thin line on the screen.
 constexpr int kMostOblong = 16;
 
-/// `rows` rows of `length` values, each as nearly square a picture as holds it exactly.
+/// Lays out each of `rows` signals of `length` values as a picture that is as square as possible.
 MapLayout folded(int rows, int length) {
     auto height = static_cast<int>(std::sqrt(length));
     while (length % height != 0) --height;
@@ -17,7 +17,7 @@ MapLayout folded(int rows, int length) {
     return {rows, height, length / height};
 }
 
-/// NxCxHxW, for as many items of a channels-last tensor as `values` holds.
+/// The NCHW shape of all the items of an NHWC tensor that `values` holds.
 Shape stacked_maps(const TensorDesc& tensor, const Tensor& values) {
     Shape maps = tensor.stored_shape();
     if (maps.size() == 3) maps.insert(maps.begin(), 1);

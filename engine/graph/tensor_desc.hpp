@@ -1,4 +1,4 @@
-// What is known of a tensor before it has values.
+// A tensor's description: what is known about it before it has values.
 #pragma once
 
 #include <cstdint>
@@ -10,10 +10,10 @@
 
 namespace convscope {
 
-/// A place in Graph::tensors.
+/// An index into Graph::tensors.
 using TensorId = int;
 
-/// A tensor seen as a stack of pictures. A vector's units are channels of one value each.
+/// A tensor viewed as CxHxW feature maps. A vector's units are channels of one value each.
 struct MapLayout {
     int channels = 0;
     int height = 1;
@@ -34,7 +34,7 @@ struct Unit {
     bool operator==(const Unit&) const = default;
 };
 
-/// real = (level - zero_point) * scale
+/// Affine quantisation, where a level is the stored integer: real = (level - zero_point) * scale.
 struct Quantisation {
     float scale = 1;
     float zero_point = 0;
@@ -44,41 +44,41 @@ struct Quantisation {
 
 enum class AxisRole : std::uint8_t {
     Batch,
-    Channel,  ///< Several may have this role; they are then counted through as one.
+    Channel,  ///< Several axes may have this role; they are then flattened into one.
     Height,
     Width,
-    Length,  ///< Of a long one-dimensional signal, which is drawn folded into rows.
+    Length,  ///< The axis of a long 1-D signal, which is drawn wrapped into rows.
 };
 
 struct TensorDesc {
-    /// Gives the axes their roles. This is the only place that reads a meaning into a rank.
+    /// Infers the axes' roles from the shape. No other code draws conclusions from a rank.
     static TensorDesc of(Shape shape, bool is_channels_last);
 
     std::string name;
-    Shape shape;  ///< As the model has it.
+    Shape shape;  ///< In the model's own layout.
     std::vector<AxisRole> axes;
-    /// The layout is NHWC or HWC. The values are stored channels first all the same, like those of
-    /// every other tensor, and change order only on their way to or from a file.
+    /// The model's layout is NHWC or HWC. The values are still stored as NCHW, like those of every
+    /// other tensor, and are transposed only on their way to or from a file.
     bool is_channels_last = false;
     /// The PyTorch modules that it was made in, outermost first: "layer4", "layer4.1",
     /// "layer4.1.act2".
     std::vector<std::string> modules;
-    /// A name made from those that no other tensor has. Empty if the exporter recorded none.
+    /// A unique name derived from `modules`. It is empty if the exporter recorded none.
     std::string module_path;
     bool is_signed = true;     ///< Some input could make a value negative.
-    bool is_internal = false;  ///< A step within one of the model's operators.
+    bool is_internal = false;  ///< An intermediate result within one ONNX operator.
     bool is_half =
         false;  ///< Its type is float16. It is held as float32, but overflows as that would.
-    std::vector<TensorId> read_by;             ///< The outputs of the nodes that take it, in order.
-    std::optional<Quantisation> quantisation;  ///< Set if it holds levels that share one scale.
-    std::optional<MapLayout> unflattened;      ///< The picture that the model makes of this row.
+    std::vector<TensorId> read_by;             ///< The outputs of the nodes that read it, in order.
+    std::optional<Quantisation> quantisation;  ///< Set if it is quantised per tensor.
+    std::optional<MapLayout> unflattened;      ///< The picture that this flat input is reshaped to.
 
-    /// What people call it, on screen and in `--layer`.
+    /// The name that the user sees, on screen and in `--layer`.
     const std::string& label() const { return module_path.empty() ? name : module_path; }
     /// The size along the first axis with this role.
     std::optional<int> size_of(AxisRole role) const;
     std::int64_t count() const { return element_count(shape); }
-    /// What it holds for a real value of zero.
+    /// The stored value that stands for zero: the zero point, if the tensor is quantised.
     float zero() const { return quantisation ? quantisation->zero_point : 0; }
     Shape stored_shape() const;
     MapLayout layout() const;
@@ -89,7 +89,7 @@ struct TensorDesc {
     /// Whether it holds one grey or RGB picture.
     bool is_picture() const;
 
-    /// Both take any number of items along the first axis.
+    /// These transpose between the stored NCHW and the model's layout, for a batch of any size.
     Tensor in_model_order(Tensor stored) const;
     Tensor in_stored_order(Tensor values) const;
 };

@@ -23,11 +23,11 @@ public:
         }
     }
 
-    /// The node that works out a tensor, behind those that only pass it on. Null for a weight.
+    /// The node that computes a tensor, skipping casts and reshapes. Null for an initializer.
     const onnx::NodeProto* maker(std::string name) const {
         static const std::set<std::string> passing{"Cast",    "Flatten", "Identity",
                                                    "Reshape", "Squeeze", "Unsqueeze"};
-        // The nodes are sorted, so this ends.
+        // The nodes are sorted topologically, so this loop ends.
         while (!name.empty() && makers_.contains(name)) {
             const onnx::NodeProto* node = makers_.at(name);
             if (node->input_size() == 0 || !passing.contains(node->op_type())) return node;
@@ -56,7 +56,7 @@ Names classes_of(const onnx::NodeProto& zip_map) {
     return names;
 }
 
-/// The winner's name, looked up in a table by an ArgMax of the scores.
+/// The top class's name, looked up in a table by an ArgMax of the scores.
 struct LookUp {
     std::string scores;
     Names names;  ///< Empty if the table holds numbers.

@@ -1,5 +1,5 @@
-// The nodes after a classifier's scores that only put names to them, as Custom Vision and Core ML's
-// converter write them.
+// Finds the nodes after a classifier's scores that only look up class names, as Custom Vision and
+// Core ML's converter write them.
 #pragma once
 
 #include <set>
@@ -14,13 +14,13 @@ class NodeProto;
 namespace convscope::onnx_import {
 
 struct ClassifierTail {
-    /// The scores, and then the graph's other outputs but for the winner's name.
+    /// The scores, and then the graph's other outputs except the top class's name.
     std::vector<std::string> outputs;
     std::vector<std::string> class_names;
-    std::set<const onnx::NodeProto*> naming_nodes;  ///< These serve only for the winner's name.
+    std::set<const onnx::NodeProto*> naming_nodes;  ///< These only look up the top name.
 };
 
-/// For a graph with no such tail, its own outputs.
+/// A graph with no such tail keeps its own outputs.
 ClassifierTail find_classifier_tail(const onnx::GraphProto& graph);
 
 }  // namespace convscope::onnx_import

@@ -1,4 +1,4 @@
-// Reading a model for one item, when its exporter wrote the size of a batch into it.
+// Imports a model with a batch of one, although it was exported with a larger fixed batch.
 #pragma once
 
 #include <map>
@@ -19,7 +19,7 @@ public:
     /// `whole` was read with the batch that the model declares.
     explicit FixedBatch(const Graph& whole);
 
-    /// Takes the batch out of a node's constant inputs.
+    /// Rewrites a node's constant inputs that contain the batch size, for a batch of one.
     void adapt(Builder& builder, const onnx::NodeProto& node,
                std::vector<std::optional<Value>>& inputs) const;
 

@@ -6,7 +6,7 @@ class ModelProto;
 
 namespace convscope::onnx_import {
 
-/// Replaces each call of one of the model's own functions by its body, unless it has a reader.
+/// Inlines each call of a model-local function, unless the importer has a reader for it.
 void inline_functions(onnx::ModelProto& model);
 
 }  // namespace convscope::onnx_import

@@ -108,7 +108,8 @@ void GraphReader::read_nodes(const onnx::GraphProto& source) {
         } catch (const InputError& error) {
             throw InputError(naming_node(node, error));
         }
-        // Factors and quantised forms would otherwise stay beside the weights made from them.
+        // Free each constant after its last use, or quantised weights would stay in memory beside
+        // their dequantised copies.
         for (const std::string& name : node.input()) {
             if (--uses_left_[name] == 0 && !is_computed(name)) values_.erase(name);
         }

@@ -16,7 +16,7 @@ class TensorProto;
 
 namespace convscope::onnx_import {
 
-/// Goes through an ONNX graph's nodes once. A node that cannot be run is noted and left out, with
+/// Imports an ONNX graph's nodes in one pass. A node that cannot be run is noted and left out, with
 /// all that depends on it, so that every such operator can be listed.
 class GraphReader {
 public:
@@ -25,7 +25,7 @@ public:
         std::string producer;
         std::set<std::string> exposed;      ///< A constant among these becomes a tensor too.
         const FixedBatch* batch = nullptr;  ///< The input is one item of this.
-        /// The model gets so many copies of the input, and the outputs are those of the first.
+        /// The input is repeated this many times as a batch, and the outputs are the first item's.
         std::int64_t copies = 1;
         std::optional<TensorId> channels_last;  ///< See Builder::expect_channels_last.
     };
@@ -39,7 +39,7 @@ public:
     /// lost.
     Graph read(const onnx::GraphProto& source);
 
-    /// "TopK" or "Conv in 3-D".
+    /// The operators that could not be imported, such as "TopK" or "Conv in 3-D".
     const std::set<std::string>& unsupported() const { return unsupported_; }
 
 private:

@@ -32,7 +32,7 @@ int opset_of(const onnx::ModelProto& model) {
     throw InputError("the model names no opset; it may be truncated");
 }
 
-/// Before opset 7, arithmetic broadcast by other rules. The rest means the same as it does now.
+/// Before opset 7, arithmetic broadcast by other rules. Other operators have kept their meaning.
 void refuse_old_broadcasts(const onnx::ModelProto& model) {
     if (opset_of(model) >= kOldestOpset) return;
     for (const auto& node : model.graph().node()) {
@@ -49,8 +49,8 @@ void refuse_old_broadcasts(const onnx::ModelProto& model) {
     }
 }
 
-/// The weights are then shuffled in blocks as wide as one processor's vectors, and the file does
-/// not say how wide those were.
+/// NCHWc weights are blocked by one processor's vector width, and the file does not say what that
+/// width was.
 void refuse_blocked_layout(const onnx::ModelProto& model) {
     for (const auto& node : model.graph().node()) {
         if (node.domain() != "com.microsoft.nchwc") continue;
@@ -77,7 +77,7 @@ Inputs inputs_of(const onnx::GraphProto& graph, std::size_t bound) {
     return inputs;
 }
 
-/// Reads the graph with one form of its input after another, until it finds the one to show.
+/// Imports the graph with one candidate input shape after another, until one works.
 class Import {
 public:
     Import(const Path& file, const onnx::ModelProto& model, const ImportOptions& options)
@@ -103,8 +103,8 @@ public:
     }
 
 private:
-    /// If no form works, the complaint is about the likeliest. After a limit, only those that might
-    /// stay within it are tried, so that the refusal is quick.
+    /// If no shape works, the error is the likeliest one's. After a LimitError, only shapes that
+    /// might stay within the limit are tried, so that the refusal is quick.
     ImportedGraph read_first_that_works(bool is_hwc) const {
         const InputShapes shapes = input_shapes(*inputs_[0], options_, is_hwc);
         std::string complaint;

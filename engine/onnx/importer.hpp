@@ -17,11 +17,11 @@ class ModelProto;
 namespace convscope {
 
 struct ImportOptions {
-    /// Values for the graph's inputs, by position. The first gives the input its open sizes; the
+    /// Values for the graph's inputs, by position. The first sets the input's dynamic axes; the
     /// others become constants, as ONNX's test cases feed weights and shapes.
     std::vector<onnx_import::Constant> inputs;
-    /// A reference's arrays. The input takes its open sizes from its own, and a constant that is
-    /// named here becomes a tensor, so that it can be checked.
+    /// The shapes of a reference's arrays. They set the input's dynamic axes, and a constant that
+    /// is named here becomes a tensor, so that it can be checked.
     std::map<std::string, Shape> known_shapes;
     std::optional<Shape> input_shape;  ///< Of a tensor that is going to be fed.
     std::optional<PictureSize> size;
@@ -35,21 +35,21 @@ struct ImportedGraph {
     std::uint64_t fingerprint = 0;      ///< A hash of the files.
 };
 
-/// An initializer.
+/// The name and shape of an ONNX initializer.
 struct StoredValues {
     std::string name;
     Shape shape;
 };
 
-/// A layer that can be trained and written back. With fewer values than the layer has, its channels
-/// share them.
+/// A layer that can be trained and written back. If an initializer has fewer values than the layer,
+/// the layer's channels share them.
 struct StoredLayer {
     StoredValues weights;
     std::optional<StoredValues> bias;
     bool is_transposed = false;
 };
 
-/// Every failure is a FileError that names the cause, or an UnsupportedModel.
+/// An ONNX model file. Every failure is a FileError that names the cause, or an UnsupportedModel.
 class OnnxFile {
 public:
     explicit OnnxFile(Path file);
@@ -59,12 +59,12 @@ public:
 
     ImportedGraph import(const ImportOptions& options) const;
 
-    /// By the name of the tensor that each makes.
+    /// The trainable layers, keyed by the name of their output tensor.
     std::map<std::string, StoredLayer> stored_layers() const;
-    /// With the tensors of its side files read in. None if they hold over 256 MiB, or if one cannot
-    /// be read.
+    /// Returns a copy with its external data embedded. None if that is over 256 MiB, or if a file
+    /// cannot be read.
     std::optional<OnnxFile> self_contained() const;
-    /// The file with these initializers, and with `card` as its only metadata.
+    /// Serialises the model with these initializers, and with `card` as its only metadata.
     std::string bytes_with(const std::map<std::string, Floats>& initializers,
                            const std::string& card) const;
 

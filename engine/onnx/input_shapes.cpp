@@ -29,7 +29,7 @@ Shape declared_shape(const onnx::ValueInfoProto& input, const Shape* example) {
     return shape;
 }
 
-/// The example's last sizes fill the open ones. The batch stays open unless the example is whole.
+/// Fills the dynamic axes from the example's last sizes; the batch only if the example is whole.
 void fill_from(const Shape& example, bool is_whole, Shape& shape) {
     for (std::size_t back = 1; back <= std::min(example.size(), shape.size()); ++back) {
         std::int64_t& size = shape[shape.size() - back];

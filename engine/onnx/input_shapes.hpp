@@ -1,4 +1,4 @@
-// The shapes to try for a model's input, where the file leaves sizes open.
+// The shapes to try for a model's input where the file has dynamic axes.
 #pragma once
 
 #include <vector>

@@ -12,7 +12,7 @@
 namespace convscope::onnx_import {
 namespace {
 
-/// Its inputs, and what its branches take from outside.
+/// The node's inputs, and the names that its subgraphs take from the outer scope.
 std::vector<std::string_view> names_read_by(const onnx::NodeProto& node) {
     std::vector<std::string_view> names;
     for (std::vector pending{&node}; !pending.empty();) {

@@ -18,7 +18,7 @@ bool keeps_places(const Graph& graph, const Node& node) {
            graph.tensors[node.output].count() == graph.tensors[node.inputs[0]].count();
 }
 
-/// Whether it makes no difference in which order the values before `tensor` are stored.
+/// Whether the nodes before `tensor` work the same in NCHW and NHWC.
 bool has_free_order_before(const Graph& graph, TensorId tensor) {
     const auto differs_by_place = [](const SharedTensor& constant) {
         return constant && constant->values.size() > 1;

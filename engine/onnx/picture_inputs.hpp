@@ -1,4 +1,4 @@
-// What a graph's first layers prove about an input whose shape alone does not make it a picture.
+// Infers from a graph's first layers whether its input is a picture, where the shape is ambiguous.
 #pragma once
 
 #include <optional>
@@ -7,8 +7,7 @@
 
 namespace convscope::onnx_import {
 
-/// How many pictures the first convolution takes at once. 0 if it is not a 2-D one, or there is
-/// none.
+/// The batch size of the first convolution. It is 0 if that is not 2-D, or if there is none.
 std::int64_t pictures_convolved(const Graph& graph);
 
 /// Whether the first convolution takes the input's second axis for its channels, though the sizes
@@ -24,7 +23,7 @@ struct FlatPicture {
 
 std::optional<FlatPicture> find_flat_picture(const Graph& graph);
 
-/// Has the tensors from the input up to the reshape shown and fed as that picture.
+/// Marks the tensors from the input up to the reshape to be shown and fed as that picture.
 void unflatten(Graph& graph, const FlatPicture& flat);
 
 }  // namespace convscope::onnx_import

@@ -5,14 +5,14 @@
 #include <fmt/core.h>
 #include <onnx/onnx_pb.h>
 
-// Protobuf's parser limits how deeply branches nest.
+// Protobuf's parser limits how deeply subgraphs nest, which bounds the recursion here.
 // NOLINTBEGIN(misc-no-recursion)
 namespace convscope::onnx_import {
 namespace {
 
 using Visit = std::function<void(std::string&)>;
 
-/// The graph's inputs and weights.
+/// Visits the names of the graph's inputs and initializers.
 void for_each_source(onnx::GraphProto& graph, const Visit& visit) {
     for (auto& input : *graph.mutable_input()) visit(*input.mutable_name());
     for (auto& stored : *graph.mutable_initializer()) visit(*stored.mutable_name());

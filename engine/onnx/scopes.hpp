@@ -1,5 +1,5 @@
-// A branch or a function may use the names that another uses. Here each name comes to mean one
-// tensor in the whole model.
+// Subgraphs and functions may reuse names. These helpers make each tensor's name unique in the
+// whole model.
 #pragma once
 
 #include <functional>
@@ -20,7 +20,7 @@ public:
     /// Reserves every name in the graph and its branches.
     explicit FreshNames(onnx::GraphProto& graph);
 
-    /// `wanted`, or that with a number.
+    /// Returns `wanted`, with a number appended if that name is taken.
     std::string take(const std::string& wanted);
 
 private:

@@ -1,4 +1,4 @@
-// Bringing the tensors of side files into the model itself.
+// Embeds a model's external data in the model itself.
 #include <vector>
 
 #include <onnx/onnx_pb.h>
@@ -11,7 +11,7 @@ namespace {
 
 using namespace onnx_import;
 
-/// In the graph, its nodes' attributes and its branches.
+/// Finds the tensors with external data in the graph, its attributes and its subgraphs.
 std::vector<onnx::TensorProto*> tensors_in_side_files(onnx::GraphProto& root) {
     std::vector<onnx::TensorProto*> tensors;
     const auto add_sparse = [&](onnx::SparseTensorProto& sparse) {

@@ -19,7 +19,7 @@ public:
         }
     }
 
-    /// The float initializer that only this input reads, as it is or copied along its first axis.
+    /// Finds the float initializer that only this input reads, directly or through an Expand.
     std::optional<StoredValues> behind(std::string name) {
         if (uses_[name] != 1) return std::nullopt;
         const bool is_expanded = expanded_.contains(name);

@@ -11,7 +11,7 @@
 namespace convscope::onnx_import {
 namespace {
 
-/// The footing of an operator whose output has its input's height and width.
+/// The receptive field map of an operator whose output has its input's height and width.
 std::optional<ReceptiveFieldMap> identity_field_map(const Operator& op, int plane) {
     const auto mixing = [plane](int inner) {
         const AxisFieldMap axis{.reach = inner % plane == 0 ? 0 : AxisFieldMap::kEverywhere};
@@ -30,7 +30,7 @@ std::optional<ReceptiveFieldMap> identity_field_map(const Operator& op, int plan
     return ReceptiveFieldMap{};
 }
 
-/// Whether the results are on the inputs' scale, being some of them or lying among them.
+/// Whether the results keep the inputs' quantisation scale, as in a max pool, a clip or a reshape.
 bool keeps_scale(const Operator& op) {
     using kernels::Function;
     using kernels::Reduction;

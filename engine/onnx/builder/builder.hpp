@@ -6,7 +6,7 @@
 
 namespace convscope::onnx_import {
 
-/// Grows the graph. An operator whose operands are all constants is computed at once instead.
+/// Builds the graph. An operator whose operands are all constants is folded on the CPU instead.
 class Builder {
 public:
     static constexpr int kMostTensors = 50'000;
@@ -18,21 +18,21 @@ public:
                     std::vector<std::string> modules = {});
     /// The steps from here on stand for an operator that was fused into the node.
     void continue_as(const std::string& type) { type_ = type; }
-    /// Takes the node's steps out again.
+    /// Removes the steps that were added for the current node.
     void drop_node();
 
-    /// `form` gives the result's shape, order and type. Without a footing, an operator that
-    /// keeps values in their places lies exactly over an input of the same height and width.
+    /// Adds an operator; `form` gives the result's shape, layout and type. Without a `field_map`,
+    /// an operator that moves no values is aligned with an input of the same height and width.
     Value add(Operator op, const Values& operands, Value form,
               std::optional<ReceptiveFieldMap> field_map = std::nullopt);
 
-    /// A tensor of the graph with this name and these values.
+    /// Returns the value as a tensor of the graph with this name.
     Value name(const Value& value, const std::string& name);
 
-    /// Notes what the levels stand for, unless that is known.
+    /// Records the scale and zero point of a quantised value, unless they are known already.
     void set_quantisation(const Value& levels, Quantisation quantisation);
 
-    /// The reshape that is going to make this tensor gives NHWC maps, and its input is stored so.
+    /// Declares that the reshape that will make this tensor gives NHWC from values stored as NCHW.
     void expect_channels_last(TensorId tensor) { channels_last_ = tensor; }
 
     Graph& graph() { return graph_; }

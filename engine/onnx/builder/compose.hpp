@@ -1,5 +1,5 @@
 // The operations that ONNX's operators are composed of. Axes and shapes are the model's own; each
-// operation works out what they mean for a value that is stored channels first.
+// operation translates them for an NHWC value, which is stored as NCHW.
 #pragma once
 
 #include <functional>
@@ -12,11 +12,11 @@ using kernels::Arithmetic;
 using kernels::Function;
 using kernels::Reduction;
 
-// compose_movement.cpp
+// These are defined in compose_movement.cpp.
 
-/// The same value, stored in the order of its shape.
+/// Returns the value stored row-major in its own shape, transposing it if it is NHWC.
 Value in_plain_order(Builder& builder, const Value& value);
-/// The same value with a rank of 3 or 4, stored with its last axis before its height and width.
+/// Returns the value as HWC (rank 3) or NHWC (rank 4), which is stored as CHW or NCHW.
 Value as_channels_last(Builder& builder, const Value& value, int rank);
 
 Value reshape(Builder& builder, const Value& value, const Shape& shape);
@@ -24,12 +24,12 @@ Value transpose(Builder& builder, const Value& value, const Shape& order);
 /// Applies to NxHxWxC maps an operation that takes and gives NxCxHxW.
 Value with_channels_first(Builder& builder, const Value& value,
                           const std::function<Value(const Value&)>& operation);
-/// Sees the value as `split`, transposes that, and sees the result as `shape`.
+/// Reshapes the value to `split`, transposes it by `order`, and reshapes it to `shape`.
 Value rearrange(Builder& builder, const Value& value, const Shape& split, const Shape& order,
                 const Shape& shape, std::optional<ReceptiveFieldMap> field_map = std::nullopt);
 Value concat(Builder& builder, Values parts, int axis);
 
-/// What happens along one axis.
+/// How one axis is resampled.
 struct AxisChange {
     int axis = 0;
     kernels::AxisMap map;  ///< Its `input` is filled in later.
@@ -43,19 +43,19 @@ struct AxisChange {
 
 Value resample(Builder& builder, const Value& value, std::vector<AxisChange> changes,
                float fill = 0);
-/// The start of the first axis.
+/// Slices the first `count` items of the first axis.
 Value first_items(Builder& builder, const Value& value, std::int64_t count);
-/// By NumPy's rules.
+/// Broadcasts the value to `shape`, by NumPy's rules.
 Value expand(Builder& builder, const Value& value, const Shape& shape);
 
-// compose_arithmetic.cpp
+// These are defined in compose_arithmetic.cpp.
 
 Value unary(Builder& builder, const Value& value, const kernels::UnaryOp& unary_op);
 Value binary(Builder& builder, Arithmetic arithmetic, Value a, Value b);
 Value reduce(Builder& builder, Value value, Reduction reduction, std::vector<int> axes,
              bool keeps_axes);
 
-/// The rows along the axes from `first` up to `end`. `value` is put in plain order if need be.
+/// Views the axes from `first` up to `end` as rows. `value` is put in plain order if need be.
 kernels::Rows rows_of(Builder& builder, Value& value, int first, int end);
 
 /// NumPy's matmul, plus `bias` if there is one.

@@ -33,7 +33,7 @@ Value dense(Builder& builder, Value input, const Value& weights, const std::opti
             op::Dense{parameters_with(values, bias, weights.shape[1]), all_finite(values->values)},
             {input}, form);
     }
-    // Over maps that are stored channels first, this is a 1x1 convolution.
+    // On NHWC feature maps, which are stored as NCHW, this product is a 1x1 convolution.
     const Value filters = rearrange(builder, weights, weights.shape, {1, 0},
                                     {weights.shape[1], weights.shape[0], 1, 1});
     const auto height = static_cast<int>(input.shape[1]);
@@ -46,7 +46,7 @@ Value dense(Builder& builder, Value input, const Value& weights, const std::opti
 }
 
 Value stacked_product(Builder& builder, const Value& a, const Value& b) {
-    // A vector is a row on the left and a column on the right, and that axis goes again.
+    // As in NumPy, a vector is a row on the left or a column on the right, until the result.
     std::array shapes{with_rank(a.shape, 2), b.rank() == 1 ? Shape{b.shape[0], 1} : b.shape};
     const auto stack_of = [](const Shape& shape) { return Shape(shape.begin(), shape.end() - 2); };
     const Shape stack = broadcast_shape(stack_of(shapes[0]), stack_of(shapes[1]));
@@ -118,7 +118,7 @@ Value reduce(Builder& builder, Value value, Reduction reduction, std::vector<int
             rows_along(value.stored_shape(), stored_axes.front(), stored_axes.back() + 1);
         return builder.add(op::Reduce{rows, reduction}, {value}, form);
     }
-    // The axes to reduce are moved to the end.
+    // The axes to reduce are transposed to the end, so that they form one row.
     order.insert(order.end(), axes.begin(), axes.end());
     const std::int64_t length = value.count() / std::max<std::int64_t>(form.count(), 1);
     value = rearrange(builder, value, value.shape, order, {form.count(), length});

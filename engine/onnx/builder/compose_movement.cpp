@@ -8,7 +8,7 @@
 namespace convscope::onnx_import {
 namespace {
 
-/// Transposes what is stored, seen as `stored`. No kernel runs if the order stays the same.
+/// Transposes the stored values, viewed with shape `stored`. No kernel runs if nothing moves.
 Value move_values(Builder& builder, const Value& value, const Shape& stored, const Shape& order,
                   const Value& form, std::optional<ReceptiveFieldMap> field_map = std::nullopt) {
     const Shape old_strides = strides_of(stored);
@@ -150,8 +150,8 @@ Value resample(Builder& builder, const Value& value, std::vector<AxisChange> cha
     std::erase_if(changes,
                   [&](const AxisChange& c) { return is_unchanged(c.map, value.shape[c.axis]); });
     if (changes.empty()) return value;
-    // Shrinking comes first, and an inner axis, whose pass does not vectorise, has least to do
-    // last.
+    // Shrink axes before growing any, so that there is least data for the pass along an inner axis,
+    // which does not vectorise.
     std::ranges::stable_sort(changes, {}, [&](const AxisChange& change) {
         const bool grows = change.map.outputs() > value.shape[change.axis];
         return std::pair(grows, value.stored_axis(change.axis) * (grows ? -1 : 1));

@@ -26,8 +26,8 @@ std::string low_bytes(const Field& field, int bytes_each) {
     return bytes;
 }
 
-/// The typed fields as raw_data would hold them. Types narrower than 32 bits, float16 among them,
-/// have their bits in int32_data.
+/// Converts TensorProto's typed fields to the bytes of raw_data. Types narrower than 32 bits,
+/// float16 among them, have their bits in int32_data.
 std::string typed_fields_as_bytes(const Proto& proto, ElementType type) {
     switch (proto.data_type()) {
         case Proto::FLOAT: return low_bytes(proto.float_data(), type.bytes);

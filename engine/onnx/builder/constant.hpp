@@ -42,18 +42,18 @@ struct Constant {
     DataType type = DataType::Float;
 
     static Constant of(Tensor tensor) { return {std::make_shared<Tensor>(std::move(tensor))}; }
-    /// Drops the bits that `type` has no room for.
+    /// Makes an integer constant, wrapping each value into the range of `type`.
     static Constant of_integers(const Shape& shape, Shape values, DataType type = DataType::Int64);
 
     Shape as_integers() const;
 };
 
-/// Truncated, and held within int64. NaN is zero.
+/// Truncates to an int64, saturating at its limits. NaN becomes zero.
 std::int64_t saturated(long double value);
 
 /// Without `side_files`, the values must be in the proto.
 Constant decode_constant(const onnx::TensorProto& proto, SideFiles* side_files = nullptr);
-/// With zeros where it stores nothing.
+/// Decodes a sparse tensor into a dense one.
 Constant decode_constant(const onnx::SparseTensorProto& proto, SideFiles* side_files);
 
 /// Reads a serialised TensorProto: a `.pb` file of an ONNX test-data folder.

@@ -14,7 +14,7 @@ namespace {
 
 Tensor compute(const Node& node, std::vector<const float*> operands, const Shape& input,
                const Shape& output) {
-    // An empty constant has no address, but kernels still work out places from one.
+    // An empty constant's pointer is null, but kernels still do pointer arithmetic on it.
     static constexpr float kNothing = 0;
     std::ranges::replace(operands, nullptr, &kNothing);
     Tensor result = Tensor::with_shape(output);
@@ -50,7 +50,7 @@ bool only_moves(const Operator& op) {
     return is_one_of<op::Reshape, op::Permute, op::Concat>(op);
 }
 
-/// Moves each integer's place in a list through the kernel, and then looks the places up.
+/// Runs the kernel on the integers' indices and then looks them up, so that they stay exact.
 Shape move_integers(const Node& node, const Values& operands, const Shape& output) {
     Shape all;
     std::vector<Floats> places;

@@ -4,8 +4,8 @@
 
 namespace convscope::onnx_import {
 
-/// Runs a node on constants, with the CPU's kernels. Integers stay exact wherever the node only
-/// moves them or does arithmetic on them.
+/// Constant folding: runs a node whose operands are all constants with the CPU's kernels. Integers
+/// stay exact wherever the node only moves them or does arithmetic on them.
 Value fold(const Node& node, const Values& operands, const Value& form);
 
 }  // namespace convscope::onnx_import

@@ -1,4 +1,4 @@
-// Debian's ONNX schema is older than the files that people bring.
+// Reads the ONNX fields that are newer than the schema which Debian ships.
 #pragma once
 
 #include <string>
@@ -9,8 +9,8 @@
 
 namespace convscope::onnx_import {
 
-/// The strings or messages of a field. Going through the bytes finds it whether the schema has it
-/// or not.
+/// The strings or messages of a field, parsed from the wire format so that the schema need not know
+/// the field.
 inline std::vector<std::string> field_of(const google::protobuf::Message& message, int number) {
     google::protobuf::UnknownFieldSet fields;
     fields.ParseFromString(message.SerializeAsString());

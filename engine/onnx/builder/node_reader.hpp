@@ -24,7 +24,7 @@ public:
         std::string_view producer;
     };
 
-    /// `inputs` has none where the node leaves one out; `wanted` says which outputs are used.
+    /// `inputs` has nullopt for each omitted optional input; `wanted` says which outputs are used.
     NodeReader(const onnx::NodeProto& node, const Context& context,
                std::vector<std::optional<Value>> inputs, std::vector<bool> wanted)
         : node_(node), context_(context), inputs_(std::move(inputs)), wanted_(std::move(wanted)) {}
@@ -41,7 +41,7 @@ public:
     float real(const std::string& attribute, float fallback) const;
     Floats reals(const std::string& attribute) const;
     std::string text(const std::string& attribute, const std::string& fallback) const;
-    /// Dense or sparse.
+    /// Reads a dense or sparse tensor attribute.
     Constant tensor(const std::string& attribute) const;
 
     /// The `axis` attribute, for the first input, as a number from 0.
@@ -54,7 +54,7 @@ public:
     /// Every input, of which there must be at least one.
     Values inputs() const;
 
-    /// These refuse an input that is computed from the model's input.
+    /// These require a constant input, and refuse one that depends on the model's input.
     const Constant& constant(int index) const;
     Shape constant_integers(int index) const;
     float number(int index, float fallback) const;

@@ -81,7 +81,7 @@ std::vector<kernels::StridedIndex> merged_indexers(const Shape& sizes,
         for (std::size_t i = 0; i < indexers.size(); ++i) {
             merges = merges && indexers[i].last_stride() == strides[i][axis] * size;
         }
-        // The last place is kept for the batch.
+        // The last axis of a StridedIndex is reserved for the batch.
         if (!merges && indexers[0].rank == kernels::StridedIndex::kMostAxes - 1) {
             throw Unsupported(fmt::format("over more than {} axes", indexers[0].rank));
         }

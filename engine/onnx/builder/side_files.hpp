@@ -11,7 +11,7 @@ class TensorProto;
 
 namespace convscope::onnx_import {
 
-/// The weights that a model keeps in other files. Only files within its own folder are read.
+/// Reads ONNX external data: weights in other files, which must lie in the model's own folder.
 class SideFiles {
 public:
     explicit SideFiles(Path model) : model_(std::move(model)) {}
@@ -19,7 +19,7 @@ public:
     /// The tensor's `size` bytes.
     std::string read(const onnx::TensorProto& tensor, std::size_t size);
 
-    /// Changes if a file that was read does.
+    /// A hash that changes if any of the files that were read does.
     std::uint64_t fingerprint() const { return fingerprint_; }
 
 private:

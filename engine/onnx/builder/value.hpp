@@ -11,8 +11,8 @@ namespace convscope::onnx_import {
 
 /// What a name in the model stands for: a tensor of the graph, or a constant.
 struct Value {
-    Shape shape;                      ///< As the model has it.
-    DataType type = DataType::Float;  ///< As the model has it. Every type is held as float32.
+    Shape shape;                      ///< In the model's own layout.
+    DataType type = DataType::Float;  ///< The model's type. Every type is held as float32.
     bool is_channels_last = false;    ///< See TensorDesc. Never set for a constant.
     std::optional<TensorId> tensor;
     Constant constant;
@@ -25,7 +25,7 @@ struct Value {
         return of(Constant::of_integers(shape, std::move(values), type));
     }
 
-    /// The same numbers, which must all be of that type too.
+    /// Relabels the value's type without converting it. Its numbers must fit the new type.
     Value typed(DataType other) const {
         Value value = *this;
         value.type = value.constant.type = other;

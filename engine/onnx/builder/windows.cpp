@@ -90,7 +90,7 @@ std::vector<Window> read_windows(const NodeReader& node, const Shape& input, con
         const std::int64_t slack =
             size + before + settings.pads[settings.axes + i] - settings.reach(i) + rounding;
         std::int64_t output = slack < 0 ? 0 : slack / stride + 1;
-        // Rounding up may not add a window that starts beyond the input.
+        // With ceil_mode, a last window that would start beyond the input is dropped.
         if (rounding > 0 && (output - 1) * stride >= size + before) --output;
         windows.push_back(settings.window(i, size, output));
     }

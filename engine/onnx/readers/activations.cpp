@@ -118,7 +118,7 @@ Value activate(const NodeReader& node, const std::string& type, const Value& inp
 }
 
 Value softmax(const NodeReader& node, Value input, std::int64_t opset, bool is_log) {
-    // Before opset 13 the axis cuts the tensor in two, and all that follows it is one row.
+    // Before opset 13, softmax runs over all the axes from `axis` on, flattened into one.
     const bool is_one_axis = opset >= 13;
     const int axis = node.axis(is_one_axis || input.rank() == 1 ? -1 : 1);
     const kernels::Rows rows =

@@ -1,4 +1,4 @@
-// The operators into which ONNX Runtime's optimiser fuses several. Each is taken apart again.
+// ONNX Runtime's fused operators, each of which is decomposed into its parts again.
 #include <algorithm>
 #include <utility>
 

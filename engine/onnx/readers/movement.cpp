@@ -182,7 +182,7 @@ Value read_pad(const NodeReader& node) {
     const std::string mode = node.text("mode", "constant");
     std::vector<AxisChange> changes;
     for (std::size_t i = 0; i < axes.size(); ++i) {
-        // Negative pads crop, and the border is made from what is left.
+        // Negative pads crop first, and the padding is then made from what is left.
         const Index cut = std::max<Index>(-pads[i], 0);
         const Index left = std::max<Index>(
             input.shape[axes[i]] - cut + std::min<Index>(pads[axes.size() + i], 0), 0);

@@ -32,7 +32,7 @@ bool is_computed(const NodeReader& node, int index) {
     return node.has_input(index) && !node.input(index).is_constant();
 }
 
-/// Input `index`, with an axis for each that follows the channels.
+/// Reshapes input `index` to [C, 1, 1, ...], so that it broadcasts over the spatial axes.
 Value by_channel(const NodeReader& node, int index) {
     Shape shape = node.input(index).shape;
     if (std::ssize(shape) < node.input(0).rank() - 1) shape.resize(node.input(0).rank() - 1, 1);
@@ -55,13 +55,14 @@ Value mean_square(Builder& builder, const Value& value, const std::vector<int>& 
                   true);
 }
 
-/// A gain of one and no bias.
+/// Returns a scale of one and a bias of zero.
 Parameters neutral(std::int64_t count) {
     return parameters_with(std::make_shared<Tensor>(Shape{count}, Floats(count, 1.0F)),
                            std::nullopt, count);
 }
 
-/// As tf2onnx writes a layer norm.
+/// Batch norm as separate arithmetic, for parameters or statistics that are not constants. tf2onnx
+/// writes a layer norm this way.
 Value batch_norm_by_steps(const NodeReader& node, const Value& input) {
     Builder& builder = node.builder();
     const Value centred = binary(builder, Arithmetic::Sub, input, by_channel(node, 3));

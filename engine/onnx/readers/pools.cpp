@@ -39,7 +39,7 @@ Value read_nhwc_max_pool(const NodeReader& node) {
                                [&](const Value& maps) { return max_pool(node, maps)[0]; });
 }
 
-/// A window's sum, and its count too, are products of those along each axis.
+/// Sum and average pooling are separable, so they run along one axis at a time.
 Value sum_windows(const NodeReader& node, const Value& input, bool averages) {
     std::vector<AxisChange> changes;
     for (const auto& [axis, pad_after] : windows_of(node, input)) {
@@ -52,7 +52,7 @@ Value sum_windows(const NodeReader& node, const Value& input, bool averages) {
             for (int tap = 0; tap < axis.kernel; ++tap) {
                 const int source = axis.source(output, tap);
                 if (axis.contains(source)) change.map.taps.push_back({source});
-                // Even so, what ceil mode adds beyond the padding does not count.
+                // Even with count_include_pad, ceil_mode's extra padding is not counted.
                 if (counts_padding ? source < axis.input + pad_after : axis.contains(source))
                     ++count;
             }

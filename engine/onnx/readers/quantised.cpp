@@ -1,5 +1,5 @@
-// Quantised models run in float32: each operator turns its operands' levels into real values,
-// computes, and rounds the result to levels again.
+// Quantised models run in float32: each operator dequantises its operands, computes, and quantises
+// the result. The integers of a quantised tensor are called its levels.
 #include <fmt/core.h>
 
 #include "engine/onnx/readers/readers.hpp"
@@ -7,7 +7,7 @@
 namespace convscope::onnx_import {
 namespace {
 
-/// real = (level - zero) * scale. Either may have a value for each place along `axis`.
+/// A scale and zero point, per tensor or along `axis`: real = (level - zero) * scale.
 struct Grid {
     Value scale;
     Value zero;
@@ -64,7 +64,7 @@ Value quantise(Builder& builder, Value real, const Grid& grid, DataType type) {
         unary_op.alpha = first_of(grid.scale);
         unary_op.beta = first_of(grid.zero);
     } else {
-        // It rounds before the zero point is added, as ties go to the even level.
+        // Round before adding the zero point, because ties go to the even integer.
         real = binary(builder, Arithmetic::Div, real, along(builder, grid.scale, real, grid.axis));
         real = unary(builder, real, {Function::Quantise, 1, 0, -2 * levels, 2 * levels});
         real = binary(builder, Arithmetic::Add, real, along(builder, grid.zero, real, grid.axis));
@@ -74,7 +74,7 @@ Value quantise(Builder& builder, Value real, const Grid& grid, DataType type) {
     return result;
 }
 
-/// To the grid that starts at input `index`, in its zero point's type, or else its operand's.
+/// Quantises by the scale at input `index`, to its zero point's type or else the operand's.
 Value quantise_result(const NodeReader& node, const Value& real, int index, int axis = 1) {
     DataType type = node.input(0).type == DataType::Int8 ? DataType::Int8 : DataType::Uint8;
     if (node.has_input(index + 1)) type = node.input(index + 1).type;
@@ -84,7 +84,7 @@ Value quantise_result(const NodeReader& node, const Value& real, int index, int 
     return quantise(node.builder(), real, grid_at(node, index, axis), type);
 }
 
-/// Input `index`, whose scale and zero point follow it.
+/// Dequantises input `index`, whose scale and zero point are the next two inputs.
 Value real_operand(const NodeReader& node, int index, int axis = 1) {
     const Grid grid = grid_at(node, index + 1, axis);
     note_grid(node.builder(), node.input(index), grid);
@@ -106,7 +106,7 @@ Value read_dequantise(const NodeReader& node) {
         .typed(named == 0 ? node.input(1).type : data_type_of(named));
 }
 
-/// The levels of the first input, their scale and their zero point.
+/// DynamicQuantizeLinear returns the quantised input, its scale and its zero point.
 Values read_dynamic_quantise(const NodeReader& node) {
     Builder& builder = node.builder();
     const Value& input = node.input(0);
@@ -127,7 +127,7 @@ Values read_dynamic_quantise(const NodeReader& node) {
     return {quantise(builder, input, {scale, zero}, DataType::Uint8), scale, zero};
 }
 
-/// Input `index` less the zero point two inputs later.
+/// Subtracts from input `index` its zero point, which is input `index + 2`.
 Value centred(const NodeReader& node, int index, int axis) {
     if (!node.has_input(index + 2)) return as_real(node.input(index));
     return dequantise(node.builder(), node.input(index),
@@ -144,7 +144,7 @@ Value read_matmul_integer(const NodeReader& node) {
     return matmul(node.builder(), input, centred(node, 1, -1)).typed(DataType::Int32);
 }
 
-/// A bias is stored in units of the product of the two operands' scales.
+/// Dequantises a bias, whose scale is the product of the two operands' scales.
 std::optional<Value> real_bias(const NodeReader& node, int index) {
     if (!node.has_input(index)) return std::nullopt;
     Builder& builder = node.builder();
@@ -152,7 +152,7 @@ std::optional<Value> real_bias(const NodeReader& node, int index) {
                   binary(builder, Arithmetic::Mul, node.input(1), node.input(4)));
 }
 
-/// ONNX Runtime's optimiser may have moved the channels last.
+/// ONNX Runtime's optimiser may have changed the operator's layout to NHWC.
 Value on_maps(const NodeReader& node, const std::function<Value(const Value&)>& compute) {
     const Value input = real_operand(node, 0);
     if (!node.flag("channels_last")) return compute(input);
@@ -166,7 +166,7 @@ Value read_qlinear_conv(const NodeReader& node) {
     return quantise_result(node, on_maps(node, convolution), 6);
 }
 
-/// Input 1 as real weights, from the scale and zero point at these inputs.
+/// Dequantises the weights in input 1, with the scale and zero point at these inputs.
 Value real_matrix(const NodeReader& node, int scale, int zero) {
     return dequantise(node.builder(), node.input(1),
                       {node.input(scale), node.optional_input(zero).value_or(Value::of(0)), -1});
@@ -206,7 +206,7 @@ Reader qlinear_pair(Arithmetic arithmetic) {
     });
 }
 
-/// ONNX Runtime's operators of one operand.
+/// Makes the reader for one of ONNX Runtime's QLinear operators with one operand.
 Reader qlinear(Value (*compute)(const NodeReader&, const Value&)) {
     return single([=](const NodeReader& node) {
         return quantise_result(

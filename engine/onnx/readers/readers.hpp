@@ -1,4 +1,4 @@
-// How each ONNX operator becomes layers, or constants. One file for each family.
+// The readers, which turn each ONNX operator into layers or constants. Each family has a file.
 #pragma once
 
 #include <functional>
@@ -18,12 +18,12 @@ struct Reader {
     bool needs_constants = false;  ///< It serves only for arithmetic on shapes.
 };
 
-/// By type: "Conv", or "domain.Name" outside the standard domain.
+/// The readers by operator type: "Conv", or "domain.Name" outside the standard domain.
 using Readers = std::map<std::string, Reader>;
 
 const Readers& all_readers();
 
-/// For an operator with one output.
+/// Wraps a function as the Reader of an operator with one output.
 Reader single(std::function<Value(const NodeReader&)> read, bool needs_constants = false);
 
 Readers activation_readers();
@@ -37,7 +37,7 @@ Readers pool_readers();
 Readers quantised_readers();
 Readers resize_readers();
 
-/// These take their attributes from the node, so that the quantised and fused forms can share them.
+/// These take their attributes from the node, so that quantised and fused operators can share them.
 Value convolve(const NodeReader& node, const Value& input, const Value& weights,
                const std::optional<Value>& bias);
 Value gemm(const NodeReader& node, Value a, Value b, std::optional<Value> bias);
@@ -48,11 +48,11 @@ Value softmax(const NodeReader& node, Value input, std::int64_t opset, bool is_l
 Value activate(const NodeReader& node, const std::string& type, const Value& input,
                const std::string& prefix = "");
 
-/// Over the axes from `axis` on. The gain and bias are broadcast over the whole input.
+/// Normalises over the axes from `axis` on. The gain and bias are broadcast over the input.
 Value layer_norm(Builder& builder, Value input, int axis, float epsilon, const Value& gain,
                  const std::optional<Value>& bias);
 
-/// Refuses whole numbers that are computed from the input, as their arithmetic wraps and truncates.
+/// Returns an input, but refuses non-constant integers, whose arithmetic wraps and truncates.
 const Value& real_input(const NodeReader& node, int index = 0);
 
 }  // namespace convscope::onnx_import

@@ -41,7 +41,8 @@ public:
 
     bool crops() const { return transform_ == "tf_crop_and_resize"; }
 
-    /// ONNX Runtime copies a tensor that keeps its shape, and when antialiasing, an axis that does.
+    /// Whether ONNX Runtime leaves the axis as it is. It does so if the whole shape is unchanged,
+    /// or, when antialiasing, if this axis is.
     bool copies(const Stretch& s, const std::vector<Stretch>& all) const {
         if (crops() || s.scale == 1) return !crops();
         const auto keeps_length = [](const Stretch& one) { return one.output == one.input; };
@@ -58,7 +59,7 @@ public:
         std::vector<kernels::Tap>& taps = change.map.taps;
         for (int j = 0; j < s.output; ++j) {
             const float x = source(s, j);
-            // Also false for NaN. Anything further could not be an index.
+            // This is also false for NaN. A larger coordinate could not be an index.
             const bool is_near = std::abs(x) <= kFurthestPlace;
             if (!is_near) throw InputError(fmt::format("it reads from the place {}", x));
             const bool is_inside = !crops() || (x >= 0 && x <= s.input - 1);
@@ -103,7 +104,7 @@ private:
         return static_cast<int>(std::clamp<float>(place, 0, s.input - 1));
     }
 
-    /// The triangle, or Keys's cubic.
+    /// The interpolation kernel at distance `d`: linear, or Keys's cubic.
     double filter(double d) const {
         if (mode_ == "linear") return std::max(1 - d, 0.0);
         if (d <= 1) return ((cubic_a_ + 2) * d - (cubic_a_ + 3)) * d * d + 1;
@@ -126,8 +127,8 @@ private:
     }
 
     bool is_old_;
-    /// Where a scale gives no whole length, frameworks and ONNX Runtime go by the output's. ONNX's
-    /// own examples of shrinking go by the unrounded one, which a file from no framework may mean.
+    /// If scale * length is not whole, frameworks and ONNX Runtime use the rounded output length.
+    /// ONNX's own downsampling examples use the unrounded one, as a hand-built file may intend.
     bool is_from_framework_;
     std::string mode_;
     std::string transform_;
@@ -180,7 +181,7 @@ std::vector<Stretch> stretches_of(const NodeReader& node, bool crops) {
     return stretches;
 }
 
-/// Towards zero, as ONNX Runtime does. Like any quantised step, it lets the gradient through.
+/// Truncates towards zero, as ONNX Runtime does, with a straight-through gradient.
 Value truncate_levels(Builder& builder, const Value& blended) {
     constexpr float kJustUnderHalf = 0.499F;
     const Value real = blended.typed(DataType::Float);
