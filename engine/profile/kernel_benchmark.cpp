@@ -39,7 +39,7 @@ Tensor KernelBenchmark::run_alone(DeviceKind device, const kernels::Variant& var
 
     const double first = execution.run(1);
     if (timed && !interrupt()) {
-        // Timed between two events, as in the pass.
+        // Each sample is timed between two events, as a step of a whole pass is.
         std::vector<double> times(std::clamp(
             static_cast<int>(kMicrosecondsEach / std::max(first, 1.0)), 1, kMostSamples));
         for (double& time : times) time = execution.run_timing_steps()[0];

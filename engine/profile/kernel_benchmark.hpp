@@ -1,4 +1,4 @@
-// One step of a pass, run again by each of its kernel's variants.
+// The time and accuracy of one kernel variant on one step of a pass.
 #pragma once
 
 #include <optional>
@@ -17,14 +17,14 @@ struct VariantTiming {
     TensorCheck check;  ///< Against the reference kernel, on the same input.
 };
 
-/// Works a rung at a time, naive to tuned, so that each can be shown as it comes.
+/// Times a step's kernel variants one by one, naive to tuned, so each can be shown as it comes.
 class KernelBenchmark {
 public:
     /// The snapshot's plan must have kept the step's inputs.
     KernelBenchmark(std::shared_ptr<const Snapshot> snapshot, int step);
 
     int variant_count() const { return static_cast<int>(variants_.size()); }
-    /// Gives nothing if it is interrupted. Once `interrupt` has said so, it must keep saying so.
+    /// Times one variant, or returns nothing if interrupted. Once true, `interrupt` must stay true.
     std::optional<VariantTiming> run(int timing, const kernels::Interrupt& interrupt);
 
 private:

@@ -16,8 +16,8 @@ struct KernelRow {
     double fastest = 0;       ///< The tenth and the ninetieth percentile.
     double slowest = 0;
     double share = 0;
-    double gigaflops = 0;  ///< Each second.
-    double gigabytes = 0;  ///< Each second.
+    double gigaflops = 0;  ///< GFLOP/s.
+    double gigabytes = 0;  ///< GB/s.
 };
 
 std::vector<KernelRow> kernel_rows(const Plan& plan, const Samples& samples);

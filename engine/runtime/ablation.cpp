@@ -19,7 +19,7 @@ void run_editing(const Plan& plan, ExecutionContext& execution, const Edit& edit
 std::vector<Unablated> run_from_first_change(const Plan& plan, ExecutionContext& execution,
                                              std::span<const Ablation> ablations, bool is_stale) {
     std::vector<Unablated> scaled;
-    // Returns whether the tensor has any.
+    // Applies a tensor's ablations, and returns whether it has any.
     const auto apply = [&](TensorId written) {
         const std::size_t before = scaled.size();
         for (const auto& [tensor, channel, factor] : ablations) {

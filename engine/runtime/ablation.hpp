@@ -8,7 +8,7 @@
 
 namespace convscope {
 
-/// One channel, scaled before the later layers see it.
+/// An ablation scales one channel by a factor before the later layers read it.
 struct Ablation {
     TensorId tensor = 0;
     int channel = 0;
@@ -25,15 +25,15 @@ struct Unablated {
     Floats values;
 };
 
-/// Scales `count` values of the arena, and returns them as they were. Zero also silences a NaN.
+/// Scales `count` values of the arena, and returns their old values. A factor of 0 also zeros NaN.
 Floats scale_values(ExecutionContext& execution, std::int64_t offset, std::int64_t count,
                     float factor);
 
-/// Takes the input and then each tensor that a kernel wrote, in order, and returns whether it has
-/// changed that one's values.
+/// A callback for the input and then each tensor that a kernel wrote, in order. It returns whether
+/// it changed that tensor's values.
 using Edit = std::function<bool(TensorId)>;
 
-/// For an arena that holds a finished pass. What follows a change is run again before it is edited.
+/// Applies `edit` to a finished pass. What follows a change is run again before it is edited.
 void rerun_edited(const Plan& plan, ExecutionContext& execution, const Edit& edit);
 
 /// Applies the ablations to an arena that holds a finished pass, and runs what follows them again.
@@ -41,7 +41,7 @@ void rerun_edited(const Plan& plan, ExecutionContext& execution, const Edit& edi
 void rerun_ablated(const Plan& plan, ExecutionContext& execution,
                    std::span<const Ablation> ablations);
 
-/// The same for an arena that holds only the input. Returns what was scaled, in that order.
+/// Runs an ablated pass on an arena that holds only the input. Returns what it scaled, in order.
 std::vector<Unablated> run_ablated(const Plan& plan, ExecutionContext& execution,
                                    std::span<const Ablation> ablations);
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kSpareShare = 2;
 
-/// The host reads the graph's own weights. Some may be on the GPU already, so this errs high.
+/// An upper bound on the weights to upload, as some may be on the GPU. The CPU copies none.
 std::int64_t copied_weights(const Plan& plan) {
     std::int64_t floats = 0;
     if (plan.device != DeviceKind::Cuda) return floats;

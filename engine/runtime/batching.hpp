@@ -1,4 +1,4 @@
-// How many items a plan takes at once.
+// Chooses a batch size that fits in memory.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,8 @@
 
 namespace convscope {
 
-/// What batches may take of the device's free memory. The rest is left for what comes after them:
-/// other plans, pictures, the driver's own needs.
+/// How much of the device's free memory batches may take. The rest is left for other plans,
+/// pictures and the driver.
 std::int64_t spare_floats(DeviceKind device);
 
 /// A plan whose batch is `options.batch` at most, and one at least. Its tensors together hold no

@@ -29,8 +29,8 @@ std::string position_of(std::size_t index, const Shape& shape) {
     return fmt::format("[{}]", fmt::join(position, ", "));
 }
 
-/// The size of a tensor's ordinary values: about the largest, for a bell curve. It comes from the
-/// smallest tenth, and from below any wide gap, so that neither outliers nor a mask can raise it.
+/// The size of a tensor's ordinary values: about the maximum, for Gaussian ones. It is estimated
+/// from the smallest tenth and from below any wide gap, so that outliers or a mask cannot raise it.
 double ordinary_magnitude(std::span<const float> values) {
     constexpr int kGapOctaves = 8;
     constexpr int kOctavesAboveTenth = 5;
@@ -108,7 +108,7 @@ private:
     double noise_;
 };
 
-/// Whether the first error takes more of its limit. A limit may be zero.
+/// Whether error / limit exceeds other_error / other_limit, where a limit may be zero.
 bool is_worse(double error, double limit, double other_error, double other_limit) {
     if (limit == other_limit || std::isinf(other_error)) return error > other_error;
     return error * other_limit > other_error * limit;

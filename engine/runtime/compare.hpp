@@ -8,8 +8,8 @@
 
 namespace convscope {
 
-/// What the user states. With both, a value's limit is `relative` times the reference's largest
-/// finite magnitude, but at least `absolute`.
+/// The user's tolerances. With both, a value's limit is max(absolute, relative * the reference's
+/// largest finite magnitude).
 struct Tolerance {
     static constexpr double kFloatRelative = 1e-4;
     static constexpr double kHalfRelative = 1e-2;
@@ -19,11 +19,11 @@ struct Tolerance {
     std::optional<double> absolute;
 };
 
-/// How far from the reference a sound model may be, given how the tensor is made.
+/// How far from the reference a correct model may be, given the tensor's precision.
 struct Allowance {
     bool is_half = false;             ///< It was computed or stored in float16.
-    bool is_rounded_to_half = false;  ///< Only at the very end.
-    double level = 0;                 ///< One step between quantised values, if it holds those.
+    bool is_rounded_to_half = false;  ///< Only the final result was rounded.
+    double level = 0;                 ///< The quantisation step, if the tensor is quantised.
     /// It follows a quantiser, where any value may have been rounded the other way.
     bool is_noisy = false;
 
@@ -45,7 +45,7 @@ struct Comparison {
 struct TensorCheck {
     std::string name;
     Shape shape;
-    /// Of the value that is worst for its limit. None if the values could not be compared.
+    /// The error of the value that is worst for its limit. None if nothing could be compared.
     std::optional<double> error;
     double limit = 0;
     Allowance allowance;
@@ -60,7 +60,7 @@ struct TensorCheck {
 /// and equal infinities pass.
 TensorCheck compare(TensorCheck check, const Comparison& values, const Tolerance& tolerance);
 
-/// The same for two whole tensors of one shape.
+/// Compares two whole tensors of the same shape.
 TensorCheck compare(const std::string& name, const Tensor& actual, const Tensor& expected,
                     const Tolerance& tolerance);
 

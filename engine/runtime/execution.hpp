@@ -1,4 +1,4 @@
-// Running a plan on its device.
+// Runs a plan on its device.
 #pragma once
 
 #include <cstdint>
@@ -34,8 +34,8 @@ private:
     BoundSteps steps_;
 };
 
-/// The memory of one pass of a bound plan, which must outlive it. Only one of a plan's contexts may
-/// run at a time. Offsets are in floats, and every call returns when its work is complete.
+/// The arena (block of memory) for one pass of a bound plan, which must outlive it. Only one of a
+/// plan's contexts may run at a time. Offsets are in floats, and every call is synchronous.
 class ExecutionContext {
 public:
     explicit ExecutionContext(const BoundPlan& bound);
@@ -45,7 +45,7 @@ public:
 
     const Plan& plan() const { return bound_.plan(); }
     const Device& device() const { return bound_.device(); }
-    /// On the device.
+    /// The arena's address on the device.
     float* data() { return arena_.get(); }
     const float* data() const { return arena_.get(); }
 

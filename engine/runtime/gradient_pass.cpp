@@ -62,8 +62,8 @@ Floats GradientPass::backward(Rule rule, TensorId from, int first, std::span<con
     return gradient;
 }
 
-// An ablation is a multiplication, so it scales the signal too. The layer below it takes its slope
-// from its own output, which is put back for as long as that takes.
+// An ablation is a multiplication, so it scales the gradient too. The ablated layer's backward
+// kernel reads its own output, so the unablated values are restored while it runs.
 void GradientPass::run_back(Rule rule, const Route& route, TensorId to) {
     if (unablated_.empty()) return execution_.run_steps(route.steps);
     const auto scale_signal = [this](const Unablated& plane, TensorId at) {
@@ -71,7 +71,7 @@ void GradientPass::run_back(Rule rule, const Route& route, TensorId to) {
         scale_values(execution_, plan().gradient_shift + place, std::ssize(plane.values),
                      plane.factor);
     };
-    // A deconv goes round a rectifier's inner steps.
+    // The deconv rule skips the inner steps of a rectifier that is made of several operators.
     const std::vector<Rectifier> passed_over =
         rule == Rule::Deconv ? rectifiers_of(*plan().graph) : std::vector<Rectifier>{};
     const std::span steps(route.steps);

@@ -10,7 +10,7 @@
 
 namespace convscope {
 
-/// A plan with one arena of its own, for work that reads and writes between steps.
+/// Runs forward and backward passes in an arena of its own, which callers can read and write.
 class GradientPass {
 public:
     explicit GradientPass(Plan plan);
@@ -23,20 +23,20 @@ public:
 
     StatisticsReader& statistics() { return statistics_; }
 
-    /// For the passes from now on, forward and back. The plan must keep every tensor.
+    /// Sets the ablations for later forward and backward passes. The plan must keep every tensor.
     void ablate(std::vector<Ablation> ablations) { ablations_ = std::move(ablations); }
 
     /// `inputs` may hold fewer items than the batch; the results for the rest mean nothing.
     void forward(std::span<const float> inputs);
-    /// The same for inputs that have just been written to the arena.
+    /// Runs the forward pass on inputs that are already in the arena.
     void forward();
 
     Floats values(TensorId tensor) const;
     /// One channel of each item of the batch.
     Floats channel(TensorId tensor, int channel) const;
 
-    /// Starts from a gradient that is `seed` at `first` in each item of `from`, and zero elsewhere.
-    /// Returns the gradient of `to`, which must lie on the way to the input.
+    /// Backpropagates from a gradient that is `seed` at `first` in each item of `from`, and zero
+    /// elsewhere. Returns the gradient of `to`, which must lie between the input and `from`.
     Floats backward(Rule rule, TensorId from, int first, std::span<const float> seed,
                     TensorId to = Graph::kInput);
 

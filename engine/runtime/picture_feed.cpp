@@ -5,7 +5,7 @@
 
 #include <omp.h>
 
-// The block holds the firsts and weights across, those down, and then the samples that they read.
+// The block holds the horizontal taps, the vertical taps, and then the samples that they read.
 namespace convscope {
 namespace {
 
@@ -73,7 +73,7 @@ kernels::FeedPicture PictureFeed::kernel(const std::byte* block, std::uint8_t* f
 }
 
 Image PictureFeeder::feed(const Device& device, const PictureFeed& feed, float* values) {
-    // Both sides hold the fitted picture, and then the packed block.
+    // The host and device buffers each hold the resized picture, and then the packed block.
     const MapLayout& layout = feed.layout();
     const std::size_t samples = std::size_t{1} * layout.channels * layout.plane();
     const std::size_t start = kernels::divide_up(samples, sizeof(float)) * sizeof(float);

@@ -10,8 +10,8 @@
 
 namespace convscope {
 
-/// A region of a decoded picture on its way to an input tensor. What the kernel reads is packed in
-/// one block, so that it reaches a GPU in one copy. Must not outlive `image` or `steps`.
+/// The data for preprocessing a region of a decoded picture on a device. What the kernel reads is
+/// packed in one block, so that it reaches a GPU in one copy. Must not outlive `image` or `steps`.
 class PictureFeed {
 public:
     PictureFeed(const Image& image, const Region& region, const Preprocessing& steps,

@@ -39,8 +39,8 @@ Timings time_once(const Plan& plan, ExecutionContext& execution) {
 }
 
 std::vector<TensorStatistics> statistics_of(const Plan& plan, StatisticsReader& reader) {
-    // Two regions for each tensor. A dense layer has thousands of channels, so the device also sums
-    // them up as one; for maps the second region is empty.
+    // Each tensor has two regions. A dense layer has thousands of channels, so the second
+    // summarises them as one on the device; for feature maps it is empty.
     std::vector<MapRegion> regions;
     for (TensorId tensor = 0; tensor < plan.graph->tensor_count(); ++tensor) {
         const MapLayout layout = plan.graph->tensors[tensor].layout();

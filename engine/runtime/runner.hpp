@@ -30,7 +30,7 @@ public:
     /// One pass. `input` holds the plan's whole batch.
     std::shared_ptr<const Snapshot> run(std::span<const float> input);
 
-    /// As `run`, with each step's time and each channel's statistics. Ablations need a batch of
+    /// Like `run`, with each step's time and each channel's statistics. Ablations need a batch of
     /// one, with every tensor kept; the timings are those of the pass without them. On a GPU the
     /// steps' times are those of the last pass that measured them.
     std::shared_ptr<const Snapshot> inspect(std::span<const float> input,
@@ -40,11 +40,11 @@ public:
         Image fitted;  ///< The picture at the input's size.
         std::shared_ptr<const Snapshot> snapshot;
     };
-    /// The same for a picture that the device resizes and normalises. On the host, `preprocess` is
+    /// Inspects a picture that the device resizes and normalises. On the host, `preprocess` is
     /// quicker.
     PicturePass inspect(const PictureFeed& feed);
 
-    /// One more timed pass.
+    /// Times one more pass, and adds it to `samples`.
     void add_sample(std::span<const float> input, Samples& samples);
 
     /// Warms up, then takes samples for about `seconds`.

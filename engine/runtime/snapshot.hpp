@@ -10,7 +10,7 @@
 
 namespace convscope {
 
-/// In microseconds: from CUDA events on a GPU, and from a clock on the CPU.
+/// A pass's times in microseconds, from CUDA events on a GPU and from a clock on the CPU.
 struct Timings {
     double total = 0;
     std::vector<double> steps;  ///< In the plan's order. Empty unless the run was inspected.
@@ -19,8 +19,8 @@ struct Timings {
 
 struct TensorStatistics {
     std::span<const ChannelStatistics> channels;  ///< They lie in the arena's memory.
-    float low = 0;   ///< The least finite value, or zero if that is less.
-    float high = 0;  ///< The greatest, or zero if that is more.
+    float low = 0;                                ///< min(0, the least finite value)
+    float high = 0;                               ///< max(0, the greatest finite value)
 };
 
 /// The read-only result of one run. It holds its arena, so later runs never overwrite it, and it
@@ -36,11 +36,11 @@ public:
     const ExecutionContext& execution() const { return *execution_; }
     const Timings& timings() const { return timings_; }
 
-    /// Copies to the host, in the stored order. The plan must have kept the tensor.
+    /// Copies a tensor to the host, in the stored order. The plan must have kept the tensor.
     Tensor read(TensorId tensor) const;
     Floats read_channel(TensorId tensor, int channel) const;
 
-    /// For each channel. Only for a run that was inspected.
+    /// The statistics of each channel. Only a run that was inspected has them.
     std::span<const ChannelStatistics> statistics(TensorId tensor) const {
         return summary(tensor).channels;
     }

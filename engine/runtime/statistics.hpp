@@ -20,7 +20,7 @@ struct MapRegion {
     auto operator<=>(const MapRegion&) const = default;
 };
 
-/// Sums up channels on the device, so that their values need not move.
+/// Computes channel statistics on the device, so that the values need not be copied to the host.
 class StatisticsReader {
 public:
     explicit StatisticsReader(const ExecutionContext& execution) : execution_(execution) {}

@@ -8,8 +8,8 @@
 
 namespace convscope {
 
-/// The channels of a ReLU that were zero for every input. The weights that read them, and most
-/// changes to those that make them, leave no trace in any later tensor.
+/// The channels of a ReLU that were zero for every input. A wrong weight that reads them, and most
+/// wrong weights that feed them, cannot show in any later tensor.
 struct Unexercised {
     std::string name;
     int count = 0;
@@ -20,10 +20,10 @@ class Coverage {
 public:
     explicit Coverage(const Graph& graph);
 
-    /// For each tensor that a kernel has written.
+    /// Records the active channels. Call it for each tensor that a kernel has written.
     void note(const GuidedRun& run, TensorId written);
 
-    /// For every rectifier, in running order.
+    /// Returns an entry for every rectifier, in execution order.
     std::vector<Unexercised> unexercised() const;
 
 private:

@@ -12,12 +12,12 @@ namespace {
 // The chance that all of n runs move a value by under a share s of what is usual is about s^n.
 constexpr int kRuns = 8;
 
-/// From -1 to 1.
+/// Draws uniformly from -1 to 1.
 float draw(kernels::Random& random) {
     return 2 * random.share() - 1;
 }
 
-/// Other runtimes approximate some functions to a fixed number of places, however small the result.
+/// Other runtimes approximate some functions with a fixed absolute error, however small the result.
 /// This gives each value's scale for that error, or nothing if the error is relative.
 Floats approximation_scales(const GuidedRun& run, TensorId tensor) {
     using enum kernels::Function;
@@ -45,7 +45,7 @@ Floats approximation_scales(const GuidedRun& run, TensorId tensor) {
     }
 }
 
-/// By the share that the tensor's values may be off.
+/// Perturbs the tensor's values at random, by the relative error that it is allowed.
 void disturb(GuidedRun& run, const Matching& matching, TensorId tensor, kernels::Random& random) {
     constexpr float kApproximationError = 4e-3F;  // Of that share: 4e-7 in float32.
     const Graph& graph = *run.plan().graph;
@@ -78,7 +78,7 @@ float step_among(std::vector<float> weights) {
     return step;
 }
 
-/// Each filter may have a scale of its own.
+/// The quantisation step of each weight. Each filter may have a scale of its own.
 std::vector<float> steps_of_filters(const Node& node) {
     const Parameters& own = *parameters_of(node.op);
     const Floats& weights = own.weights->values;
@@ -102,7 +102,8 @@ std::vector<float> steps_of_filters(const Node& node) {
 
 using WeightSteps = std::map<TensorId, std::vector<float>>;
 
-/// With weights that would have been rounded to the same levels, as the float model's were.
+/// Copies the graph with random weights that quantise to the same levels as its own, as the float
+/// model's weights did.
 std::shared_ptr<const Graph> with_unrounded_weights(const Graph& graph, const WeightSteps& steps,
                                                     kernels::Random& random) {
     LayerParameters layers;

@@ -30,7 +30,7 @@ std::vector<Floats> GuidedRun::run(std::span<const float> input, int item, const
         return true;
     };
     write(Graph::kInput, input);
-    // The pass as every other mode runs it. Only what follows a change is run again.
+    // Run the pass as every other mode does, and then rerun only what follows a change.
     execution_.run(1);
     rerun_edited(plan(), execution_, edit);
     return results;
@@ -66,7 +66,7 @@ Floats GuidedRun::read(const Match& match) const {
 void GuidedRun::feed(const Match& match, int item) {
     const TensorDesc& info = plan().graph->tensors[match.tensor];
     Floats values = info.in_stored_order({info.shape, match.expected(item, info.count())}).values;
-    // Neither rounded nor clipped, so the next layer reads just what the float model's did.
+    // The values are not rounded or clipped, so the next layer gets the float model's input.
     if (const auto& grid = match.quantisation) {
         for (float& value : values) value = value / grid->scale + grid->zero_point;
     }

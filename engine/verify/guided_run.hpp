@@ -10,7 +10,7 @@
 
 namespace convscope {
 
-/// Runs one input at a time, and puts the reference's arrays in place of the tensors that are fed.
+/// Runs one input at a time, and replaces the tensors marked `is_fed` with the reference's arrays.
 class GuidedRun {
 public:
     /// Called with each tensor that a kernel has written, or the input. Returns whether it changed
@@ -23,8 +23,8 @@ public:
     GuidedRun& operator=(const GuidedRun&) = delete;
     ~GuidedRun() = default;
 
-    /// Each match's values before it was fed, in the reference's order and units. `visit` also sees
-    /// a tensor again once it has been fed, if `revisits`.
+    /// Returns each match's values before it was fed, in the reference's order and units. If
+    /// `revisits`, `visit` sees a tensor again once it has been fed.
     std::vector<Floats> run(std::span<const float> input, int item, const Visit& visit,
                             bool revisits);
 

@@ -12,7 +12,7 @@ namespace {
 
 using kernels::Function;
 
-/// Whether its values are rounded to levels. With a computed scale, that takes two steps.
+/// Whether the tensor is a quantiser's output. With a computed scale, quantising takes two steps.
 bool is_quantiser(const Graph& graph, TensorId tensor) {
     const TensorDesc& info = graph.tensors[tensor];
     if (const kernels::UnaryOp* unary_op = quantiser_of(graph, tensor))
@@ -21,7 +21,7 @@ bool is_quantiser(const Graph& graph, TensorId tensor) {
            unary_op_of(graph, tensor, Function::Truncate) != nullptr;
 }
 
-/// The levels that a DequantizeLinear with one scale read to make `tensor`.
+/// The quantised input, if a per-tensor DequantizeLinear computes `tensor`.
 std::optional<TensorId> levels_before(const Graph& graph, TensorId tensor) {
     if (!unary_op_of(graph, tensor, Function::Linear)) return std::nullopt;
     const TensorId levels = graph.producer(tensor)->inputs[0];
@@ -29,7 +29,7 @@ std::optional<TensorId> levels_before(const Graph& graph, TensorId tensor) {
     return is_levels ? std::optional(levels) : std::nullopt;
 }
 
-/// The levels that `tensor` is rounded to, if nothing else reads it.
+/// The quantised form of `tensor`, if nothing but its quantiser reads it.
 std::optional<TensorId> levels_after(const Graph& graph, TensorId tensor) {
     const std::vector<TensorId>& readers = graph.tensors[tensor].read_by;
     const auto rounds = [&](TensorId reader) {
@@ -52,14 +52,14 @@ bool shows_quantisation(const Graph& graph, const Match& match) {
         };
         return largest_finite_magnitude(values) > 0 && std::ranges::all_of(values, is_level);
     }
-    // A quantiser that does a ReLU's work passes the ReLU's name on to the unclipped values.
+    // When a ReLU is folded into a quantiser, the unclipped values inherit the ReLU's name.
     const auto levels = levels_after(graph, match.tensor);
     const kernels::UnaryOp* unary_op = levels ? quantiser_of(graph, *levels) : nullptr;
     return unary_op != nullptr && unary_op->low == unary_op->beta &&
            std::ranges::any_of(values, [](float value) { return value < 0; });
 }
 
-/// Turns to the levels that stand for each array, if the reference is the float model's.
+/// If the reference is the float model's, matches each array to its quantised tensor.
 bool match_to_levels(const Graph& graph, std::vector<Match>& matches) {
     if (std::ranges::any_of(matches,
                             [&](const Match& m) { return shows_quantisation(graph, m); })) {
@@ -139,7 +139,7 @@ bool was_input_rounded(const Graph& graph, const Reference& reference) {
                                [](float value) { return kernels::round_to_half(value) != value; });
 }
 
-/// Follows the rounding from tensor to tensor, and feeds the arrays that end it.
+/// Propagates the rounding allowances through the graph, and chooses the arrays to feed in.
 void trace_rounding(const Graph& graph, const Reference& reference, const MatchingOptions& options,
                     Matching& matching) {
     std::vector<Match>& matches = matching.matches;

@@ -13,9 +13,9 @@ struct Match {
     std::string name;
     const StoredTensor* stored = nullptr;
     TensorId tensor = 0;
-    /// Set if the tensor holds levels, and the array the real values that they stand for.
+    /// Set if the tensor is quantised and the array holds its dequantised values.
     std::optional<Quantisation> quantisation;
-    /// Set if the array was saved before a ReLU or a Clip that the levels include.
+    /// Set if the array was saved before a ReLU or Clip that is folded into the quantiser.
     std::optional<kernels::UnaryOp> clip;
     Allowance allowance;
     /// Once compared, the array replaces the tensor, so that later layers inherit no rounding.

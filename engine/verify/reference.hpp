@@ -19,7 +19,7 @@ struct Reference {
 /// Whether it is an .npz file or an ONNX test-data folder.
 bool is_reference(const Path& path);
 
-/// The model comes with it, as the reference gives it the sizes that it leaves open.
+/// Loads a model together with a reference, whose arrays set the model's dynamic axes.
 std::pair<Model, Reference> load_with_reference(const std::string& model, const Path& reference,
                                                 const ModelSettings& settings, bool is_partial);
 
@@ -29,7 +29,7 @@ Shape stacked_shape(Shape shape, std::int64_t items);
 /// How many tensors of the shape `one` are stacked in `all`; 0 if it is no such stack.
 int items_in(const Shape& all, const Shape& one);
 
-/// In the stored order.
+/// Takes one item out of a stack, and returns it in the stored order.
 Tensor item_of(const Tensor& stack, int item, const TensorDesc& tensor);
 
 /// The model's own tensors, without the steps within its operators.

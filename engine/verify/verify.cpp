@@ -23,7 +23,7 @@ std::string misfit(const Shape& actual, const Shape& expected) {
                        format_shape(expected));
 }
 
-/// A quantiser's range is measured on samples, so a few of the float model's values may lie beyond.
+/// A quantiser's range is calibrated on samples, so a few float values may lie outside it.
 void clip_rare_values(Floats& real, const kernels::UnaryOp& quantiser) {
     constexpr int kOneIn = 100;
     const float low = (quantiser.low - quantiser.beta) * quantiser.alpha;
@@ -33,7 +33,7 @@ void clip_rare_values(Floats& real, const kernels::UnaryOp& quantiser) {
     for (float& value : real) value = std::min(std::max(value, low), high);
 }
 
-/// Compares one input after another, and keeps each tensor's worst.
+/// Compares one input after another, and keeps each tensor's worst check.
 class Checker {
 public:
     Checker(const Model& model, const Matching& matching, const VerifyRequest& request, int items)
@@ -108,7 +108,7 @@ private:
         values.expected = expected;
         values.first = item * expected.size();
         Tolerance tolerance = tolerance_;
-        // Preprocessing is not among the runs that measure drift, and it is all on one scale.
+        // Drift is not measured for preprocessing, so the input gets a plain relative tolerance.
         if (match.tensor == Graph::kInput && !tolerance.relative)
             tolerance.relative = match.allowance.relative();
         return compare(check, values, tolerance);

@@ -23,8 +23,8 @@ struct VerifyRequest {
 };
 
 struct Verdict {
-    /// In running order; keys that name no tensor come last. Never empty: comparing nothing is
-    /// itself a failed check.
+    /// The checks in execution order; keys that name no tensor come last. Never empty: comparing
+    /// nothing is itself a failed check.
     std::vector<TensorCheck> checks;
     /// The reference's tensors that a partial import did not reach, or a quantiser took out.
     std::vector<std::string> unchecked;
@@ -37,7 +37,8 @@ struct Verdict {
     bool is_partial() const { return !unchecked.empty() || !left_out.empty(); }
 };
 
-/// Files that cannot be read and models that cannot be run are InputErrors, not failed checks.
+/// Checks a model against a reference. Unreadable files and models that cannot be run are
+/// InputErrors, not failed checks.
 Verdict verify(const VerifyRequest& request);
 
 }  // namespace convscope

@@ -4,9 +4,8 @@
 
 namespace convscope {
 
-/// The threads that the control groups' quota of CPU time pays for, if OpenMP would use more. It
-/// counts the machine's processors, and its threads would then wait for each other's next turn.
-/// None if $OMP_NUM_THREADS has chosen.
+/// The thread count that fits the cgroup's CPU quota, if OpenMP would use more: it counts the
+/// machine's processors, and throttled threads stall each other. None if $OMP_NUM_THREADS is set.
 std::optional<int> threads_within_quota();
 
 }  // namespace convscope

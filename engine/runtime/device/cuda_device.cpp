@@ -17,7 +17,7 @@ public:
     }
 
     void enqueue(int index) override {
-        // Within a graph, only an external event can be read afterwards.
+        // Within a CUDA graph, only an event recorded as external can be read afterwards.
         cudaStreamCaptureStatus status{};
         check(cudaStreamIsCapturing(stream_, &status), "placing a timer");
         check(cudaEventRecordWithFlags(events_[index].get(), stream_,

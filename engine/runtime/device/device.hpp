@@ -1,4 +1,4 @@
-// The one layer over the CPU and the GPU: memory, copies and a queue. It knows no feature.
+// The one interface to the CPU and the GPU: memory, copies and a queue of work.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +23,7 @@ public:
     virtual ~Timestamps() = default;
 
     virtual void enqueue(int index) = 0;
-    /// From point `index` to the next, once the queue has passed both.
+    /// The time from point `index` to the next. The queue must have passed both.
     virtual double microseconds_after(int index) const = 0;
 };
 
@@ -38,21 +38,21 @@ public:
     virtual ~Device() = default;
 
     DeviceKind kind() const { return kind_; }
-    /// For kernel launches. Null on the host.
+    /// The CUDA stream for kernel launches, or null on the host.
     virtual CUstream_st* stream() const = 0;
     /// Waits for all the work.
     virtual void finish() const = 0;
 
-    /// Not initialised.
+    /// Allocates uninitialised memory on the device.
     virtual std::shared_ptr<void> allocate_bytes(std::size_t bytes) const = 0;
     /// Host memory that the device copies to and from at full speed.
     virtual std::shared_ptr<void> allocate_pinned_bytes(std::size_t bytes) const = 0;
-    /// The tensor on the device, packed for `variant` if one is given and it packs.
+    /// Puts the tensor on the device, packed for `variant` if that is given and has a packing.
     virtual std::shared_ptr<const float> place(const SharedTensor& tensor,
                                                const kernels::Variant* variant) const = 0;
 
     virtual void enqueue_clear(void* memory, std::size_t bytes) const = 0;
-    /// Between the host and the device, either way.
+    /// Copies between the host and the device, in either direction.
     virtual void enqueue_copy(void* to, const void* from, std::size_t bytes) const = 0;
     /// Reads `rows` rows that start `pitch` bytes apart. It bypasses the queue, so any thread may
     /// call it for memory that no enqueued work writes.
@@ -65,14 +65,14 @@ public:
     /// Calls `work`, and returns the grids that it launched. Empty on the host.
     virtual std::string launches_of(const Work& work) const = 0;
 
-    /// Filled with zeros.
+    /// Allocates `count` zeros on the device.
     template <class Value>
     std::shared_ptr<Value> allocate(std::size_t count) const {
         const std::shared_ptr<void> memory = allocate_bytes(count * sizeof(Value));
         enqueue_clear(memory.get(), count * sizeof(Value));
         return std::static_pointer_cast<Value>(memory);
     }
-    /// On the host it is `values` itself, which must then outlive the result.
+    /// Copies `values` to a GPU. On the host the result points to `values`, which must outlive it.
     template <class Values>
     auto share(const Values& values) const {
         using Value = Values::value_type;
@@ -83,7 +83,7 @@ public:
         return std::shared_ptr<const Value>(memory);
     }
 
-    /// Both wait for the work before them, and for their own end.
+    /// `write` and `read` are synchronous: they wait for earlier work, and for the copy.
     template <class Value, class Values>
     void write(Value* to, const Values& values) const {
         if (values.empty()) return;
@@ -110,12 +110,12 @@ private:
     DeviceKind kind_;
 };
 
-/// For the CPU's kernels, or the reference's.
+/// Makes the device for the CPU kernels or the reference kernels.
 std::unique_ptr<Device> make_host_device(DeviceKind kind);
 /// Throws a MachineError in a build without CUDA.
 std::unique_ptr<Device> make_cuda_device();
 
-/// Each has a queue of its own.
+/// Makes a device with a queue of its own.
 inline std::unique_ptr<Device> make_device(DeviceKind kind) {
     return kind == DeviceKind::Cuda ? make_cuda_device() : make_host_device(kind);
 }

@@ -9,8 +9,8 @@
 
 namespace convscope {
 
-/// `tensor` on the GPU, packed for `variant` if one is given and it packs. While anyone holds a
-/// copy it is shared, so further plans for a model cost no more uploads or memory.
+/// Uploads `tensor`, packed for `variant` if that has a packing. The copy is shared while anyone
+/// holds it, so further plans for a model cost no more uploads or memory.
 std::shared_ptr<const float> on_gpu(const SharedTensor& tensor, const kernels::Variant* variant,
                                     cudaStream_t stream);
 

@@ -18,7 +18,7 @@ struct CudaStatus {
 /// Looks for a GPU on the first call, which can take a second.
 const CudaStatus& cuda_status();
 
-/// Never waits: null until cuda_status has returned once.
+/// Returns null until cuda_status has returned once, and never blocks.
 const CudaStatus* cuda_status_if_known();
 
 enum class DeviceChoice : std::uint8_t { Auto, Cpu, Cuda };
@@ -26,16 +26,16 @@ enum class DeviceChoice : std::uint8_t { Auto, Cpu, Cuda };
 /// Auto falls back to the CPU; Cuda never does, and throws a MachineError.
 DeviceKind choose_device(DeviceChoice choice);
 
-/// "cpu" or "cuda", as on the command line.
+/// Returns "cpu" or "cuda", as on the command line.
 std::string device_key(DeviceKind device);
 
-/// "NVIDIA H100 80GB HBM3" or "CPU, 8 threads".
+/// Returns a name such as "NVIDIA H100 80GB HBM3" or "CPU, 8 threads".
 std::string device_title(DeviceKind device);
 
-/// Measures on the first call for each device, which takes a moment.
+/// The device's roofline. The first call for each device measures it, which takes a moment.
 const kernels::Ceilings& ceilings_of(DeviceKind device);
 
-/// "fp32" or "fp16".
+/// Returns "fp32" or "fp16".
 std::string precision_key(Precision precision);
 
 }  // namespace convscope

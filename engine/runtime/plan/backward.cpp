@@ -12,7 +12,7 @@ namespace {
 
 using kernels::Gate;
 
-/// Multiplies the signal by `slope`.
+/// A backward step that multiplies the gradient by `slope`.
 kernels::UnaryProblem along_line(int count, float slope, Gate gate) {
     return {count, {kernels::Function::Linear, slope}, gate};
 }
@@ -32,7 +32,8 @@ bool is_staircase(const Node& node) {
     return unary != nullptr && std::ranges::count(kFlat, unary->unary_op.function) > 0;
 }
 
-/// A way back whose input is the node's own output prepares for the others, and runs before them.
+/// Plans the backward steps. A BackwardEdge whose input is the node's own output prepares for the
+/// node's other edges, and runs before them.
 class BackwardPlanner {
     using Ways = std::vector<BackwardEdge>;
 
@@ -127,8 +128,8 @@ private:
         return ways;
     }
 
-    /// As in the float network: the signal passes as if nothing were rounded, at any level, and
-    /// only an activation that was folded into the quantiser stops it.
+    /// The straight-through estimator: the gradient passes as if nothing were rounded or saturated.
+    /// Only an activation that was folded into the quantiser stops it.
     Ways straight_through(const Node& node) {
         const int count = static_cast<int>(plan_.count(node.output));
         const float scale = quantiser_of(graph_, node.output)->alpha;
@@ -138,12 +139,12 @@ private:
         return ways;
     }
 
-    /// Rounding makes many of a window's values equal, so the winner is found among the unrounded.
+    /// Quantisation creates ties in a max pool's window, so the unrounded values pick the winner.
     void break_ties(Step& back, Ways& ways) {
         const TensorId rounded = back.node->inputs[0];
         const TensorId exact = before_rounding(graph_, rounded);
         if (exact == rounded) return;
-        // Each result has its own room, past that for a branch's gradient.
+        // Each result gets its own scratch space, after that for a branch's gradient.
         std::int64_t room = spare_;
         const auto prepare = [&](const kernels::Problem& problem, std::int64_t input) {
             room += kernels::divide_up<std::int64_t>(plan_.count(rounded), Plan::kArenaRow) *

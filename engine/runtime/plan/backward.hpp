@@ -1,4 +1,4 @@
-// Planning the way back.
+// Plans the backward pass.
 #pragma once
 
 #include <optional>
@@ -8,12 +8,12 @@
 
 namespace convscope {
 
-/// The gradients take a second half of the arena, laid out like the first; after that comes room
-/// for one branch's gradient on its way to being added to another's.
+/// Adds the backward steps. Gradients take a second half of the arena, laid out like the first.
+/// Scratch space follows, for one branch's gradient before it is added to another's.
 void add_backward_steps(Plan& plan);
 
 struct Route {
-    /// A tensor whose gradient is whole once this many steps have run.
+    /// A tensor whose gradient is complete once this many steps have run.
     struct Stop {
         TensorId tensor = 0;
         int steps = 0;
@@ -27,8 +27,8 @@ struct Route {
 /// The steps that carry the gradient of `from` to `to`, over all the paths between them.
 Route route_back(const Plan& plan, Rule rule, TensorId from, TensorId to);
 
-/// If no gradient gets from `from` to `to` because operators without a slope lie on every path, one
-/// of their outputs.
+/// If non-differentiable operators block every path from `from` back to `to`, returns the output of
+/// one of them.
 std::optional<TensorId> gradient_barrier(const Graph& graph, TensorId from, TensorId to);
 
 }  // namespace convscope

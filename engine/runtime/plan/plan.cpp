@@ -23,7 +23,7 @@ std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
     return kernels::divide_up(value, multiple) * multiple;
 }
 
-/// The layer that the node's kernel can compute too, as it stores its results.
+/// The next layer, if it can be fused into the epilogue of the node's kernel.
 const Node* fusable_follower(const Plan& plan, const Node& node) {
     const auto* pool = std::get_if<op::MaxPool>(&node.op);
     const bool takes_lcn = pool != nullptr &&
@@ -75,7 +75,7 @@ std::vector<Step> choose_steps(const Plan& plan) {
     return steps;
 }
 
-/// An ablation comes between a layer and the one that is fused into it.
+/// Adds a separate step for each fused layer, so that an ablation can act between the two.
 void add_unfused_steps(Plan& plan) {
     for (int i = 0; i < plan.forward_steps; ++i) {
         if (!plan.steps[i].fused) continue;
@@ -86,8 +86,8 @@ void add_unfused_steps(Plan& plan) {
     }
 }
 
-/// For each tensor, the one whose memory it uses. A reshape uses its input's, and a fused layer
-/// takes the place of the one before if nothing else wants that.
+/// Chooses, for each tensor, the tensor whose memory it uses. A reshape uses its input's, and a
+/// fused layer overwrites the layer before it if nothing else needs that.
 std::vector<TensorId> choose_owners(const Plan& plan) {
     const Graph& graph = *plan.graph;
     std::vector<TensorId> owners(graph.tensors.size());
@@ -103,7 +103,7 @@ std::vector<TensorId> choose_owners(const Plan& plan) {
     return owners;
 }
 
-/// Puts each tensor in the first gap that is free from the step that writes it to its last use.
+/// Allocates by first fit: each tensor lives from the step that writes it to its last use.
 void place_tensors(Plan& plan) {
     constexpr int kForever = std::numeric_limits<int>::max();
     const std::vector<TensorId> owners = choose_owners(plan);
@@ -146,7 +146,7 @@ void place_tensors(Plan& plan) {
     plan.arena_floats = round_up(std::max<std::int64_t>(plan.arena_floats, 1), Plan::kArenaRow);
 }
 
-/// Whether the node's results are no larger than the values of the model's tensors that it reads.
+/// Whether the node cannot make values larger than its inputs, and so cannot overflow float16.
 bool cannot_grow(const Graph& graph, const Node& node) {
     const auto* unary = std::get_if<op::Unary>(&node.op);
     if (unary != nullptr && unary->unary_op.function == kernels::Function::RoundToHalf) return true;
@@ -155,7 +155,8 @@ bool cannot_grow(const Graph& graph, const Node& node) {
            std::ranges::all_of(node.inputs, [&](TensorId t) { return graph.tensors[t].is_half; });
 }
 
-/// The steps within an operator keep float32's range, as they do in other runtimes.
+/// Marks the float16 tensors that may overflow. The steps within an operator keep float32's range,
+/// as they do in other runtimes.
 void note_overflows(Plan& plan) {
     const Graph& graph = *plan.graph;
     std::vector<bool> overflows(graph.tensors.size());

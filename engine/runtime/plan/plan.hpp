@@ -15,7 +15,7 @@ namespace convscope {
 using kernels::DeviceKind;
 using kernels::Precision;
 
-/// How a signal is carried back through the network.
+/// How the backward pass treats ReLUs: the true gradient, guided backpropagation or deconvnet.
 enum class Rule : std::uint8_t {
     Gradient,
     Guided,  ///< A ReLU also stops negative signals (Springenberg et al., 2015).
@@ -33,15 +33,15 @@ struct Offsets {
     std::vector<std::int64_t> operands;  ///< -1 for the node's constants.
 };
 
-/// The steps that carry a node's gradient to one of its inputs.
+/// The backward steps that propagate a node's gradient to one of its inputs.
 struct BackwardEdge {
     TensorId input = 0;
     int overwriting = 0;
-    /// In place of that, if the input's gradient already holds another branch's.
+    /// These run instead of `overwriting` if the input's gradient already holds another branch's.
     std::vector<int> adding;
 };
 
-/// One kernel. It may also make the next layer's tensor: the ReLU after a convolution, dense
+/// One kernel launch. It may also compute a fused next layer: the ReLU after a convolution, dense
 /// layer, batch norm or sum, or on a GPU the LCN after a max pool.
 struct Step {
     std::string name;  ///< The tensors that it writes, as "conv1+relu1".
@@ -53,8 +53,8 @@ struct Step {
     const Parameters* parameters = nullptr;
     /// Where it reads and writes: the arena's places for the tensors and gradients it works on.
     Offsets offsets;
-    int operand = 0;  ///< The one whose gradient a backward step finds.
-    /// The float16 tensors that it reads or writes, and in which a value may yet be too large.
+    int operand = 0;  ///< The operand whose gradient a backward step computes.
+    /// The float16 tensors whose out-of-range values become infinite before and after the kernel.
     std::vector<TensorId> overflow_before;
     std::vector<TensorId> overflow_after;
 
@@ -77,7 +77,8 @@ struct PlanOptions {
     bool operator==(const PlanOptions&) const = default;
 };
 
-/// How to run a graph on one device: the kernels in order, and each tensor's place in an arena.
+/// How to run a graph on one device: the kernels in order, and each tensor's offset in the arena,
+/// which is the one block of memory that a pass works in.
 struct Plan {
     /// The arena is a whole number of rows this long, so that it can be copied into a texture.
     static constexpr int kArenaRow = 2048;
@@ -87,11 +88,11 @@ struct Plan {
     int batch = 1;
     Precision precision = Precision::Full;
     bool weights_change = false;
-    std::vector<Step> steps;  ///< The forward pass, then those that the two maps name.
+    std::vector<Step> steps;  ///< The forward pass, then the unfused and backward steps.
     int forward_steps = 0;
-    /// By a tensor that is made as a step's `fused`: a step that makes it alone.
+    /// For each tensor that is a step's `fused`, the index of a step that computes it alone.
     std::map<TensorId, int> unfused_steps;
-    /// By the tensor whose gradient they carry on. A reshape has none.
+    /// Each node's backward edges, keyed by the rule and the node's output. A reshape has none.
     std::map<std::pair<Rule, TensorId>, std::vector<BackwardEdge>> backward_edges;
     std::vector<bool> kept;             ///< For each tensor.
     std::vector<std::int64_t> offsets;  ///< For each tensor, in floats.
