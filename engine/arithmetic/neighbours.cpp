@@ -1,4 +1,4 @@
-// The workings of the layers that compare a value with its neighbours.
+// Value breakdowns for pooling, softmax, reductions and normalisation layers.
 #include <algorithm>
 #include <cmath>
 
@@ -40,7 +40,7 @@ ValueBreakdown window_of(std::string formula, std::vector<Term> terms, int width
             .marked = marked};
 }
 
-/// The mean, and the population variance.
+/// Returns the mean and the population variance of the terms' values.
 std::pair<double, double> spread_of(std::span<const Term> terms) {
     const auto count = static_cast<double>(terms.size());
     const double mean = sum_of(terms) / count;

@@ -1,4 +1,4 @@
-// What the workings of the operators share.
+// The helpers from which each operator's ValueBreakdown is built.
 #pragma once
 
 #include "engine/arithmetic/value_breakdown.hpp"
@@ -8,7 +8,7 @@ namespace convscope::breakdown {
 /// A tensor or a constant that a node reads.
 class Operand {
 public:
-    /// `index` counts the node's constants too.
+    /// `index` counts all of the node's operands, including its constants.
     Operand(const Snapshot& snapshot, const Node& node, int index = 0);
 
     Term term(int index, double weight = 1) const;
@@ -20,7 +20,7 @@ private:
     int plane_ = 1;
 };
 
-/// The value at `index` in the output of `node`.
+/// The value to break down: the one at `index` in the output of `node`.
 struct Subject {
     const Snapshot& snapshot;
     const Node& node;
@@ -33,14 +33,14 @@ struct Subject {
 
 double sum_of(std::span<const Term> terms);
 
-/// Shows the terms with the largest results, and always `marked`. It adds no lines.
+/// Builds a table of the terms with the largest results, plus `marked`. It leaves `lines` empty.
 ValueBreakdown table_of(std::string formula, std::array<std::string_view, 3> headings,
                         std::vector<Term> terms, std::optional<int> marked = {});
 
-/// The largest terms, the rest, and the bias.
+/// Breaks down sum(weight * input) + bias into its largest terms, the rest, and the bias.
 ValueBreakdown weighted_sum(std::vector<Term> terms, std::optional<double> bias = {});
 
-/// Layers that add up products.
+/// These break down the layers that compute weighted sums.
 ValueBreakdown of(const Subject& subject, const kernels::ConvProblem& conv);
 ValueBreakdown of(const Subject& subject, const kernels::TransposedConvProblem& transposed);
 ValueBreakdown of(const Subject& subject, const kernels::DenseProblem& dense);
@@ -48,7 +48,7 @@ ValueBreakdown of(const Subject& subject, const kernels::ScaleProblem& scale);
 ValueBreakdown of(const Subject& subject, const kernels::ResampleProblem& resample);
 ValueBreakdown of(const Subject& subject, const kernels::ProductProblem& product);
 
-/// Layers that compare a value with its neighbours.
+/// These break down pooling, softmax, reductions and normalisation.
 ValueBreakdown of(const Subject& subject, const kernels::MaxPoolProblem& pool);
 ValueBreakdown of(const Subject& subject, const kernels::LcnProblem& lcn);
 ValueBreakdown of(const Subject& subject, const kernels::SoftmaxProblem& softmax);

@@ -1,4 +1,4 @@
-// The entry point, and the operators that take their values one by one.
+// break_down itself, and the value breakdowns for elementwise operators.
 #include "engine/arithmetic/value_breakdown.hpp"
 
 #include <algorithm>
@@ -79,7 +79,7 @@ ValueBreakdown of(const Subject& subject, const ConcatProblem& concat) {
         subject.operand(part).term(subject.index / concat.width() % runs * length + place));
 }
 
-/// Only a plan fuses the two; no node is lowered to this.
+/// Only a plan fuses a pool with an LCN, so no graph node is lowered to this problem.
 ValueBreakdown of(const Subject& subject, const PoolLcnProblem& both) {
     return breakdown::of(subject, both.pool);
 }
@@ -159,7 +159,7 @@ ValueBreakdown break_down(const Snapshot& snapshot, const Unit& unit,
     ValueBreakdown breakdown = breakdown::of_node({snapshot, *node, index});
     breakdown.stored = stored;
     for (const Ablation& ablation : ablations) {
-        // A reshape shares its source's values, which are changed already.
+        // A reshape shares its source's memory, so ablating it changes the source too.
         const bool is_changed =
             graph.before_reshapes(ablation.tensor) == unit.tensor &&
             index / graph.tensors[ablation.tensor].layout().plane() == ablation.channel;

@@ -1,4 +1,4 @@
-// How one value came about, worked out again in double precision from the layer's inputs.
+// How one value was computed, worked out again in double precision from the layer's inputs.
 #pragma once
 
 #include "engine/runtime/ablation.hpp"
@@ -26,7 +26,7 @@ struct ValueBreakdown {
         Filter,  ///< A part for each input channel, whose terms are a patch times the filter.
         Window,  ///< One part, whose terms are a window.
         Table,   ///< One part, whose terms are those that matter most.
-        Curve,   ///< One term, through `unary_op`.
+        Curve,   ///< One term, to which `unary_op` is applied.
     };
 
     struct Line {
@@ -36,10 +36,10 @@ struct ValueBreakdown {
 
     Kind kind = Kind::Given;
     std::string formula;
-    int width = 1;  ///< Of the patch or window.
+    int width = 1;  ///< The width of the patch or window.
     std::vector<Part> parts;
-    std::optional<int> marked;  ///< The term that wins, or that the value is about.
-    /// Of a table's values, weights and results. One that is empty is not shown.
+    std::optional<int> marked;  ///< The term that wins, or the value's own input.
+    /// The headings of the value, weight and result columns. An empty heading hides its column.
     std::array<std::string_view, 3> headings;
     kernels::UnaryOp unary_op;
     std::vector<Line> lines;  ///< The steps from the terms to the result.

@@ -1,4 +1,4 @@
-// The workings of the layers that add up products.
+// Value breakdowns for the layers that compute weighted sums, such as convolutions.
 #include <fmt/core.h>
 
 #include "engine/arithmetic/terms.hpp"

@@ -12,7 +12,7 @@
 namespace convscope {
 namespace {
 
-/// Bilinear, about the centre.
+/// Shifts, rotates and zooms a plane about its centre, with bilinear interpolation.
 void warp(std::span<float> plane, const MapLayout& size, const Distortion& by, float outside) {
     const std::vector<float> before(plane.begin(), plane.end());
     const auto at = [&](int y, int x) {
@@ -39,7 +39,7 @@ void warp(std::span<float> plane, const MapLayout& size, const Distortion& by, f
     }
 }
 
-/// The edges repeat.
+/// Applies a Gaussian blur with replicate padding.
 void blur(std::span<float> plane, const MapLayout& size, double deviation) {
     const auto reach = static_cast<int>(std::ceil(3 * deviation));
     std::vector<double> taps;
@@ -60,7 +60,7 @@ void blur(std::span<float> plane, const MapLayout& size, double deviation) {
     }
 }
 
-/// Adds `levels(i)` to each sample, and keeps it within black and white.
+/// Adds `levels(i)` to each sample, in units of 0..255, and clamps it to that range.
 template <class Levels>
 void add_levels(Tensor& input, const Preprocessing& steps, Levels levels) {
     const std::size_t plane = input.values.size() / steps.mean.size();
@@ -68,14 +68,15 @@ void add_levels(Tensor& input, const Preprocessing& steps, Levels levels) {
         const float mean = steps.mean[i / plane];
         const float deviation = steps.deviation[i / plane];
         const float sample = input.values[i] * deviation + mean;
-        // A tensor that was fed as it is may lie outside already.
+        // A raw input tensor may lie outside 0..255 already, and is not pulled back in.
         const float moved = std::clamp(sample + levels(i) * kernels::sign_of(deviation),
                                        std::min(sample, 0.0F), std::max(sample, 255.0F));
         input.values[i] = (moved - mean) / deviation;
     }
 }
 
-/// Of the cross-entropy for the top class, divided by 1 - its probability, which may round to zero.
+/// The input gradient of the top class's cross-entropy, divided by 1 - p(top class). FGSM needs
+/// only the sign, which would be lost where that factor rounds to zero.
 Floats loss_gradient(const Model& model, GradientPass& pass) {
     const TensorId logits = logits_of(model);
     Floats seed = pass.values(logits);
@@ -138,7 +139,7 @@ Tensor Distorter::apply(Tensor input, const Distortion& distortion) {
             blur(plane, size, distortion[DistortionKind::Blur] / 10.0);
     }
     if (distortion[DistortionKind::Noise] > 0) {
-        // Box and Muller's method. The same noise each time, so that a sweep is smooth.
+        // Box-Muller gives Gaussian noise. The seed is fixed, so that a sweep is smooth.
         add_levels(input, steps, [&, random = kernels::Random{}](std::size_t /*i*/) mutable {
             const float radius = std::sqrt(-2 * std::log1p(-random.share()));
             return distortion[DistortionKind::Noise] * radius *

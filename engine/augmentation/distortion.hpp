@@ -9,15 +9,15 @@
 
 namespace convscope {
 
-/// In the order in which they are applied.
+/// The distortions, in the order in which they are applied.
 enum class DistortionKind : std::uint8_t {
     ShiftX,  ///< Pixels.
     ShiftY,
     Rotate,       ///< Degrees clockwise.
     Zoom,         ///< Percent larger.
-    Blur,         ///< The Gaussian's deviation, in tenths of a pixel.
-    Noise,        ///< Its deviation, in levels of 255.
-    Adversarial,  ///< FGSM's step, in levels of 255.
+    Blur,         ///< The Gaussian's standard deviation, in tenths of a pixel.
+    Noise,        ///< The noise's standard deviation, in levels of 255.
+    Adversarial,  ///< FGSM's epsilon, in levels of 255.
 };
 
 constexpr std::array<std::string_view, 7> kDistortionNames{"right", "down",  "turn", "zoom",
@@ -59,7 +59,7 @@ private:
     std::unique_ptr<GradientPass> pass_;
 };
 
-/// With the square in the mean colour.
+/// Returns the input with `square` occluded by the mean colour.
 Tensor covered(const Tensor& input, const Model& model, const kernels::Square& square);
 
 }  // namespace convscope

@@ -1,4 +1,4 @@
-// Zeiler and Fergus's invariance experiment: how far each layer moves as the input is distorted.
+// Zeiler and Fergus's invariance experiment: how much each layer changes as the input is distorted.
 #pragma once
 
 #include <optional>
@@ -10,21 +10,21 @@ namespace convscope {
 
 struct SweepPoint {
     int amount = 0;
-    /// For each of the sweep's layers: |now - at zero| / |at zero|, as Euclidean lengths.
+    /// Each layer's relative L2 distance from its values at amount 0: |a - a0| / |a0|.
     std::vector<double> changes;
     Floats output;
 };
 
-/// Takes one knob through its range, with the others as they are in `distortion`.
+/// Sweeps one kind of distortion over its range, with the others as they are in `distortion`.
 class Sweep {
 public:
-    /// The distorter must outlive this. The cover and the ablations come after the distortion.
+    /// The distorter must outlive this. The occlusion and the ablations follow the distortion.
     Sweep(Distorter& distorter, Tensor input, const Distortion& distortion, DistortionKind kind,
           std::optional<kernels::Square> cover = {}, std::vector<Ablation> ablations = {});
 
-    /// The last stage of each block; of a deep network, a few that are evenly spread.
+    /// The layers that are measured: each block's last, or in a deep network a few evenly spaced.
     const std::vector<TensorId>& layers() const { return layers_; }
-    /// In the order of their amounts.
+    /// The points measured so far, in the order of their amounts.
     const std::vector<SweepPoint>& points() const { return points_; }
 
     /// Adds a point. Returns whether there are more.

@@ -67,7 +67,7 @@ std::vector<Evolution::Ranked> Evolution::score(const std::vector<int>& slots,
     return ranked;
 }
 
-/// A newcomer wins a tie, so that the population can drift across a plateau.
+/// A child wins a tie with an older individual, so that the population can drift across a plateau.
 void Evolution::keep_best(std::vector<Ranked> newcomers) {
     newcomers.insert(newcomers.end(), living_.begin(), living_.end());
     std::ranges::stable_sort(newcomers, std::greater{}, &Ranked::score);

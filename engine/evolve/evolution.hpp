@@ -16,24 +16,24 @@ struct EvolutionOptions {
     kernels::Variation variation;
 };
 
-/// As shares of full marks.
+/// The population's best and mean scores, as fractions of the highest possible score.
 struct Fitness {
     double best = 0;
     double mean = 0;
 };
 
-/// The best individual's answers to the challenge's test.
+/// The best individual's results on the test cases.
 struct TestResult {
     double accuracy = 0;                ///< The share of cases that are wholly right.
-    std::vector<std::uint32_t> states;  ///< For each case.
+    std::vector<std::uint32_t> states;  ///< The network's state for each case.
 };
 
-/// Each generation breeds as many children as there are individuals, from the winners of
-/// tournaments of three, and keeps the better half of them all. A seed gives the same run on every
-/// device.
+/// A genetic algorithm. Each generation breeds as many children as there are individuals, with
+/// tournament selection among three, and keeps the better half of parents and children together. A
+/// seed gives the same run on every device.
 class Evolution {
 public:
-    /// With `start`, everyone begins as that individual; otherwise at random.
+    /// The population starts as copies of `start` if that is given, and otherwise at random.
     Evolution(std::shared_ptr<const FitnessCases> problem, kernels::DeviceKind device,
               const EvolutionOptions& options, const std::optional<Individual>& start = {});
 

@@ -1,4 +1,4 @@
-// What a population is asked to do.
+// The problem that a population evolves to solve.
 #pragma once
 
 #include <array>
@@ -24,19 +24,19 @@ struct Cases {
 struct FitnessCases {
     FitnessProblem task = FitnessProblem::Xor;
     kernels::PackedNetwork network;
-    Cases cases;  ///< What fitness is counted on.
-    Cases test;   ///< Never seen by the population. For a logic task, the same cases.
-    std::vector<std::string> left_out;  ///< Why, for each picture that could not be read.
+    Cases cases;  ///< The cases on which fitness is measured.
+    Cases test;   ///< Held-out cases. A logic problem has none, and repeats `cases`.
+    std::vector<std::string> left_out;  ///< A message for each unreadable picture.
 
-    /// The marks of an individual that gets all of `of` right.
+    /// The score of an individual that gets every case in `of` right.
     int full_score(const Cases& of) const;
 };
 
-/// The logic tasks combine two vectors of two bits; xor has a hidden layer of signs. The digits'
+/// The logic problems combine two vectors of two bits; xor has a hidden layer of signs. The digits'
 /// network is a byte-weight head on the 84 bits `relu4 > 0` of lenet5.
 kernels::PackedNetwork network_for(FitnessProblem task);
 
-/// `digits` is as for load_split, and is read only for that task.
+/// `digits` names a data set as in load_split, and is read only for FitnessProblem::Digits.
 FitnessCases make_fitness_cases(FitnessProblem task, kernels::DeviceKind device,
                                 const Path& digits);
 

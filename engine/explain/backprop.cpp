@@ -21,7 +21,7 @@ Floats backpropagate(GradientPass& pass, Rule rule, const Target& target, Tensor
 Tensor deconv(ExplainContext& context, const Tensor& input, const Unit& unit, float direction) {
     GradientPass& pass = context.with_input(input.values);
     const TensorDesc& info = context.graph().tensors[unit.tensor];
-    // A negative seed would come back as what lowers the unit, since each ReLU stops one sign.
+    // The seed is a magnitude, because the deconvnet's ReLUs pass only positive signals.
     const float strength =
         std::abs(pass.channel(unit.tensor, unit.channel)[unit.position] - info.zero());
     const Target target{

@@ -8,7 +8,7 @@
 namespace convscope {
 namespace {
 
-// However much memory there is, a slice must stay short.
+// These caps on a batch keep each slice of a job short, however much memory is free.
 constexpr std::int64_t kGpuBatchFloats = 600 << 20;
 constexpr std::int64_t kHostBatchFloats = 18 << 20;
 

@@ -18,16 +18,16 @@ public:
     const Graph& graph() const { return *model_.graph; }
     DeviceKind device() const { return device_; }
 
-    /// For every pass from now on.
+    /// Sets the ablations for all later passes.
     void ablate(const std::vector<Ablation>& ablations);
 
-    /// For one input, with a backward pass, holding the pass of `input`. The pass is not repeated
-    /// if it already holds that one.
+    /// Returns a GradientPass with a batch of one that has run forward on `input`. The forward pass
+    /// is skipped if the input has not changed.
     GradientPass& with_input(const Floats& input);
     void forget_pass() { single_input_.clear(); }
 
-    /// The last one asked for is kept. The batch is `largest`, or fewer if the tensors are large or
-    /// memory is short. Where it is very short, this and with_input drop each other's pass.
+    /// Returns a cached GradientPass for batches of `largest`, or fewer if the tensors are large or
+    /// memory is short. If memory is very short, this and with_input free each other's pass.
     GradientPass& for_batches(int largest, PlanOptions options);
 
 private:

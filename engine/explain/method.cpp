@@ -12,7 +12,7 @@ int place_of_largest(const Floats& values) {
     return statistics.peak;
 }
 
-/// The request's channel and position in `tensor`; where it gives none, the strongest.
+/// The request's channel and position in `tensor`. Those that it omits are the most active ones.
 Unit strongest_unit(const ExplainCall& call, TensorId tensor) {
     const ExplainRequest& request = call.request;
     const GradientPass& pass = call.context.with_input(call.input.values);

@@ -1,4 +1,4 @@
-// What an explanation method is. The methods themselves are in methods/.
+// The interface of an explanation method. The methods themselves are in methods/.
 #pragma once
 
 #include <cstdint>
@@ -28,13 +28,13 @@ enum class ExplainInput : std::uint8_t {
     Synthesised,  ///< It makes a picture.
 };
 
-/// A whole number from 1 to `most`. It is the flag `--NAME`, which methods may share.
+/// A method's integer option, from 1 to `most`. Its flag is `--NAME`, which methods may share.
 struct MethodOption {
     std::string_view name;
     std::string_view help;
     int most = 0;
     int (*default_for)(const Model&) = nullptr;
-    /// With these it is also a slider in the window, and a field of saved views.
+    /// An option with these two fields is also a slider in the window, and is kept in saved views.
     std::string_view title;
     int (*slider_end_for)(const Model&) = nullptr;
 
@@ -78,7 +78,7 @@ inline std::unique_ptr<ExplainJob> finished(ExplainResult result) {
 }
 
 struct ExplainMethod {
-    std::string_view name;  ///< As on the command line and in saved views.
+    std::string_view name;  ///< The name on the command line and in saved views.
     std::string_view title;
     std::string_view summary;
     TargetKind target = TargetKind::ClassOrUnit;

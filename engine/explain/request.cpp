@@ -71,7 +71,7 @@ void check_cam(const Model& model, const ExplainRequest& request) {
                                      request.method->title));
 }
 
-/// None if the model has no maps. Throws an InputError if it has, and none of them is evident.
+/// The last feature maps before `scores`, if any. Throws an InputError if the choice is unclear.
 std::optional<TensorId> last_maps_of(const Model& model, TensorId scores) {
     const LastMaps last = last_maps_before(*model.graph, scores);
     if (last.tokens) {

@@ -22,9 +22,9 @@ struct ExplainRequest {
     const ExplainMethod* method = nullptr;
     std::optional<TensorId> layer;
     std::optional<int> channel;
-    std::optional<int> position;  ///< Within the channel.
+    std::optional<int> position;  ///< The flat index y * width + x.
     std::optional<int> class_index;
-    std::map<std::string, int> options;  ///< By the names of the method's own options.
+    std::map<std::string, int> options;  ///< The method's options, by name.
     std::vector<Path> photos;            ///< Files and folders, for a method that scans photos.
     bool uses_cache = true;
     std::vector<Ablation> ablations;  ///< The network is explained with these in place.
@@ -32,14 +32,14 @@ struct ExplainRequest {
     bool operator==(const ExplainRequest&) const = default;
 };
 
-/// The last maps that feed the output, or the logits of a model without any. Throws an InputError
-/// if there are several, or if tokens follow them.
+/// The last feature maps that feed the output, or the logits of a model without any. Throws an
+/// InputError if there are several, or if transformer tokens follow them.
 TensorId default_layer(const Model& model);
 
 /// The layer whose maps a CAM weighs. Throws an InputError if none is named, and none is evident.
 TensorId cam_layer(const Model& model, const ExplainRequest& request);
 
-/// In pixels: about 32 places along the input's longer side, and a square of seven strides.
+/// The occlusion defaults, in pixels: about 32 strides along the longer side, and 7 to a square.
 int occlusion_stride(const Model& model);
 int occlusion_side(const Model& model);
 

@@ -28,8 +28,8 @@ struct SynthesisedInput {
     std::string caption;
 };
 
-/// The map is [rows, columns]: the class's score for a change at each cell of a grid on the input.
-/// Where there is no class, it equals `activations`.
+/// The map is [rows, columns]: the class's score when the input is perturbed at each cell of a
+/// grid. Where there is no class, it equals `activations`.
 struct ScoreGrid {
     int stride = 1;      ///< In pixels.
     Tensor winners;      ///< The top class.

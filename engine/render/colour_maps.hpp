@@ -17,8 +17,8 @@ enum class ColourMap : std::uint8_t { Ember, Ocean, Grey, DivergingDark, Divergi
 /// For NaN and infinity; it occurs in no colour map.
 constexpr Rgb8 kNonFiniteColour{255, 0, 255};
 
-/// A row of 255 colours for each map; the odd count gives zero a colour of its own. Lightness
-/// changes evenly along a sequential map, and outward from the middle of a diverging one.
+/// A row of 255 colours for each colour map; the odd count gives zero a colour of its own.
+/// Lightness changes evenly along a sequential map, and outward from the middle of a diverging one.
 const Image& colour_table();
 
 ColourMap diverging_map(Theme theme);
@@ -29,8 +29,8 @@ struct ColourScale {
     float low = 0;
     float high = 1;
 
-    /// From zero to `peak`, or even about zero. An all-zero map gets a range too, and so the colour
-    /// of zero.
+    /// A scale from zero to `peak`, or symmetric about zero if the map is diverging. A peak of zero
+    /// also gives a valid range.
     static ColourScale spanning(ColourMap map, float peak);
 
     bool is_diverging() const { return map >= ColourMap::DivergingDark; }

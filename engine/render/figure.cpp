@@ -156,7 +156,7 @@ private:
                            with_position ? place : "");
     }
 
-    /// The rim of a deep layer's field hardly counts, and would leave the patch small.
+    /// Trims a deep layer's receptive field to its centre, since the rim has little effect.
     Field heart_of(const Field& field) const {
         constexpr int kSmallestTrimmed = 64;
         const bool has_rim =
@@ -189,7 +189,7 @@ private:
                        whole_input(), 0);
     }
 
-    /// From the map's least value to its largest.
+    /// Colours the map on a scale from its minimum to its maximum.
     Image cell_map(const Tensor& map) const {
         const auto [low, high] = std::ranges::minmax(map.values);
         const auto width = static_cast<int>(map.shape[1]);

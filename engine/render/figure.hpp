@@ -18,7 +18,7 @@ struct Figure {
     std::vector<std::string> warnings;
 };
 
-/// For any class that can be explained, such as a channel of a segmentation.
+/// Names any class that can be explained, such as a channel of a segmentation.
 std::string class_name(const Model& model, int index);
 
 Figure render_figure(const Model& model, const Tensor& input, const ExplainResult& result);

@@ -13,7 +13,7 @@ namespace convscope {
 /// colour instead.
 class FilterPictures {
 public:
-    /// None if no layer with weights opens the tensor's stages. The graph must outlive the result.
+    /// None if the tensor's stages start with no weights. The graph must outlive the result.
     static std::optional<FilterPictures> of(const Model& model, TensorId tensor);
 
     TensorId layer() const { return layer_; }
@@ -26,7 +26,7 @@ public:
     int width() const { return columns_ * (slices_.width + gap()) - gap(); }
     int height() const { return rows_ * (slices_.height + gap()) - gap(); }
 
-    /// On a colour range of its own.
+    /// Draws one channel's weights, on a colour range of their own.
     Image picture(int channel, Theme theme) const;
 
     /// Every channel's picture, `sheet_columns` to a row.

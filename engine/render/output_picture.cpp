@@ -12,7 +12,7 @@
 namespace convscope {
 namespace {
 
-/// The usual range that the values fill, give or take some overshoot; or else their own.
+/// The range 0..1, -1..1 or 0..255 if the values roughly fill one; otherwise their own range.
 std::pair<float, float> range_of(const Floats& values) {
     kernels::ChannelStatistics all{};
     kernels::cpu::channel_statistics(values.data(), 1, static_cast<int>(values.size()), &all);

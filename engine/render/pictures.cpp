@@ -10,7 +10,7 @@
 namespace convscope {
 namespace {
 
-/// The magnitude that all but a thousandth of the values other than zero stay within.
+/// The 99.9th percentile of the non-zero magnitudes.
 float saturation_of(const Floats& values) {
     std::vector<double> sizes;
     for (const float value : values) {
@@ -19,7 +19,7 @@ float saturation_of(const Floats& values) {
     return sizes.empty() ? 1 : static_cast<float>(quantile(std::move(sizes), 0.999));
 }
 
-/// Bilinear, and level beyond the outermost values.
+/// Samples the map bilinearly, clamping at its edges.
 float sample(const Tensor& map, double y, double x) {
     const auto at = [&](double row, double column) -> double {
         const auto held = [&](double place, int axis) {

@@ -24,20 +24,20 @@ Image empty_picture(int width, int height);
 /// One plane, `width` values wide. A short last row is filled up with the colour of zero.
 Image coloured(std::span<const float> values, int width, const ColourScale& scale);
 
-/// A signed tensor of an input's shape. Three channels are RGB about grey, as in Zeiler and Fergus;
-/// one is a diverging map. The largest thousandth of the values saturate.
+/// Draws a signed tensor of the input's shape. Three channels are RGB about grey, as in Zeiler and
+/// Fergus; one uses a diverging map. The largest 0.1% of the values saturate.
 Image signed_picture(const Tensor& map, ChannelOrder order = ChannelOrder::Rgb);
 
-/// A map that is not negative, stretched bilinearly over `field` of the dimmed picture.
+/// Overlays a non-negative heatmap, upsampled bilinearly, on `field` of the dimmed picture.
 Image heat_over(const Image& picture, const Tensor& map, const Field& field);
 
-/// `field` of the image, with `outside` beyond its edges.
+/// Crops the image to `field`, padding with `outside`.
 Image cropped(const Image& image, const Field& field, std::uint8_t outside);
 
 /// Images in rows of `columns`, with `gap` pixels between them.
 Image tiled(std::span<const Image> images, int columns, int rows, int gap);
 
-/// Each pixel repeated, so that the height is at least `height`.
+/// Enlarges by repeating pixels, so that the height is at least `height`.
 Image enlarged(const Image& image, int height);
 
 /// The columns and rows in which this many things are drawn as one picture.

@@ -14,7 +14,7 @@ namespace convscope {
 namespace {
 
 constexpr int kShardItems = 16;
-// A forward pass that takes a small GPU milliseconds.
+// A forward pass of this many operations takes milliseconds on a small GPU.
 constexpr std::int64_t kSlowOperations = 4'000'000'000;
 
 Plan plan_for(const Model& model, DeviceKind device, int batch) {
@@ -88,7 +88,7 @@ void Learner::add_lanes() {
         partials += layer.gradient.parts * layer.count();
     }
     const int shards = places_ / plan_.batch;
-    // With several lanes each, threads seldom wait for one another, but take longer to stop.
+    // Several lanes per thread balance the load better, but take longer to interrupt.
     const int each = is_slow_ ? 1 : 4;
     const int most = plan_.device == DeviceKind::Cuda
                          ? 1
@@ -175,7 +175,7 @@ bool Learner::run_shards(const Batch& batch, std::size_t stages,
     return true;
 }
 
-/// Each lane does one stage at least.
+/// Each lane runs at least one stage before an interrupt can stop it.
 bool Learner::run_lanes(const Batch& batch, int count, std::size_t stages,
                         const kernels::Interrupt& interrupt) {
     const auto run = [&](Lane& lane) {
@@ -184,7 +184,7 @@ bool Learner::run_lanes(const Batch& batch, int count, std::size_t stages,
         while (lane.stages_done < stages) {
             stages_[lane.stages_done++](lane, shard);
             if (!interrupt) continue;
-            // What a GPU has queued cannot be called back.
+            // Queued GPU work cannot be cancelled, so a slow model waits for each stage.
             if (is_slow_) device_.finish();
             if (interrupt()) break;
         }

@@ -15,17 +15,18 @@ struct Batch {
     const float* examples = nullptr;
     const kernels::Pick* picks = nullptr;  ///< `Learner::places` of them.
     kernels::ExampleLoss* results = nullptr;
-    int count = 0;  ///< Of the picks that are no fillers.
+    int count = 0;  ///< The number of picks that are real examples, not padding.
 };
 
-/// A network's weights on one device, and the kernels that change them. Calls only queue the work.
+/// A network's weights on one device, and the kernels that train them. Calls only queue the work.
 ///
-/// A batch is cut into shards, and a lane takes a shard through all the layers. A GPU has one lane,
-/// and shards as large as its memory allows. The CPU has small shards, and a few lanes a thread.
-/// The shards' gradients are added in order, so the sums do not depend on the number of lanes.
+/// A batch is cut into shards (micro-batches), and a lane takes one through all the layers. A GPU
+/// has one lane, and shards as large as its memory allows. The CPU has small shards, and a few
+/// lanes a thread. Gradients are accumulated in shard order, so they do not depend on the number of
+/// lanes.
 class Learner {
 public:
-    /// The model must pass check_trainable; it gives the first weights.
+    /// The model gives the initial weights, and must have no training_obstacle.
     Learner(const Model& model, const Device& device, int batch);
     Learner(const Learner&) = delete;
     Learner& operator=(const Learner&) = delete;
@@ -33,8 +34,8 @@ public:
 
     int places() const { return places_; }
 
-    /// Both return whether they are done. If they are interrupted, the weights are as they were,
-    /// and a call for the same batch goes on from there.
+    /// `evaluate` and `learn` return whether they finished. If interrupted, they leave the weights
+    /// unchanged, and a call for the same batch resumes the work.
     bool evaluate(const Batch& batch, const kernels::Interrupt& interrupt) {
         return run_shards(batch, forward_stages_, interrupt);
     }
@@ -42,7 +43,7 @@ public:
                const kernels::Interrupt& interrupt);
 
     LayerParameters weights() const { return read(&Values::weights); }
-    /// Those of the last step.
+    /// The gradients from the last training step.
     LayerParameters gradients() const { return read(&Values::gradients); }
 
 private:
@@ -66,7 +67,7 @@ private:
         Values weights;
         Values bias;
         Memory partials;  ///< [lane][part][weights, then biases]
-        Memory totals;    ///< Of a batch that has more shards than there are lanes.
+        Memory totals;    ///< Accumulated gradients, if there are more shards than lanes.
 
         int count() const { return weights.count() + bias.count(); }
     };
@@ -78,7 +79,7 @@ private:
         std::size_t stages_done = 0;
     };
 
-    /// A kernel, for the shard whose picks and verdicts are given.
+    /// Runs one kernel on a shard, given that shard's picks and the place for its losses.
     using Stage = std::function<void(const Lane&, const Batch&)>;
 
     std::vector<Layer> layers_of(const Model& model) const;
@@ -93,7 +94,7 @@ private:
     LayerParameters read(Memory Values::* memory) const;
 
     const Device& device_;
-    std::vector<Layer> layers_;  // Before the plan, which is fitted to the memory that they leave.
+    std::vector<Layer> layers_;  // Declared before the plan, which gets the memory that is left.
     Plan plan_;
     int places_;
     BoundSteps steps_;

@@ -12,11 +12,11 @@
 namespace convscope {
 namespace {
 
-// Guessing among ten classes costs 2.3, or 6.9 if each class is judged on its own.
+// Chance among ten classes gives a loss of 2.3, or 6.9 with a sigmoid for each class.
 constexpr double kRunawayLoss = 100;
 
-/// Uniform, with the variance that keeps a signal's size through the layer: 1 / inputs, or twice
-/// that before a rectifier (He et al., 2015). Biases start at zero.
+/// Initialises the weights uniformly, with variance 1 / fan-in, or 2 / fan-in before a rectifier
+/// (He et al., 2015). Biases start at zero.
 Model with_random_weights(Model model, int seed) {
     if (const auto obstacle = training_obstacle(model)) throw InputError(*obstacle);
     const Graph& graph = *model.graph;
@@ -92,7 +92,7 @@ Trainer::Trainer(const Model& model, DeviceKind device, std::shared_ptr<const Da
       training_(loader_of(split_->training, training_values_)),
       test_(loader_of(split_->test, test_values_)) {
     order_examples(test_, std::nullopt);
-    // The card must tell how these weights saw their pictures.
+    // The card must record the preprocessing that these weights were trained with.
     if (split_->framing) {
         model_.card.preprocessing.framing = *split_->framing;
         model_.unstated.fit = false;
@@ -113,7 +113,7 @@ Trainer::DataLoader Trainer::loader_of(const Examples& examples,
             device_->allocate<kernels::ExampleLoss>(places)};
 }
 
-/// An epoch's deck is shuffled and shifted.
+/// Orders the loader's examples. For a training epoch, they are shuffled and randomly shifted.
 void Trainer::order_examples(DataLoader& loader, std::optional<int> epoch) const {
     kernels::Random random = kernels::Random{}.branch(options_.seed).branch(epoch.value_or(0));
     std::vector<int> order(loader.examples->count());

@@ -14,12 +14,12 @@ constexpr std::array<std::string_view, 2> kOptimiserNames{"sgd", "adam"};
 
 struct TrainingOptions {
     Optimiser optimiser = Optimiser::Adam;
-    std::optional<float> rate;  ///< By default one that suits the optimiser.
-    float momentum = 0.9F;      ///< Of SGD.
+    std::optional<float> rate;  ///< The learning rate; the default depends on the optimiser.
+    float momentum = 0.9F;      ///< Only SGD uses this.
     int batch = 128;
     int shift = 0;  ///< Each example is moved by up to this many pixels, at random.
     int seed = 1;
-    /// The rate falls along a cosine, to zero after this many. Otherwise it stays.
+    /// If set, cosine annealing takes the learning rate to zero over this many epochs.
     std::optional<int> epochs;
 
     float first_rate() const {
@@ -27,7 +27,7 @@ struct TrainingOptions {
     }
 };
 
-/// Means over some examples.
+/// The mean loss and accuracy over some examples.
 struct Metrics {
     double loss = 0;
     double accuracy = 0;
@@ -60,12 +60,11 @@ public:
     int steps_per_epoch() const;
     void set_rate(float rate) { options_.rate = rate; }
 
-    /// Takes up to `steps`, and stops at an epoch's end. Returns the marks of each step's batch.
-    /// Throws Diverged if the loss runs away. The next call goes on with a step that is
-    /// interrupted.
+    /// Runs up to `steps` steps, stopping at an epoch's end, and returns each batch's metrics.
+    /// Throws Diverged if the loss explodes. The next call resumes an interrupted step.
     std::vector<Metrics> advance(int steps, const kernels::Interrupt& interrupt = {});
 
-    /// The slow part of `evaluate`, for a caller that may interrupt it. Returns whether it is done.
+    /// Runs the slow part of `evaluate` so that it can be interrupted. Returns whether it is done.
     bool run_validation(int most, const kernels::Interrupt& interrupt = {});
     EvalResult evaluate(int most = std::numeric_limits<int>::max());
 
@@ -93,14 +92,14 @@ private:
     TrainingOptions options_;
     std::shared_ptr<const DataSplit> split_;
     std::unique_ptr<Device> device_;
-    // Before the learner, which is fitted to the memory that they leave.
+    // Declared before the learner, which sizes its shards to the memory that these leave.
     std::shared_ptr<const float> training_values_;
     std::shared_ptr<const float> test_values_;
     Learner learner_;
     DataLoader training_;
     DataLoader test_;
     int steps_done_ = 0;
-    int batches_evaluated_ = 0;  ///< Of the test, with the present weights.
+    int batches_evaluated_ = 0;  ///< Test batches done with the present weights.
 };
 
 }  // namespace convscope

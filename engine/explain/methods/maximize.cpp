@@ -1,9 +1,9 @@
-// Activation maximisation: gradient ascent on the input. Left alone it finds noise that the network
-// likes, so each step
-//   - sees the picture shifted at random, and rewards only what survives a shift;
+// Activation maximisation: gradient ascent on the input. Unregularised, it finds high-frequency
+// noise, so each step
+//   - jitters the picture at random, which rewards only what survives a shift;
 //   - blurs the gradient, widely at first, so that shapes form before their detail;
 //   - damps the gradient's colour against its lightness, as in photographs;
-//   - blurs and fades the picture a little, and keeps it within the range of real pixels.
+//   - blurs and decays the picture a little, and clamps it to the range of real pixels.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -19,12 +19,12 @@ namespace {
 
 constexpr MethodOption kAscentSteps{"steps", "for maximize, the steps (200)", 10'000,
                                     [](const Model&) { return 200; }};
-constexpr float kStepLevels = 5;  // Of 255, as a root mean square.
+constexpr float kStepLevels = 5;  // The RMS size of a step, in levels of 255.
 constexpr float kFade = 0.012F;
 constexpr float kColourShare = 0.45F;
 constexpr float kPictureBlur = 0.4F;
 
-/// Each plane moved by (down, across), round its edges.
+/// Shifts each plane circularly by (down, across), as torch.roll does.
 Floats rolled(const Floats& values, const MapLayout& layout, int down, int across) {
     const int cut = (layout.width - across % layout.width) % layout.width;
     Floats result(values.size());
@@ -37,7 +37,7 @@ Floats rolled(const Floats& values, const MapLayout& layout, int down, int acros
     return result;
 }
 
-/// A Gaussian blur, round the edges.
+/// Applies a Gaussian blur with circular padding.
 Floats blurred(Floats values, const MapLayout& layout, float sigma) {
     const int radius = static_cast<int>(std::ceil(2 * sigma));
     for (const bool is_down : {true, false}) {
@@ -62,7 +62,7 @@ void damp_colour(Floats& gradient, int plane) {
     }
 }
 
-/// The same channel before its rectifier, if only pooling and rounding lie between them.
+/// The channel's pre-activation, if only pooling and rounding lie between it and its rectifier.
 std::optional<Target> before_rectifier(const Graph& graph, const Unit& unit) {
     const std::vector<Rectifier> rectifiers = rectifiers_of(graph);
     const int channels = graph.tensors[unit.tensor].layout().channels;
@@ -126,14 +126,14 @@ public:
     }
 
 private:
-    /// `spread` is in levels of 255.
+    /// Starts from Gaussian noise whose standard deviation is `spread`, in levels of 255.
     void start_from_grain(float spread) {
         std::normal_distribution<float> grain(0, spread);
         for (int i = 0; i < std::ssize(result_.map.values); ++i)
             result_.map.values[i] = held(i, grain(random_) / deviation(i));
     }
 
-    /// A channel that is off everywhere still has a slope before its rectifier.
+    /// A channel that is zero everywhere has no gradient, so its pre-activation is maximised.
     const Target& target_in(const GradientPass& pass) const {
         if (!before_rectifier_) return target_;
         const Floats sums = pass.channel(before_rectifier_->tensor, result_.unit.channel);
@@ -144,7 +144,7 @@ private:
         return context_.model().card.preprocessing.deviation[index / layout_.plane()];
     }
 
-    /// Within what pixels of 0..255 can become.
+    /// Clamps a normalised value to the range that pixels of 0..255 map to.
     float held(int index, float value) const {
         const float mean = context_.model().card.preprocessing.mean[index / layout_.plane()];
         return (std::clamp(value * deviation(index) + mean, 0.0F, 255.0F) - mean) /

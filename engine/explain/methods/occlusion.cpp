@@ -100,7 +100,7 @@ private:
 
     int start_of(int index) const { return index * grid_.stride + grid_.stride / 2 - side_ / 2; }
 
-    /// Of a map, the mean.
+    /// The class's probability or score. For a segmentation it is the mean of the class's map.
     float confidence(std::span<const float> scores) const {
         const Model& model = context_.model();
         const int index = result_.class_index.value();
@@ -111,8 +111,8 @@ private:
                                   static_cast<double>(plane));
     }
 
-    /// Coarse to fine: a cell whose row and column are multiples of 2^k stands in for a block of
-    /// that side, until the finer cells within it have had their turn.
+    /// Cells are computed coarse to fine. One whose row and column are multiples of 2^k fills a
+    /// block of that side, until the finer cells within it are computed.
     int block_side(int cell) const {
         const auto whole_map = std::bit_ceil<unsigned>(std::max(rows_, columns_));
         return 1 << std::countr_zero(cell / columns_ | cell % columns_ | whole_map);

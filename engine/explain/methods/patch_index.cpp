@@ -93,7 +93,7 @@ bool PatchIndex::load(const Path& file, const Graph& graph, int file_count) try 
 }
 
 Path patch_cache_file(const Model& model, std::span<const Path> files) {
-    // Taken apart, so that a new setting does not compile until it is part of the key.
+    // The structured bindings stop compiling if a setting is added, so the key cannot miss one.
     const auto& [framing, mean, deviation, order, range] = model.card.preprocessing;
     const auto& [fit, resize, interpolation, rounding] = framing;
     std::uint64_t key = std::hash<std::string>{}(

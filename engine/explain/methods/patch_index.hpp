@@ -13,8 +13,8 @@ struct Peak {
     int position = 0;
 };
 
-/// For every channel of every tensor, its strongest activations in the files scanned so far. Its
-/// size depends on the model alone.
+/// Each channel's strongest activations in the files scanned so far, for every tensor. Its size
+/// depends on the model alone.
 class PatchIndex {
 public:
     static constexpr int kPlaces = 9;
@@ -22,15 +22,15 @@ public:
     explicit PatchIndex(const Graph& graph);
 
     int files_done = 0;
-    std::vector<int> unreadable;  ///< Those of the files done that the next scan must try again.
+    std::vector<int> unreadable;  ///< The scanned files that the next scan must try again.
 
     void offer(TensorId tensor, int channel, const Peak& peak);
-    /// Strongest first.
+    /// Returns the channel's peaks, strongest first.
     std::vector<Peak> best(TensorId tensor, int channel) const;
 
     void save(const Path& file) const;
-    /// Takes over a saved scan of these files. One that is missing or of a later format is passed
-    /// over. False if it is damaged.
+    /// Loads a saved scan of these files, and ignores one that is missing or of a later format.
+    /// Returns false if it is damaged.
     bool load(const Path& file, const Graph& graph, int file_count);
 
 private:

@@ -9,7 +9,7 @@
 
 namespace convscope {
 
-/// In the order of the window's tabs.
+/// Returns the methods in the order of the window's tabs.
 std::span<const ExplainMethod> explain_methods();
 
 std::vector<std::string_view> method_names();

@@ -1,4 +1,4 @@
-// Scans photos for each channel's strongest patches, then projects the chosen channel's nine back.
+// Scans photos for each channel's top activations, and shows nine with their deconvnet maps.
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -21,7 +21,7 @@ constexpr int kPhotosInABatch = 32;
 constexpr auto kSaveEvery = std::chrono::seconds(2);
 // The cache holds a file's number as a float.
 constexpr std::size_t kMostPhotos = 1 << 24;
-// With fewer photos than this, each may give several patches; with more, variety says more.
+// With fewer photos than this, each may give several patches; otherwise one, for variety.
 constexpr int kPlentyOfPhotos = 2 * PatchIndex::kPlaces;
 
 std::vector<Path> photos_to_scan(const Model& model, const ExplainRequest& request) {
@@ -42,7 +42,7 @@ std::vector<Path> photos_to_scan(const Model& model, const ExplainRequest& reque
     return files;
 }
 
-/// Blanks the values within a sixth of the map of `position`, so that the next peak is elsewhere.
+/// Suppresses the values within a sixth of the map of `position`, so the next peak is elsewhere.
 void blank_around(std::span<float> map, const MapLayout& layout, int position) {
     const int reach = std::max(1, std::max(layout.height, layout.width) / 6);
     const int column = position % layout.width;
@@ -71,7 +71,7 @@ public:
           index_(context_.graph()),
           direction_(call.target.weights[0] < 0 ? -1 : 1) {
         result_.progress = 0;
-        // The cache is of the network as it is stored, and holds each channel's largest values.
+        // The cache holds the largest values of the unablated network, and is no use for others.
         if (!call.request.uses_cache || !call.request.ablations.empty() || direction_ < 0) {
             cache_.clear();
         } else if (!index_.load(cache_, context_.graph(), file_count())) {
@@ -110,7 +110,7 @@ private:
 
     GradientPass& pass() { return context_.for_batches(kPhotosInABatch, {}); }
 
-    /// First the files that an earlier scan could not read, then those that it did not reach.
+    /// Takes first the files that an earlier scan could not read, then those it did not reach.
     std::vector<int> next_batch() {
         if (gallery_.photos_scanned == file_count()) return {};
         const int size = pass().plan().batch;
@@ -206,8 +206,8 @@ private:
         }
     }
 
-    /// False if a cached peak is not there, as when its file can no longer be read, or is now
-    /// decoded otherwise.
+    /// Returns false if a cached peak is not found, as when its file has become unreadable or is
+    /// decoded differently.
     bool add_patch(const Peak& peak) {
         Unit unit = result_.unit;
         unit.position = peak.position;
@@ -253,7 +253,7 @@ private:
     Path cache_;
     PatchIndex index_;
     Floats inputs_;
-    float direction_;  ///< -1 for a class whose logit is the opposite of a unit.
+    float direction_;  ///< -1 if the class's logit is a unit's negation.
     std::vector<int> to_retry_;
     bool is_from_cache_ = false;
     bool has_news_ = false;
