@@ -25,7 +25,7 @@ Path own_file() {
 }
 
 Path assets_near(const Path& folder) {
-    // In a build folder; from bin or lib; from lib/x86_64-linux-gnu.
+    // These paths suit a build folder, bin or lib, and lib/x86_64-linux-gnu, in that order.
     for (const char* place : {"assets", "../share/convscope", "../../share/convscope"}) {
         if (is_folder(folder / place / "models")) return folder / place;
     }
@@ -39,7 +39,7 @@ Path base_folder(const char* variable, const char* in_home) {
     return home && *home == '/' ? Path(home) / in_home : std::filesystem::temp_directory_path();
 }
 
-/// Also the folders within. A link leads to a place that is the user's own affair.
+/// Removes other users' access to the folder and its subfolders. Symlinks are not followed.
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than a path can be long.
 void close_to_others(const Path& folder) {
     struct stat status{};
@@ -80,7 +80,7 @@ std::vector<std::string> built_in_models() {
 }
 
 bool is_built_in_model(const std::string& name) {
-    // A path needs no assets.
+    // A name with a dot or a slash is a path, so the assets need not be searched.
     if (name.find_first_of("./") != std::string::npos) return false;
     std::error_code ignored;
     return std::filesystem::exists(assets_folder() / "models" / (name + ".onnx"), ignored);

@@ -8,7 +8,7 @@
 
 namespace convscope {
 
-/// $CONVSCOPE_ASSETS, `assets` beside the program, or the installed `share/convscope`.
+/// Finds $CONVSCOPE_ASSETS, `assets` beside the program, or the installed `share/convscope`.
 Path assets_folder();
 
 std::vector<std::string> built_in_models();
@@ -19,14 +19,14 @@ Path model_file(const std::string& name);
 
 Path built_in_reference(const std::string& model);
 
-/// The user's own: $XDG_CACHE_HOME/convscope, or ~/.cache/convscope. It may not exist yet; if
-/// it does, it is closed to other users.
+/// The user's cache folder: $XDG_CACHE_HOME/convscope, or ~/.cache/convscope. It may not exist yet;
+/// if it does, it is closed to other users.
 Path cache_folder();
-/// Likewise under $XDG_CONFIG_HOME, or ~/.config.
+/// The user's settings folder: $XDG_CONFIG_HOME/convscope, or ~/.config/convscope.
 Path config_folder();
 
-/// Makes the folder, and those on the way that are missing, for the user alone. If it cannot, the
-/// write that follows says why.
+/// Creates the folder and any missing parents, accessible to the user alone. A failure is left for
+/// the write that follows to report.
 void make_private_folder(const Path& folder);
 
 }  // namespace convscope

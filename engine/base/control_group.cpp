@@ -25,7 +25,7 @@ bool lists(const std::string& list, const std::string& word) {
     return ("," + list + ",").find("," + word + ",") != std::string::npos;
 }
 
-/// From lines of "id:controllers:group". Version 2 lists the controller "".
+/// Reads the process's cgroup from lines of "id:controllers:group". In v2 the controller is "".
 std::optional<fs::path> group_of(const fs::path& process, const std::string& controller) {
     std::ifstream stream(process / "cgroup");
     std::string controllers;
@@ -37,7 +37,7 @@ std::optional<fs::path> group_of(const fs::path& process, const std::string& con
     return std::nullopt;
 }
 
-/// From the mount down to the group. A container's mount starts part of the way, at `root`.
+/// Adds each folder from the mount down to the cgroup. A container's mount starts at `root`.
 void add_folders(fs::path folder, const fs::path& root, const fs::path& group,
                  std::vector<fs::path>& folders) {
     const fs::path below = group.lexically_relative(root);

@@ -31,7 +31,7 @@ void convert(std::string_view bytes, std::endian order, Floats& values) {
 using Converter = void (*)(std::string_view, std::endian, Floats&);
 
 Converter converter_for(ElementType type) {
-    // By kind, then by 1, 2, 4 or 8 bytes.
+    // The converters are indexed by ElementKind, and then by a size of 1, 2, 4 or 8 bytes.
     constexpr std::array<std::array<Converter, 4>, 3> kConverters{{
         {nullptr, convert<Half>, convert<float>, convert<double>},
         {convert<std::int8_t>, convert<std::int16_t>, convert<std::int32_t>, convert<std::int64_t>},

@@ -29,7 +29,7 @@ private:
 /// An InputError for going past a stated limit.
 class LimitError : public InputError {
 public:
-    /// Whether a model's input has a say in it.
+    /// Says whether a smaller model input could stay within the limit.
     enum class Kind : std::uint8_t { GrowsWithInput, Fixed };
 
     LimitError(Kind kind, const std::string& message) : InputError(message), kind_(kind) {}
@@ -46,7 +46,7 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-/// Calls `work`, and puts `file` in front of any complaint that does not yet name a file.
+/// Calls `work`, and prefixes `file` to any InputError that does not yet name a file.
 template <class Work>
 auto naming_file(const std::filesystem::path& file, Work work) {
     try {

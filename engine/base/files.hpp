@@ -33,10 +33,10 @@ std::string read_file(const Path& file);
 /// half-written file, and whatever was there before stays.
 void write_atomically(const Path& file, const std::function<void(const Path&)>& write);
 void write_file(const Path& file, std::string_view bytes);
-/// For the function that `write_atomically` calls. Makes the file if there is none.
+/// Writes at `offset` in the temporary file of `write_atomically`, creating it if need be.
 void write_at(const Path& draft, std::int64_t offset, std::string_view bytes);
 
-/// Renames a damaged file of convscope's own, and returns what to tell the user.
+/// Renames a damaged file that convscope wrote, and returns a message for the user.
 std::string set_aside(const Path& file);
 
 /// For a program that is about to end: removes the files being written, and blocks all writers.
@@ -45,10 +45,10 @@ void abandon_writes();
 /// The folder's entries in natural order, without hidden ones.
 std::vector<Path> list_folder(const Path& folder);
 
-/// False also where the path cannot be examined; reading it then says why.
+/// Returns false also if the path cannot be examined; reading it then reports the cause.
 bool is_folder(const Path& path);
 
-/// With the dot, in lower case.
+/// Returns the extension with its dot, in lower case.
 std::string extension_of(const Path& file);
 
 }  // namespace convscope

@@ -18,7 +18,7 @@ namespace convscope {
 namespace {
 
 constexpr std::int64_t kMegabyte = 1'000'000;
-// Asking the system takes a tenth of a millisecond, so small blocks are added up first.
+// Querying free memory takes 0.1 ms, so it is done once for this many bytes of small blocks.
 constexpr std::size_t kBytesBetweenChecks = 16 * kMegabyte;
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace convscope {
 
-/// The least of what the machine, the control groups and $CONVSCOPE_MEMORY_MB leave.
+/// The bytes that are free under the machine's limit, the cgroups' and $CONVSCOPE_MEMORY_MB.
 std::int64_t free_host_bytes();
 
 /// Throws a MachineError unless that much is free. Linux would grant it anyway, and kill the

@@ -15,7 +15,8 @@ Path relative_path(const Path& file, const Path& folder) {
     const Path start = resolved(fs::absolute(folder / "."));
     Path above = fs::absolute(file);
     Path best = resolved(above).lexically_relative(start);
-    // `above` is resolved, and `below` is kept as it was written. After a link, ".." cannot be.
+    // Try resolving symlinks in ever shorter prefixes `above`, with `below` kept as written. A ".."
+    // must always be resolved, since its meaning depends on the symlinks before it.
     for (Path below; above.has_relative_path() && above.filename() != "..";) {
         below = below.empty() ? above.filename() : above.filename() / below;
         above = above.parent_path();

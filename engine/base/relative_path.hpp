@@ -4,8 +4,8 @@
 
 namespace convscope {
 
-/// The way from `folder` to `file` that climbs least, so that it holds for as long as the two move
-/// together. A link on the way down stays a link.
+/// The relative path from `folder` to `file` with the fewest "..", so that it stays valid while the
+/// two move together. Symlinks below the common parent are not resolved.
 Path relative_path(const Path& file, const Path& folder);
 
 }  // namespace convscope

@@ -12,7 +12,7 @@
 namespace convscope {
 namespace {
 
-/// A tensor of `shape`, where a step along axis `i` moves `strides[i]` values in `source`.
+/// Copies a strided view: a step along axis `i` of `shape` moves `strides[i]` values in `source`.
 Tensor gather(const Floats& source, const Shape& shape, const Shape& strides) {
     Tensor result = Tensor::with_shape(shape);
     Shape position(shape.size());

@@ -19,13 +19,13 @@ constexpr std::int64_t kLargestTensor = std::int64_t{1} << 30;
 /// The number of values. Throws an InputError for a negative size or more than kLargestTensor.
 std::int64_t element_count(const Shape& shape);
 
-/// How many values a step along each axis passes.
+/// The strides of a contiguous row-major tensor, in values.
 Shape strides_of(const Shape& shape);
 
-/// "1x96x55x55"
+/// Formats a shape as "1x96x55x55".
 std::string format_shape(const Shape& shape);
 
-/// Leaves new values unset: clearing 250 MB of weights that are then overwritten slows the start.
+/// An allocator that leaves values uninitialised, as zeroing 250 MB of weights slows the start.
 template <class Value>
 struct TensorAllocator {
     using value_type = Value;
@@ -44,12 +44,12 @@ struct TensorAllocator {
 
 using Floats = std::vector<float, TensorAllocator<float>>;
 
-/// Float32 values on the host, last axis fastest.
+/// A contiguous row-major float32 tensor on the host.
 struct Tensor {
     Shape shape;
     Floats values;
 
-    /// The values are unset.
+    /// Allocates a tensor without initialising its values.
     static Tensor with_shape(const Shape& shape) { return {shape, Floats(element_count(shape))}; }
 };
 

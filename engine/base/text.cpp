@@ -36,7 +36,7 @@ std::size_t printable_length(std::string_view text) {
 }  // namespace
 
 std::string printable(std::string_view text) {
-    // The window asks this of every label in every frame.
+    // This fast path for ASCII matters because the window checks every label in every frame.
     if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
         return std::string(text);
     std::string result;

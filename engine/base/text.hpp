@@ -7,8 +7,8 @@
 
 namespace convscope {
 
-/// Valid UTF-8 on one line: control characters and stray bytes become \xNN, so that a name from a
-/// file can neither steer a terminal nor break a report.
+/// Makes text valid UTF-8 on one line: control characters and stray bytes become \xNN, so that a
+/// name from a file can neither control a terminal nor break a report.
 std::string printable(std::string_view text);
 
 std::string ascii_lowercase(std::string_view text);
@@ -17,16 +17,16 @@ std::string_view trimmed(std::string_view text);
 /// The number, if the whole of `text` is one.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-/// The order in which people number files: "2.png" comes before "10.png", and case is ignored.
+/// Compares in natural order, ignoring case: "2.png" comes before "10.png".
 bool natural_less(std::string_view left, std::string_view right);
 
-/// About three significant digits, and an exponent only for the very small or large.
+/// Formats about three significant digits, with an exponent only for very small or large values.
 std::string format_value(double value);
 
-/// "62,357,608"
+/// Formats a count as "62,357,608".
 std::string format_count(std::int64_t count);
 
-/// "412 µs" or "21.4 ms".
+/// Formats a duration as "412 µs" or "21.4 ms".
 std::string format_duration(double microseconds);
 
 }  // namespace convscope

@@ -9,7 +9,7 @@
 
 namespace convscope {
 
-/// A thread with two lanes. Tasks must not throw.
+/// A worker thread with an interactive lane and a background lane. Tasks must not throw.
 class Worker {
 public:
     using Task = std::function<void()>;
@@ -22,7 +22,7 @@ public:
 
     /// The interactive lane: runs before any job, and replaces a request that has not yet begun.
     void request(Task task);
-    /// For a job that can give way: whether a request waits.
+    /// Whether an interactive request is waiting, so that a long job can yield to it.
     bool has_request() const { return has_request_; }
 
     /// The background lane: jobs run in order, and none is dropped. Long work is queued as short

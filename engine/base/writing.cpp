@@ -76,7 +76,7 @@ public:
     Path file() const { return folder_ / "draft"; }
 
     void move_to(const Path& target) const {
-        // A full disk may show only now, and a power cut must not leave an empty file.
+        // fsync reports a full disk, and keeps a power cut from leaving an empty file.
         if (fsync(Descriptor(file(), O_RDONLY).number()) != 0 && errno != EINVAL)
             throw_last_error();
         std::error_code ignored;
@@ -90,7 +90,7 @@ private:
     Path folder_;
 };
 
-/// Where a link leads, even to a file that is not there yet.
+/// Follows symlinks to their target, which need not exist yet.
 Path behind_links(Path file) {
     constexpr int kMostLinks = 40;
     std::error_code ignored;
@@ -108,7 +108,7 @@ void require_replaceable(const Path& file) {
     if (fs::is_directory(status)) throw InputError("this is a folder");
     // A rename would replace a pipe or a device such as /dev/null with an ordinary file.
     if (fs::is_other(status)) throw InputError("this is not an ordinary file");
-    // Nor does it heed the file's permissions, and root may write to any file.
+    // A rename also ignores the file's permissions, and access() lets root write to any file.
     constexpr auto kWrite =
         fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
     if ((status.permissions() & kWrite) == fs::perms::none || access(file.c_str(), W_OK) != 0)

@@ -12,7 +12,7 @@ class ClassFinder {
 public:
     explicit ClassFinder(const Model& model);
 
-    /// Numbers count from 1 if the model's labels do, unless these, the data's classes, have a 0.
+    /// Class numbers start at 1 if the model's labels do, unless the data's `names` include 0.
     void count_as(std::span<const std::string> names);
 
     bool knows(std::string_view name) const { return look_up(name).has_value(); }

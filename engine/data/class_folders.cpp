@@ -25,7 +25,7 @@ bool names_a_split(const std::string& name) {
     return std::ranges::count(kSplits, ascii_lowercase(name)) > 0;
 }
 
-/// The names of all classes in torchvision's ImageFolder's order, if the folders tell them.
+/// All the class names in the order of torchvision's ImageFolder, if the folders determine them.
 std::optional<Names> sorted_class_names(const Names& used, const Names& all, int classes) {
     Names names = std::ssize(used) == classes ? used : all;
     if (std::ssize(names) != classes) {
@@ -58,7 +58,7 @@ public:
         finder_.count_as(used_);
     }
 
-    /// For each folder. Sets `names` if it goes by their order.
+    /// Returns each folder's class index. Sets `names` if the folders' sorted order decides.
     std::vector<int> classes(std::optional<FolderOrder> order, Names& names) const {
         const bool are_numbers = std::ranges::all_of(used_, is_number);
         const bool has_labels = !model_.card.labels.names.empty();
@@ -86,7 +86,7 @@ private:
         return classes;
     }
 
-    /// From 1, if there is a folder for each class and they are numbered so.
+    /// Takes the folders' names as class numbers, from 1 if they are exactly 1 to the class count.
     std::vector<int> by_number() const {
         std::vector<int> from_one(model_.class_count());
         std::iota(from_one.begin(), from_one.end(), 1);

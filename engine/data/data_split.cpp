@@ -36,7 +36,7 @@ Examples load_examples(Dataset dataset, const Model& model, DataSplit& split,
     return examples;
 }
 
-/// Moves the first of every five of each class to the test. A class's only example stays.
+/// Holds out the first of every five examples of each class, unless it is the class's only one.
 Examples keep_back(Examples& all) {
     const std::int64_t values = element_count(all.shape);
     std::map<int, int> totals;

@@ -10,7 +10,7 @@ namespace convscope {
 
 /// Labelled inputs, preprocessed and in memory.
 struct Examples {
-    Shape shape;  ///< Of one.
+    Shape shape;  ///< The shape of one example.
     Floats values;
     std::vector<int> labels;
 
@@ -23,14 +23,14 @@ struct DataSplit {
     Examples test;
     std::optional<Framing> framing;        ///< See Dataset.
     std::vector<std::string> class_names;  ///< See Dataset.
-    std::vector<std::string> left_out;     ///< Why, for each picture that could not be read.
+    std::vector<std::string> left_out;     ///< A message for each unreadable picture.
 };
 
-/// Stands for the 5,000 digits that come with convscope, where DATA is expected.
+/// The DATA argument that selects the 5,000 digits that come with convscope.
 constexpr std::string_view kSampleDigits = "samples";
 
-/// A folder with MNIST's train and t10k files gives both sets. Of any other data set, every fifth
-/// item of each class is kept back as the test. Throws if it is interrupted.
+/// Loads the training and test sets. A folder with MNIST's train and t10k files gives both;
+/// otherwise every fifth item of each class is held out. Throws if it is interrupted.
 DataSplit load_split(const Path& data, const Model& model,
                      std::optional<FolderOrder> order = std::nullopt,
                      const kernels::Interrupt& interrupt = {});

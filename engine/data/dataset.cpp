@@ -47,13 +47,13 @@ bool is_framed_as_digit(const Image& image) {
            });
 }
 
-/// The images go in as they are, on black where a LeNet takes 29 or 32 pixels.
+/// IDX images are not resized; they are padded with black if a LeNet takes 29 or 32 pixels.
 Framing framing_as_stored(const IdxArray& images, PictureSize input) {
     const PictureSize size{static_cast<int>(images.shape[2]), static_cast<int>(images.shape[1])};
     return size == input ? Framing{} : Framing{Fit::Pad, size};
 }
 
-/// MNIST's own digits have been through the digit fit already.
+/// Whether the digits are already boxed and centred, as MNIST's own are.
 bool holds_framed_digits(const IdxArray& images) {
     constexpr int kEnough = 200;
     const auto count = static_cast<int>(std::min<std::int64_t>(images.shape[0], kEnough));

@@ -11,13 +11,13 @@ namespace convscope {
 /// Labelled inputs for one model; never empty.
 struct Dataset {
     std::vector<int> labels;
-    /// The model's input for one item. Safe to call from several threads. A FileError is that
-    /// item's alone.
+    /// Loads the model's input for one item. It is thread-safe, and a FileError affects only that
+    /// item.
     std::function<Tensor(int)> load;
-    std::vector<Path> files;  ///< For each item, unless they all lie in one file.
+    std::vector<Path> files;  ///< Each item's file, unless one file holds them all.
     /// How the items are framed, if not as the model's card says.
     std::optional<Framing> framing;
-    std::vector<std::string> class_names;  ///< The folders', if their order numbers the classes.
+    std::vector<std::string> class_names;  ///< The folders' names, if classes are by order.
 };
 
 /// Which class a folder named "10" holds: class 10, or the one at its place among the sorted names.
@@ -29,11 +29,11 @@ constexpr std::array<std::string_view, 2> kFolderOrderNames{"number", "name"};
 Dataset open_dataset(const Path& path, const Model& model,
                      std::optional<FolderOrder> order = std::nullopt);
 
-/// Takes the message of each item that could not be read.
+/// A callback that receives the error message of each item that could not be read.
 using LeftOut = std::function<void(const std::string&)>;
 
-/// Loads the items into the first places of `batch`, on all threads, and returns those that it
-/// could read. The others are reported, and their places are closed up.
+/// Loads the items into `batch` on all threads, and returns those that it could read. The others
+/// are reported to `left_out`, and leave no gaps in the batch.
 std::vector<int> load_items(const Dataset& dataset, std::span<const int> items,
                             std::int64_t item_values, Floats& batch, const LeftOut& left_out);
 

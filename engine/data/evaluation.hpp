@@ -8,7 +8,7 @@
 namespace convscope {
 
 struct Accuracy {
-    int count = 0;  ///< Of the items that could be read.
+    int count = 0;  ///< The number of items that could be read.
     int left_out = 0;
     double top1 = 0;
     double top5 = 0;

@@ -14,7 +14,7 @@
 namespace convscope {
 namespace {
 
-// The likeliest first.
+// The column headings that are recognised, the likeliest first.
 constexpr auto kPathHeadings = std::to_array<std::string_view>(
     {"path", "filepath", "imagepath", "filename", "file", "image", "img", "imagename"});
 constexpr auto kLabelHeadings =
@@ -59,7 +59,7 @@ public:
 private:
     using Columns = std::pair<std::size_t, std::size_t>;  ///< Of the path and the label.
 
-    /// A list and its files may have been written on different systems.
+    /// Finds a listed file, allowing for another system's slashes and Unicode normal form.
     Path file_named(std::string_view written) const {
         std::string name(written);
         std::ranges::replace(name, '\\', '/');
@@ -92,7 +92,7 @@ private:
         return true;
     }
 
-    /// As against a title or a heading. A row whose file is gone must not pass for one.
+    /// Whether the row is data, not a title or heading. A row whose file is missing is still data.
     bool is_data(const Row& row) const {
         const bool has_path = std::ranges::any_of(
             row.fields, [this](const std::string& field) { return names_input(field); });
@@ -101,7 +101,7 @@ private:
                 classes_.knows(row.at(1)));
     }
 
-    /// For a path or a label that holds the separator and has no quotes.
+    /// Splits a row into path and label, either of which may contain an unquoted separator.
     Entry split(const Row& row) const {
         constexpr std::size_t kMostFields = 64;
         const std::size_t count = std::min(row.fields.size(), kMostFields);
@@ -130,7 +130,7 @@ private:
         return heading ? column_headed(*heading, kPathHeadings) : std::nullopt;
     }
 
-    /// None if each row is simply a path and then a label.
+    /// Finds the path and label columns. None if each row is simply a path and then a label.
     std::optional<Columns> columns_of(const Row* heading, std::span<const Row> body) const {
         const std::optional<std::size_t> paths = path_column(heading, body);
         if (!paths) return std::nullopt;

@@ -6,7 +6,7 @@ namespace convscope {
 
 /// The files and labels of a table with a column of each, as editors and spreadsheets save it.
 Dataset open_labelled_list(const Path& list, const Model& model);
-/// The same for a list in memory, whose paths start from `folder`.
+/// Parses such a table from memory. Its relative paths start from `folder`.
 Dataset parse_labelled_list(std::string_view bytes, const Path& folder, const Model& model);
 
 }  // namespace convscope

@@ -46,7 +46,7 @@ std::optional<Box> box_around(const Image& ink) {
     return Box{left, top, right - left + 1, bottom - top + 1};
 }
 
-/// `box` of the image; black where it reaches outside.
+/// Crops the image to `box`, padding with black.
 Image cut(const Image& ink, const Box& box) {
     Image part = Image::black(box.width, box.height, 1);
     for (int y = std::max(box.top, 0); y < std::min(box.top + box.height, ink.height); ++y) {

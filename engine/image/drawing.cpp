@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::uint8_t kPaper = 255;
 
-/// A line with round ends and a soft edge.
+/// Paints an antialiased line with round ends.
 void paint(Image& picture, std::array<int, 2> from, std::array<int, 2> to, bool erases) {
     const float radius = erases ? Drawing::kEraserRadius : Drawing::kBrushRadius;
     const auto span = [&](int axis) {

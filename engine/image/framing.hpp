@@ -13,12 +13,12 @@ enum class Fit : std::uint8_t {
     Crop,   ///< Scale the short side to fit, and keep the centre.
     Digit,  ///< Find the ink, and box and centre it as MNIST's makers did.
     Stretch,
-    Whole,      ///< Scale the long side to fit, and fill the rest with the mean colour.
-    Letterbox,  ///< The same on Ultralytics' grey.
-    Pad,        ///< The same on black, with an odd row on top and an odd column on the left.
+    Whole,      ///< Scale the long side to fit, and pad with the mean colour.
+    Letterbox,  ///< Like Whole, but pad with Ultralytics' grey.
+    Pad,        ///< Like Whole, but pad with black; an odd row goes on top, an odd column left.
 };
 
-/// Which way half a pixel goes when a crop is centred: torchvision's way, or transformers'.
+/// How a centre crop rounds half a pixel: to even as in torchvision, or down as in transformers.
 enum class CropRounding : std::uint8_t { Even, Down };
 
 struct Framing {
@@ -38,10 +38,10 @@ struct FramedPart {
     PictureSize size;
 };
 
-/// For every fit but `Digit`, which depends on what the picture shows.
+/// Computes the crop and placement for any fit but `Digit`, which depends on the content.
 FramedPart place(PictureSize picture, const Framing& framing, PictureSize input);
 
-/// What fills the input round a picture that does not cover it. None stands for the mean colour.
+/// The sample value that pads a picture smaller than the input. None stands for the mean colour.
 std::optional<float> border_sample(Fit fit);
 
 }  // namespace convscope

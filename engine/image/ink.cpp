@@ -9,10 +9,10 @@ namespace {
 
 // Less contrast than this, of 255, is the grain of blank paper.
 constexpr int kFaintestInk = 24;
-// Shares of the full contrast: a stroke's soft edge, and its body.
+// The levels of a stroke's soft edge, as a fraction of the contrast, and of its body, of 255.
 constexpr double kEdgeLevel = 0.2;
 constexpr int kBodyLevel = 100;
-// A blot smaller than this share of the largest one is dirt.
+// A connected component smaller than this fraction of the largest one is dirt.
 constexpr double kSmallestPart = 0.08;
 
 /// A plain loop, because the compiler does not vectorise ranges::transform over two ranges.
@@ -25,9 +25,9 @@ Image inverted(Image image) {
     return image;
 }
 
-/// The darkest surface that covers the picture and has no pit narrower than the window: the paper
-/// with its strokes filled in. The picture is first continued outward, or a shadow along the edge
-/// would count as such a pit.
+/// Estimates the paper without its strokes by morphological closing, which fills in dark features
+/// narrower than the window. The picture is padded first, or a shadow along its edge would be
+/// filled in too.
 Image paper_under(const Image& dark_on_light) {
     const int width = dark_on_light.width;
     const int height = dark_on_light.height;
@@ -44,8 +44,8 @@ Image paper_under(const Image& dark_on_light) {
     return paper;
 }
 
-/// Whether the strokes are lighter than their ground. They are the few pixels that differ most
-/// from the middle value of the pixels around them, so they decide the sign of the skew.
+/// Whether the strokes are lighter than their background. They are the few pixels that differ most
+/// from the median of the pixels around them, so they decide the sign of the skew.
 bool is_light_on_dark(const Image& grey) {
     // The ground is taken from the border, where a tightly cropped digit covers least.
     std::vector<int> border;
@@ -57,7 +57,7 @@ bool is_light_on_dark(const Image& grey) {
     std::ranges::nth_element(border, middle);
     const int ground = *middle;
 
-    // Only what stands out locally counts, so a slope of light across the page has no say.
+    // Only local contrast counts, so a lighting gradient across the page has no effect.
     const auto evidence = [&](const Image& dark_on_light, int level) {
         const Image paper = paper_under(dark_on_light);
         double total = 0;
@@ -70,7 +70,7 @@ bool is_light_on_dark(const Image& grey) {
     return evidence(inverted(grey), 255 - ground) > evidence(grey, ground);
 }
 
-/// The pixels of each connected patch of ink.
+/// Finds the pixels of each connected component of ink.
 std::vector<std::vector<int>> find_blots(const Image& ink) {
     std::vector<std::vector<int>> blots;
     std::vector<std::uint8_t> unvisited = ink.samples;
@@ -109,7 +109,7 @@ void remove_specks(Image& ink) {
 }  // namespace
 
 Image dilate(const Image& grey, int radius) {
-    // Down the columns, turning the picture on its side; twice.
+    // The filter is separable: each of two passes runs down the columns and transposes.
     const auto pass = [radius](const Image& in) {
         Image out = Image::black(in.height, in.width, 1);
         std::vector<std::uint8_t> lightest(in.width);

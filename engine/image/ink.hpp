@@ -1,4 +1,4 @@
-// Telling ink from paper in a photo, scan or drawing.
+// Separates ink from paper in a photo, scan or drawing.
 #pragma once
 
 #include "engine/image/image.hpp"
@@ -9,7 +9,7 @@ namespace convscope {
 /// drawn. Uneven light and stray specks are removed. All black if the picture is blank.
 Image extract_ink(const Image& grey);
 
-/// Each pixel becomes the lightest within `radius` along both axes.
+/// Morphological dilation: each pixel becomes the lightest within `radius` along both axes.
 Image dilate(const Image& grey, int radius);
 
 }  // namespace convscope

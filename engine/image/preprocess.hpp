@@ -13,13 +13,14 @@ namespace convscope {
 
 enum class ChannelOrder : std::uint8_t { Rgb, Bgr };
 
-/// value = (sample - mean) / deviation, for samples in 0..255, with one of each for every channel.
+/// value = (sample - mean) / deviation, for samples in 0..255, with a mean and a standard deviation
+/// for each channel.
 struct Preprocessing {
     Framing framing;
     std::vector<float> mean;
     std::vector<float> deviation;
-    ChannelOrder order = ChannelOrder::Rgb;  ///< Of the tensor's channels, and so of the two above.
-    std::optional<SampleRange> sample_range;  ///< For deep pictures that state none.
+    ChannelOrder order = ChannelOrder::Rgb;   ///< The order of the tensor, `mean` and `deviation`.
+    std::optional<SampleRange> sample_range;  ///< For deep pictures with no stated range.
 
     bool operator==(const Preprocessing&) const = default;
 };
@@ -27,13 +28,13 @@ struct Preprocessing {
 /// `shape` is 1xCxHxW, with one channel or three.
 Tensor preprocess(const Image& image, const Preprocessing& steps, const Shape& shape);
 
-/// The part of the image that becomes the input, if all that it takes is one weighted sum of bytes
-/// for each value.
+/// The region of the image that becomes the input, if each input value is just one weighted sum of
+/// its bytes, so that a single kernel can do the preprocessing.
 std::optional<Region> region_fed(const Image& image, const Framing& framing, PictureSize input);
 
-/// The last step alone, for an image that already has the right size and channels.
+/// Applies only (sample - mean) / deviation, to an image of the right size and channels.
 Tensor normalise(const Image& image, const Preprocessing& steps);
-/// The same for interleaved samples that need not be whole numbers.
+/// Normalises interleaved samples that need not be whole numbers.
 Tensor normalise(std::span<const float> samples, const Preprocessing& steps, const Shape& shape);
 
 /// The reverse of `normalise`: the picture that the network sees.

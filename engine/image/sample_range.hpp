@@ -1,4 +1,4 @@
-// Which stored values of a deep picture are black and white.
+// The stored values that mean black and white in a picture of more than eight bits a sample.
 #pragma once
 
 #include "engine/base/errors.hpp"

@@ -8,7 +8,7 @@
 namespace convscope {
 namespace {
 
-/// How far the filter reaches, in units of its width.
+/// The filter's support: its radius, in input pixels before any antialiasing.
 double support_of(Interpolation filter) {
     if (filter == Interpolation::Lanczos) return 3;
     return filter == Interpolation::Bicubic ? 2 : 1;

@@ -5,8 +5,8 @@
 
 namespace convscope {
 
-/// All but `Linear` are Pillow's, whose filters widen as a picture shrinks. `Linear` takes the two
-/// nearest pixels whatever the scale, as OpenCV and Keras do.
+/// All but `Linear` are Pillow's filters, which antialias when a picture shrinks. `Linear` takes
+/// the two nearest pixels whatever the scale, as OpenCV and Keras do.
 enum class Interpolation : std::uint8_t { Bilinear, Bicubic, Nearest, Linear, Lanczos };
 
 /// Whether some weights are negative, so that a sum can leave the range of the samples.
@@ -19,7 +19,7 @@ constexpr bool overshoots(Interpolation filter) {
 /// mispredicted.
 struct Taps {
     int each = 0;
-    std::vector<int> firsts;     ///< For each output; they never fall.
+    std::vector<int> firsts;     ///< Each output's first input position, in ascending order.
     std::vector<float> weights;  ///< [output][each]
 
     /// The stretch of the input that is read.
@@ -27,7 +27,7 @@ struct Taps {
     int length() const { return firsts.back() + each - begin(); }
 };
 
-/// Over `length` inputs from `start` on.
+/// The taps that resample the `length` inputs from `start` on to `output_size` outputs.
 Taps make_taps(Interpolation filter, double start, double length, int input_size, int output_size);
 
 }  // namespace convscope

@@ -52,8 +52,8 @@ CONVSCOPE_VECTORISED void round_to_bytes(const float* __restrict values, int cou
     for (int i = 0; i < count; ++i) bytes[i] = static_cast<int>(values[i] + 0.5F);
 }
 
-/// Across and then down, as Pillow goes. It clips and rounds after each pass, which shows where a
-/// filter overshoots; deep samples are only clipped.
+/// Resamples horizontally and then vertically, as Pillow does. It clips and rounds after each pass,
+/// which shows where a filter overshoots; deep samples are only clipped.
 template <class Sample>
 std::vector<Sample> resample_in_two_passes(const Image& image, const std::vector<Sample>& samples,
                                            const Taps& across, const Taps& down) {
@@ -110,7 +110,7 @@ Image resample(const Image& image, const Region& region, int width, int height,
         return result;
     }
 
-    // Down first: that pass runs along whole rows, and vectorises.
+    // The vertical pass comes first, because it runs along whole rows and vectorises.
     const std::size_t length = std::size_t{1} * across.length() * channels;
     std::vector<float> row(length + kLanes);
     std::vector<float> sums(std::size_t{1} * width * channels + kLanes);

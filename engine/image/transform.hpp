@@ -13,7 +13,7 @@ struct Region {
     double height = 0;
 };
 
-/// Scales `region` to the given size. Deep samples stay deep.
+/// Resizes `region` to the given size. Samples of more than eight bits keep their precision.
 Image resample(const Image& image, const Region& region, int width, int height,
                Interpolation filter = Interpolation::Bilinear);
 
@@ -21,7 +21,7 @@ Image resample(const Image& image, const Region& region, int width, int height,
 /// Resize and CenterCrop do.
 Image cover(const Image& image, int width, int height);
 
-/// Grey to RGB, or RGB to grey by its luma.
+/// Converts grey to RGB, or RGB to grey by its luma.
 Image with_channels(Image image, int channels);
 
 /// Turns an image upright, given its EXIF orientation from 1 to 8.

@@ -44,7 +44,7 @@ std::string big_endian(uLong number) {
             static_cast<char>(number >> 8), static_cast<char>(number)};
 }
 
-/// A private chunk before IEND. Its last letter's case tells editors not to copy it.
+/// Adds the mark as a private chunk before IEND, whose name tells editors not to copy it.
 std::string marked_png(std::string bytes, FileKind kind) {
     constexpr std::size_t kEndChunk = 12;
     const std::string end = bytes.substr(bytes.size() - kEndChunk);
@@ -54,7 +54,7 @@ std::string marked_png(std::string bytes, FileKind kind) {
     return bytes + mark + big_endian(crc_of("cvSC" + mark)) + end;
 }
 
-/// One more metadata property: field 14 of the model, with its key and value as fields 1 and 2.
+/// Adds the mark as a metadata property: protobuf field 14, with key and value as fields 1 and 2.
 std::string marked_onnx(std::string bytes, FileKind kind) {
     const std::string entry = std::string("\x0A\x0Awritten_by\x12") + mark_size(kind);
     bytes += {'\x72', static_cast<char>(std::ssize(entry) + mark_size(kind))};

@@ -22,16 +22,16 @@ enum class FileKind : std::uint8_t {
     Individual
 };
 
-/// As in the mark.
+/// The kind's name as the mark spells it.
 std::string_view name_of(FileKind kind);
 
-/// A whole PNG, ONNX, JSON or XML file, with the mark where its readers pass over it.
+/// Adds the mark to a whole PNG, ONNX, JSON or XML file, in a place that its readers ignore.
 std::string with_mark(std::string bytes, FileKind kind);
 
 /// Makes the mark the comment of a zip archive that has none.
 void mark_archive(const Path& file, FileKind kind);
 
-/// None unless the file is as convscope wrote it.
+/// The kind in the file's mark. None if it has no mark, or has been edited since.
 std::optional<FileKind> marked_kind(const Path& file);
 
 }  // namespace convscope

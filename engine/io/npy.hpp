@@ -10,13 +10,13 @@ namespace convscope {
 
 bool is_npy(std::string_view bytes);
 
-/// Takes floats, integers and booleans, of either byte order, in C or Fortran order.
+/// Decodes floats, integers and booleans, of either byte order, in C or Fortran order.
 StoredTensor decode_npy(std::string_view bytes);
 
 /// Whether the array is of strings, or of Python's objects.
 bool holds_text(std::string_view bytes);
 
-/// For float32 values in C order. Its length does not depend on the first axis, which can so grow.
+/// The header for float32 in C order. The first axis can grow without changing its length.
 std::string npy_header(const Shape& shape);
 
 }  // namespace convscope

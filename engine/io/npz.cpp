@@ -23,7 +23,7 @@ InputError complaint_of(zip_t* archive) {
     return InputError{ascii_lowercase(zip_strerror(archive))};
 }
 
-/// From the directory alone, so that nothing is unpacked in vain.
+/// Lists the entries from the zip directory alone, without decompressing anything.
 std::vector<zip_stat_t> entries_of(zip_t* archive) {
     std::vector<zip_stat_t> entries(zip_get_num_entries(archive, 0));
     zip_uint64_t total = 0;

@@ -16,13 +16,13 @@ namespace convscope {
 constexpr std::uintmax_t kLargestNpzBytes = std::uintmax_t{8} << 30;
 
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
-/// Each as a whole .npy file.
+/// Arrays of strings by name, each held as the bytes of a whole .npy file.
 using TextArrays = std::map<std::string, std::string>;
 
-/// By its content.
+/// Checks the file's content, not its name.
 bool is_npz(const Path& file);
 
-/// The arrays of numbers. Those of text go to `text`, if that is given.
+/// Returns the numeric arrays. Arrays of strings go to `text`, if that is given.
 std::map<std::string, StoredTensor> read_npz(const Path& file, TextArrays* text = nullptr);
 
 /// Adds a tensor to the array of that name, along the first axis.

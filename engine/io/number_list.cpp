@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view kBetween = " \t,;\"";
 
-/// Without decoding it all, as most files that come here are large pictures.
+/// Checks only the first bytes, since most files that come here are large pictures.
 bool starts_like_numbers(std::string_view bytes) {
     using namespace std::string_view_literals;
     constexpr std::size_t kEnough = 64;

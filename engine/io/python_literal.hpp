@@ -5,8 +5,8 @@
 
 namespace convscope {
 
-/// Respells what Python's `str()` makes of lists, tuples and dictionaries of strings and numbers.
-/// JSON passes unchanged, and what is neither is left for the JSON parser to refuse.
+/// Converts what Python's `str()` prints for lists, tuples and dicts of strings and numbers to
+/// JSON. JSON passes unchanged, and anything else is left for the JSON parser to refuse.
 std::string python_literal_as_json(std::string_view text);
 
 }  // namespace convscope

@@ -72,7 +72,7 @@ std::string Row::joined(std::size_t first, std::size_t end, std::string_view sep
 std::optional<char> separator_of(std::span<const Line> lines) {
     std::optional<char> best;
     std::ptrdiff_t most = (std::ssize(lines) - 1) / 2;
-    // Names often hold commas, so the rarer marks win a tie.
+    // Names often hold commas, so the rarer separators win a tie.
     for (const char separator : {'\t', ';', '|', ','}) {
         const std::ptrdiff_t count = std::ranges::count_if(
             lines, [&](const Line& line) { return has_unquoted(line.text, separator); });
@@ -99,7 +99,7 @@ std::vector<Line> rows_of(std::string_view text) {
 }
 
 std::optional<std::int64_t> parse_whole_number(std::string_view field) {
-    // As numpy.savetxt writes it.
+    // numpy.savetxt writes whole numbers in scientific notation.
     if (field.find("e+") != std::string_view::npos || field.find("E+") != std::string_view::npos) {
         constexpr double kLargest = 1e15;
         double value = 0;

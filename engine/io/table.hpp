@@ -19,11 +19,11 @@ struct Row {
     std::string_view at(std::size_t column) const {
         return column < fields.size() ? std::string_view(fields[column]) : "";
     }
-    /// The fields from `first` up to `end` as they were, had the separator not parted them.
+    /// Joins the fields from `first` up to `end` again, with the separator between them.
     std::string joined(std::size_t first, std::size_t end, std::string_view separator) const;
 };
 
-/// The tab, semicolon, comma or bar that most lines have outside quotes, if any.
+/// The tab, semicolon, comma or pipe that most lines have outside quotes, if any.
 std::optional<char> separator_of(std::span<const Line> lines);
 
 /// Reads the lines as CSV, and leaves out the rows that are empty.
@@ -32,10 +32,10 @@ std::vector<Row> parse_table(std::span<const Line> lines, char separator);
 /// As `lines_of`, but a line keeps its leading tabs, which stand for empty fields.
 std::vector<Line> rows_of(std::string_view text);
 
-/// "7", or "7.0" as spreadsheets and pandas write it.
+/// Parses "7", or "7.0" as spreadsheets and pandas write it.
 std::optional<std::int64_t> parse_whole_number(std::string_view field);
 
-/// In lower case, and with the words run together: "Class_ID" gives "classid".
+/// Normalises a column heading for comparison: "Class_ID" gives "classid".
 std::string heading_key(std::string_view field);
 
 /// The column of the first of `keys` that the heading has.

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kDeepest = 32;
 
-/// The library copies and prints by recursion.
+/// The depth is limited because the JSON library copies and prints by recursion.
 template <class Json>
 void check_depth(const Json& json, int depth) {  // NOLINT(misc-no-recursion): to kDeepest.
     if (depth > kDeepest)

@@ -9,7 +9,7 @@
 
 namespace convscope {
 
-/// From UTF-8, or from UTF-16 where a byte-order mark says so. Anything else is an InputError, as
+/// Decodes UTF-8, or UTF-16 where a byte-order mark says so. Anything else is an InputError, as
 /// nothing in a file tells one code page from another.
 std::string as_utf8(std::string_view bytes);
 
@@ -18,7 +18,7 @@ struct Line {
     std::string_view text;
 };
 
-/// Trimmed, and without the blank ones, whichever way they end.
+/// Splits text at any kind of line ending, trims each line, and drops the blank ones.
 std::vector<Line> lines_of(std::string_view text);
 
 /// Allows comments, and refuses deep nesting. Throws the library's exceptions for bad syntax.

@@ -1,5 +1,5 @@
-// The same name can be spelt with whole letters (NFC) or with loose accents (NFD, as on a Mac).
-// Text that is not UTF-8 comes back as it is.
+// These convert to Unicode's normal forms NFC and NFD (as on a Mac), in which one name can be spelt
+// differently. Text that is not UTF-8 comes back as it is.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace convscope {
 std::string composed(std::string_view text);
 std::string decomposed(std::string_view text);
 
-/// Composed, and with the case folded.
+/// Converts to NFC and folds the case, for comparing names.
 std::string caseless(std::string_view text);
 
 }  // namespace convscope

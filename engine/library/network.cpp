@@ -26,7 +26,7 @@ private:
     int before_ = omp_get_max_threads();
 };
 
-/// The engine's own exception types are not installed.
+/// Translates errors, since the engine's own exception types are not in the public header.
 template <class Work>
 auto with_public_errors(Work work) try {
     const WithinQuota threads;

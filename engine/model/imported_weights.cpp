@@ -22,15 +22,15 @@ Parameters parameters_from(const Tensor& by_output, const Node& layer, Floats bi
             std::make_shared<Tensor>(outputs, std::move(bias))};
 }
 
-/// [outputs, weights of each]
+/// The shape of the layer's weights as a matrix: [outputs, weights per output].
 Shape rows_of(const Node& layer) {
     const Parameters& own = *parameters_of(layer.op);
     const auto outputs = std::ssize(own.bias->values);
     return {outputs, std::ssize(own.weights->values) / outputs};
 }
 
-/// Each record is a bias and its weights. A filter's are stored channels last, and a filter with
-/// several channels is followed by five unused values.
+/// Each record is a bias and its weights. A filter's are stored as HWC, and a filter with several
+/// channels is followed by five unused values.
 Parameters read_records(const std::string& bytes, const Node& layer) {
     const Shape rows = rows_of(layer);
     const Shape& filters = parameters_of(layer.op)->weights->shape;

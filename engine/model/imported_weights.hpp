@@ -9,7 +9,7 @@ namespace convscope {
 /// lenet-simard, or layer1.txt to layer8.txt for zfnet.
 Model with_imported_weights(Model model, const Path& folder);
 
-/// What the model's card must then say instead.
+/// The settings that replace the card's when those weights are used.
 ModelSettings imported_settings(const Model& model, const Path& folder);
 
 }  // namespace convscope

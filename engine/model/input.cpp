@@ -90,7 +90,7 @@ bool starts_like_npy(const Path& file) {
     return is_npy(start);
 }
 
-/// Walks each folder once, however many links lead to it.
+/// Visits each folder once, however many symlinks lead to it.
 class InputFinder {
 public:
     /// A link back to a folder above would bring in its other contents.
@@ -182,7 +182,7 @@ std::vector<std::exception_ptr> load_in_parallel(int count, const std::function<
     std::atomic<int> first_unstated = count;
 #pragma omp parallel for schedule(dynamic)
     for (int item = 0; item < count; ++item) {
-        // That error ends the work, and each one holds a picture.
+        // An UnstatedPreprocessing ends the work and holds a picture, so skip the later items.
         if (item > first_unstated) continue;
         try {
             const Floats values = load(item).values;

@@ -1,4 +1,4 @@
-// From the user's files to the tensor that a model is fed.
+// Turns the user's files into a model's input tensor.
 #pragma once
 
 #include <exception>
@@ -13,8 +13,8 @@
 
 namespace convscope {
 
-/// A picture cannot be fed, since nobody has said how. It is no InputError, which would be laid at
-/// one file's door while the others went on.
+/// Thrown when a picture is fed to a model whose preprocessing is unknown. It is not an InputError,
+/// which callers would blame on one file while they went on with the others.
 class UnstatedPreprocessing : public std::runtime_error {
 public:
     struct Case {
@@ -35,16 +35,16 @@ private:
 bool lacks_fit(const Model& model, const Image& picture);
 /// Whether it would take a guess to feed the picture.
 bool lacks_preprocessing(const Model& model, const Image& picture);
-/// Throws UnstatedPreprocessing if so.
+/// Throws UnstatedPreprocessing if lacks_preprocessing is true.
 void require_preprocessing(const Model& model, const Path& file, const Image& picture);
 
 /// An image, or a text file of samples, is preprocessed as the model's card says; a `.npy` tensor
 /// is fed as it is. The result is in the stored order.
 Tensor load_input(const Path& file, const Model& model);
-/// The same, but a picture is only decoded.
+/// Like load_input, but returns a picture decoded and not yet preprocessed.
 std::variant<Tensor, Image> read_input(const Path& file, const Model& model);
 
-/// None unless the file is a `.npy` tensor.
+/// The shape of the tensor in a `.npy` file. None for any other file.
 std::optional<Shape> tensor_shape_in(const Path& file);
 
 /// Fills the first `count` items of `batch` on all threads. Returns what each `load` threw, or
@@ -68,7 +68,7 @@ std::vector<Path> samples_for(const Model& model);
 /// The sample to start on.
 Path first_sample_for(const Model& model);
 
-/// The picture that a tensor stands for. Where the values are unstated, it spans the tensor's own.
+/// Undoes the normalisation to show a tensor. If that is unknown, the tensor's own range is used.
 Image picture_of(const Tensor& input, const Model& model);
 
 /// What a model that takes no pictures is fed until it is given a tensor.

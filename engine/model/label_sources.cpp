@@ -29,7 +29,7 @@ bool are_imagenets(const Labels& labels) {
            (caseless(labels.names[0]).starts_with("tench") || labels.names[0] == "n01440764");
 }
 
-/// Throws an InputError if there are too many or too few.
+/// Fits the labels to the model's classes. Throws an InputError if there are too many or too few.
 Labels fitted(Labels labels, const Model& model) {
     const auto count = std::ssize(labels.names);
     const int classes = model.output_count();
@@ -67,7 +67,7 @@ void take_stated(Model& model, const ModelSettings& stated) {
     }
 }
 
-/// A ZipMap's, or those in Ultralytics' metadata.
+/// The labels that the model itself holds, in a ZipMap or in Ultralytics' metadata.
 Labels labels_within(const Model& model) try {
     if (!model.graph->class_names.empty()) return fitted({model.graph->class_names}, model);
     const auto names = model.metadata.find("names");
@@ -77,7 +77,7 @@ Labels labels_within(const Model& model) try {
     return {};
 }
 
-/// The likeliest first.
+/// The files beside the model that may hold its labels, the likeliest first.
 std::vector<Path> files_that_may_name_classes(const Path& model) try {
     const std::string stem = caseless(model.stem().native());
     std::vector<std::string> names{stem + ".labels", stem + "_labels", stem + "-labels",
@@ -149,7 +149,7 @@ bool samples_confirm_imagenet(const Model& model) {
 bool has_imagenet_classes(Model& model) {
     const int background = model.output_count() - kImageNetClasses;
     if (!model.takes_images() || (background != 0 && background != 1)) return false;
-    // Once confirmed, they hold under any settings.
+    // The check runs the model, so its result is kept when the settings change.
     if (model.imagenet_output != model.output() && samples_confirm_imagenet(model))
         model.imagenet_output = model.output();
     return model.imagenet_output == model.output();

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t kMostNamesListed = 40;
 
-/// The card within the model, under what convscope knows of it by name.
+/// The card embedded in the model, overridden by the hub's settings for that name.
 ModelSettings settings_within(const Model& model, const ModelSettings& given) {
     ModelSettings within;
     if (const auto card = model.metadata.find("convscope"); card != model.metadata.end()) {
@@ -42,7 +42,7 @@ TensorId choose_output(const Graph& graph, const std::optional<std::string>& nam
                                  fmt::join(graph.outputs | std::views::transform(name_of), ", ")));
 }
 
-/// `upper` over `lower`, whose kind of output and labels hold only for its own output.
+/// Merges `upper` over `lower`, whose output kind and labels hold only for its own output.
 ModelSettings merged(const Graph& graph, const ModelSettings& upper, ModelSettings lower) {
     if (!upper.output_name) return upper.over(lower);
     const TensorId chosen = choose_output(graph, upper.output_name);
@@ -121,7 +121,7 @@ std::int64_t Model::parameter_count() const {
 
 TensorId Model::find_layer(const std::string& layer) const {
     if (const std::optional<TensorId> tensor = graph->find_layer(layer)) return *tensor;
-    // Of a long list, the names that hold what was typed are the useful part.
+    // If the list is too long, the names that contain what was typed come first.
     std::vector<std::string_view> names;
     for (const TensorDesc& tensor : graph->tensors) names.push_back(tensor.label());
     if (names.size() > kMostNamesListed) {

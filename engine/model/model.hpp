@@ -10,13 +10,13 @@
 
 namespace convscope {
 
-/// The settings in force, with nothing left open.
+/// The model's settings once all their sources have been merged.
 struct ModelCard {
     std::string title;
     Preprocessing preprocessing;
     TensorId output_tensor = 0;
     OutputKind output = OutputKind::Logits;  ///< Never `Unstated`.
-    /// The output's one value speaks for class 1 and against class 0.
+    /// The output is a single logit or probability for class 1, as in binary classification.
     bool is_binary = false;
     bool is_embedding = false;
     Labels labels;
@@ -26,8 +26,8 @@ struct ModelCard {
     std::string licence;
 };
 
-/// What nobody has stated about pictures. The card then holds stand-ins, which are good for timing
-/// and for drawing a tensor, and for no result.
+/// The preprocessing that no source has stated. The card then holds placeholders, which serve for
+/// timing and for drawing a tensor, but never for a result.
 struct Unstated {
     std::optional<std::string> values;  ///< The cause, as a sentence for the user.
     bool fit = false;                   ///< For pictures of another size than the input's.
@@ -51,7 +51,7 @@ struct Model {
     ModelCard card;
     Unstated unstated;
     std::optional<std::string> unused_labels;  ///< Why a card's labels are not shown.
-    std::optional<TensorId> imagenet_output;   ///< The samples have shown it to have those classes.
+    std::optional<TensorId> imagenet_output;   ///< The output confirmed to be ImageNet's.
 
     const TensorDesc& input() const { return graph->tensors[Graph::kInput]; }
     TensorId output() const { return card.output_tensor; }
@@ -60,7 +60,7 @@ struct Model {
     int class_count() const { return card.is_binary ? 2 : output_count(); }
     PictureSize input_size() const { return {input().layout().width, input().layout().height}; }
     std::string label(int index) const;
-    /// Weights that channels share count once.
+    /// Counts the parameters. Weights that are shared between channels count once.
     std::int64_t parameter_count() const;
 
     /// Throws an InputError that lists the names, if there is no such tensor.
@@ -71,7 +71,7 @@ struct Model {
     /// Whether the output is a score for each class, and not maps or an embedding.
     bool gives_classes() const;
 
-    /// Settings that would give the same card. They leave open what is unstated.
+    /// Settings that would reproduce this card. Whatever is unstated is left unset.
     ModelSettings settings_in_force() const;
 
     /// What the user must be told: what was left out, an open size, and labels that are not used.
@@ -81,23 +81,23 @@ struct Model {
 /// The file of a built-in model, of a downloaded one, or `name` itself if it is a path.
 Path locate_model(const std::string& name);
 
-/// `given` outranks a card beside the model, which outranks the one within it, and that what
-/// the model and its library say.
+/// Loads a model. Settings come, by priority, from `given`, a card beside the model, the card
+/// within it, and then the model's metadata and its library's files.
 Model load_model(const std::string& name, const ModelSettings& given = {},
                  ImportOptions options = {});
 
-/// The same graph under other settings, which must not ask for another size.
+/// Returns the same graph with other settings, which must not ask for another input size.
 Model with_settings(Model model, const ModelSettings& given);
 
-/// Writes `chosen` into the card beside the model, as that is now. What it says otherwise stays,
-/// and `earlier` only fills its gaps.
+/// Writes `chosen` into the card beside the model. The card's other settings stay, and `earlier`
+/// only fills its gaps.
 void save_choices(const Model& model, const ModelSettings& chosen,
                   const ModelSettings& earlier = {});
 
-/// For timing, where any preprocessing will do.
+/// Accepts placeholders for unstated preprocessing. This is for timing, where any will do.
 Model with_stand_ins(Model model);
 
-/// "Centre crop, then torchvision", or the numbers if they are no preset's.
+/// Describes preprocessing as "Centre crop, then torchvision", or by its numbers if not a preset.
 std::string describe(const Preprocessing& steps);
 
 }  // namespace convscope

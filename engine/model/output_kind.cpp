@@ -35,8 +35,7 @@ const Node* source_of(const Graph& graph, TensorId tensor) {
     return node;
 }
 
-/// Whether a softmax or a sigmoid comes after the last layer with weights, with no logarithm after
-/// it.
+/// Whether a softmax or a sigmoid follows the last layer with weights, with no log after it.
 bool is_past_squashing(const Graph& graph, TensorId tensor) {
     for (const Node* node = graph.producer(tensor); node; node = graph.producer(node->inputs[0])) {
         if (const auto* softmax = std::get_if<op::Softmax>(&node->op)) return !softmax->is_log;
@@ -86,7 +85,7 @@ bool is_embedding(const Graph& graph, TensorId output) {
     });
 }
 
-/// Finds a softmax that is spelt out, or a mean of several, by running two fixed inputs.
+/// Runs two fixed inputs to detect a softmax written as several operators, or a mean of softmaxes.
 bool adds_up_to_one(const Model& model) {
     // Loose enough for a softmax that was computed in float16.
     constexpr double kSlack = 2e-3;
@@ -102,7 +101,7 @@ bool adds_up_to_one(const Model& model) {
     });
 }
 
-/// Whether anything but a plain layer makes the tensor.
+/// Whether the tensor may be normalised, as it does not come straight from a plain layer.
 bool may_be_normalised(const Graph& graph, TensorId tensor) {
     const Node* node = source_of(graph, tensor);
     while (node && node->inputs.size() == 1 && !parameters_of(node->op) &&
@@ -123,7 +122,7 @@ OutputKind kind_by_graph(const Model& model, bool is_inner) {
     return is_past_squashing(graph, model.output()) ? OutputKind::Scores : OutputKind::Logits;
 }
 
-/// One value is a verdict between two classes, or a quantity such as an age.
+/// A single output value is a binary classifier's score, or a regression such as an age.
 void settle_single_value(Model& model, OutputKind stated) {
     ModelCard& card = model.card;
     const bool has_two_names = card.labels.names.size() == 2;

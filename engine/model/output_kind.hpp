@@ -5,10 +5,10 @@
 
 namespace convscope {
 
-/// The first output; or, if that is only the number of the best class, the scores behind it.
+/// The first output; or, if that is only an ArgMax, the scores that it is taken from.
 TensorId default_output(const Graph& graph);
 
-/// Sets the card's kind, and whether it is binary or an embedding. The labels must be settled.
+/// Sets the card's output kind, `is_binary` and `is_embedding`. Call settle_labels first.
 void settle_output_kind(Model& model, OutputKind stated);
 
 /// Whether one tensor is the other, value for value, before or after a softmax or the like.

@@ -21,13 +21,13 @@ std::vector<Prediction> top_predictions(std::span<const float> output, const Mod
 /// One class's probability, or its score.
 float confidence_in(std::span<const float> output, const Model& model, int index);
 
-/// What quantised levels stand for; other values as they are.
+/// Dequantises the output if it is quantised, and otherwise copies it.
 std::vector<float> real_values(std::span<const float> output, const Model& model);
 
-/// Why the output is no prediction, if a NaN is in it or would come of it.
+/// Returns why the output is no valid prediction, if it holds a NaN or would give one.
 std::optional<std::string> output_fault(std::span<const float> output, const Model& model);
 
-/// "41.2%", or the plain number for a score.
+/// Formats a probability as "41.2%", and a score as a plain number.
 std::string format_confidence(const Prediction& prediction, OutputKind kind);
 
 }  // namespace convscope

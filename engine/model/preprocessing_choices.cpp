@@ -52,7 +52,7 @@ std::vector<PreprocessingChoice> choices_for(const Model& model, const Image& pi
                 std::string(preset.name),
                 std::string(preset.users),
                 {.fit = fit.settings.fit, .preset = std::string(preset.name)}};
-            // The stand-in is RGB unless the order was stated.
+            // The placeholder preprocessing is RGB unless the order was stated.
             if (own.order == ChannelOrder::Bgr)
                 choice.settings.order = with_preset.order = own.order;
             try_out(choices.emplace_back(std::move(choice)), model, with_preset, picture, &runner);

@@ -14,12 +14,12 @@ struct PreprocessingChoice {
     std::vector<Prediction> top;  ///< Empty if there is no prediction to show.
 };
 
-/// Every preset, every usual fit, or every pair of them, as the model and the picture leave open.
+/// Tries every preset, every usual fit, or every pair of them, depending on what is unstated.
 /// `runner` runs the model on one input.
 std::vector<PreprocessingChoice> choices_for(const Model& model, const Image& picture,
                                              Runner& runner);
 
-/// Ranges for a deep picture whose samples span `found`.
+/// Tries sample ranges for a deep picture whose samples span `found`.
 std::vector<PreprocessingChoice> range_choices_for(const Model& model, const Path& file,
                                                    SampleRange found, Runner& runner);
 

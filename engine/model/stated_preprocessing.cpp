@@ -13,7 +13,7 @@
 namespace convscope {
 namespace {
 
-/// In lower case, and empty if it is missing. ONNX has these keys match in any case.
+/// A metadata value in lower case, or empty. ONNX matches these keys in any letter case.
 std::string property(const Model& model, std::string_view key) {
     for (const auto& [name, value] : model.metadata) {
         if (ascii_lowercase(name) == key) return ascii_lowercase(value);
@@ -27,7 +27,7 @@ bool is_by_ultralytics(const Model& model) {
 }
 
 ModelSettings from_ultralytics(const Model& model) {
-    // YOLOv5 leaves only these two. Its classifiers are standardised, and its detectors are not.
+    // YOLOv5 writes only these two keys. Its classifiers use a mean and std; its detectors do not.
     const bool is_v5_detector = model.metadata.contains("stride") &&
                                 model.metadata.contains("names") && !model.gives_classes();
     if (!is_by_ultralytics(model) && !is_v5_detector) return {};
@@ -55,7 +55,7 @@ ModelSettings from_windows_ml(const Model& model) {
     return settings;
 }
 
-/// Files that several models share are taken only by those that they describe.
+/// A config file may be shared by several models, so it is used only if it fits this one.
 ModelSettings from_library(const Model& model) {
     const std::optional<LibraryConfig> config = read_library_config(model.file, model.input_size());
     if (!config) return {};
@@ -133,7 +133,7 @@ std::string listed(const std::vector<float>& numbers, float factor, float power 
     return fmt::format("{:.6g}", fmt::join(shown, ","));
 }
 
-/// Why these numbers cannot be meant for samples of 0..255, and which would be.
+/// If the mean and deviation are not on the scale of 0..255, returns a message that corrects them.
 std::optional<std::string> wrong_scale(const Preprocessing& steps) {
     const auto largest = [](const std::vector<float>& numbers) {
         return largest_finite_magnitude(numbers);

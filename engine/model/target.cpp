@@ -16,7 +16,7 @@ namespace {
 using kernels::Arithmetic;
 using kernels::Function;
 
-/// What a step does to a score. The logit lies before the highest of these.
+/// What a step does to a score. The logit is the input of the step with the highest role.
 enum class Role : std::uint8_t { Renames, Rescales, Rectifies, Squashes, Normalises };
 
 /// One step back from a target: the same score in an earlier tensor, with a weight for each value.
@@ -40,7 +40,7 @@ Floats times(Floats weights, float factor) {
     return weights;
 }
 
-/// 1 for a curve that rises, -1 for one that falls, and 0 for one that does both.
+/// 1 for an increasing function, -1 for a decreasing one, and 0 for one that is not monotonic.
 float direction_of(const kernels::UnaryOp& unary_op, bool is_signed) {
     switch (unary_op.function) {
         case Function::HardSigmoid:
@@ -55,7 +55,7 @@ float direction_of(const kernels::UnaryOp& unary_op, bool is_signed) {
     }
 }
 
-/// The same for arithmetic with the constant `k`.
+/// Whether arithmetic with the constant `k` is increasing (1), decreasing (-1) or neither (0).
 float direction_of(Arithmetic arithmetic, float k, bool is_first, bool is_signed) {
     const float if_unsigned = is_signed ? 0 : 1;
     switch (arithmetic) {
@@ -67,8 +67,8 @@ float direction_of(Arithmetic arithmetic, float k, bool is_first, bool is_signed
     }
 }
 
-/// Whether `total` is the sum or the largest of `parts`, or of their exponentials, or a function of
-/// that: what a softmax that is written out divides by, or takes away.
+/// Whether `total` is the sum or maximum of `parts` or of their exponentials, or a function of
+/// that. A softmax written as several operators divides by such a total, or subtracts it.
 bool is_total_of(const Graph& graph, TensorId total, TensorId parts) {
     using enum kernels::Reduction;
     while (graph.made_by<op::Reduce>(total) == nullptr) {
@@ -189,8 +189,8 @@ struct StepBack {
     }
 };
 
-/// `weights` has one for each value of `tensor`. With `keeps_order`, the result's values lie in the
-/// same places, and rise with them.
+/// Follows a target back to its logit. `weights` has one for each value of `tensor`. With
+/// `keeps_order`, the result's values lie in the same places, and are monotonically related.
 Earlier before_activation(const Graph& graph, TensorId tensor, Floats weights, bool keeps_order) {
     const std::vector<Rectifier> rectifiers = rectifiers_of(graph);
     Earlier at{tensor, std::move(weights), Role::Renames};

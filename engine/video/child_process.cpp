@@ -15,7 +15,7 @@
 namespace convscope {
 namespace {
 
-/// In the child, which may only make system calls. Writes errno to `report` if it fails.
+/// Runs in the vfork child, which may only make system calls. On failure, writes errno to `report`.
 [[noreturn]] void become(char* const* arguments, pid_t parent, int out, int err, int report) {
     // The program blocks some signals, which the child should still get.
     sigset_t none;

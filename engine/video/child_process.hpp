@@ -8,7 +8,7 @@
 
 namespace convscope {
 
-/// Another program, which ends with this object, or with this process however that ends.
+/// A child process, which is killed when this object is destroyed or this process ends in any way.
 class ChildProcess {
 public:
     /// Looks for `arguments[0]` in $PATH, and has it write to the descriptors `out` and `err`.
@@ -18,7 +18,7 @@ public:
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess();
 
-    /// From any thread.
+    /// Stops the program. Any thread may call this.
     void stop() const;
 
 private:

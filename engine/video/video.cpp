@@ -106,7 +106,7 @@ public:
         }
     }
 
-    /// From any thread; `next_frame` then soon gives nothing.
+    /// Stops FFmpeg, from any thread. `next_frame` then soon returns nothing.
     void stop() const { process_->stop(); }
     std::optional<Image> next_frame() { return frames_ ? read_frame(frames_.get()) : std::nullopt; }
     std::string complaint() const { return first_complaint(fileno(messages_.get())); }

@@ -13,7 +13,7 @@
 
 namespace convscope {
 
-/// By its name: a video file, or a camera's device.
+/// Whether the name is that of a video file or a camera device.
 bool looks_like_video(const Path& path);
 
 /// Holds only the newest frame: one that is not taken in time is dropped.
@@ -34,14 +34,14 @@ public:
 private:
     class Decoder;
 
-    /// Returns whether there was one.
+    /// Returns whether a frame was read.
     bool read_frame_from(Decoder& decoder);
 
     mutable std::mutex mutex_;
     std::optional<Image> newest_;
     int dropped_ = 0;
     std::string failure_;
-    /// Reads one frame of a file, once. Looping, FFmpeg never gives up on one that it cannot
+    /// Decodes one frame first, since a looping FFmpeg never gives up on a file that it cannot
     /// decode.
     std::unique_ptr<Decoder> probe_;
     std::unique_ptr<Decoder> player_;

@@ -29,7 +29,7 @@ struct Source {
         const auto count = static_cast<int>(source.rest.copy(to, wanted));
         source.rest.remove_prefix(count);
         if (!source.buffer) {
-            // Every format's test reads the first fill again, so it must never be replaced.
+            // stb reads its first buffer again to test each format, so it must not be refilled.
             source.buffer = to;
             std::fill(to + count, to + wanted, '\0');
             return wanted;

@@ -10,11 +10,11 @@
 
 namespace convscope {
 
-/// The picture that a viewer shows: upright, and with transparency filled in. The format is told
-/// from the content. Throws an InputError that names the cause.
+/// Decodes a picture as a viewer shows it: upright, and with transparency filled in. The format is
+/// detected from the content. Throws an InputError that names the cause.
 ///
-/// `range` serves a picture of more than eight bits that states none. Where it is needed and not
-/// given, the error is an UnstatedRange, which names `file`.
+/// `range` is used for a picture of more than eight bits that states no range. If it is needed and
+/// not given, the error is an UnstatedRange, which names `file`.
 Image decode_image(std::string_view bytes, const std::optional<SampleRange>& range = std::nullopt,
                    const Path& file = "picture");
 

@@ -28,7 +28,7 @@ bool is_one_of(char byte, std::string_view choices) {
 }
 
 bool is_bmp(std::string_view bytes) {
-    // The sizes that its second header has had.
+    // Byte 14 must be the size of one of the known versions of the DIB header.
     return bytes.starts_with("BM") && has_at(bytes, 15, "\0\0\0"sv) &&
            is_one_of(bytes[14], "\x0C\x10\x28\x34\x38\x40\x6C\x7C");
 }
@@ -184,7 +184,7 @@ void check_pixel_count(std::int64_t width, std::int64_t height) {
         throw InputError(fmt::format("{}x{} pixels is past the limit of {} megapixels", width,
                                      height, kLargestImagePixels / 1'000'000));
     }
-    // The decoder's samples with alpha, and a copy.
+    // Allow for the decoder's RGBA samples and one copy of them.
     require_memory(8 * width * height);
 }
 

@@ -1,4 +1,4 @@
-// Telling a picture's format from its first bytes.
+// Detects a picture's format from its first bytes.
 #pragma once
 
 #include <cstdint>
@@ -12,10 +12,10 @@ namespace convscope {
 
 constexpr std::int64_t kLargestImagePixels = 250'000'000;
 
-/// By the file's first bytes, whatever it is called. It may still be damaged, or in a format that
-/// is refused by name. False for anything that cannot be read.
+/// Checks the file's first bytes, not its name. The picture may still be damaged or unsupported.
+/// Returns false for anything that cannot be read.
 bool looks_like_picture(const Path& file);
-/// By the name alone, in any letter case.
+/// Checks only the file's extension, in any letter case.
 bool has_picture_extension(const Path& file);
 
 /// A format that stb_image lacks or misreads.
@@ -29,7 +29,7 @@ constexpr OtherFormat kIrregularJpeg{"JPEG", "JPEG"};
 /// Throws an InputError for a video, and for a format that no decoder here reads.
 std::optional<OtherFormat> other_format(std::string_view bytes);
 
-/// How a PNM, a PAM or a JPEG 2000 file counts.
+/// The range of the samples that a PNM, PAM or JPEG 2000 file stores.
 struct StoredLevels {
     int largest = 0;  ///< Counted from the least.
     bool is_signed = false;
@@ -40,8 +40,8 @@ std::optional<StoredLevels> stored_levels(std::string_view bytes);
 /// Throws an InputError if the picture is empty or past the limit.
 void check_pixel_count(std::int64_t width, std::int64_t height);
 
-/// With ImageMagick, libtiff or libheif. In a build without them, throws an InputError that names
-/// the format.
+/// Decodes with ImageMagick, libtiff or libheif. A build without them throws an InputError that
+/// names the format.
 RawImage decode_other(std::string_view bytes, const OtherFormat& format);
 bool has_fallback_decoder();
 

@@ -50,7 +50,7 @@ RawImage decode_heif(std::string_view bytes, const OtherFormat& format) {
         primary, heif_image_handle_release);
     check_pixel_count(heif_image_handle_get_width(primary), heif_image_handle_get_height(primary));
 
-    // It comes out upright.
+    // libheif applies the orientation itself, so the picture comes out upright.
     const bool has_alpha = heif_image_handle_has_alpha_channel(primary) != 0;
     const bool is_deep = heif_image_handle_get_luma_bits_per_pixel(primary) > 8;
     const heif_chroma bytes_layout =

@@ -4,7 +4,7 @@
 
 namespace convscope {
 
-/// HEIC and AVIF, straight from libheif: ImageMagick 6, which uses it too, drops their alpha and
+/// Decodes HEIC and AVIF with libheif directly, because ImageMagick 6 drops their alpha and
 /// misreads more than 8 bits a sample.
 RawImage decode_heif(std::string_view bytes, const OtherFormat& format);
 

@@ -61,7 +61,7 @@ private:
     MagickSizeType bytes_;
 };
 
-/// What ImageMagick has said while it read one file.
+/// The warnings and errors that ImageMagick raised while it read one file.
 class Complaints {
 public:
     explicit Complaints(const OtherFormat& format) : format_(format) {}
@@ -120,7 +120,7 @@ Frames first_frame(std::string_view bytes, const OtherFormat& format, decltype(B
     return frames;
 }
 
-/// Returns whether it has alpha.
+/// Converts the frame to grey or sRGB, and returns whether it has alpha.
 bool make_grey_or_rgb(::Image& frame, [[maybe_unused]] const Complaints& complaints) {
     const bool is_other = frame.colorspace != GRAYColorspace;
 #if MagickLibVersion < 0x700
@@ -132,7 +132,7 @@ bool make_grey_or_rgb(::Image& frame, [[maybe_unused]] const Complaints& complai
 #endif
 }
 
-/// Its samples fill a byte, or 16 bits if the file has more than 8 or `is_deep` is set.
+/// The samples are 8-bit, or 16-bit if the file has more than 8 bits or `is_deep` is set.
 RawImage decode_with_magick(std::string_view bytes, const OtherFormat& format, bool may_have_alpha,
                             bool is_deep = false) {
     static std::once_flag started;

@@ -29,7 +29,7 @@ std::uint32_t word_at(std::string_view bytes, std::size_t offset, bool is_big_en
     return word;
 }
 
-/// Each whole chunk: its type, its data, and its checksum.
+/// Splits a PNG into its whole chunks, each with its type, data and checksum.
 std::vector<std::string_view> png_chunks(std::string_view bytes) {
     std::vector<std::string_view> chunks;
     if (!bytes.starts_with("\x89PNG")) return chunks;
@@ -68,7 +68,7 @@ struct Metadata {
 
 constexpr std::string_view kExifMark = "Exif\0\0"sv;
 
-/// The first of each kind counts.
+/// Stores `data` only if it is the first of its kind.
 void keep(std::string& kept, std::string_view data) {
     if (kept.empty()) kept = data;
 }
@@ -79,7 +79,7 @@ std::string_view after_string(std::string_view bytes) {
     return end == std::string_view::npos ? ""sv : bytes.substr(end + 1);
 }
 
-/// Its first megabyte, or as much of that as is sound.
+/// Decompresses up to a megabyte of zlib data, stopping at any damage.
 std::string inflated(std::string_view packed) {
     uLongf size = 1 << 20;
     std::string text(size, '\0');
@@ -164,7 +164,7 @@ int exif_orientation(std::string_view bytes) {
 }
 
 std::optional<int> xmp_orientation(std::string_view packet) {
-    // It is an attribute or an element: tiff:Orientation="6", or <tiff:Orientation>6.
+    // XMP has it as an attribute or an element: tiff:Orientation="6", or <tiff:Orientation>6.
     constexpr std::string_view kName = "tiff:Orientation";
     const std::size_t name = packet.find(kName);
     if (name == std::string_view::npos) return std::nullopt;

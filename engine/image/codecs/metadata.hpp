@@ -1,4 +1,4 @@
-// What stb_image passes over in a file.
+// Reads the metadata and checksums that stb_image ignores.
 #pragma once
 
 #include <optional>
@@ -6,7 +6,7 @@
 
 namespace convscope {
 
-/// Of a JPEG, PNG or WebP file: from its EXIF, or else its XMP; 1 if it gives none.
+/// The orientation of a JPEG, PNG or WebP file, from its EXIF or else its XMP. The default is 1.
 int exif_orientation(std::string_view bytes);
 
 std::optional<int> xmp_orientation(std::string_view packet);

@@ -68,7 +68,7 @@ Level as_level(double value) {
     return static_cast<Level>(std::is_integral_v<Level> ? value + 0.5 : value);
 }
 
-/// Black at 0, white at 255, and alpha not yet applied.
+/// Scales the samples so that black is 0 and white is 255, without applying alpha.
 template <class Level, class Sample>
 std::vector<Level> levels_of(const std::vector<Sample>& samples, const RawImage& raw,
                              SampleRange range) {
@@ -88,9 +88,9 @@ std::vector<Level> levels_of(const std::vector<Sample>& samples, const RawImage&
     return levels;
 }
 
-/// White, or black for a light drawing, which would vanish on white. Dark marks that are few beside
-/// the clear ground do not change that; on light paper with clear corners they are the drawing.
-/// Nothing if alpha is zero throughout, as some programs leave it.
+/// Chooses the background for transparent pixels: white, or black if the drawing is mostly light
+/// and has at most one dark pixel to 20 transparent ones. Returns nothing if alpha is zero
+/// throughout, as some programs leave it.
 template <class Level>
 std::optional<int> ground_for(const std::vector<Level>& levels, int colours) {
     constexpr int kLight = 200;

@@ -1,4 +1,4 @@
-// From the samples that a file stores to those that a viewer shows.
+// Converts the samples that a file stores to those that a viewer shows.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ struct RawImage {
     int width = 0;
     int height = 0;
     int channels = 0;
-    /// Bytes run from 0 to 255. The others are deep, and are as the file stores them.
+    /// 8-bit samples run from 0 to 255. The other types are "deep", and keep the file's values.
     std::variant<std::vector<std::uint8_t>, std::vector<std::uint16_t>, std::vector<float>,
                  std::vector<double>>
         samples;
@@ -30,8 +30,8 @@ struct RawImage {
     std::optional<int> orientation;  ///< As in EXIF.
 };
 
-/// Scales the samples to 0..255 and fills in transparency. `given` serves a deep picture that
-/// states no range; without it, such a picture may throw an UnstatedRange that names `file`.
+/// Scales the samples to 0..255 and fills in transparency. `given` is the range for a deep picture
+/// that states none; without it, such a picture may throw an UnstatedRange that names `file`.
 Image to_image(RawImage raw, const std::optional<SampleRange>& given, const Path& file);
 
 }  // namespace convscope

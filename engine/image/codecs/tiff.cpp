@@ -56,8 +56,8 @@ public:
                                      said.substr(0, said.find('\n'))));
     }
 
-    /// The strip or tile that starts at that pixel. Some codecs fill in what is missing, and only
-    /// complain.
+    /// Reads the strip or tile that starts at that pixel. Some codecs fill in missing data and only
+    /// warn.
     void read_block(std::uint32_t left, std::uint32_t top, int plane,
                     std::vector<std::uint8_t>& block, tmsize_t size) {
         warnings_.clear();
@@ -186,7 +186,7 @@ std::vector<Sample> read_samples(TiffFile& file, const Layout& layout, const Raw
     return samples;
 }
 
-/// In the narrowest type that holds them exactly.
+/// Reads the samples into the narrowest type that holds them exactly.
 void fill_samples(TiffFile& file, const Layout& layout, RawImage& raw) {
     const int bits = layout.bits;
     const bool is_float = layout.format == SAMPLEFORMAT_IEEEFP;
@@ -219,7 +219,7 @@ void fill_samples(TiffFile& file, const Layout& layout, RawImage& raw) {
     }
 }
 
-/// The whole range of an unsigned type is no statement: writers give it whatever the samples are.
+/// The range in the tags. An unsigned type's full range is ignored, as writers give it by default.
 std::optional<SampleRange> stated_range(const TiffFile& file, const Layout& layout,
                                         const RawImage& raw) {
     const SampleRange whole{0, raw.full_scale};

@@ -13,7 +13,7 @@ struct TiffReading {
     bool has_alpha = false;
 };
 
-/// Straight from libtiff: ImageMagick clips floats, and takes any further band for alpha.
+/// Reads with libtiff directly, as ImageMagick clips floats and takes any extra band for alpha.
 TiffReading read_tiff(std::string_view bytes);
 
 }  // namespace convscope

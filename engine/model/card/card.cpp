@@ -14,7 +14,7 @@ namespace {
 
 using OrderedJson = nlohmann::ordered_json;
 
-// Each format only adds fields and values, so an older card reads the same under this one.
+// Each version of the format only adds fields and values, so older cards stay valid.
 constexpr int kCardFormat = 3;
 
 /// Hands out an object's fields, and notices those that nobody asked for.

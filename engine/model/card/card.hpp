@@ -7,14 +7,14 @@
 
 namespace convscope {
 
-/// The name of a file of labels is taken from `folder`.
+/// Parses a card. The path of a labels file in it is relative to `folder`.
 ModelSettings parse_card(std::string_view text, const Path& folder);
 std::string card_text(const ModelSettings& settings, const Path& folder);
 
-/// `name.convscope.json` for `name.onnx`.
+/// Returns `name.convscope.json` for `name.onnx`.
 Path card_file_of(const Path& model);
 
-/// Empty settings if there is no such file.
+/// Reads the model's card file, or returns empty settings if there is none.
 ModelSettings read_card_beside(const Path& model);
 
 }  // namespace convscope

@@ -38,7 +38,7 @@ public:
     }
 
 private:
-    /// A mean image counts by the mean of each third, which is a channel's.
+    /// A per-pixel mean image is reduced to the mean of each channel, which is a third of it.
     static double for_channel(std::span<const float> values, int channel) {
         const std::size_t third = values.size() / 3;
         if (values.size() % 3 == 0) values = values.subspan(channel * third, third);
@@ -74,7 +74,7 @@ bool apply(const Graph& graph, const Node& node, Scaling& scaling) {
         return true;
     }
     if (node.type == "Slice" || node.type == "Gather") {
-        // At a model's start, one that keeps the shape swaps red and blue.
+        // At a model's start, a Slice or Gather that keeps the shape swaps red and blue.
         const bool swaps = graph.tensors[node.output].shape == graph.tensors[node.inputs[0]].shape;
         if (swaps) scaling.reverse_channels();
         return swaps;
@@ -101,7 +101,7 @@ ModelSettings proven_by_scaling(const Graph& graph) {
     const double gain = scaling.gain();
     const double centre = scaling.centre(1);
     ModelSettings proven;
-    // It takes off a grey of that range, or takes one range exactly to the other.
+    // The input's range shows in the mean that is subtracted, or in a factor of 255 or 1/255.
     if ((centre > 20 && centre < 235 && gain < 1.01) ||
         (centre == 0 && is_near(gain, 1 / 255.0, 0.01))) {
         proven.preset = "raw";

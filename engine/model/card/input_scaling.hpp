@@ -1,11 +1,11 @@
-// What a graph proves about its pictures by the way in which it starts.
+// Infers the input's range and channel order from the scaling that a graph starts with.
 #pragma once
 
 #include "engine/model/card/settings.hpp"
 
 namespace convscope {
 
-/// A preset, and perhaps an order, if the graph scales its input in a way that suits only one.
+/// Returns a preset, and perhaps a channel order, if only one suits the graph's input scaling.
 ModelSettings proven_by_scaling(const Graph& graph);
 
 }  // namespace convscope

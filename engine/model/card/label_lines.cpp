@@ -22,7 +22,7 @@ constexpr std::size_t kMostLinesAbove = 3;  // A title, a rule under it, and the
 constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::string_view kDigits = "0123456789";
 
-// The likeliest first.
+// The column headings that are recognised, the likeliest first.
 constexpr auto kNumberHeadings = std::to_array<std::string_view>(
     {"classid", "classindex", "labelid", "index", "idx", "id", "number", "label", "class"});
 constexpr auto kNameHeadings = std::to_array<std::string_view>(
@@ -34,7 +34,7 @@ bool is_wordnet_id(std::string_view text) {
            text.find_first_not_of(kDigits, 1) == kNone;
 }
 
-/// Without a spreadsheet's empty columns, and without the quotes of CSV or Python.
+/// Strips a spreadsheet's empty columns, and the quotes of CSV or Python, from a name.
 std::string bare(std::string_view name) {
     constexpr std::string_view kMarks = ",; \t";
     if (const std::size_t first = name.find_first_not_of(kMarks); first != kNone)
@@ -73,7 +73,7 @@ bool count_the_classes(const Entries& entries) {
     return (least.number == 0 || least.number == 1) && most.number <= 2 * std::ssize(entries);
 }
 
-/// As in "1 cup", "2 cups", or "Level 1", "Level 2", where the number is what tells them apart.
+/// Whether the numbers are part of the names, as in "1 cup", "2 cups" or "Level 1", "Level 2".
 bool need_their_numbers(const Entries& entries) {
     std::map<std::string_view, std::size_t> stems;
     for (const NumberedName& entry : entries) {
@@ -83,7 +83,7 @@ bool need_their_numbers(const Entries& entries) {
     return 2 * stems.size() <= entries.size();
 }
 
-/// What `read` makes of every item but the few above the first that it can read.
+/// Applies `read` to every item, skipping a few unreadable ones at the top as headings.
 template <class Item, class Read>
 std::optional<Entries> read_below_headings(std::span<const Item> items, Read read) {
     Entries entries;
@@ -99,7 +99,7 @@ std::optional<Entries> read_below_headings(std::span<const Item> items, Read rea
     return is_list && count_the_classes(entries) ? std::optional(std::move(entries)) : std::nullopt;
 }
 
-/// "7 hen", "7: 'hen'," or "7. hen".
+/// Parses "7 hen", "7: 'hen'," or "7. hen".
 std::optional<NumberedName> number_then_name(const Line& line) {
     const std::string_view text = trimmed(line.text);
     const std::size_t end = text.find_first_of(" \t:)=");
@@ -112,7 +112,7 @@ std::optional<NumberedName> number_then_name(const Line& line) {
     return NumberedName{*number, bare(name)};
 }
 
-/// "hen 7" or "'hen': 7,".
+/// Parses "hen 7" or "'hen': 7,".
 std::optional<NumberedName> name_then_number(const Line& line) {
     const std::string_view text = line.text.substr(0, line.text.find_last_not_of(", ") + 1);
     const std::size_t last = text.find_last_of(" :=");
@@ -289,7 +289,7 @@ bool looks_like_title(std::span<const Line> lines) {
            });
 }
 
-/// A heading that would be no class's name, so that it is one whatever the count.
+/// Whether the line is a heading that no class would be named, so the line count need not decide.
 bool is_plain_heading(const Line& line) {
     const std::string key = heading_key(bare(line.text));
     return key != "name" && std::ranges::count(kNameHeadings, key) > 0;

@@ -16,7 +16,7 @@ struct NumberedName {
 /// The numbers must run from 0 or from 1, in any order, with none missing or repeated.
 Labels in_order(std::vector<NumberedName> entries);
 
-/// See `parse_labels`.
+/// Parses the line and table formats of `parse_labels`.
 Labels labels_in_lines(std::string_view text, int classes);
 
 }  // namespace convscope

@@ -5,8 +5,9 @@
 
 namespace convscope {
 
-/// Lines or a table of names, perhaps with their numbers or WordNet ids; or a list or dictionary in
-/// JSON or Python. `classes` tells a title or a comment from a name where nothing else does.
+/// Parses lines or a table of names, perhaps with their numbers or WordNet ids, or a JSON or Python
+/// list or dict. The count `classes` tells a title or a comment from a name where nothing else
+/// does.
 Labels parse_labels(std::string_view bytes, int classes);
 
 /// `file` may also be kImageNetLabels.

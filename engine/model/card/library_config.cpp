@@ -35,7 +35,7 @@ std::vector<float> scaled(const Json& numbers, double factor, double offset = 0)
     return result;
 }
 
-/// As timm's `create_transform` does for evaluation.
+/// Derives the preprocessing as timm's `create_transform` does for evaluation.
 LibraryConfig from_timm(const Json& config, std::optional<PictureSize> input) {
     const Json& own = config.contains("pretrained_cfg") ? config["pretrained_cfg"] : config;
     const auto size_at = [&](const char* key) {

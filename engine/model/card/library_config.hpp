@@ -10,8 +10,8 @@ struct LibraryConfig {
     std::optional<int> classes;
 };
 
-/// For an input of this size, or else of the library's own. None if there is no such file, or if it
-/// does not say all that is needed.
+/// Reads the settings for an input of this size, or else of the library's own. None if there is no
+/// such file, or if it does not say all that is needed.
 std::optional<LibraryConfig> read_library_config(const Path& model,
                                                  std::optional<PictureSize> input);
 

@@ -64,7 +64,7 @@ void drop_if_same(ModelSettings& now, const ModelSettings& earlier) {
     if (((now.*kFields == earlier.*kFields) && ...)) ((now.*kFields).reset(), ...);
 }
 
-/// Empty if anything else is there too.
+/// Parses a list of finite numbers. The result is empty if the text holds anything else.
 template <class Number>
 std::vector<Number> finite_numbers_in(std::string_view text) {
     constexpr std::string_view kBetween = ", \t[]()";
@@ -113,7 +113,7 @@ const Preset* preset_of(const Preprocessing& steps) {
 ModelSettings ModelSettings::over(const ModelSettings& lower) const {
     using S = ModelSettings;
     ModelSettings merged = *this;
-    // A size to resize to belongs to its fit.
+    // A resize setting is inherited only together with the fit that it was given for.
     if (!fit || !lower.fit || fit == lower.fit) fill_gaps<&S::resize, &S::rounding>(merged, lower);
     fill_gaps<&S::fit, &S::interpolation, &S::sample_range, &S::size, &S::output_name, &S::title,
               &S::training_data, &S::accuracy, &S::licence, &S::weights>(merged, lower);

@@ -21,11 +21,11 @@ enum class OutputKind : std::uint8_t {
     Logits,  ///< Softmax turns them into probabilities.
     Probabilities,
     Scores,      ///< Shown as they are.
-    Unstated,    ///< One of the others, which the graph tells when the model is loaded.
-    Multilabel,  ///< Logits, each for a sigmoid.
+    Unstated,    ///< One of the others, inferred from the graph at load.
+    Multilabel,  ///< Logits with a sigmoid for each class.
 };
 
-/// In the enums' orders, as in cards and on the command line.
+/// The names used in cards and on the command line, in the order of each enum.
 constexpr std::array<std::string_view, 5> kOutputKindNames{"logits", "probabilities", "scores",
                                                            "auto", "multilabel"};
 constexpr std::array<std::string_view, 6> kFitNames{"crop", "digit",     "stretch",
@@ -35,7 +35,7 @@ constexpr std::array<std::string_view, 5> kInterpolationNames{"bilinear", "bicub
 constexpr std::array<std::string_view, 2> kRoundingNames{"even", "down"};
 constexpr std::array<std::string_view, 2> kOrderNames{"rgb", "bgr"};
 
-/// A usual way to turn samples of 0..255 into values.
+/// A common normalisation of 0..255 samples: a mean, a standard deviation and a channel order.
 struct Preset {
     std::string_view name;
     std::string_view summary;
@@ -48,7 +48,7 @@ struct Preset {
     Preprocessing for_channels(int channels) const;
 };
 
-/// It also asks for the digit fit, unless another is stated.
+/// This preset also implies the digit fit, unless another fit is stated.
 constexpr std::string_view kDigitPreset = "mnist";
 
 std::span<const Preset> presets();
@@ -56,7 +56,7 @@ std::span<const Preset> presets();
 /// Throws an InputError that lists the names, if there is no such preset.
 const Preset& find_preset(std::string_view name);
 
-/// Null if none gives these numbers.
+/// The preset with this normalisation, or null if there is none.
 const Preset* preset_of(const Preprocessing& steps);
 
 struct Labels {
@@ -70,7 +70,7 @@ struct Labels {
 /// Stands for ImageNet's 1,000 labels where a file's name is expected.
 constexpr std::string_view kImageNetLabels = "imagenet";
 
-/// Whatever is missing is left to a source of lower rank.
+/// The settings from one source. A missing one is filled in from a source of lower priority.
 struct ModelSettings {
     std::optional<Fit> fit;
     std::optional<PictureSize> resize;
@@ -86,7 +86,7 @@ struct ModelSettings {
     std::optional<OutputKind> output;
     std::optional<Labels> labels;
     std::optional<Path> labels_file;
-    bool labels_are_stored = false;  ///< In a card, which opens even if they do not fit.
+    bool labels_are_stored = false;  ///< From a card, which loads even if they do not fit.
     std::optional<std::string> title;
     std::optional<std::string> training_data;
     std::optional<std::string> accuracy;
@@ -94,21 +94,21 @@ struct ModelSettings {
     std::optional<Path> weights;  ///< A folder of an older program's files. No card holds this.
 
     bool states_values() const { return preset || (mean && deviation); }
-    /// These, with the gaps filled from `lower`.
+    /// Returns these settings, with the gaps filled from `lower`.
     ModelSettings over(const ModelSettings& lower) const;
-    /// Those that differ from `earlier`, with what belongs to them.
+    /// Returns the settings that differ from `earlier`, with those that depend on them.
     ModelSettings since(const ModelSettings& earlier) const;
     bool operator==(const ModelSettings&) const = default;
 };
 
-/// "224x288", width first, or one number for a square. None if it is neither.
+/// Parses "224x288", width first, or one number for a square. None if it is neither.
 std::optional<PictureSize> parse_picture_size(std::string_view text);
 
-/// "0,4095" or "each". None if it is neither.
+/// Parses "0,4095" or "each". None if it is neither.
 std::optional<SampleRange> parse_sample_range(std::string_view text);
 std::string format_sample_range(const SampleRange& range);
 
-/// One or three finite numbers, parted by commas or spaces. None if it is not that.
+/// Parses one or three finite numbers, separated by commas or spaces. None for anything else.
 std::optional<std::vector<float>> parse_channel_numbers(std::string_view text);
 
 }  // namespace convscope
