@@ -82,12 +82,13 @@ ValueBreakdown of(const Subject& subject, const LcnProblem& lcn) {
         window_at(subject, {lcn.height, lcn.height, 3, 1, 1}, {lcn.width, lcn.width, 3, 1, 1});
     const auto [mean, variance] = spread_of(terms);
     const double divisor = std::max(std::sqrt(variance), 1.0);
-    ValueBreakdown breakdown = window_of(
-        "The centre, divided by the window's deviation if that is above 1.", terms, 3, kCentre);
+    ValueBreakdown breakdown =
+        window_of("The centre, divided by the window's standard deviation if that is above 1.",
+                  terms, 3, kCentre);
     breakdown.lines = {{"Mean of the nine", mean},
-                       {"Their deviation", std::sqrt(variance)},
+                       {"Their std. dev.", std::sqrt(variance)},
                        {"The centre", terms[kCentre].value},
-                       {"/ max(1, deviation)", divisor}};
+                       {"/ max(1, std. dev.)", divisor}};
     breakdown.result = terms[kCentre].value / divisor;
     return breakdown;
 }
@@ -151,7 +152,7 @@ ValueBreakdown of(const Subject& subject, const NormaliseProblem& norm) {
         {"Value"}, terms, place);
     breakdown.lines = {{"The value", terms[place].value},
                        {"− their mean", mean},
-                       {"/ their deviation", deviation},
+                       {"/ their std. dev.", deviation},
                        {"× gain", subject.weight(gain)},
                        {"+ bias", subject.bias(gain)}};
     breakdown.result =

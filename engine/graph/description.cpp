@@ -8,22 +8,22 @@
 namespace convscope {
 namespace {
 
-struct Wording {
+struct Description {
     std::string title;
     std::string sentence;
 };
 
-std::string step_phrase(const kernels::Axis& y, const kernels::Axis& x) {
+std::string stride_phrase(const kernels::Axis& y, const kernels::Axis& x) {
     if (y.stride != x.stride) return fmt::format("with stride {} by {}", y.stride, x.stride);
     return fmt::format("with stride {}", y.stride);
 }
 
 /// The descriptions of operators whose ONNX name says more than the kernel that runs them.
-const Wording* wording_of_type(const std::string& type) {
-    static const Wording resize{"Resize", "Scales each map to a new size; nothing is learned."};
-    static const Wording part{"Slice", "Keeps only part of its input."};
-    static const Wording repeat{"Repeat", "Repeats its input along some axes."};
-    static const std::map<std::string, Wording> all{
+const Description* description_of_type(const std::string& type) {
+    static const Description resize{"Resize", "Scales each map to a new size; nothing is learned."};
+    static const Description part{"Slice", "Keeps only part of its input."};
+    static const Description repeat{"Repeat", "Repeats its input along some axes."};
+    static const std::map<std::string, Description> all{
         {"AveragePool", {"Average pool", "Replaces each window by the mean of its values."}},
         {"Crop", part},
         {"DepthToSpace", {"Depth to space", "Interleaves groups of channels into larger maps."}},
@@ -38,17 +38,20 @@ const Wording* wording_of_type(const std::string& type) {
         {"GlobalMaxPool", {"Global max", "Replaces each whole map by its largest value."}},
         {"GroupNormalization",
          {"Group norm",
-          "Gives each group of maps a mean of 0 and a deviation of 1, then a learned gain and "
+          "Gives each group of maps a mean of 0 and a standard deviation of 1, then a learned gain "
+          "and "
           "bias."}},
         {"HardSigmoid", {"Hard sigmoid", "A straight ramp from 0 to 1: a cheap sigmoid."}},
         {"HardSwish", {"Hard swish", "A nearly smooth ReLU: each value times its hard sigmoid."}},
         {"ImageScaler", {"Image scaler", "Scales the picture, and adds a bias to each channel."}},
         {"InstanceNormalization",
          {"Instance norm",
-          "Gives each map a mean of 0 and a deviation of 1, then a learned gain and bias."}},
+          "Gives each map a mean of 0 and a standard deviation of 1, then a learned gain and "
+          "bias."}},
         {"LayerNormalization",
          {"Layer norm",
-          "Gives the features at each place a mean of 0 and a deviation of 1, then a learned gain "
+          "Gives the features at each place a mean of 0 and a standard deviation of 1, then a "
+          "learned gain "
           "and bias."}},
         {"LeakyRelu", {"Leaky ReLU", "Keeps positive values, and shrinks negative ones."}},
         {"LpPool", {"Lp pool", "Replaces each window by its p-norm."}},
@@ -73,12 +76,12 @@ const Wording* wording_of_type(const std::string& type) {
 struct Describer {
     const Node& node;
 
-    Wording operator()(const op::Conv& conv) const {
+    Description operator()(const op::Conv& conv) const {
         const Shape& shape = conv.parameters.weights->shape;
         const std::string filters =
             fmt::format("{} learned {}×{} filters", shape[0], conv.y.kernel, conv.x.kernel);
         const std::string steps =
-            step_phrase(conv.y, conv.x) +
+            stride_phrase(conv.y, conv.x) +
             (conv.x.dilation > 1 ? fmt::format(" and dilation {}", conv.x.dilation) : "");
         if (conv.groups > 1 && shape[1] == 1) {
             return {
@@ -94,36 +97,37 @@ struct Describer {
                 fmt::format("Slides {} over its input {}; each map shows where one filter matches.",
                             filters, steps)};
     }
-    Wording operator()(const op::TransposedConv& conv) const {
+    Description operator()(const op::TransposedConv& conv) const {
         return {"Transposed conv",
                 fmt::format("Each input value stamps learned {}×{} patterns on the output, {}.",
-                            conv.y.kernel, conv.x.kernel, step_phrase(conv.y, conv.x))};
+                            conv.y.kernel, conv.x.kernel, stride_phrase(conv.y, conv.x))};
     }
-    Wording operator()(const op::Dense& dense) const {
+    Description operator()(const op::Dense& dense) const {
         const Shape& shape = dense.parameters.weights->shape;
         return {"Dense",
                 fmt::format("Each of the {} units is a learned, weighted sum of all {} inputs.",
                             shape[1], shape[0])};
     }
-    Wording operator()(const op::MaxPool& pool) const {
+    Description operator()(const op::MaxPool& pool) const {
         if (pool.result != kernels::MaxPoolProblem::Result::Value) {
             return {"Pool indices", "Says which input won each window of a max pool."};
         }
-        return {"Max pool", fmt::format("Keeps the largest value of each {}×{} window, {}, so that "
-                                        "small shifts matter less.",
-                                        pool.y.kernel, pool.x.kernel, step_phrase(pool.y, pool.x))};
+        return {"Max pool",
+                fmt::format("Keeps the largest value of each {}×{} window, {}, so that "
+                            "small shifts matter less.",
+                            pool.y.kernel, pool.x.kernel, stride_phrase(pool.y, pool.x))};
     }
-    Wording operator()(const op::Lcn& /*lcn*/) const {
+    Description operator()(const op::Lcn& /*lcn*/) const {
         return {
             "LCN",
             "Local contrast normalisation divides each value by the spread of its 3×3 "
             "neighbourhood, where that is above 1, so that no strong edge drowns out the rest."};
     }
-    Wording operator()(const op::Relu& /*relu*/) const {
+    Description operator()(const op::Relu& /*relu*/) const {
         return {"ReLU",
                 "Turns negative values into zero, so that only evidence for a feature goes on."};
     }
-    Wording operator()(const op::Unary& unary) const {
+    Description operator()(const op::Unary& unary) const {
         const kernels::UnaryOp& unary_op = unary.unary_op;
         if (unary_op.function == kernels::Function::Quantise)
             return {"Quantise", "Rounds each value to one of a few whole-number levels."};
@@ -133,19 +137,19 @@ struct Describer {
         return {unary_op.low == 0 && unary_op.high == 6 ? "ReLU6" : "Clip",
                 fmt::format("Holds each value within {:g} to {:g}.", unary_op.low, unary_op.high)};
     }
-    Wording operator()(const op::Scale& /*scale*/) const {
+    Description operator()(const op::Scale& /*scale*/) const {
         return {"Batch norm",
                 "Shifts and scales each channel by amounts that were fixed in training."};
     }
-    Wording operator()(const op::Normalise& /*norm*/) const {
-        return {"Normalise", "Gives its values a mean of 0 and a deviation of 1."};
+    Description operator()(const op::Normalise& /*norm*/) const {
+        return {"Normalise", "Gives its values a mean of 0 and a standard deviation of 1."};
     }
-    Wording operator()(const op::Softmax& softmax) const {
+    Description operator()(const op::Softmax& softmax) const {
         if (softmax.is_log)
             return {"Log softmax", "Turns scores into logarithms of probabilities."};
         return {"Softmax", "Turns scores into probabilities that add up to 1."};
     }
-    Wording operator()(const op::Binary& binary) const {
+    Description operator()(const op::Binary& binary) const {
         constexpr std::array kTitles{"Add",   "Subtract", "Multiply", "Divide",
                                      "Power", "Maximum",  "Minimum",  "PReLU"};
         constexpr std::array kResults{"sum",   "difference", "product", "quotient",
@@ -155,7 +159,7 @@ struct Describer {
                 fmt::format("Takes the {} of {}, value by value.", kResults[index],
                             node.inputs.size() > 1 ? "two branches" : "its input and a constant")};
     }
-    Wording operator()(const op::Reduce& reduce) const {
+    Description operator()(const op::Reduce& reduce) const {
         if (gives_index(reduce.reduction)) {
             return {node.type,
                     fmt::format("Each value says which of {} inputs is the {}.", reduce.rows.length,
@@ -168,35 +172,35 @@ struct Describer {
                 fmt::format("Each value is the {} of {} inputs.",
                             kResults[static_cast<int>(reduce.reduction)], reduce.rows.length)};
     }
-    Wording operator()(const op::Lrn& lrn) const {
+    Description operator()(const op::Lrn& lrn) const {
         return {"LRN", fmt::format("Local response normalisation damps each value by the strength "
                                    "of {} neighbouring channels at the same place.",
                                    lrn.size)};
     }
-    Wording operator()(const op::Permute& /*permute*/) const {
+    Description operator()(const op::Permute& /*permute*/) const {
         return {node.type, "Puts the same values in another order."};
     }
-    Wording operator()(const op::Resample& /*resample*/) const {
+    Description operator()(const op::Resample& /*resample*/) const {
         return {node.type, "Picks or blends values along some axes."};
     }
-    Wording operator()(const op::Concat& concat) const {
+    Description operator()(const op::Concat& concat) const {
         return {"Concat",
                 fmt::format("Sets {} branches side by side, unchanged.", concat.parts.size())};
     }
-    Wording operator()(const op::Product& product) const {
+    Description operator()(const op::Product& product) const {
         return {"Matrix product", fmt::format("Multiplies {}×{} by {}×{} matrices.", product.rows,
                                               product.depth, product.depth, product.columns)};
     }
-    Wording operator()(const op::Reshape& /*reshape*/) const {
+    Description operator()(const op::Reshape& /*reshape*/) const {
         return {node.type == "Flatten" ? "Reshape" : node.type,
                 "Lays the same values out again for the next layer; nothing is computed."};
     }
-    Wording operator()(const op::Constant& /*constant*/) const {
+    Description operator()(const op::Constant& /*constant*/) const {
         return {"Constant", "The same for every input."};
     }
 };
 
-Wording wording_of(const Graph& graph, TensorId tensor) {
+Description description_of(const Graph& graph, TensorId tensor) {
     const Node* node = graph.producer(tensor);
     if (!node) return {"Input", "The numbers that the network is fed, after preprocessing."};
     if (graph.tensors[tensor].is_internal && !has_filters(node->op)) {
@@ -204,19 +208,19 @@ Wording wording_of(const Graph& graph, TensorId tensor) {
                 fmt::format("A step on the way to {}'s result; the model has no name for it.",
                             node->type)};
     }
-    const Wording* known = wording_of_type(node->type);
+    const Description* known = description_of_type(node->type);
     return known ? *known : std::visit(Describer{*node}, node->op);
 }
 
 }  // namespace
 
 std::string operator_title(const Graph& graph, TensorId tensor) {
-    return wording_of(graph, tensor).title;
+    return description_of(graph, tensor).title;
 }
 
 std::string operator_sentence(const Graph& graph, TensorId tensor) {
     const TensorDesc& info = graph.tensors[tensor];
-    std::string sentence = wording_of(graph, tensor).sentence;
+    std::string sentence = description_of(graph, tensor).sentence;
     if (!info.is_folded() || info.layout().is_vector()) return sentence;
     return fmt::format("{} Each row of {} is folded into a map.", sentence, info.shape.back());
 }

@@ -43,9 +43,9 @@ Value within_its_type(Builder& builder, const Value& value) {
 
 }  // namespace
 
-GraphReader::GraphReader(SideFiles& side_files, Settings settings)
+GraphReader::GraphReader(ExternalData& external_data, Settings settings)
     : settings_(std::move(settings)),
-      context_{builder_, side_files, settings_.opset, settings_.producer} {
+      context_{builder_, external_data, settings_.opset, settings_.producer} {
     if (settings_.channels_last) builder_.expect_channels_last(*settings_.channels_last);
 }
 
@@ -215,10 +215,10 @@ void GraphReader::require_new(const std::string& name) const {
 const Value& GraphReader::find(const std::string& name) {
     if (const auto known = values_.find(name); known != values_.end()) return known->second;
     if (const auto sparse = sparse_.find(name); sparse != sparse_.end())
-        return values_[name] = Value::of(decode_constant(*sparse->second, &context_.side_files));
+        return values_[name] = Value::of(decode_constant(*sparse->second, &context_.external_data));
     const auto stored = stored_.find(name);
     if (stored == stored_.end()) throw InputError(fmt::format("'{}' is not available", name));
-    Value value = Value::of(decode_constant(*stored->second, &context_.side_files));
+    Value value = Value::of(decode_constant(*stored->second, &context_.external_data));
     return values_[name] = std::move(value);
 }
 

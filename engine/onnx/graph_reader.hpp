@@ -30,7 +30,7 @@ public:
         std::optional<TensorId> channels_last;  ///< See Builder::expect_channels_last.
     };
 
-    GraphReader(SideFiles& side_files, Settings settings);
+    GraphReader(ExternalData& external_data, Settings settings);
 
     void add_input(const std::string& name, const Value& form);
     void bind(const std::string& name, const Constant& constant);

@@ -178,11 +178,11 @@ private:
     }
 
     ImportedGraph read_graph(const Value& form, GraphReader::Settings settings) const {
-        SideFiles side_files(file_);
+        ExternalData external_data(file_);
         for (const auto& [name, shape] : options_.known_shapes) settings.exposed.insert(name);
         settings.opset = opset_of(model_);
         settings.producer = model_.producer_name();
-        GraphReader reader(side_files, std::move(settings));
+        GraphReader reader(external_data, std::move(settings));
         reader.add_input(inputs_[0]->name(), form);
         for (std::size_t i = 1; i < inputs_.size(); ++i) {
             input_type(*inputs_[i]);  // Refuses a type that the given values only stand in for.
@@ -192,7 +192,7 @@ private:
         graph.takes_bytes = form.type == DataType::Uint8;
         return {.graph = std::move(graph),
                 .left_out = {reader.unsupported().begin(), reader.unsupported().end()},
-                .fingerprint = side_files.fingerprint()};
+                .fingerprint = external_data.fingerprint()};
     }
 
     const Path& file_;

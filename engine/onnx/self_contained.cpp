@@ -51,9 +51,9 @@ std::optional<OnnxFile> OnnxFile::self_contained() const try {
     std::int64_t total = 0;
     for (const onnx::TensorProto* tensor : tensors) total += bytes_of(tensor);
     if (total > kMostBytes) return std::nullopt;
-    SideFiles side_files(file_);
+    ExternalData external_data(file_);
     for (onnx::TensorProto* tensor : tensors) {
-        tensor->set_raw_data(side_files.read(*tensor, bytes_of(tensor)));
+        tensor->set_raw_data(external_data.read(*tensor, bytes_of(tensor)));
         tensor->clear_external_data();
         tensor->clear_data_location();
     }

@@ -52,7 +52,7 @@ Tensor KernelBenchmark::run_alone(DeviceKind device, const kernels::Variant& var
     return result;
 }
 
-std::optional<VariantTiming> KernelBenchmark::run(int timing, const kernels::Interrupt& interrupt) {
+std::optional<VariantTiming> KernelBenchmark::run(int index, const kernels::Interrupt& interrupt) {
     if (!expected_) {
         Tensor expected = run_alone(
             DeviceKind::Reference,
@@ -60,7 +60,7 @@ std::optional<VariantTiming> KernelBenchmark::run(int timing, const kernels::Int
         if (interrupt()) return std::nullopt;
         expected_ = std::move(expected);
     }
-    const kernels::Variant& variant = variants_[timing];
+    const kernels::Variant& variant = variants_[index];
     VariantTiming result{variant.name, variant.summary};
     const Tensor actual = run_alone(snapshot_->plan().device, variant, interrupt, &result);
     if (interrupt()) return std::nullopt;

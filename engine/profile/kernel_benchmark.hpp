@@ -25,7 +25,7 @@ public:
 
     int variant_count() const { return static_cast<int>(variants_.size()); }
     /// Times one variant, or returns nothing if interrupted. Once true, `interrupt` must stay true.
-    std::optional<VariantTiming> run(int timing, const kernels::Interrupt& interrupt);
+    std::optional<VariantTiming> run(int index, const kernels::Interrupt& interrupt);
 
 private:
     /// Returns the step's last tensor.

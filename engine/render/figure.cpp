@@ -84,7 +84,7 @@ public:
         std::vector<Image> deconvs;
         for (const Patch& patch : gallery.patches) {
             const Image projection = signed_in_colour(patch.deconv);
-            const Field field = heart_of(patch.field);
+            const Field field = centre_of(patch.field);
             patches.push_back(enlarged(cropped(picture_of(patch.input), field, 128), 64));
             deconvs.push_back(enlarged(
                 cropped(projection, field, model_.input().layout().channels == 3 ? 128 : 16), 64));
@@ -157,7 +157,7 @@ private:
     }
 
     /// Trims a deep layer's receptive field to its centre, since the rim has little effect.
-    Field heart_of(const Field& field) const {
+    Field centre_of(const Field& field) const {
         constexpr int kSmallestTrimmed = 64;
         const bool has_rim =
             field.width() >= kSmallestTrimmed && placement_on_input(graph_, unit_.tensor);

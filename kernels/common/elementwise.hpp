@@ -26,12 +26,12 @@ CONVSCOPE_SCALAR float one_if(bool condition) {
     return condition ? 1.0F : 0.0F;
 }
 
-CONVSCOPE_SCALAR float normal_share_below(float x) {
+CONVSCOPE_SCALAR float normal_cdf(float x) {
     return 0.5F * std::erfc(-0.70710678F * x);
 }
 
 /// GELU's tanh approximation of the normal CDF, using 0.5 * (1 + tanh(z)) = logistic(2z).
-CONVSCOPE_SCALAR float rough_share_below(float x) {
+CONVSCOPE_SCALAR float tanh_normal_cdf(float x) {
     return logistic(1.5957691F * (x + 0.044715F * x * x * x));
 }
 
@@ -62,8 +62,8 @@ CONVSCOPE_SCALAR float evaluate(const UnaryOp& f, float x) {
         case Erf: return std::erf(x);
         case Exp: return std::exp(x);
         case Floor: return std::floor(x);
-        case Gelu: return x * normal_share_below(x);
-        case GeluTanh: return x * rough_share_below(x);
+        case Gelu: return x * normal_cdf(x);
+        case GeluTanh: return x * tanh_normal_cdf(x);
         case HardSigmoid: return clip(f.alpha * x + f.beta, 0, 1);
         case HardSwish: return x * clip(x * (1.0F / 6) + 0.5F, 0, 1);
         case LeakyRelu: return x < 0 ? f.alpha * x : x;
@@ -101,9 +101,9 @@ CONVSCOPE_SCALAR float slope(const UnaryOp& f, float x, float y) {
         case Elu: return x > 0 ? f.beta : y + f.alpha * f.beta;
         case Erf: return 1.1283792F * std::exp(-x * x);
         case Exp: return y;
-        case Gelu: return normal_share_below(x) + x * 0.39894228F * std::exp(-0.5F * x * x);
+        case Gelu: return normal_cdf(x) + x * 0.39894228F * std::exp(-0.5F * x * x);
         case GeluTanh: {
-            const float share = rough_share_below(x);
+            const float share = tanh_normal_cdf(x);
             return share + y * (1.0F - share) * 1.5957691F * (1.0F + 0.134145F * x * x);
         }
         case HardSigmoid: return f.alpha * one_if(y > 0 && y < 1);

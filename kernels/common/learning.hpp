@@ -96,8 +96,8 @@ struct UpdateRule {
     float rate = 0;
     float momentum = 0;
     /// Adam's bias corrections for its first and second moments: 1 - beta^steps.
-    float first_filled = 1;
-    float second_filled = 1;
+    float first_bias_correction = 1;
+    float second_bias_correction = 1;
 };
 
 /// Adds each value's parts to its total, in order.
@@ -146,8 +146,8 @@ struct UpdateWeights {
         } else {
             first[i] += (1 - UpdateRule::kAdamFirst) * (g - first[i]);
             second[i] += (1 - UpdateRule::kAdamSecond) * (g * g - second[i]);
-            step =
-                first[i] / rule.first_filled / (std::sqrt(second[i] / rule.second_filled) + 1e-8F);
+            step = first[i] / rule.first_bias_correction /
+                   (std::sqrt(second[i] / rule.second_bias_correction) + 1e-8F);
         }
         // The moments of a dead unit would decay into denormal numbers, which are very slow.
         if (std::abs(first[i]) < 1e-30F) first[i] = 0;

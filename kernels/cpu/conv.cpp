@@ -144,7 +144,7 @@ KernelVariants variants_for(const ConvProblem& conv) {
     }
     variants.push_back(
         {.name = "im2col + GEMM",
-         .summary = "Unfolds the input into a matrix and multiplies it by the filters.",
+         .summary = "Copies the input's patches into a matrix, and multiplies it by the filters.",
          .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, convolve_band); },
          .workspace_floats = band_floats(conv)});
     return variants;

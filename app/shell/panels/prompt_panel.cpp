@@ -18,12 +18,12 @@ constexpr float kTextHeight = 62;  // A tile's padding, name and use.
 constexpr float kClassHeight = 26;
 constexpr int kPresetColumns = 3;
 
-struct Wording {
+struct Heading {
     std::string title;
     std::string detail;
 };
 
-Wording wording_of(const Scene& scene) {
+Heading heading_of(const Scene& scene) {
     const Model& model = scene.model();
     const ModelSettings& asked = scene.prompt->choices.front().settings;
     const std::string name = model.file.filename();
@@ -141,9 +141,9 @@ void PromptPanel::draw(Frame& frame, Rect area) {
     Rect page{std::round(area.centre().x - width / 2),
               std::round(area.top + (area.height - height) * 0.4F), width, height};
 
-    const Wording wording = wording_of(frame.scene);
-    ui.text(page.cut_top(ui.px(26), ui.px(4)), wording.title, Font::Title, ui.colours.text);
-    ui.paragraph(page.cut_top(ui.px(38), ui.px(6)), wording.detail, Font::Body, ui.colours.muted);
+    const Heading heading = heading_of(frame.scene);
+    ui.text(page.cut_top(ui.px(26), ui.px(4)), heading.title, Font::Title, ui.colours.text);
+    ui.paragraph(page.cut_top(ui.px(38), ui.px(6)), heading.detail, Font::Body, ui.colours.muted);
 
     Rect footer = page.cut_bottom(ui.px(28), ui.px(16));
     if (ui.button("prompt.settings", footer.cut_right(ui.px(120), ui.px(kGap)),

@@ -90,7 +90,7 @@ public:
           steps_(call.option(kAscentSteps)),
           target_(call.target) {
         if (!call.class_index) before_rectifier_ = before_rectifier(context_.graph(), call.unit);
-        start_from_grain(2);
+        start_from_noise(2);
     }
 
     bool advance() override {
@@ -119,7 +119,7 @@ public:
         } else if (!has_moved_) {
             if (done_ + 1 == steps_)
                 throw InputError("its gradient is zero on every input that was tried");
-            start_from_grain(64);
+            start_from_noise(64);
         }
         result_.progress = static_cast<double>(++done_) / steps_;
         return done_ < steps_;
@@ -127,7 +127,7 @@ public:
 
 private:
     /// Starts from Gaussian noise whose standard deviation is `spread`, in levels of 255.
-    void start_from_grain(float spread) {
+    void start_from_noise(float spread) {
         std::normal_distribution<float> grain(0, spread);
         for (int i = 0; i < std::ssize(result_.map.values); ++i)
             result_.map.values[i] = held(i, grain(random_) / deviation(i));

@@ -109,12 +109,12 @@ std::int64_t saturated(long double value) {
     return static_cast<std::int64_t>(std::clamp<long double>(value, Limits::min(), Limits::max()));
 }
 
-Constant decode_constant(const Proto& proto, SideFiles* side_files) {
+Constant decode_constant(const Proto& proto, ExternalData* external_data) {
     const ElementType type = element_type_of(data_type_of(proto.data_type()));
     const Shape shape(proto.dims().begin(), proto.dims().end());
     std::string gathered;
-    if (proto.data_location() == Proto::EXTERNAL && side_files != nullptr) {
-        gathered = side_files->read(proto, element_count(shape) * type.bytes);
+    if (proto.data_location() == Proto::EXTERNAL && external_data != nullptr) {
+        gathered = external_data->read(proto, element_count(shape) * type.bytes);
     } else if (proto.raw_data().empty()) {
         gathered = typed_fields_as_bytes(proto, type);
     }
@@ -126,10 +126,10 @@ Constant decode_constant(const Proto& proto, SideFiles* side_files) {
     return constant;
 }
 
-Constant decode_constant(const onnx::SparseTensorProto& proto, SideFiles* side_files) {
+Constant decode_constant(const onnx::SparseTensorProto& proto, ExternalData* external_data) {
     const Shape shape(proto.dims().begin(), proto.dims().end());
-    const Constant stored = decode_constant(proto.values(), side_files);
-    const Constant indices = decode_constant(proto.indices(), side_files);
+    const Constant stored = decode_constant(proto.values(), external_data);
+    const Constant indices = decode_constant(proto.indices(), external_data);
     // Each value has one index into the flattened tensor, or one for each axis.
     const Shape sizes = indices.tensor->shape.size() == 1 ? Shape{element_count(shape)} : shape;
     const Shape coordinates = indices.as_integers();

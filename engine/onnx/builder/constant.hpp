@@ -5,7 +5,7 @@
 #include "engine/base/elements.hpp"
 #include "engine/base/files.hpp"
 #include "engine/graph/operators.hpp"
-#include "engine/onnx/builder/side_files.hpp"
+#include "engine/onnx/builder/external_data.hpp"
 
 namespace onnx {
 class SparseTensorProto;
@@ -51,10 +51,10 @@ struct Constant {
 /// Truncates to an int64, saturating at its limits. NaN becomes zero.
 std::int64_t saturated(long double value);
 
-/// Without `side_files`, the values must be in the proto.
-Constant decode_constant(const onnx::TensorProto& proto, SideFiles* side_files = nullptr);
+/// Without `external_data`, the values must be in the proto.
+Constant decode_constant(const onnx::TensorProto& proto, ExternalData* external_data = nullptr);
 /// Decodes a sparse tensor into a dense one.
-Constant decode_constant(const onnx::SparseTensorProto& proto, SideFiles* side_files);
+Constant decode_constant(const onnx::SparseTensorProto& proto, ExternalData* external_data);
 
 /// Reads a serialised TensorProto: a `.pb` file of an ONNX test-data folder.
 Constant read_constant(const Path& file);

@@ -57,11 +57,11 @@ std::string NodeReader::text(const std::string& attribute, const std::string& fa
 Constant NodeReader::tensor(const std::string& attribute) const {
     for (const Attribute& candidate : node_.attribute()) {
         if (candidate.name() == attribute && candidate.has_sparse_tensor())
-            return decode_constant(candidate.sparse_tensor(), &context_.side_files);
+            return decode_constant(candidate.sparse_tensor(), &context_.external_data);
     }
     const Attribute* found = find(attribute, Attribute::TENSOR);
     if (!found) throw InputError(fmt::format("the attribute '{}' is missing", attribute));
-    return decode_constant(found->t(), &context_.side_files);
+    return decode_constant(found->t(), &context_.external_data);
 }
 
 bool NodeReader::flag(const std::string& attribute, bool fallback) const {

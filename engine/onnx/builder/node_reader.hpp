@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/onnx/builder/builder.hpp"
-#include "engine/onnx/builder/side_files.hpp"
+#include "engine/onnx/builder/external_data.hpp"
 
 namespace onnx {
 class AttributeProto;
@@ -19,7 +19,7 @@ class NodeReader {
 public:
     struct Context {
         Builder& builder;
-        SideFiles& side_files;
+        ExternalData& external_data;
         int opset;
         std::string_view producer;
     };

@@ -35,7 +35,7 @@ bool is_staircase(const Node& node) {
 /// Plans the backward steps. A BackwardEdge whose input is the node's own output prepares for the
 /// node's other edges, and runs before them.
 class BackwardPlanner {
-    using Ways = std::vector<BackwardEdge>;
+    using Edges = std::vector<BackwardEdge>;
 
 public:
     explicit BackwardPlanner(Plan& plan)
@@ -56,17 +56,18 @@ public:
         const auto forward = lower(graph_, node, plan_.batch);
         if (!forward || !has_gradient(node)) return;
         const int count = static_cast<int>(plan_.count(node.output));
-        const Ways plain = quantiser_of(graph_, node.output) != nullptr ? straight_through(node)
-                                                                        : add_ways(node, *forward);
-        Ways guided = plain;
-        Ways deconv = plain;
+        const Edges plain = quantiser_of(graph_, node.output) != nullptr
+                                ? straight_through(node)
+                                : add_edges(node, *forward);
+        Edges guided = plain;
+        Edges deconv = plain;
         if (is_one_of<op::Lcn, op::Lrn>(node.op))
-            deconv = add_ways(node, kernels::ReluProblem{count, Gate::Open});
+            deconv = add_edges(node, kernels::ReluProblem{count, Gate::Open});
         if (const Rectifier* rectifier = rectifier_ending_at(rectifiers_, node.output)) {
             const auto positive = along_line(count, rectifier->slope, Gate::ActiveAndPositive);
             deconv = {add_way(step_back(node, positive), rectifier->input)};
             if (is_one_of<op::Relu>(node.op)) {
-                guided = add_ways(node, kernels::ReluProblem{count, Gate::ActiveAndPositive});
+                guided = add_edges(node, kernels::ReluProblem{count, Gate::ActiveAndPositive});
             } else {
                 guided.insert(guided.begin(),
                               in_place(node, along_line(count, 1, Gate::ActiveAndPositive)));
@@ -108,39 +109,39 @@ private:
 
     BackwardEdge add_way(Step step, TensorId input) {
         step.offsets.output = gradient_of(input);
-        BackwardEdge way{input, add(step)};
-        if (readers_[graph_.before_reshapes(input)] == 1) return way;
+        BackwardEdge edge{input, add(step)};
+        if (readers_[graph_.before_reshapes(input)] == 1) return edge;
         step.offsets.output = spare_;
-        way.adding = {add(step), add(addition_to(input))};
-        return way;
+        edge.adding = {add(step), add(addition_to(input))};
+        return edge;
     }
 
-    Ways add_ways(const Node& node, const kernels::Problem& problem) {
+    Edges add_edges(const Node& node, const kernels::Problem& problem) {
         Step step = step_back(node, problem);
-        Ways ways;
-        if (is_one_of<op::MaxPool>(node.op)) break_ties(step, ways);
+        Edges edges;
+        if (is_one_of<op::MaxPool>(node.op)) break_ties(step, edges);
         step.operand = -1;
         for (const TensorId input : node.inputs) {
             ++step.operand;
             while (!node.constants.empty() && node.constants[step.operand]) ++step.operand;
-            if (plan_.count(input) > 0) ways.push_back(add_way(step, input));
+            if (plan_.count(input) > 0) edges.push_back(add_way(step, input));
         }
-        return ways;
+        return edges;
     }
 
     /// The straight-through estimator: the gradient passes as if nothing were rounded or saturated.
     /// Only an activation that was folded into the quantiser stops it.
-    Ways straight_through(const Node& node) {
+    Edges straight_through(const Node& node) {
         const int count = static_cast<int>(plan_.count(node.output));
         const float scale = quantiser_of(graph_, node.output)->alpha;
-        Ways ways = add_ways(node, along_line(count, 1 / scale, Gate::Active));
+        Edges edges = add_edges(node, along_line(count, 1 / scale, Gate::Active));
         if (const auto clip = folded_clip(graph_, node.output))
-            ways.insert(ways.begin(), in_place(node, kernels::UnaryProblem{count, *clip}));
-        return ways;
+            edges.insert(edges.begin(), in_place(node, kernels::UnaryProblem{count, *clip}));
+        return edges;
     }
 
     /// Quantisation creates ties in a max pool's window, so the unrounded values pick the winner.
-    void break_ties(Step& back, Ways& ways) {
+    void break_ties(Step& back, Edges& edges) {
         const TensorId rounded = back.node->inputs[0];
         const TensorId exact = before_rounding(graph_, rounded);
         if (exact == rounded) return;
@@ -151,12 +152,12 @@ private:
                     Plan::kArenaRow;
             plan_.arena_floats =
                 std::max(plan_.arena_floats, room + kernels::footprint(problem).outputs);
-            ways.emplace_back(back.output,
-                              add({.name = back.name,
-                                   .problem = problem,
-                                   .variant = kernels::variants_for(plan_.device, problem).back(),
-                                   .output = back.output,
-                                   .offsets = {.input = input, .output = room}}));
+            edges.emplace_back(back.output,
+                               add({.name = back.name,
+                                    .problem = problem,
+                                    .variant = kernels::variants_for(plan_.device, problem).back(),
+                                    .output = back.output,
+                                    .offsets = {.input = input, .output = room}}));
             return room;
         };
         std::int64_t& values = back.offsets.forward_input;
@@ -209,17 +210,17 @@ Route route_back(const Plan& plan, Rule rule, TensorId from, TensorId to) {
     has_signal[graph.before_reshapes(from)] = true;
     Route route;
     for (TensorId tensor = from; tensor > to; --tensor) {
-        const auto ways = plan.backward_edges.find({rule, tensor});
-        if (!has_signal[tensor] || ways == plan.backward_edges.end()) continue;
+        const auto edges = plan.backward_edges.find({rule, tensor});
+        if (!has_signal[tensor] || edges == plan.backward_edges.end()) continue;
         route.stops.push_back({tensor, static_cast<int>(route.steps.size())});
-        for (const BackwardEdge& way : ways->second) {
-            if (way.input == tensor) route.steps.push_back(way.overwriting);
-            if (way.input == tensor || !follows[way.input]) continue;
-            const TensorId memory = graph.before_reshapes(way.input);
+        for (const BackwardEdge& edge : edges->second) {
+            if (edge.input == tensor) route.steps.push_back(edge.overwriting);
+            if (edge.input == tensor || !follows[edge.input]) continue;
+            const TensorId memory = graph.before_reshapes(edge.input);
             if (has_signal[memory]) {
-                route.steps.insert(route.steps.end(), way.adding.begin(), way.adding.end());
+                route.steps.insert(route.steps.end(), edge.adding.begin(), edge.adding.end());
             } else {
-                route.steps.push_back(way.overwriting);
+                route.steps.push_back(edge.overwriting);
             }
             has_signal[memory] = true;
         }

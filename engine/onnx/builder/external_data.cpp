@@ -1,4 +1,4 @@
-#include "engine/onnx/builder/side_files.hpp"
+#include "engine/onnx/builder/external_data.hpp"
 
 #include <fstream>
 #include <map>
@@ -24,7 +24,7 @@ InputError complaint(const std::string& name, const std::string& cause) {
 
 }  // namespace
 
-Path SideFiles::locate(const std::string& name) const {
+Path ExternalData::locate(const std::string& name) const {
     const std::string outside = "lies outside the model's folder";
     if (name.find('\0') != std::string::npos || leads_out(Path(name).lexically_normal())) {
         throw complaint(name, outside);
@@ -43,7 +43,7 @@ Path SideFiles::locate(const std::string& name) const {
     return file;
 }
 
-std::string SideFiles::read(const onnx::TensorProto& tensor, std::size_t size) {
+std::string ExternalData::read(const onnx::TensorProto& tensor, std::size_t size) {
     std::map<std::string, std::string> entries{{"offset", "0"}, {"length", std::to_string(size)}};
     for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
     const std::string& name = entries["location"];

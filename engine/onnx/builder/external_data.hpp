@@ -12,9 +12,9 @@ class TensorProto;
 namespace convscope::onnx_import {
 
 /// Reads ONNX external data: weights in other files, which must lie in the model's own folder.
-class SideFiles {
+class ExternalData {
 public:
-    explicit SideFiles(Path model) : model_(std::move(model)) {}
+    explicit ExternalData(Path model) : model_(std::move(model)) {}
 
     /// The tensor's `size` bytes.
     std::string read(const onnx::TensorProto& tensor, std::size_t size);
