@@ -47,8 +47,10 @@ void draw_tabs(Frame& frame, Rect& row) {
         tabs.push_back({type.id, type.title, tips.emplace_back(type.tip_with_key())});
     }
     Ui& ui = frame.ui;
-    if (const std::optional<int> clicked = ui.clicked_segment(
-            "view", row.cut_right(ui.segments_width(tabs), ui.px(kGap)), tabs, chosen))
+    constexpr float kRoomForName = 64;
+    const float width = std::min(ui.segments_width(tabs), row.width - ui.px(kRoomForName));
+    if (const std::optional<int> clicked =
+            ui.clicked_segment("view", row.cut_right(width, ui.px(kGap)), tabs, chosen))
         frame.commands.run(fmt::format("view.{}", tabs[*clicked].id));
 }
 

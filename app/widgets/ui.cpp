@@ -150,8 +150,12 @@ std::optional<int> Ui::clicked_segment(const std::string& id, Rect rect,
                                        std::span<const Segment> choices, int chosen) {
     fill(rect, colours.control, kRounding);
     std::optional<int> result;
+    // Where room is short, each segment gives up some of its padding.
+    const float squeeze =
+        std::clamp(std::ceil((segments_width(choices) - rect.width) / std::ssize(choices) - 0.01F),
+                   0.0F, px(12));
     for (int i = 0; i < std::ssize(choices); ++i) {
-        const Rect segment = rect.cut_left(segment_width(choices[i]));
+        const Rect segment = rect.cut_left(segment_width(choices[i]) - squeeze);
         const Touch touch = area(id + "." + std::string(choices[i].id), segment);
         if (i == chosen || touch.hovered) {
             fill(segment, i == chosen ? with_opacity(colours.accent, 0.2F) : colours.hover,

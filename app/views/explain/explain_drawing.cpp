@@ -98,7 +98,8 @@ void ExplainView::draw(Frame& frame, Rect area) {
         methods.push_back({each.name, each.title, each.summary});
     auto chosen = static_cast<int>(method - explain_methods().data());
     Rect tabs = area.cut_top(ui.px(kControlHeight), ui.px(4));
-    ui.segments("method", tabs.cut_left(ui.segments_width(methods)), methods, chosen);
+    ui.segments("method", tabs.cut_left(std::min(ui.segments_width(methods), tabs.width)), methods,
+                chosen);
     method = &explain_methods()[chosen];
     ui.text(area.cut_top(ui.px(18), ui.px(4)), method->summary, Font::Small, ui.colours.muted);
     Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));
