@@ -23,7 +23,7 @@ void draw_output_choice(Frame& frame, Rect row) {
         const std::string count = fmt::format("{}/{}", place - outputs.begin() + 1, outputs.size());
         row.cut_right(ui.text(row, count, Font::Small, ui.colours.muted, Align::Right), ui.px(6));
     }
-    ui.text(row, short_name(frame.scene.label(shown)), Font::Strong, ui.colours.text);
+    ui.text(row, short_name(frame.scene.name(shown)), Font::Strong, ui.colours.text);
 }
 
 }  // namespace
