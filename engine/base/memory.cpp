@@ -40,7 +40,8 @@ std::int64_t free_host_bytes() {
 
 void require_memory(std::size_t bytes) {
     static std::atomic<std::size_t> unchecked = 0;
-    if (bytes < kBytesBetweenChecks && (unchecked += bytes) < kBytesBetweenChecks) return;
+    if (bytes < kBytesBetweenChecks && unchecked.fetch_add(bytes) + bytes < kBytesBetweenChecks)
+        return;
     unchecked = 0;
     if (const std::int64_t free = free_host_bytes(); std::cmp_greater(bytes, free)) {
         throw MachineError(

@@ -125,7 +125,7 @@ TensorCheck compare(TensorCheck check, const Comparison& values, const Tolerance
     const auto& [actual, expected, drift, largest, first] = values;
     const Limits limits(values, check.allowance, tolerance);
     check.limit = limits.at(0, 0);
-    double error = 0;
+    double worst_error = 0;
     std::size_t worst = 0;
     for (std::size_t i = 0; i < expected.size(); ++i) {
         if (std::isnan(actual[i]) || std::isnan(expected[i])) {
@@ -135,17 +135,17 @@ TensorCheck compare(TensorCheck check, const Comparison& values, const Tolerance
             return check;
         }
         if (actual[i] == expected[i]) continue;
-        const double difference = std::abs(double{actual[i]} - expected[i]);
+        const double error = std::abs(double{actual[i]} - expected[i]);
         const double limit = limits.at(std::isinf(expected[i]) ? 0 : std::abs(expected[i]),
                                        drift.empty() ? 0 : drift[i]);
-        if (error == 0 || is_worse(difference, limit, error, check.limit)) {
-            error = difference;
+        if (worst_error == 0 || is_worse(error, limit, worst_error, check.limit)) {
+            worst_error = error;
             check.limit = limit;
             worst = i;
         }
     }
-    check.error = error;
-    if (error <= check.limit) return check;
+    check.error = worst_error;
+    if (worst_error <= check.limit) return check;
     const bool overflowed = std::isinf(actual[worst]) && std::isfinite(expected[worst]) &&
                             std::abs(expected[worst]) >= kernels::kHalfOverflow &&
                             (check.allowance.is_half || check.allowance.is_rounded_to_half);

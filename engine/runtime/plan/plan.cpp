@@ -164,7 +164,7 @@ void note_overflows(Plan& plan) {
         if (!graph.tensors[tensor].is_half || plan.count(tensor) == 0) continue;
         const TensorId written = graph.before_reshapes(tensor);
         overflows[written] =
-            !graph.producer(written) || !cannot_grow(graph, *graph.producer(written));
+            written == Graph::kInput || !cannot_grow(graph, *graph.producer(written));
     }
     for (Step& step : plan.steps) {
         if (&step == &plan.steps.front() && overflows[Graph::kInput])
