@@ -102,8 +102,8 @@ std::unique_ptr<View> make_view(const ViewContext& context) {
     }
 }
 
-/// Each view specialises this for its class, which app/views/registry.cpp lists.
-template <class Type>
+/// Each view specialises this for a tag, which app/views/registry.cpp lists.
+template <class Tag>
 ViewType describe_view();
 
 }  // namespace convscope::app

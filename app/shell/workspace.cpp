@@ -48,8 +48,8 @@ bool is_same_network(const Model& one, const Model& other) {
 
 }  // namespace
 
-Workspace::Workspace(const RunOptions& options, const ViewSettings& initial, const ViewFlags& flags)
-    : document(first_scene_of(options, flags)), settings(initial) {
+Workspace::Workspace(const RunOptions& options, ViewSettings initial, const ViewFlags& flags)
+    : document(first_scene_of(options, flags)), settings(std::move(initial)) {
     for (const ViewType& type : view_types()) views_.push_back({&type, type.make(context())});
     add_menus(*this);
     lesson.watch_drawing();

@@ -15,7 +15,7 @@ namespace convscope::app {
 class Workspace {
 public:
     /// Throws if the first scene, or the saved view among the inputs, cannot be shown.
-    Workspace(const RunOptions& options, const ViewSettings& initial, const ViewFlags& flags = {});
+    Workspace(const RunOptions& options, ViewSettings initial, const ViewFlags& flags = {});
 
     Document document;
     ViewSettings settings;

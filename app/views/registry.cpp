@@ -9,17 +9,17 @@ namespace convscope::app {
 
 // clang-format off
 constexpr std::array kViews{
-    &describe_view<class MapsView>,
-    &describe_view<class FiltersView>,
-    &describe_view<class OverlayView>,
-    &describe_view<class ExplainView>,
-    &describe_view<class CompareView>,
-    &describe_view<class GraphView>,
-    &describe_view<class ProfilerView>,
-    &describe_view<class ArithmeticView>,
-    &describe_view<class DistortView>,
-    &describe_view<class TrainView>,
-    &describe_view<class EvolveView>,
+    &describe_view<struct MapsTag>,
+    &describe_view<struct FiltersTag>,
+    &describe_view<struct OverlayTag>,
+    &describe_view<struct ExplainTag>,
+    &describe_view<struct CompareTag>,
+    &describe_view<struct GraphTag>,
+    &describe_view<struct ProfilerTag>,
+    &describe_view<struct ArithmeticTag>,
+    &describe_view<struct DistortTag>,
+    &describe_view<struct TrainTag>,
+    &describe_view<struct EvolveTag>,
 };
 // clang-format on
 

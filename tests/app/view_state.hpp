@@ -8,10 +8,11 @@
 #include "app/views/explain/explain_view.hpp"
 #include "app/views/profiler/profiler_view.hpp"
 #include "app/views/train/train_view.hpp"
+#include "tests/support/devices.hpp"
 
 namespace convscope::test {
 
-class ViewState {
+class ViewState : public OnDevice {
 protected:
     template <class Type>
     Type& view(std::string_view id) const {

@@ -11,7 +11,7 @@ namespace convscope::test {
 
 /// The real window on a real X server. Clicks and keys come from xdotool, and pixels from the
 /// screen.
-class WindowFixture : public OnDevice, public ViewState {
+class WindowFixture : public ViewState {
 protected:
     void SetUp() override;
     void TearDown() override;

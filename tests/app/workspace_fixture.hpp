@@ -10,7 +10,7 @@
 namespace convscope::test {
 
 /// The window's state with no window, for what needs neither clicks nor pixels.
-class WorkspaceFixture : public OnDevice, public ViewState {
+class WorkspaceFixture : public ViewState {
 protected:
     void open(const std::string& model, const std::vector<Path>& inputs = {},
               const app::ViewFlags& flags = {}) {

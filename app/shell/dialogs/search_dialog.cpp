@@ -81,7 +81,7 @@ void SearchDialog::draw(Frame& frame, Rect area) {
     });
     if (!chosen) return;
     if (finds_class) {
-        frame.selection.class_index = *chosen;
+        frame.selection.class_index = chosen;
         frame.commands.run("explain.class");
     } else {
         frame.selection.select_layer(*chosen);

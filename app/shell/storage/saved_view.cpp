@@ -91,7 +91,7 @@ struct Writer {
     void field(const SavedField& which, const SavedFields& fields) {
         const auto found = fields.values.find(which.key);
         if (found != fields.values.end())
-            std::visit([&](const auto& given) { value(which.key, given); }, found->second);
+            std::visit([&](const auto& given) { this->value(which.key, given); }, found->second);
     }
 };
 

@@ -193,7 +193,7 @@ void ArithmeticView::draw(Frame& frame, Rect area) {
 }
 
 template <>
-ViewType describe_view<ArithmeticView>() {
+ViewType describe_view<struct ArithmeticTag>() {
     return {.id = "arithmetic",
             .title = "Arithmetic",
             .menu_label = "Arithmetic of one value",

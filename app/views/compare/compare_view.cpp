@@ -87,7 +87,7 @@ void CompareView::draw(Frame& frame, Rect area) {
 }
 
 template <>
-ViewType describe_view<CompareView>() {
+ViewType describe_view<struct CompareTag>() {
     return {.id = "compare",
             .title = "Compare",
             .menu_label = "Comparison",

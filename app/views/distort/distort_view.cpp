@@ -176,7 +176,7 @@ void DistortView::draw(Frame& frame, Rect area) {
 }
 
 template <>
-ViewType describe_view<DistortView>() {
+ViewType describe_view<struct DistortTag>() {
     return {.id = "distort",
             .kind = ViewType::Kind::Mode,
             .title = "Distort",

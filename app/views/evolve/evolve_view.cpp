@@ -79,7 +79,7 @@ void EvolveView::restore(const SavedFields& fields, bool is_shown) {
 
 // What evolves is not the model, so its layers and input would only distract.
 template <>
-ViewType describe_view<EvolveView>() {
+ViewType describe_view<struct EvolveTag>() {
     return {.id = "evolve",
             .kind = ViewType::Kind::Mode,
             .title = "Evolve",

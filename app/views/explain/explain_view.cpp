@@ -154,7 +154,7 @@ void ExplainView::restore(const SavedFields& fields, bool /*is_shown*/) {
 }
 
 template <>
-ViewType describe_view<ExplainView>() {
+ViewType describe_view<struct ExplainTag>() {
     return {.id = "explain",
             .title = "Explain",
             .menu_label = "Explanation",

@@ -19,8 +19,6 @@ std::string sentence_about(const Frame& frame, const FilterPictures& filters) {
         name, filters.slices().channels > 1 ? ", a tile for each input channel" : "");
 }
 
-}  // namespace
-
 /// The weights behind each channel of the chosen layer.
 class FiltersView final : public View {
 public:
@@ -54,8 +52,10 @@ private:
     TileGrid grid_;
 };
 
+}  // namespace
+
 template <>
-ViewType describe_view<FiltersView>() {
+ViewType describe_view<struct FiltersTag>() {
     return {.id = "filters",
             .title = "Filters",
             .menu_label = "Filters",

@@ -193,7 +193,7 @@ void GraphView::draw(Frame& frame, Rect area) {
 }
 
 template <>
-ViewType describe_view<GraphView>() {
+ViewType describe_view<struct GraphTag>() {
     return {.id = "graph",
             .title = "Graph",
             .menu_label = "Graph",

@@ -2,6 +2,7 @@
 #include "app/widgets/network/tile_grid.hpp"
 
 namespace convscope::app {
+namespace {
 
 /// Every feature map of the chosen layer.
 class MapsView final : public View {
@@ -21,8 +22,10 @@ private:
     TileGrid grid_;
 };
 
+}  // namespace
+
 template <>
-ViewType describe_view<MapsView>() {
+ViewType describe_view<struct MapsTag>() {
     return {.id = "maps",
             .title = "Maps",
             .menu_label = "Feature maps",

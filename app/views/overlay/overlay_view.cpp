@@ -4,6 +4,7 @@
 #include "app/widgets/network/map_details.hpp"
 
 namespace convscope::app {
+namespace {
 
 /// The chosen feature map, laid over the input.
 class OverlayView final : public View {
@@ -29,8 +30,10 @@ public:
     }
 };
 
+}  // namespace
+
 template <>
-ViewType describe_view<OverlayView>() {
+ViewType describe_view<struct OverlayTag>() {
     return {.id = "overlay",
             .title = "Overlay",
             .menu_label = "Channel over the input",

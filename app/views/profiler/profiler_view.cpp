@@ -125,7 +125,7 @@ void ProfilerView::draw(Frame& frame, Rect area) {
 }
 
 template <>
-ViewType describe_view<ProfilerView>() {
+ViewType describe_view<struct ProfilerTag>() {
     return {.id = "kernel",
             .title = "Profiler",
             .menu_label = "Profiler: kernel variants and roofline",

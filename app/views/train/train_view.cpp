@@ -69,7 +69,7 @@ void TrainView::save(SavedFields& /*fields*/, std::vector<SavedPart>& parts, boo
 }
 
 template <>
-ViewType describe_view<TrainView>() {
+ViewType describe_view<struct TrainTag>() {
     return {.id = "train",
             .kind = ViewType::Kind::Mode,
             .title = "Train",
