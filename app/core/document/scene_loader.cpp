@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <tuple>
 
 #include "engine/image/codecs/codec.hpp"
 #include "engine/image/transform.hpp"
@@ -103,13 +104,13 @@ Scene SceneLoader::load(const SceneRequest& request) {
 
     const DeviceKind device = chosen_device.get();
     const Precision precision = device == DeviceKind::Cuda ? request.precision : Precision::Full;
-    const bool is_same_runner = runner_ && runner_->plan().graph == model.graph &&
-                                runner_->plan().device == device &&
-                                runner_->plan().precision == precision;
-    const auto runner =
-        is_same_runner
-            ? runner_
-            : std::make_shared<Runner>(make_plan(model.graph, device, {.precision = precision}));
+    scene.runner = plain_.network.second;
+    if (!scene.runner ||
+        std::tie(scene.runner->plan().graph, scene.runner->plan().device,
+                 scene.runner->plan().precision) != std::tie(model.graph, device, precision)) {
+        scene.runner =
+            std::make_shared<Runner>(make_plan(model.graph, device, {.precision = precision}));
+    }
     if (is_same_model) scene.edits = request.edits;
     // The model's file may have changed since they were made.
     std::erase_if(scene.edits.ablations, [&](const Ablation& ablation) {
@@ -117,30 +118,26 @@ Scene SceneLoader::load(const SceneRequest& request) {
                ablation.channel >= scene.layout(ablation.tensor).channels;
     });
     if (!model.takes_images()) scene.edits.distortion = {};
-    const bool can_reuse = is_same_runner && scene.loaded == shown_;
-    if (!can_reuse || (distorter_ && distorter_->model().graph.get() != model.graph.get()))
-        distorter_.reset();
-    const PlainPass plain = run_plain({scene.input, scene.live}, model, *runner,
-                                      can_reuse && request.is_minor ? &plain_ : nullptr);
-    const PlainPass pinned = scene.edits.pinned ? run_plain({*scene.edits.pinned}, model, *runner,
-                                                            can_reuse ? &pinned_ : nullptr)
-                                                : PlainPass{};
+    const Network network(scene.loaded, scene.runner);
+    if (distorter_ && distorter_->first != network) distorter_.reset();
+    // Only a minor request may assume that the input's file is unchanged.
+    const PlainPass plain =
+        run_plain({network, scene.input, scene.live}, request.is_minor ? plain_ : PlainPass{});
+    const PlainPass pinned =
+        scene.edits.pinned ? run_plain({network, *scene.edits.pinned}, pinned_) : PlainPass{};
     scene.prompt = plain.prompt ? plain.prompt : pinned.prompt;
     scene.cropped = plain.cropped;
     scene.fed = scene.plain_input = plain.input;
-    scene.runner = runner;
     scene.snapshot = plain.snapshot;
     scene.picture = plain.input->picture();
-    apply_edits(scene, *runner);
+    apply_edits(scene);
     if (pinned.snapshot)
         scene.other = {pinned.file.filename(), pinned.input->picture(), pinned.snapshot};
 
     loaded_ = scene.as_stored;
-    shown_ = scene.loaded;
     source_ = source;
     settings_ = request.settings;
     rereadings_ = request.rereadings;
-    runner_ = runner;
     plain_ = plain;
     pinned_ = pinned;
     return scene;
@@ -151,7 +148,8 @@ std::shared_ptr<const LoadedModel> SceneLoader::as_trained(
     const Model& own = stored->model;
     if (!trained || trained->file != own.file || !have_same_tensors(*trained->graph, *own.graph))
         return stored;
-    if (stored == loaded_ && shown_->model.graph == trained->graph) return shown_;
+    const std::shared_ptr<const LoadedModel>& shown = plain_.network.first;
+    if (stored == loaded_ && shown->model.graph == trained->graph) return shown;
     auto loaded = std::make_shared<LoadedModel>(*stored);
     Model& model = loaded->model;
     model.graph = trained->graph;
@@ -167,9 +165,12 @@ std::shared_ptr<const LoadedModel> SceneLoader::as_trained(
     return loaded;
 }
 
-SceneLoader::PlainPass SceneLoader::run_plain(PlainPass pass, const Model& model, Runner& runner,
-                                              const PlainPass* earlier) {
-    if (earlier && earlier->file == pass.file && earlier->live == pass.live) return *earlier;
+SceneLoader::PlainPass SceneLoader::run_plain(PlainPass pass, const PlainPass& earlier) {
+    if (std::tie(earlier.network, earlier.file, earlier.live) ==
+        std::tie(pass.network, pass.file, pass.live))
+        return earlier;
+    const Model& model = pass.network.first->model;
+    Runner& runner = *pass.network.second;
     if (pass.live) {
         pass.run(pass.live->picture, model, runner);
     } else if (pass.file == kZeros) {
@@ -214,7 +215,8 @@ void SceneLoader::PlainPass::run(const Image& decoded, const Model& model, Runne
 }
 
 /// `scene` comes with the plain pass.
-void SceneLoader::apply_edits(Scene& scene, Runner& runner) {
+void SceneLoader::apply_edits(Scene& scene) {
+    Runner& runner = *scene.runner;
     const Model& model = scene.model();
     if (scene.edits.changes_the_pass()) {
         scene.other = {"Original", scene.picture, scene.snapshot};
@@ -222,8 +224,10 @@ void SceneLoader::apply_edits(Scene& scene, Runner& runner) {
             scene.fed = std::make_shared<FedInput>(std::move(input), model);
         };
         if (scene.edits.distortion != Distortion{}) {
-            if (!distorter_) distorter_.emplace(model, runner.plan().device);
-            feed(distorter_->apply(scene.fed->tensor(), scene.edits.distortion));
+            if (!distorter_)
+                distorter_.emplace(Network(scene.loaded, scene.runner),
+                                   Distorter(model, runner.plan().device));
+            feed(distorter_->second.apply(scene.fed->tensor(), scene.edits.distortion));
         }
         if (scene.edits.cover) feed(covered(scene.fed->tensor(), model, *scene.edits.cover));
         scene.snapshot = runner.inspect(scene.fed->tensor().values, scene.edits.ablations);

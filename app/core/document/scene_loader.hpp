@@ -12,7 +12,12 @@ public:
     Scene load(const SceneRequest& request);
 
 private:
+    /// A model's weights on one device, at one precision.
+    using Network = std::pair<std::shared_ptr<const LoadedModel>, std::shared_ptr<Runner>>;
+
+    /// A pass with no edits. The first three fields are all that it depends on.
     struct PlainPass {
+        Network network;
         Path file;
         std::shared_ptr<const LiveInput> live;
         std::shared_ptr<const FedInput> input;
@@ -43,21 +48,18 @@ private:
     Path input_for(const SceneRequest& request, const LoadedModel& loaded) const;
     std::shared_ptr<const LoadedModel> as_trained(const std::shared_ptr<const LoadedModel>& stored,
                                                   const Model* trained) const;
-    /// `pass` names the input.
-    static PlainPass run_plain(PlainPass pass, const Model& model, Runner& runner,
-                               const PlainPass* earlier);
-    void apply_edits(Scene& scene, Runner& runner);
+    /// `pass` names the network and the input. If `earlier` is of the same, it is the result.
+    static PlainPass run_plain(PlainPass pass, const PlainPass& earlier);
+    void apply_edits(Scene& scene);
 
     int top_;
     PlainPass plain_;
     PlainPass pinned_;
     std::shared_ptr<const LoadedModel> loaded_;
-    std::shared_ptr<const LoadedModel> shown_;
-    std::optional<Distorter> distorter_;  ///< For distortions of the model on show.
+    std::optional<std::pair<Network, Distorter>> distorter_;
     Source source_;
     ModelSettings settings_;
     int rereadings_ = 0;
-    std::shared_ptr<Runner> runner_;
 };
 
 }  // namespace convscope::app
