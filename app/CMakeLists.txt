@@ -17,7 +17,7 @@ target_link_libraries(convscope_app
     PRIVATE third_party::json)
 convscope_warnings(convscope_app)
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(convscope)
 convscope_sources(convscope main.cpp window_mode.cpp ${sources})
 target_compile_definitions(convscope PRIVATE CONVSCOPE_VERSION="${PROJECT_VERSION}")

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/console.hpp"
-#include "app/cli/signals.hpp"
+#include "app/cli/process/signals.hpp"
 #include "app/shell/application.hpp"
 #include "app/shell/panels/status_bar.hpp"
 #include "app/views/registry.hpp"

@@ -20,7 +20,7 @@ set(timeout 300)
 if(CONVSCOPE_SANITIZE)
     set(timeout 1500)
 endif()
-# The spin count is the program's own; see app/cli/threads.hpp.
+# The spin count is the program's own; see app/cli/process/threads.hpp.
 gtest_discover_tests(convscope_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
     PROPERTIES TIMEOUT ${timeout} ENVIRONMENT GOMP_SPINCOUNT=20000)
 

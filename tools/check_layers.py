@@ -32,7 +32,7 @@ def broken_rule(user: Path, used: Path) -> str | None:
         return "a lower layer may not include a higher one"
     if ours[0] == theirs[0] == "engine" and len({ours[1], theirs[1]} & FEATURES) == 2:
         return "one feature may not include another"
-    if ours[:2] == ("app", "cli") and theirs[0] == "app":
+    if ours[:2] == ("app", "cli") and theirs[0] == "app" and theirs[1] != "cli":
         return "the command line needs nothing of the window"
     is_view = ours[:2] == ("app", "views") and ours[2] != ""
     if is_view and theirs[0] == "app" and theirs[1] not in ("core", "widgets"):

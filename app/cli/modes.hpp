@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "app/cli/options.hpp"
+#include "app/cli/options/options.hpp"
 
 namespace convscope::app {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "app/cli/options.hpp"
+#include "app/cli/options/options.hpp"
 #include "engine/io/mark.hpp"
 
 namespace convscope::app {

@@ -1,8 +1,8 @@
 // The modes, and the options for looking at a model.
 #include <map>
 
-#include "app/cli/option_table.hpp"
-#include "app/cli/option_types.hpp"
+#include "app/cli/options/option_table.hpp"
+#include "app/cli/options/option_types.hpp"
 #include "engine/base/text.hpp"
 #include "engine/explain/methods/registry.hpp"
 

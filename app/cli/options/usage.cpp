@@ -1,4 +1,4 @@
-#include "app/cli/usage.hpp"
+#include "app/cli/options/usage.hpp"
 
 #include <map>
 

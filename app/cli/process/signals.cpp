@@ -1,5 +1,5 @@
 // The signals are blocked and waited for, with no handler: tidying up takes locks and memory.
-#include "app/cli/signals.hpp"
+#include "app/cli/process/signals.hpp"
 
 #include <csignal>
 #include <mutex>

@@ -1,4 +1,4 @@
-#include "app/cli/threads.hpp"
+#include "app/cli/process/threads.hpp"
 
 #include <cstdlib>
 #include <filesystem>

@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "app/cli/options.hpp"
+#include "app/cli/options/options.hpp"
 
 namespace convscope::app {
 

@@ -1,6 +1,6 @@
 // The options of --train and --evolve.
-#include "app/cli/option_table.hpp"
-#include "app/cli/option_types.hpp"
+#include "app/cli/options/option_table.hpp"
+#include "app/cli/options/option_types.hpp"
 
 namespace convscope::app {
 

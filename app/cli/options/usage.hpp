@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "app/cli/options.hpp"
+#include "app/cli/options/options.hpp"
 
 namespace convscope::app {
 

@@ -1,4 +1,4 @@
-#include "app/cli/streams.hpp"
+#include "app/cli/process/streams.hpp"
 
 #include <cstdio>
 #include <initializer_list>

@@ -1,11 +1,11 @@
-#include "app/cli/options.hpp"
+#include "app/cli/options/options.hpp"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "app/cli/option_table.hpp"
-#include "app/cli/usage.hpp"
+#include "app/cli/options/option_table.hpp"
+#include "app/cli/options/usage.hpp"
 
 namespace convscope::app {
 namespace {
