@@ -14,7 +14,6 @@ namespace {
 using nlohmann::json;
 using testing::AllOf;
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
 
 Outcome lenet(Words arguments) {
     arguments.insert(arguments.end(), {"--model", "lenet5"});

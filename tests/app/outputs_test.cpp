@@ -6,7 +6,6 @@ namespace convscope::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
 /// The output's name, and a command that ends with the flag for it.
 struct Writer {

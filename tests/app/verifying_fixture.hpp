@@ -12,8 +12,6 @@
 
 namespace convscope::test {
 
-using Words = std::vector<std::string>;
-
 inline Floats mapped(Floats values, const std::function<double(double)>& function) {
     for (float& value : values) value = static_cast<float>(function(value));
     return values;

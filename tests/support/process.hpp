@@ -9,6 +9,8 @@
 
 namespace convscope::test {
 
+using Words = std::vector<std::string>;
+
 struct Outcome {
     int status = 0;  ///< 128 plus the signal, if one ended it.
     std::string out;
