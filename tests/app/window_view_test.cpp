@@ -120,10 +120,13 @@ TEST_P(WindowView, StagesAndKernelsLeadToTheirLayers) {
     click("stage.3");
     EXPECT_EQ(std::tuple(layer(), workspace->selection.channel()), std::tuple("pool1", channel));
 
-    // Which bars are wide enough to show depends on this machine's timings.
+    // Which bars are wide enough to click depends on this machine's timings.
     const std::array layers{"relu1", "pool1", "relu2", "pool2", "relu3", "relu4", "fc5", "prob"};
     int bar = std::ssize(layers) - 1;
-    while (bar > 0 && !shows("timeline." + std::to_string(bar))) --bar;
+    const auto can_be_clicked = [this](const std::string& id) {
+        return shows(id) && rect(id).width >= 4;
+    };
+    while (bar > 0 && !can_be_clicked("timeline." + std::to_string(bar))) --bar;
     click("timeline." + std::to_string(bar));
     EXPECT_EQ(layer(), layers[bar]);
     click("kernels.table");
