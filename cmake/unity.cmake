@@ -1,4 +1,5 @@
-# convscope_sources(TARGET FILE...): adds the files to the target, compiled a folder at a time.
+# convscope_sources(TARGET FILE...): adds the files to the target, compiled a component at a time.
+# A component is a folder such as engine/onnx with those below it; each view is one of its own.
 # Most of a file's time goes to parsing and instantiating headers, and a unity file does that once.
 # CMake's own UNITY_BUILD leaves out CUDA before 3.31.
 function(convscope_sources target)
@@ -12,6 +13,9 @@ function(convscope_sources target)
         cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
         cmake_path(GET file PARENT_PATH folder)
         cmake_path(GET file EXTENSION extension)
+        if(extension STREQUAL ".cpp" AND NOT folder MATCHES "^app/views")
+            string(REGEX MATCH "^[^/]+(/[^/]+)?" folder ${folder})
+        endif()
         string(REPLACE "/" "_" group ${folder}${extension})
         list(APPEND groups ${group})
         string(APPEND text_${group} "#include \"${file}\"  // NOLINT(bugprone-suspicious-include)\n")

@@ -23,7 +23,7 @@ Parameters parameters_from(const Tensor& by_output, const Node& layer, Floats bi
 }
 
 /// The shape of the layer's weights as a matrix: [outputs, weights per output].
-Shape rows_of(const Node& layer) {
+Shape weight_rows_of(const Node& layer) {
     const Parameters& own = *parameters_of(layer.op);
     const auto outputs = std::ssize(own.bias->values);
     return {outputs, std::ssize(own.weights->values) / outputs};
@@ -32,7 +32,7 @@ Shape rows_of(const Node& layer) {
 /// Each record is a bias and its weights. A filter's are stored as HWC, and a filter with several
 /// channels is followed by five unused values.
 Parameters read_records(const std::string& bytes, const Node& layer) {
-    const Shape rows = rows_of(layer);
+    const Shape rows = weight_rows_of(layer);
     const Shape& filters = parameters_of(layer.op)->weights->shape;
     const bool has_channels = filters.size() == 4 && filters[1] > 1;
     const std::int64_t record = 1 + rows[1] + (has_channels ? 5 : 0);
@@ -56,7 +56,7 @@ Parameters read_records(const std::string& bytes, const Node& layer) {
 }
 
 Parameters read_numbers(const std::string& text, const Node& layer) {
-    const Shape rows = rows_of(layer);
+    const Shape rows = weight_rows_of(layer);
     std::optional<Floats> numbers = parse_number_list(text);
     if (!numbers) throw InputError("this is not a list of numbers");
     if (std::ssize(*numbers) != element_count(rows)) {

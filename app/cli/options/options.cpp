@@ -14,7 +14,7 @@ constexpr const char* kFooter =
     "With no mode, the window opens.\n"
     "Exit status: 0 fine; 1 verification failed; 2 bad usage or input; 3 no GPU or display.";
 
-std::string name_of(const OptionTable& table, Mode mode) {
+std::string name_of_mode(const OptionTable& table, Mode mode) {
     if (mode == Mode::BenchExplain) return "--bench --explain";
     if (mode == Mode::BenchWindow) return "--bench --window";
     return mode == Mode::Window ? "the window" : table.modes.at(mode)->get_name();
@@ -27,7 +27,7 @@ Mode chosen_mode(const OptionTable& table) {
         const bool times_explanation = chosen == Mode::Bench && mode == Mode::Explain;
         if (chosen != Mode::Window && !times_explanation) {
             throw InputError(fmt::format("{} and {} cannot be used together",
-                                         name_of(table, chosen), flag->get_name()));
+                                         name_of_mode(table, chosen), flag->get_name()));
         }
         chosen = times_explanation ? Mode::BenchExplain : mode;
     }
@@ -38,7 +38,7 @@ void check_modes_of_options(const OptionTable& table) {
     for (const auto& [option, modes] : table.restricted) {
         if (option->count() > 0 && std::ranges::count(modes, table.options.mode) == 0) {
             throw InputError(fmt::format("{} does not apply to {} (see --help)", option->get_name(),
-                                         name_of(table, table.options.mode)));
+                                         name_of_mode(table, table.options.mode)));
         }
     }
 }

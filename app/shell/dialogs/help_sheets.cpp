@@ -31,14 +31,14 @@ void draw_frame(Frame& frame, Rect& area, std::string_view title) {
     }
 }
 
-constexpr float kLineHeight = 21;
+constexpr float kBindingHeight = 21;
 
 struct Section {
     std::string_view title;
     std::vector<std::pair<std::string_view, std::string_view>> bindings;
 
     float height(const Ui& ui) const {
-        return ui.px(30) + ui.px(kLineHeight) * static_cast<float>(bindings.size());
+        return ui.px(30) + ui.px(kBindingHeight) * static_cast<float>(bindings.size());
     }
 };
 
@@ -54,7 +54,7 @@ Section section_of(const Frame& frame, std::string_view menu) {
 void draw_section(Ui& ui, Rect area, const Section& section) {
     ui.heading(area.cut_top(ui.px(16), ui.px(4)), section.title);
     for (const auto& [key, label] : section.bindings) {
-        Rect line = area.cut_top(ui.px(kLineHeight - 2), ui.px(2));
+        Rect line = area.cut_top(ui.px(kBindingHeight - 2), ui.px(2));
         Rect cap = line.cut_left(ui.px(92));
         cap.width = ui.text_width(key, Font::Caption) + ui.px(12);
         ui.fill(cap, ui.colours.control, 4);

@@ -87,7 +87,7 @@ void read_preprocessing(Fields& fields, ModelSettings& settings) {
     settings.sample_range = fields.parsed("sample_range", parse_sample_range, "0,4095");
 }
 
-void read_labels(Fields& fields, const Path& folder, ModelSettings& settings) {
+void read_label_fields(Fields& fields, const Path& folder, ModelSettings& settings) {
     using Names = std::vector<std::string>;
     const auto labels = fields.take("labels");
     const auto ids = fields.take<Names>("class_ids");
@@ -166,7 +166,7 @@ ModelSettings parse_card(std::string_view text, const Path& folder) try {
                            .licence = fields.take<std::string>("licence")};
     Fields preprocessing(fields.take("preprocessing").value_or(OrderedJson::object()));
     read_preprocessing(preprocessing, settings);
-    read_labels(fields, folder, settings);
+    read_label_fields(fields, folder, settings);
     if (format > 1) {
         preprocessing.refuse_the_rest();
         fields.refuse_the_rest();
