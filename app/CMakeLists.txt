@@ -20,6 +20,8 @@ convscope_warnings(convscope_app)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(convscope)
 convscope_sources(convscope main.cpp window_mode.cpp ${sources})
+# It only parses and prints, and CLI11 and JSON take long to optimise.
+target_compile_options(convscope PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(convscope PRIVATE CONVSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(convscope PRIVATE
     convscope_app third_party::cli11 third_party::json third_party::pugixml)
