@@ -149,7 +149,7 @@ void DistortView::draw(Frame& frame, Rect area) {
                          "invariant to it."
                        : error,
                    Font::Small, error.empty() ? ui.colours.muted : ui.colours.error);
-    draw_sliders(frame, area.cut_left(std::min(ui.px(170), std::round(area.width / 4)), ui.px(20)),
+    draw_sliders(frame, area.cut_left(std::min(ui.px(170), std::round(area.width / 3)), ui.px(20)),
                  swept_);
 
     const DistortionKind kind = swept_;
