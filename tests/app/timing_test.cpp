@@ -1,4 +1,4 @@
-// Timings as people see them: the trace, the timeline, the ladder and the roofline.
+// Timings as people see them: the trace, the timeline, the variants and the roofline.
 #include <nlohmann/json.hpp>
 
 #include "engine/base/assets.hpp"

@@ -4,7 +4,7 @@
 
 namespace convscope::app {
 
-/// The session's message, if it has one, floating at the top of `over`.
+/// The document's message, if it has one, floating at the top of `over`.
 void draw_notice(Frame& frame, const Rect& over);
 
 }  // namespace convscope::app

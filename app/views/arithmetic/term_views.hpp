@@ -1,4 +1,4 @@
-// The terms of each kind of working. A click on an input goes to that value's own working.
+// The terms of each kind of breakdown. A click on an input goes to that value's own breakdown.
 #pragma once
 
 #include "app/widgets/network/frame.hpp"
