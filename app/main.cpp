@@ -55,8 +55,8 @@ void report_error(Options options, const std::string& message) try {
     options.force = options.force && extension_of(options.junit.value()) == ".xml";
     claim_output(options);
     write_junit_error(options.junit.value(), options.launch.model, message);
-} catch (
-    const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error is the one to tell
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The first error is the one to tell.
 }
 
 ExitStatus run(int argc, const char* const* argv) {
