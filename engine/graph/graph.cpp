@@ -66,6 +66,8 @@ std::shared_ptr<const Graph> with_parameters(const Graph& graph, const LayerPara
         Operator& op = copy->nodes[tensor - 1].op;
         if (auto* conv = std::get_if<op::Conv>(&op)) {
             conv->parameters = parameters;
+        } else if (auto* transposed = std::get_if<op::TransposedConv>(&op)) {
+            transposed->parameters = parameters;
         } else {
             std::get<op::Dense>(op) = {parameters, all_finite(parameters.weights->values)};
         }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/graph/structure.hpp"
 #include "engine/render/colour_maps.hpp"
 #include "engine/render/pictures.hpp"
 #include "kernels/common/scalar.hpp"
@@ -28,82 +27,43 @@ float colour_limit(const Floats& weights, bool is_colour) {
     return static_cast<float>(is_colour ? peak : std::min(peak, typical));
 }
 
-/// A dense layer's inputs as they were laid out before they were flattened.
-MapLayout unflattened(const Graph& graph, TensorId input, int count) {
-    const TensorDesc& source = graph.tensors[graph.before_reshapes(input)];
-    return source.count() == count ? source.layout() : MapLayout{.channels = count};
-}
-
 }  // namespace
 
 std::optional<FilterPictures> FilterPictures::of(const Model& model, TensorId tensor) {
-    const Graph& graph = *model.graph;
-    FilterPictures filters;
-    filters.layer_ = stages_of(graph, tensor).front();
-    const Node* node = graph.producer(filters.layer_);
-    filters.parameters_ =
-        node != nullptr && has_filters(node->op) ? parameters_of(node->op) : nullptr;
-    if (filters.parameters_ == nullptr ||
-        filters.count() != graph.tensors[tensor].layout().channels) {
-        return std::nullopt;
+    const std::optional<Filters> filters = Filters::of(*model.graph, tensor);
+    if (!filters) return std::nullopt;
+    FilterPictures pictures(*filters);
+    pictures.is_bgr_ = model.card.preprocessing.order == ChannelOrder::Bgr;
+    if (!filters->is_colour()) {
+        pictures.columns_ = square_layout(filters->shape().channels).width;
+        pictures.rows_ = kernels::divide_up(filters->shape().channels, pictures.columns_);
     }
-    const Shape& shape = filters.parameters_->weights->shape;
-    filters.is_dense_ = std::holds_alternative<op::Dense>(node->op);
-    if (filters.is_dense_ && !graph.tensors[filters.layer_].layout().is_vector())
-        return std::nullopt;
-    if (const auto* transposed = std::get_if<op::TransposedConv>(&node->op))
-        filters.mirrored_groups_ = transposed->groups;
-    const std::int64_t inputs =
-        filters.mirrored_groups_ > 0 ? shape[0] / filters.mirrored_groups_ : shape[1];
-    filters.slices_ = filters.is_dense_
-                          ? unflattened(graph, node->inputs[0], static_cast<int>(shape[0]))
-                          : MapLayout{static_cast<int>(inputs), static_cast<int>(shape[2]),
-                                      static_cast<int>(shape[3])};
-    // Padding or normalisation may come between the input and the first filters.
-    filters.is_colour_ = !filters.is_dense_ && filters.slices_.channels == 3 &&
-                         stages_of(graph, node->inputs[0]).front() == Graph::kInput;
-    filters.is_bgr_ = model.card.preprocessing.order == ChannelOrder::Bgr;
-    if (!filters.is_colour_) {
-        filters.columns_ = square_layout(filters.slices_.channels).width;
-        filters.rows_ = kernels::divide_up(filters.slices_.channels, filters.columns_);
-    }
-    return filters;
+    return pictures;
 }
 
-Floats FilterPictures::weights_of(int channel) const {
-    const Floats& all = parameters_->weights->values;
-    Floats weights(all.size() / count());
-    // Dense and transposed layers store their weights by input first.
-    const std::size_t outputs = count() / std::max(mirrored_groups_, 1);
-    const std::size_t taps = is_dense_ ? 1 : slices_.plane();
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-        const std::size_t input = (channel / outputs * weights.size() + i) / taps;
-        weights[i] = all[is_dense_ || mirrored_groups_ > 0
-                             ? (input * outputs + channel % outputs) * taps + i % taps
-                             : channel * weights.size() + i];
-    }
-    return weights;
+ColourScale FilterPictures::scale(int channel, Theme theme) const {
+    return ColourScale::spanning(diverging_map(theme), colour_limit(weights_of(channel), false));
 }
 
 Image FilterPictures::picture(int channel, Theme theme) const {
     const Floats weights = weights_of(channel);
-    const float peak = colour_limit(weights, is_colour_);
+    const float peak = colour_limit(weights, is_colour());
     const ColourScale scale{diverging_map(theme), -peak, peak};
     Image image = Image::black(width(), height(), 3);
     std::ranges::fill(image.samples, theme == Theme::Dark ? 48 : 205);
 
     for (int i = 0; i < std::ssize(weights); ++i) {
-        const int slice = i / slices_.plane();
-        const int y = i / slices_.width % slices_.height;
-        const int x = i % slices_.width;
-        if (is_colour_) {
+        const int slice = i / shape().plane();
+        const int y = i / shape().width % shape().height;
+        const int x = i % shape().width;
+        if (is_colour()) {
             const float level = std::isfinite(weights[i]) ? weights[i] / peak : 0;
             image.at(x, y)[is_bgr_ ? 2 - slice : slice] =
                 static_cast<std::uint8_t>(std::lround(127.5F * (1 + level)));
         } else {
             std::ranges::copy(scale.colour(weights[i]),
-                              image.at(slice % columns_ * (slices_.width + gap()) + x,
-                                       slice / columns_ * (slices_.height + gap()) + y));
+                              image.at(slice % columns_ * (shape().width + gap()) + x,
+                                       slice / columns_ * (shape().height + gap()) + y));
         }
     }
     return image;
@@ -114,7 +74,7 @@ int FilterPictures::sheet_columns() const {
 }
 
 bool FilterPictures::has_sheet() const {
-    return !is_dense_ && sheet_columns() * std::max(width(), height()) <= kLargestSheetSide;
+    return !is_dense() && sheet_columns() * std::max(width(), height()) <= kLargestSheetSide;
 }
 
 Image FilterPictures::sheet(Theme theme) const {

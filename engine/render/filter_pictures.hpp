@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "engine/graph/filters.hpp"
 #include "engine/model/model.hpp"
 #include "engine/render/colour_maps.hpp"
 
@@ -11,21 +12,19 @@ namespace convscope {
 /// The weights behind each channel of a tensor: a filter, or a dense unit's weights. They are drawn
 /// as a mosaic with a tile for each input channel; a filter that looks at an RGB input is drawn in
 /// colour instead.
-class FilterPictures {
+class FilterPictures : public Filters {
 public:
     /// None if the tensor's stages start with no weights. The graph must outlive the result.
     static std::optional<FilterPictures> of(const Model& model, TensorId tensor);
 
-    TensorId layer() const { return layer_; }
-    bool is_dense() const { return is_dense_; }
-    bool is_colour() const { return is_colour_; }
-    int count() const { return static_cast<int>(parameters_->bias->values.size()); }
-    const MapLayout& slices() const { return slices_; }
-    float bias(int channel) const { return parameters_->bias->values[channel]; }
+    const MapLayout& slices() const { return shape(); }
+    bool is_bgr() const { return is_bgr_; }
 
-    int width() const { return columns_ * (slices_.width + gap()) - gap(); }
-    int height() const { return rows_ * (slices_.height + gap()) - gap(); }
+    int width() const { return columns_ * (shape().width + gap()) - gap(); }
+    int height() const { return rows_ * (shape().height + gap()) - gap(); }
 
+    /// The colours of one channel's weights, unless they are drawn in colour.
+    ColourScale scale(int channel, Theme theme) const;
     /// Draws one channel's weights, on a colour range of their own.
     Image picture(int channel, Theme theme) const;
 
@@ -36,18 +35,11 @@ public:
     bool has_sheet() const;
 
 private:
-    FilterPictures() = default;
+    explicit FilterPictures(const Filters& filters) : Filters(filters) {}
 
-    int gap() const { return slices_.is_vector() ? 0 : 1; }
-    Floats weights_of(int channel) const;
+    int gap() const { return shape().is_vector() ? 0 : 1; }
 
-    const Parameters* parameters_ = nullptr;
-    TensorId layer_ = 0;
-    bool is_dense_ = false;
-    bool is_colour_ = false;
     bool is_bgr_ = false;
-    int mirrored_groups_ = 0;  ///< Of a transposed convolution; otherwise 0.
-    MapLayout slices_;
     int columns_ = 1;
     int rows_ = 1;
 };
