@@ -177,6 +177,18 @@ void Document::edit(Edits edits) {
     ask(true);
 }
 
+void Document::edit_weights(const WeightEdits& changes) {
+    Edits edits = wanted_.edits;
+    std::optional<Filters> filters;
+    for (const auto& [weight, value] : changes) {
+        if (!filters || filters->layer() != weight.layer)
+            filters = Filters::of(*scene_->unedited->model.graph, weight.layer);
+        edits.weights[weight] = value;
+        if (filters.value().value(weight) == value) edits.weights.erase(weight);
+    }
+    if (edits != wanted_.edits) edit(std::move(edits));
+}
+
 void Document::ask(bool is_minor) {
     // This may replace a request that has not begun, and must then do its work too.
     wanted_.is_minor = is_minor && answered_ >= last_major_;

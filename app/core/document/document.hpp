@@ -90,6 +90,8 @@ public:
     /// As last asked for; the scene may not have caught up.
     const Edits& edits() const { return wanted_.edits; }
     void edit(Edits edits);
+    /// Adds to the edits. A weight that is given its own value again is no longer among them.
+    void edit_weights(const WeightEdits& changes);
 
     void export_tensors(const Path& file);
     void save_picture(const Path& file, Image picture);

@@ -9,6 +9,7 @@
 #include "app/core/document/fed_input.hpp"
 #include "app/core/document/framed_picture.hpp"
 #include "engine/augmentation/distortion.hpp"
+#include "engine/graph/filters.hpp"
 #include "engine/model/preprocessing_choices.hpp"
 #include "engine/render/pictures.hpp"
 #include "engine/runtime/device/devices.hpp"
@@ -29,10 +30,12 @@ struct Edits {
     std::optional<Path> pinned;            ///< Another input to compare with.
 
     Distortion distortion;
+    WeightEdits weights;
 
     bool changes_the_pass() const {
-        return !ablations.empty() || cover || distortion != Distortion{};
+        return !ablations.empty() || cover || distortion != Distortion{} || !weights.empty();
     }
+    bool operator==(const Edits&) const = default;
 };
 
 /// A drawing, or a frame of a video.
@@ -86,7 +89,8 @@ struct PreprocessingPrompt {
 /// All that the window shows of one input going through one model. Never changes once made.
 struct Scene {
     std::shared_ptr<const LoadedModel> loaded;
-    std::shared_ptr<const LoadedModel> as_stored;  ///< The same, unless it is being trained.
+    std::shared_ptr<const LoadedModel> unedited;   ///< Without the edits to its weights.
+    std::shared_ptr<const LoadedModel> as_stored;  ///< Also without a training run's weights.
     Path input;
     std::shared_ptr<const LiveInput> live;
     std::shared_ptr<const Image> picture;  ///< The input as the network sees it, if it is an image.

@@ -7,6 +7,7 @@
 #include "engine/image/codecs/codec.hpp"
 #include "engine/image/transform.hpp"
 #include "engine/model/card/card.hpp"
+#include "engine/model/edited_weights.hpp"
 #include "engine/model/input.hpp"
 #include "engine/render/output_picture.hpp"
 
@@ -96,7 +97,7 @@ Scene SceneLoader::load(const SceneRequest& request) {
                                request.settings == settings_;
     const Source source = reads_nothing ? source_ : source_of(request);
     Scene scene{.as_stored = model_for(request, source)};
-    scene.loaded = as_trained(scene.as_stored, request.trained.get());
+    scene.loaded = scene.unedited = as_trained(scene.as_stored, request.trained.get());
     const Model& model = scene.model();
     const bool is_same_model = loaded_ && loaded_->model.graph == scene.as_stored->model.graph;
     scene.input = input_for(request, *scene.as_stored);
@@ -117,12 +118,16 @@ Scene SceneLoader::load(const SceneRequest& request) {
         return ablation.tensor >= scene.graph().tensor_count() ||
                ablation.channel >= scene.layout(ablation.tensor).channels;
     });
+    std::erase_if(scene.edits.weights,
+                  [&](const auto& edit) { return !has_weight(scene.graph(), edit.first); });
     if (!model.takes_images()) scene.edits.distortion = {};
-    const Network network(scene.loaded, scene.runner);
+    const Network unedited(scene.loaded, scene.runner);
+    const Network network = with_weights(unedited, scene.edits.weights);
+    std::tie(scene.loaded, scene.runner) = network;
     if (distorter_ && distorter_->first != network) distorter_.reset();
     // Only a minor request may assume that the input's file is unchanged.
     const PlainPass plain =
-        run_plain({network, scene.input, scene.live}, request.is_minor ? plain_ : PlainPass{});
+        run_plain({unedited, scene.input, scene.live}, request.is_minor ? plain_ : PlainPass{});
     const PlainPass pinned =
         scene.edits.pinned ? run_plain({network, *scene.edits.pinned}, pinned_) : PlainPass{};
     scene.prompt = plain.prompt ? plain.prompt : pinned.prompt;
@@ -163,6 +168,21 @@ std::shared_ptr<const LoadedModel> SceneLoader::as_trained(
     model.card.labels = trained->card.labels;
     model.unstated = trained->unstated;
     return loaded;
+}
+
+SceneLoader::Network SceneLoader::with_weights(const Network& plain, const WeightEdits& weights) {
+    if (weights.empty()) {
+        edited_ = {};
+        return plain;
+    }
+    if (edited_.plain == plain && edited_.weights == weights) return edited_.network;
+    const auto loaded = std::make_shared<LoadedModel>(*plain.first);
+    loaded->model = with_edited_weights(std::move(loaded->model), weights);
+    const Plan& plan = plain.second->plan();
+    const auto runner = std::make_shared<Runner>(
+        make_plan(loaded->model.graph, plan.device, {.precision = plan.precision}));
+    edited_ = {plain, weights, {loaded, runner}};
+    return edited_.network;
 }
 
 SceneLoader::PlainPass SceneLoader::run_plain(PlainPass pass, const PlainPass& earlier) {

@@ -50,9 +50,18 @@ private:
                                                   const Model* trained) const;
     /// `pass` names the network and the input. If `earlier` is of the same, it is the result.
     static PlainPass run_plain(PlainPass pass, const PlainPass& earlier);
+    Network with_weights(const Network& plain, const WeightEdits& weights);
     void apply_edits(Scene& scene);
 
+    /// The last network with edited weights, and what it was made from.
+    struct Edited {
+        Network plain;
+        WeightEdits weights;
+        Network network;
+    };
+
     int top_;
+    Edited edited_;
     PlainPass plain_;
     PlainPass pinned_;
     std::shared_ptr<const LoadedModel> loaded_;
