@@ -13,7 +13,7 @@ float peak_of(const ChannelStatistics& channel) {
 
 TensorColours::TensorColours(const Scene& scene, TensorId tensor, const ViewSettings& settings)
     : statistics_(scene.snapshot->statistics(tensor)),
-      map_(static_cast<ColourMap>(settings.palette)),
+      map_(sequential_map(static_cast<ColourMap>(settings.palette), settings.theme)),
       is_per_channel_(settings.range == RangeScope::Channel && !scene.layout(tensor).is_vector()) {
     const TensorStatistics& whole = scene.snapshot->summary(tensor);
     layer_peak_ = std::max(-whole.low, whole.high);

@@ -39,16 +39,23 @@ Rgb8 to_rgb(const Lab& c) {
 }
 
 Image build_table() {
+    const Lab black = polar(0.14, 0, 0);
+    const Lab white = polar(0.96, 0, 0);
     const std::vector<std::vector<Lab>> maps{
-        {polar(0.14, 0.025, 285), polar(0.305, 0.125, 297), polar(0.47, 0.17, 338),
-         polar(0.635, 0.185, 22), polar(0.80, 0.15, 65), polar(0.965, 0.085, 102)},
-        {polar(0.14, 0.03, 270), polar(0.305, 0.10, 263), polar(0.47, 0.09, 232),
-         polar(0.635, 0.105, 185), polar(0.80, 0.15, 148), polar(0.965, 0.12, 110)},
-        {polar(0.12, 0, 0), polar(1, 0, 0)},
-        {polar(0.89, 0.085, 212), polar(0.53, 0.14, 254), polar(0.17, 0, 0), polar(0.53, 0.15, 42),
+        {black, polar(0.305, 0.125, 297), polar(0.47, 0.17, 338), polar(0.635, 0.185, 22),
+         polar(0.80, 0.15, 65), polar(0.965, 0.085, 102)},
+        {black, polar(0.305, 0.10, 263), polar(0.47, 0.09, 232), polar(0.635, 0.105, 185),
+         polar(0.80, 0.15, 148), polar(0.965, 0.12, 110)},
+        {black, polar(1, 0, 0)},
+        {white, polar(0.815, 0.125, 68), polar(0.67, 0.18, 30), polar(0.525, 0.18, 350),
+         polar(0.38, 0.15, 308), polar(0.235, 0.09, 290)},
+        {white, polar(0.815, 0.125, 150), polar(0.67, 0.105, 187), polar(0.525, 0.095, 228),
+         polar(0.38, 0.11, 260), polar(0.235, 0.08, 270)},
+        {white, black},
+        {polar(0.89, 0.085, 212), polar(0.53, 0.14, 254), black, polar(0.53, 0.15, 42),
          polar(0.89, 0.115, 85)},
-        {polar(0.39, 0.15, 263), polar(0.675, 0.115, 245), polar(0.96, 0, 0),
-         polar(0.675, 0.145, 48), polar(0.39, 0.145, 28)},
+        {polar(0.39, 0.15, 263), polar(0.675, 0.115, 245), white, polar(0.675, 0.145, 48),
+         polar(0.39, 0.145, 28)},
     };
     Image table = Image::black(kSteps, static_cast<int>(maps.size()), 3);
     for (int row = 0; row < table.height; ++row) {
@@ -76,6 +83,11 @@ const Image& colour_table() {
 
 ColourMap diverging_map(Theme theme) {
     return theme == Theme::Dark ? ColourMap::DivergingDark : ColourMap::DivergingLight;
+}
+
+ColourMap sequential_map(ColourMap map, Theme theme) {
+    const int first = theme == Theme::Dark ? 0 : static_cast<int>(ColourMap::EmberLight);
+    return static_cast<ColourMap>(first + static_cast<int>(map));
 }
 
 Rgb8 ColourScale::colour(float value) const {

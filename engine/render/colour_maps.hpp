@@ -11,8 +11,18 @@ using Rgb8 = std::array<std::uint8_t, 3>;
 
 enum class Theme : std::uint8_t { Dark, Light };
 
-/// The first three are sequential, for tensors with no negative values.
-enum class ColourMap : std::uint8_t { Ember, Ocean, Grey, DivergingDark, DivergingLight };
+/// The sequential maps are for tensors with no negative values. Within a theme, zero has the same
+/// colour in every map.
+enum class ColourMap : std::uint8_t {
+    Ember,
+    Ocean,
+    Grey,
+    EmberLight,
+    OceanLight,
+    GreyLight,
+    DivergingDark,
+    DivergingLight
+};
 
 /// For NaN and infinity; it occurs in no colour map.
 constexpr Rgb8 kNonFiniteColour{255, 0, 255};
@@ -22,6 +32,8 @@ constexpr Rgb8 kNonFiniteColour{255, 0, 255};
 const Image& colour_table();
 
 ColourMap diverging_map(Theme theme);
+/// In the light theme a sequential map runs from white to dark. `map` is one of the first three.
+ColourMap sequential_map(ColourMap map, Theme theme);
 
 /// How values become colours: `low` and `high` are the two ends of the map.
 struct ColourScale {
