@@ -45,19 +45,23 @@ std::vector<const Node*> Graph::consumers(TensorId tensor) const {
     return found;
 }
 
-std::int64_t Graph::parameter_count() const {
+std::int64_t parameter_count(const Node& node) {
     std::size_t count = 0;
-    for (const Node& node : nodes) {
-        if (const Parameters* learned = parameters_of(node.op)) {
-            count += learned->weights->values.size();
-            if (learned->has_bias) count += learned->bias->values.size();
-        }
-        // Some exporters write a bias or a gain as an operator of its own.
-        for (const SharedTensor& constant : node.constants) {
-            if (constant && constant->values.size() > 1) count += constant->values.size();
-        }
+    if (const Parameters* learned = parameters_of(node.op)) {
+        count += learned->weights->values.size();
+        if (learned->has_bias) count += learned->bias->values.size();
+    }
+    // Some exporters write a bias or a gain as an operator of its own.
+    for (const SharedTensor& constant : node.constants) {
+        if (constant && constant->values.size() > 1) count += constant->values.size();
     }
     return static_cast<std::int64_t>(count);
+}
+
+std::int64_t Graph::parameter_count() const {
+    std::int64_t count = 0;
+    for (const Node& node : nodes) count += convscope::parameter_count(node);
+    return count;
 }
 
 std::shared_ptr<const Graph> with_parameters(const Graph& graph, const LayerParameters& layers) {

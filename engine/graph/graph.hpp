@@ -28,6 +28,12 @@ struct ReceptiveFieldMap {
     AxisFieldMap x;
 };
 
+/// One axis of the sliding window of a convolution or a pool, as the file states it.
+struct Window {
+    kernels::Axis axis;
+    int pad_after = 0;
+};
+
 struct Node {
     Operator op;
     std::vector<TensorId> inputs;  ///< The inputs that are not constants. Never empty.
@@ -36,7 +42,10 @@ struct Node {
     /// For Binary, Concat, Product and Constant: each constant operand, or null for a computed one.
     std::vector<SharedTensor> constants;
     std::optional<ReceptiveFieldMap> field_map;  ///< None if the output is not spatially aligned.
+    std::vector<Window> windows;  ///< One for each spatial axis, if a window slides over its input.
 };
+
+std::int64_t parameter_count(const Node& node);
 
 /// A network after constant folding and shape inference. It is shared as const once imported.
 struct Graph {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/graph/description.hpp"
+#include "engine/graph/layer_facts.hpp"
 
 namespace convscope::app {
 
@@ -23,7 +24,7 @@ void respond_as_layer(Frame& frame, TensorId tensor, Touch touch) {
         frame.ui.tooltip(
             fmt::format("{} · {} · {}", frame.scene.label(tensor), operator_title(graph, tensor),
                         format_layout(frame.scene.layout(tensor))),
-            operator_sentence(graph, tensor) +
+            operator_sentence(graph, tensor) + " " + facts_about(graph, tensor).line(false) + "." +
                 (frame.scene.label(tensor) == frame.scene.name(tensor)
                      ? ""
                      : " In the ONNX file it is " + frame.scene.name(tensor) + "."));

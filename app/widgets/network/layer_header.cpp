@@ -8,6 +8,7 @@
 #include "app/core/tensor_colours.hpp"
 #include "app/widgets/network/map_details.hpp"
 #include "engine/graph/description.hpp"
+#include "engine/graph/layer_facts.hpp"
 
 namespace convscope::app {
 namespace {
@@ -41,6 +42,20 @@ void draw_zoom_buttons(Frame& frame, Rect& row) {
     }
 }
 
+void draw_layer_facts(Frame& frame, const Rect& row) {
+    Ui& ui = frame.ui;
+    const LayerFacts facts = facts_about(frame.scene.graph(), frame.selection.layer());
+    const std::string full = facts.line(true);
+    ui.text(row, ui.text_width(full, Font::Small) <= row.width ? full : facts.line(false),
+            Font::Small, ui.colours.text);
+    if (!ui.area("layer.facts", row).hovered) return;
+    std::string rules =
+        facts.output_rule.empty() ? "" : "Output size = " + facts.output_rule + ". ";
+    if (!facts.parameter_formula.empty())
+        rules += "Parameters = outputs·(weights for each + 1 bias, if the layer has biases).";
+    ui.tooltip(full, rules);
+}
+
 }  // namespace
 
 void draw_message(Ui& ui, const Rect& canvas, std::string_view message) {
@@ -71,11 +86,12 @@ void draw_layer_title(Frame& frame, Rect row) {
 
 void draw_layer_sentence(Frame& frame, Rect& area, const std::string& sentence) {
     Ui& ui = frame.ui;
-    ui.text_or_tip("explanation", area.cut_top(ui.px(18), ui.px(6)),
+    ui.text_or_tip("explanation", area.cut_top(ui.px(18)),
                    sentence.empty()
                        ? operator_sentence(frame.scene.graph(), frame.selection.layer())
                        : sentence,
                    Font::Small, ui.colours.muted);
+    draw_layer_facts(frame, area.cut_top(ui.px(18), ui.px(4)));
 }
 
 bool require_drawable_layer(Frame& frame, const Rect& area) {

@@ -7,7 +7,8 @@ namespace convscope::app {
 
 /// The chosen layer's name, kind and shape, as far as they fit.
 void draw_layer_title(Frame& frame, Rect row);
-/// Takes a line from the top of `area`. By default it says what the layer computes.
+/// Takes two lines from the top of `area`: a sentence, by default on what the layer computes, and
+/// the layer's stride, padding, parameters and output size.
 void draw_layer_sentence(Frame& frame, Rect& area, const std::string& sentence = "");
 
 /// In the middle of `canvas`, in place of what cannot be shown.

@@ -123,6 +123,11 @@ Value Builder::append(Node node, Value form) {
     return form;
 }
 
+Value Builder::with_windows(Value value, const std::vector<Window>& windows) {
+    if (value.tensor >= first_of_node_) graph_.nodes[value.tensor.value() - 1].windows = windows;
+    return value;
+}
+
 void Builder::set_quantisation(const Value& levels, Quantisation quantisation) {
     for (std::optional<TensorId> tensor = levels.tensor; tensor;) {
         if (graph_.tensors[*tensor].quantisation) return;

@@ -7,11 +7,6 @@
 
 namespace convscope::onnx_import {
 
-struct Window {
-    kernels::Axis axis;
-    int pad_after = 0;
-};
-
 /// The window for each spatial axis of `input`, from the node's strides, pads, dilations, auto_pad
 /// and ceil_mode.
 std::vector<Window> read_windows(const NodeReader& node, const Shape& input, const Shape& kernel);

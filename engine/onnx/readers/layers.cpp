@@ -53,12 +53,13 @@ Value read_conv_transpose(const NodeReader& node) {
     const auto [y, x] = in_two_dimensions(windows);
     const Parameters learned =
         parameters_with(with_four_axes(builder, weights), node.optional_input(2), channels);
-    return builder.add(op::TransposedConv{y, x, static_cast<int>(groups), learned},
-                       {in_plain_order(builder, input)},
-                       {shape_after(windows, input.shape[0], channels, &kernels::Axis::input)},
-                       input.rank() == 4
-                           ? std::optional(ReceptiveFieldMap{mirrored(y), mirrored(x)})
-                           : std::nullopt);
+    const Value stamped =
+        builder.add(op::TransposedConv{y, x, static_cast<int>(groups), learned},
+                    {in_plain_order(builder, input)},
+                    {shape_after(windows, input.shape[0], channels, &kernels::Axis::input)},
+                    input.rank() == 4 ? std::optional(ReceptiveFieldMap{mirrored(y), mirrored(x)})
+                                      : std::nullopt);
+    return builder.with_windows(stamped, windows);
 }
 
 Value read_gemm(const NodeReader& node) {
@@ -82,10 +83,11 @@ Value convolve(const NodeReader& node, const Value& input, const Value& weights,
     const Parameters learned =
         parameters_with(with_four_axes(builder, weights), bias, weights.shape[0]);
     const ReceptiveFieldMap field_map{AxisFieldMap::of(y), AxisFieldMap::of(x)};
-    return builder.add(op::Conv{y, x, static_cast<int>(groups), learned},
-                       {in_plain_order(builder, input)},
-                       {shape_after(windows, input.shape[0], weights.shape[0])},
-                       input.rank() == 4 ? std::optional(field_map) : std::nullopt);
+    const Value sums = builder.add(op::Conv{y, x, static_cast<int>(groups), learned},
+                                   {in_plain_order(builder, input)},
+                                   {shape_after(windows, input.shape[0], weights.shape[0])},
+                                   input.rank() == 4 ? std::optional(field_map) : std::nullopt);
+    return builder.with_windows(sums, windows);
 }
 
 Value gemm(const NodeReader& node, Value a, Value b, std::optional<Value> bias) {

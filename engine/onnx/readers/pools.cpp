@@ -19,7 +19,7 @@ Values max_pool(const NodeReader& node, const Value& maps) {
                                   {shape_after(windows, input.shape[0], input.shape[1]), type},
                                   input.rank() == 4 ? std::optional(field_map) : std::nullopt);
     };
-    Values outputs{pool(Result::Value, input.type)};
+    Values outputs{node.builder().with_windows(pool(Result::Value, input.type), windows)};
     if (node.wants_output(1)) {
         if (input.count() > kLargestExactFloat)
             throw Unsupported("with indices into so large a tensor");
@@ -42,7 +42,8 @@ Value read_nhwc_max_pool(const NodeReader& node) {
 /// Sum and average pooling are separable, so they run along one axis at a time.
 Value sum_windows(const NodeReader& node, const Value& input, bool averages) {
     std::vector<AxisChange> changes;
-    for (const auto& [axis, pad_after] : windows_of(node, input)) {
+    const std::vector<Window> windows = windows_of(node, input);
+    for (const auto& [axis, pad_after] : windows) {
         AxisChange change{.axis = 2 + static_cast<int>(changes.size()),
                           .field_map = AxisFieldMap::of(axis)};
         table_size({axis.output, axis.kernel});  // Refuses a table that is past the limit.
@@ -64,7 +65,8 @@ Value sum_windows(const NodeReader& node, const Value& input, bool averages) {
         }
         changes.push_back(std::move(change));
     }
-    return resample(node.builder(), input, std::move(changes));
+    return node.builder().with_windows(resample(node.builder(), input, std::move(changes)),
+                                       windows);
 }
 
 template <class Sum>
