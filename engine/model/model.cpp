@@ -210,6 +210,7 @@ Model load_model(const std::string& name, const ModelSettings& given, ImportOpti
     model.has_open_size = imported.has_open_size;
     model.left_out = std::move(imported.left_out);
     model.fingerprint = imported.fingerprint;
+    model.file_fingerprint = source.fingerprint();
     if (!model.stored_layers.empty() && model.parameter_count() <= kMostTrainedParameters)
         model.source = source.self_contained();
     if (given.weights) model = with_imported_weights(std::move(model), *given.weights);

@@ -45,9 +45,10 @@ struct Model {
     std::optional<OnnxFile> source;
     bool has_open_size = false;
     bool is_size_stated = false;
-    bool has_default_fit = false;       ///< Nobody stated one.
-    std::vector<std::string> left_out;  ///< The operators that a partial import stopped at.
-    std::uint64_t fingerprint = 0;      ///< A hash of its files.
+    bool has_default_fit = false;        ///< Nobody stated one.
+    std::vector<std::string> left_out;   ///< The operators that a partial import stopped at.
+    std::uint64_t fingerprint = 0;       ///< A hash of its files and of changes to its weights.
+    std::uint64_t file_fingerprint = 0;  ///< Of `file` alone.
     ModelCard card;
     Unstated unstated;
     std::optional<std::string> unused_labels;  ///< Why a card's labels are not shown.

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -57,13 +58,19 @@ public:
     /// The metadata properties, and the exporter's name as "producer_name".
     std::map<std::string, std::string> metadata() const;
 
+    /// A hash of the file, without its external data.
+    std::uint64_t fingerprint() const { return fingerprint_; }
+
     ImportedGraph import(const ImportOptions& options) const;
 
     /// The trainable layers, keyed by the name of their output tensor.
     std::map<std::string, StoredLayer> stored_layers() const;
-    /// Returns a copy with its external data embedded. None if that is over 256 MiB, or if a file
-    /// cannot be read.
-    std::optional<OnnxFile> self_contained() const;
+    /// Returns a copy with its external data embedded. None if that is over `most_bytes`, or if a
+    /// file cannot be read.
+    std::optional<OnnxFile> self_contained(std::int64_t most_bytes = 256 << 20) const;
+    /// Returns a copy in which these layers of `graph`, an import of this file, have the parameters
+    /// that they have there, however they were stored.
+    OnnxFile with_layers(const Graph& graph, std::span<const TensorId> layers) const;
     /// Serialises the model with these initializers, and with `card` as its only metadata.
     std::string bytes_with(const std::map<std::string, Floats>& initializers,
                            const std::string& card) const;

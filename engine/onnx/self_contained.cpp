@@ -38,8 +38,7 @@ std::vector<onnx::TensorProto*> tensors_in_side_files(onnx::GraphProto& root) {
 
 }  // namespace
 
-std::optional<OnnxFile> OnnxFile::self_contained() const try {
-    constexpr std::int64_t kMostBytes = 256 << 20;
+std::optional<OnnxFile> OnnxFile::self_contained(std::int64_t most_bytes) const try {
     if (tensors_in_side_files(*model_->mutable_graph()).empty()) return *this;
     OnnxFile whole = *this;
     whole.model_ = std::make_shared<onnx::ModelProto>(*model_);
@@ -50,7 +49,7 @@ std::optional<OnnxFile> OnnxFile::self_contained() const try {
     };
     std::int64_t total = 0;
     for (const onnx::TensorProto* tensor : tensors) total += bytes_of(tensor);
-    if (total > kMostBytes) return std::nullopt;
+    if (total > most_bytes) return std::nullopt;
     ExternalData external_data(file_);
     for (onnx::TensorProto* tensor : tensors) {
         tensor->set_raw_data(external_data.read(*tensor, bytes_of(tensor)));

@@ -4,6 +4,7 @@
 
 #include "engine/io/mark.hpp"
 #include "engine/model/card/card.hpp"
+#include "engine/model/saving.hpp"
 
 namespace convscope {
 
@@ -21,13 +22,7 @@ void save_trained(const Model& model, const Path& file) {
               stored.is_transposed ? transposed(*own->weights, {1, 0}) : *own->weights);
         if (stored.bias) store(*stored.bias, *own->bias);
     }
-    ModelSettings settings = model.settings_in_force();
-    settings.labels_file.reset();
-    settings.labels = model.card.labels;
-    settings.title = model.card.title;
-    settings.training_data = model.card.training_data;
-    settings.accuracy = model.card.accuracy;
-    settings.licence = model.card.licence;
+    const ModelSettings settings = portable_settings(model);
     write_file(file,
                with_mark(model.source.value().bytes_with(initializers, card_text(settings, {})),
                          FileKind::Model));
