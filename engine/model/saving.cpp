@@ -79,8 +79,9 @@ void save_model(const Model& model, const Path& file) {
                                          graph.tensors[wrong.front()].label()));
         }
     }
-    write_file(file, with_mark(changed.bytes_with({}, card_text(portable_settings(model), {})),
-                               FileKind::Model));
+    write_file(file,
+               with_mark(changed.bytes_with({}, card_text(portable_settings(model), {}), true),
+                         FileKind::Model));
 }
 
 }  // namespace convscope

@@ -71,9 +71,10 @@ public:
     /// Returns a copy in which these layers of `graph`, an import of this file, have the parameters
     /// that they have there, however they were stored.
     OnnxFile with_layers(const Graph& graph, std::span<const TensorId> layers) const;
-    /// Serialises the model with these initializers, and with `card` as its only metadata.
+    /// Serialises the model with these initializers and this card. Other programs' metadata stays
+    /// only with `keeps_metadata`.
     std::string bytes_with(const std::map<std::string, Floats>& initializers,
-                           const std::string& card) const;
+                           const std::string& card, bool keeps_metadata = false) const;
 
 private:
     Path file_;

@@ -69,7 +69,7 @@ std::map<std::string, StoredLayer> OnnxFile::stored_layers() const {
 }
 
 std::string OnnxFile::bytes_with(const std::map<std::string, Floats>& initializers,
-                                 const std::string& card) const {
+                                 const std::string& card, bool keeps_metadata) const {
     onnx::ModelProto model = *model_;
     for (onnx::TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) {
         const auto found = initializers.find(tensor.name());
@@ -78,6 +78,10 @@ std::string OnnxFile::bytes_with(const std::map<std::string, Floats>& initialize
         tensor.set_raw_data(found->second.data(), found->second.size() * sizeof(float));
     }
     model.clear_metadata_props();
+    for (const auto& old : model_->metadata_props()) {
+        if (keeps_metadata && old.key() != "convscope" && old.key() != "written_by")
+            *model.add_metadata_props() = old;
+    }
     onnx::StringStringEntryProto& entry = *model.add_metadata_props();
     entry.set_key("convscope");
     entry.set_value(card);
