@@ -34,6 +34,7 @@ std::vector<Path> named_inputs(const Options& options) {
     }
     files.emplace_back(options.launch.model);
     files.push_back(options.launch.settings.labels_file.value_or(""));
+    files.push_back(options.launch.card_file.value_or(""));
     files.push_back(options.reference.value_or(""));
     if (options.mode == Mode::Train) files.push_back(options.target);
     return files;

@@ -19,6 +19,8 @@ struct RunOptions {
     bool is_partial = false;
     Precision precision = Precision::Full;
     bool is_for_timing = false;  ///< Any preprocessing will do.
+    std::optional<Path> card_file;
+    ModelSettings card;  ///< What that file says. `settings` includes it.
 };
 
 }  // namespace convscope

@@ -161,7 +161,9 @@ void add_model_options(OptionTable& table) {
     for (const Preset& preset : presets()) preset_names.emplace_back(preset.name, preset.name);
     const std::string numbers = "one number, or three with commas";
     for (CLI::Option* option :
-         {add_choice(table.app, "--preset", settings.preset, preset_names,
+         {add_text(table.app, "--card", "FILE", table.options.launch.card_file,
+                   "A model card from elsewhere, as for many checkpoints"),
+          add_choice(table.app, "--preset", settings.preset, preset_names,
                      "How samples of 0..255 become values"),
           add_parsed(table.app, "--mean", "X[,X,X]", settings.mean, parse_channel_numbers, numbers,
                      "Taken off each sample"),

@@ -6,6 +6,7 @@
 
 #include "app/cli/options/option_table.hpp"
 #include "app/cli/options/usage.hpp"
+#include "engine/model/card/card.hpp"
 
 namespace convscope::app {
 namespace {
@@ -53,6 +54,11 @@ void settle(Options& options, const CLI::App& app) {
     if (options.mode == Mode::Train && !options.model_was_given) options.launch.model = "lenet5";
     if (app.count("--batch") > 0) options.training.batch = options.batch;
     options.training.epochs = options.training.epochs.value_or(10);
+    RunOptions& launch = options.launch;
+    if (launch.card_file) {
+        launch.card = read_card(*launch.card_file);
+        launch.settings = launch.settings.over(launch.card);
+    }
     const Mode mode = options.mode;
     options.launch.is_for_timing =
         mode == Mode::Bench || mode == Mode::BenchExplain || mode == Mode::BenchWindow;
@@ -96,8 +102,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv,
     for (const auto& [name, value] : table.method_options) {
         if (value) options.request.options[name] = *value;
     }
-    settle(options, app);
     check_modes_of_options(table);
+    settle(options, app);
     check_usage(options, [&app](const std::string& flag) { return app.count(flag) > 0; });
     return options;
 }

@@ -180,11 +180,15 @@ Path card_file_of(const Path& model) {
     return Path(model).replace_extension(".convscope.json");
 }
 
-ModelSettings read_card_beside(const Path& model) {
-    const Path file = card_file_of(model);
-    if (std::error_code ignored; !std::filesystem::exists(file, ignored)) return {};
+ModelSettings read_card(const Path& file) {
     return naming_file(file,
                        [&] { return parse_card(as_utf8(read_file(file)), file.parent_path()); });
+}
+
+ModelSettings read_card_beside(const Path& model) {
+    const Path file = card_file_of(model);
+    std::error_code ignored;
+    return std::filesystem::exists(file, ignored) ? read_card(file) : ModelSettings{};
 }
 
 }  // namespace convscope

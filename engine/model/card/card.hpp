@@ -14,6 +14,8 @@ std::string card_text(const ModelSettings& settings, const Path& folder);
 /// Returns `name.convscope.json` for `name.onnx`.
 Path card_file_of(const Path& model);
 
+ModelSettings read_card(const Path& file);
+
 /// Reads the model's card file, or returns empty settings if there is none.
 ModelSettings read_card_beside(const Path& model);
 
