@@ -7,6 +7,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/graph/structure.hpp"
+#include "engine/model/checkpoints.hpp"
 
 namespace convscope::app {
 namespace {
@@ -32,11 +33,23 @@ Selection::Selection(Document& document, const ViewSettings& settings)
 
 void Selection::follow_model(const Scene& before) {
     const std::optional<TensorId> same = scene().graph().find(before.name(layer_));
-    const int channel = channel_;
+    const Place earlier = place();
+    const std::optional<int> earlier_class = class_index;
+    const bool is_checkpoint = is_same_architecture(scene().graph(), before.graph());
     start_on_first_relu();
-    if (scene().model().name != before.model().name || !same) return;
+    if (!same || (!is_checkpoint && scene().model().name != before.model().name)) return;
     layer_ = *same;
-    select_channel(channel);
+    select_channel(earlier.channel);
+    if (!is_checkpoint) return;
+    if (before.layout(layer_) == layout()) return_to(earlier);
+    if (before.model().class_count() == scene().model().class_count()) class_index = earlier_class;
+}
+
+void Selection::return_to(const Place& place) {
+    layer_ = place.layer;
+    channel_ = place.channel;
+    position = place.position;
+    camera = place.camera;
 }
 
 const Selection::Values& Selection::chosen_values() {

@@ -80,8 +80,17 @@ public:
     float strength() const;
     void set_strength(float factor);
 
-    /// Starts afresh for another network. If it is only the same model under other settings, or
-    /// from a changed file, the layer and the channel stay.
+    struct Place {
+        TensorId layer = 0;
+        int channel = 0;
+        std::optional<int> position;
+        Camera camera;
+    };
+    Place place() const { return {layer_, channel_, position, camera}; }
+    void return_to(const Place& place);
+
+    /// Starts afresh for another network. For another checkpoint, or the same model under other
+    /// settings or from a changed file, whatever still fits stays.
     void follow_model(const Scene& before);
 
 private:

@@ -24,6 +24,7 @@ Document::Document(const RunOptions& launch)
     scheduler_.on_gpu_fault = [this](const std::exception& fault) { report(fault); };
     want(launch.inputs);
     wanted_.settings = launch.settings;
+    wanted_.card = launch.card;
     wanted_.is_partial = launch.is_partial;
     wanted_.precision = launch.precision;
     for (const HubModel& listed : hub_models()) {
@@ -51,7 +52,8 @@ Document::Document(const RunOptions& launch)
 void Document::want_model(SceneRequest& request, const std::string& name) const {
     const auto earlier = earlier_.find(name);
     request.model = name;
-    request.edits = {};
+    request.edits.weights.clear();
+    request.is_arriving = true;
     request.insists_on_input = false;
     request.trained = trained_ && trained_->name == name ? trained_ : nullptr;
     request.settings = earlier == earlier_.end() ? ModelSettings{} : earlier->second.settings;
@@ -140,6 +142,7 @@ void Document::use_scene(const std::string& model, const ModelSettings& settings
     wanted_.model = model;
     wanted_.input = input;
     wanted_.insists_on_input = true;
+    wanted_.is_arriving = false;
     wanted_.edits = {};
     wanted_.settings = insisted_[model].over(settings);
     wanted_.is_partial = is_partial;
@@ -221,11 +224,18 @@ void Document::show(int ticket, const SceneRequest& request, std::shared_ptr<con
     answered_ = ticket;
     failure_ = nullptr;
     shown_ = request;
+    shown_.is_arriving = false;
+    shown_.settings = scene_->settings;
     shown_.input = scene_->input;
     shown_.edits = scene_->edits;
     shown_.live = scene_->live;
     if (!trained_) shown_.trained.reset();
-    earlier_[request.model] = {request.settings, request.is_partial};
+    earlier_[request.model] = {shown_.settings, request.is_partial};
+    if (wanted_.is_arriving && wanted_.model == shown_.model) {
+        wanted_.is_arriving = false;
+        wanted_.settings = shown_.settings;
+        wanted_.edits = shown_.edits;
+    }
     if (ticket == asked_) {
         wanted_ = shown_;
         playlist_.follow(scene_->input);
@@ -234,6 +244,13 @@ void Document::show(int ticket, const SceneRequest& request, std::shared_ptr<con
     if (!request.is_minor) notice_.reset();
     if (follow_) follow_(*before);
     const std::vector<std::string> warnings = scene_->model().warnings();
+    if (scene_->has_inherited) {
+        post({.text = fmt::format(
+                  "This is the same network as {}, so its preprocessing and labels are kept.",
+                  before->model().file.filename().native()),
+              .is_brief = true,
+              .is_about_settings = true});
+    }
     if (!is_new_model || warnings.empty()) return;
     post({.text = fmt::format("{}.", fmt::join(warnings, ". ")), .is_about_settings = true});
 }

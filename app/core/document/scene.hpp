@@ -57,6 +57,10 @@ struct SceneRequest {
     std::shared_ptr<const Model> trained;   ///< Its weights take the place of the model's own.
     /// A change within the scene: no file is read again, and the notice stays.
     bool is_minor = false;
+    /// The model takes the place of another. If that is a checkpoint of the same network, the edits
+    /// stay; and with no `settings`, `card` and the other's settings are taken over.
+    bool is_arriving = false;
+    ModelSettings card;
     bool insists_on_input = false;  ///< It stays even if it is another model's sample.
     int rereadings =
         0;  ///< When it goes up, the labels and other files beside the model are read again.
@@ -91,6 +95,8 @@ struct Scene {
     std::shared_ptr<const LoadedModel> loaded;
     std::shared_ptr<const LoadedModel> unedited;   ///< Without the edits to its weights.
     std::shared_ptr<const LoadedModel> as_stored;  ///< Also without a training run's weights.
+    ModelSettings settings;  ///< The request's, or those that were taken over.
+    bool has_inherited = false;
     Path input;
     std::shared_ptr<const LiveInput> live;
     std::shared_ptr<const Image> picture;  ///< The input as the network sees it, if it is an image.

@@ -7,6 +7,7 @@
 #include "engine/image/codecs/codec.hpp"
 #include "engine/image/transform.hpp"
 #include "engine/model/card/card.hpp"
+#include "engine/model/checkpoints.hpp"
 #include "engine/model/edited_weights.hpp"
 #include "engine/model/input.hpp"
 #include "engine/render/output_picture.hpp"
@@ -36,6 +37,18 @@ bool is_sample_of(const LoadedModel& loaded, const Path& file) {
 bool have_same_tensors(const Graph& one, const Graph& other) {
     return std::ranges::equal(one.tensors, other.tensors, {}, &TensorDesc::shape,
                               &TensorDesc::shape);
+}
+
+/// The model's file may have changed since the edits were made.
+Edits fitting(Edits edits, const Model& model) {
+    const Graph& graph = *model.graph;
+    std::erase_if(edits.ablations, [&](const Ablation& ablation) {
+        return ablation.tensor >= graph.tensor_count() ||
+               ablation.channel >= graph.tensors[ablation.tensor].layout().channels;
+    });
+    std::erase_if(edits.weights, [&](const auto& edit) { return !has_weight(graph, edit.first); });
+    if (!model.takes_images()) edits.distortion = {};
+    return edits;
 }
 
 }  // namespace
@@ -89,17 +102,43 @@ Path SceneLoader::input_for(const SceneRequest& request, const LoadedModel& load
     return takes_images ? first_sample_for(loaded.model) : kZeros;
 }
 
-Scene SceneLoader::load(const SceneRequest& request) {
+bool SceneLoader::inherit(SceneRequest& request, Source& source,
+                          std::shared_ptr<const LoadedModel>& next) const {
+    const Model& before = loaded_->model;
+    const ModelSettings kept =
+        request.card.over(inherited_settings(before, settings_, next->model));
+    request.settings = kept;
+    const Source resized = source_of(request);
+    Model model =
+        resized == source ? with_settings(next->model, kept) : model_for(request, resized)->model;
+    request.settings = kept.over(inherited_labels(before, settings_, model));
+    if (request.settings != kept) model = with_settings(std::move(model), request.settings);
+    source = resized;
+    next = with_samples(std::move(model));
+    return request.settings != request.card;
+}
+
+Scene SceneLoader::load(SceneRequest request) {
+    // An earlier request for the same model may have been answered meanwhile.
+    if (request.is_arriving && loaded_ && request.model == source_.name) {
+        std::tie(request.settings, request.edits) = std::tie(settings_, edits_);
+        request.is_arriving = false;
+    }
     // Starting CUDA takes about as long as loading ZFNet, so the two overlap.
     auto chosen_device = std::async(loaded_ ? std::launch::deferred : std::launch::async,
                                     choose_device, request.device);
     const bool reads_nothing = request.is_minor && loaded_ && request.model == source_.name &&
                                request.settings == settings_;
-    const Source source = reads_nothing ? source_ : source_of(request);
+    Source source = reads_nothing ? source_ : source_of(request);
     Scene scene{.as_stored = model_for(request, source)};
+    const bool is_same_network =
+        loaded_ && (loaded_->model.graph == scene.as_stored->model.graph ||
+                    is_same_architecture(*loaded_->model.graph, *scene.as_stored->model.graph));
+    if (request.is_arriving && is_same_network && request.settings == ModelSettings{})
+        scene.has_inherited = inherit(request, source, scene.as_stored);
+    scene.settings = request.settings;
     scene.loaded = scene.unedited = as_trained(scene.as_stored, request.trained.get());
     const Model& model = scene.model();
-    const bool is_same_model = loaded_ && loaded_->model.graph == scene.as_stored->model.graph;
     scene.input = input_for(request, *scene.as_stored);
     if (model.takes_images()) scene.live = request.live;
 
@@ -112,15 +151,7 @@ Scene SceneLoader::load(const SceneRequest& request) {
         scene.runner =
             std::make_shared<Runner>(make_plan(model.graph, device, {.precision = precision}));
     }
-    if (is_same_model) scene.edits = request.edits;
-    // The model's file may have changed since they were made.
-    std::erase_if(scene.edits.ablations, [&](const Ablation& ablation) {
-        return ablation.tensor >= scene.graph().tensor_count() ||
-               ablation.channel >= scene.layout(ablation.tensor).channels;
-    });
-    std::erase_if(scene.edits.weights,
-                  [&](const auto& edit) { return !has_weight(scene.graph(), edit.first); });
-    if (!model.takes_images()) scene.edits.distortion = {};
+    if (is_same_network) scene.edits = fitting(request.edits, model);
     const Network unedited(scene.loaded, scene.runner);
     const Network network = with_weights(unedited, scene.edits.weights);
     std::tie(scene.loaded, scene.runner) = network;
@@ -142,6 +173,7 @@ Scene SceneLoader::load(const SceneRequest& request) {
     loaded_ = scene.as_stored;
     source_ = source;
     settings_ = request.settings;
+    edits_ = scene.edits;
     rereadings_ = request.rereadings;
     plain_ = plain;
     pinned_ = pinned;

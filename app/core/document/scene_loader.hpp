@@ -9,7 +9,7 @@ class SceneLoader {
 public:
     explicit SceneLoader(int top) : top_(top) {}
 
-    Scene load(const SceneRequest& request);
+    Scene load(SceneRequest request);
 
 private:
     /// A model's weights on one device, at one precision.
@@ -45,6 +45,9 @@ private:
     Source source_of(const SceneRequest& request) const;
     std::shared_ptr<const LoadedModel> model_for(const SceneRequest& request,
                                                  const Source& source) const;
+    /// Changes `request` to what it has become. Returns whether any setting was taken over.
+    bool inherit(SceneRequest& request, Source& source,
+                 std::shared_ptr<const LoadedModel>& next) const;
     Path input_for(const SceneRequest& request, const LoadedModel& loaded) const;
     std::shared_ptr<const LoadedModel> as_trained(const std::shared_ptr<const LoadedModel>& stored,
                                                   const Model* trained) const;
@@ -68,6 +71,7 @@ private:
     std::optional<std::pair<Network, Distorter>> distorter_;
     Source source_;
     ModelSettings settings_;
+    Edits edits_;
     int rereadings_ = 0;
 };
 
