@@ -46,6 +46,9 @@ void add_file_menu(Workspace& w) {
     menu.add(
         "model.download", "Download a model…", "Ctrl+D", [&] { dialogs.open = Dialog::Hub; },
         always);
+    menu.add("model.follow", "Follow the model on disk", "Ctrl+F5",
+             [&] { w.model_watch.is_on = !w.model_watch.is_on; },
+             {.is_checked = [&] { return w.model_watch.is_on; }, .works_at_prompt = true});
     menu.add(
         "model.settings", "Preprocessing and labels…", "Ctrl+P",
         [&] { dialogs.open = Dialog::Settings; }, always);

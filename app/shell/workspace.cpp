@@ -136,6 +136,7 @@ void Workspace::update_background_work() {
         bring_model_back();
     document.live().feed();
     document.pass_timer().update();
+    model_watch.update();
     const bool shows_deconv = settings.live_deconv && !shown().type->explains;
     live_deconv.update(shows_deconv ? std::optional(selection.request_for(*find_method("deconv")))
                                     : std::nullopt);

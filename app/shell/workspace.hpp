@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "app/core/document/model_watch.hpp"
 #include "app/core/explainer.hpp"
 #include "app/core/view.hpp"
 #include "app/shell/dialogs/downloader.hpp"
@@ -25,6 +26,7 @@ public:
     Safeguard safeguard{document, dialogs};
     Explainer live_deconv{document};
     Downloader downloader{document};
+    ModelWatch model_watch{document};
     Lesson lesson{*this};
     std::optional<Path> picture_to_save;
 
