@@ -7,6 +7,9 @@
 
 namespace convscope::app {
 
+/// The id of edited weights.
+constexpr std::string_view kWeightsWork = "weights";
+
 /// Something that is in no file until the user saves it.
 struct UnsavedWork {
     std::string_view id;

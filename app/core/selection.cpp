@@ -186,6 +186,22 @@ void Selection::select_unit(const Probe& clicked) {
     if (clicked.is_exact) position = clicked.unit.position;
 }
 
+void Selection::resize_cover(int side) {
+    const MapLayout input = scene().layout(Graph::kInput);
+    cover_side = std::clamp(side, 1, std::max(input.width, input.height));
+    Edits edits = document_.edits();
+    if (!edits.cover || edits.cover->side == cover_side) return;
+    const int shift = edits.cover->side / 2 - cover_side / 2;
+    edits.cover = {edits.cover->top + shift, edits.cover->left + shift, cover_side};
+    document_.edit(std::move(edits));
+}
+
+void Selection::step_cover(int notches) {
+    const std::optional<kernels::Square>& cover = document_.edits().cover;
+    const int side = cover ? cover->side : cover_side;
+    resize_cover(side + notches * std::max(side / 7, 1));
+}
+
 float Selection::strength() const {
     for (const Ablation& ablation : document_.edits().ablations) {
         if (ablation.tensor == layer_ && ablation.channel == channel_) return ablation.factor;

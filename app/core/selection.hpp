@@ -80,6 +80,11 @@ public:
     float strength() const;
     void set_strength(float factor);
 
+    /// Resizes the covering square about its centre, and the next one to be laid.
+    void resize_cover(int side);
+    /// By notches of about 15%.
+    void step_cover(int notches);
+
     struct Place {
         TensorId layer = 0;
         int channel = 0;

@@ -67,6 +67,15 @@ void add_file_menu(Workspace& w) {
                              [&](const Path& file) { w.lesson.save_view(file); },
                              input_and_layer(w)});
     });
+    menu.add("model.save", "Save edited model as ONNX…", "Ctrl+Shift+M",
+             [&] {
+                 dialogs.choose_file({"Save the network with its edited weights",
+                                      Save,
+                                      {".onnx"},
+                                      [&](const Path& file) { document.save_model(file); },
+                                      w.scene().model().file.stem().string() + "-edited"});
+             },
+             {.is_enabled = [&] { return !document.edits().weights.empty(); }});
     menu.add("tensors.export", "Export tensors as .npz…", "Ctrl+E", [&] {
         dialogs.choose_file({"Export every tensor as .npz",
                              Save,

@@ -92,6 +92,7 @@ void Layout::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
     }
     draw_notice(frame, rest);
     draw_dialog(frame);
+    workspace_.history.is_held = ImGui::IsAnyItemActive();
 }
 
 Rect Layout::draw_model(Frame& frame, Rect rest) {

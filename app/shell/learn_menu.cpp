@@ -46,8 +46,6 @@ void add_live_commands(Workspace& w, MenuBuilder& menu) {
     menu.add("input.draw", "Draw", "W",
              [&live] { live.is_drawing() ? live.stop() : static_cast<void>(live.draw()); },
              {[&live] { return live.is_drawing(); }, takes_images});
-    menu.add("drawing.undo", "Undo the last stroke", "Ctrl+Z", [&live] { live.undo(); },
-             {.is_enabled = [&live] { return live.is_drawing() && live.can_undo(); }});
     menu.add("input.camera", "Camera", "Ctrl+K",
              [&live] { live.has_video() ? live.stop() : live.play(std::nullopt); },
              {[&live] { return live.has_video(); }, takes_images});

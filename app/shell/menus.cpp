@@ -188,26 +188,13 @@ void toggle_pin(Workspace& workspace) {
 }
 
 /// After the Explain view's own commands.
-void add_ablation_commands(Workspace& w) {
-    static constexpr float kStrengthStep = 0.25F;
+void add_explain_commands(Workspace& w) {
     MenuBuilder menu(w.commands, "Explain");
-    Selection& selection = w.selection;
     Document& document = w.document;
     menu.add(
         "explain.live_deconv", "Live deconv", "L",
         [&w] { w.settings.live_deconv = !w.settings.live_deconv; },
         {[&w] { return w.settings.live_deconv; }, [&w] { return w.scene().picture != nullptr; }});
-    menu.separator();
-    menu.add("channel.ablate", "Switch the channel off", "X",
-             [&selection] { selection.set_strength(selection.strength() == 0 ? 1 : 0); },
-             {[&selection] { return selection.strength() == 0; }});
-    menu.add("channel.weaken", "Weaken the channel", "[",
-             [&selection] { selection.set_strength(selection.strength() - kStrengthStep); });
-    menu.add("channel.strengthen", "Strengthen the channel", "]",
-             [&selection] { selection.set_strength(selection.strength() + kStrengthStep); });
-    menu.add("edits.undo", "Undo all changes", "U",
-             [&document] { document.edit({.pinned = document.edits().pinned}); },
-             {.is_enabled = [&document] { return document.edits().changes_the_pass(); }});
     menu.separator();
     menu.add("input.pin", "Pin this input to compare", "P", [&w] { toggle_pin(w); },
              {[&document] { return document.edits().pinned.has_value(); },
@@ -217,8 +204,8 @@ void add_ablation_commands(Workspace& w) {
 }  // namespace
 
 void add_menus(Workspace& workspace) {
-    for (const auto add : {add_file_menu, add_view_menu, add_go_menu, add_zoom_menu,
-                           add_ablation_commands, add_learn_menu})
+    for (const auto add : {add_file_menu, add_edit_menu, add_view_menu, add_go_menu, add_zoom_menu,
+                           add_explain_commands, add_learn_menu})
         add(workspace);
     MenuBuilder help(workspace.commands, "Help");
     Dialog& dialog = workspace.dialogs.open;

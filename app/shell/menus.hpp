@@ -13,6 +13,7 @@ void add_menus(Workspace& workspace);
 
 /// The menus that have files of their own.
 void add_file_menu(Workspace& workspace);
+void add_edit_menu(Workspace& workspace);
 void add_learn_menu(Workspace& workspace);
 
 /// Adds commands to one menu.

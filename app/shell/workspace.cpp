@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "app/core/format.hpp"
 #include "app/shell/menus.hpp"
 #include "app/views/registry.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/explain/methods/registry.hpp"
+#include "engine/model/checkpoints.hpp"
 
 namespace convscope::app {
 namespace {
@@ -53,6 +55,7 @@ Workspace::Workspace(const RunOptions& options, ViewSettings initial, const View
     for (const ViewType& type : view_types()) views_.push_back({&type, type.make(context())});
     add_menus(*this);
     lesson.watch_drawing();
+    watch_weights();
     document.on_new_scene([this](const Scene& before) { follow_scene(before); });
     const bool has_view = std::ranges::any_of(options.inputs, is_view_file);
     if (has_view) document.insist(scene().model().name, options.settings);
@@ -63,12 +66,44 @@ Workspace::Workspace(const RunOptions& options, ViewSettings initial, const View
     wait();
     if (!has_view) {
         apply(flags);
-        return;
+    } else {
+        wait();  // For the view's edits.
+        for (const std::exception_ptr& failure : {lesson.failure(), document.failure()}) {
+            if (failure) std::rethrow_exception(failure);
+        }
     }
-    wait();  // For the view's edits.
-    for (const std::exception_ptr& failure : {lesson.failure(), document.failure()}) {
-        if (failure) std::rethrow_exception(failure);
-    }
+    track_edits();
+}
+
+void Workspace::track_edits() {
+    model_tracks_ = {history.track<Edits>({[this] { return document.revision(); },
+                                           [this] { return document.edits(); },
+                                           [this](const Edits& edits) { document.edit(edits); }}),
+                     // Settings may be refused, so they count once they are on show.
+                     history.track<ModelSettings>(
+                         {[this] {
+                              return document.is_waiting() ? std::nullopt
+                                                           : std::optional(document.revision());
+                          },
+                          [this] { return document.shown_settings(); },
+                          [this](const ModelSettings& chosen) { document.use_settings(chosen); }})};
+    LiveFeed& live = document.live();
+    history.track<std::vector<Stroke>>(
+        {[&live] { return live.revision(); }, [&live] { return live.drawing().strokes(); },
+         [&live](const std::vector<Stroke>& strokes) { live.draw() = Drawing(strokes); }});
+}
+
+void Workspace::watch_weights() {
+    safeguard.watch({kWeightsWork, "Your edits to the weights", "The network, as an ONNX file",
+                     [this] { return document.has_unsaved_weights(); },
+                     [this] {
+                         return counted(std::ssize(document.edits().weights), "weight") + " · " +
+                                scene().model().card.title;
+                     },
+                     [this] { commands.run("model.save"); }});
+    document.guard_weights([this](Document::Reply go_on) {
+        safeguard.before("opening another model", {kWeightsWork}, std::move(go_on));
+    });
 }
 
 void Workspace::apply(const ViewFlags& flags) {
@@ -101,8 +136,15 @@ void Workspace::open(std::span<const Path> paths) try {
 }
 
 void Workspace::open_view(const ViewType& type) {
+    const bool needs_stand_in = !type.stand_in.empty() && !type.suits(scene().model());
+    if (needs_stand_in && document.has_unsaved_weights()) {
+        return safeguard.before("opening another model", {kWeightsWork}, [this, &type] {
+            document.note_saved(document.edits().weights);
+            open_view(type);
+        });
+    }
     settings.view = type.id;
-    if (!type.stand_in.empty() && !type.suits(scene().model())) {
+    if (needs_stand_in) {
         stand_in_ = {type.id, lesson.view_to_return_to()};
         document.use_model(std::string(type.stand_in));
     }
@@ -119,6 +161,7 @@ void Workspace::bring_model_back() {
 }
 
 void Workspace::press(std::string_view key) {
+    history.record();
     if (key == "Escape" && !document.notice()) commands.run("explain.stop");
     if (key == "Escape") document.dismiss_notice();
     // A presenter's clicker sends these.
@@ -132,6 +175,7 @@ void Workspace::press(std::string_view key) {
 
 void Workspace::update_background_work() {
     safeguard.update();
+    history.record();
     if (stand_in_ && settings.view != stand_in_->view && !view(stand_in_->view).view->holds_model())
         bring_model_back();
     document.live().feed();
@@ -157,6 +201,11 @@ bool Workspace::is_streaming() const {
 /// Nothing that was about the network before outlives it.
 void Workspace::follow_scene(const Scene& before) {
     if (scene().input != before.input) selection.position.reset();
+    if (scene().model().name != before.model().name ||
+        (scene().as_stored != before.as_stored &&
+         !is_same_architecture(scene().graph(), before.graph()))) {
+        for (const int track : model_tracks_) history.forget(track);
+    }
     if (is_same_network(scene().as_stored->model, before.as_stored->model)) return;
     selection.follow_model(before);
     live_deconv.update(std::nullopt);

@@ -5,6 +5,7 @@
 
 #include "app/core/document/model_watch.hpp"
 #include "app/core/explainer.hpp"
+#include "app/core/history.hpp"
 #include "app/core/view.hpp"
 #include "app/shell/dialogs/downloader.hpp"
 #include "app/shell/lesson.hpp"
@@ -24,6 +25,7 @@ public:
     Commands commands{document};
     Dialogs dialogs;
     Safeguard safeguard{document, dialogs};
+    History history;
     Explainer live_deconv{document};
     Downloader downloader{document};
     ModelWatch model_watch{document};
@@ -72,12 +74,15 @@ private:
 
     void open_or_throw(std::span<const Path> paths, const ViewFlags& flags = {});
     void apply(const ViewFlags& flags);
+    void track_edits();
+    void watch_weights();
     void bring_model_back();
     void follow_scene(const Scene& before);
     void follow_results();
 
     std::vector<OpenView> views_;
     std::optional<StandIn> stand_in_;
+    std::vector<int> model_tracks_;  ///< Of the history; they hold for one model.
 };
 
 }  // namespace convscope::app

@@ -57,8 +57,4 @@ bool Drawing::extend_stroke(int x, int y) {
     return true;
 }
 
-void Drawing::undo_stroke() {
-    if (!strokes_.empty()) *this = Drawing({strokes_.begin(), strokes_.end() - 1});
-}
-
 }  // namespace convscope

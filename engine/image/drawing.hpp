@@ -30,7 +30,6 @@ public:
     void begin_stroke(bool erases) { strokes_.push_back({erases}); }
     /// A point off the paper moves to its edge. Returns false if the stroke is there already.
     bool extend_stroke(int x, int y);
-    void undo_stroke();
 
 private:
     Image picture_;

@@ -96,13 +96,10 @@ TEST_P(Playing, ASweepIsOfTheCoveredInputAndTheAblatedNetwork) {
 
 INSTANTIATE_ON(Playing, DeviceKind::Cpu, DeviceKind::Cuda);
 
-TEST(Drawing, TheEraserAndUndoLeaveBlankPaper) {
-    Drawing drawing({{false, {{50, 50}, {90, 50}}}, {true, {{50, 50}, {90, 50}}}});
-    EXPECT_TRUE(drawing.is_blank());
-    drawing.undo_stroke();
-    EXPECT_EQ(*drawing.picture().at(70, 50), 0);
-    drawing.undo_stroke();
-    EXPECT_TRUE(drawing.is_blank());
+TEST(Drawing, TheEraserLeavesBlankPaper) {
+    const Stroke line{false, {{50, 50}, {90, 50}}};
+    EXPECT_EQ(*Drawing({line}).picture().at(70, 50), 0);
+    EXPECT_TRUE(Drawing({line, {true, line.points}}).is_blank());
 }
 
 TEST(Video, FramesThatNobodyTakesAreDroppedWhateverTheFileIsCalled) {

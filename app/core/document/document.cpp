@@ -11,6 +11,7 @@
 #include "engine/model/card/card.hpp"
 #include "engine/model/hub/catalogue.hpp"
 #include "engine/model/input.hpp"
+#include "engine/model/saving.hpp"
 #include "engine/onnx/builder/unsupported.hpp"
 #include "engine/verify/reference.hpp"
 #include "kernels/cuda/runtime/error.hpp"
@@ -51,8 +52,8 @@ Document::Document(const RunOptions& launch)
 
 void Document::want_model(SceneRequest& request, const std::string& name) const {
     const auto earlier = earlier_.find(name);
+    if (request.model != name) request.edits.weights.clear();
     request.model = name;
-    request.edits.weights.clear();
     request.is_arriving = true;
     request.insists_on_input = false;
     request.trained = trained_ && trained_->name == name ? trained_ : nullptr;
@@ -80,7 +81,20 @@ void Document::want(std::span<const Path> paths) {
     wanted_ = request;
 }
 
+bool Document::asks_first(const std::string& model, Reply go_on) {
+    if (!has_unsaved_weights() || model == wanted_.model) return false;
+    ask_first_([this, go_on = std::move(go_on)] {
+        note_saved(edits().weights);
+        go_on();
+    });
+    return true;
+}
+
 void Document::open(std::span<const Path> paths) {
+    const auto model = std::ranges::find(paths, ".onnx", extension_of);
+    if (model != paths.end() &&
+        asks_first(*model, [this, all = std::vector(paths.begin(), paths.end())] { open(all); }))
+        return;
     try {
         want(paths);
         ask();
@@ -96,6 +110,7 @@ void Document::step_input(int distance) {
 }
 
 void Document::use_model(const std::string& name) {
+    if (asks_first(name, [this, name] { use_model(name); })) return;
     want_model(wanted_, name);
     ask();
 }
@@ -295,6 +310,16 @@ void Document::report(const std::exception& error, SceneRequest request) {
     if (!dynamic_cast<const CudaError*>(&error)) return post({error_line(error), true});
     request.device = DeviceChoice::Cpu;
     offer({error_line(error), true}, "Go on with the CPU", request);
+}
+
+void Document::save_model(const Path& file) {
+    Model model = scene_->model();
+    constexpr std::string_view kEdited = " (edited)";
+    if (!scene_->edits.weights.empty() && !model.card.title.ends_with(kEdited))
+        model.card.title += kEdited;
+    save(
+        file, [file, model] { convscope::save_model(model, file); },
+        [this, weights = scene_->edits.weights] { note_saved(weights); });
 }
 
 void Document::export_tensors(const Path& file) {

@@ -41,6 +41,8 @@ public:
     const std::optional<Notice>& notice() const { return notice_; }
     /// The built-in models, and the files that have been opened.
     const std::vector<std::string>& models() const { return models_; }
+    /// Goes up with each request, and with each answer.
+    int revision() const { return asked_ + answered_; }
     bool is_waiting() const { return answered_ < asked_; }
     bool is_saving() const { return saves_running_ > 0; }
     bool is_busy() const { return is_waiting() || is_saving(); }
@@ -93,6 +95,16 @@ public:
     /// Adds to the edits. A weight that is given its own value again is no longer among them.
     void edit_weights(const WeightEdits& changes);
 
+    bool has_unsaved_weights() const {
+        return !edits().weights.empty() && edits().weights != saved_weights_;
+    }
+    /// These edits are in a file, or the user has agreed to lose them.
+    void note_saved(WeightEdits weights) { saved_weights_ = std::move(weights); }
+    /// `ask` is given what opens another model, to call once unsaved weights may be dropped.
+    void guard_weights(std::function<void(Reply)> ask) { ask_first_ = std::move(ask); }
+    /// With the weights that are on show.
+    void save_model(const Path& file);
+
     void export_tensors(const Path& file);
     void save_picture(const Path& file, Image picture);
     /// Has the worker call `write`, and says how it went.
@@ -122,6 +134,8 @@ private:
         bool is_partial = false;
     };
 
+    /// Whether `go_on` has been put off until the user has answered.
+    bool asks_first(const std::string& model, Reply go_on);
     void want(std::span<const Path> paths);
     void want_model(SceneRequest& request, const std::string& name) const;
     void ask(bool is_minor = false);
@@ -138,6 +152,8 @@ private:
     std::optional<Notice> notice_;
     std::exception_ptr failure_;
     std::function<void(const Scene&)> follow_;
+    std::function<void(Reply)> ask_first_;
+    WeightEdits saved_weights_;
     std::vector<std::string> models_;
     std::map<std::string, Shown> earlier_;
     std::shared_ptr<const Model> trained_;  ///< The run's latest weights, whichever model is shown.

@@ -18,17 +18,6 @@ Drawing& LiveFeed::draw() {
     return drawing_;
 }
 
-void LiveFeed::clear() {
-    cleared_.push_back(drawing_.strokes());
-    draw() = Drawing();
-}
-
-void LiveFeed::undo() {
-    if (!drawing_.strokes().empty() || cleared_.empty()) return draw().undo_stroke();
-    draw() = Drawing(cleared_.back());
-    cleared_.pop_back();
-}
-
 void LiveFeed::play(const std::optional<Path>& source) try {
     failure_ = nullptr;
     const Path path = source ? *source : find_camera();

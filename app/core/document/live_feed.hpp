@@ -25,7 +25,6 @@ public:
     bool has_unsaved_drawing() const {
         return drawing_.strokes() != saved_ && !drawing_.is_blank();
     }
-    bool can_undo() const { return !drawing_.strokes().empty() || !cleared_.empty(); }
     /// Whether the input is a video or the camera, frozen or not.
     bool has_video() const { return video_ || is_frozen_; }
     bool is_frozen() const { return is_frozen_; }
@@ -40,9 +39,7 @@ public:
     void extend_stroke(int x, int y) {
         if (drawing_.extend_stroke(x, y)) ++revision_;
     }
-    /// Takes a fresh sheet. `undo` brings back the one before.
-    void clear();
-    void undo();
+    void clear() { draw() = Drawing(); }
     void note_saved(std::vector<Stroke> strokes) { saved_ = std::move(strokes); }
     /// With no source, the camera. A failure becomes a notice.
     void play(const std::optional<Path>& source);
@@ -61,7 +58,6 @@ private:
     Document& document_;
     Drawing drawing_;
     std::vector<Stroke> saved_;
-    std::vector<std::vector<Stroke>> cleared_;
     bool is_drawing_ = false;
     bool is_frozen_ = false;
     int revision_ = 0;

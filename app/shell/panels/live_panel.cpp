@@ -24,8 +24,9 @@ void draw_pad_tools(Frame& frame, Rect area) {
     row.top = area.top;
     const bool has_strokes = !live.drawing().strokes().empty();
     if (ui.button("pad.undo", row.cut_left(std::round(row.width / 2) - ui.px(2), ui.px(4)),
-                  {"Undo", "Take back the last stroke, or Clear (Ctrl+Z)"}, live.can_undo()))
-        frame.commands.run("drawing.undo");
+                  {"Undo", "Take back the last stroke, or Clear (Ctrl+Z)"},
+                  frame.commands.can_run("undo")))
+        frame.commands.run("undo");
     if (ui.button("pad.clear", row, {"Clear", "A fresh sheet"}, has_strokes)) live.clear();
 }
 

@@ -65,7 +65,7 @@ void draw_predictions(Frame& frame, Rect area) {
     Rect heading = area.cut_top(ui.px(14), ui.px(4));
     if (frame.scene.edits.changes_the_pass() &&
         ui.button("predictions.undo", heading.cut_right(ui.px(92)).inset(-ui.px(3)),
-                  {"Undo changes", "Restore every channel, and uncover the input (U)"})) {
+                  {"Undo changes", "Restore every weight and channel, and the input (U)"})) {
         frame.commands.run("edits.undo");
     }
     ui.heading(heading, "PREDICTIONS");
