@@ -77,7 +77,7 @@ void Document::want(std::span<const Path> paths) {
         request.live.reset();
     }
     // A single file brings its folder along only once it has loaded.
-    if (files.size() > 1) playlist_ = Playlist(std::move(files));
+    if (files.size() > 1) playlist_ = Playlist(std::move(files), inputs);
     wanted_ = request;
 }
 
@@ -101,6 +101,12 @@ void Document::open(std::span<const Path> paths) {
     } catch (const InputError& error) {
         report(error);
     }
+}
+
+bool Document::has_own_folder() const {
+    const std::vector<Sample>& samples = scene_->as_stored->samples;
+    return playlist_.size() > 1 &&
+           std::ranges::count(samples, playlist_.files().front(), &Sample::file) == 0;
 }
 
 void Document::step_input(int distance) {

@@ -38,6 +38,8 @@ public:
 
     const std::shared_ptr<const Scene>& scene() const { return scene_; }
     const Playlist& playlist() const { return playlist_; }
+    /// Whether the playlist is of the user's own files, and has more than one.
+    bool has_own_folder() const;
     const std::optional<Notice>& notice() const { return notice_; }
     /// The built-in models, and the files that have been opened.
     const std::vector<std::string>& models() const { return models_; }

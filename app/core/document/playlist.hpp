@@ -10,7 +10,13 @@ namespace convscope::app {
 class Playlist {
 public:
     Playlist() = default;
-    explicit Playlist(std::vector<Path> files) : files_(std::move(files)) {}
+    /// `sources` are the files and folders that the user named.
+    Playlist(std::vector<Path> files, std::vector<Path> sources)
+        : files_(std::move(files)), sources_(std::move(sources)) {}
+
+    const std::vector<Path>& files() const { return files_; }
+    /// Files and folders that hold just these files.
+    const std::vector<Path>& sources() const { return sources_; }
 
     int size() const { return static_cast<int>(files_.size()); }
     int position() const { return position_; }
@@ -23,6 +29,7 @@ public:
 
 private:
     std::vector<Path> files_;
+    std::vector<Path> sources_;
     int position_ = 0;
 };
 

@@ -74,7 +74,8 @@ void ExplainView::draw_options(Frame& frame, Rect row) {
     }
     if (choices.method->input == ExplainInput::Photos &&
         ui.button("explain.folder", row.cut_left(ui.px(120)),
-                  {"Folder to scan…", "The samples are scanned by default (Ctrl+T)"})) {
+                  {"Folder to scan…",
+                   "By default the open folder is scanned, or else the samples (Ctrl+T)"})) {
         frame.commands.run("explain.photos");
     }
     const Model& model = frame.scene.model();

@@ -96,6 +96,15 @@ bool ExplainView::has_subject_choice() const {
     return choices.method->prefers_class() && choices.method->target != TargetKind::ClassAndChannel;
 }
 
+/// Empty for the samples.
+std::vector<Path> ExplainView::photos() const {
+    const Document& document = context_.document;
+    const std::vector<Path>& open = document.playlist().sources();
+    const bool scans_open =
+        choices.photos.empty() && document.has_own_folder() && open != unscanned_;
+    return scans_open ? open : choices.photos;
+}
+
 ExplainRequest ExplainView::request() const {
     const Selection& selection = context_.selection;
     const std::vector<Prediction>& top = context_.document.scene()->top;
@@ -115,7 +124,7 @@ ExplainRequest ExplainView::request() const {
         const auto set = choices.options.find(std::string(option.name));
         if (set != choices.options.end()) request.options.insert(*set);
     }
-    if (method.input == ExplainInput::Photos) request.photos = choices.photos;
+    if (method.input == ExplainInput::Photos) request.photos = photos();
     return request;
 }
 
@@ -138,14 +147,17 @@ void ExplainView::save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, b
     fields.set_choice("subject", kSubjectNames, choices.subject);
     for (const auto& [name, value] : choices.options) fields.values[name] = value;
     // A folder's name is stored only where it is on show.
-    if (is_shown && choices.method->input == ExplainInput::Photos && !choices.photos.empty())
-        fields.values["photos"] = choices.photos;
+    if (is_shown && choices.method->input == ExplainInput::Photos && !photos().empty())
+        fields.values["photos"] = photos();
 }
 
-void ExplainView::restore(const SavedFields& fields, bool /*is_shown*/) {
+void ExplainView::restore(const SavedFields& fields, bool is_shown) {
     choices = {.subject = fields.choice("subject", kSubjectNames, ExplainSubject::Class),
                .photos = fields.get<std::vector<Path>>("photos").value_or(std::vector<Path>{})};
     if (const auto name = fields.get<std::string>("method")) choices.method = find_method(*name);
+    // A view of a scan that names no photos is of the samples.
+    const bool is_of_samples = is_shown && choices.method->input == ExplainInput::Photos;
+    unscanned_ = is_of_samples ? context_.document.playlist().sources() : std::vector<Path>{};
     const int width = context_.document.scene()->model().input().layout().width;
     for (const std::string& name : saved_options()) {
         const int value = fields.get<int>(name).value_or(0);

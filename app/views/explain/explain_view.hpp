@@ -37,6 +37,7 @@ private:
     bool explains_class() const;
     /// Whether the method can be about either a class or the chosen channel.
     bool has_subject_choice() const;
+    std::vector<Path> photos() const;
     ExplainRequest request() const;
 
     void add_commands();
@@ -45,6 +46,7 @@ private:
     void draw_options(Frame& frame, Rect row);
 
     ViewContext context_;
+    std::vector<Path> unscanned_;  ///< While these are open, the samples are scanned all the same.
     Explainer explainer_{context_.document};
 };
 
