@@ -35,6 +35,8 @@ public:
     virtual void draw(Frame& frame, Rect area) = 0;
     /// Whether it now shows a grid of channels, which can be zoomed and sorted.
     virtual bool has_grid() const { return false; }
+    /// The class that it now shows something about, in place of the chosen channel.
+    virtual std::optional<int> explained_class() const { return std::nullopt; }
 
     /// Has its background tasks follow the document. Called after every frame.
     virtual void update(bool /*is_shown*/) {}

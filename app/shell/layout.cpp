@@ -118,9 +118,7 @@ Rect Layout::draw_model(Frame& frame, Rect rest) {
                  [&](Rect area) { draw_timings(frame, area); });
     }
     ui.panel("layer", rest, [&](Rect area) { draw_middle(frame, area); });
-    if (has_right && !input_stands_alone)
-        ui.panel("channel", right,
-                 [&](Rect area) { channel_.draw(frame, area, workspace_.live_deconv); });
+    if (has_right && !input_stands_alone) draw_subject(frame, right);
     // After the panels that set the probe, whose field the input shows.
     Rect below = left;
     const Rect above = input_stands_alone ? left : below.cut_top(input_height(frame, left), gap);
@@ -137,6 +135,15 @@ void Layout::draw_middle(Frame& frame, Rect area) {
         draw_layer_title(frame, row);
     }
     workspace_.view(frame.view.id).view->draw(frame, area);
+}
+
+void Layout::draw_subject(Frame& frame, const Rect& place) {
+    if (const std::optional<int> index = workspace_.shown().view->explained_class()) {
+        frame.ui.panel("class", place, [&](Rect area) { class_.draw(frame, area, *index); });
+    } else {
+        frame.ui.panel("channel", place,
+                       [&](Rect area) { channel_.draw(frame, area, workspace_.live_deconv); });
+    }
 }
 
 void Layout::draw_dialog(Frame& frame) {

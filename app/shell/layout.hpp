@@ -4,6 +4,7 @@
 #include "app/shell/dialogs/search_dialog.hpp"
 #include "app/shell/dialogs/settings_dialog.hpp"
 #include "app/shell/panels/channel_panel.hpp"
+#include "app/shell/panels/class_panel.hpp"
 #include "app/shell/panels/input_panel.hpp"
 #include "app/shell/panels/layer_strip.hpp"
 #include "app/shell/panels/output_panel.hpp"
@@ -27,7 +28,7 @@ private:
     /// Returns the middle panel's place.
     Rect draw_model(Frame& frame, Rect rest);
     void draw_middle(Frame& frame, Rect area);
-
+    void draw_subject(Frame& frame, const Rect& place);
     void draw_dialog(Frame& frame);
 
     Workspace& workspace_;
@@ -35,6 +36,7 @@ private:
     InputPanel input_;
 
     ChannelPanel channel_;
+    ClassPanel class_;
     FileDialog files_;
     OutputPanel output_;
     PromptPanel prompt_;

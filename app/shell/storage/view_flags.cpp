@@ -1,5 +1,7 @@
 #include "app/shell/storage/view_flags.hpp"
 
+#include "engine/explain/methods/registry.hpp"
+
 namespace convscope::app {
 
 void ViewFlags::apply_to(std::span<SavedView> views) const {
@@ -37,8 +39,11 @@ void ViewFlags::apply_to(std::span<SavedView> views) const {
 
 void ViewFlags::apply_to(SavedFields& fields) const {
     if (method) fields.values["method"] = *method;
-    if (class_index || channel)
-        fields.values["subject"] = std::string(channel ? "channel" : "class");
+    // As with --explain, a layer beside a class says where a CAM is taken.
+    const bool is_cam = method && find_method(*method)->target == TargetKind::ClassAtLayer;
+    const bool is_about_layer = channel || (layer && (is_cam || (method && !class_index)));
+    if (class_index || is_about_layer)
+        fields.values["subject"] = std::string(is_about_layer ? "channel" : "class");
 }
 
 }  // namespace convscope::app

@@ -1,8 +1,11 @@
 #include "app/views/explain/explain_view.hpp"
 
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
+
+#include "engine/base/errors.hpp"
 
 namespace convscope::app {
 namespace {
@@ -83,8 +86,8 @@ void ExplainView::show(const ExplainMethod* method) {
 
 /// The selection's class, by the present method if that takes one.
 void ExplainView::explain_class() {
+    if (!is_on_show() || !explains_class()) choices.subject = ExplainSubject::Class;
     show(choices.method->prefers_class() ? choices.method : find_method("gradcam"));
-    if (!explains_class()) choices.subject = ExplainSubject::Class;
 }
 
 bool ExplainView::explains_class() const {
@@ -128,17 +131,44 @@ ExplainRequest ExplainView::request() const {
     return request;
 }
 
+std::optional<int> ExplainView::explained_class() const {
+    const std::vector<Prediction>& top = context_.document.scene()->top;
+    if (!explains_class() || !has_subject_choice() || top.empty()) return std::nullopt;
+    return context_.selection.class_index.value_or(top.front().index);
+}
+
+/// The last feature maps for a CAM, and otherwise the class's logit.
+void ExplainView::focus_on_class() try {
+    const Model& model = context_.document.scene()->model();
+    const bool is_cam = choices.method->target == TargetKind::ClassAtLayer;
+    std::optional<TensorId>& layer = is_cam ? last_maps_ : logits_;
+    if (!layer) layer = is_cam ? default_layer(model) : logits_of(model);
+    if (const std::optional<int> unit = focus_.chosen_unit()) context_.selection.class_index = unit;
+    focus_.hold(*layer, is_cam ? std::nullopt : explained_class());
+} catch (const InputError&) {
+    // The explanation gives the cause. Choosing another layer must still have an effect.
+    focus_.hold(context_.selection.layer(), std::nullopt);
+}
+
 void ExplainView::update(bool is_shown) {
+    if (focus_.is_overruled() && is_shown) choices.subject = ExplainSubject::Channel;
+    if (is_shown && has_subject_choice() && choices.subject == ExplainSubject::Class) {
+        focus_on_class();
+    } else {
+        focus_.release();
+    }
     explainer_.update(is_shown ? std::optional(request()) : std::nullopt);
     // Dragging over the input is occlusion by hand, with the same square.
     const auto square = choices.options.find("square");
-    context_.selection.cover_side = square == choices.options.end()
-                                        ? occlusion_side(context_.document.scene()->model())
-                                        : square->second;
+    if (square != choices.options.end() && std::exchange(square_, square->second) != square->second)
+        context_.selection.cover_side = square_;
 }
 
 void ExplainView::on_new_model() {
     choices.options.clear();
+    focus_.forget();
+    last_maps_ = logits_ = std::nullopt;
+    square_ = 0;
     explainer_.update(std::nullopt);
 }
 
@@ -152,6 +182,7 @@ void ExplainView::save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, b
 }
 
 void ExplainView::restore(const SavedFields& fields, bool is_shown) {
+    focus_.forget();
     choices = {.subject = fields.choice("subject", kSubjectNames, ExplainSubject::Class),
                .photos = fields.get<std::vector<Path>>("photos").value_or(std::vector<Path>{})};
     if (const auto name = fields.get<std::string>("method")) choices.method = find_method(*name);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/core/explainer.hpp"
+#include "app/views/explain/class_focus.hpp"
 #include "app/widgets/network/frame.hpp"
 #include "engine/explain/methods/registry.hpp"
 
@@ -28,6 +29,7 @@ public:
     void draw(Frame& frame, Rect area) override;
     void update(bool is_shown) override;
     void on_new_model() override;
+    std::optional<int> explained_class() const override;
     bool is_busy() const override { return explainer_.is_running(); }
     void save(SavedFields& fields, std::vector<SavedPart>& parts, bool is_shown) override;
     void restore(const SavedFields& fields, bool is_shown) override;
@@ -43,10 +45,15 @@ private:
     void add_commands();
     void show(const ExplainMethod* method);
     void explain_class();
+    void focus_on_class();
     void draw_options(Frame& frame, Rect row);
 
     ViewContext context_;
     std::vector<Path> unscanned_;  ///< While these are open, the samples are scanned all the same.
+    ClassFocus focus_{context_.selection};
+    std::optional<TensorId> last_maps_;
+    std::optional<TensorId> logits_;
+    int square_ = 0;
     Explainer explainer_{context_.document};
 };
 
