@@ -40,11 +40,23 @@ void add_lesson_commands(Workspace& w, MenuBuilder& menu) {
              {[&presents] { return presents; }});
 }
 
+void toggle_pad(Document& document) {
+    if (document.live().is_drawing()) return document.live().stop();
+    document.live().draw();
+    const Model& model = document.scene()->model();
+    if (model.input().layout().channels == 1) return;
+    document.post(
+        {.text = fmt::format("{} is made for colour pictures, so its answers to a drawing "
+                             "may mean little. LeNet-5 reads handwritten digits.",
+                             model.card.title),
+         .offer = "Switch to LeNet-5",
+         .accept = [&document] { document.use_model(std::string(kLenet)); }});
+}
+
 void add_live_commands(Workspace& w, MenuBuilder& menu) {
     LiveFeed& live = w.document.live();
     const auto takes_images = [&w] { return w.scene().model().takes_images(); };
-    menu.add("input.draw", "Draw", "W",
-             [&live] { live.is_drawing() ? live.stop() : static_cast<void>(live.draw()); },
+    menu.add("input.draw", "Draw", "W", [&w] { toggle_pad(w.document); },
              {[&live] { return live.is_drawing(); }, takes_images});
     menu.add("input.camera", "Camera", "Ctrl+K",
              [&live] { live.has_video() ? live.stop() : live.play(std::nullopt); },
