@@ -22,6 +22,15 @@ constexpr std::array<std::string_view, 3> kPaletteNames{"ember", "ocean", "grey"
 constexpr std::array<std::string_view, 3> kDetailNames{"small", "medium", "large"};
 constexpr std::array<std::string_view, 2> kThemeNames{"dark", "light"};
 
+/// The sizes that the user has dragged panels to, in points. Zero leaves one to the layout.
+struct PanelSizes {
+    int left = 0;
+    int right = 0;
+    int strip = 0;
+    int input = 0;
+    int timings = 0;
+};
+
 /// The choices that stay as they are when the layer, the input or the model changes.
 struct ViewSettings {
     std::string view = "maps";  ///< The id of what fills the middle of the window.
@@ -35,6 +44,8 @@ struct ViewSettings {
     bool show_kernel_table = true;
     bool tints_by_time = true;
     bool is_presenting = false;
+    bool offers_tour = false;
+    PanelSizes panels;
 };
 
 }  // namespace convscope::app

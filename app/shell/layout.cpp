@@ -72,7 +72,7 @@ void Layout::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
         ImGui::SetNextWindowBgAlpha(0);
         ui.panel("status", status, [&](const Rect& inside) {
             draw_status_bar(frame, {inside.left, status.top, inside.width, status.height}, atlas,
-                            frame_seconds, workspace_.is_busy());
+                            frame_seconds, workspace_.is_busy(), workspace_.shows_timings());
         });
     }
     const bool has_lesson = workspace_.lesson.is_on();

@@ -24,6 +24,7 @@ void add_lesson_commands(Workspace& w, MenuBuilder& menu) {
     const auto touring = [&w](const char* model) {
         return [&w, model] {
             const Path file = (assets_folder() / "tours" / model).concat(kViewExtension);
+            w.settings.offers_tour = false;
             w.open({&file, 1});
         };
     };

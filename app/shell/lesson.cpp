@@ -75,9 +75,10 @@ void arrange(Workspace& workspace, const SavedView& view) {
     choose_in_model(workspace, view);
     ViewSettings settings = view.settings;
     for (const auto kept : {&ViewSettings::is_presenting, &ViewSettings::show_kernel_table,
-                            &ViewSettings::tints_by_time})
+                            &ViewSettings::tints_by_time, &ViewSettings::offers_tour})
         settings.*kept = workspace.settings.*kept;
     settings.theme = workspace.settings.theme;
+    settings.panels = workspace.settings.panels;
     workspace.settings = settings;
     for (const auto& [type, each] : workspace.views())
         each->restore(view.fields, type->id == settings.view);

@@ -100,7 +100,7 @@ void add_view_menu(Workspace& w) {
     toggles("overlay.toggle", "Overlay on the input", "O", settings.overlay_on_input, true, false,
             {.is_enabled = [&w] { return w.selection.can_overlay(); }});
     toggles("kernels.table", "Kernel table", "K", settings.show_kernel_table, true, false);
-    toggles("kernels.tint", "Tint the layers by time", "H", settings.tints_by_time, true, false);
+    toggles("kernels.tint", "Time bars under the layers", "H", settings.tints_by_time, true, false);
     toggles("theme.toggle", "Light theme", "T", settings.theme, Theme::Light, Theme::Dark,
             {.works_at_prompt = true});
 }

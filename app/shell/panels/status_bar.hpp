@@ -9,6 +9,6 @@ std::string device_status(const Scene& scene);
 std::string upload_status(const Atlas& atlas);
 
 void draw_status_bar(Frame& frame, Rect area, const Atlas& atlas, double frame_seconds,
-                     bool is_busy);
+                     bool is_busy, bool shows_timings);
 
 }  // namespace convscope::app

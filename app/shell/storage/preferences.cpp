@@ -7,6 +7,7 @@
 
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
 #include "engine/io/text_file.hpp"
 
 namespace convscope::app {
@@ -24,7 +25,15 @@ void visit_settings(Settings& settings, Visit visit) {
     visit("graph", settings.graph_detail, kDetailNames);
     visit("kernel_table", settings.show_kernel_table, kSwitchNames);
     visit("time_tint", settings.tints_by_time, kSwitchNames);
+    visit("tour_offer", settings.offers_tour, kSwitchNames);
 }
+
+constexpr std::array<std::pair<const char*, int PanelSizes::*>, 5> kPanels{
+    {{"left_width", &PanelSizes::left},
+     {"right_width", &PanelSizes::right},
+     {"strip_height", &PanelSizes::strip},
+     {"input_height", &PanelSizes::input},
+     {"timings_height", &PanelSizes::timings}}};
 
 }  // namespace
 
@@ -50,6 +59,13 @@ void Preferences::read() {
 }
 
 void Preferences::apply_to(ViewSettings& settings) const {
+    constexpr std::int64_t kLargestPanel = 10'000;
+    settings.offers_tour = true;
+    for (const auto& [key, size] : kPanels) {
+        if (!stored_.contains(key)) continue;
+        settings.panels.*size = static_cast<int>(
+            std::clamp<std::int64_t>(parse_integer(stored_.at(key)).value_or(0), 0, kLargestPanel));
+    }
     visit_settings(settings,
                    [&]<class Value>(const std::string& key, Value& value, const auto& names) {
                        if (!stored_.contains(key)) return;
@@ -63,6 +79,7 @@ void Preferences::remember(const ViewSettings& settings) {
     visit_settings(settings, [&](const std::string& key, auto value, const auto& names) {
         now[key] = names[static_cast<int>(value)];
     });
+    for (const auto& [key, size] : kPanels) now[key] = std::to_string(settings.panels.*size);
     const Words before = std::exchange(seen_, now).value_or(now);
     if (now == before || !may_write_) return;
     read();  // Another window may have written since.
