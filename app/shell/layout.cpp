@@ -99,9 +99,11 @@ Rect Layout::draw_model(Frame& frame, Rect rest) {
     Ui& ui = frame.ui;
     const float gap = ui.px(kGap);
     const float strip_height =
-        std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight));
-    ui.panel("strip", rest.cut_top(strip_height, gap),
-             [&](Rect area) { strip_.draw(frame, area, workspace_.shows_timings()); });
+        std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight)) +
+        (workspace_.folds.modules().empty() ? 0 : ui.px(LayerStrip::kModuleRow + 2));
+    ui.panel("strip", rest.cut_top(strip_height, gap), [&](Rect area) {
+        strip_.draw(frame, area, workspace_.folds, workspace_.shows_timings());
+    });
     const bool has_right = frame.view.shows_channel;
     // Where height is short and the input matters most, the predictions take the channel's place.
     const bool is_drawing = frame.document.live().is_drawing();

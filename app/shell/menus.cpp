@@ -99,6 +99,14 @@ void add_view_menu(Workspace& w) {
     menu.separator();
     toggles("overlay.toggle", "Overlay on the input", "O", settings.overlay_on_input, true, false,
             {.is_enabled = [&w] { return w.selection.can_overlay(); }});
+    const MenuBuilder::Options with_modules{
+        .is_enabled = [&w] { return !w.folds.modules().empty(); }};
+    menu.add(
+        "strip.fold", "Fold the strip's blocks", "<", [&w] { w.folds.fold_all(true); },
+        with_modules);
+    menu.add(
+        "strip.unfold", "Unfold the strip's blocks", ">", [&w] { w.folds.fold_all(false); },
+        with_modules);
     toggles("kernels.table", "Kernel table", "K", settings.show_kernel_table, true, false);
     toggles("kernels.tint", "Time bars under the layers", "H", settings.tints_by_time, true, false);
     toggles("theme.toggle", "Light theme", "T", settings.theme, Theme::Light, Theme::Dark,

@@ -54,6 +54,7 @@ Workspace::Workspace(const RunOptions& options, ViewSettings initial, const View
     : document(first_scene_of(options, flags)), settings(std::move(initial)) {
     for (const ViewType& type : view_types()) views_.push_back({&type, type.make(context())});
     add_menus(*this);
+    folds.follow(scene().as_stored->model.graph);
     lesson.watch_drawing();
     watch_weights();
     document.on_new_scene([this](const Scene& before) { follow_scene(before); });
@@ -208,6 +209,7 @@ void Workspace::follow_scene(const Scene& before) {
     }
     if (is_same_network(scene().as_stored->model, before.as_stored->model)) return;
     selection.follow_model(before);
+    folds.follow(scene().as_stored->model.graph);
     live_deconv.update(std::nullopt);
     for (const OpenView& each : views_) each.view->on_new_model();
     const std::string& name = scene().model().name;

@@ -6,6 +6,7 @@
 #include "app/core/document/model_watch.hpp"
 #include "app/core/explainer.hpp"
 #include "app/core/history.hpp"
+#include "app/core/module_folds.hpp"
 #include "app/core/view.hpp"
 #include "app/shell/dialogs/downloader.hpp"
 #include "app/shell/lesson.hpp"
@@ -26,6 +27,7 @@ public:
     Dialogs dialogs;
     Safeguard safeguard{document, dialogs};
     History history;
+    ModuleFolds folds;
     Explainer live_deconv{document};
     Downloader downloader{document};
     ModelWatch model_watch{document};
