@@ -12,7 +12,8 @@ namespace convscope::app {
 enum class Dialog : std::uint8_t {
     None,
     File,
-    FindClass,
+    Search,
+    FindClass,  ///< The same box, with the classes first.
     FindLayer,
     Settings,
     Hub,

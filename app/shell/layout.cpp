@@ -181,7 +181,8 @@ void Layout::draw_dialog(Frame& frame) {
     } else if (dialog == Dialog::Settings) {
         show(SettingsDialog::kSize,
              [this](Frame& inner, Rect area) { settings_.draw(inner, area); });
-    } else if (dialog == Dialog::FindClass || dialog == Dialog::FindLayer) {
+    } else if (dialog == Dialog::Search || dialog == Dialog::FindClass ||
+               dialog == Dialog::FindLayer) {
         show(SearchDialog::kSize, [this](Frame& inner, Rect area) { search_.draw(inner, area); });
     } else {
         show(FileDialog::kSize, [this](Frame& inner, Rect area) { files_.draw(inner, area); });

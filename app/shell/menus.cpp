@@ -116,6 +116,9 @@ void add_view_menu(Workspace& w) {
 void add_go_menu(Workspace& w) {
     MenuBuilder menu(w.commands, "Go");
     Selection& selection = w.selection;
+    menu.add("search", "Search layers, classes and commands…", "/",
+             [&w] { w.dialogs.open = Dialog::Search; });
+    menu.separator();
     menu.add("layer.next", "Next layer", "Right", [&selection] { selection.step_layer(1); });
     menu.add("layer.previous", "Previous layer", "Left",
              [&selection] { selection.step_layer(-1); });
