@@ -1,0 +1,35 @@
+#include "engine/arithmetic/pass_values.hpp"
+
+namespace convscope {
+
+float ablation_factor(const Graph& graph, std::span<const Ablation> ablations, TensorId tensor,
+                      int index) {
+    float factor = 1;
+    for (const Ablation& ablation : ablations) {
+        // A reshape shares its source's memory, so ablating it changes the source too.
+        if (graph.before_reshapes(ablation.tensor) == tensor &&
+            index / graph.tensors[ablation.tensor].layout().plane() == ablation.channel)
+            factor *= ablation.factor;
+    }
+    return factor;
+}
+
+PassValues::PassValues(std::shared_ptr<const Snapshot> snapshot, std::vector<Ablation> ablations)
+    : snapshot_(std::move(snapshot)), ablations_(std::move(ablations)) {
+    for (const TensorDesc& tensor : graph().tensors) tensors_.push_back({tensor.layout().plane()});
+}
+
+float PassValues::at(TensorId tensor, int index) {
+    constexpr int kLargeMap = 64 * 64;
+    auto& [plane, pieces] = tensors_[tensor];
+    if (plane < kLargeMap) {
+        if (pieces.empty()) pieces.push_back(snapshot_->read(tensor).values);
+        return pieces.front()[index];
+    }
+    const int channel = index / plane;
+    if (std::ssize(pieces) <= channel) pieces.resize(channel + 1);
+    if (pieces[channel].empty()) pieces[channel] = snapshot_->read_channel(tensor, channel);
+    return pieces[channel][index % plane];
+}
+
+}  // namespace convscope
