@@ -14,6 +14,7 @@ constexpr std::array kViews{
     &describe_view<struct OverlayTag>,
     &describe_view<struct ExplainTag>,
     &describe_view<struct CompareTag>,
+    &describe_view<struct ConnectionsTag>,
     &describe_view<struct GraphTag>,
     &describe_view<struct ProfilerTag>,
     &describe_view<struct ArithmeticTag>,
