@@ -1,11 +1,14 @@
 #pragma once
 
+#include <deque>
+
 #include "app/hosts/window.hpp"
-#include "app/widgets/style.hpp"
+#include "app/widgets/fonts.hpp"
 
 namespace convscope::app {
 
-/// Owns the ImGui context and its GLFW and OpenGL back ends.
+/// Owns the ImGui context and its GLFW and OpenGL back ends. ImGui works in pixels, whatever the
+/// window system's units are, so that text is sharp and lines lie on whole pixels.
 class ImGuiHost {
 public:
     explicit ImGuiHost(const Window& window);
@@ -13,20 +16,32 @@ public:
     ImGuiHost& operator=(const ImGuiHost&) = delete;
     ~ImGuiHost();
 
-    const Faces& faces() const { return faces_; }
+    Fonts& fonts() { return fonts_; }
 
     float scale() const { return scale_; }
-    /// Between frames.
+    /// Between frames. It also loads the glyphs that the fonts have found lacking.
     void use_scale(float scale);
 
+    /// Notes the mouse's presses. Before 1.87 ImGui would see two quick ones as one.
+    void add_presses(std::span<const InputEvent> inputs);
+    /// Whether there is input that ImGui has yet to see.
+    bool has_queued_input() const;
+
     /// Asking the window for its size and the cursor takes several round trips to the display.
-    static void begin_frame(bool with_cursor, bool asks_window);
+    void begin_frame(const FrameKeys& keys, bool with_cursor, bool asks_window);
     static void clear(WindowSize pixels, Colour ground);
     /// Draws the last finished frame into the current target.
     static void render();
 
 private:
-    Faces faces_;
+    void use_pixels() const;
+    void give_input(const FrameKeys& keys, bool takes_press);
+
+    GLFWwindow* window_;
+    Fonts fonts_;
+    std::deque<InputEvent> presses_;
+    std::array<bool, ImGuiMouseButton_COUNT> was_down_{};
+    int events_left_ = 0;
     float scale_ = 1;
 };
 

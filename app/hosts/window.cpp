@@ -6,14 +6,13 @@
 #include <cctype>
 #include <cmath>
 #include <map>
+#include <span>
 #include <utility>
 
 #include <GLFW/glfw3.h>
 
 namespace convscope::app {
 namespace {
-
-constexpr WindowSize kPreferred{1600, 960};
 
 std::string last_glfw_error() {
     const char* description = nullptr;
@@ -28,11 +27,17 @@ std::string capital(unsigned character) {
 /// Plain characters are left to the character callback, which knows the keyboard's layout.
 std::optional<std::string> key_name(int key, int scancode, int modifiers) {
     static const std::map<int, std::string> named{
-        {GLFW_KEY_LEFT, "Left"},     {GLFW_KEY_RIGHT, "Right"},    {GLFW_KEY_UP, "Up"},
-        {GLFW_KEY_DOWN, "Down"},     {GLFW_KEY_PAGE_UP, "PageUp"}, {GLFW_KEY_PAGE_DOWN, "PageDown"},
-        {GLFW_KEY_ESCAPE, "Escape"}, {GLFW_KEY_ENTER, "Enter"},    {GLFW_KEY_KP_ENTER, "Enter"},
-        {GLFW_KEY_F1, "F1"},         {GLFW_KEY_F2, "F2"},          {GLFW_KEY_F3, "F3"},
-        {GLFW_KEY_F4, "F4"},         {GLFW_KEY_F5, "F5"},          {GLFW_KEY_F11, "F11"}};
+        {GLFW_KEY_LEFT, "Left"},      {GLFW_KEY_RIGHT, "Right"},
+        {GLFW_KEY_UP, "Up"},          {GLFW_KEY_DOWN, "Down"},
+        {GLFW_KEY_PAGE_UP, "PageUp"}, {GLFW_KEY_PAGE_DOWN, "PageDown"},
+        {GLFW_KEY_ESCAPE, "Escape"},  {GLFW_KEY_ENTER, "Enter"},
+        {GLFW_KEY_KP_ENTER, "Enter"}, {GLFW_KEY_F1, "F1"},
+        {GLFW_KEY_F2, "F2"},          {GLFW_KEY_F3, "F3"},
+        {GLFW_KEY_F4, "F4"},          {GLFW_KEY_F5, "F5"},
+        {GLFW_KEY_F11, "F11"},        {GLFW_KEY_TAB, "Tab"},
+        {GLFW_KEY_DELETE, "Delete"},  {GLFW_KEY_BACKSPACE, "Backspace"},
+        {GLFW_KEY_HOME, "Home"},      {GLFW_KEY_END, "End"},
+        {GLFW_KEY_INSERT, "Insert"}};
     const bool has_control = (modifiers & GLFW_MOD_CONTROL) != 0;
     const std::string prefix = std::string(has_control ? "Ctrl+" : "") +
                                ((modifiers & GLFW_MOD_SHIFT) != 0 ? "Shift+" : "");
@@ -44,22 +49,28 @@ std::optional<std::string> key_name(int key, int scancode, int modifiers) {
     return prefix + capital(first_byte < 128 ? first_byte : key);
 }
 
-struct Screen {
-    WindowSize room = kPreferred;
-    float scale = 1;
-};
+InputEvent event_of(InputEvent::Kind kind, int code, std::string name, int modifiers) {
+    return {kind, code, std::move(name), (modifiers & GLFW_MOD_CONTROL) != 0,
+            (modifiers & GLFW_MOD_SHIFT) != 0};
+}
+
+/// The key that a field is to see. Its shortcuts go by the letter, as the commands' do.
+InputEvent key_event(int key, const std::string& name, int modifiers) {
+    if (name == "Ctrl+Shift+Z")
+        return event_of(InputEvent::Kind::Key, GLFW_KEY_Y, name, GLFW_MOD_CONTROL);
+    const bool is_letter = name.back() >= 'A' && name.back() <= 'Z';
+    return event_of(InputEvent::Kind::Key, is_letter ? name.back() : std::max(key, 0), name,
+                    modifiers);
+}
 
 Screen primary_screen() {
-    Screen screen;
+    Screen screen{.has_scaled_units = Window::is_on_wayland()};
     if (GLFWmonitor* monitor = glfwGetPrimaryMonitor()) {
-        glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &screen.room.width, &screen.room.height);
+        glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &screen.pixels.width,
+                               &screen.pixels.height);
         glfwGetMonitorContentScale(monitor, &screen.scale, nullptr);
     }
     return screen;
-}
-
-int scaled(int points, float scale) {
-    return static_cast<int>(std::lround(points * scale));
 }
 
 }  // namespace
@@ -73,19 +84,10 @@ Window::Library::~Library() {
     glfwTerminate();
 }
 
-Window::Window(const WindowOptions& options) : window_(nullptr, glfwDestroyWindow) {
-    const Screen screen = primary_screen();
-    // An old projector is smaller than the layout, which then shrinks to fit.
-    const float fitting = std::min(1.0F * screen.room.width / kSmallest.width,
-                                   1.0F * screen.room.height / kSmallest.height);
-    scale_ = options.scale.value_or(
-        std::max(0.5F, options.size ? screen.scale : std::min(screen.scale, fitting)));
-    const WindowSize smallest{scaled(kSmallest.width, scale_), scaled(kSmallest.height, scale_)};
-    const auto side = [&](int WindowSize::* axis) {
-        if (options.size) return scaled((*options.size).*axis, scale_);
-        return std::max(smallest.*axis,
-                        std::min(scaled(kPreferred.*axis, scale_), screen.room.*axis * 15 / 16));
-    };
+Window::Window(const WindowOptions& options)
+    : keeps_size_(options.size.has_value()), window_(nullptr, glfwDestroyWindow) {
+    const auto [units_per_point, size, smallest] = first_geometry(primary_screen(), options);
+    units_per_point_ = units_per_point;
 
     glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
     glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
@@ -93,9 +95,10 @@ Window::Window(const WindowOptions& options) : window_(nullptr, glfwDestroyWindo
     glfwWindowHint(GLFW_DEPTH_BITS, 0);
     glfwWindowHint(GLFW_STENCIL_BITS, 0);
     glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
+    // On a projector it must stay up while the speaker turns to another screen.
+    glfwWindowHint(GLFW_AUTO_ICONIFY, GLFW_FALSE);
     glfwWindowHintString(GLFW_X11_CLASS_NAME, "convscope");
-    window_.reset(glfwCreateWindow(side(&WindowSize::width), side(&WindowSize::height), "convscope",
-                                   nullptr, nullptr));
+    window_.reset(glfwCreateWindow(size.width, size.height, "convscope", nullptr, nullptr));
     if (!window_) throw NoDisplay("the display offers no OpenGL 3.3 (" + last_glfw_error() + ")");
     glfwSetWindowSizeLimits(handle(), smallest.width, smallest.height, GLFW_DONT_CARE,
                             GLFW_DONT_CARE);
@@ -117,7 +120,13 @@ void Window::listen() {
     glfwSetWindowUserPointer(handle(), this);
     glfwSetCursorPosCallback(handle(), note);
     glfwSetCursorEnterCallback(handle(), note);
-    glfwSetMouseButtonCallback(handle(), note);
+    glfwSetMouseButtonCallback(
+        handle(), [](GLFWwindow* window, int button, int action, int modifiers) {
+            const InputEvent::Kind kind =
+                action == GLFW_PRESS ? InputEvent::Kind::Press : InputEvent::Kind::Release;
+            note_event(window).inputs.push_back(event_of(kind, button, {}, modifiers));
+        });
+    glfwSetWindowContentScaleCallback(handle(), note);
     glfwSetScrollCallback(handle(), note);
     glfwSetFramebufferSizeCallback(handle(), note);
     glfwSetWindowRefreshCallback(handle(), note);
@@ -128,17 +137,75 @@ void Window::listen() {
             const auto name = key_name(key, scancode, modifiers);
             // Enter answers one question, however long it is held.
             const bool counts = action == GLFW_PRESS || (action == GLFW_REPEAT && name != "Enter");
-            if (name && counts) events.keys.push_back(*name);
+            if (name && counts) events.inputs.push_back(key_event(key, *name, modifiers));
         });
     glfwSetCharCallback(handle(), [](GLFWwindow* window, unsigned character) {
-        WindowEvents& events = note_event(window);
-        if (character < 128) events.keys.push_back(capital(character));
+        note_event(window).inputs.push_back({InputEvent::Kind::Character,
+                                             static_cast<int>(character),
+                                             character < 128 ? capital(character) : ""});
     });
     glfwSetWindowCloseCallback(handle(),
                                [](GLFWwindow* window) { note_event(window).asks_to_close = true; });
     glfwSetDropCallback(handle(), [](GLFWwindow* window, int count, const char** paths) {
         note_event(window).dropped.assign(paths, paths + count);
     });
+}
+
+bool Window::is_on_wayland() {
+#if GLFW_VERSION_MAJOR * 100 + GLFW_VERSION_MINOR >= 304
+    return glfwGetPlatform() == GLFW_PLATFORM_WAYLAND;
+#else
+    // Before 3.4 the library is built for one window system, which it names.
+    return std::string_view(glfwGetVersionString()).find("Wayland") != std::string_view::npos;
+#endif
+}
+
+float Window::scale() const {
+    return units_per_point_ * (is_on_wayland() ? pixels_per_unit(pixels(), place().size) : 1);
+}
+
+Window::Place Window::place() const {
+    Place place;
+    if (!is_on_wayland()) glfwGetWindowPos(handle(), &place.left, &place.top);
+    glfwGetWindowSize(handle(), &place.size.width, &place.size.height);
+    return place;
+}
+
+/// The one that holds the window's middle. Wayland tells no window its place, but only its scale.
+GLFWmonitor* Window::monitor() const {
+    const Place own = place();
+    float own_scale = 1;
+    glfwGetWindowContentScale(handle(), &own_scale, nullptr);
+    int count = 0;
+    GLFWmonitor** monitors = glfwGetMonitors(&count);
+    for (GLFWmonitor* monitor : std::span(monitors, count)) {
+        const GLFWvidmode* mode = glfwGetVideoMode(monitor);
+        float scale = 1;
+        int left = 0;
+        int top = 0;
+        glfwGetMonitorContentScale(monitor, &scale, nullptr);
+        glfwGetMonitorPos(monitor, &left, &top);
+        const int x = own.left + own.size.width / 2 - left;
+        const int y = own.top + own.size.height / 2 - top;
+        const bool holds = mode && x >= 0 && x < mode->width && y >= 0 && y < mode->height;
+        if (is_on_wayland() ? scale == own_scale : holds) return monitor;
+    }
+    return glfwGetPrimaryMonitor();
+}
+
+void Window::set_full_screen(bool is_full) {
+    if (keeps_size_ || is_full == before_full_screen_.has_value()) return;
+    if (const std::optional<Place> before = std::exchange(before_full_screen_, std::nullopt)) {
+        glfwSetWindowMonitor(handle(), nullptr, before->left, before->top, before->size.width,
+                             before->size.height, GLFW_DONT_CARE);
+    } else {
+        GLFWmonitor* screen = monitor();
+        const GLFWvidmode* mode = screen ? glfwGetVideoMode(screen) : nullptr;
+        if (!mode) return;
+        before_full_screen_ = place();
+        glfwSetWindowMonitor(handle(), screen, 0, 0, mode->width, mode->height, mode->refreshRate);
+    }
+    events_.any = true;
 }
 
 WindowSize Window::pixels() const {

@@ -5,10 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "app/hosts/window_options.hpp"
+#include "app/hosts/key_queue.hpp"
+#include "app/hosts/scaling.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/files.hpp"
 
+struct GLFWmonitor;
 struct GLFWwindow;
 
 namespace convscope::app {
@@ -22,7 +24,7 @@ public:
 struct WindowEvents {
     bool any = false;
     bool asks_to_close = false;
-    std::vector<std::string> keys;  ///< Named as in the command table.
+    std::vector<InputEvent> inputs;
     std::vector<Path> dropped;
 };
 
@@ -30,7 +32,7 @@ struct WindowEvents {
 /// It starts hidden. There can be one at a time.
 class Window {
 public:
-    static constexpr WindowSize kSmallest{1200, 640};
+    static constexpr WindowSize kSmallest = kSmallestWindow;
 
     /// Throws NoDisplay if there is no display, or none with OpenGL 3.3.
     explicit Window(const WindowOptions& options);
@@ -39,11 +41,15 @@ public:
     ~Window() = default;
 
     GLFWwindow* handle() const { return window_.get(); }
-    /// Window units for each point of the layout.
-    float scale() const { return scale_; }
+    static bool is_on_wayland();
+    /// Pixels for each point of the layout. On Wayland it follows the monitor that the window is
+    /// on.
+    float scale() const;
     WindowSize pixels() const;
 
     void show() const;
+    /// Fills its monitor, or goes back to where it was. A window whose size was asked for stays.
+    void set_full_screen(bool is_full);
     void set_title(const std::string& title);
     void present() const;
 
@@ -60,11 +66,21 @@ private:
         ~Library();
     };
 
+    struct Place {
+        int left = 0;
+        int top = 0;
+        WindowSize size;
+    };
+
+    Place place() const;
+    GLFWmonitor* monitor() const;
     static WindowEvents& note_event(GLFWwindow* window);
     void listen();
 
     Library library_;
-    float scale_ = 1;
+    float units_per_point_ = 1;
+    bool keeps_size_;
+    std::optional<Place> before_full_screen_;
     std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> window_;
     std::string title_;
     WindowEvents events_;

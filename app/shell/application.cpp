@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "app/widgets/imgui_compat.hpp"
+#include "app/hosts/picture_clipboard.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope::app {
@@ -21,6 +21,21 @@ constexpr auto kDialogFade = 250ms;
 
 double seconds(std::chrono::steady_clock::duration duration) {
     return std::chrono::duration<double>(duration).count();
+}
+
+/// The whole pixels of `image` that lie in `rect`.
+Image part_of(const Image& image, const Rect& rect) {
+    const auto within = [](float place, int size) {
+        return std::clamp(static_cast<int>(std::lround(place)), 0, size);
+    };
+    const int left = within(rect.left, image.width - 1);
+    const int top = within(rect.top, image.height - 1);
+    Image part =
+        Image::black(std::max(within(rect.right(), image.width) - left, 1),
+                     std::max(within(rect.bottom(), image.height) - top, 1), image.channels);
+    for (int y = 0; y < part.height; ++y)
+        std::copy_n(image.at(left, top + y), part.width * part.channels, part.at(0, y));
+    return part;
 }
 
 }  // namespace
@@ -87,10 +102,26 @@ void Application::take_results() {
     frames_owed_ = std::max(frames_owed_, workspace_.is_streaming() ? 1 : kFramesToSettle);
 }
 
+/// Runs the commands of those that are not for a field or a dialog.
+FrameKeys Application::take_keys() {
+    if (imgui_.has_queued_input()) keys_.pause();
+    // Input that was kept back is as new to this frame as input that has just come.
+    if (keys_.has_keys() || imgui_.has_queued_input()) polls_owed_ = frames_owed_ = kFramesToSettle;
+    const bool was_in_dialog = workspace_.dialogs.open != Dialog::None;
+    FrameKeys keys = keys_.take(memory_.is_typing, [this](const std::string& key) {
+        if (workspace_.dialogs.open != Dialog::None) return false;
+        workspace_.press(key);
+        return workspace_.dialogs.open != Dialog::None;
+    });
+    if (!memory_.is_typing && !was_in_dialog) return {std::move(keys.names)};
+    return keys;
+}
+
 bool Application::step(std::optional<double> longest_wait) {
     const WindowEvents events = window_.take_events(seconds_to_sleep(longest_wait));
-    if (events.any) polls_owed_ = kFramesToSettle;
-    if (events.any) frames_owed_ = kFramesToSettle;
+    keys_.add(events.inputs);
+    imgui_.add_presses(events.inputs);
+    if (events.any) polls_owed_ = frames_owed_ = kFramesToSettle;
     take_results();
     if (frames_owed_ == 0 && Clock::now() >= animate_until_) return false;
 
@@ -98,27 +129,25 @@ bool Application::step(std::optional<double> longest_wait) {
     if (!events.dropped.empty() && !workspace_.safeguard.is_asking())
         workspace_.open(events.dropped);
     if (events.asks_to_close) workspace_.safeguard.quit();
-    for (const std::string& key : events.keys) {
-        if (workspace_.dialogs.open == Dialog::None) workspace_.press(key);
-    }
+    const FrameKeys keys = take_keys();
     if (workspace_.document.await_quick_answer()) take_results();
     frames_owed_ = std::max(frames_owed_ - 1, 0);
-    build_frame(events.keys, true);
+    build_frame(keys, true);
     render();
     window_.present();
     workspace_.update_background_work();
-    if (compat::has_queued_input()) frames_owed_ = kFramesToSettle;
+    window_.set_full_screen(workspace_.settings.is_presenting);
     frame_seconds_ = seconds(Clock::now() - start);
 
     if (std::exchange(dialog_, workspace_.dialogs.open) != workspace_.dialogs.open)
         animate_until_ = Clock::now() + kDialogFade;
     if (const auto file = std::exchange(workspace_.picture_to_save, std::nullopt)) save_view(*file);
+    if (const auto clipping = std::exchange(copied_, std::nullopt)) copy(*clipping);
     return true;
 }
 
-void Application::build_frame(std::span<const std::string> keys, bool with_cursor) {
+void Application::build_frame(const FrameKeys& keys, bool with_cursor) {
     const Scene& scene = workspace_.scene();
-    const Colours& colours = Colours::of(workspace_.settings.theme);
     window_.set_title(printable(
         fmt::format("{} – {} – convscope", scene.input_name(), scene.model().card.title)));
     try {
@@ -127,21 +156,39 @@ void Application::build_frame(std::span<const std::string> keys, bool with_curso
         report(std::current_exception());
     }
 
-    landmarks_.clear();
-    maps_.begin_frame();
-
     const bool asks_window =
-        polls_owed_ > 0 || compat::has_queued_input() || Clock::now() < animate_until_;
+        polls_owed_ > 0 || imgui_.has_queued_input() || Clock::now() < animate_until_;
     if (with_cursor) polls_owed_ = std::max(polls_owed_ - 1, 0);
     if (asks_window) pixels_ = window_.pixels();
+    lay_out(keys, with_cursor, asks_window);
+    // A frame that met new characters is made again with their glyphs, and is never seen without.
+    if (imgui_.fonts().lacks_glyphs()) {
+        lay_out({}, with_cursor, false);
+        frames_owed_ = std::max(frames_owed_, 1);
+    }
+}
+
+void Application::lay_out(const FrameKeys& keys, bool with_cursor, bool asks_window) {
+    const Colours& colours = Colours::of(workspace_.settings.theme);
+    landmarks_.clear();
+    maps_.begin_frame();
     choose_scale();
     apply_style(colours, imgui_.scale());
-    ImGuiHost::begin_frame(with_cursor, asks_window);
-    Ui ui({imgui_.faces(), colours, imgui_.scale()}, landmarks_, keys);
-    Frame frame{workspace_.context(), scene, *workspace_.shown().type, ui, maps_, textures_};
+    imgui_.begin_frame(keys, with_cursor, asks_window);
+    Ui ui({imgui_.fonts(), colours, imgui_.scale()}, landmarks_, keys.names, memory_);
+    Frame frame{
+        workspace_.context(), workspace_.scene(), *workspace_.shown().type, ui, maps_, textures_};
     layout_.draw(frame, atlas_, frame_seconds_);
+    ui.finish();
     ImGui::Render();
     if (ui.fault()) report(ui.fault());
+    if (ui.copied()) {
+        copied_ = ui.copied();
+    } else if (ui.wants_copy() && workspace_.dialogs.open == Dialog::None) {
+        workspace_.document.post(
+            {.text = "To copy a value, a row or a picture, point at it and press Ctrl+C.",
+             .is_brief = true});
+    }
 }
 
 /// Once for each scene, since every frame of it would fail alike.
@@ -198,6 +245,26 @@ Image Application::capture() {
 void Application::save_view(const Path& file) try {
     workspace_.document.dismiss_notice();
     workspace_.document.save_picture(file, capture());
+} catch (const MachineError& error) {
+    workspace_.document.report(error);
+}
+
+void Application::copy(const Clipping& clipping) try {
+    frames_owed_ = kFramesToSettle;
+    if (clipping.picture) {
+        workspace_.document.dismiss_notice();
+        copy_to_clipboard(part_of(capture(), *clipping.picture), Window::is_on_wayland());
+    } else {
+        ImGui::SetClipboardText(clipping.text.c_str());
+    }
+    constexpr std::size_t kLongestQuoted = 40;
+    const bool quotes = !clipping.picture && clipping.text.size() <= kLongestQuoted &&
+                        clipping.text.find_first_of("\t\n") == std::string::npos;
+    workspace_.document.post(
+        {.text = quotes ? "Copied " + printable(clipping.text) : "Copied the " + clipping.what,
+         .is_brief = true});
+} catch (const InputError& error) {
+    workspace_.document.report(error);
 } catch (const MachineError& error) {
     workspace_.document.report(error);
 }

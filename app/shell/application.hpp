@@ -7,6 +7,7 @@
 #include "app/hosts/window.hpp"
 #include "app/shell/layout.hpp"
 #include "app/shell/storage/preferences.hpp"
+#include "app/widgets/ui_memory.hpp"
 
 namespace convscope::app {
 
@@ -51,10 +52,13 @@ private:
     std::optional<double> seconds_to_sleep(std::optional<double> longest_wait) const;
     void take_results();
     void choose_scale();
-    void build_frame(std::span<const std::string> keys, bool with_cursor);
+    FrameKeys take_keys();
+    void build_frame(const FrameKeys& keys, bool with_cursor);
+    void lay_out(const FrameKeys& keys, bool with_cursor, bool asks_window);
     void render() const;
     void report(const std::exception_ptr& fault);
     void save_view(const Path& file);
+    void copy(const Clipping& clipping);
 
     Workspace& workspace_;
     Window window_;
@@ -64,6 +68,9 @@ private:
     Textures textures_;
     Layout layout_{workspace_};
     Landmarks landmarks_;
+    UiMemory memory_;
+    KeyQueue keys_;
+    std::optional<Clipping> copied_;  ///< In this frame.
     std::weak_ptr<const Scene> faulty_;
     Dialog dialog_ = Dialog::None;  ///< After the last frame.
     int frames_owed_ = 0;

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/core/format.hpp"
+#include "app/widgets/table.hpp"
 
 namespace convscope::app {
 namespace {
@@ -43,6 +44,23 @@ std::optional<Lettering> lettering_for(const Ui& ui, Point cell, std::span<const
     return std::nullopt;
 }
 
+void offer_numbers(Ui& ui, const Cells& cells, std::span<const double> values) {
+    const int index = cells.under_cursor();
+    if (index >= std::ssize(values)) return;
+    ui.offer_copy_menu([&] {
+        const auto width = static_cast<std::size_t>(cells.layout.width);
+        std::vector<std::string> rows;
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            if (i % width == 0) rows.emplace_back();
+            rows.back() += copied_number(values[i]) + ((i + 1) % width == 0 ? "\n" : "\t");
+        }
+        return std::vector<Clipping>{{"value", copied_number(values[index])},
+                                     {"row", rows[index / width]},
+                                     {"table", fmt::format("{}", fmt::join(rows, ""))},
+                                     {"picture", {}, cells.rect}};
+    });
+}
+
 }  // namespace
 
 Colour to_colour(const Rgb8& rgb) {
@@ -64,6 +82,7 @@ ColourScale scale_for(std::span<const double> values, Theme theme) {
 
 void draw_numbers(Ui& ui, const Cells& cells, std::span<const double> values,
                   const ColourScale& scale) {
+    if (Ui::is_under_cursor(cells.rect)) offer_numbers(ui, cells, values);
     const float gap = cells.size().x >= ui.px(10) ? ui.px(1) : 0;
     const std::optional<Lettering> way = lettering_for(ui, cells.size(), values, scale.high);
     for (int i = 0; i < std::ssize(values); ++i) {

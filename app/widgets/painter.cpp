@@ -3,7 +3,9 @@
 #include <cfloat>
 #include <cmath>
 
+#include "app/widgets/fonts.hpp"
 #include "app/widgets/imgui_compat.hpp"
+#include "app/widgets/line_breaks.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope::app {
@@ -19,43 +21,73 @@ float Painter::px(float points) const {
     return std::round(points * scale_);
 }
 
+void Painter::load_glyphs(std::string_view text, Font font) const {
+    fonts_.meet(text, font);
+}
+
+void Painter::push_font(Font font) const {
+    compat::push_font(fonts_[font].font, fonts_[font].size);
+}
+
+std::string Painter::prepared(std::string_view text, Font font) const {
+    std::string shown = printable(text);
+    load_glyphs(shown, font);
+    return shown;
+}
+
+std::vector<std::size_t> Painter::breaks_in(std::string_view text, Font font, float width) const {
+    return line_breaks(text, width, [&](std::string_view part) { return raw_width(part, font); });
+}
+
+std::string Painter::prepared_lines(std::string_view text, Font font, float width) const {
+    const std::string shown = printable_lines(text);
+    load_glyphs(shown, font);
+    // ImGui breaks lines only at spaces and Latin punctuation.
+    return has_ideographs(shown) ? with_breaks(shown, breaks_in(shown, font, width)) : shown;
+}
+
 float Painter::raw_width(std::string_view text, Font font) const {
-    return face(font).font->CalcTextSizeA(face(font).size, FLT_MAX, 0, text.begin(), text.end()).x;
+    return fonts_[font]
+        .font->CalcTextSizeA(fonts_[font].size, FLT_MAX, 0, text.begin(), text.end())
+        .x;
 }
 
 float Painter::text_width(std::string_view text, Font font) const {
-    return std::ceil(raw_width(printable(text), font));
+    return std::ceil(raw_width(prepared(text, font), font));
 }
 
 std::string Painter::shortened(std::string text, Font font, float width) const {
     if (raw_width(text, font) <= width + 0.5F) return text;
     const char* end = text.data();
-    face(font).font->CalcTextSizeA(face(font).size, std::max(width - raw_width("…", font), 1.0F), 0,
-                                   text.data(), text.data() + text.size(), &end);
+    fonts_[font].font->CalcTextSizeA(fonts_[font].size,
+                                     std::max(width - raw_width("…", font), 1.0F), 0, text.data(),
+                                     text.data() + text.size(), &end);
     text.resize(end - text.data());
     return text + "…";
 }
 
 float Painter::text(const Rect& rect, std::string_view text, Font font, Colour colour,
                     Align align) const {
-    const std::string shown = shortened(printable(text), font, rect.width);
+    const std::string shown = shortened(prepared(text, font), font, rect.width);
     const float width = raw_width(shown, font);
     const float left = rect.left + (rect.width - width) * static_cast<float>(align) / 2;
-    const float top = rect.centre().y - face(font).size / 2;
-    draw_list().AddText(face(font).font, face(font).size, {std::round(left), std::round(top)},
+    const float top = rect.centre().y - fonts_[font].size / 2;
+    draw_list().AddText(fonts_[font].font, fonts_[font].size, {std::round(left), std::round(top)},
                         colour, shown.c_str());
     return std::ceil(width);
 }
 
 Point Painter::paragraph_size(std::string_view text, Font font, float width) const {
-    return from_imgui(
-        face(font).font->CalcTextSizeA(face(font).size, FLT_MAX, width, printable(text).c_str()));
+    return from_imgui(fonts_[font].font->CalcTextSizeA(fonts_[font].size, FLT_MAX, width,
+                                                       prepared_lines(text, font, width).c_str()));
 }
 
 float Painter::paragraph(const Rect& rect, std::string_view text, Font font, Colour colour) const {
-    draw_list().AddText(face(font).font, face(font).size, to_imgui(rect.origin()), colour,
-                        printable(text).c_str(), nullptr, rect.width);
-    return paragraph_size(text, font, rect.width).y;
+    const Face& face = fonts_[font];
+    const std::string shown = prepared_lines(text, font, rect.width);
+    draw_list().AddText(face.font, face.size, to_imgui(rect.origin()), colour, shown.c_str(),
+                        nullptr, rect.width);
+    return face.font->CalcTextSizeA(face.size, FLT_MAX, rect.width, shown.c_str()).y;
 }
 
 void Painter::heading(const Rect& rect, std::string_view text) const {

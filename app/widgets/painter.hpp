@@ -1,7 +1,9 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "app/widgets/style.hpp"
 #include "engine/render/geometry.hpp"
@@ -20,25 +22,30 @@ Rect fit_map(const Rect& rect, const MapLayout& layout);
 
 enum class Align : std::uint8_t { Left, Centre, Right };
 
-/// Draws into the current ImGui window, in window units. Text is never read as a format or an id,
+class Fonts;
+
+/// Draws into the current ImGui window, in pixels. Text is never read as a format or an id,
 /// so names from users' files can be passed as they are.
 class Painter {
 public:
-    Painter(const Faces& faces, const Colours& palette, float scale)
-        : colours(palette), faces_(faces), scale_(scale) {}
+    Painter(Fonts& fonts, const Colours& palette, float scale)
+        : colours(palette), fonts_(fonts), scale_(scale) {}
 
     const Colours& colours;
 
-    /// Points to whole window units.
+    /// Points to whole pixels.
     float px(float points) const;
 
     float text_width(std::string_view text, Font font) const;
     /// One line, centred vertically, and ended with "…" if it is too long. Returns its width.
     float text(const Rect& rect, std::string_view text, Font font, Colour colour,
                Align align = Align::Left) const;
-    /// Wrapped to the rect's width, from its top. Returns the height.
+    /// Wrapped to the rect's width, from its top, with its own line breaks kept. Returns the
+    /// height.
     float paragraph(const Rect& rect, std::string_view text, Font font, Colour colour) const;
     Point paragraph_size(std::string_view text, Font font, float width) const;
+    /// For text that ImGui draws itself, as in a menu: has any glyphs that it needs loaded.
+    void load_glyphs(std::string_view text, Font font = Font::Body) const;
     /// A section's heading.
     void heading(const Rect& rect, std::string_view text) const;
 
@@ -54,12 +61,19 @@ public:
     static void picture(const Rect& rect, unsigned texture, const Rect& part = {0, 0, 1, 1},
                         Colour tint = IM_COL32_WHITE);
 
+protected:
+    /// Makes it the font of ImGui's own widgets, until ImGui::PopFont.
+    void push_font(Font font) const;
+    /// The offsets at which a new line must start, for the text to fit the width.
+    std::vector<std::size_t> breaks_in(std::string_view text, Font font, float width) const;
+
 private:
-    const Face& face(Font font) const { return faces_[static_cast<int>(font)]; }
+    std::string prepared(std::string_view text, Font font) const;
+    std::string prepared_lines(std::string_view text, Font font, float width) const;
     float raw_width(std::string_view text, Font font) const;
     std::string shortened(std::string text, Font font, float width) const;
 
-    const Faces& faces_;
+    Fonts& fonts_;
     float scale_;
 };
 

@@ -1,9 +1,5 @@
 #include "app/widgets/style.hpp"
 
-#include <cmath>
-
-#include "app/gfx/embedded.hpp"
-
 namespace convscope::app {
 namespace {
 
@@ -47,24 +43,6 @@ constexpr Colours kLight{
     .norm = hex(0x8455D0),
 };
 
-Face load_face(std::string_view file, float size, bool is_for_any_text) {
-    // Latin, Greek, Cyrillic, punctuation and arrows; then the minus sign.
-    static constexpr std::array<ImWchar, 13> kText{0x20,   0x24F,  0x370,  0x4FF,  0x1E00,
-                                                   0x1EFF, 0x2010, 0x203A, 0x2190, 0x2193,
-                                                   0x2212, 0x2212, 0};
-    static constexpr std::array<ImWchar, 5> kLatin{0x20, 0xFF, 0x2026, 0x2026, 0};
-    ImFontConfig config;
-    config.FontDataOwnedByAtlas = false;
-    config.OversampleH = 2;
-    config.RasterizerMultiply = 1.1F;
-    size = std::round(size);
-    // ImGui's signature lacks the const, but it only reads.
-    ImFont* font = ImGui::GetIO().Fonts->AddFontFromMemoryTTF(
-        const_cast<char*>(file.data()), static_cast<int>(file.size()), size, &config,
-        is_for_any_text ? kText.data() : kLatin.data());
-    return {font, size};
-}
-
 }  // namespace
 
 const Colours& Colours::of(Theme theme) {
@@ -85,15 +63,6 @@ Colour with_opacity(Colour colour, float opacity) {
     return (colour & ~IM_COL32_A_MASK) | static_cast<Colour>(opacity * 255) << IM_COL32_A_SHIFT;
 }
 
-Faces load_faces(float scale) {
-    using embedded::kBoldFont;
-    using embedded::kRegularFont;
-    return {load_face(kRegularFont, 16 * scale, true), load_face(kRegularFont, 14 * scale, true),
-            load_face(kBoldFont, 16 * scale, true),    load_face(kBoldFont, 13 * scale, true),
-            load_face(kBoldFont, 21 * scale, true),    load_face(kBoldFont, 40 * scale, false),
-            load_face(kRegularFont, 12 * scale, false)};
-}
-
 void apply_style(const Colours& colours, float scale) {
     ImGuiStyle& style = ImGui::GetStyle();
     style = ImGuiStyle();
@@ -105,7 +74,9 @@ void apply_style(const Colours& colours, float scale) {
     style.WindowBorderSize = 0;
     style.WindowMinSize = {1, 1};
     style.ScrollbarSize = 10;
+    style.CellPadding = {0, 0};
     style.ScaleAllSizes(scale);
+    style.GrabMinSize = 1;
 
     const auto set = [&](Colour colour, std::initializer_list<ImGuiCol> slots) {
         for (const ImGuiCol slot : slots)
@@ -116,11 +87,14 @@ void apply_style(const Colours& colours, float scale) {
         {ImGuiCol_TextDisabled, ImGuiCol_ScrollbarGrabHovered, ImGuiCol_ScrollbarGrabActive});
     set(colours.panel, {ImGuiCol_WindowBg, ImGuiCol_PopupBg});
     set(colours.control, {ImGuiCol_FrameBg, ImGuiCol_Header});
-    set(colours.hover,
-        {ImGuiCol_HeaderHovered, ImGuiCol_HeaderActive, ImGuiCol_ScrollbarGrab, ImGuiCol_Border});
+    set(colours.hover, {ImGuiCol_HeaderHovered, ImGuiCol_HeaderActive, ImGuiCol_ScrollbarGrab,
+                        ImGuiCol_Border, ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive});
+    set(colours.on_accent, {ImGuiCol_CheckMark});
     set(colours.line, {ImGuiCol_Separator});
     set(colours.ground, {ImGuiCol_MenuBarBg});
-    set(0, {ImGuiCol_ScrollbarBg, ImGuiCol_ChildBg});
+    // A slider has a bar in place of its grab.
+    set(0,
+        {ImGuiCol_ScrollbarBg, ImGuiCol_ChildBg, ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive});
     set(with_opacity(colours.accent, 0.35F), {ImGuiCol_TextSelectedBg});
     set(with_opacity(hex(0x05070A), 0.6F), {ImGuiCol_ModalWindowDimBg});
 }

@@ -40,17 +40,7 @@ Colour with_opacity(Colour colour, float opacity);
 
 enum class Font : std::uint8_t { Body, Small, Strong, Caption, Title, Figure, Tiny };
 
-struct Face {
-    ImFont* font = nullptr;
-    float size = 0;
-};
-
-using Faces = std::array<Face, 7>;
-
-/// Adds the fonts to the current ImGui context.
-Faces load_faces(float scale);
-
-/// Styles ImGui's own widgets: menus, scroll bars, the text field and tooltips.
+/// Styles ImGui's own widgets: menus, scroll bars, sliders, fields, tables and tooltips.
 void apply_style(const Colours& colours, float scale);
 
 // In points.

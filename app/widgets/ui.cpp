@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include <imgui_stdlib.h>
+#include <utility>
 
 #include "app/widgets/imgui_compat.hpp"
+#include "app/widgets/ui_memory.hpp"
 
 namespace convscope::app {
 namespace {
@@ -21,8 +21,29 @@ void place_next_window(const Rect& rect) {
 
 }  // namespace
 
+Ui::Ui(const Painter& painter, Landmarks& landmarks, std::span<const std::string> keys,
+       UiMemory& memory)
+    : Painter(painter),
+      landmarks_(landmarks),
+      keys_(keys),
+      memory_(memory),
+      was_typing_(memory.is_typing),
+      hides_keys_(std::exchange(memory.field_keeps_keys, false)) {}
+
+void Ui::finish() {
+    draw_copy_menu();
+    std::erase_if(memory_.numbers,
+                  [](const auto& entry) { return entry.second.frame != ImGui::GetFrameCount(); });
+    memory_.is_typing = compat::is_typing() || !memory_.numbers.empty();
+}
+
 bool Ui::pressed(std::string_view key) const {
-    return std::ranges::count(keys_, key) > 0;
+    return !hides_keys_ && std::ranges::count(keys_, key) > 0;
+}
+
+bool Ui::is_under_cursor(const Rect& rect) {
+    return ImGui::IsMouseHoveringRect(to_imgui(rect.origin()), to_imgui(rect.end())) &&
+           ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem);
 }
 
 void Ui::draw_guarded(const std::function<void(Rect)>& draw, const Rect& rect) try {
@@ -52,6 +73,7 @@ void Ui::dialog(const char* id, Point size_points, const std::function<void(Rect
     if (!ImGui::BeginPopupModal(id, nullptr, kFixed)) return;
     mark(id, rect);
     draw_guarded(draw, rect.inset(px(20)));
+    draw_copy_menu();
     ImGui::EndPopup();
 }
 
@@ -116,15 +138,20 @@ bool Ui::main_button(const std::string& id, const Rect& rect, std::string_view l
 
 void Ui::checkbox(const std::string& id, Rect rect, std::string_view label, bool& is_ticked) {
     rect.width = std::min(rect.width, px(24) + text_width(label, Font::Body));
-    const Touch touch = area(id, rect);
-    is_ticked = is_ticked != touch.clicked;
-    const Rect box = rect.cut_left(px(16), px(8)).fit(1);
-    const Colour empty = touch.hovered ? colours.hover : colours.control;
-    fill(box, is_ticked ? colours.accent : empty, 4);
-    const auto at = [&](float x, float y) { return box.origin() + Point{x, y} * box.width; };
-    if (is_ticked)
-        polyline(std::array{at(0.22F, 0.5F), at(0.42F, 0.7F), at(0.76F, 0.28F)}, colours.on_accent,
-                 2);
+    mark(id, rect);
+    const Colour empty = is_under_cursor(rect) ? colours.hover : colours.control;
+    const Rect box = rect.cut_left(px(16)).fit(1);
+    ImGui::SetCursorScreenPos(to_imgui(box.origin()));
+    ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, ImVec2{});
+    ImGui::PushStyleVar(ImGuiStyleVar_FrameRounding, px(4));
+    for (const ImGuiCol slot : {ImGuiCol_FrameBg, ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive})
+        ImGui::PushStyleColor(slot, is_ticked ? colours.accent : empty);
+    ImGui::Checkbox(("##" + id).c_str(), &is_ticked);
+    ImGui::PopStyleColor(3);
+    ImGui::PopStyleVar(2);
+    // ImGui would read its own label as an id.
+    if (area(id + ".label", rect).clicked) is_ticked = !is_ticked;
+    rect.cut_left(px(8));
     text(rect, label, Font::Body, colours.text);
 }
 
@@ -167,40 +194,6 @@ std::optional<int> Ui::clicked_segment(const std::string& id, Rect rect,
         if (touch.clicked) result = i;
     }
     return result;
-}
-
-int Ui::slider(const std::string& id, const Rect& rect, std::string_view label, int value, int low,
-               int high) {
-    const Touch touch = area(id, rect);
-    const auto span = static_cast<float>(std::max(high - low, 1));
-    if (ImGui::IsItemActive()) {
-        const float share = (ImGui::GetMousePos().x - rect.left) / rect.width;
-        value = std::clamp(
-            low + static_cast<int>(std::lround(std::clamp(share, 0.0F, 1.0F) * span)), low, high);
-    }
-    fill(rect, touch.hovered ? colours.hover : colours.control, kRounding);
-    // The bar grows from zero, wherever that lies.
-    const auto [from, to] = std::minmax({std::clamp(0, low, high), std::clamp(value, low, high)});
-    const float filled = std::max(rect.width * (to - from) / span, px(kRounding));
-    const float left = std::min(rect.width * (from - low) / span, rect.width - filled);
-    // At zero only a notch shows, which does not cross the label.
-    const float height = from == to ? px(4) : rect.height;
-    fill({rect.left + left, rect.bottom() - height, filled, height},
-         with_opacity(colours.accent, from == to ? 0.6F : 0.3F), kRounding);
-    text(rect, label, Font::Small, colours.text, Align::Centre);
-    return value;
-}
-
-bool Ui::text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus,
-                    bool selects_all) const {
-    ImGui::SetCursorScreenPos(to_imgui(rect.origin()));
-    ImGui::SetNextItemWidth(rect.width);
-    if (takes_focus) ImGui::SetKeyboardFocusHere();
-    const bool entered =
-        ImGui::InputTextWithHint("##text", hint, &text,
-                                 ImGuiInputTextFlags_EnterReturnsTrue |
-                                     (selects_all ? ImGuiInputTextFlags_AutoSelectAll : 0));
-    return entered || (!compat::kSeesEveryKey && pressed("Enter"));
 }
 
 void Ui::tooltip(std::string_view title, std::string_view body) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "app/widgets/painter.hpp"
 
@@ -31,13 +32,35 @@ struct Segment {
     std::string_view tip;
 };
 
+/// What a slider can be set to, in the units that its label shows.
+struct SliderRange {
+    float low = 0;
+    float high = 1;
+    float step = 0;                  ///< Dragging gives multiples of it, unless it is zero.
+    bool is_logarithmic = false;     ///< `low` must be above zero.
+    std::span<const float> notches;  ///< If there are any, dragging gives only these, ascending.
+    std::optional<float> most;       ///< The most that can be typed, if that is above `high`.
+};
+
+/// Something for the clipboard: text, or a part of the window as a picture.
+struct Clipping {
+    std::string what;  ///< As in "Copy row" and "Copied the row".
+    std::string text;
+    std::optional<Rect> picture;
+};
+
+struct UiMemory;
+
 /// The window's controls. Each is given its rect, and an id that is never the user's text.
 class Ui : public Painter {
 public:
-    Ui(const Painter& painter, Landmarks& landmarks, std::span<const std::string> keys)
-        : Painter(painter), landmarks_(landmarks), keys_(keys) {}
+    Ui(const Painter& painter, Landmarks& landmarks, std::span<const std::string> keys,
+       UiMemory& memory);
+    /// After the last panel of the frame.
+    void finish();
 
-    /// Whether the key was pressed since the last frame.
+    /// Whether the key was pressed since the last frame. A number field or a text box that is being
+    /// typed in keeps every key to itself.
     bool pressed(std::string_view key) const;
     /// 1 for Down, -1 for Up.
     int arrow_step() const { return (pressed("Down") ? 1 : 0) - (pressed("Up") ? 1 : 0); }
@@ -77,12 +100,43 @@ public:
     std::optional<int> clicked_segment(const std::string& id, Rect rect,
                                        std::span<const Segment> choices, int chosen);
 
-    /// A bar that is dragged, with its label on it. Returns the new value.
+    /// A bar that is dragged, with its label on it. A double click or Ctrl+click makes it a number
+    /// field. Returns the new value.
+    float slider(const std::string& id, const Rect& rect, const Choice& words, float value,
+                 const SliderRange& range);
     int slider(const std::string& id, const Rect& rect, std::string_view label, int value, int low,
-               int high);
-    /// Returns whether Enter was pressed.
+               int high, std::optional<int> most_typed = std::nullopt);
+
+    /// Gives the number on Enter or on being left, unless it is not a finite one or Escape was
+    /// pressed. `takes_focus` is for one frame, and selects the text.
+    std::optional<float> number_field(const std::string& id, const Rect& rect, float value,
+                                      bool takes_focus = false);
+    /// Whether that number field, in this panel, has the focus or is about to.
+    bool is_editing(const std::string& id) const;
+    /// Returns whether Enter was pressed in it.
+    bool text_field(const std::string& id, const Rect& rect, const char* hint, std::string& text,
+                    bool takes_focus = false, bool selects_all = false);
+    /// A dialog's only field, for which Enter counts even if it has lost the focus.
     bool text_field(const Rect& rect, const char* hint, std::string& text, bool takes_focus,
-                    bool selects_all = false) const;
+                    bool selects_all = false);
+    /// Several lines, wrapped. Escape leaves it, and keeps the text. Returns whether that changed.
+    bool text_box(const std::string& id, const Rect& rect, const char* hint, std::string& text,
+                  bool takes_focus = false);
+
+    /// These fill the clipboard after this frame, and a notice says so.
+    void copy(std::string text, std::string what = "value");
+    void copy_picture(const Rect& rect);
+    /// A panel offers what is under the cursor, and Ctrl+C copies the frame's last offer.
+    void offer_copy(std::string_view text, std::string_view what = "value");
+    void offer_copy_picture(const Rect& rect);
+    /// Ctrl+C copies the first of these, and a right click opens a menu of them all.
+    void offer_copy_menu(const std::function<std::vector<Clipping>()>& make);
+    /// Whether Ctrl+C was pressed outside a field.
+    bool wants_copy() const;
+    /// What this frame has copied so far.
+    const std::optional<Clipping>& copied() const { return copied_; }
+    /// Whether the cursor is over the rect, in this panel, with no menu or dialog in the way.
+    static bool is_under_cursor(const Rect& rect);
 
     void tooltip(std::string_view title, std::string_view body = {});
 
@@ -96,9 +150,14 @@ public:
 private:
     void draw_guarded(const std::function<void(Rect)>& draw, const Rect& rect);
     float segment_width(const Segment& choice) const;
+    void draw_copy_menu();
 
     Landmarks& landmarks_;
     std::span<const std::string> keys_;
+    UiMemory& memory_;
+    bool was_typing_;  ///< When the frame began, and so when its keys were pressed.
+    bool hides_keys_;
+    std::optional<Clipping> copied_;
     std::exception_ptr fault_;
 };
 
