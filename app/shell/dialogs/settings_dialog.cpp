@@ -57,9 +57,8 @@ void choose(Ui& ui, const std::string& id, Rect row, std::span<const Segment> ch
 bool draw_field(Ui& ui, const std::string& id, int generation, const Rect& rect, const char* hint,
                 std::string& text) {
     ImGui::PushID(fmt::format("{}{}", id, generation).c_str());
-    const bool entered = ui.text_field(rect, hint, text, false, true);
+    const bool entered = ui.text_field(id, rect, hint, text, false, true);
     ImGui::PopID();
-    ui.mark(id, rect);
     return entered;
 }
 

@@ -12,7 +12,7 @@
 namespace convscope::app {
 namespace {
 
-constexpr int kPercentStep = 5;
+constexpr float kPercentStep = 5;
 
 void draw_controls(Frame& frame, Rect& row) {
     Ui& ui = frame.ui;
@@ -23,15 +23,15 @@ void draw_controls(Frame& frame, Rect& row) {
     if (ui.button("compare.pin", row.cut_left(ui.px(100), ui.px(kGap)), pin))
         frame.commands.run("input.pin");
 
-    const auto steps =
-        static_cast<int>(std::lround(frame.selection.strength() * 100 / kPercentStep));
+    const float percent = 100 * frame.selection.strength();
     const std::string label = fmt::format(
-        "{} at {}%", channel_title(frame.scene, frame.selection.layer(), frame.selection.channel()),
-        steps * kPercentStep);
-    const int chosen =
-        ui.slider("strength", row.cut_left(ui.px(190), ui.px(kGap)), label, steps, 0,
-                  static_cast<int>(Selection::kLargestStrength * 100 / kPercentStep));
-    if (chosen != steps) frame.selection.set_strength(chosen * kPercentStep / 100.0F);
+        "{} at {:.4g}%",
+        channel_title(frame.scene, frame.selection.layer(), frame.selection.channel()), percent);
+    const float chosen =
+        ui.slider("strength", row.cut_left(ui.px(190), ui.px(kGap)),
+                  {label, "Scale this channel's values, and see the later layers follow."}, percent,
+                  {0, 100 * Selection::kLargestStrength, kPercentStep});
+    if (chosen != percent) frame.selection.set_strength(chosen / 100);
     if (ui.button("compare.undo", row.cut_left(ui.px(76), ui.px(kGap)),
                   {"Undo all", "Restore every channel, and uncover the input (U)"},
                   edits.changes_the_pass())) {

@@ -22,7 +22,7 @@ constexpr std::array<Segment, 4> kCrossovers{
      {"neuron", "Neuron", "Crossover: each neuron comes whole from either parent"},
      {"layer", "Layer", "Crossover: each layer comes whole from either parent"},
      {"none", "None", "No crossover: a child is one parent, mutated"}}};
-constexpr std::array kShares{0.0F, 0.001F, 0.003F, 0.01F, 0.03F, 0.1F, 0.3F};
+constexpr std::array kPercentages{0.0F, 0.1F, 0.3F, 1.0F, 3.0F, 10.0F, 30.0F};
 
 std::string status_of(const EvolutionReport* report) {
     if (!report) return "Scoring the first generation…";
@@ -56,6 +56,13 @@ void draw_title(Frame& frame, Rect row, EvolutionRun& run) {
     ui.text(row, status_of(run.report().get()), Font::Body, ui.colours.muted);
 }
 
+void draw_share(Ui& ui, Rect& row, const Choice& words, std::string_view name, float& share) {
+    const float percent = 100 * share;
+    const float chosen = draw_notches(ui, row, words, fmt::format("{} {:.3g}%", name, percent),
+                                      percent, kPercentages, 100);
+    if (chosen != percent) share = chosen / 100;
+}
+
 void draw_controls(Frame& frame, Rect row, EvolutionRun& run) {
     Ui& ui = frame.ui;
     kernels::Variation& variation = run.options.variation;
@@ -64,13 +71,12 @@ void draw_controls(Frame& frame, Rect row, EvolutionRun& run) {
                 variation.crossover);
     Rect left =
         row.cut_left(std::min(std::floor((row.width - ui.px(4)) / 2), ui.px(130)), ui.px(4));
-    variation.mutation = draw_notches(
+    draw_share(
         ui, left,
         {"mutation", "Mutation: the share of a child's genes that get a random amount added"},
-        fmt::format("Mutate {:.3g}%", 100 * variation.mutation), variation.mutation, kShares);
-    variation.reset = draw_notches(
-        ui, row, {"zeroing", "Reset: the share of a child's genes that are set to zero"},
-        fmt::format("Zero {:.3g}%", 100 * variation.reset), variation.reset, kShares);
+        "Mutate", variation.mutation);
+    draw_share(ui, row, {"zeroing", "Reset: the share of a child's genes that are set to zero"},
+               "Zero", variation.reset);
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ constexpr std::array<Segment, 2> kOptimisers{
      {"adam", "Adam", "A step size of its own for each weight. Changing it resets the run."}}};
 constexpr std::array kRates{0.0001F, 0.0003F, 0.001F, 0.003F, 0.01F, 0.03F,
                             0.1F,    0.3F,    1.0F,   3.0F,   10.0F};
+constexpr float kLargestRate = 1e6F;  // As for --rate.
 
 constexpr Choice kWeights{"WEIGHTS", "The layer's weights as they are now."};
 constexpr Choice kLearned{"LEARNED", "The weights, less the random ones that the run began with."};
@@ -63,7 +64,7 @@ void draw_controls(Frame& frame, Rect row, TrainingRun& run) {
     const float rate = options.first_rate();
     const float next = draw_notches(
         ui, row, {"rate", "How far each step moves the weights. Too far, and the run diverges."},
-        fmt::format("Learning rate {:g}", rate), rate, kRates);
+        fmt::format("Learning rate {:g}", rate), rate, kRates, kLargestRate);
     if (next != rate) options.rate = next;
 }
 

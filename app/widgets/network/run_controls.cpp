@@ -1,6 +1,6 @@
 #include "app/widgets/network/run_controls.hpp"
 
-#include <cmath>
+#include <algorithm>
 
 #include <fmt/core.h>
 
@@ -40,15 +40,10 @@ void draw_run_error(Ui& ui, Rect& area, const PacedRun& run) {
 }
 
 float draw_notches(Ui& ui, Rect& row, const Choice& words, std::string_view label, float value,
-                   std::span<const float> notches) {
-    const auto distance = [value](float notch) { return std::abs(notch - value); };
-    const auto now =
-        static_cast<int>(std::ranges::min_element(notches, {}, distance) - notches.begin());
-    const int next = ui.slider(std::string(words.label),
-                               row.cut_left(std::min(row.width, ui.px(130)), ui.px(10)), label, now,
-                               0, static_cast<int>(notches.size()) - 1);
-    if (ImGui::IsItemHovered() && !ImGui::IsItemActive()) ui.tooltip({}, words.tip);
-    return next == now ? value : notches[next];
+                   std::span<const float> notches, float most) {
+    return ui.slider(std::string(words.label),
+                     row.cut_left(std::min(row.width, ui.px(140)), ui.px(10)), {label, words.tip},
+                     value, {.high = most, .notches = notches});
 }
 
 }  // namespace convscope::app

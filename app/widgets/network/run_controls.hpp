@@ -16,8 +16,9 @@ void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view 
 /// Takes a line from the top of `area` if the run has stopped for a reason.
 void draw_run_error(Ui& ui, Rect& area, const PacedRun& run);
 
-/// A slider over a few round values, from the left of `row`. Returns the new value.
+/// A slider over a few round values, from the left of `row`. Any value from zero to `most` can be
+/// typed. Returns the new value.
 float draw_notches(Ui& ui, Rect& row, const Choice& words, std::string_view label, float value,
-                   std::span<const float> notches);
+                   std::span<const float> notches, float most);
 
 }  // namespace convscope::app
