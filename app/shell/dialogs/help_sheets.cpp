@@ -1,23 +1,27 @@
 #include "app/shell/dialogs/help_sheets.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include <fmt/format.h>
 
 #include "app/core/format.hpp"
+#include "app/widgets/table.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope::app {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kMouse{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kMouse{{
     {"Click", "Choose a layer or channel"},
     {"Right-click", "The arithmetic of a value"},
     {"Wheel", "Zoom the grid or the timeline"},
     {"Drag", "Pan, or cover the input"},
     {"Double-click", "Zoom to a channel, or back"},
+    {"Ctrl+click", "Type a number into a slider"},
+    {"Point, Ctrl+C", "Copy a value, row or picture"},
     {"Drop", "Open images or a model"},
 }};
 
@@ -46,21 +50,51 @@ Section section_of(const Frame& frame, std::string_view menu) {
     if (menu == "Mouse") return {menu, {kMouse.begin(), kMouse.end()}};
     Section section{menu};
     for (const Command& command : frame.commands.all()) {
-        if (command.menu == menu) section.bindings.emplace_back(command.key, command.label);
+        if (command.menu == menu && !command.key.empty())
+            section.bindings.emplace_back(command.key, command.label);
     }
     return section;
 }
 
 void draw_section(Ui& ui, Rect area, const Section& section) {
-    ui.heading(area.cut_top(ui.px(16), ui.px(4)), section.title);
-    for (const auto& [key, label] : section.bindings) {
-        Rect line = area.cut_top(ui.px(kBindingHeight - 2), ui.px(2));
-        Rect cap = line.cut_left(ui.px(92));
-        cap.width = ui.text_width(key, Font::Caption) + ui.px(12);
+    ui.heading(area.cut_top(ui.px(16), ui.px(3)), section.title);
+    const auto draw_key = [&](int row, const Rect& cell) {
+        const std::string_view key = section.bindings[row].first;
+        const Rect cap{cell.left, cell.top + ui.px(1),
+                       ui.text_width(key, Font::Caption) + ui.px(12), cell.height - ui.px(2)};
         ui.fill(cap, ui.colours.control, 4);
         ui.text(cap, key, Font::Caption, ui.colours.text, Align::Centre);
-        ui.text(line, label, Font::Small, ui.colours.text);
+    };
+    const auto cells = [&](int row) {
+        const auto& [key, label] = section.bindings[row];
+        return std::vector{std::string(key), std::string(label)};
+    };
+    draw_table(ui, "keys." + ascii_lowercase(section.title), area,
+               {.columns = {{.points = 92, .draw = draw_key}, {}},
+                .rows = static_cast<int>(section.bindings.size()),
+                .cells = cells,
+                .row_points = kBindingHeight});
+}
+
+struct SheetColumn {
+    std::vector<Section> sections;
+    float height = 0;
+};
+
+/// The longest section first, and each into the shortest column, which keeps the sheet low.
+std::vector<SheetColumn> deal_sections(const Frame& frame, int count) {
+    std::vector<Section> sections{section_of(frame, "Mouse")};
+    for (const std::string_view menu : kMenus) sections.push_back(section_of(frame, menu));
+    std::erase_if(sections, [](const Section& section) { return section.bindings.empty(); });
+    std::ranges::stable_sort(sections, std::greater{},
+                             [](const Section& s) { return s.bindings.size(); });
+    std::vector<SheetColumn> columns(count);
+    for (const Section& section : sections) {
+        SheetColumn& shortest = *std::ranges::min_element(columns, {}, &SheetColumn::height);
+        shortest.sections.push_back(section);
+        shortest.height += section.height(frame.ui);
     }
+    return columns;
 }
 
 std::string preprocessing_sentence(const Model& model) {
@@ -74,20 +108,16 @@ std::string preprocessing_sentence(const Model& model) {
 void draw_keys_sheet(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     draw_frame(frame, area, "Keys and mouse");
-    const std::array<std::array<std::string_view, 2>, 4> columns{
-        {{"View", "Help"}, {"Go", "File"}, {"Explain", "Zoom"}, {"Learn", "Mouse"}}};
-    float height = 0;
-    for (const auto& [upper, lower] : columns)
-        height = std::max(
-            height, section_of(frame, upper).height(ui) + section_of(frame, lower).height(ui));
+    constexpr float kNarrowestColumn = 285;
+    const std::vector<SheetColumn> columns =
+        deal_sections(frame, std::max(static_cast<int>(area.width / ui.px(kNarrowestColumn)), 1));
+    const float height = std::ranges::max_element(columns, {}, &SheetColumn::height)->height;
     ui.scrolling("keys", area, {area.width, height}, [&](Rect rest) {
         const float width = std::floor(rest.width / columns.size());
-        for (const auto& menus : columns) {
-            Rect column = rest.cut_left(width);
-            for (const std::string_view menu : menus) {
-                const Section section = section_of(frame, menu);
-                draw_section(ui, column.cut_top(section.height(ui)), section);
-            }
+        for (const SheetColumn& column : columns) {
+            Rect place = rest.cut_left(width);
+            for (const Section& section : column.sections)
+                draw_section(ui, place.cut_top(section.height(ui)), section);
         }
     });
 }

@@ -1,12 +1,11 @@
 #include "app/shell/panels/timing_panel.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 #include <fmt/core.h>
 
 #include "app/shell/panels/timeline.hpp"
+#include "app/widgets/table.hpp"
 #include "engine/base/text.hpp"
 #include "kernels/common/scalar.hpp"
 
@@ -18,8 +17,6 @@ constexpr float kHeaderHeight = 18;
 constexpr float kRowHeight = 18;
 constexpr float kNarrowestTable = 440;
 constexpr int kMostRowsInSight = 7;
-
-using Cells = std::array<std::string, 6>;
 
 int tables_across(const Ui& ui, float width) {
     return width >= 2 * ui.px(kNarrowestTable) ? 2 : 1;
@@ -49,62 +46,58 @@ void draw_header(Frame& frame, Rect row, std::span<const KernelRow> rows, double
             Font::Small, ui.colours.muted);
 }
 
-void draw_cells(Ui& ui, Rect line, const Cells& cells, bool is_heading) {
-    line.cut_right(ui.px(4));
-    const Font font = is_heading ? Font::Caption : Font::Small;
-    const Colour weak = ui.colours.muted;
-    const Colour strong = is_heading ? weak : ui.colours.text;
-    constexpr std::array<float, 4> kNumberWidths{58, 48, 62, 50};
-    for (int i = 3; i >= 0; --i) {
-        ui.text(line.cut_right(ui.px(kNumberWidths[i])), cells[2 + i], font, i == 0 ? strong : weak,
-                Align::Right);
-    }
-    line.cut_left(ui.px(18));
-    ui.text(line.cut_left(std::round(line.width * 0.48F), ui.px(6)), cells[0], font, strong);
-    ui.text(line, cells[1], font, weak);
+/// In one unit, and with none written, so that a spreadsheet can add them up.
+TableText kernel_numbers(const Scene& scene, std::span<const KernelRow> rows) {
+    return {{"Kernel", "Variant", "Time (µs)", "Share (%)", "GFLOP/s", "GB/s"},
+            static_cast<int>(rows.size()),
+            [&scene, rows](int i) {
+                const KernelRow& row = rows[i];
+                std::vector<std::string> cells{step_title(scene, *row.step),
+                                               std::string(row.step->variant.name)};
+                for (const double number :
+                     {row.microseconds, 100 * row.share, row.gigaflops, row.gigabytes})
+                    cells.push_back(fmt::format("{:.2f}", number));
+                return cells;
+            }};
 }
 
-void draw_table_row(Frame& frame, const Rect& line, const KernelRow& row, std::size_t index) {
+void draw_kernel_table(Frame& frame, const Rect& area, std::span<const KernelRow> rows) {
     Ui& ui = frame.ui;
-    const Step& step = *row.step;
-    const Touch touch = ui.row(fmt::format("kernel.{}", index), line, is_chosen(frame, step));
-    ui.fill({line.left + ui.px(5), line.centre().y - ui.px(3), ui.px(7), ui.px(7)},
-            ui.colours.of_layer(frame.scene.graph(), step.output), 2);
-    draw_cells(ui, line,
-               {step_title(frame.scene, step), std::string(step.variant.name),
-                format_duration(row.microseconds), fmt::format("{:.1f}%", 100 * row.share),
-                format_rate(row.gigaflops), format_rate(row.gigabytes)},
-               false);
-    respond_as_kernel(frame, row, touch);
-}
-
-void draw_table(Frame& frame, Rect area, std::span<const KernelRow> rows) {
-    Ui& ui = frame.ui;
-    const int tables = tables_across(ui, area.width);
-    const int lines = kernels::divide_up(static_cast<int>(rows.size()), tables);
-    const float line_height = ui.px(kRowHeight);
-    const Rect headings = area.cut_top(line_height);
-    if (ui.area("kernels.headings", headings).hovered) {
+    if (ui.area("kernels.headings", Rect(area).cut_top(ui.px(kRowHeight))).hovered) {
         ui.tooltip({},
                    "The rates count the work that is really done: nothing for the zeros that a "
                    "kernel skips, nor for their weights.");
     }
-    ui.scrolling("kernels", area, {area.width, line_height * lines}, [&](Rect rest) {
-        const float gap = ui.px(20);
-        const float width = std::floor((rest.width - gap * (tables - 1)) / tables);
-        for (int table = 0; table < tables; ++table) {
-            Rect column = rest.cut_left(width, gap);
-            ImGui::PushClipRect(to_imgui(headings.origin()), to_imgui(headings.end()), false);
-            draw_cells(ui, {column.left, headings.top, width, line_height},
-                       {"Kernel", "Variant", "Time", "Share", "GFLOP/s", "GB/s"}, true);
-            ImGui::PopClipRect();
-            for (int i = table * lines; i < std::min<int>((table + 1) * lines, std::ssize(rows));
-                 ++i) {
-                const Rect line = column.cut_top(line_height);
-                if (line.overlaps(area)) draw_table_row(frame, line, rows[i], i);
-            }
-        }
-    });
+    const auto draw_swatch = [&](int i, const Rect& cell) {
+        ui.fill({cell.left + ui.px(5), cell.centre().y - ui.px(3), ui.px(7), ui.px(7)},
+                ui.colours.of_layer(frame.scene.graph(), rows[i].step->output), 2);
+    };
+    const auto cells = [&](int i) -> std::vector<std::string> {
+        const KernelRow& row = rows[i];
+        return {"",
+                step_title(frame.scene, *row.step),
+                std::string(row.step->variant.name),
+                format_duration(row.microseconds),
+                fmt::format("{:.1f}%", 100 * row.share),
+                format_rate(row.gigaflops),
+                format_rate(row.gigabytes)};
+    };
+    draw_table(
+        ui, "kernel", area,
+        {.columns = {{.points = 18, .draw = draw_swatch},
+                     {"Kernel"},
+                     {"Variant", 0, Align::Left, true},
+                     {"Time", 58, Align::Right},
+                     {"Share", 48, Align::Right, true},
+                     {"GFLOP/s", 62, Align::Right, true},
+                     {"GB/s", 50, Align::Right, true}},
+         .rows = static_cast<int>(rows.size()),
+         .cells = cells,
+         .row_points = kRowHeight,
+         .blocks = tables_across(ui, area.width),
+         .is_selected = [&](int i) { return is_chosen(frame, *rows[i].step); },
+         .on_touch = [&](int i, const Touch& touch) { respond_as_kernel(frame, rows[i], touch); },
+         .copied = kernel_numbers(frame.scene, rows)});
 }
 
 }  // namespace
@@ -126,7 +119,7 @@ void draw_timings(Frame& frame, Rect area) {
     draw_header(frame, area.cut_top(ui.px(kHeaderHeight), ui.px(6)), rows,
                 quantile(samples.totals, 0.5));
     draw_timeline(frame, area.cut_top(ui.px(kTimelineHeight), ui.px(2)), rows);
-    if (area.height > ui.px(kRowHeight)) draw_table(frame, area, rows);
+    if (area.height > ui.px(kRowHeight)) draw_kernel_table(frame, area, rows);
 }
 
 }  // namespace convscope::app

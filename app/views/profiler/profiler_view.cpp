@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "app/views/profiler/roofline.hpp"
+#include "app/widgets/table.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope::app {
@@ -38,6 +39,17 @@ void draw_figures(Frame& frame, Rect area, const KernelRow& row, std::size_t sam
     }
 }
 
+TableText variant_numbers(const std::vector<VariantTiming>& timings) {
+    return {{"Variant", "Time (µs)", "Speed-up", "Against the reference"},
+            static_cast<int>(timings.size()),
+            [&timings](int i) -> std::vector<std::string> {
+                const VariantTiming& timing = timings[i];
+                return {std::string(timing.name), fmt::format("{:.2f}", timing.microseconds),
+                        fmt::format("{:.2f}", timings[0].microseconds / timing.microseconds),
+                        timing.check.passed() ? "matches" : "differs"};
+            }};
+}
+
 void draw_variant(Frame& frame, const Rect& place, const std::vector<VariantTiming>& timings,
                   int index, bool is_shipped) {
     Ui& ui = frame.ui;
@@ -67,6 +79,7 @@ void draw_variant(Frame& frame, const Rect& place, const std::vector<VariantTimi
     ui.fill(bar, with_opacity(ui.colours.accent, is_shipped ? 1 : 0.45F), 2);
     ui.text(rest, timing.summary, Font::Small, ui.colours.muted);
     if (!touch.hovered) return;
+    offer_row(ui, variant_numbers(timings), index);
     const std::string verdict =
         passed
             ? fmt::format("Its largest error against the reference is {:.1e}, and the limit {:.1e}",
