@@ -80,6 +80,7 @@ struct ViewType {
 
     bool shows_network = true;  ///< The strip of layers, the input and the predictions.
     bool shows_channel = true;
+    bool needs_channel = false;  ///< That panel stays even where room is short.
     bool shows_timings = true;
     bool explains = false;  ///< It shows an explanation itself, in place of the live deconv.
 

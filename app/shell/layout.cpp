@@ -21,10 +21,14 @@
 namespace convscope::app {
 namespace {
 
+using Side = Splitters::Side;
+
 constexpr float kStatusHeight = 28;
 constexpr float kLowestPredictions = 174;
 constexpr float kRoomyColumn = 640;
 constexpr float kPadColumn = 300;
+constexpr float kNarrowestMiddle = 500;
+constexpr float kLowestMiddle = 280;
 
 /// Its share of a column that it has with the predictions.
 float input_height(const Frame& frame, const Rect& column) {
@@ -95,36 +99,72 @@ void Layout::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
     workspace_.history.is_held = ImGui::IsAnyItemActive();
 }
 
-Rect Layout::draw_model(Frame& frame, Rect rest) {
+void Layout::draw_strip(Frame& frame, Rect& rest) {
     Ui& ui = frame.ui;
-    const float gap = ui.px(kGap);
-    const float strip_height =
-        std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight)) +
-        (workspace_.folds.modules().empty() ? 0 : ui.px(LayerStrip::kModuleRow + 2));
-    ui.panel("strip", rest.cut_top(strip_height, gap), [&](Rect area) {
+    const float names = workspace_.folds.modules().empty() ? 0 : ui.px(LayerStrip::kModuleRow + 2);
+    const float usual =
+        std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight));
+    const Rect place = splitters_.cut(
+        ui, rest,
+        {"strip", Side::Above, frame.settings.panels.strip, usual + names, ui.px(80) + names,
+         std::min(ui.px(240), rest.height - ui.px(kLowestMiddle))});
+    ui.panel("strip", place, [&](Rect area) {
         strip_.draw(frame, area, workspace_.folds, workspace_.shows_timings());
     });
+}
+
+void Layout::draw_timings_below(Frame& frame, Rect& rest) {
+    Ui& ui = frame.ui;
+    const float usual = timing_panel_height(frame, rest.width);
+    // Only the table has a use for more room.
+    const Rect place =
+        frame.settings.show_kernel_table
+            ? splitters_.cut(ui, rest,
+                             {"timings", Side::Below, frame.settings.panels.timings, usual,
+                              std::min(usual, ui.px(130)), rest.height - ui.px(kLowestMiddle)})
+            : rest.cut_bottom(usual, ui.px(kGap));
+    ui.panel("timings", place, [&](Rect area) { draw_timings(frame, area); });
+}
+
+Rect Layout::draw_model(Frame& frame, Rect rest) {
+    Ui& ui = frame.ui;
+    PanelSizes& sizes = frame.settings.panels;
+    draw_strip(frame, rest);
     const bool has_right = frame.view.shows_channel;
     // Where height is short and the input matters most, the predictions take the channel's place.
     const bool is_drawing = frame.document.live().is_drawing();
     const bool input_stands_alone =
         has_right && rest.height < ui.px(kRoomyColumn) &&
-        (is_drawing || (frame.settings.is_presenting && !frame.view.explains));
+        (is_drawing ||
+         (frame.settings.is_presenting && !frame.view.explains && !frame.view.needs_channel));
     const float right_width =
         input_stands_alone ? ui.px(InputPanel::kWidth - 40)
                            : std::clamp(std::round(rest.width * 0.21F), ui.px(280), ui.px(380));
-    const Rect left = rest.cut_left(ui.px(is_drawing ? kPadColumn : InputPanel::kWidth), gap);
-    const Rect right = has_right ? rest.cut_right(right_width, gap) : Rect{};
-    if (workspace_.shows_timings()) {
-        ui.panel("timings", rest.cut_bottom(timing_panel_height(frame, rest.width), gap),
-                 [&](Rect area) { draw_timings(frame, area); });
-    }
+    const float narrowest_right = std::min(right_width, ui.px(250));
+    const float spare = rest.width - ui.px(kNarrowestMiddle);
+    const Rect left = splitters_.cut(
+        ui, rest,
+        {"left", Side::Left, sizes.left, ui.px(is_drawing ? kPadColumn : InputPanel::kWidth),
+         ui.px(210),
+         std::min(ui.px(640),
+                  spare - (has_right && sizes.right != 0 ? narrowest_right : right_width))});
+    const Rect right =
+        has_right ? splitters_.cut(ui, rest,
+                                   {"right", Side::Right, sizes.right, right_width, narrowest_right,
+                                    std::min(ui.px(720), rest.width - ui.px(kNarrowestMiddle))})
+                  : Rect{};
+    if (workspace_.shows_timings()) draw_timings_below(frame, rest);
     ui.panel("layer", rest, [&](Rect area) { draw_middle(frame, area); });
     if (has_right && !input_stands_alone) draw_subject(frame, right);
     // After the panels that set the probe, whose field the input shows.
     Rect below = left;
-    const Rect above = input_stands_alone ? left : below.cut_top(input_height(frame, left), gap);
-    ui.panel("input", above, [&](Rect area) { input_.draw(frame, area); });
+    const Rect above =
+        input_stands_alone
+            ? left
+            : splitters_.cut(ui, below,
+                             {"input", Side::Above, sizes.input, input_height(frame, left),
+                              ui.px(160), left.height - ui.px(90)});
+    ui.panel("input", above, [&](Rect area) { input_.draw(frame, area, workspace_.thumbnails); });
     ui.panel("predictions", input_stands_alone ? right : below,
              [&](Rect area) { output_.draw(frame, area); });
     return rest;

@@ -9,6 +9,7 @@
 #include "app/shell/panels/layer_strip.hpp"
 #include "app/shell/panels/output_panel.hpp"
 #include "app/shell/panels/prompt_panel.hpp"
+#include "app/shell/splitters.hpp"
 #include "app/shell/workspace.hpp"
 #include "app/widgets/network/frame.hpp"
 
@@ -25,6 +26,9 @@ public:
     void draw(Frame& frame, const Atlas& atlas, double frame_seconds);
 
 private:
+    /// Each takes its place from `rest`.
+    void draw_strip(Frame& frame, Rect& rest);
+    void draw_timings_below(Frame& frame, Rect& rest);
     /// Returns the middle panel's place.
     Rect draw_model(Frame& frame, Rect rest);
     void draw_middle(Frame& frame, Rect area);
@@ -32,9 +36,9 @@ private:
     void draw_dialog(Frame& frame);
 
     Workspace& workspace_;
+    Splitters splitters_;
     LayerStrip strip_;
     InputPanel input_;
-
     ChannelPanel channel_;
     ClassPanel class_;
     FileDialog files_;

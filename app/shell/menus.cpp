@@ -6,6 +6,7 @@
 
 #include "app/shell/workspace.hpp"
 #include "app/views/registry.hpp"
+#include "engine/model/input.hpp"
 #include "engine/profile/kernel_rows.hpp"
 
 namespace convscope::app {
@@ -143,6 +144,14 @@ void add_go_menu(Workspace& w) {
     menu.add(
         "input.previous", "Previous image", "PageUp", [&w] { w.document.step_input(-1); },
         in_a_folder);
+    menu.add("input.samples", "Back to the samples", "",
+             [&w] {
+                 const Path sample = first_sample_for(w.scene().model());
+                 w.document.open({&sample, 1});
+             },
+             {.is_enabled = [&w] {
+                 return w.document.has_own_folder() && w.scene().model().takes_images();
+             }});
     menu.separator();
     menu.add("model.next", "Next model", "M", [&w] { use_next_model(w); },
              {.works_at_prompt = true});

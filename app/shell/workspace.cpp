@@ -190,7 +190,7 @@ void Workspace::update_background_work() {
 
 bool Workspace::is_busy() const {
     return document.is_busy() || document.pass_timer().is_running() ||
-           document.live().has_unsent() || live_deconv.is_running() ||
+           document.live().has_unsent() || live_deconv.is_running() || thumbnails.is_loading() ||
            std::ranges::any_of(views_, &View::is_busy, &OpenView::view);
 }
 

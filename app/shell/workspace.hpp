@@ -7,6 +7,7 @@
 #include "app/core/explainer.hpp"
 #include "app/core/history.hpp"
 #include "app/core/module_folds.hpp"
+#include "app/core/thumbnails.hpp"
 #include "app/core/view.hpp"
 #include "app/shell/dialogs/downloader.hpp"
 #include "app/shell/lesson.hpp"
@@ -27,6 +28,7 @@ public:
     Dialogs dialogs;
     Safeguard safeguard{document, dialogs};
     History history;
+    Thumbnails thumbnails{document.scheduler()};
     ModuleFolds folds;
     Explainer live_deconv{document};
     Downloader downloader{document};

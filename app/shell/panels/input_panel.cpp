@@ -1,10 +1,9 @@
 #include "app/shell/panels/input_panel.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include <fmt/core.h>
-
-#include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
 namespace {
@@ -13,21 +12,10 @@ constexpr float kSampleGap = 4;
 constexpr float kPreparationHeight = 22;
 constexpr float kSmallestPicture = 112;
 
-int gallery_columns(const Scene& scene) {
-    return std::max(4, kernels::divide_up(static_cast<int>(scene.loaded->samples.size()), 2));
-}
-
-float sample_side(const Frame& frame) {
-    const float gap = frame.ui.px(kSampleGap);
-    const float width = frame.ui.px(InputPanel::kWidth) - 2 * frame.ui.px(kPadding);
-    return (width + gap) / gallery_columns(frame.scene) - gap;
-}
-
-float gallery_height(const Frame& frame) {
+float gallery_height(const Frame& frame, float width) {
     if (frame.document.live().is_drawing()) return frame.ui.px(2 * kControlHeight + kSampleGap);
     if (frame.document.live().has_video()) return frame.ui.px(kControlHeight);
-    if (frame.scene.loaded->samples.empty()) return 0;
-    return 2 * std::round(sample_side(frame)) + frame.ui.px(kSampleGap);
+    return Gallery::height_for(frame, width);
 }
 
 void draw_receptive_field(Frame& frame, const Rect& picture, const Probe& probe) {
@@ -45,16 +33,34 @@ void draw_receptive_field(Frame& frame, const Rect& picture, const Probe& probe)
     frame.ui.mark("input.field", box);
 }
 
-void cover_at_cursor(Frame& frame, const Rect& picture) {
-    const Point pixel = (from_imgui(ImGui::GetMousePos()) - picture.origin()) *
-                        (frame.scene.layout(Graph::kInput).width / picture.width);
-    const int side = frame.selection.cover_side;
-    const kernels::Square square{static_cast<int>(pixel.y) - side / 2,
-                                 static_cast<int>(pixel.x) - side / 2, side};
+/// At the square's lower right corner, as far as that is on the picture.
+Rect handle_of(const Ui& ui, const Rect& picture, float zoom, const kernels::Square& cover) {
+    const float reach = ui.px(6);
+    return Rect{std::min(picture.left + (cover.left + cover.side) * zoom, picture.right() - reach),
+                std::min(picture.top + (cover.top + cover.side) * zoom, picture.bottom() - reach),
+                0, 0}
+        .inset(-reach);
+}
+
+void lay_cover(Frame& frame, const kernels::Square& square) {
     Edits edits = frame.document.edits();
-    if (edits.cover == square) return;
-    edits.cover = square;
-    frame.document.edit(edits);
+    frame.selection.cover_side = square.side;
+    if (std::exchange(edits.cover, square) != square) frame.document.edit(edits);
+}
+
+void move_cover(Frame& frame, Point pixel) {
+    const std::optional<kernels::Square>& cover = frame.document.edits().cover;
+    const int side = cover ? cover->side : frame.selection.cover_side;
+    lay_cover(frame,
+              {static_cast<int>(pixel.y) - side / 2, static_cast<int>(pixel.x) - side / 2, side});
+}
+
+void stretch_cover(Frame& frame, kernels::Square cover, Point corner) {
+    const MapLayout input = frame.scene.layout(Graph::kInput);
+    const float side = std::max(corner.x - cover.left, corner.y - cover.top);
+    cover.side =
+        std::clamp(static_cast<int>(std::lround(side)), 1, std::max(input.width, input.height));
+    lay_cover(frame, cover);
 }
 
 void draw_stepper(Frame& frame, Rect row) {
@@ -102,11 +108,11 @@ void draw_preparation(Frame& frame, Rect row) {
 }  // namespace
 
 float InputPanel::height_with(const Frame& frame, float picture_side) {
-    return frame.ui.px(kControlHeight) + picture_side + gallery_height(frame) +
+    return frame.ui.px(kControlHeight) + picture_side + gallery_height(frame, picture_side) +
            frame.ui.px(kGap + kPreparationHeight + 2 * kSampleGap);
 }
 
-void InputPanel::draw(Frame& frame, Rect area) {
+void InputPanel::draw(Frame& frame, Rect area, Thumbnails& thumbnails) {
     const float gap = frame.ui.px(kGap);
     const LiveFeed& live = frame.document.live();
     const bool is_live = live.is_drawing() || live.has_video();
@@ -115,10 +121,11 @@ void InputPanel::draw(Frame& frame, Rect area) {
     area.height =
         std::min(area.height, height_with(frame, area.width) - frame.ui.px(kControlHeight) - gap);
     // The arrows reach the samples too, so they give way before the picture becomes a stamp.
-    if (is_live ||
-        area.height - gallery_height(frame) > frame.ui.px(kSmallestPicture + kPreparationHeight)) {
-        const Rect below = area.cut_bottom(gallery_height(frame), frame.ui.px(kSampleGap));
-        is_live ? LivePanel::draw_tools(frame, below) : draw_gallery(frame, below);
+    if (is_live || area.height - gallery_height(frame, area.width) >
+                       frame.ui.px(kSmallestPicture + kPreparationHeight)) {
+        const Rect below =
+            area.cut_bottom(gallery_height(frame, area.width), frame.ui.px(kSampleGap));
+        is_live ? LivePanel::draw_tools(frame, below) : gallery_.draw(frame, below, thumbnails);
     }
     Rect row = area.cut_bottom(frame.ui.px(kPreparationHeight), frame.ui.px(kSampleGap));
     if (frame.scene.cropped) draw_crop(frame, row.cut_left(frame.ui.px(32), frame.ui.px(6)));
@@ -137,17 +144,41 @@ void InputPanel::draw_picture(Frame& frame, const Rect& area) {
     const Rect picture = fit_map(area, frame.scene.layout(Graph::kInput));
     if (frame.selection.probe) draw_receptive_field(frame, picture, *frame.selection.probe);
 
+    steer_cover(frame, picture);
+}
+
+void InputPanel::steer_cover(Frame& frame, const Rect& picture) {
+    Ui& ui = frame.ui;
+    const std::optional<kernels::Square> cover = frame.document.edits().cover;
+    const float zoom = picture.width / frame.scene.layout(Graph::kInput).width;
+    const Point cursor = from_imgui(ImGui::GetMousePos());
+    const Point pixel = (cursor - picture.origin()) * (1 / zoom);
+    const Rect handle = cover ? handle_of(ui, picture, zoom, *cover) : Rect{};
     const Touch touch = ui.area("input.picture", picture);
-    if (ImGui::IsItemActivated()) was_dragged_ = false;
-    if (ImGui::IsItemActive() && (was_dragged_ || ImGui::IsMouseDragging(ImGuiMouseButton_Left))) {
-        was_dragged_ = true;
-        cover_at_cursor(frame, picture);
+    if (ImGui::IsItemActivated()) {
+        was_dragged_ = false;
+        is_resizing_ = handle.contains(cursor);
+    }
+    const bool is_active = ImGui::IsItemActive();
+    was_dragged_ |= is_active && (is_resizing_ || ImGui::IsMouseDragging(ImGuiMouseButton_Left));
+    if (is_active && was_dragged_) {
+        is_resizing_&& cover ? stretch_cover(frame, *cover, pixel) : move_cover(frame, pixel);
+    } else if (touch.hovered && cover) {
+        ui.tooltip(fmt::format("A square of {} pixels is covered", cover->side),
+                   "Drag to move it. Drag its corner, or turn the wheel, to resize it.");
+        if (const float wheel = ImGui::GetIO().MouseWheel; wheel != 0)
+            frame.selection.step_cover(wheel > 0 ? 1 : -1);
     } else if (touch.hovered) {
         ui.tooltip("What the network sees",
                    "Drag to cover part of it. Click to lay the chosen channel over it, or take it "
                    "off (O).");
     }
     if (touch.clicked && !was_dragged_) frame.commands.run("overlay.toggle");
+    if (!cover) return;
+    ui.mark("input.handle", handle);
+    if (!touch.hovered && !is_active) return;
+    ui.fill(handle.inset(ui.px(2)), ui.colours.accent, 2);
+    if (handle.contains(cursor)) ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeNWSE);
 }
 
 /// The whole picture, with what the crop cuts away dimmed.
@@ -170,29 +201,6 @@ void InputPanel::draw_crop(Frame& frame, const Rect& area) {
                    "The network sees only the framed part. Click to frame it otherwise (Ctrl+P).");
     }
     if (touch.clicked) frame.commands.run("model.settings");
-}
-
-void InputPanel::draw_gallery(Frame& frame, Rect area) {
-    Ui& ui = frame.ui;
-    const std::vector<Sample>& samples = frame.scene.loaded->samples;
-    const int columns = gallery_columns(frame.scene);
-    const float side = std::round(sample_side(frame));
-    const float pitch = sample_side(frame) + ui.px(kSampleGap);
-    thumbnails_.resize(samples.size());
-    for (int i = 0; i < std::ssize(samples); ++i) {
-        const int row = i / columns;
-        const Rect rect{std::round(area.left + i % columns * pitch),
-                        std::round(area.top + row * pitch), side, side};
-        const Touch touch = ui.area(fmt::format("sample.{}", i), rect);
-        Painter::picture(rect, thumbnails_[i].get(frame.scene.as_stored, {}, Sampling::Smooth,
-                                                  [&] { return samples[i].thumbnail; }));
-        if (samples[i].file == frame.scene.input) ui.outline(rect, ui.colours.accent, 2, 1);
-        if (touch.hovered) {
-            ui.outline(rect, ui.colours.text, 1, 1);
-            ui.tooltip({}, "Sample: " + samples[i].file.stem().string());
-        }
-        if (touch.clicked) frame.document.open({&samples[i].file, 1});
-    }
 }
 
 }  // namespace convscope::app

@@ -201,7 +201,9 @@ void LayerStrip::draw(Frame& frame, Rect area, ModuleFolds& folds, bool shows_ti
     const std::vector<bool> starts = block_starts(frame.scene.graph(), folds);
     const float gaps =
         ui.px(kBlockGap) * static_cast<float>(std::count(starts.begin(), starts.end(), true));
-    const float cell_width = cell_width_for(frame, area.width - gaps, cells.size());
+    // In a strip that has been dragged taller, the cells widen for their thumbnails.
+    const float cell_width = std::max(cell_width_for(frame, area.width - gaps, cells.size()),
+                                      area.height - ui.px(folds.modules().empty() ? 60 : 75));
     const float width = cell_width * static_cast<float>(cells.size()) + gaps;
     const float height = area.height - (width > area.width ? ImGui::GetStyle().ScrollbarSize : 0);
 
