@@ -180,6 +180,7 @@ ExitStatus run_window(Options options) {
         } else {
             const Reprieve reprieve(
                 [&workspace](int signal) { return asks_in_window(workspace.safeguard, signal); });
+            workspace.recents.keep_in(config_folder() / "recent.json");
             application.show();
             application.run(preferences.value());
         }

@@ -39,7 +39,7 @@ void add_file_menu(Workspace& w) {
         "model.open", "Open model…", "Ctrl+M",
         [&] {
             dialogs.choose_file({"Open an ONNX model", Open, {".onnx"}, [&](const Path& file) {
-                                     document.use_model(file);
+                                     w.open({&file, 1});
                                  }});
         },
         always);
@@ -85,6 +85,9 @@ void add_file_menu(Workspace& w) {
     });
     menu.separator();
     menu.add("quit", "Quit", "Ctrl+Q", [&] { w.safeguard.quit(); }, always);
+
+    w.commands.add(
+        {.id = "recents.clear", .run = [&w] { w.recents.clear(); }, .works_at_prompt = true});
 
     const auto use_labels = [&](const Path& file) {
         document.use_settings(ModelSettings{.labels_file = file}.over(document.settings()));

@@ -68,7 +68,8 @@ void Layout::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
     // crushed.
     Rect rest{gap, 0, std::max(size.x, ui.px(kLeastSize.x)) - 2 * gap,
               std::max(size.y, ui.px(kLeastSize.y))};
-    rest.cut_top(draw_menu_bar(frame));
+    rest.cut_top(draw_menu_bar(
+        frame, {workspace_.recents, [this](const Path& path) { workspace_.open({&path, 1}); }}));
 
     const ViewSettings& settings = frame.settings;
     const Rect status = rest.cut_bottom(settings.is_presenting ? gap : ui.px(kStatusHeight));

@@ -6,7 +6,9 @@
 #include "app/core/format.hpp"
 #include "app/shell/menus.hpp"
 #include "app/views/registry.hpp"
+#include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/base/relative_path.hpp"
 #include "engine/explain/methods/registry.hpp"
 #include "engine/model/checkpoints.hpp"
 
@@ -74,6 +76,9 @@ Workspace::Workspace(const RunOptions& options, ViewSettings initial, const View
         }
     }
     track_edits();
+    opening_ = options.inputs;
+    if (!has_view && extension_of(options.model) == ".onnx") opening_.emplace_back(options.model);
+    note_opened();
 }
 
 void Workspace::track_edits() {
@@ -132,6 +137,7 @@ void Workspace::open_or_throw(std::span<const Path> paths, const ViewFlags& flag
 
 void Workspace::open(std::span<const Path> paths) try {
     open_or_throw(paths);
+    opening_.assign(paths.begin(), paths.end());
 } catch (const InputError& error) {
     document.report(error);
 }
@@ -177,6 +183,7 @@ void Workspace::press(std::string_view key) {
 void Workspace::update_background_work() {
     safeguard.update();
     history.record();
+    note_opened();
     if (stand_in_ && settings.view != stand_in_->view && !view(stand_in_->view).view->holds_model())
         bring_model_back();
     document.live().feed();
@@ -215,6 +222,19 @@ void Workspace::follow_scene(const Scene& before) {
     const std::string& name = scene().model().name;
     if (stand_in_ && name != before.model().name && name != find_view(stand_in_->view).stand_in)
         keep_model();
+}
+
+void Workspace::note_opened() {
+    if (opening_.empty() || document.is_waiting()) return;
+    const std::vector<Path> paths = std::exchange(opening_, {});
+    if (document.failure() || (document.notice() && document.notice()->is_error)) return;
+    // Of many pictures, the first leads to the rest.
+    bool has_file = false;
+    for (const Path& path : paths) {
+        const bool is_built_in = *relative_path(path, assets_folder()).begin() != "..";
+        if (!is_built_in && (extension_of(path) == ".onnx" || !std::exchange(has_file, true)))
+            recents.add(path);
+    }
 }
 
 void Workspace::follow_results() {

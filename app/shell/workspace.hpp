@@ -11,6 +11,7 @@
 #include "app/core/view.hpp"
 #include "app/shell/dialogs/downloader.hpp"
 #include "app/shell/lesson.hpp"
+#include "app/shell/storage/recents.hpp"
 
 namespace convscope::app {
 
@@ -34,6 +35,7 @@ public:
     Downloader downloader{document};
     ModelWatch model_watch{document};
     Lesson lesson{*this};
+    Recents recents;
     std::optional<Path> picture_to_save;
 
     const Scene& scene() const { return *document.scene(); }
@@ -83,8 +85,10 @@ private:
     void bring_model_back();
     void follow_scene(const Scene& before);
     void follow_results();
+    void note_opened();
 
     std::vector<OpenView> views_;
+    std::vector<Path> opening_;  ///< They become recent if they open.
     std::optional<StandIn> stand_in_;
     std::vector<int> model_tracks_;  ///< Of the history; they hold for one model.
 };

@@ -19,7 +19,40 @@ struct Option {
     std::function<void()> choose;
 };
 
-void draw_menu(Frame& frame, const std::string& menu) {
+/// A file's name and its folder are users' text, so they are drawn over an item with no label.
+bool draw_recent(Ui& ui, const std::string& id, const Path& path) {
+    const bool is_clicked = ImGui::Selectable(("##" + id).c_str(), false, 0, {ui.px(420), 0});
+    ui.mark_last_item(id);
+    const Point corner = from_imgui(ImGui::GetItemRectMin());
+    Rect row{corner.x + ui.px(7), corner.y, ui.px(420), ImGui::GetItemRectSize().y};
+    row.cut_left(ui.text(row, path.filename().native(), Font::Body, ui.colours.text),
+                 ui.px(kPadding));
+    if (row.width > ui.px(40))
+        ui.text(row, path.parent_path().filename().native(), Font::Small, ui.colours.muted,
+                Align::Right);
+    if (ImGui::IsItemHovered()) ui.tooltip({}, path.native());
+    return is_clicked;
+}
+
+void draw_recents(Frame& frame, const RecentMenu& recent) {
+    const std::array lists{&recent.list.files(), &recent.list.models()};
+    if (!ImGui::BeginMenu("Open recent", !lists[0]->empty() || !lists[1]->empty()))
+        return frame.ui.mark_last_item("menu.recent");
+    std::optional<Path> chosen;
+    int count = 0;
+    for (const std::vector<Path>* list : lists) {
+        for (const Path& path : *list) {
+            if (draw_recent(frame.ui, fmt::format("recent.{}", count++), path)) chosen = path;
+        }
+        if (!list->empty()) ImGui::Separator();
+    }
+    if (ImGui::MenuItem("Clear the list")) frame.commands.run("recents.clear");
+    frame.ui.mark_last_item("command.recents.clear");
+    ImGui::EndMenu();
+    if (chosen) recent.open(*chosen);
+}
+
+void draw_menu(Frame& frame, const std::string& menu, const RecentMenu& recent) {
     const bool is_open = ImGui::BeginMenu(menu.c_str());
     if (!is_open) {
         frame.ui.mark_last_item("menu." + ascii_lowercase(menu));
@@ -37,6 +70,7 @@ void draw_menu(Frame& frame, const std::string& menu) {
             frame.commands.run(command.id);
         }
         frame.ui.mark_last_item("command." + command.id);
+        if (command.id == "model.open") draw_recents(frame, recent);
     }
     ImGui::EndMenu();
 }
@@ -145,7 +179,7 @@ void draw_modes(Frame& frame, const Rect& room) {
 
 }  // namespace
 
-float draw_menu_bar(Frame& frame) {
+float draw_menu_bar(Frame& frame, const RecentMenu& recent) {
     Ui& ui = frame.ui;
     ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, ImVec2{ui.px(10), ui.px(11)});
     ImGui::PushStyleColor(ImGuiCol_WindowBg, ui.colours.ground);
@@ -156,7 +190,7 @@ float draw_menu_bar(Frame& frame) {
     const float height = ImGui::GetWindowHeight();
 
     ImGui::SetCursorPosX(ui.px(kGap + kPadding));
-    for (const std::string_view menu : kMenus) draw_menu(frame, std::string(menu));
+    for (const std::string_view menu : kMenus) draw_menu(frame, std::string(menu), recent);
 
     Rect bar{0, ui.px(6), ImGui::GetWindowWidth() - ui.px(kGap), height - ui.px(12)};
     bar.cut_left(ImGui::GetCursorScreenPos().x);
