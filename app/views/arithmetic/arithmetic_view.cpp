@@ -16,6 +16,12 @@ namespace {
 constexpr float kTallyWidth = 236;
 constexpr float kTallyLine = 22;
 
+constexpr std::array<std::string_view, 2> kDirectionNames{"forward", "backward"};
+constexpr std::array<Segment, 2> kDirections{
+    {{"forward", "Forward", "How one value is computed"},
+     {"backward", "Backward",
+      "Backpropagation: the chain rule for one weight, and the step that training takes"}}};
+
 /// One channel of a tensor, or all of a vector, with a caption.
 struct Place {
     Cells cells;
@@ -46,11 +52,6 @@ Place draw_place(Frame& frame, Rect area, std::string_view role, const Unit& uni
     }
     ui.outline(tile.rect, ui.colours.line, 1);
     return {{tile.rect, shape}, unit.tensor, unit.channel, layout.is_vector()};
-}
-
-void frame_cell(Ui& ui, const Rect& cell) {
-    ui.outline(cell.inset(-ui.px(1)), IM_COL32(0, 0, 0, 200), 2);
-    ui.outline(cell, IM_COL32(120, 225, 255, 255), 2);
 }
 
 void draw_sources(Frame& frame, const Rect& area, const Part& part, bool is_window) {
@@ -114,16 +115,46 @@ void draw_heading(Frame& frame, Rect row, const Unit& unit, const ValueBreakdown
                                     : Choice{"Slide", "Move on from value to value (Space)"};
     if (ui.button("arithmetic.slide", row.cut_right(ui.px(58), ui.px(kGap)), slide))
         frame.commands.run("run.toggle");
-    if (const int step = ui.stepper("channel", row, "channel (Up, Down)",
-                                    frame.selection.layout().channels > 1)) {
-        frame.selection.step_channel(step);
-    }
     row.cut_left(ui.text(row, unit_title(frame.scene, unit), Font::Strong, ui.colours.text),
                  ui.px(12));
     ui.text_or_tip("explanation", row, breakdown.formula, Font::Small, ui.colours.muted);
 }
 
 }  // namespace
+
+ArithmeticView::ArithmeticView(const ViewContext& context) : context_(context) {
+    const auto opening = [this](Direction direction) {
+        return [this, direction] {
+            direction_ = direction;
+            context_.commands.run("view.arithmetic");
+        };
+    };
+    context.commands.add({.id = "arithmetic.forward", .run = opening(Direction::Forward)});
+    context.commands.add({.id = "arithmetic.backward", .run = opening(Direction::Backward)});
+}
+
+void ArithmeticView::update(bool is_shown) {
+    if (!is_shown || direction_ == Direction::Backward) slide(false);
+    backward_.update(is_shown && direction_ == Direction::Backward);
+}
+
+void ArithmeticView::on_new_model() {
+    slide(false);
+    backward_.on_new_model();
+}
+
+void ArithmeticView::save(SavedFields& fields, std::vector<SavedPart>& /*parts*/,
+                          bool /*is_shown*/) {
+    fields.values["slides"] = is_sliding_;
+    fields.set_choice("direction", kDirectionNames, direction_);
+    backward_.save(fields);
+}
+
+void ArithmeticView::restore(const SavedFields& fields, bool is_shown) {
+    slide(is_shown && fields.get<bool>("slides").value_or(false));
+    direction_ = fields.choice("direction", kDirectionNames, Direction::Forward);
+    backward_.restore(fields);
+}
 
 void ArithmeticView::slide(bool slides) {
     is_sliding_ = slides;
@@ -135,7 +166,8 @@ void ArithmeticView::slide(bool slides) {
 }
 
 std::function<void()> ArithmeticView::playback(Playback action, bool is_shown) {
-    if (action != Playback::Toggle || !is_shown) return nullptr;
+    if (action != Playback::Toggle || !is_shown || direction_ == Direction::Backward)
+        return nullptr;
     return [this] { slide(!is_sliding_); };
 }
 
@@ -155,17 +187,30 @@ void ArithmeticView::follow(const Frame& frame) {
 }
 
 void ArithmeticView::draw(Frame& frame, Rect area) {
-    using enum ValueBreakdown::Kind;
     Ui& ui = frame.ui;
     if (frame.selection.layout().channels == 0) {
         draw_layer_sentence(frame, area);
         return draw_message(ui, area, "This tensor is empty.");
     }
     area.cut_top(ui.px(6));
+    Rect heading = area.cut_top(ui.px(kControlHeight), ui.px(10));
+    ui.segments("arithmetic.direction",
+                heading.cut_right(ui.segments_width(kDirections), ui.px(kGap)), kDirections,
+                direction_);
+    if (const int step = ui.stepper("channel", heading, "channel (Up, Down)",
+                                    frame.selection.layout().channels > 1)) {
+        frame.selection.step_channel(step);
+    }
+    if (direction_ == Direction::Backward) return backward_.draw(frame, heading, area);
+    draw_forward(frame, heading, area);
+}
+
+void ArithmeticView::draw_forward(Frame& frame, const Rect& heading, Rect area) {
+    using enum ValueBreakdown::Kind;
+    Ui& ui = frame.ui;
     const Unit unit = frame.selection.unit();
     follow(frame);
-    draw_heading(frame, area.cut_top(ui.px(kControlHeight), ui.px(10)), unit, breakdown_,
-                 is_sliding_);
+    draw_heading(frame, heading, unit, breakdown_, is_sliding_);
 
     const float half = std::floor((area.height - ui.px(kPadding)) / 2);
     const float side = std::max(std::min(half - ui.px(18), area.width / 4), ui.px(100));
@@ -194,14 +239,18 @@ void ArithmeticView::draw(Frame& frame, Rect area) {
 
 template <>
 ViewType describe_view<struct ArithmeticTag>() {
+    std::vector<SavedField> fields = BackwardSide::fields();
+    fields.push_back({"slides", SavedField::Type::Flag});
+    fields.push_back(
+        {"direction", SavedField::Type::Choice, {kDirectionNames.begin(), kDirectionNames.end()}});
     return {.id = "arithmetic",
             .title = "Arithmetic",
             .menu_label = "Arithmetic of one value",
             .key = "8",
-            .tip = "The arithmetic behind one value, in the real numbers",
+            .tip = "The arithmetic behind one value, or one weight's gradient, in the real numbers",
             .shows_channel = false,
             .shows_timings = false,
-            .fields = {{"slides", SavedField::Type::Flag}},
+            .fields = std::move(fields),
             .make = make_view<ArithmeticView>};
 }
 

@@ -131,7 +131,7 @@ void ConnectionsView::follow_cursor(Frame& frame, const Rect& canvas) {
         pointed_ = column.unit_at(cursor);
         if (!touch.clicked) continue;
         frame.selection.go_to(*pointed_);
-        if (!ImGui::GetIO().KeyShift) frame.commands.run("view.arithmetic");
+        if (!ImGui::GetIO().KeyShift) frame.commands.run("arithmetic.forward");
     }
     if (pointed_) frame.selection.probe = {*pointed_, true};
 }
