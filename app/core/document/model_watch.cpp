@@ -9,12 +9,17 @@
 namespace convscope::app {
 namespace {
 
-using Stamp = std::optional<std::pair<std::filesystem::file_time_type, std::uintmax_t>>;
+/// All zero while there is no file.
+struct Stamp {
+    std::filesystem::file_time_type written;
+    std::uintmax_t bytes = 0;
+    bool operator==(const Stamp&) const = default;
+};
 
 Stamp stamp_of(const Path& file) try {
-    return std::pair(std::filesystem::last_write_time(file), std::filesystem::file_size(file));
+    return {std::filesystem::last_write_time(file), std::filesystem::file_size(file)};
 } catch (const std::filesystem::filesystem_error&) {
-    return std::nullopt;
+    return {};
 }
 
 /// It polls, since inotify sees neither a cluster's writes over NFS nor a link that is redirected.
@@ -28,7 +33,7 @@ void watch(const std::stop_token& stop, const Path& file, const std::function<vo
     Stamp last = loaded;
     while (!sleeper.wait_for(lock, stop, kInterval, [&] { return stop.stop_requested(); })) {
         const Stamp now = stamp_of(file);
-        if (std::exchange(last, now) != now || !now || now == loaded) continue;
+        if (std::exchange(last, now) != now || now == Stamp{} || now == loaded) continue;
         loaded = now;
         on_change();
     }
