@@ -44,6 +44,18 @@ struct Section {
     float height(const Ui& ui) const {
         return ui.px(30) + ui.px(kBindingHeight) * static_cast<float>(bindings.size());
     }
+    float keys_width(const Ui& ui) const {
+        float widest = 0;
+        for (const auto& [key, label] : bindings)
+            widest = std::max(widest, ui.text_width(key, Font::Caption));
+        return widest + ui.px(20);
+    }
+    float width(const Ui& ui) const {
+        float widest = 0;
+        for (const auto& [key, label] : bindings)
+            widest = std::max(widest, ui.text_width(label, Font::Small));
+        return keys_width(ui) + widest + ui.px(16);
+    }
 };
 
 Section section_of(const Frame& frame, std::string_view menu) {
@@ -69,15 +81,17 @@ void draw_section(Ui& ui, Rect area, const Section& section) {
         const auto& [key, label] = section.bindings[row];
         return std::vector{std::string(key), std::string(label)};
     };
-    draw_table(ui, "keys." + ascii_lowercase(section.title), area,
-               {.columns = {{.points = 92, .draw = draw_key}, {}},
-                .rows = static_cast<int>(section.bindings.size()),
-                .cells = cells,
-                .row_points = kBindingHeight});
+    draw_table(
+        ui, "keys." + ascii_lowercase(section.title), area,
+        {.columns = {{.points = 100 * section.keys_width(ui) / ui.px(100), .draw = draw_key}, {}},
+         .rows = static_cast<int>(section.bindings.size()),
+         .cells = cells,
+         .row_points = kBindingHeight});
 }
 
 struct SheetColumn {
     std::vector<Section> sections;
+    float width = 0;
     float height = 0;
 };
 
@@ -92,6 +106,7 @@ std::vector<SheetColumn> deal_sections(const Frame& frame, int count) {
     for (const Section& section : sections) {
         SheetColumn& shortest = *std::ranges::min_element(columns, {}, &SheetColumn::height);
         shortest.sections.push_back(section);
+        shortest.width = std::max(shortest.width, section.width(frame.ui));
         shortest.height += section.height(frame.ui);
     }
     return columns;
@@ -108,14 +123,19 @@ std::string preprocessing_sentence(const Model& model) {
 void draw_keys_sheet(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     draw_frame(frame, area, "Keys and mouse");
-    constexpr float kNarrowestColumn = 285;
-    const std::vector<SheetColumn> columns =
-        deal_sections(frame, std::max(static_cast<int>(area.width / ui.px(kNarrowestColumn)), 1));
+    // As many columns as hold their labels whole.
+    constexpr int kMostColumns = 4;
+    std::vector<SheetColumn> columns;
+    float spare = -1;
+    for (int count = kMostColumns; count > 0 && spare < 0; --count) {
+        columns = deal_sections(frame, count);
+        spare = area.width - ImGui::GetStyle().ScrollbarSize;
+        for (const SheetColumn& column : columns) spare -= column.width;
+    }
     const float height = std::ranges::max_element(columns, {}, &SheetColumn::height)->height;
     ui.scrolling("keys", area, {area.width, height}, [&](Rect rest) {
-        const float width = std::floor(rest.width / columns.size());
         for (const SheetColumn& column : columns) {
-            Rect place = rest.cut_left(width);
+            Rect place = rest.cut_left(column.width + std::floor(spare / columns.size()));
             for (const Section& section : column.sections)
                 draw_section(ui, place.cut_top(section.height(ui)), section);
         }

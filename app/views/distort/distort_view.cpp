@@ -53,14 +53,15 @@ void draw_sliders(Frame& frame, Rect column, DistortionKind& swept) {
         const Rect place = column.cut_top(pitch - ui.px(kGap), ui.px(kGap));
         const std::string label =
             fmt::format("{} {:g}{}", words.name, now[kind] * words.per_step, words.unit);
+        const std::string id = fmt::format("distortion.{}", kDistortionNames[i]);
         const float shown = now[kind] * words.per_step;
         const float chosen =
-            ui.slider(fmt::format("distortion.{}", kDistortionNames[i]), place, {label, words.tip},
-                      shown, {low * words.per_step, high * words.per_step, words.per_step});
+            ui.slider(id, place, {label, words.tip}, shown,
+                      {low * words.per_step, high * words.per_step, words.per_step});
         if (ImGui::IsItemActive()) swept = kind;
         if (chosen != shown)
             set_amount(frame, kind, static_cast<int>(std::lround(chosen / words.per_step)));
-        if (kind == swept) ui.outline(place, ui.colours.accent, 1, kRounding);
+        if (kind == swept && !ui.is_editing(id)) ui.outline(place, ui.colours.accent, 1, kRounding);
     }
     if (ui.button("distortion.reset", column.cut_top(ui.px(kControlHeight)), {"All to zero"},
                   now != Distortion{})) {
