@@ -33,6 +33,7 @@ void add_edit_menu(Workspace& w) {
     MenuBuilder menu(w.commands, "Edit");
     Document& document = w.document;
     History& history = w.history;
+    menu.separator();
     menu.add("undo", "Undo", "Ctrl+Z", [&history] { history.undo(); },
              {.is_enabled = [&history] { return history.can_undo(); }, .works_at_prompt = true});
     menu.add("redo", "Redo", "Ctrl+Shift+Z", [&history] { history.redo(); },

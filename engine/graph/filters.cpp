@@ -1,5 +1,9 @@
 #include "engine/graph/filters.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
 #include "engine/graph/structure.hpp"
 
 namespace convscope {
@@ -63,6 +67,20 @@ Floats Filters::weights_of(int channel) const {
     for (int i = 0; i < size(); ++i)
         weights[i] = parameters_->weights->values[offset_of(channel, i)];
     return weights;
+}
+
+std::vector<int> Filters::strongest_kernels(int channel) const {
+    const Floats weights = weights_of(channel);
+    std::vector<double> squares(shape_.channels);
+    for (int i = 0; i < size(); ++i) {
+        // A broken weight matters most.
+        squares[i / shape_.plane()] +=
+            std::isnan(weights[i]) ? INFINITY : double{weights[i]} * weights[i];
+    }
+    std::vector<int> kernels(squares.size());
+    std::iota(kernels.begin(), kernels.end(), 0);
+    std::ranges::stable_sort(kernels, std::greater{}, [&](int kernel) { return squares[kernel]; });
+    return kernels;
 }
 
 bool has_weight(const Graph& graph, const WeightId& weight) {

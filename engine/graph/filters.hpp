@@ -49,6 +49,8 @@ public:
     float value(const WeightId& weight) const;
     float bias(int channel) const { return parameters_->bias->values[channel]; }
     Floats weights_of(int channel) const;
+    /// The kernels of one filter, by falling L2 norm.
+    std::vector<int> strongest_kernels(int channel) const;
     /// Where a weight lies among the layer's.
     std::size_t offset_of(int channel, int index) const;
 

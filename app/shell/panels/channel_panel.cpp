@@ -184,7 +184,7 @@ void ChannelPanel::draw(Frame& frame, Rect area, const Explainer& deconv) {
         if (touch.hovered) {
             ui.tooltip(fmt::format("{} weights, bias {}", format_layout(filters->slices()),
                                    format_value(filters->bias(channel))),
-                       "Click to see them large (2).");
+                       "Click to see them large (2), or to edit them (Y).");
         }
         if (touch.clicked) frame.commands.run("view.filters");
     }

@@ -8,6 +8,7 @@
 
 #include "app/core/format.hpp"
 #include "app/widgets/network/map_details.hpp"
+#include "engine/graph/structure.hpp"
 
 namespace convscope::app {
 namespace {
@@ -46,6 +47,14 @@ void decorate(Frame& frame, std::span<const ChannelTile> tiles) {
         if (ablation.tensor == frame.selection.layer() && changed != tiles.end()) {
             frame.ui.outline(changed->rect.inset(frame.ui.px(2)), frame.ui.colours.error, 2);
         }
+    }
+    const WeightEdits& edits = frame.scene.edits.weights;
+    const TensorId layer =
+        edits.empty() ? 0 : stages_of(frame.scene.graph(), frame.selection.layer()).front();
+    for (const ChannelTile& tile : tiles) {
+        if (edits.lower_bound({layer, tile.channel, WeightId::kBias}) !=
+            edits.lower_bound({layer, tile.channel + 1, WeightId::kBias}))
+            frame.ui.outline(tile.rect.inset(frame.ui.px(2)), frame.ui.colours.error, 2);
     }
     const auto chosen = std::ranges::find(tiles, frame.selection.channel(), &ChannelTile::channel);
     if (chosen != tiles.end()) frame.ui.outline(chosen->rect, frame.ui.colours.accent, 2, 1);
