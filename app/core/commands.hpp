@@ -26,6 +26,7 @@ struct Command {
     bool starts_group = false;
     /// It leads elsewhere, so it works while the scene has a prompt.
     bool works_at_prompt = false;
+    bool hides_if_disabled = false;
 };
 
 class Commands {

@@ -33,6 +33,8 @@ public:
     virtual ~View() = default;
 
     virtual void draw(Frame& frame, Rect area) = 0;
+    /// Of a mode, in what its heading's tabs leave of the top row.
+    virtual void draw_title(Frame& /*frame*/, Rect /*row*/) {}
     /// Whether it now shows a grid of channels, which can be zoomed and sorted.
     virtual bool has_grid() const { return false; }
     /// The class that it now shows something about, in place of the chosen channel.
@@ -67,11 +69,27 @@ public:
     virtual bool holds_model() const { return false; }
 };
 
+/// The menu bar has a button for each, and the views under one are its tabs.
+enum class Heading : std::uint8_t { Layer, Network, Prediction, Training };
+
+struct HeadingWords {
+    std::string_view id;  ///< Its command is "heading.ID".
+    std::string_view title;
+    std::string_view tip;
+};
+
+constexpr std::array<HeadingWords, 4> kHeadings{
+    {{"layer", "Layer", "One layer: its feature maps, its filters and its arithmetic"},
+     {"network", "Network", "All layers at once: their connections, the graph and the timings"},
+     {"prediction", "Prediction", "Why the network answers as it does, and what would change that"},
+     {"training", "Training", "Watch a network learn"}}};
+
 struct ViewType {
-    /// A tab lies under the layer's name. A mode has the whole panel, and a button in the menu bar.
+    /// A tab lies under the layer's name. A mode has its own title, and its key also leaves it.
     enum class Kind : std::uint8_t { Tab, Mode };
 
     std::string_view id;  ///< For `--view` and saved views. Its command is "view.ID".
+    Heading heading = Heading::Layer;
     Kind kind = Kind::Tab;
     std::string_view title;
     std::string_view menu_label;
@@ -84,13 +102,16 @@ struct ViewType {
     bool shows_timings = true;
     bool explains = false;  ///< It shows an explanation itself, in place of the live deconv.
 
-    /// Null if it suits every model. Otherwise the stand-in is opened, or else it is disabled.
+    /// Null if it suits every model. Otherwise the stand-in is opened, or else it is hidden.
     bool (*suits)(const Model&) = nullptr;
     std::string_view stand_in;
 
     std::vector<SavedField> fields;
     std::unique_ptr<View> (*make)(const ViewContext&) = nullptr;
 
+    bool is_offered_for(const Model& model) const {
+        return !suits || !stand_in.empty() || suits(model);
+    }
     std::string tip_with_key() const {
         return std::string(tip) + (key.empty() ? "" : " (" + std::string(key) + ")");
     }

@@ -45,7 +45,7 @@ void draw_tabs(Frame& frame, Rect& row) {
     std::deque<std::string> tips;
     int chosen = -1;
     for (const ViewType& type : view_types()) {
-        if (type.kind != ViewType::Kind::Tab || (type.suits && !type.suits(frame.scene.model())))
+        if (type.heading != frame.view.heading || !type.is_offered_for(frame.scene.model()))
             continue;
         if (&type == &frame.view) chosen = static_cast<int>(tabs.size());
         tabs.push_back({type.id, type.title, tips.emplace_back(type.tip_with_key())});
@@ -54,7 +54,8 @@ void draw_tabs(Frame& frame, Rect& row) {
     constexpr float kRoomForName = 64;
     const float width = std::min(ui.segments_width(tabs), row.width - ui.px(kRoomForName));
     if (const std::optional<int> clicked =
-            ui.clicked_segment("view", row.cut_right(width, ui.px(kGap)), tabs, chosen))
+            ui.clicked_segment("view", row.cut_right(width, ui.px(kPadding)), tabs, chosen);
+        clicked && clicked != chosen)
         frame.commands.run(fmt::format("view.{}", tabs[*clicked].id));
 }
 
@@ -172,12 +173,12 @@ Rect Layout::draw_model(Frame& frame, Rect rest) {
 }
 
 void Layout::draw_middle(Frame& frame, Rect area) {
-    if (frame.view.kind == ViewType::Kind::Tab) {
-        Rect row = area.cut_top(frame.ui.px(kControlHeight), frame.ui.px(2));
-        draw_tabs(frame, row);
-        draw_layer_title(frame, row);
-    }
-    workspace_.view(frame.view.id).view->draw(frame, area);
+    View& view = *workspace_.view(frame.view.id).view;
+    Rect row = area.cut_top(frame.ui.px(kControlHeight), frame.ui.px(2));
+    draw_tabs(frame, row);
+    frame.view.kind == ViewType::Kind::Tab ? draw_layer_title(frame, row)
+                                           : view.draw_title(frame, row);
+    view.draw(frame, area);
 }
 
 void Layout::draw_subject(Frame& frame, const Rect& place) {

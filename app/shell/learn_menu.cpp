@@ -2,7 +2,6 @@
 
 #include "app/shell/menus.hpp"
 #include "app/shell/workspace.hpp"
-#include "app/views/registry.hpp"
 #include "engine/base/assets.hpp"
 
 namespace convscope::app {
@@ -72,15 +71,6 @@ void add_learn_menu(Workspace& w) {
     menu.separator();
     add_live_commands(w, menu);
     menu.separator();
-    for (const ViewType& type : view_types()) {
-        if (type.kind != ViewType::Kind::Mode) continue;
-        const auto is_shown = [&w, &type] { return w.settings.view == type.id; };
-        menu.add(fmt::format("view.{}", type.id), type.menu_label, type.key,
-                 [&w, &type, is_shown] { is_shown() ? w.inspect() : w.open_view(type); },
-                 {is_shown, [&w, &type] {
-                      return !type.suits || !type.stand_in.empty() || type.suits(w.scene().model());
-                  }});
-    }
     const auto drives = [&](const char* id, std::string_view label, std::string_view key,
                             Playback action) {
         menu.add(id, label, key, [&w, action] { playback_in(w, action)(); },
@@ -89,7 +79,6 @@ void add_learn_menu(Workspace& w) {
     drives("run.toggle", "Start or pause", "Space", Playback::Toggle);
     drives("run.step", "One step", "J", Playback::Step);
     drives("run.reset", "Reset the run", "Ctrl+R", Playback::Reset);
-    w.commands.add({.id = "inspect", .run = [&w] { w.inspect(); }});
     w.commands.add({.id = "model.stand_in", .run = [&w] { w.open_view(*w.shown().type); }});
 }
 

@@ -58,20 +58,30 @@ void zoom_timeline(Workspace& workspace, double factor) {
     }
 }
 
-void add_view_menu(Workspace& w) {
-    MenuBuilder menu(w.commands, "View");
-    ViewSettings& settings = w.settings;
+void add_view_commands(Workspace& w, MenuBuilder& menu) {
+    Heading last = Heading::Layer;
     for (const ViewType& type : view_types()) {
-        if (type.kind != ViewType::Kind::Tab) continue;
+        if (std::exchange(last, type.heading) != type.heading) menu.separator();
         const auto show = [&w, &type] {
-            const bool leaves_mode =
-                &type == view_types().data() && w.shown().type->kind == ViewType::Kind::Mode;
+            const bool leaves_mode = w.shown().type->kind == ViewType::Kind::Mode &&
+                                     (&type == view_types().data() || &type == w.shown().type);
             leaves_mode ? w.inspect() : w.open_view(type);
         };
         menu.add(fmt::format("view.{}", type.id), type.menu_label, type.key, show,
-                 {[&settings, &type] { return settings.view == type.id; },
-                  [&w, &type] { return !type.suits || type.suits(w.scene().model()); }});
+                 {.is_checked = [&w, &type] { return w.settings.view == type.id; },
+                  .is_enabled = [&w, &type] { return type.is_offered_for(w.scene().model()); },
+                  .hides_if_disabled = true});
     }
+    for (std::size_t i = 0; i < kHeadings.size(); ++i) {
+        w.commands.add({.id = fmt::format("heading.{}", kHeadings[i].id),
+                        .run = [&w, i] { w.open_heading(static_cast<Heading>(i)); }});
+    }
+}
+
+void add_view_menu(Workspace& w) {
+    MenuBuilder menu(w.commands, "View");
+    ViewSettings& settings = w.settings;
+    add_view_commands(w, menu);
     const auto sorts = [&](const char* id, std::string_view label, std::string_view key,
                            Order order) {
         menu.add(id, label, key, [&settings, order] { settings.order = order; },

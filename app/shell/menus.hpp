@@ -25,13 +25,15 @@ public:
         std::function<bool()> is_checked;
         std::function<bool()> is_enabled;
         bool works_at_prompt = false;
+        bool hides_if_disabled = false;
     };
 
     void add(std::string id, std::string_view label, std::string_view key,
              std::function<void()> run, Options options) {
         commands_.add({std::move(id), menu_, label, std::string(key), std::move(run),
                        std::move(options.is_checked), std::move(options.is_enabled),
-                       std::exchange(starts_group_, false), options.works_at_prompt});
+                       std::exchange(starts_group_, false), options.works_at_prompt,
+                       options.hides_if_disabled});
     }
     void add(std::string id, std::string_view label, std::string_view key,
              std::function<void()> run) {

@@ -158,13 +158,27 @@ void Workspace::open_view(const ViewType& type) {
     shown().view->on_open();
 }
 
+void Workspace::open_heading(Heading heading) {
+    const auto is_offered = [&](const ViewType& type) {
+        return type.heading == heading && type.is_offered_for(scene().model());
+    };
+    const Heading left = shown().type->heading;
+    if (heading == left) return;
+    const ViewType* last = last_views_[static_cast<int>(heading)];
+    open_view(last && is_offered(*last) ? *last : *std::ranges::find_if(view_types(), is_offered));
+    if (left == Heading::Training) bring_model_back();
+}
+
 void Workspace::inspect() {
     if (shown().type->kind == ViewType::Kind::Mode) settings.view = view_types().front().id;
     bring_model_back();
 }
 
 void Workspace::bring_model_back() {
-    if (stand_in_) lesson.return_to(std::exchange(stand_in_, std::nullopt).value().before);
+    if (!stand_in_) return;
+    safeguard.before("going back to your model", {kWeightsWork}, [this] {
+        if (stand_in_) lesson.return_to(std::exchange(stand_in_, std::nullopt).value().before);
+    });
 }
 
 void Workspace::press(std::string_view key) {
@@ -184,7 +198,9 @@ void Workspace::update_background_work() {
     safeguard.update();
     history.record();
     note_opened();
-    if (stand_in_ && settings.view != stand_in_->view && !view(stand_in_->view).view->holds_model())
+    last_views_[static_cast<int>(shown().type->heading)] = shown().type;
+    if (stand_in_ && settings.view != stand_in_->view &&
+        !view(stand_in_->view).view->holds_model() && !document.has_unsaved_weights())
         bring_model_back();
     document.live().feed();
     document.pass_timer().update();

@@ -56,6 +56,8 @@ public:
     void open(std::span<const Path> paths);
     /// With its stand-in model, if it does not suit the present one.
     void open_view(const ViewType& type);
+    /// The view that was last shown under it. Leaving the Training heading brings the model back.
+    void open_heading(Heading heading);
     /// Goes back to the layers' views, and to the model that another stood in for.
     void inspect();
     /// The model on show no longer stands in for another.
@@ -90,6 +92,7 @@ private:
     std::vector<OpenView> views_;
     std::vector<Path> opening_;  ///< They become recent if they open.
     std::optional<StandIn> stand_in_;
+    std::array<const ViewType*, kHeadings.size()> last_views_{};
     std::vector<int> model_tracks_;  ///< Of the history; they hold for one model.
 };
 

@@ -72,12 +72,12 @@ TEST_P(WindowFaults, AFaultInMidRunOffersTheCpu) {
     if (GetParam() != DeviceKind::Cuda || !std::getenv("CONVSCOPE_TEST_GPU_FAULT"))
         GTEST_SKIP() << "no GPU: it needs one to itself; see scripts/test-gpu";
     open("lenet5");
-    click("mode.train");
+    click("heading.training");
     click("run.start");
     // A kernel reads a null pointer. Every later CUDA call of this process then fails.
     kernels::cuda::channel_statistics(nullptr, 1, 64, nullptr, cudaStreamPerThread);
     run_until([this] { return !training().is_running(); });
-    click("mode.inspect");
+    click("heading.layer");
     key("Right");
     expect_to_go_on_with_the_cpu("illegal memory access");
     click("sample.3");

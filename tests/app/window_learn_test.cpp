@@ -18,7 +18,7 @@ protected:
 TEST_P(WindowLearn, ARunStartsPausesStepsAndIsSaved) {
     open("lenet5", {sample("digits/7.png")});
     const Floats as_shipped = first_maps();
-    click("mode.train");
+    click("heading.training");
     click("run.reset");
     EXPECT_LT(report().test.accuracy, 0.3);
     const Floats at_random = first_maps();
@@ -51,7 +51,7 @@ TEST_P(WindowLearn, TheFiltersAreShownWithoutTheirRandomStart) {
         return parameters_of(model.graph->producer(model.find_layer("conv1"))->op)->weights->values;
     };
     open("lenet5");
-    click("mode.train");
+    click("heading.training");
     EXPECT_TRUE(shows("train.WEIGHTS"));
     click("run.reset");
     const Floats start = filters(*report().model);

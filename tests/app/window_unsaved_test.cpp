@@ -209,14 +209,14 @@ TEST_P(WindowUnsaved, InspectBringsBackTheModelThatLenetStoodInFor) {
                              workspace->selection.channel(), workspace->selection.strength()),
                   std::tuple(mine.string(), sample("photos/coffee.jpg"), "a", 2, 0));
     };
-    click("mode.train");
+    click("heading.training");
     key("j");
     key("2");
     EXPECT_EQ(scene().model().card.title, "LeNet-5 (your run)");
-    click("mode.inspect");
+    click("heading.layer");
     expect_mine();
 
-    click("mode.train");
+    click("heading.training");
     EXPECT_EQ(scene().model().card.title, "LeNet-5 (your run)");
     key("j");
     EXPECT_EQ(steps(), 2);

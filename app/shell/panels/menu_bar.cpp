@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "app/views/registry.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope::app {
@@ -62,6 +60,7 @@ void draw_menu(Frame& frame, const std::string& menu, const RecentMenu& recent) 
     for (const Command& command : frame.commands.all()) {
         if (command.menu != menu) continue;
         if (command.starts_group) ImGui::Separator();
+        if (command.hides_if_disabled && !command.is_enabled()) continue;
         const std::string label(command.label);
 
         if (ImGui::MenuItem(label.c_str(), command.key.c_str(),
@@ -102,18 +101,27 @@ void draw_options(Ui& ui, const std::string& id, const Rect& button,
     ImGui::EndPopup();
 }
 
-/// Takes its place from the right of `bar`.
-void draw_selector(Ui& ui, Rect& bar, const std::string& id, std::string_view title,
-                   const std::string& value, const std::vector<Option>& options) {
-    const float value_width = std::min(ui.text_width(value, Font::Strong), ui.px(220));
-    const Rect button =
-        bar.cut_right(ui.text_width(title, Font::Small) + value_width + ui.px(44), ui.px(kGap));
+struct Selector {
+    std::string id;
+    std::string_view title;
+    std::string value;
+    std::vector<Option> options;
+
+    float width(const Ui& ui) const {
+        const float named = title.empty() ? 0 : ui.text_width(title, Font::Small) + ui.px(8);
+        return named + std::min(ui.text_width(value, Font::Strong), ui.px(220)) + ui.px(36);
+    }
+};
+
+void draw_selector(Ui& ui, const Rect& button, const Selector& selector) {
+    const auto& [id, title, value, options] = selector;
     const Touch touch = ui.area(id, button);
     ui.fill(button, touch.hovered ? ui.colours.hover : ui.colours.panel, kRounding);
     Rect inside = button;
     inside.cut_left(ui.px(10));
-    inside.cut_left(ui.text(inside, title, Font::Small, ui.colours.muted), ui.px(8));
-    ui.text(inside.cut_left(value_width), value, Font::Strong, ui.colours.text);
+    if (!title.empty())
+        inside.cut_left(ui.text(inside, title, Font::Small, ui.colours.muted), ui.px(8));
+    ui.text(inside.cut_left(inside.width - ui.px(26)), value, Font::Strong, ui.colours.text);
     const Point tip = inside.centre() + Point{0, ui.px(2)};
     for (const float side : {-1.0F, 1.0F})
         ui.line(tip, tip + Point{side * ui.px(4), -ui.px(4)}, ui.colours.muted);
@@ -156,25 +164,42 @@ std::vector<Option> precision_options(Frame& frame) {
             option("fp16: faster, to about three digits", Precision::Half)};
 }
 
-/// In the middle of what `room` leaves, if they fit. The Learn menu has them too.
-void draw_modes(Frame& frame, const Rect& room) {
-    std::vector<Segment> modes{{"inspect", "Inspect", "Look inside the network's layers"}};
-    std::deque<std::string> tips;
-    int chosen = 0;
-    for (const ViewType& type : view_types()) {
-        if (type.kind != ViewType::Kind::Mode) continue;
-        if (&type == &frame.view) chosen = static_cast<int>(modes.size());
-        modes.push_back({type.id, type.title, tips.emplace_back(type.tip_with_key())});
+/// From right to left.
+std::vector<Selector> selectors_of(Frame& frame) {
+    const Scene& scene = frame.scene;
+    const bool is_on_gpu = scene.device() == DeviceKind::Cuda;
+    std::vector<Selector> all;
+    if (is_on_gpu) {
+        all.push_back({"precision", "Precision", precision_key(scene.snapshot->plan().precision),
+                       precision_options(frame)});
     }
-    const float width = frame.ui.segments_width(modes);
-    if (width > room.width || frame.scene.prompt) return;
-    const Rect place{std::round(room.centre().x - width / 2), room.top, width, room.height};
-    const std::optional<int> clicked = frame.ui.clicked_segment("mode", place, modes, chosen);
-    if (clicked == 0) {
-        frame.commands.run("inspect");
-    } else if (clicked && clicked != chosen) {
-        frame.commands.run(fmt::format("view.{}", modes[*clicked].id));
+    all.push_back({"device", "Device", is_on_gpu ? "CUDA" : "CPU", device_options(frame)});
+    all.push_back({"model", "Model", scene.model().card.title, model_options(frame)});
+    return all;
+}
+
+/// Where room is short the selectors lose their titles, and then the model's name is cut.
+void draw_choices(Frame& frame, Rect bar) {
+    Ui& ui = frame.ui;
+    std::vector<Segment> headings;
+    for (const HeadingWords& each : kHeadings) headings.push_back({each.id, each.title, each.tip});
+    const float width = ui.segments_width(headings);
+    const float gap = ui.px(kGap);
+    std::vector<Selector> selectors = selectors_of(frame);
+    float wanted = width;
+    for (const Selector& selector : selectors) wanted += selector.width(ui) + gap;
+    const bool is_short = wanted > bar.width;
+    for (Selector& selector : selectors) {
+        if (is_short) selector.title = {};
+        const float room = std::max(bar.width - width - gap, ui.px(64));
+        draw_selector(ui, bar.cut_right(std::min(selector.width(ui), room), gap), selector);
     }
+    if (frame.scene.prompt) return;
+    const float shown = std::min(width, bar.width);
+    const Rect place{std::round(bar.centre().x - shown / 2), bar.top, shown, bar.height};
+    if (const std::optional<int> clicked =
+            ui.clicked_segment("heading", place, headings, static_cast<int>(frame.view.heading)))
+        frame.commands.run(fmt::format("heading.{}", headings[*clicked].id));
 }
 
 }  // namespace
@@ -194,15 +219,7 @@ float draw_menu_bar(Frame& frame, const RecentMenu& recent) {
 
     Rect bar{0, ui.px(6), ImGui::GetWindowWidth() - ui.px(kGap), height - ui.px(12)};
     bar.cut_left(ImGui::GetCursorScreenPos().x);
-    if (frame.scene.device() == DeviceKind::Cuda) {
-        draw_selector(ui, bar, "precision", "Precision",
-                      precision_key(frame.scene.snapshot->plan().precision),
-                      precision_options(frame));
-    }
-    draw_selector(ui, bar, "device", "Device",
-                  frame.scene.device() == DeviceKind::Cuda ? "CUDA" : "CPU", device_options(frame));
-    draw_selector(ui, bar, "model", "Model", frame.scene.model().card.title, model_options(frame));
-    draw_modes(frame, bar);
+    draw_choices(frame, bar);
     ImGui::EndMainMenuBar();
     return height;
 }

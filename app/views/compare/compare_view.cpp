@@ -89,6 +89,7 @@ void CompareView::draw(Frame& frame, Rect area) {
 template <>
 ViewType describe_view<struct CompareTag>() {
     return {.id = "compare",
+            .heading = Heading::Prediction,
             .title = "Compare",
             .menu_label = "Comparison",
             .key = "5",

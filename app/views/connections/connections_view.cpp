@@ -200,6 +200,7 @@ void ConnectionsView::restore(const SavedFields& fields, bool /*is_shown*/) {
 template <>
 ViewType describe_view<struct ConnectionsTag>() {
     return {.id = "connections",
+            .heading = Heading::Network,
             .title = "Connections",
             .menu_label = "Connections of the whole network",
             .tip = "All layers in one picture, with the links that feed a unit",

@@ -133,11 +133,14 @@ std::vector<Series> class_series(const Frame& frame, const Sweeper& sweeper, flo
 
 }  // namespace
 
+void DistortView::draw_title(Frame& frame, Rect row) {
+    frame.ui.text(row, "Distort the input", Font::Title, frame.ui.colours.text);
+}
+
 void DistortView::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     const Model& model = frame.scene.model();
-    ui.text(area.cut_top(ui.px(kControlHeight), ui.px(2)), "Distort the input", Font::Title,
-            ui.colours.text);
+
     const std::string& error = sweeper_.error();
     if (!model.takes_images()) {
         ui.text(area, "This model takes no pictures.", Font::Body, ui.colours.muted, Align::Centre);
@@ -178,6 +181,7 @@ void DistortView::draw(Frame& frame, Rect area) {
 template <>
 ViewType describe_view<struct DistortTag>() {
     return {.id = "distort",
+            .heading = Heading::Prediction,
             .kind = ViewType::Kind::Mode,
             .title = "Distort",
             .menu_label = "Distort the input",

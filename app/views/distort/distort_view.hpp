@@ -14,6 +14,7 @@ public:
     const Sweeper& sweeper() const { return sweeper_; }
 
     void draw(Frame& frame, Rect area) override;
+    void draw_title(Frame& frame, Rect row) override;
     void update(bool is_shown) override {
         sweeper_.update(is_shown ? std::optional(swept_) : std::nullopt);
     }

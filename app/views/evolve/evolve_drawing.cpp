@@ -37,25 +37,6 @@ std::string status_of(const EvolutionReport* report) {
                        report->fitness.best * bits, bits);
 }
 
-void draw_title(Frame& frame, Rect row, EvolutionRun& run) {
-    Ui& ui = frame.ui;
-    if (ui.button("evolve.save", row.cut_right(ui.px(56), ui.px(4)),
-                  {"Save…", "Save the best individual"}, run.report() != nullptr))
-        frame.commands.run("evolve.save");
-    if (ui.button("evolve.open", row.cut_right(ui.px(56), ui.px(10)),
-                  {"Open…", "Start again from a saved individual"}))
-        frame.commands.run("evolve.open");
-    FitnessProblem task = run.task();
-    ui.segments("task", row.cut_right(ui.segments_width(kTasks), ui.px(10)), kTasks, task);
-    if (task != run.task()) {
-        frame.safeguard.before("changing the task", {EvolutionRun::kWorkId},
-                               [&run, task] { run.choose(task); });
-    }
-    row.cut_left(ui.text(row, "Evolve", Font::Title, ui.colours.text), ui.px(10));
-    row.cut_top(ui.px(3));
-    ui.text(row, status_of(run.report().get()), Font::Body, ui.colours.muted);
-}
-
 void draw_share(Ui& ui, Rect& row, const Choice& words, std::string_view name, float& share) {
     const float percent = 100 * share;
     const float chosen = draw_notches(ui, row, words, fmt::format("{} {:.3g}%", name, percent),
@@ -81,10 +62,30 @@ void draw_controls(Frame& frame, Rect row, EvolutionRun& run) {
 
 }  // namespace
 
+void EvolveView::draw_title(Frame& frame, Rect row) {
+    EvolutionRun& run = run_;
+    Ui& ui = frame.ui;
+    if (ui.button("evolve.save", row.cut_right(ui.px(56), ui.px(4)),
+                  {"Save…", "Save the best individual"}, run.report() != nullptr))
+        frame.commands.run("evolve.save");
+    if (ui.button("evolve.open", row.cut_right(ui.px(56), ui.px(10)),
+                  {"Open…", "Start again from a saved individual"}))
+        frame.commands.run("evolve.open");
+    FitnessProblem task = run.task();
+    ui.segments("task", row.cut_right(ui.segments_width(kTasks), ui.px(10)), kTasks, task);
+    if (task != run.task()) {
+        frame.safeguard.before("changing the task", {EvolutionRun::kWorkId},
+                               [&run, task] { run.choose(task); });
+    }
+    row.cut_left(ui.text(row, "Evolve", Font::Title, ui.colours.text), ui.px(10));
+    row.cut_top(ui.px(3));
+    ui.text(row, status_of(run.report().get()), Font::Body, ui.colours.muted);
+}
+
 void EvolveView::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     EvolutionRun& run = run_;
-    draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(kGap)), run);
+    area.cut_top(ui.px(kGap - 2));
     draw_controls(frame, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
     draw_run_error(ui, area, run);
     const std::shared_ptr<const EvolutionReport> report = run.report();

@@ -81,6 +81,7 @@ void EvolveView::restore(const SavedFields& fields, bool is_shown) {
 template <>
 ViewType describe_view<struct EvolveTag>() {
     return {.id = "evolve",
+            .heading = Heading::Training,
             .kind = ViewType::Kind::Mode,
             .title = "Evolve",
             .menu_label = "Evolve",

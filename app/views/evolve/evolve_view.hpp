@@ -13,6 +13,7 @@ public:
     EvolutionRun& run() { return run_; }
 
     void draw(Frame& frame, Rect area) override;
+    void draw_title(Frame& frame, Rect row) override;
     void update(bool is_shown) override {
         if (is_shown && !run_.has_begun()) run_.reset();
     }

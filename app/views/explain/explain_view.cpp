@@ -199,6 +199,7 @@ void ExplainView::restore(const SavedFields& fields, bool is_shown) {
 template <>
 ViewType describe_view<struct ExplainTag>() {
     return {.id = "explain",
+            .heading = Heading::Prediction,
             .title = "Explain",
             .menu_label = "Explanation",
             .key = "4",

@@ -195,6 +195,7 @@ void GraphView::draw(Frame& frame, Rect area) {
 template <>
 ViewType describe_view<struct GraphTag>() {
     return {.id = "graph",
+            .heading = Heading::Network,
             .title = "Graph",
             .menu_label = "Graph",
             .key = "6",

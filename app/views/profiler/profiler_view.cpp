@@ -140,6 +140,7 @@ void ProfilerView::draw(Frame& frame, Rect area) {
 template <>
 ViewType describe_view<struct ProfilerTag>() {
     return {.id = "kernel",
+            .heading = Heading::Network,
             .title = "Profiler",
             .menu_label = "Profiler: kernel variants and roofline",
             .key = "7",

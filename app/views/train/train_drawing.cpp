@@ -23,33 +23,6 @@ constexpr Choice kWeights{"WEIGHTS", "The layer's weights as they are now."};
 constexpr Choice kLearned{"LEARNED", "The weights, less the random ones that the run began with."};
 constexpr Choice kGradients{"GRADIENTS", "A step moves the weights against their gradients."};
 
-void draw_title(Frame& frame, Rect row, const TrainingReport* report) {
-    Ui& ui = frame.ui;
-    const auto button = [&](const char* id, const Choice& choice, bool is_enabled) {
-        const float width = ui.text_width(choice.label, Font::Small) + ui.px(20);
-        return ui.button(id, row.cut_right(width, ui.px(4)), choice, is_enabled);
-    };
-    if (button("train.restore", {"Restore", "End the run, and show the model's own weights again"},
-               frame.commands.can_run("train.end"))) {
-        frame.commands.run("train.end");
-    }
-    if (button("train.save", {"Save…", "Save the network as an ONNX file"}, report != nullptr))
-        frame.commands.run("train.save");
-    if (button("train.data", {"Data…", "Train on a folder of MNIST's files, or of your own"}, true))
-        frame.commands.run("train.data");
-    row.cut_left(ui.text(row, "Train", Font::Title, ui.colours.text), ui.px(10));
-    row.cut_top(ui.px(3));
-    ui.text_or_tip(
-        "train.status", row,
-        report ? fmt::format(
-                     "{:.1f}% of {} in validation · step {} · epoch {:.2f} over {} examples",
-                     100 * report->test.accuracy, format_count(report->tested),
-                     format_count(report->steps), 1.0 * report->steps / report->steps_per_epoch,
-                     format_count(report->examples))
-               : frame.scene.as_stored->model.card.title + ", with its own weights",
-        Font::Body, ui.colours.muted);
-}
-
 void draw_controls(Frame& frame, Rect row, TrainingRun& run) {
     Ui& ui = frame.ui;
     draw_run_controls(frame, row, run, "Learn from one batch");
@@ -173,11 +146,39 @@ void draw_mistakes(Frame& frame, Rect area, const std::shared_ptr<const Training
 
 }  // namespace
 
+void TrainView::draw_title(Frame& frame, Rect row) {
+    const auto report = run_.report();
+    Ui& ui = frame.ui;
+    const auto button = [&](const char* id, const Choice& choice, bool is_enabled) {
+        const float width = ui.text_width(choice.label, Font::Small) + ui.px(20);
+        return ui.button(id, row.cut_right(width, ui.px(4)), choice, is_enabled);
+    };
+    if (button("train.restore", {"Restore", "End the run, and show the model's own weights again"},
+               frame.commands.can_run("train.end"))) {
+        frame.commands.run("train.end");
+    }
+    if (button("train.save", {"Save…", "Save the network as an ONNX file"}, report != nullptr))
+        frame.commands.run("train.save");
+    if (button("train.data", {"Data…", "Train on a folder of MNIST's files, or of your own"}, true))
+        frame.commands.run("train.data");
+    row.cut_left(ui.text(row, "Train", Font::Title, ui.colours.text), ui.px(10));
+    row.cut_top(ui.px(3));
+    ui.text_or_tip(
+        "train.status", row,
+        report ? fmt::format(
+                     "{:.1f}% of {} in validation · step {} · epoch {:.2f} over {} examples",
+                     100 * report->test.accuracy, format_count(report->tested),
+                     format_count(report->steps), 1.0 * report->steps / report->steps_per_epoch,
+                     format_count(report->examples))
+               : frame.scene.as_stored->model.card.title + ", with its own weights",
+        Font::Body, ui.colours.muted);
+}
+
 void TrainView::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     TrainingRun& run = run_;
     const auto report = run.report();
-    draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(kGap)), report.get());
+    area.cut_top(ui.px(kGap - 2));
     if (const auto obstacle = training_obstacle(frame.scene.model())) {
         Rect middle{area.left, area.centre().y - ui.px(40), area.width, ui.px(64)};
         ui.text(middle.cut_top(ui.px(32), ui.px(kGap)), *obstacle, Font::Body, ui.colours.muted,

@@ -71,6 +71,7 @@ void TrainView::save(SavedFields& /*fields*/, std::vector<SavedPart>& parts, boo
 template <>
 ViewType describe_view<struct TrainTag>() {
     return {.id = "train",
+            .heading = Heading::Training,
             .kind = ViewType::Kind::Mode,
             .title = "Train",
             .menu_label = "Train",

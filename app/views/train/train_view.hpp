@@ -14,6 +14,7 @@ public:
     TrainingRun& run() { return run_; }
 
     void draw(Frame& frame, Rect area) override;
+    void draw_title(Frame& frame, Rect row) override;
     void update(bool /*is_shown*/) override { run_.follow_scene(); }
     void on_open() override { run_.show(); }
     bool is_busy() const override { return run_.is_working(); }
