@@ -40,6 +40,15 @@ Edits edits_of(const SavedView& view, const Scene& scene) {
         edits.ablations.push_back(
             {layer, change.channel, std::clamp(change.factor, 0.0F, Selection::kLargestStrength)});
     }
+    for (const NamedWeight& named : view.weights) {
+        const WeightId weight{layer_named(model, named.layer), named.channel, named.index};
+        if (!has_weight(*model.graph, weight)) {
+            throw InputError(
+                fmt::format("the view edits a weight that {} does not have: channel {}, index {}",
+                            named.layer, named.channel, named.index));
+        }
+        edits.weights[weight] = named.value;
+    }
     for (int i = 0; i < std::ssize(kDistortionNames); ++i) {
         const auto [low, high] = range_of(static_cast<DistortionKind>(i), model);
         edits.distortion.amounts[i] = std::clamp(edits.distortion.amounts[i], low, high);
@@ -73,6 +82,7 @@ void arrange(Workspace& workspace, const SavedView& view) {
             fmt::format("the view has a drawing, and {} takes no pictures", model.card.title));
     }
     choose_in_model(workspace, view);
+    workspace.document.note_saved(workspace.document.edits().weights);
     ViewSettings settings = view.settings;
     for (const auto kept : {&ViewSettings::is_presenting, &ViewSettings::show_kernel_table,
                             &ViewSettings::tints_by_time, &ViewSettings::offers_tour})
@@ -167,6 +177,8 @@ SavedView Lesson::view_now() const {
     if (scene.input != kZeros) now.input = scene.input;
     for (const Ablation& ablation : std::exchange(now.edits.ablations, {}))
         now.ablations.push_back({scene.name(ablation.tensor), ablation.channel, ablation.factor});
+    for (const auto& [weight, value] : std::exchange(now.edits.weights, {}))
+        now.weights.push_back({scene.name(weight.layer), weight.channel, weight.index, value});
     return now;
 }
 
@@ -216,7 +228,8 @@ void Lesson::save(const Path& file, bool is_for_drawing) const {
         each->save(now.fields, parts, type->id == now.settings.view);
     workspace_.document.save(
         file, [file, now, parts] { write_view_with(file, now, parts); },
-        [&workspace = workspace_, drawing = now.drawing, parts] {
+        [&workspace = workspace_, drawing = now.drawing, weights = scene.edits.weights, parts] {
+            workspace.document.note_saved(weights);
             if (drawing) workspace.document.live().note_saved(*drawing);
             for (const SavedPart& part : parts) {
                 if (part.on_saved) part.on_saved();

@@ -1,6 +1,7 @@
 #include "app/shell/storage/saved_view.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include <fmt/format.h>
@@ -19,8 +20,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Names = std::span<const std::string_view>;
 
-// Format 2 adds `individual`.
-constexpr int kViewFormat = 2;
+// Format 2 adds `individual`, and format 3 `edited_weights` and the fields of more views.
+constexpr int kViewFormat = 3;
 constexpr std::string_view kSamplePrefix = "sample:";
 constexpr int kLargestNumber = 1 << 30;
 constexpr std::size_t kMostStrokePoints = 100'000;
@@ -188,6 +189,43 @@ std::vector<Stroke> strokes_in(const Json& list) {
     return strokes;
 }
 
+std::vector<NamedWeight> weights_in(const Json& filters) {
+    std::vector<NamedWeight> weights;
+    for (const Json& filter : filters) {
+        refuse_others(filter, {"layer", "channel", "bias", "weights"}, "an edited filter");
+        const auto add = [&](int index, const Json& value) {
+            if (!std::isfinite(value.get<float>()))
+                throw InputError(value.dump() + " is too large");
+            weights.push_back({filter.at("layer").get<std::string>(),
+                               Reader::checked<int>(filter.at("channel")), index,
+                               value.get<float>()});
+        };
+        if (filter.contains("bias")) add(WeightId::kBias, filter["bias"]);
+        for (const Json& pair : filter.value("weights", Json::array())) {
+            const int index = Reader::checked<int>(pair.at(0));
+            if (index < 0) throw InputError(fmt::format("no weight has the index {}", index));
+            add(index, pair.at(1));
+        }
+    }
+    return weights;
+}
+
+/// Those of one filter lie together.
+Json filters_of(std::span<const NamedWeight> weights) {
+    Json filters = Json::array();
+    for (const NamedWeight& weight : weights) {
+        if (filters.empty() || filters.back()["layer"] != weight.layer ||
+            filters.back()["channel"] != weight.channel)
+            filters.push_back({{"layer", weight.layer}, {"channel", weight.channel}});
+        if (weight.index == WeightId::kBias) {
+            filters.back()["bias"] = weight.value;
+        } else {
+            filters.back()["weights"].push_back({weight.index, weight.value});
+        }
+    }
+    return filters;
+}
+
 SavedView view_from(Reader reader) {
     const Json& json = reader.json;
     SavedView view;
@@ -211,6 +249,7 @@ SavedView view_from(Reader reader) {
                                   Reader::checked<int>(change.at("channel")),
                                   Reader::checked<float>(change.at("factor"))});
     }
+    view.weights = weights_in(reader.list("edited_weights"));
 
     refuse_others(json, reader.known, "a view");
     if (view.model.empty()) throw InputError("a view names no model");
@@ -220,7 +259,8 @@ SavedView view_from(Reader reader) {
 std::vector<SavedView> parse_views(std::string_view text, const Path& folder) try {
     const Json json = parse_json(text);
     if (!json.contains("views")) throw InputError("this is not a view that convscope saved");
-    if (json.at("format") != 1 && json["format"] != kViewFormat)
+    if (!json.at("format").is_number_integer() || json["format"] < 1 ||
+        json["format"] > kViewFormat)
         throw InputError(fmt::format("it has format {}, and this convscope reads up to {}",
                                      json["format"].dump(), kViewFormat));
     refuse_others(json, {"format", "views"}, "the file");
@@ -232,27 +272,8 @@ std::vector<SavedView> parse_views(std::string_view text, const Path& folder) tr
     throw InputError(fmt::format("the view is damaged: {}", error.what()));
 }
 
-Path folder_of(const Path& file) {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(file).parent_path(),
-                                             ignored);
-}
-
-}  // namespace
-
-std::vector<SavedView> read_views(const Path& file) {
-    return naming_file(file,
-                       [&] { return parse_views(as_utf8(read_file(file)), folder_of(file)); });
-}
-
-void require_pictures(const SavedView& view) {
-    for (const std::optional<Path>& picture : {view.input, view.edits.pinned}) {
-        if (picture) require_readable(*picture);
-    }
-}
-
-void write_view(const Path& file, const SavedView& view) {
-    Writer writer{folder_of(file)};
+std::string text_of(const SavedView& view, const Path& folder) {
+    Writer writer{folder};
     Json& json = writer.json;
     json["model"] = is_path(view.model) ? writer.name_of(view.model) : view.model;
     visit_fields(writer, view);
@@ -263,7 +284,7 @@ void write_view(const Path& file, const SavedView& view) {
     for (const NamedAblation& change : view.ablations)
         json["changes"].push_back(
             {{"layer", change.layer}, {"channel", change.channel}, {"factor", change.factor}});
-
+    if (!view.weights.empty()) json["edited_weights"] = filters_of(view.weights);
     if (view.drawing) {
         json["drawing"] = Json::array();
         for (const Stroke& stroke : *view.drawing)
@@ -274,8 +295,43 @@ void write_view(const Path& file, const SavedView& view) {
     for (const auto& [key, value] : json.items())
         lines.push_back(fmt::format("  \"{}\": {}", key,
                                     value.dump(-1, ' ', false, Json::error_handler_t::replace)));
-    write_file(file, fmt::format("{{\"format\": {}, \"views\": [{{\n{}\n}}]}}\n", kViewFormat,
-                                 fmt::join(lines, ",\n")));
+    return fmt::format("{{\n{}\n}}", fmt::join(lines, ",\n"));
+}
+
+Path folder_of(const Path& file) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(file).parent_path(),
+                                             ignored);
+}
+
+}  // namespace
+
+Path lesson_file_in(const Path& folder) {
+    return (folder / "lesson").concat(kViewExtension);
+}
+
+bool is_lesson_folder(const Path& path) {
+    std::error_code ignored;
+    return std::filesystem::exists(lesson_file_in(path), ignored);
+}
+
+std::vector<SavedView> read_views(const Path& path) {
+    const Path file = is_folder(path) ? lesson_file_in(path) : path;
+    return naming_file(file,
+                       [&] { return parse_views(as_utf8(read_file(file)), folder_of(file)); });
+}
+
+void require_pictures(const SavedView& view) {
+    for (const std::optional<Path>& picture : {view.input, view.edits.pinned}) {
+        if (picture) require_readable(*picture);
+    }
+}
+
+void write_views(const Path& file, std::span<const SavedView> views) {
+    std::vector<std::string> texts;
+    for (const SavedView& view : views) texts.push_back(text_of(view, folder_of(file)));
+    write_file(file, fmt::format("{{\"format\": {}, \"views\": [{}]}}\n", kViewFormat,
+                                 fmt::join(texts, ", ")));
 }
 
 }  // namespace convscope::app

@@ -18,6 +18,13 @@ struct NamedAblation {
     float factor = 0;
 };
 
+struct NamedWeight {
+    std::string layer;
+    int channel = 0;
+    int index = 0;  ///< As in a WeightId.
+    float value = 0;
+};
+
 struct SavedView {
     std::string title;
     std::string text;
@@ -26,8 +33,9 @@ struct SavedView {
     bool is_partial = false;
     std::optional<Path> input;  ///< Never beside a drawing.
     std::optional<std::vector<Stroke>> drawing;
-    Edits edits;  ///< Without the ablations.
+    Edits edits;  ///< Without the ablations and the weights.
     std::vector<NamedAblation> ablations;
+    std::vector<NamedWeight> weights;
     std::optional<std::string> layer;
     std::optional<int> channel;
     ViewSettings settings;  ///< The theme and the presentation mode stay as the viewer has them.
@@ -37,9 +45,13 @@ struct SavedView {
     SavedFields fields;  ///< Those of the views themselves.
 };
 
-/// Never empty.
-std::vector<SavedView> read_views(const Path& file);
-void write_view(const Path& file, const SavedView& view);
+/// The file that makes a folder a lesson.
+Path lesson_file_in(const Path& folder);
+bool is_lesson_folder(const Path& path);
+
+/// Of a file, or of a lesson's folder. Never empty.
+std::vector<SavedView> read_views(const Path& path);
+void write_views(const Path& file, std::span<const SavedView> views);
 
 /// Throws a FileError unless the view's input, and the one that is pinned, can be read.
 void require_pictures(const SavedView& view);

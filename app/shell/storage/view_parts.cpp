@@ -61,7 +61,7 @@ private:
 void write_whole_view(const Path& file, const SavedView& view) {
     require_readable(locate_model(view.model));
     require_pictures(view);
-    write_view(file, view);
+    write_views(file, {&view, 1});
 }
 
 }  // namespace

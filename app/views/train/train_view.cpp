@@ -61,11 +61,11 @@ std::function<void()> TrainView::playback(Playback action, bool is_shown) {
 
 void TrainView::save(SavedFields& /*fields*/, std::vector<SavedPart>& parts, bool /*is_shown*/) {
     const Scene& scene = *context_.document.scene();
-    if (scene.loaded == scene.as_stored) return;
+    if (scene.unedited == scene.as_stored) return;
     parts.push_back(
         {"model", "trained.onnx",
-         [loaded = scene.loaded](const Path& file) { save_trained(loaded->model, file); },
-         [this, loaded = scene.loaded] { run_.note_saved(loaded->model); }});
+         [loaded = scene.unedited](const Path& file) { save_trained(loaded->model, file); },
+         [this, loaded = scene.unedited] { run_.note_saved(loaded->model); }});
 }
 
 template <>
