@@ -29,7 +29,7 @@ struct ReceptiveFieldMap {
 };
 
 /// One axis of the sliding window of a convolution or a pool, as the file states it.
-struct Window {
+struct SlidingWindow {
     kernels::Axis axis;
     int pad_after = 0;
 };
@@ -42,7 +42,8 @@ struct Node {
     /// For Binary, Concat, Product and Constant: each constant operand, or null for a computed one.
     std::vector<SharedTensor> constants;
     std::optional<ReceptiveFieldMap> field_map;  ///< None if the output is not spatially aligned.
-    std::vector<Window> windows;  ///< One for each spatial axis, if a window slides over its input.
+    std::vector<SlidingWindow>
+        windows;  ///< One for each spatial axis, if a window slides over its input.
 };
 
 std::int64_t parameter_count(const Node& node);

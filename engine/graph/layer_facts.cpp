@@ -13,15 +13,15 @@ namespace {
 
 /// One value if the axes agree, and otherwise each axis's.
 template <class Describe>
-std::string for_each_axis(std::span<const Window> windows, std::string_view between,
+std::string for_each_axis(std::span<const SlidingWindow> windows, std::string_view between,
                           Describe describe) {
     std::vector<std::string> each;
-    for (const Window& window : windows) each.push_back(describe(window));
+    for (const SlidingWindow& window : windows) each.push_back(describe(window));
     const bool agree = std::ranges::count(each, each.front()) == std::ssize(each);
     return agree ? each.front() : fmt::format("{}", fmt::join(each, between));
 }
 
-std::string padding_term(const Window& window) {
+std::string padding_term(const SlidingWindow& window) {
     const int before = window.axis.pad;
     return before == window.pad_after ? fmt::format("2·{}", before)
                                       : fmt::format("({} + {})", before, window.pad_after);
@@ -36,7 +36,7 @@ std::string kernel_term(const kernels::Axis& axis) {
                               : fmt::format("({}·{} + 1)", axis.dilation, axis.kernel - 1);
 }
 
-std::string size_formula(const Window& window) {
+std::string size_formula(const SlidingWindow& window) {
     const kernels::Axis& axis = window.axis;
     const int slack = axis.input + axis.pad + window.pad_after - reach_of(axis);
     std::string steps = fmt::format("({} + {} − {}) / {}", axis.input, padding_term(window),
@@ -50,7 +50,7 @@ std::string size_formula(const Window& window) {
 }
 
 /// The axis is that of the convolution which leads back, so its `input` is the output here.
-std::string transposed_size_formula(const Window& window) {
+std::string transposed_size_formula(const SlidingWindow& window) {
     const kernels::Axis& axis = window.axis;
     const int extra = axis.input - ((axis.output - 1) * axis.stride + reach_of(axis) - axis.pad -
                                     window.pad_after);
@@ -61,12 +61,13 @@ std::string transposed_size_formula(const Window& window) {
 
 std::string window_words(const Node& node) {
     const auto number = [&node](int kernels::Axis::* field) {
-        return for_each_axis(node.windows, "×",
-                             [field](const Window& w) { return std::to_string(w.axis.*field); });
+        return for_each_axis(node.windows, "×", [field](const SlidingWindow& w) {
+            return std::to_string(w.axis.*field);
+        });
     };
     std::vector<int> kernel;
-    for (const Window& window : node.windows) kernel.push_back(window.axis.kernel);
-    const std::string padding = for_each_axis(node.windows, " × ", [](const Window& w) {
+    for (const SlidingWindow& window : node.windows) kernel.push_back(window.axis.kernel);
+    const std::string padding = for_each_axis(node.windows, " × ", [](const SlidingWindow& w) {
         return w.axis.pad == w.pad_after ? std::to_string(w.pad_after)
                                          : fmt::format("({}, {})", w.axis.pad, w.pad_after);
     });
@@ -82,7 +83,7 @@ std::string parameter_formula(const Node& node) {
     const auto outputs = std::ssize(own.bias->values);
     std::int64_t inputs = std::ssize(own.weights->values) / std::max<std::int64_t>(outputs, 1);
     std::string taps;
-    for (const Window& window : node.windows) {
+    for (const SlidingWindow& window : node.windows) {
         inputs /= window.axis.kernel;
         taps += fmt::format("·{}", window.axis.kernel);
     }

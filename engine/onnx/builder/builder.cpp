@@ -123,7 +123,7 @@ Value Builder::append(Node node, Value form) {
     return form;
 }
 
-Value Builder::with_windows(Value value, const std::vector<Window>& windows) {
+Value Builder::with_windows(Value value, const std::vector<SlidingWindow>& windows) {
     if (value.tensor >= first_of_node_) graph_.nodes[value.tensor.value() - 1].windows = windows;
     return value;
 }

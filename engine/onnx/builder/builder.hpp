@@ -27,7 +27,7 @@ public:
               std::optional<ReceptiveFieldMap> field_map = std::nullopt);
 
     /// Notes the windows of the node that made `value`, and returns that.
-    Value with_windows(Value value, const std::vector<Window>& windows);
+    Value with_windows(Value value, const std::vector<SlidingWindow>& windows);
 
     /// Returns the value as a tensor of the graph with this name.
     Value name(const Value& value, const std::string& name);

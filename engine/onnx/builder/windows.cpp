@@ -49,7 +49,7 @@ public:
         pads[axes + i] = total - pads[i];
     }
 
-    Window window(std::size_t i, std::int64_t input, std::int64_t output) const {
+    SlidingWindow window(std::size_t i, std::int64_t input, std::int64_t output) const {
         if (input <= 0 || output <= 0) {
             throw InputError(fmt::format("a window of {} does not fit an input of {}",
                                          format_shape(kernel_), format_shape(input_)));
@@ -75,9 +75,10 @@ private:
 
 }  // namespace
 
-std::vector<Window> read_windows(const NodeReader& node, const Shape& input, const Shape& kernel) {
+std::vector<SlidingWindow> read_windows(const NodeReader& node, const Shape& input,
+                                        const Shape& kernel) {
     Settings settings(node, input, kernel);
-    std::vector<Window> windows;
+    std::vector<SlidingWindow> windows;
     for (std::size_t i = 0; i < settings.axes; ++i) {
         const std::int64_t size = input[2 + i];
         const std::int64_t stride = settings.strides[i];
@@ -97,8 +98,8 @@ std::vector<Window> read_windows(const NodeReader& node, const Shape& input, con
     return windows;
 }
 
-std::vector<Window> read_mirrored_windows(const NodeReader& node, const Shape& input,
-                                          const Shape& kernel) {
+std::vector<SlidingWindow> read_mirrored_windows(const NodeReader& node, const Shape& input,
+                                                 const Shape& kernel) {
     Settings settings(node, input, kernel);
     const std::size_t axes = settings.axes;
     const Shape extra =
@@ -107,7 +108,7 @@ std::vector<Window> read_mirrored_windows(const NodeReader& node, const Shape& i
     if (wanted.size() == axes + 2) wanted.erase(wanted.begin(), wanted.begin() + 2);
     if (!wanted.empty()) checked(wanted, "output_shape", axes, 1);
 
-    std::vector<Window> windows;
+    std::vector<SlidingWindow> windows;
     for (std::size_t i = 0; i < axes; ++i) {
         const std::int64_t size = input[2 + i];
         const std::int64_t full = (size - 1) * settings.strides[i] + settings.reach(i) + extra[i];
@@ -123,15 +124,15 @@ std::vector<Window> read_mirrored_windows(const NodeReader& node, const Shape& i
     return windows;
 }
 
-std::array<kernels::Axis, 2> in_two_dimensions(const std::vector<Window>& windows) {
+std::array<kernels::Axis, 2> in_two_dimensions(const std::vector<SlidingWindow>& windows) {
     if (windows.size() > 2) throw Unsupported(fmt::format("in {}-D", windows.size()));
     return {windows.size() == 2 ? windows[0].axis : kernels::Axis{}, windows.back().axis};
 }
 
-Shape shape_after(const std::vector<Window>& windows, std::int64_t items, std::int64_t channels,
-                  int kernels::Axis::* size) {
+Shape shape_after(const std::vector<SlidingWindow>& windows, std::int64_t items,
+                  std::int64_t channels, int kernels::Axis::* size) {
     Shape shape{items, channels};
-    for (const Window& window : windows) shape.push_back(window.axis.*size);
+    for (const SlidingWindow& window : windows) shape.push_back(window.axis.*size);
     return shape;
 }
 

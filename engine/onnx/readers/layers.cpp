@@ -48,7 +48,7 @@ Value read_conv_transpose(const NodeReader& node) {
     check_filters(input, weights, groups,
                   [](const Shape& shape, std::int64_t) { return shape[0]; });
     const std::int64_t channels = weights.shape[1] * groups;
-    const std::vector<Window> windows =
+    const std::vector<SlidingWindow> windows =
         read_mirrored_windows(node, input.shape, kernel_of(weights));
     const auto [y, x] = in_two_dimensions(windows);
     const Parameters learned =
@@ -78,7 +78,7 @@ Value convolve(const NodeReader& node, const Value& input, const Value& weights,
     const std::int64_t groups = node.integer("group", 1);
     check_filters(input, weights, groups,
                   [](const Shape& shape, std::int64_t count) { return shape[1] * count; });
-    const std::vector<Window> windows = read_windows(node, input.shape, kernel_of(weights));
+    const std::vector<SlidingWindow> windows = read_windows(node, input.shape, kernel_of(weights));
     const auto [y, x] = in_two_dimensions(windows);
     const Parameters learned =
         parameters_with(with_four_axes(builder, weights), bias, weights.shape[0]);

@@ -4,14 +4,14 @@
 namespace convscope::onnx_import {
 namespace {
 
-std::vector<Window> windows_of(const NodeReader& node, const Value& input) {
+std::vector<SlidingWindow> windows_of(const NodeReader& node, const Value& input) {
     return read_windows(node, input.shape, node.integers("kernel_shape", {}));
 }
 
 Values max_pool(const NodeReader& node, const Value& maps) {
     using Result = kernels::MaxPoolProblem::Result;
     const Value input = in_plain_order(node.builder(), maps);
-    const std::vector<Window> windows = windows_of(node, input);
+    const std::vector<SlidingWindow> windows = windows_of(node, input);
     const std::array<kernels::Axis, 2> axes = in_two_dimensions(windows);
     const ReceptiveFieldMap field_map{AxisFieldMap::of(axes[0]), AxisFieldMap::of(axes[1])};
     const auto pool = [&](Result result, DataType type) {
@@ -42,7 +42,7 @@ Value read_nhwc_max_pool(const NodeReader& node) {
 /// Sum and average pooling are separable, so they run along one axis at a time.
 Value sum_windows(const NodeReader& node, const Value& input, bool averages) {
     std::vector<AxisChange> changes;
-    const std::vector<Window> windows = windows_of(node, input);
+    const std::vector<SlidingWindow> windows = windows_of(node, input);
     for (const auto& [axis, pad_after] : windows) {
         AxisChange change{.axis = 2 + static_cast<int>(changes.size()),
                           .field_map = AxisFieldMap::of(axis)};
