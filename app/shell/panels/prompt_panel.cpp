@@ -18,12 +18,12 @@ constexpr float kTextHeight = 62;  // A tile's padding, name and use.
 constexpr float kClassHeight = 26;
 constexpr int kPresetColumns = 3;
 
-struct Heading {
+struct PromptTitle {
     std::string title;
     std::string detail;
 };
 
-Heading heading_of(const Scene& scene) {
+PromptTitle heading_of(const Scene& scene) {
     const Model& model = scene.model();
     const ModelSettings& asked = scene.prompt->choices.front().settings;
     const std::string name = model.file.filename();
@@ -141,7 +141,7 @@ void PromptPanel::draw(Frame& frame, Rect area) {
     Rect page{std::round(area.centre().x - width / 2),
               std::round(area.top + (area.height - height) * 0.4F), width, height};
 
-    const Heading heading = heading_of(frame.scene);
+    const PromptTitle heading = heading_of(frame.scene);
     ui.text(page.cut_top(ui.px(26), ui.px(4)), heading.title, Font::Title, ui.colours.text);
     ui.paragraph(page.cut_top(ui.px(38), ui.px(6)), heading.detail, Font::Body, ui.colours.muted);
 
