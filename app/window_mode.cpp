@@ -107,7 +107,7 @@ ViewFlags view_flags_of(const Options& options) {
     for (const Path& input : options.launch.inputs) {
         if (extension_of(input) == ".onnx") {
             flags.model = input;
-        } else if (extension_of(input) != kViewExtension) {
+        } else if (!holds_views(input)) {
             flags.input = input;
         }
     }

@@ -24,7 +24,7 @@ enum class Dialog : std::uint8_t {
 
 /// What a file is being chosen for.
 struct FileRequest {
-    enum class Kind : std::uint8_t { Open, OpenFileOrFolder, Save };
+    enum class Kind : std::uint8_t { Open, OpenFileOrFolder, Save, SaveLesson };
 
     std::string_view title;
     Kind kind = Kind::Open;

@@ -29,6 +29,8 @@ public:
     }
     /// Drops the edits of one state, whose present value is no edit either.
     void forget(int track);
+    /// What has changed in this state since the last `record` is no edit.
+    void pass_over(int track) { tracks_[track]->start_afresh(); }
 
     /// A drag, or the typing of a text, is under way. All that it changes becomes one edit.
     bool is_held = false;

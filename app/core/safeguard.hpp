@@ -7,8 +7,10 @@
 
 namespace convscope::app {
 
-/// The id of edited weights.
+/// The ids of edited weights, of the drawing, and of a lesson that is being made.
 constexpr std::string_view kWeightsWork = "weights";
+constexpr std::string_view kDrawingWork = "drawing";
+constexpr std::string_view kLessonWork = "lesson";
 
 /// Something that is in no file until the user saves it.
 struct UnsavedWork {

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/base/temporary_folder.hpp"
 #include "engine/base/text.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/video/child_process.hpp"
@@ -52,14 +53,8 @@ std::optional<std::int64_t> status_of(const ClipboardTool& tool, const Path& inp
 
 void copy_to_clipboard(const Image& picture, bool is_wayland) try {
     const ClipboardTool& tool = is_wayland ? kWlCopy : kXclip;
-    std::string folder = std::filesystem::temp_directory_path() / "convscope-XXXXXX";
-    if (!mkdtemp(folder.data())) throw std::system_error(errno, std::generic_category());
-    const auto remove = [](const std::string* path) {
-        std::error_code ignored;
-        std::filesystem::remove_all(*path, ignored);
-    };
-    const std::unique_ptr<const std::string, decltype(remove)> remover(&folder);
-    const Path file = Path(folder) / "picture.png";
+    const TemporaryFolder folder;
+    const Path file = folder.path() / "picture.png";
     write_png(file, picture);
 
     constexpr int kNotFound = 127;

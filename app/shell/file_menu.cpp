@@ -27,12 +27,13 @@ void add_file_menu(Workspace& w) {
     Document& document = w.document;
     const MenuBuilder::Options always{.works_at_prompt = true};
     menu.add(
-        "input.open", "Open image, video or view…", "Ctrl+O",
+        "input.open", "Open image, video or lesson…", "Ctrl+O",
         [&] {
-            dialogs.choose_file({.title = "Open an image, a folder, a video or a saved view",
-                                 .kind = OpenFileOrFolder,
-                                 .act = [&](const Path& path) { w.open({&path, 1}); },
-                                 .lists_videos_and_views = true});
+            dialogs.choose_file(
+                {.title = "Open an image, a folder, a video, a saved view or a lesson",
+                 .kind = OpenFileOrFolder,
+                 .act = [&](const Path& path) { w.open({&path, 1}); },
+                 .lists_videos_and_views = true});
         },
         always);
     menu.add(

@@ -81,8 +81,12 @@ void Layout::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
                             frame_seconds, workspace_.is_busy(), workspace_.shows_timings());
         });
     }
-    const bool has_lesson = workspace_.lesson.is_on();
-    if (has_lesson) {
+    if (workspace_.lesson_editor.is_on) {
+        ui.panel("editor", rest.cut_bottom(ui.px(EditorCard::height(workspace_.lesson)), gap),
+                 [&](Rect area) {
+                     editor_.draw(frame, workspace_.lesson, workspace_.lesson_editor, area);
+                 });
+    } else if (workspace_.lesson.is_on()) {
         ui.panel("lesson",
                  rest.cut_bottom(lesson_card_height(frame, workspace_.lesson, rest.width), gap),
                  [&](Rect area) { draw_lesson_card(frame, workspace_.lesson, area); });

@@ -40,6 +40,28 @@ void add_lesson_commands(Workspace& w, MenuBuilder& menu) {
              {[&presents] { return presents; }});
 }
 
+void add_authoring_commands(Workspace& w, MenuBuilder& menu) {
+    LessonEditor& editor = w.lesson_editor;
+    const Lesson& lesson = w.lesson;
+    const auto has_steps = [&lesson] { return lesson.size() > 0; };
+    menu.add("lesson.edit", "Make or edit a lesson", "Ctrl+Shift+L",
+             [&editor] { editor.is_on = !editor.is_on; }, {[&editor] { return editor.is_on; }});
+    menu.add("lesson.add", "Add this view as a step", "Ctrl+Shift+A", [&editor] { editor.add(); });
+    menu.add("lesson.save_folder", "Save the lesson…", "", [&editor] { editor.choose_folder(); },
+             {.is_enabled = has_steps});
+    w.commands.add(
+        {.id = "step.retake", .run = [&editor] { editor.retake(); }, .is_enabled = has_steps});
+    w.commands.add(
+        {.id = "step.delete", .run = [&editor] { editor.remove(); }, .is_enabled = has_steps});
+    for (const int distance : {-1, 1}) {
+        const auto target = [&lesson, distance] { return lesson.position() + distance; };
+        w.commands.add(
+            {.id = distance < 0 ? "step.earlier" : "step.later",
+             .run = [&, target] { editor.move(lesson.position(), target()); },
+             .is_enabled = [&, target] { return target() >= 0 && target() < lesson.size(); }});
+    }
+}
+
 void toggle_pad(Document& document) {
     if (document.live().is_drawing()) return document.live().stop();
     document.live().draw();
@@ -68,6 +90,8 @@ void add_live_commands(Workspace& w, MenuBuilder& menu) {
 void add_learn_menu(Workspace& w) {
     MenuBuilder menu(w.commands, "Learn");
     add_lesson_commands(w, menu);
+    menu.separator();
+    add_authoring_commands(w, menu);
     menu.separator();
     add_live_commands(w, menu);
     menu.separator();

@@ -15,12 +15,8 @@
 namespace convscope::app {
 namespace {
 
-bool is_view_file(const Path& path) {
-    return extension_of(path) == kViewExtension;
-}
-
 bool is_for_document(const Path& path) {
-    return !is_view_file(path) && !looks_like_video(path);
+    return !holds_views(path) && !looks_like_video(path);
 }
 
 template <class Predicate>
@@ -32,7 +28,7 @@ std::vector<Path> those_of(std::span<const Path> paths, Predicate predicate) {
 
 /// A saved view's model is loaded at once, in place of the default.
 RunOptions first_scene_of(RunOptions options, const ViewFlags& flags) {
-    if (const std::vector<Path> files = those_of(options.inputs, is_view_file); !files.empty()) {
+    if (const std::vector<Path> files = those_of(options.inputs, holds_views); !files.empty()) {
         std::vector<SavedView> views = read_views(files.front());
         flags.apply_to(views);
         const SavedView& view = views.front();
@@ -59,8 +55,9 @@ Workspace::Workspace(const RunOptions& options, ViewSettings initial, const View
     folds.follow(scene().as_stored->model.graph);
     lesson.watch_drawing();
     watch_weights();
+    track_edits();
     document.on_new_scene([this](const Scene& before) { follow_scene(before); });
-    const bool has_view = std::ranges::any_of(options.inputs, is_view_file);
+    const bool has_view = std::ranges::any_of(options.inputs, holds_views);
     if (has_view) document.insist(scene().model().name, options.settings);
     if (has_view && flags.layer) selection.select_by_name(flags.layer, flags.channel);
     ViewFlags all = flags;
@@ -75,28 +72,34 @@ Workspace::Workspace(const RunOptions& options, ViewSettings initial, const View
             if (failure) std::rethrow_exception(failure);
         }
     }
-    track_edits();
+    for (const int track : {edits_track_, settings_track_}) history.forget(track);
     opening_ = options.inputs;
     if (!has_view && extension_of(options.model) == ".onnx") opening_.emplace_back(options.model);
     note_opened();
 }
 
 void Workspace::track_edits() {
-    model_tracks_ = {history.track<Edits>({[this] { return document.revision(); },
-                                           [this] { return document.edits(); },
-                                           [this](const Edits& edits) { document.edit(edits); }}),
-                     // Settings may be refused, so they count once they are on show.
-                     history.track<ModelSettings>(
-                         {[this] {
-                              return document.is_waiting() ? std::nullopt
-                                                           : std::optional(document.revision());
-                          },
-                          [this] { return document.shown_settings(); },
-                          [this](const ModelSettings& chosen) { document.use_settings(chosen); }})};
+    const auto once_arranged = [this] {
+        return lesson.is_arriving() ? std::nullopt : std::optional(document.revision());
+    };
+    edits_track_ = history.track<Edits>({once_arranged, [this] { return document.edits(); },
+                                         [this](const Edits& edits) { document.edit(edits); }});
+    // Settings may be refused, so they count once they are on show.
+    settings_track_ = history.track<ModelSettings>(
+        {[=, this] { return document.is_waiting() ? std::nullopt : once_arranged(); },
+         [this] { return document.shown_settings(); },
+         [this](const ModelSettings& chosen) { document.use_settings(chosen); }});
     LiveFeed& live = document.live();
-    history.track<std::vector<Stroke>>(
+    drawing_track_ = history.track<std::vector<Stroke>>(
         {[&live] { return live.revision(); }, [&live] { return live.drawing().strokes(); },
          [&live](const std::vector<Stroke>& strokes) { live.draw() = Drawing(strokes); }});
+    lesson_editor.watch();
+}
+
+void Workspace::note_arrival(bool drops_own_edits) {
+    if (!drops_own_edits) history.pass_over(edits_track_);
+    history.pass_over(settings_track_);
+    history.pass_over(drawing_track_);
 }
 
 void Workspace::watch_weights() {
@@ -125,12 +128,13 @@ const Workspace::OpenView& Workspace::view(std::string_view id) const {
 }
 
 bool Workspace::shows_timings() const {
-    return shown().type->shows_timings && !lesson.is_on() && !settings.is_presenting;
+    return shown().type->shows_timings && !lesson.is_on() && !lesson_editor.is_on &&
+           !settings.is_presenting;
 }
 
 void Workspace::open_or_throw(std::span<const Path> paths, const ViewFlags& flags) {
     if (const auto files = those_of(paths, is_for_document); !files.empty()) document.open(files);
-    if (const auto files = those_of(paths, is_view_file); !files.empty()) lesson.open(files, flags);
+    if (const auto files = those_of(paths, holds_views); !files.empty()) lesson.open(files, flags);
     if (const auto files = those_of(paths, looks_like_video); !files.empty())
         document.live().play(files.front());
 }
@@ -228,7 +232,7 @@ void Workspace::follow_scene(const Scene& before) {
     if (scene().model().name != before.model().name ||
         (scene().as_stored != before.as_stored &&
          !is_same_architecture(scene().graph(), before.graph()))) {
-        for (const int track : model_tracks_) history.forget(track);
+        for (const int track : {edits_track_, settings_track_}) history.forget(track);
     }
     if (is_same_network(scene().as_stored->model, before.as_stored->model)) return;
     selection.follow_model(before);

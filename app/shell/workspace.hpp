@@ -10,7 +10,7 @@
 #include "app/core/thumbnails.hpp"
 #include "app/core/view.hpp"
 #include "app/shell/dialogs/downloader.hpp"
-#include "app/shell/lessons/lesson.hpp"
+#include "app/shell/lessons/lesson_editor.hpp"
 #include "app/shell/storage/recents.hpp"
 
 namespace convscope::app {
@@ -35,6 +35,7 @@ public:
     Downloader downloader{document};
     ModelWatch model_watch{document};
     Lesson lesson{*this};
+    LessonEditor lesson_editor{*this};
     Recents recents;
     std::optional<Path> picture_to_save;
 
@@ -62,6 +63,8 @@ public:
     void inspect();
     /// The model on show no longer stands in for another.
     void keep_model() { stand_in_.reset(); }
+    /// A saved view has been arranged. That is no edit, unless it has dropped some of the user's.
+    void note_arrival(bool drops_own_edits);
     /// Runs the command that is bound to `key`, if there is one and it can run.
     void press(std::string_view key);
 
@@ -93,7 +96,10 @@ private:
     std::vector<Path> opening_;  ///< They become recent if they open.
     std::optional<StandIn> stand_in_;
     std::array<const ViewType*, kHeadings.size()> last_views_{};
-    std::vector<int> model_tracks_;  ///< Of the history; they hold for one model.
+    // Of the history.
+    int edits_track_ = 0;
+    int settings_track_ = 0;
+    int drawing_track_ = 0;
 };
 
 }  // namespace convscope::app

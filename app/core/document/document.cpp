@@ -347,10 +347,10 @@ void Document::save(const Path& file, std::function<void()> write, Reply on_save
             } catch (const std::exception& error) {
                 outcome = {error_line(error), true};
             }
-            scheduler_.send([this, outcome, on_saved] {
+            scheduler_.send([this, file, outcome, on_saved] {
                 --saves_running_;
                 if (on_saved && !outcome.is_error) on_saved();
-                post(outcome);
+                if (outcome.is_error || !file.empty()) post(outcome);
             });
         });
 }

@@ -109,7 +109,7 @@ public:
 
     void export_tensors(const Path& file);
     void save_picture(const Path& file, Image picture);
-    /// Has the worker call `write`, and says how it went.
+    /// Has the worker call `write`, and says how it went; if `file` is empty, only after a failure.
     void save(const Path& file, std::function<void()> write, Reply on_saved = nullptr);
 
     void post(Notice notice);

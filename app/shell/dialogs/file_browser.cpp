@@ -12,11 +12,13 @@ namespace convscope::app {
 
 FileBrowser::FileBrowser(FileRequest request, const Path& folder)
     : request_(std::move(request)), folder_(folder) {
-    if (is_saving()) name_to_save_ = request_.suggested_name + std::string(request_.extensions[0]);
+    if (is_saving()) name_to_save_ = request_.suggested_name;
+    if (is_saving() && !saves_lesson()) name_to_save_ += request_.extensions[0];
     enter(folder);
 }
 
 bool FileBrowser::lists(const Path& file) const {
+    if (saves_lesson()) return false;
     const std::string kind = extension_of(file);
     if (!request_.extensions.empty()) return std::ranges::count(request_.extensions, kind) > 0;
     return looks_like_input(file) ||
@@ -57,20 +59,26 @@ Path FileBrowser::typed_path() const {
 
 Path FileBrowser::target() const {
     Path path = typed_path();
+    if (saves_lesson()) return path.has_filename() ? path : path.parent_path();
     if (is_saving() && extension_of(path) != request_.extensions[0]) path += request_.extensions[0];
     return path;
 }
 
 std::optional<Path> FileBrowser::accept() try {
     if (typed.empty() && takes_folders()) return folder_;
-    if (is_folder(typed_path())) {
+    // A lesson's folder is chosen as a file is.
+    const bool is_chosen =
+        (saves_lesson() || request_.lists_videos_and_views) && is_lesson_folder(typed_path());
+    if (is_folder(typed_path()) && !is_chosen) {
         enter(typed_path());
         return std::nullopt;
     }
     std::error_code ignored;
     Path path = target();
     if (!is_saving()) return path;
-    require_writable(path);
+    require_writable(is_chosen ? lesson_file_in(path) : path);
+    if (saves_lesson() && !is_chosen && std::filesystem::exists(path, ignored))
+        throw FileError(path, "this is a file, and a lesson is saved as a folder");
     if (is_confirming() || !std::filesystem::exists(std::filesystem::symlink_status(path, ignored)))
         return path;
     to_replace_ = path;

@@ -22,7 +22,7 @@ public:
     std::string typed;  ///< A name within the folder, or a whole path.
 
     const FileRequest& request() const { return request_; }
-    bool is_saving() const { return request_.kind == FileRequest::Kind::Save; }
+    bool is_saving() const { return request_.kind == FileRequest::Kind::Save || saves_lesson(); }
     bool takes_folders() const { return request_.kind == FileRequest::Kind::OpenFileOrFolder; }
     const Path& folder() const { return folder_; }
     const std::vector<Entry>& entries() const { return entries_; }
@@ -39,6 +39,7 @@ public:
     std::optional<Path> accept();
 
 private:
+    bool saves_lesson() const { return request_.kind == FileRequest::Kind::SaveLesson; }
     Path typed_path() const;
     Path target() const;
 

@@ -15,8 +15,6 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::string_view kDrawingWork = "drawing";
-
 TensorId layer_named(const Model& model, const std::string& name) {
     if (const std::optional<TensorId> tensor = model.graph->find_layer(name)) return *tensor;
     throw InputError(
@@ -107,29 +105,58 @@ void Lesson::open(std::span<const Path> files, const ViewFlags& flags) {
     }
     flags.apply_to(all);
     std::ranges::for_each(all, require_pictures);
-    show(std::move(all), 0);
+    Steps steps;
+    for (SavedView& view : all) steps.push_back(std::make_shared<const SavedView>(std::move(view)));
+    const Path home = is_folder(files[0]) ? files[0] : files[0].parent_path();
+    const bool has_home =
+        files.size() == 1 && (home == files[0] || lesson_file_in(home) == files[0]);
+    show(*steps.front(), true,
+         [this, steps, home = has_home ? std::filesystem::absolute(home) : Path()] {
+             replace(steps, home);
+         });
 }
 
 void Lesson::go_to(int position) {
-    if (position >= 0 && position < size()) show(views_, position);
+    if (position >= 0 && position < size())
+        show(*steps_[position], false, [this, position] { position_ = position; });
 }
 
-void Lesson::show(std::vector<SavedView> views, int position) {
-    const SavedView& next = views[position];
+void Lesson::end() {
+    workspace_.safeguard.before("leaving the lesson", {kLessonWork}, [this] { replace({}, {}); });
+}
+
+void Lesson::set_steps(Steps steps, int position) {
+    steps_ = std::move(steps);
+    position_ = std::clamp(position, 0, std::max(size() - 1, 0));
+    ++revision_;
+}
+
+void Lesson::replace(Steps steps, Path home) {
+    saved_ = steps;
+    folder = std::move(home);
+    set_steps(std::move(steps), 0);
+    workspace_.lesson_editor.on_new_lesson();
+}
+
+void Lesson::show(const SavedView& next, bool is_new_lesson, std::function<void()> on_leaving) {
+    Document& document = workspace_.document;
     std::vector<std::string_view> dropped;
     if (const auto work = workspace_.view(next.settings.view).view->work_dropped_by(next.fields))
         dropped.push_back(*work);
-    if (next.drawing && next.drawing != workspace_.document.live().drawing().strokes())
+    if (next.drawing && next.drawing != document.live().drawing().strokes())
         dropped.push_back(kDrawingWork);
+    // From one step to the next on the same model, Undo brings edited weights back.
+    if (is_new_lesson || next.model != document.scene()->model().name)
+        dropped.push_back(kWeightsWork);
+    if (is_new_lesson) dropped.push_back(kLessonWork);
     workspace_.safeguard.before("opening the view", dropped,
-                                [this, views = std::move(views), position] {
-                                    views_ = views;
-                                    position_ = position;
+                                [this, &document, next, on_leaving = std::move(on_leaving)] {
+                                    on_leaving();
                                     workspace_.keep_model();
                                     for (const auto& each : workspace_.views())
                                         each.view->on_leave_model();
-                                    workspace_.document.live().stop();
-                                    await(view(), false);
+                                    document.live().stop();
+                                    await(next, false);
                                 });
 }
 
@@ -138,6 +165,7 @@ void Lesson::return_to(SavedView earlier) {
 }
 
 void Lesson::await(SavedView view, bool is_return) {
+    if (!awaited_) drops_own_edits_ = workspace_.document.edits() != arrived_with_;
     workspace_.document.use_scene(view.model, view.model_settings, view.is_partial, view.input);
     awaited_ = std::move(view);
     is_returning_ = is_return;
@@ -152,9 +180,14 @@ void Lesson::follow_scene() try {
     if (has_come && workspace_.scene().prompt) return;
     const SavedView view = std::exchange(awaited_, std::nullopt).value();
     if (!has_come) return;
-    if (!is_returning_) return arrange(workspace_, view);
-    choose_in_model(workspace_, view);
-    for (const auto& each : workspace_.views()) each.view->restore(view.fields, false);
+    if (is_returning_) {
+        choose_in_model(workspace_, view);
+        for (const auto& each : workspace_.views()) each.view->restore(view.fields, false);
+    } else {
+        arrange(workspace_, view);
+    }
+    arrived_with_ = workspace_.document.edits();
+    workspace_.note_arrival(drops_own_edits_);
 } catch (const InputError& error) {
     // A model that has changed since the user left it opens as a new one does.
     if (is_returning_) return;
@@ -204,17 +237,15 @@ void Lesson::watch_drawing() {
          [&live] { return counted(std::ssize(live.drawing().strokes()), "stroke"); }, choose_file});
 }
 
-void Lesson::save(const Path& file, bool is_for_drawing) const {
+SavedView Lesson::capture(std::vector<SavedPart>& parts, bool is_for_drawing) const {
     const Scene& scene = workspace_.scene();
     const LiveFeed& live = workspace_.document.live();
     SavedView now = view_now();
-    std::vector<SavedPart> parts;
     // A file's name with no dot would be read as a built-in model's.
     if (now.model == scene.model().file) now.model = std::filesystem::absolute(now.model);
     if (is_for_drawing && !scene.model().takes_images()) now = {.model = std::string(kLenet)};
     if (is_for_drawing && !find_view(now.settings.view).shows_network)
         now.settings.view = ViewSettings{}.view;
-    now.title = file.stem();
     if (is_for_drawing || live.is_drawing()) {
         now.drawing = live.drawing().strokes();
         now.input.reset();
@@ -226,9 +257,17 @@ void Lesson::save(const Path& file, bool is_for_drawing) const {
     if (now.edits.pinned == kZeros) now.edits.pinned.reset();
     for (const auto& [type, each] : workspace_.views())
         each->save(now.fields, parts, type->id == now.settings.view);
+    return now;
+}
+
+void Lesson::save(const Path& file, bool is_for_drawing) const {
+    std::vector<SavedPart> parts;
+    SavedView now = capture(parts, is_for_drawing);
+    now.title = file.stem();
     workspace_.document.save(
         file, [file, now, parts] { write_view_with(file, now, parts); },
-        [&workspace = workspace_, drawing = now.drawing, weights = scene.edits.weights, parts] {
+        [&workspace = workspace_, drawing = now.drawing, weights = workspace_.scene().edits.weights,
+         parts] {
             workspace.document.note_saved(weights);
             if (drawing) workspace.document.live().note_saved(*drawing);
             for (const SavedPart& part : parts) {

@@ -315,6 +315,10 @@ bool is_lesson_folder(const Path& path) {
     return std::filesystem::exists(lesson_file_in(path), ignored);
 }
 
+bool holds_views(const Path& path) {
+    return extension_of(path) == kViewExtension || is_lesson_folder(path);
+}
+
 std::vector<SavedView> read_views(const Path& path) {
     const Path file = is_folder(path) ? lesson_file_in(path) : path;
     return naming_file(file,

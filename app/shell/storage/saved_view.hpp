@@ -48,6 +48,8 @@ struct SavedView {
 /// The file that makes a folder a lesson.
 Path lesson_file_in(const Path& folder);
 bool is_lesson_folder(const Path& path);
+/// Whether it is a saved view, or a lesson's folder.
+bool holds_views(const Path& path);
 
 /// Of a file, or of a lesson's folder. Never empty.
 std::vector<SavedView> read_views(const Path& path);

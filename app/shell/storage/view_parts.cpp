@@ -66,12 +66,7 @@ void write_whole_view(const Path& file, const SavedView& view) {
 
 }  // namespace
 
-void write_view_with(const Path& file, SavedView view, std::span<const SavedPart> parts) {
-    if (parts.empty()) return write_whole_view(file, view);
-    require_writable(file);
-    PartsFolder folder(fs::absolute(file));
-    for (const SavedPart& part : parts) part.write(folder.path() / part.file_name);
-    const Path& home = folder.first_alike();
+void name_parts(SavedView& view, std::span<const SavedPart> parts, const Path& home) {
     for (const SavedPart& part : parts) {
         const Path written = home / part.file_name;
         if (part.key == "model") {
@@ -83,6 +78,15 @@ void write_view_with(const Path& file, SavedView view, std::span<const SavedPart
             view.fields.values[part.key] = written;
         }
     }
+}
+
+void write_view_with(const Path& file, SavedView view, std::span<const SavedPart> parts) {
+    if (parts.empty()) return write_whole_view(file, view);
+    require_writable(file);
+    PartsFolder folder(fs::absolute(file));
+    for (const SavedPart& part : parts) part.write(folder.path() / part.file_name);
+    const Path& home = folder.first_alike();
+    name_parts(view, parts, home);
     write_whole_view(file, view);
     folder.keep_if(home == folder.path());
 }
