@@ -42,6 +42,12 @@ void add_edit_menu(Workspace& w) {
              [&document] { document.edit({.pinned = document.edits().pinned}); },
              {.is_enabled = [&document] { return document.edits().changes_the_pass(); }});
     menu.separator();
+    menu.add("copy.view", "Copy the view as a picture", "Ctrl+Shift+C",
+             [&w] { w.to_copy = Workspace::Copied::View; });
+    menu.add("copy.map", "Copy the feature map as numbers", "",
+             [&w] { w.to_copy = Workspace::Copied::Map; },
+             {.is_enabled = [&w] { return w.selection.layout().channels > 0; }});
+    menu.separator();
     add_channel_commands(w, menu);
     add_cover_commands(w, menu);
 }

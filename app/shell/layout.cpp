@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "app/widgets/table.hpp"
 #include "app/shell/dialogs/help_sheets.hpp"
 #include "app/shell/dialogs/hub_dialog.hpp"
 #include "app/shell/dialogs/unsaved_dialog.hpp"
@@ -57,6 +58,16 @@ void draw_tabs(Frame& frame, Rect& row) {
             ui.clicked_segment("view", row.cut_right(width, ui.px(kPadding)), tabs, chosen);
         clicked && clicked != chosen)
         frame.commands.run(fmt::format("view.{}", tabs[*clicked].id));
+}
+
+/// A line for each row, with tabs between its values.
+std::string map_as_text(Selection& selection) {
+    const auto& values = selection.chosen_values().values;
+    const auto width = static_cast<std::size_t>(selection.layout().width);
+    std::string text;
+    for (std::size_t i = 0; i < values.size(); ++i)
+        text += copied_number(values[i]) + ((i + 1) % width == 0 ? '\n' : '\t');
+    return text;
 }
 
 }  // namespace
@@ -178,11 +189,15 @@ Rect Layout::draw_model(Frame& frame, Rect rest) {
 
 void Layout::draw_middle(Frame& frame, Rect area) {
     View& view = *workspace_.view(frame.view.id).view;
+    const Rect whole = area.inset(-frame.ui.px(kGap));
     Rect row = area.cut_top(frame.ui.px(kControlHeight), frame.ui.px(2));
     draw_tabs(frame, row);
     frame.view.kind == ViewType::Kind::Tab ? draw_layer_title(frame, row)
                                            : view.draw_title(frame, row);
     view.draw(frame, area);
+    const std::optional<Workspace::Copied> wanted = std::exchange(workspace_.to_copy, std::nullopt);
+    if (wanted == Workspace::Copied::View) frame.ui.copy_picture(whole);
+    if (wanted == Workspace::Copied::Map) frame.ui.copy(map_as_text(frame.selection), "feature map");
 }
 
 void Layout::draw_subject(Frame& frame, const Rect& place) {

@@ -38,6 +38,8 @@ public:
     LessonEditor lesson_editor{*this};
     Recents recents;
     std::optional<Path> picture_to_save;
+    enum class Copied : std::uint8_t { View, Map };
+    std::optional<Copied> to_copy;  ///< In the next frame.
 
     const Scene& scene() const { return *document.scene(); }
     ViewContext context() { return {document, selection, settings, commands, dialogs, safeguard}; }

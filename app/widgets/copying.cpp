@@ -35,8 +35,9 @@ void Ui::offer_copy(std::string_view text, std::string_view what) {
     if (wants_copy()) copy(std::string(text), std::string(what));
 }
 
-void Ui::offer_copy_picture(const Rect& rect) {
-    if (wants_copy()) copy_picture(visible_part(rect));
+void Ui::offer_picture(const Rect& rect) {
+    if (is_under_cursor(rect))
+        offer_copy_menu([&] { return std::vector<Clipping>{{"picture", {}, rect}}; });
 }
 
 void Ui::offer_copy_menu(const std::function<std::vector<Clipping>()>& make) {

@@ -38,8 +38,7 @@ void draw_picture_row(Ui& ui, Textures& textures, const Rect& area,
         Painter::picture(place, textures[id].get(owner, {static_cast<int>(sampling), 0, 0},
                                                  sampling, [&] { return image; }));
         ui.mark(id, place);
-        if (Ui::is_under_cursor(place))
-            ui.offer_copy_menu([&] { return std::vector<Clipping>{{"picture", {}, place}}; });
+        ui.offer_picture(place);
     }
 }
 

@@ -128,7 +128,8 @@ public:
     void copy_picture(const Rect& rect);
     /// A panel offers what is under the cursor, and Ctrl+C copies the frame's last offer.
     void offer_copy(std::string_view text, std::string_view what = "value");
-    void offer_copy_picture(const Rect& rect);
+    /// If it is under the cursor.
+    void offer_picture(const Rect& rect);
     /// Ctrl+C copies the first of these, and a right click opens a menu of them all.
     void offer_copy_menu(const std::function<std::vector<Clipping>()>& make);
     /// Whether Ctrl+C was pressed outside a field.

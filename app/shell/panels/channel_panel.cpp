@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "app/widgets/table.hpp"
 #include "app/widgets/histogram.hpp"
 #include "app/widgets/network/layer_cell.hpp"
 #include "app/widgets/network/map_details.hpp"
@@ -67,6 +68,7 @@ void draw_large_unit(Frame& frame, const Rect& area) {
     const auto above = std::ranges::count_if(
         units, [=](const ChannelStatistics& unit) { return unit.max > value; });
     ui.fill(area, ui.colours.control, kRounding);
+    if (Ui::is_under_cursor(area)) ui.offer_copy(copied_number(value));
     Rect lines{area.left, area.centre().y - ui.px(30), area.width, ui.px(60)};
     ui.text(lines.cut_top(ui.px(42)), format_value(value), Font::Figure, ui.colours.text,
             Align::Centre);
@@ -104,6 +106,7 @@ void draw_stages(Frame& frame, Rect row, const std::vector<TensorId>& stages, fl
         Rect arrow = row.cut_left(ui.px(kArrowWidth));
         if (stage != stages.back())
             ui.text(arrow.cut_top(side), "›", Font::Body, ui.colours.muted, Align::Centre);
+        ui.offer_picture(tile.rect);
         respond_as_layer(frame, stage, touch);
     }
 }
@@ -122,8 +125,13 @@ Facts facts_of(const ChannelStatistics& statistics, int count) {
 void draw_facts(Ui& ui, Rect area, std::string_view heading, const Facts& facts) {
     ui.heading(area.cut_top(ui.px(14), ui.px(4)), heading);
     const float line_height = std::floor(area.height / static_cast<float>(facts.size()));
-    for (const auto& [name, value] : facts) {
+    const TableText table{{}, static_cast<int>(facts.size()), [&facts](int row) {
+                              return std::vector{facts[row].first, facts[row].second};
+                          }};
+    for (int row = 0; row < table.rows; ++row) {
+        const auto& [name, value] = facts[row];
         Rect line = area.cut_top(line_height);
+        if (Ui::is_under_cursor(line)) offer_row(ui, table, row);
         line.cut_right(ui.text(line, value, Font::Small, ui.colours.text, Align::Right));
         ui.text(line, name, Font::Small, ui.colours.muted);
     }
@@ -148,6 +156,7 @@ void ChannelPanel::draw_large(Frame& frame, const Rect& area, const Explainer& d
             place, deconv_.get(shown, {}, image.width > 64 ? Sampling::Smooth : Sampling::Sharp,
                                [&] { return image; }));
         ui.mark("channel.projection", place);
+        ui.offer_picture(place);
     }
 }
 
@@ -186,6 +195,7 @@ void ChannelPanel::draw(Frame& frame, Rect area, const Explainer& deconv) {
                                    format_value(filters->bias(channel))),
                        "Click to see them large (2), or to edit them (Y).");
         }
+        ui.offer_picture(column);
         if (touch.clicked) frame.commands.run("view.filters");
     }
 

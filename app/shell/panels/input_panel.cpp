@@ -143,7 +143,7 @@ void InputPanel::draw_picture(Frame& frame, const Rect& area) {
     if (!frame.scene.picture) return;
     const Rect picture = fit_map(area, frame.scene.layout(Graph::kInput));
     if (frame.selection.probe) draw_receptive_field(frame, picture, *frame.selection.probe);
-
+    ui.offer_picture(picture);
     steer_cover(frame, picture);
 }
 

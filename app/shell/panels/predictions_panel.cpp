@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "app/widgets/table.hpp"
+
 namespace convscope::app {
 namespace {
 
@@ -14,6 +16,17 @@ float bar_share(const Scene& scene, const Prediction& prediction) {
     const float share =
         prediction.probability / (is_score ? std::abs(scene.top.front().probability) : 1);
     return std::isfinite(share) ? std::clamp(share, 0.0F, 1.0F) : 0;
+}
+
+TableText table_of(const Scene& scene) {
+    const bool is_score = scene.model().card.output == OutputKind::Scores;
+    return {{"Class", "Label", is_score ? "Score" : "Probability"},
+            static_cast<int>(scene.top.size()),
+            [&scene](int rank) {
+                const Prediction& each = scene.top[rank];
+                return std::vector{std::to_string(each.index), scene.model().label(each.index),
+                                   copied_number(each.probability)};
+            }};
 }
 
 void draw_row(Frame& frame, int rank, const Rect& row) {
@@ -53,6 +66,7 @@ void draw_row(Frame& frame, int rank, const Rect& row) {
     if (touch.hovered)
         ui.tooltip(model.label(prediction.index),
                    fmt::format("Class {}. Click to explain it.", prediction.index));
+    if (touch.hovered) offer_row(ui, table_of(frame.scene), rank);
     if (!touch.clicked) return;
     frame.selection.class_index = prediction.index;
     frame.commands.run("explain.class");

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "app/widgets/table.hpp"
 #include "app/core/format.hpp"
 #include "app/core/tensor_colours.hpp"
 #include "app/widgets/number_grid.hpp"
@@ -78,6 +79,7 @@ void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
         where += is_dead ? " is dead: zero all over this input"
                          : fmt::format(", row {}, column {}", y, x);
     }
+    ui.offer_copy(copied_number(value));
     ui.tooltip(fmt::format("{:.6g}", value), where + ". Right-click for its arithmetic.");
     if (ImGui::IsMouseClicked(ImGuiMouseButton_Right)) {
         frame.selection.go_to(probe.unit);
