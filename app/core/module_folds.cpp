@@ -8,11 +8,43 @@ namespace {
 // About as many cells as fit a window side by side.
 constexpr int kMostUnfolded = 24;
 
+using Paths = std::vector<std::string>;
+
+/// "layer1.0.bn1" gives "layer1", "layer1.0" and itself.
+Paths nesting_of(const TensorDesc& tensor) {
+    if (tensor.modules.empty()) return {};
+    const std::string& path = tensor.modules.back();
+    Paths paths;
+    for (auto dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1))
+        paths.push_back(path.substr(0, dot));
+    paths.push_back(path);
+    return paths;
+}
+
+/// A model that torch.fx has traced records only its leaf modules, and none for a residual Add. So
+/// a tensor with no module is in those that hold both of its neighbours.
+std::vector<Paths> nestings_of(const Graph& graph) {
+    std::vector<Paths> all;
+    std::size_t last = 0;
+    for (const TensorDesc& tensor : graph.tensors) {
+        all.push_back(nesting_of(tensor));
+        if (all.back().empty()) continue;
+        const Paths& before = all[last];
+        Paths shared(before.begin(), std::ranges::mismatch(before, all.back()).in1);
+        // A leaf that is called twice does not hold what lies between its calls.
+        if (!shared.empty() && shared.size() == before.size()) shared.pop_back();
+        for (++last; last + 1 < all.size(); ++last) all[last] = shared;
+        last = all.size() - 1;
+    }
+    return all;
+}
+
 std::vector<ModuleSpan> modules_of(const Graph& graph) {
+    const std::vector<Paths> nestings = nestings_of(graph);
     std::vector<ModuleSpan> all;
     std::vector<std::size_t> open;  // For each depth, the run that the tensor before was in.
     for (TensorId tensor = 0; tensor < graph.tensor_count(); ++tensor) {
-        const std::vector<std::string>& paths = graph.tensors[tensor].modules;
+        const Paths& paths = nestings[tensor];
         std::size_t depth = 0;
         for (; depth < std::min(open.size(), paths.size()) && all[open[depth]].path == paths[depth];
              ++depth)

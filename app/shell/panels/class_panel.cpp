@@ -38,6 +38,7 @@ void ClassPanel::draw(Frame& frame, Rect area, int class_index) {
     const Prediction prediction{class_index, confidence_in(output_, model, class_index)};
     const Rect card = area.cut_top(ui.px(96), gap);
     ui.fill(card, ui.colours.control, kRounding);
+    ui.mark("class.card", card);
     Rect lines{card.left, card.centre().y - ui.px(30), card.width, ui.px(60)};
     ui.text(lines.cut_top(ui.px(42)), format_confidence(prediction, model.card.output),
             Font::Figure, ui.colours.text, Align::Centre);

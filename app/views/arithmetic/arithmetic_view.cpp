@@ -39,10 +39,12 @@ Place draw_place(Frame& frame, Rect area, std::string_view role, const Unit& uni
     const MapLayout layout = frame.scene.layout(unit.tensor);
     Rect heading = area.cut_top(ui.px(14), ui.px(4));
     heading.cut_left(ui.text(heading, role, Font::Caption, ui.colours.muted), ui.px(6));
-    ui.text(heading,
-            telling_name(frame.scene, unit.tensor) +
-                (layout.is_vector() ? "" : fmt::format(", channel {}", unit.channel)),
-            Font::Small, ui.colours.muted);
+    const std::string name = telling_name(frame.scene, unit.tensor);
+    std::string words =
+        layout.is_vector() ? name : fmt::format("{}, channel {}", name, unit.channel);
+    if (!layout.is_vector() && ui.text_width(words, Font::Small) > heading.width)
+        words = fmt::format("{}[{}]", name, unit.channel);
+    ui.text(heading, words, Font::Small, ui.colours.muted);
     const MapLayout shape = layout.is_vector() ? square_layout(layout.channels) : layout;
     const ChannelTile tile{unit.channel, fit_map(area, shape)};
     if (layout.is_vector()) {

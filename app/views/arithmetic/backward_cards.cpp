@@ -140,9 +140,7 @@ void draw_loss(Frame& frame, Rect area, const ChainRule& rule) {
     if (const int step = ui.stepper("backward.class", heading, "true class", classes > 1))
         frame.selection.class_index = (rule.filter->true_class + step + classes) % classes;
     heading.cut_left(ui.text(heading, "1  LOSS", Font::Caption, ui.colours.muted), ui.px(10));
-    ui.text_or_tip("backward.true", heading,
-                   fmt::format("True class: {}{}", model.label(rule.filter->true_class),
-                               frame.selection.class_index ? "" : " (the top one)"),
+    ui.text_or_tip("backward.true", heading, "True class: " + model.label(rule.filter->true_class),
                    Font::Small, ui.colours.text);
 
     const float cell = ui.px(60);

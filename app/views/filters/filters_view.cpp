@@ -69,7 +69,8 @@ public:
     void draw(Frame& frame, Rect area) override {
         const auto filters = chosen_filters();
         draw_layer_sentence(frame, area,
-                            filters ? sentence_about(frame, *filters, shown_for(*filters)) : "");
+                            filters ? sentence_about(frame, *filters, shown_for(*filters)) : "",
+                            filters ? std::optional(filters->layer()) : std::nullopt);
         if (!require_drawable_layer(frame, area)) return;
         Rect row = cut_control_row(frame.ui, area);
         if (!filters) {

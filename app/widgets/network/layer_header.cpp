@@ -42,11 +42,13 @@ void draw_zoom_buttons(Frame& frame, Rect& row) {
     }
 }
 
-void draw_layer_facts(Frame& frame, const Rect& row) {
+void draw_layer_facts(Frame& frame, const Rect& row, TensorId layer) {
     Ui& ui = frame.ui;
-    const LayerFacts facts = facts_about(frame.scene.graph(), frame.selection.layer());
-    const std::string full = facts.line(true);
-    ui.text(row, ui.text_width(full, Font::Small) <= row.width ? full : facts.line(false),
+    const LayerFacts facts = facts_about(frame.scene.graph(), layer);
+    const std::string owner =
+        layer == frame.selection.layer() ? "" : frame.scene.label(layer) + ": ";
+    const std::string full = owner + facts.line(true);
+    ui.text(row, ui.text_width(full, Font::Small) <= row.width ? full : owner + facts.line(false),
             Font::Small, ui.colours.text);
     if (!ui.area("layer.facts", row).hovered) return;
     std::string rules =
@@ -84,14 +86,16 @@ void draw_layer_title(Frame& frame, Rect row) {
     ui.text(row, rest, Font::Body, ui.colours.muted);
 }
 
-void draw_layer_sentence(Frame& frame, Rect& area, const std::string& sentence) {
+void draw_layer_sentence(Frame& frame, Rect& area, const std::string& sentence,
+                         std::optional<TensorId> subject) {
     Ui& ui = frame.ui;
     ui.text_or_tip("explanation", area.cut_top(ui.px(18)),
                    sentence.empty()
                        ? operator_sentence(frame.scene.graph(), frame.selection.layer())
                        : sentence,
                    Font::Small, ui.colours.muted);
-    draw_layer_facts(frame, area.cut_top(ui.px(18), ui.px(4)));
+    draw_layer_facts(frame, area.cut_top(ui.px(18), ui.px(4)),
+                     subject.value_or(frame.selection.layer()));
 }
 
 bool require_drawable_layer(Frame& frame, const Rect& area) {

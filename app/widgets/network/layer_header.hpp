@@ -8,8 +8,9 @@ namespace convscope::app {
 /// The chosen layer's name, kind and shape, as far as they fit.
 void draw_layer_title(Frame& frame, Rect row);
 /// Takes two lines from the top of `area`: a sentence, by default on what the layer computes, and
-/// the layer's stride, padding, parameters and output size.
-void draw_layer_sentence(Frame& frame, Rect& area, const std::string& sentence = "");
+/// the stride, padding, parameters and output size of `subject`, by default the chosen layer.
+void draw_layer_sentence(Frame& frame, Rect& area, const std::string& sentence = "",
+                         std::optional<TensorId> subject = {});
 
 /// In the middle of `canvas`, in place of what cannot be shown.
 void draw_message(Ui& ui, const Rect& canvas, std::string_view message);
