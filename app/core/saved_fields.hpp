@@ -16,7 +16,7 @@ namespace convscope::app {
 
 /// One field that a view keeps in a saved view. The file's reader checks values against it.
 struct SavedField {
-    enum class Type : std::uint8_t { Flag, Number, Choice, File, Files };
+    enum class Type : std::uint8_t { Flag, Number, Real, Choice, File, Files };
 
     std::string key;
     Type type = Type::Flag;
@@ -25,7 +25,7 @@ struct SavedField {
 
 /// The values of the views' fields. Paths are absolute here, and relative in the file.
 struct SavedFields {
-    using Value = std::variant<bool, int, std::string, Path, std::vector<Path>>;
+    using Value = std::variant<bool, int, double, std::string, Path, std::vector<Path>>;
 
     std::map<std::string, Value> values;
 

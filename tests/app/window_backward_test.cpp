@@ -25,9 +25,11 @@ TEST_P(WindowBackward, TheStepOnAClickedWeightLowersTheLossAsShown) {
     EXPECT_EQ(backward().weight(), weight);
     for (int i = 0; i < 5; ++i) EXPECT_FALSE(application->step(0.05));
 
+    type_into("backward.rate", "0.25");
+    EXPECT_EQ(backward().step().rate, 0.25);
     const float value = backward().step().after();
     const double promised = backward().loss_after().value();
-    EXPECT_LT(promised, backward().filter()->loss.value - 4e-5);
+    EXPECT_LT(promised, backward().filter()->loss.value - 1e-4);
     click("backward.step");
     EXPECT_EQ(scene().edits.weights, (WeightEdits{{weight, value}}));
     EXPECT_EQ(backward().weight(), weight);
@@ -44,7 +46,7 @@ TEST_P(WindowBackward, ASavedViewChoosesTheWeightAndTheLearningRate) {
         const Path file = scratch / "backward.convview";
         write_file(file, R"({"format": 1, "views": [{"model": "lenet5", "view": "arithmetic",
             "layer": "fc5", "channel": 2, "class": 2, "direction": "backward",
-            "learning_rate": "0.3", "weight": )" +
+            "learning_rate": 0.3, "weight": )" +
                              std::to_string(weight) + "}]}");
         open("lenet5", {file});
     };

@@ -17,13 +17,6 @@ using testing::StartsWith;
 
 class WindowControls : public WindowFixture {
 protected:
-    void type_into(const std::string& slider, const std::string& text) {
-        move_to(rect(slider).centre());
-        xdotool({"keydown", "ctrl", "click", "--delay", "0", "1", "keyup", "ctrl"});
-        type(text);
-        key("Return");
-    }
-
     /// The window must run meanwhile, since it is the one that hands over its text.
     std::string paste(const std::string& form) {
         auto pasted = std::async(std::launch::async, [&] {

@@ -87,6 +87,13 @@ void WindowFixture::click(Point point) {
     xdotool({"click", "--delay", "0", "1"});
 }
 
+void WindowFixture::type_into(const std::string& slider, const std::string& text) {
+    move_to(rect(slider).centre());
+    xdotool({"keydown", "ctrl", "click", "--delay", "0", "1", "keyup", "ctrl"});
+    type(text);
+    key("Return");
+}
+
 void WindowFixture::choose(const std::string& command) {
     click("menu." + ascii_lowercase(workspace->commands.find(command).menu));
     click("command." + command);

@@ -28,7 +28,8 @@ protected:
     void send(const std::vector<std::string>& arguments);
     void xdotool(const std::vector<std::string>& arguments);
     void key(const std::string& name) { xdotool({"key", name}); }
-    void type(const std::string& text) { xdotool({"type", "--delay", "0", text}); }
+    void type(const std::string& text) { xdotool({"type", "--delay", "0", "--", text}); }
+    void type_into(const std::string& slider, const std::string& text);
     void move_to(Point point);
     void click(Point point);
     void click(const std::string& id) { click(rect(id).centre()); }

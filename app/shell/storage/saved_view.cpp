@@ -158,6 +158,7 @@ struct Reader {
         switch (which.type) {
             case Flag: wanted = checked<bool>(given); break;
             case Number: wanted = checked<int>(given); break;
+            case Real: wanted = checked<double>(given); break;
             case Choice: word(which.key, wanted.emplace<std::string>(), which.choices); break;
             case File: wanted = file_of(given.get<std::string>()); break;
             case Files:

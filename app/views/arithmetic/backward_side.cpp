@@ -11,15 +11,13 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<std::string_view, 11> kRateNames{
-    "0.0001", "0.0003", "0.001", "0.003", "0.01", "0.03", "0.1", "0.3", "1", "3", "10"};
-constexpr std::array<double, kRateNames.size()> kRates{1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03,
-                                                       0.1,  0.3,  1,    3,    10};
-constexpr int kUsualRate = 4;
+constexpr std::array kRates{1e-4F, 3e-4F, 1e-3F, 3e-3F, 0.01F, 0.03F,
+                            0.1F,  0.3F,  1.0F,  3.0F,  10.0F};
+constexpr double kUsualRate = 0.01;
+constexpr double kLargestRate = 1e6;
 
 // In points.
 constexpr float kTopRow = 134;
-constexpr float kLeastHeight = 342;
 
 std::string weight_place(const Scene& scene, const ChainRule& rule) {
     const Filters filters = Filters::of(scene.graph(), rule.filter->layer).value();
@@ -44,19 +42,18 @@ BackwardSide::BackwardSide(const ViewContext& context) : context_(context), rate
 }
 
 std::vector<SavedField> BackwardSide::fields() {
-    return {{"weight", SavedField::Type::Number},
-            {"learning_rate", SavedField::Type::Choice, {kRateNames.begin(), kRateNames.end()}}};
+    return {{"weight", SavedField::Type::Number}, {"learning_rate", SavedField::Type::Real}};
 }
 
 void BackwardSide::save(SavedFields& fields) const {
     if (weight_) fields.values["weight"] = *weight_;
-    fields.set_choice("learning_rate", kRateNames, rate_);
+    fields.values["learning_rate"] = rate_;
 }
 
 void BackwardSide::restore(const SavedFields& fields) {
     weight_ = fields.get<int>("weight");
     weight_for_.reset();
-    rate_ = fields.choice("learning_rate", kRateNames, kUsualRate);
+    rate_ = std::clamp(fields.get<double>("learning_rate").value_or(kUsualRate), 0.0, kLargestRate);
 }
 
 void BackwardSide::on_new_model() {
@@ -67,7 +64,7 @@ void BackwardSide::on_new_model() {
 }
 
 WeightStep BackwardSide::step() const {
-    return {filter()->weights[rule_.weight], rule_.gradient(), kRates[rate_]};
+    return {filter()->weights[rule_.weight], rule_.gradient(), rate_};
 }
 
 void BackwardSide::follow_selection() {
@@ -136,9 +133,11 @@ void BackwardSide::draw_step_card(Frame& frame, Rect area) {
         frame.commands.run("arithmetic.step");
     ui.heading(heading, "4  THE STEP");
     const Rect row = area.cut_top(ui.px(kControlHeight), ui.px(6));
-    const int last = static_cast<int>(kRates.size()) - 1;
-    rate_ = ui.slider("backward.rate", row, fmt::format("Learning rate {}", kRateNames[rate_]),
-                      rate_, 0, last);
+    const auto shown = static_cast<float>(rate_);
+    const float chosen = ui.slider("backward.rate", row, {fmt::format("Learning rate {:g}", rate_)},
+                                   shown, {.high = kLargestRate, .notches = kRates});
+    // Through its digits, so that 0.3 is saved as 0.3.
+    if (chosen != shown) rate_ = std::stod(fmt::format("{}", chosen));
     draw_step(ui, area, step(), filter()->loss.value, loss_after());
 }
 

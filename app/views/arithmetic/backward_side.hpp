@@ -9,6 +9,8 @@ namespace convscope::app {
 /// step that training takes.
 class BackwardSide {
 public:
+    static constexpr float kLeastHeight = 342;  ///< In points.
+
     explicit BackwardSide(const ViewContext& context);
 
     static std::vector<SavedField> fields();
@@ -40,7 +42,7 @@ private:
 
     ViewContext context_;
     GradientTasks tasks_{context_.document};
-    int rate_;                   ///< An index into the learning rates on offer.
+    double rate_;
     std::optional<int> weight_;  ///< By default the one with the largest gradient.
     std::optional<std::pair<TensorId, int>> weight_for_;  ///< The filter that it was chosen in.
     std::optional<TensorId> checked_;                     ///< The tensor that these two are about.
