@@ -11,6 +11,12 @@ class TensorColours {
 public:
     TensorColours(const Scene& scene, TensorId tensor, const ViewSettings& settings);
 
+    /// Over a dimmed picture the strong values must be the bright ones, in either theme.
+    static TensorColours for_overlay(const Scene& scene, TensorId tensor, ViewSettings settings) {
+        settings.theme = Theme::Dark;
+        return {scene, tensor, settings};
+    }
+
     ColourScale whole_layer() const { return ColourScale::spanning(map_, layer_peak_); }
     /// The channel's own range or the layer's, as the settings say. Units share the layer's.
     ColourScale of_channel(int channel) const;

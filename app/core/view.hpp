@@ -37,6 +37,8 @@ public:
     virtual void draw_title(Frame& /*frame*/, Rect /*row*/) {}
     /// Whether it now shows a grid of channels, which can be zoomed and sorted.
     virtual bool has_grid() const { return false; }
+    /// In points. Where the window is too low for that, the strip of layers gives way.
+    virtual float least_height() const { return 0; }
     /// The class that it now shows something about, in place of the chosen channel.
     virtual std::optional<int> explained_class() const { return std::nullopt; }
 

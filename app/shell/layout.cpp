@@ -7,7 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "app/widgets/table.hpp"
 #include "app/shell/dialogs/help_sheets.hpp"
 #include "app/shell/dialogs/hub_dialog.hpp"
 #include "app/shell/dialogs/unsaved_dialog.hpp"
@@ -18,6 +17,7 @@
 #include "app/shell/panels/timing_panel.hpp"
 #include "app/views/registry.hpp"
 #include "app/widgets/network/layer_header.hpp"
+#include "app/widgets/table.hpp"
 
 namespace convscope::app {
 namespace {
@@ -36,7 +36,7 @@ float input_height(const Frame& frame, const Rect& column) {
     const Ui& ui = frame.ui;
     const float padding = 2 * ui.px(kPadding);
     const float wanted = InputPanel::height_with(frame, column.width - padding) + padding;
-    const float rest = std::min(ui.px(kLowestPredictions), std::round(0.37F * column.height));
+    const float rest = std::min(ui.px(kLowestPredictions), std::round(0.47F * column.height));
     return std::min(wanted, column.height - rest - ui.px(kGap));
 }
 
@@ -121,6 +121,9 @@ void Layout::draw_strip(Frame& frame, Rect& rest) {
     const float names = workspace_.folds.modules().empty() ? 0 : ui.px(LayerStrip::kModuleRow + 2);
     const float usual =
         std::clamp(std::round(rest.width / 13), ui.px(100), ui.px(LayerStrip::kHeight));
+    const float needed =
+        workspace_.shown().view->least_height() + kControlHeight + 2 * kPadding + kGap + 2;
+    if (rest.height - usual - names < ui.px(needed)) return;
     const Rect place = splitters_.cut(
         ui, rest,
         {"strip", Side::Above, frame.settings.panels.strip, usual + names, ui.px(80) + names,
@@ -197,7 +200,8 @@ void Layout::draw_middle(Frame& frame, Rect area) {
     view.draw(frame, area);
     const std::optional<Workspace::Copied> wanted = std::exchange(workspace_.to_copy, std::nullopt);
     if (wanted == Workspace::Copied::View) frame.ui.copy_picture(whole);
-    if (wanted == Workspace::Copied::Map) frame.ui.copy(map_as_text(frame.selection), "feature map");
+    if (wanted == Workspace::Copied::Map)
+        frame.ui.copy(map_as_text(frame.selection), "feature map");
 }
 
 void Layout::draw_subject(Frame& frame, const Rect& place) {

@@ -171,6 +171,9 @@ void Workspace::open_heading(Heading heading) {
     const ViewType* last = last_views_[static_cast<int>(heading)];
     open_view(last && is_offered(*last) ? *last : *std::ranges::find_if(view_types(), is_offered));
     if (left == Heading::Training) bring_model_back();
+    // A first visit is to ask why the top class won.
+    if (heading == Heading::Prediction && !last && !document.is_waiting() && !scene().top.empty())
+        commands.run("explain.class");
 }
 
 void Workspace::inspect() {

@@ -47,14 +47,6 @@ std::string printable_lines(std::string_view text) {
     return lines + printable(text);
 }
 
-bool has_ideographs(std::string_view text) {
-    for (char32_t character = 0; !text.empty();) {
-        text.remove_prefix((text[0] & 0x80) == 0 ? 1 : first_character(text, character));
-        if (is_ideograph(character)) return true;
-    }
-    return false;
-}
-
 std::vector<std::size_t> line_breaks(std::string_view text, float width,
                                      const std::function<float(std::string_view)>& measure) {
     std::vector<std::size_t> breaks;

@@ -12,9 +12,6 @@ namespace convscope::app {
 /// As `printable`, but line breaks stay.
 std::string printable_lines(std::string_view text);
 
-/// Whether any of it is Chinese or Japanese, which have no spaces to break a line at.
-bool has_ideographs(std::string_view text);
-
 /// The offsets at which a new line must start for none to be wider than `width`: after spaces, or
 /// beside an ideograph but not inside its punctuation, or else wherever the room ends.
 std::vector<std::size_t> line_breaks(std::string_view text, float width,

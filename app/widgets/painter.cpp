@@ -36,14 +36,15 @@ std::string Painter::prepared(std::string_view text, Font font) const {
 }
 
 std::vector<std::size_t> Painter::breaks_in(std::string_view text, Font font, float width) const {
+    if (raw_width(text, font) <= width) return {};
     return line_breaks(text, width, [&](std::string_view part) { return raw_width(part, font); });
 }
 
 std::string Painter::prepared_lines(std::string_view text, Font font, float width) const {
     const std::string shown = printable_lines(text);
     load_glyphs(shown, font);
-    // ImGui breaks lines only at spaces and Latin punctuation.
-    return has_ideographs(shown) ? with_breaks(shown, breaks_in(shown, font, width)) : shown;
+    // ImGui would break "2,400" in two, and no Chinese at all.
+    return with_breaks(shown, breaks_in(shown, font, width));
 }
 
 float Painter::raw_width(std::string_view text, Font font) const {
@@ -78,16 +79,15 @@ float Painter::text(const Rect& rect, std::string_view text, Font font, Colour c
 }
 
 Point Painter::paragraph_size(std::string_view text, Font font, float width) const {
-    return from_imgui(fonts_[font].font->CalcTextSizeA(fonts_[font].size, FLT_MAX, width,
+    return from_imgui(fonts_[font].font->CalcTextSizeA(fonts_[font].size, FLT_MAX, 0,
                                                        prepared_lines(text, font, width).c_str()));
 }
 
 float Painter::paragraph(const Rect& rect, std::string_view text, Font font, Colour colour) const {
     const Face& face = fonts_[font];
     const std::string shown = prepared_lines(text, font, rect.width);
-    draw_list().AddText(face.font, face.size, to_imgui(rect.origin()), colour, shown.c_str(),
-                        nullptr, rect.width);
-    return face.font->CalcTextSizeA(face.size, FLT_MAX, rect.width, shown.c_str()).y;
+    draw_list().AddText(face.font, face.size, to_imgui(rect.origin()), colour, shown.c_str());
+    return face.font->CalcTextSizeA(face.size, FLT_MAX, 0, shown.c_str()).y;
 }
 
 void Painter::heading(const Rect& rect, std::string_view text) const {

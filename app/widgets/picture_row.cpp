@@ -29,8 +29,13 @@ void draw_picture_row(Ui& ui, Textures& textures, const Rect& area,
         Rect place{std::round(origin.x + i % columns * cell.x), std::round(origin.y + row * cell.y),
                    cell.x - gap, cell.y};
         const Image& image = pictures[i].image;
-        ui.text(place.cut_bottom(caption), pictures[i].caption, Font::Small, ui.colours.muted,
-                Align::Centre);
+        // The caption of an outer picture may reach into the room beside the row.
+        Rect label = place.cut_bottom(caption);
+        const float lacking = ui.text_width(pictures[i].caption, Font::Small) - label.width;
+        const float extra = std::clamp(lacking, 0.0F, std::max(origin.x - area.left, 0.0F));
+        if (i % columns == 0) label.left -= extra;
+        if (i % columns == 0 || i % columns == columns - 1) label.width += extra;
+        ui.text(label, pictures[i].caption, Font::Small, ui.colours.muted, Align::Centre);
         place = fit_map(place, {1, image.height, image.width});
         const Sampling sampling =
             place.width > 3.0F * image.width ? Sampling::Sharp : Sampling::Smooth;

@@ -6,6 +6,7 @@
 
 #include "app/widgets/imgui_compat.hpp"
 #include "app/widgets/ui_memory.hpp"
+#include "engine/base/text.hpp"
 
 namespace convscope::app {
 namespace {
@@ -103,6 +104,16 @@ Touch Ui::area(const std::string& id, const Rect& rect, bool takes_right_button)
         ImGuiButtonFlags_MouseButtonLeft |
             (takes_right_button ? ImGuiButtonFlags_MouseButtonRight : 0));
     return {ImGui::IsItemHovered(), clicked};
+}
+
+void Ui::sentence(const std::string& id, Rect& area, std::string_view words, Colour colour) {
+    const std::vector<std::size_t> breaks = breaks_in(words, Font::Small, area.width);
+    if (!breaks.empty()) {
+        text(area.cut_top(px(18), -px(3)), trimmed(words.substr(0, breaks[0])), Font::Small,
+             colour);
+        words.remove_prefix(breaks[0]);
+    }
+    text_or_tip(id, area.cut_top(px(18)), words, Font::Small, colour);
 }
 
 void Ui::text_or_tip(const std::string& id, const Rect& rect, std::string_view words, Font font,

@@ -77,6 +77,8 @@ public:
     /// One line, with a tooltip that holds all of it if it is cut short.
     void text_or_tip(const std::string& id, const Rect& rect, std::string_view words, Font font,
                      Colour colour);
+    /// Takes one line from the top of `area`, or two if the words need them.
+    void sentence(const std::string& id, Rect& area, std::string_view words, Colour colour);
     /// An area that lights up under the cursor, or stays lit if it is selected.
     Touch row(const std::string& id, const Rect& rect, bool is_selected);
     bool button(const std::string& id, const Rect& rect, const Choice& choice,

@@ -95,20 +95,22 @@ TEST_P(WindowTimings, TheLadderRunsEveryVariantOfTheChosenLayerAndChecksIt) {
     EXPECT_EQ(profile().timings().back().name, scene().snapshot->plan().steps[0].variant.name);
 }
 
-TEST_P(WindowTimings, TheStripIsTintedByTime) {
+TEST_P(WindowTimings, TheStripHasABarForEachLayersTime) {
     open("lenet5");
     click_layer("input");
     move_to({600, 10});
     const auto corner = [&](TensorId tensor) {
         const Rect cell = rect("layer." + std::to_string(tensor));
-        return pixel({cell.left + 2, cell.bottom() - 12});
+        return pixel({cell.right() - 6, cell.bottom() + 2});
     };
     const auto rows =
         kernel_rows(scene().snapshot->plan(), workspace->document.pass_timer().samples());
     const TensorId slowest = std::ranges::max(rows, {}, &KernelRow::share).step->output;
-    const Rgb8 tinted = corner(slowest);
+    const Rgb8 with_bar = corner(slowest);
+    EXPECT_TRUE(shows("status.legend"));
     key("h");
-    EXPECT_GT(tinted[0], corner(slowest)[0]);
+    EXPECT_FALSE(shows("status.legend"));
+    EXPECT_GT(with_bar[0], corner(slowest)[0]);
     EXPECT_EQ(corner(slowest), corner(scene().model().find_layer("flatten")));
 }
 

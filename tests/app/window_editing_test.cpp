@@ -113,7 +113,7 @@ TEST_P(WindowEditing, AFoldersThumbnailsOpenItsPictures) {
     for (const char* name : {"1.png", "4.png", "7.png"})
         scratch.copy(sample("digits") / name, Path("mine") / name);
     open("lenet5", {scratch / "mine"});
-    click("picture.1");
+    click("thumbnail.1");
     EXPECT_EQ(scene().top.front().index, 4);
 }
 

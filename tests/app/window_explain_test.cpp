@@ -21,7 +21,7 @@ protected:
 
 TEST_P(WindowExplain, EveryMethodShowsItsOwnPictures) {
     open("lenet5");
-    click("view.explain");
+    choose("view.explain");
     Image before;
     for (const ExplainMethod& method : explain_methods()) {
         click("method." + std::string(method.name));
@@ -110,7 +110,7 @@ TEST_P(WindowExplain, SwitchingAChannelOffChangesLaterLayersUntilUndone) {
 
 TEST_P(WindowExplain, AChannelThatIsSwitchedOffHasNoGradient) {
     open("lenet5");
-    click("view.explain");
+    choose("view.explain");
     click("method.gradient");
     click("subject.channel");
     EXPECT_THAT(shown().pictures.back().caption, HasSubstr("Gradient: -"));
@@ -131,7 +131,7 @@ TEST_P(WindowExplain, AStridedMapCoversThePictureAndItsChannelsAreClasses) {
     const Rect picture = rect("input.picture");
     EXPECT_EQ(pixel(picture.origin() + Point{picture.width, picture.height} * 0.9F),
               pixel(picture.centre()));
-    click("view.explain");
+    choose("view.explain");
     click("method.gradient");
     key("ctrl+f");
     type("channel 1");

@@ -81,7 +81,8 @@ TEST_P(WindowLearn, ADivergingRunStopsAndCanBeReset) {
 
 TEST_P(WindowLearn, XorEvolvesAndTheBestIsSavedAndOpened) {
     open("lenet5");
-    click("mode.evolve");
+    click("heading.training");
+    click("view.evolve");
     const auto best = [this] { return evolution().report()->fitness.best; };
     EXPECT_LT(best(), 1);
     click("pace.fast");

@@ -35,7 +35,8 @@ TEST_P(WindowPlay, TheLayersAnswerDuringAStrokeAndABlankPadPredictsNothing) {
 
 TEST_P(WindowPlay, ASliderDistortsTheInputAndIsSwept) {
     open("lenet5", {sample("digits/7.png")});
-    click("mode.distort");
+    click("heading.prediction");
+    click("view.distort");
     drag("distortion.nudge", {{0.5F, 0.5F}, {0.99F, 0.5F}});
     release();
     EXPECT_NE(scene().top[0].index, 7);
@@ -50,7 +51,8 @@ TEST_P(WindowPlay, ASliderDistortsTheInputAndIsSwept) {
 
 TEST_P(WindowPlay, EveryClassThatWinsSomewhereIsPlotted) {
     open("lenet5", {sample("digits/7.png")});
-    click("mode.distort");
+    click("heading.prediction");
+    click("view.distort");
     click("distortion.turn");
     std::set<std::ptrdiff_t> winners;
     for (const SweepPoint& point : sweeper().points())

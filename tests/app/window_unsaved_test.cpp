@@ -54,7 +54,7 @@ TEST_P(WindowUnsaved, NothingIsAskedWhereNothingWouldBeLost) {
     key("e");
     click("task.and");
     key("F3");
-    workspace->lesson.go_to(8);  // It has a drawing.
+    workspace->lesson.go_to(11);  // It has a drawing.
     settle();
     ASSERT_TRUE(workspace->document.live().is_drawing());
     click_close_button();
@@ -113,7 +113,7 @@ TEST_P(WindowUnsaved, ADrawingOutlastsOtherInputsAndClearButNotAnotherUnasked) {
     key("F3");
     expect_questions({[this] { key("ctrl+q"); },
                       [this] {
-                          workspace->lesson.go_to(8);
+                          workspace->lesson.go_to(11);
                           xdotool({"mousemove_relative", "1", "1"});
                       }});
     EXPECT_EQ(workspace->document.live().drawing().strokes(), strokes);
@@ -196,7 +196,7 @@ TEST_P(WindowUnsaved, AHeldKeyDoesNotAgreeToReplaceAFile) {
     EXPECT_NE(read_file(photo), "mine");
 }
 
-TEST_P(WindowUnsaved, InspectBringsBackTheModelThatLenetStoodInFor) {
+TEST_P(WindowUnsaved, LeavingTrainingBringsBackTheModelThatLenetStoodInFor) {
     const Path mine =
         write_model(scratch, "1 3 8 8", node("Neg", "x", "a") + node("Tanh", "a", "y"), 13,
                     R"({"preprocessing": {"preset": "raw"}})");
@@ -213,6 +213,7 @@ TEST_P(WindowUnsaved, InspectBringsBackTheModelThatLenetStoodInFor) {
     key("j");
     key("2");
     EXPECT_EQ(scene().model().card.title, "LeNet-5 (your run)");
+    click("heading.training");
     click("heading.layer");
     expect_mine();
 
@@ -238,9 +239,10 @@ TEST_P(WindowUnsaved, CtrlCAsksInTheWindowAndASecondInsists) {
     };
     xdo({"search", "--sync", "--onlyvisible", "--name", "Your drawing", "mousemove", "--window",
          "%1", "600", "10"});
-    // With a stroke taken back it is unsaved. The title shows when the pad has been shut after
-    // that.
-    xdo({"key", "ctrl+z", "w", "search", "--sync", "--name", "png"});
+    // With one more stroke it is unsaved. The title shows when the pad has been shut after that.
+    xdo({"search", "--name", "Your drawing", "mousemove", "--window", "%1", "150", "300", "sleep",
+         "0.5", "mousedown", "1", "sleep", "0.5", "mouseup", "1"});
+    xdo({"key", "w", "search", "--sync", "--name", "png"});
     kill(process, SIGINT);
     while (fs::is_empty(err)) std::this_thread::sleep_for(std::chrono::milliseconds(10));
     int status = 0;

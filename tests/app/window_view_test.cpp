@@ -166,6 +166,7 @@ TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
     int tried = 0;
     for (const Command& command : workspace->commands.all()) {
         if (command.menu != "View" && command.menu != "Zoom") continue;
+        if (command.id.starts_with("strip.")) continue;  // LeNet-5 has no modules.
         ++tried;
         workspace->settings = {.view = command.id == "view.maps" ? "filters" : "maps",
                                .order = command.id == "sort.index" ? Order::Peak : Order::Index,

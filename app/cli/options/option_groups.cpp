@@ -275,7 +275,8 @@ void add_window_options(OptionTable& table) {
               ->type_name("WxH"),
           add_number(table.app, "--scale", window.scale, 0.5F, 4.0F,
                      "Pixels for each point (the monitor's)"),
-          table.app.add_flag("--present", window.presents, "Large type, for a projector"),
+          table.app.add_flag("--present", window.presents,
+                             "Full screen in large type, for a projector"),
           table.app.add_flag("--no-interop")
               ->description("Copy maps through the host, even on NVIDIA GL")}) {
         table.only_for({Mode::Window, Mode::Screenshot},

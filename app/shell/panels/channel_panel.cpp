@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
-#include "app/widgets/table.hpp"
 #include "app/widgets/histogram.hpp"
 #include "app/widgets/network/layer_cell.hpp"
 #include "app/widgets/network/map_details.hpp"
+#include "app/widgets/table.hpp"
 #include "engine/graph/structure.hpp"
 
 namespace convscope::app {
@@ -17,6 +17,7 @@ namespace {
 constexpr int kStagesInARow = 4;
 constexpr float kArrowWidth = 12;
 constexpr float kLine = 16;
+constexpr float kSmallestMap = 100;
 
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
@@ -169,19 +170,24 @@ void ChannelPanel::draw(Frame& frame, Rect area, const Explainer& deconv) {
     const float gap = ui.px(kPadding);
     draw_title(frame, area.cut_top(ui.px(kControlHeight), ui.px(kGap)));
 
-    // The large map gives way first in a low window; a tall one stretches the histogram.
+    // In a low window the large map shrinks, and then the histogram and the figures give way.
     const std::vector<TensorId> stages = stages_in_sight(frame);
     const float stage_side =
         std::floor((area.width - (kStagesInARow - 1) * ui.px(kArrowWidth)) / kStagesInARow);
     const float stages_height = stages.size() > 1 ? stage_side + ui.px(kLine + 2) + gap : 0;
     const float facts_height = ui.px(18 + 5 * kLine);
-    const float spare = area.height - stages_height - facts_height - ui.px(56) - 2 * gap;
+    float spare = area.height - stages_height - facts_height - ui.px(56) - 2 * gap;
+    const bool has_histogram = spare >= ui.px(kSmallestMap);
+    if (!has_histogram) spare += ui.px(56) + gap;
+    const bool has_facts = spare >= ui.px(kSmallestMap);
+    if (!has_facts) spare += facts_height + gap;
     const bool is_number = layout.is_vector() && !shows_deconv(frame);
     draw_large(frame, area.cut_top(std::min(spare, is_number ? ui.px(110) : area.width), gap),
                deconv);
     if (stages.size() > 1)
         draw_stages(frame, area.cut_top(stages_height - gap, gap), stages, stage_side);
 
+    if (!has_facts) return;
     const float stretch =
         std::clamp(area.height - facts_height - gap - ui.px(110), 0.0F, ui.px(40));
     Rect facts = area.cut_top(facts_height + stretch, gap);
@@ -204,6 +210,7 @@ void ChannelPanel::draw(Frame& frame, Rect area, const Explainer& deconv) {
     const auto count = static_cast<int>(values.size());
     draw_facts(ui, facts, layout.is_vector() ? "ALL UNITS" : "THIS MAP",
                facts_of(statistics, count));
+    if (!has_histogram) return;
     area.height = std::min(area.height, ui.px(170));
     draw_histogram(ui, area, values, statistics,
                    layout.is_vector() ? std::optional(values[channel]) : std::nullopt);

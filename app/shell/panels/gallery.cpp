@@ -105,7 +105,8 @@ void Gallery::draw_folder(Frame& frame, const Rect& area, Thumbnails& thumbnails
                 Painter::picture(rect, textures_[i % (2 * page)].get(picture, {}, Sampling::Smooth,
                                                                      [&] { return *picture; }));
             }
-            respond_as_thumbnail(frame, fmt::format("picture.{}", i), rect, file, file.filename());
+            respond_as_thumbnail(frame, fmt::format("thumbnail.{}", i), rect, file,
+                                 file.filename());
         }
         thumbnails.want(std::move(in_sight));
     });

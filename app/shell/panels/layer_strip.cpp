@@ -15,7 +15,7 @@ namespace {
 
 using Cell = ModuleFolds::Cell;
 
-constexpr float kNarrowestCell = 50;
+constexpr float kNarrowestCell = 43;
 constexpr float kWidestCell = 92;
 constexpr float kRoomyCell = 58;
 constexpr float kScrolledCell = 70;
@@ -199,8 +199,9 @@ void LayerStrip::draw(Frame& frame, Rect area, ModuleFolds& folds, bool shows_ti
     if (has_moved) folds.reveal(chosen);
     const std::vector<Cell>& cells = folds.cells();
     const std::vector<bool> starts = block_starts(frame.scene.graph(), folds);
-    const float gaps =
-        ui.px(kBlockGap) * static_cast<float>(std::count(starts.begin(), starts.end(), true));
+    const bool is_tight = area.width < ui.px(kRoomyCell - 8) * static_cast<float>(cells.size());
+    const float gap = ui.px(is_tight ? kBlockGap / 2 : kBlockGap);
+    const float gaps = gap * static_cast<float>(std::count(starts.begin(), starts.end(), true));
     // In a strip that has been dragged taller, the cells widen for their thumbnails.
     const float cell_width = std::max(cell_width_for(frame, area.width - gaps, cells.size()),
                                       area.height - ui.px(folds.modules().empty() ? 60 : 75));
@@ -215,7 +216,7 @@ void LayerStrip::draw(Frame& frame, Rect area, ModuleFolds& folds, bool shows_ti
         rest.cut_bottom(ui.px(4));
         std::vector<Rect> places;
         for (std::size_t i = 0; i < cells.size(); ++i) {
-            rest.cut_left(starts[i] ? ui.px(kBlockGap) : 0);
+            rest.cut_left(starts[i] ? gap : 0);
             places.push_back(rest.cut_left(cell_width));
             if (has_moved && cells[i].tensor == chosen) scroll_to(places.back(), area);
         }

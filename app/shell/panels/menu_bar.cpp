@@ -174,7 +174,12 @@ std::vector<Selector> selectors_of(Frame& frame) {
                        precision_options(frame)});
     }
     all.push_back({"device", "Device", is_on_gpu ? "CUDA" : "CPU", device_options(frame)});
-    all.push_back({"model", "Model", scene.model().card.title, model_options(frame)});
+    // Checkpoints share a title.
+    const Model& model = scene.model();
+    const std::string stem = model.file.stem();
+    const bool names_file = model.name == model.file && !model.card.title.starts_with(stem);
+    all.push_back({"model", frame.commands.is_checked("model.follow") ? "Following" : "Model",
+                   (names_file ? stem + " · " : "") + model.card.title, model_options(frame)});
     return all;
 }
 

@@ -23,7 +23,9 @@ void draw_notice(Frame& frame, const Rect& over) {
     const float offer_width = ui.text_width(offer, Font::Caption) + 2 * padding;
     const float text_height = std::max(words.y, button);
     const float width = std::max(std::ceil(words.x), offer_width) + button + 3 * padding;
-    const Rect card{std::round(over.centre().x - width / 2), over.top + ui.px(64), width,
+    // A passing word keeps off the controls that the user is at work with.
+    const float top = notice->is_brief && offer.empty() ? ui.px(52) : over.top + ui.px(64);
+    const Rect card{std::round(over.centre().x - width / 2), top, width,
                     text_height + 2 * padding + (offer.empty() ? 0 : button + ui.px(kGap))};
 
     ImGui::SetNextWindowPos(to_imgui(card.origin()));

@@ -35,7 +35,7 @@ void draw_header(Frame& frame, Rect row, std::span<const KernelRow> rows, double
                   {"Fit", "Show the whole pass"})) {
         frame.selection.timeline = {};
     }
-    ui.heading(row.cut_left(ui.px(62)), "KERNELS");
+    ui.heading(row.cut_left(ui.px(62)), "TIMINGS");
     if (rows.empty()) return;
     const std::string total = format_duration(rows.back().start + rows.back().microseconds);
     ui.text(row,

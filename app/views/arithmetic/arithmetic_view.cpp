@@ -110,8 +110,9 @@ void draw_tally(Ui& ui, Rect area, const ValueBreakdown& breakdown) {
     line("The tensor holds", breakdown.stored, Font::Body, ui.colours.muted);
 }
 
-void draw_heading(Frame& frame, Rect row, const Unit& unit, const ValueBreakdown& breakdown,
-                  bool is_sliding) {
+/// The formula goes at the top of `below` if the row has no room for it.
+void draw_heading(Frame& frame, Rect row, Rect& below, const Unit& unit,
+                  const ValueBreakdown& breakdown, bool is_sliding) {
     Ui& ui = frame.ui;
     const Choice slide = is_sliding ? Choice{"Stop", "Stay on this value (Space)"}
                                     : Choice{"Slide", "Move on from value to value (Space)"};
@@ -119,6 +120,8 @@ void draw_heading(Frame& frame, Rect row, const Unit& unit, const ValueBreakdown
         frame.commands.run("run.toggle");
     row.cut_left(ui.text(row, unit_title(frame.scene, unit), Font::Strong, ui.colours.text),
                  ui.px(12));
+    if (ui.text_width(breakdown.formula, Font::Small) > row.width)
+        row = {below.left, below.cut_top(ui.px(12)).top - ui.px(8), below.width, ui.px(16)};
     ui.text_or_tip("explanation", row, breakdown.formula, Font::Small, ui.colours.muted);
 }
 
@@ -133,6 +136,11 @@ ArithmeticView::ArithmeticView(const ViewContext& context) : context_(context) {
     };
     context.commands.add({.id = "arithmetic.forward", .run = opening(Direction::Forward)});
     context.commands.add({.id = "arithmetic.backward", .run = opening(Direction::Backward)});
+}
+
+float ArithmeticView::least_height() const {
+    constexpr float kHeading = 40;
+    return kHeading + (direction_ == Direction::Backward ? BackwardSide::kLeastHeight : 0);
 }
 
 void ArithmeticView::update(bool is_shown) {
@@ -212,7 +220,7 @@ void ArithmeticView::draw_forward(Frame& frame, const Rect& heading, Rect area) 
     Ui& ui = frame.ui;
     const Unit unit = frame.selection.unit();
     follow(frame);
-    draw_heading(frame, heading, unit, breakdown_, is_sliding_);
+    draw_heading(frame, heading, area, unit, breakdown_, is_sliding_);
 
     const float half = std::floor((area.height - ui.px(kPadding)) / 2);
     const float side = std::max(std::min(half - ui.px(18), area.width / 4), ui.px(100));

@@ -20,6 +20,7 @@ public:
     void slide(bool slides);
 
     void draw(Frame& frame, Rect area) override;
+    float least_height() const override;
     void update(bool is_shown) override;
     void on_new_model() override;
     bool is_busy() const override { return backward_.is_busy(); }

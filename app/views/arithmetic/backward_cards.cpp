@@ -167,12 +167,10 @@ void draw_loss(Frame& frame, Rect area, const ChainRule& rule) {
 void draw_way_back(Frame& frame, Rect area, const ChainRule& rule) {
     Ui& ui = frame.ui;
     ui.heading(area.cut_top(ui.px(kCardHeading)), "2  BACKPROPAGATION");
-    ui.text_or_tip(
-        "backward.way", area.cut_top(ui.px(18), ui.px(8)),
-        fmt::format("The gradient of the loss goes back from the logits, layer by layer, "
-                    "to y: the output of {}.",
-                    telling_name(frame.scene, rule.filter->layer)),
-        Font::Small, ui.colours.muted);
+    ui.text_or_tip("backward.way", area.cut_top(ui.px(18), ui.px(8)),
+                   fmt::format("The gradient goes back, layer by layer, to y: the output of {}.",
+                               telling_name(frame.scene, rule.filter->layer)),
+                   Font::Small, ui.colours.muted);
     const float arrow = ui.px(16);
     const auto all = static_cast<int>(rule.way_back.size());
     const int count =

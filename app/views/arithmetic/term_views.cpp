@@ -63,8 +63,9 @@ void draw_bar(Ui& ui, Rect room, double value, const ColourScale& scale, bool is
 void draw_products(Frame& frame, Rect area, const ValueBreakdown& breakdown, int part) {
     Ui& ui = frame.ui;
     const Part& shown = breakdown.parts[part];
-    const std::array<std::string, 3> headings{"PATCH", "FILTER",
-                                              fmt::format("PRODUCTS: SUM {:.6g}", shown.sum)};
+    const std::array<std::string, 3> headings{
+        "PATCH", frame.selection.layout().is_vector() ? "WEIGHTS" : "KERNEL",
+        fmt::format("PRODUCTS: SUM {:.6g}", shown.sum)};
     const float sign = ui.px(26);
     const float width = std::floor((area.width - 2 * sign) / 3);
     const float side = std::min(width, area.height - ui.px(18));

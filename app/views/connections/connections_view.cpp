@@ -26,14 +26,18 @@ std::string links_sentence(const Scene& scene, const LinkTrace& trace, const Lin
     if (picture.count == 0)
         return trace.nearest.all.empty() ? "No path to it is open for this input."
                                          : operator_sentence(scene.graph(), trace.unit.tensor);
-    std::string sentence = fmt::format("Fed by {}{}", trace.nearest.is_exact ? "" : "at least ",
-                                       counted(picture.count, "non-zero link"));
+    std::string sentence;
+    if (!picture.fields.empty()) {
+        const Field whole = receptive_field(scene.graph(), trace.unit.tensor, trace.unit.position);
+        const bool is_cut = !scene.layout(trace.unit.tensor).is_vector() &&
+                            whole != clipped_to_input(scene.graph(), whole);
+        sentence = fmt::format("Receptive field {}×{}{}. ", trace.field.height(),
+                               trace.field.width(), is_cut ? ", within the input" : "");
+    }
+    sentence += fmt::format("Its sum has {}{}", trace.nearest.is_exact ? "" : "at least ",
+                            counted(picture.count, "non-zero link"));
     if (picture.drawn < picture.count) sentence += fmt::format(", {} drawn", picture.drawn);
-    sentence += trace.farther.empty() ? "." : "; further back, the strongest paths.";
-    if (!picture.fields.empty())
-        sentence +=
-            fmt::format(" Receptive field: {}×{}.", trace.field.height(), trace.field.width());
-    return sentence;
+    return sentence + ".";
 }
 
 }  // namespace
@@ -161,7 +165,8 @@ void ConnectionsView::draw_controls(Frame& frame, Rect row) {
                 kMeasures, measure_);
     if (ui.area("connections.legend", draw_link_legend(ui, row, picture_.peak)).hovered) {
         ui.tooltip("Orange is positive, and blue negative",
-                   "The numbers are for the unit's own links; each earlier column has its own "
+                   "The numbers are for the unit's own links. Further back only the strongest "
+                   "paths are drawn, and each column has its own "
                    "range. A grey link has no weight, as into a ReLU or a max pool. Where layers "
                    "are left out between two columns, a link stands for all the paths through "
                    "them that this input leaves open.");
@@ -203,6 +208,7 @@ ViewType describe_view<struct ConnectionsTag>() {
             .heading = Heading::Network,
             .title = "Connections",
             .menu_label = "Connections of the whole network",
+            .key = "Q",
             .tip = "All layers in one picture, with the links that feed a unit",
             .shows_channel = false,
             .shows_timings = false,

@@ -146,12 +146,13 @@ void DistortView::draw(Frame& frame, Rect area) {
         ui.text(area, "This model takes no pictures.", Font::Body, ui.colours.muted, Align::Centre);
         return;
     }
-    ui.text_or_tip("explanation", area.cut_top(ui.px(18), ui.px(10)),
-                   error.empty()
-                       ? "The plots sweep the outlined slider. A layer that changes little is "
-                         "invariant to it."
-                       : error,
-                   Font::Small, error.empty() ? ui.colours.muted : ui.colours.error);
+    ui.sentence("explanation", area,
+                error.empty()
+                    ? "The plots sweep the outlined slider. A layer that changes little is "
+                      "invariant to it."
+                    : error,
+                error.empty() ? ui.colours.muted : ui.colours.error);
+    area.cut_top(ui.px(10));
     draw_sliders(frame, area.cut_left(std::min(ui.px(170), std::round(area.width / 3)), ui.px(20)),
                  swept_);
 

@@ -102,7 +102,8 @@ void ExplainView::draw(Frame& frame, Rect area) {
     ui.segments("method", tabs.cut_left(std::min(ui.segments_width(methods), tabs.width)), methods,
                 chosen);
     method = &explain_methods()[chosen];
-    ui.text(area.cut_top(ui.px(18), ui.px(4)), method->summary, Font::Small, ui.colours.muted);
+    ui.sentence("explanation", area, method->summary, ui.colours.muted);
+    area.cut_top(ui.px(4));
     Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));
     draw_progress(frame, controls, explainer_);
     draw_options(frame, controls);

@@ -132,7 +132,9 @@ void FilterEditor::draw_classics(Frame& frame, Rect& column, const Subject& subj
         if (i % 2 == 0) row = cut_tool_row(ui, column);
         if (!ui.button(fmt::format("edit.{}", classic.id),
                        row.cut_left(std::floor((column.width - ui.px(6)) / 2), ui.px(6)),
-                       classic.words, can_hold(classic.filter, shape.height, shape.width)))
+                       // A tooltip would hide the map that is being watched.
+                       {classic.words.label, subject.is_edited() ? "" : classic.words.tip},
+                       can_hold(classic.filter, shape.height, shape.width)))
             continue;
         frame.document.edit_weights(
             edits_for_kernel(subject.filters, subject.channel, subject.kernels,

@@ -22,10 +22,10 @@ struct Cards {
     int rows;
 };
 
-Cards cards_in(const Ui& ui, const Rect& area, const MapLayout& shape) {
-    const float cell =
-        std::floor(std::min({ui.px(shape.is_vector() ? kSourceSide : 35), ui.px(210) / shape.width,
-                             std::max(area.height, 1.0F) / shape.height}));
+Cards cards_with(const Ui& ui, const Rect& area, const MapLayout& shape, float cell_points) {
+    const float cell = std::floor(
+        std::min({ui.px(shape.is_vector() ? kSourceSide : cell_points), ui.px(210) / shape.width,
+                  std::max(area.height, 1.0F) / shape.height}));
     const Point kernel = Point{1.0F * shape.width, 1.0F * shape.height} * std::max(cell, 1.0F);
     const Point least{ui.px(kSourceSide + 4 + kCardGap) + kernel.x,
                       std::max(kernel.y, ui.px(kSourceSide + 16)) + ui.px(kGap)};
@@ -36,6 +36,14 @@ Cards cards_in(const Ui& ui, const Rect& area, const MapLayout& shape) {
              std::floor((area.height + ui.px(kGap)) / rows)},
             columns,
             rows};
+}
+
+/// Cells shrink to show more kernels, for as long as they still hold their numbers.
+Cards cards_in(const Ui& ui, const Rect& area, const MapLayout& shape) {
+    const Cards large = cards_with(ui, area, shape, 35);
+    const Cards small = cards_with(ui, area, shape, 27);
+    const int count = large.columns * large.rows;
+    return count < 6 && small.columns * small.rows > count ? small : large;
 }
 
 void draw_source(Frame& frame, Rect place, const Filters& filters, int rank, int channel) {

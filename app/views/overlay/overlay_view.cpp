@@ -23,7 +23,7 @@ public:
             return draw_message(
                 frame.ui, area,
                 "These values have no place on the input. Choose a layer with maps.");
-        draw_range_controls(frame, row);
+        draw_range_controls(frame, row, true);
         const Rect covered = frame.maps.overlay(area);
         if (frame.ui.area("overlay", covered).hovered)
             draw_probe(frame, selection.layer(), {selection.channel(), covered});

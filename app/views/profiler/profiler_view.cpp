@@ -13,6 +13,7 @@ namespace convscope::app {
 namespace {
 
 constexpr float kVariantHeight = 50;
+constexpr float kSecondLine = 15;
 
 void draw_figures(Frame& frame, Rect area, const KernelRow& row, std::size_t samples) {
     Ui& ui = frame.ui;
@@ -59,7 +60,7 @@ void draw_variant(Frame& frame, const Rect& place, const std::vector<VariantTimi
     Rect rest = place.inset(ui.px(5));
     Rect title = rest.cut_top(ui.px(16), ui.px(2));
     const bool passed = timing.check.passed();
-    ui.text(title.cut_right(ui.px(62)), format_duration(timing.microseconds), Font::Strong,
+    ui.text(title.cut_right(ui.px(68)), format_duration(timing.microseconds), Font::Strong,
             ui.colours.text, Align::Right);
     if (index > 0) {
         ui.text(title.cut_right(ui.px(46)),
@@ -77,7 +78,7 @@ void draw_variant(Frame& frame, const Rect& place, const std::vector<VariantTimi
         std::ranges::max(timings, {}, &VariantTiming::microseconds).microseconds);
     bar.width = std::max(bar.width, ui.px(2));
     ui.fill(bar, with_opacity(ui.colours.accent, is_shipped ? 1 : 0.45F), 2);
-    ui.text(rest, timing.summary, Font::Small, ui.colours.muted);
+    ui.sentence(fmt::format("variant.{}.summary", index), rest, timing.summary, ui.colours.muted);
     if (!touch.hovered) return;
     offer_row(ui, variant_numbers(timings), index);
     const std::string verdict =
@@ -100,9 +101,13 @@ void draw_variants(Frame& frame, Rect area, VariantProfile& profile, const Step&
     if (!profile.error().empty())
         ui.paragraph(area.cut_bottom(ui.px(32)), profile.error(), Font::Small, ui.colours.error);
     const auto count = static_cast<int>(profile.timings().size());
-    ui.scrolling("variants", area, {area.width, ui.px(kVariantHeight) * count}, [&](Rect rest) {
+    const bool wraps = std::ranges::any_of(profile.timings(), [&](const VariantTiming& each) {
+        return ui.text_width(each.summary, Font::Small) > area.width - ui.px(24);
+    });
+    const float height = ui.px(kVariantHeight + (wraps ? kSecondLine : 0));
+    ui.scrolling("variants", area, {area.width, height * count}, [&](Rect rest) {
         for (int i = 0; i < count; ++i)
-            draw_variant(frame, rest.cut_top(ui.px(kVariantHeight)), profile.timings(), i,
+            draw_variant(frame, rest.cut_top(height), profile.timings(), i,
                          profile.timings()[i].name == step.variant.name);
     });
 }

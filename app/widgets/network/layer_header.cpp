@@ -42,14 +42,26 @@ void draw_zoom_buttons(Frame& frame, Rect& row) {
     }
 }
 
-void draw_layer_facts(Frame& frame, const Rect& row, TensorId layer) {
+void draw_layer_facts(Frame& frame, Rect& area, TensorId layer) {
     Ui& ui = frame.ui;
     const LayerFacts facts = facts_about(frame.scene.graph(), layer);
     const std::string owner =
         layer == frame.selection.layer() ? "" : frame.scene.label(layer) + ": ";
     const std::string full = owner + facts.line(true);
-    ui.text(row, ui.text_width(full, Font::Small) <= row.width ? full : owner + facts.line(false),
-            Font::Small, ui.colours.text);
+    const auto fits = [&](const std::string& line) {
+        return ui.text_width(line, Font::Small) <= area.width;
+    };
+    std::vector lines{fits(full) ? full : owner + facts.line(false)};
+    if (!fits(lines[0])) {
+        LayerFacts first = facts;
+        first.output.clear();
+        lines = {owner + first.line(false), facts.output};
+    }
+    Rect row = area;
+    for (const std::string& line : lines)
+        ui.text(area.cut_top(ui.px(18), -ui.px(2)), line, Font::Small, ui.colours.text);
+    row.height -= area.height;
+    area.cut_top(ui.px(6));
     if (!ui.area("layer.facts", row).hovered) return;
     std::string rules =
         facts.output_rule.empty() ? "" : "Output size = " + facts.output_rule + ". ";
@@ -89,13 +101,11 @@ void draw_layer_title(Frame& frame, Rect row) {
 void draw_layer_sentence(Frame& frame, Rect& area, const std::string& sentence,
                          std::optional<TensorId> subject) {
     Ui& ui = frame.ui;
-    ui.text_or_tip("explanation", area.cut_top(ui.px(18)),
-                   sentence.empty()
-                       ? operator_sentence(frame.scene.graph(), frame.selection.layer())
-                       : sentence,
-                   Font::Small, ui.colours.muted);
-    draw_layer_facts(frame, area.cut_top(ui.px(18), ui.px(4)),
-                     subject.value_or(frame.selection.layer()));
+    ui.sentence("explanation", area,
+                sentence.empty() ? operator_sentence(frame.scene.graph(), frame.selection.layer())
+                                 : sentence,
+                ui.colours.muted);
+    draw_layer_facts(frame, area, subject.value_or(frame.selection.layer()));
 }
 
 bool require_drawable_layer(Frame& frame, const Rect& area) {
@@ -116,13 +126,14 @@ void draw_grid_controls(Frame& frame, Rect& row) {
     draw_labelled(frame.ui, row, "sort", "Sort", kOrders, frame.settings.order);
 }
 
-void draw_range_controls(Frame& frame, Rect row) {
+void draw_range_controls(Frame& frame, Rect row, bool is_for_overlay) {
     const Selection& selection = frame.selection;
     const bool has_maps = !selection.layout().is_vector();
     if (has_maps) draw_labelled(frame.ui, row, "range", "Range", kRanges, frame.settings.range);
-    draw_colour_bar(frame.ui, row,
-                    TensorColours(frame.scene, selection.layer(), frame.settings)
-                        .of_channel(selection.channel()));
+    const TensorColours colours =
+        is_for_overlay ? TensorColours::for_overlay(frame.scene, selection.layer(), frame.settings)
+                       : TensorColours(frame.scene, selection.layer(), frame.settings);
+    draw_colour_bar(frame.ui, row, colours.of_channel(selection.channel()));
     if (!frame.ui.area("colour bar", row).hovered) return;
     const bool is_own = frame.settings.range == RangeScope::Channel && has_maps;
     frame.ui.tooltip(

@@ -21,6 +21,6 @@ Rect cut_control_row(const Ui& ui, Rect& area);
 /// Zoom and sort, from the left of `row`.
 void draw_grid_controls(Frame& frame, Rect& row);
 /// The choice of colour range, and the colour bar.
-void draw_range_controls(Frame& frame, Rect row);
+void draw_range_controls(Frame& frame, Rect row, bool is_for_overlay = false);
 
 }  // namespace convscope::app

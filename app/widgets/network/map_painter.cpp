@@ -128,8 +128,8 @@ Rect MapPainter::overlay(const Rect& rect) {
                                           picture.top + scaled(at.y.first - at.y.step / 2),
                                           scaled(width), scaled(height)};
 
-    const ColourScale scale =
-        TensorColours(scene, tensor, context_.settings).of_channel(context_.selection.channel());
+    const ColourScale scale = TensorColours::for_overlay(scene, tensor, context_.settings)
+                                  .of_channel(context_.selection.channel());
     const Clip clip(picture);
     submit(tensor, {.colours = scale.map,
                     .is_overlay = true,
