@@ -181,6 +181,9 @@ void Application::lay_out(const FrameKeys& keys, bool with_cursor, bool asks_win
     layout_.draw(frame, atlas_, frame_seconds_);
     ui.finish();
     ImGui::Render();
+    if (std::ranges::any_of(memory_.numbers,
+                            [](const auto& field) { return field.second.frames_to_focus > 0; }))
+        frames_owed_ = std::max(frames_owed_, 1);
     if (ui.fault()) report(ui.fault());
     if (ui.copied()) {
         copied_ = ui.copied();
