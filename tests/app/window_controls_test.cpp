@@ -79,8 +79,19 @@ TEST_P(WindowControls, APictureIsPastedWithoutTheMenuOrATooltipOverIt) {
     click("copy.picture");
     EXPECT_EQ(notice(), "Copied the picture");
     const Image pasted = read_image(scratch.write("pasted.png", paste("image/png")));
-    EXPECT_EQ(pasted.width, shown.width);
-    EXPECT_TRUE(pasted.samples == shown.samples);
+    ASSERT_EQ(std::pair(pasted.width, pasted.height), std::pair(shown.width, shown.height));
+    // A pixel whose centre lies on the border of two texels may take either.
+    int strangers = 0;
+    for (int y = 1; y + 1 < shown.height; ++y) {
+        for (int x = 1; x + 1 < shown.width; ++x) {
+            bool is_near = false;
+            for (int i = 0; i < 9; ++i)
+                is_near |= std::equal(pasted.at(x, y), pasted.at(x, y) + 3,
+                                      shown.at(x + i % 3 - 1, y + i / 3 - 1));
+            strangers += is_near ? 0 : 1;
+        }
+    }
+    EXPECT_EQ(strangers, 0);
 }
 
 TEST(PictureClipboard, NamesThePackageThatIsMissing) {
