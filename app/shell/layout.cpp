@@ -10,7 +10,7 @@
 #include "app/shell/dialogs/help_sheets.hpp"
 #include "app/shell/dialogs/hub_dialog.hpp"
 #include "app/shell/dialogs/unsaved_dialog.hpp"
-#include "app/shell/lessons/lesson_card.hpp"
+#include "app/shell/lesson_card.hpp"
 #include "app/shell/panels/menu_bar.hpp"
 #include "app/shell/panels/notice_banner.hpp"
 #include "app/shell/panels/status_bar.hpp"

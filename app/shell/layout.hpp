@@ -3,7 +3,7 @@
 #include "app/shell/dialogs/file_dialog.hpp"
 #include "app/shell/dialogs/search_dialog.hpp"
 #include "app/shell/dialogs/settings_dialog.hpp"
-#include "app/shell/lessons/editor_card.hpp"
+#include "app/shell/editor_card.hpp"
 #include "app/shell/panels/channel_panel.hpp"
 #include "app/shell/panels/class_panel.hpp"
 #include "app/shell/panels/input_panel.hpp"

@@ -10,7 +10,7 @@
 #include "app/core/thumbnails.hpp"
 #include "app/core/view.hpp"
 #include "app/shell/dialogs/downloader.hpp"
-#include "app/shell/lessons/lesson_editor.hpp"
+#include "app/shell/lesson_editor.hpp"
 #include "app/shell/storage/recents.hpp"
 
 namespace convscope::app {

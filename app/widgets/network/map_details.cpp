@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
-#include "app/widgets/table.hpp"
 #include "app/core/format.hpp"
 #include "app/core/tensor_colours.hpp"
 #include "app/widgets/number_grid.hpp"
+#include "app/widgets/table.hpp"
 
 namespace convscope::app {
 namespace {

@@ -1,4 +1,4 @@
-#include "app/shell/lessons/lesson_card.hpp"
+#include "app/shell/lesson_card.hpp"
 
 #include <cmath>
 

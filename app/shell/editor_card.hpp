@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/shell/lessons/lesson_editor.hpp"
+#include "app/shell/lesson_editor.hpp"
 #include "app/widgets/network/frame.hpp"
 
 namespace convscope::app {

@@ -1,4 +1,4 @@
-#include "app/shell/lessons/editor_card.hpp"
+#include "app/shell/editor_card.hpp"
 
 #include <algorithm>
 #include <cmath>

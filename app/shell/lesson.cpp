@@ -1,4 +1,4 @@
-#include "app/shell/lessons/lesson.hpp"
+#include "app/shell/lesson.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/shell/lessons/lesson.hpp"
+#include "app/shell/lesson.hpp"
 #include "engine/base/temporary_folder.hpp"
 
 namespace convscope::app {

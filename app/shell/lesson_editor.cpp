@@ -1,4 +1,4 @@
-#include "app/shell/lessons/lesson_editor.hpp"
+#include "app/shell/lesson_editor.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The words of a tour's step, and the way to the next.
 #pragma once
 
-#include "app/shell/lessons/lesson.hpp"
+#include "app/shell/lesson.hpp"
 #include "app/widgets/network/frame.hpp"
 
 namespace convscope::app {
