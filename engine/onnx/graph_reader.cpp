@@ -137,7 +137,13 @@ void GraphReader::read_node(const onnx::NodeProto& node) {
     std::vector<bool> wanted;
     for (const std::string& name : node.output()) wanted.push_back(is_wanted(name));
     const NodeReader source(node, context_, std::move(inputs), std::move(wanted));
-    define_outputs(node, type == "If" ? read_branch(node, source) : reader->second.read(source));
+    Values outputs = type == "If" ? read_branch(node, source) : reader->second.read(source);
+    // ONNX's operators compute in their first input's type, which a reader need not pass on.
+    const bool reads_half = source.has_input(0) && source.input(0).type == DataType::Float16;
+    if (reads_half && !type.starts_with("Cast") && !outputs.empty() &&
+        outputs[0].type == DataType::Float)
+        outputs[0] = outputs[0].typed(DataType::Float16);
+    define_outputs(node, outputs);
 }
 
 Values GraphReader::read_branch(const onnx::NodeProto& node, const NodeReader& reader) {
