@@ -84,8 +84,10 @@ void Ui::scrolling(const std::string& id, const Rect& rect, Point content,
     if (goes_down) content.x -= ImGui::GetStyle().ScrollbarSize;
     ImGui::SetCursorScreenPos(to_imgui(rect.origin()));
     ImGui::SetNextWindowContentSize(to_imgui(content));
+    ImGui::PushStyleVar(ImGuiStyleVar_GrabMinSize, px(24));
     ImGui::BeginChild(id.c_str(), {rect.width, std::max(rect.height, 1.0F)}, {},
                       ImGuiWindowFlags_HorizontalScrollbar);
+    ImGui::PopStyleVar();
     // Most mice have only the one wheel.
     if (const float wheel = ImGui::GetIO().MouseWheel;
         !goes_down && wheel != 0 && ImGui::IsWindowHovered()) {
