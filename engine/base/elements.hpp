@@ -22,7 +22,8 @@ struct ElementType {
 /// A tensor as read from a file.
 struct StoredTensor {
     Tensor tensor;
-    bool was_half = false;  ///< It has only float16's precision.
+    bool was_half = false;
+    int place = 0;  ///< Among the arrays of its file.  ///< It has only float16's precision.
 };
 
 /// Throws an InputError if the format is unknown or `bytes` has the wrong length for `shape`.

@@ -13,8 +13,9 @@
 namespace convscope {
 namespace {
 
-constexpr std::array<std::string_view, 8> kNames{
-    "screenshot", "picture", "reference", "arrays", "report", "trace", "model", "individual"};
+constexpr std::array<std::string_view, 9> kNames{"screenshot", "picture",    "reference",
+                                                 "arrays",     "report",     "trace",
+                                                 "model",      "individual", "table"};
 constexpr std::string_view kStart = "convscope ";
 
 uLong crc_of(std::string_view bytes, uLong before = 0) {
@@ -71,6 +72,22 @@ std::string marked_text(std::string bytes, FileKind kind, std::string_view openi
     return bytes;
 }
 
+/// The bytes of the file's own format that follow the mark.
+std::size_t bytes_after_mark(FileKind kind) {
+    switch (kind) {
+        case FileKind::Screenshot:
+        case FileKind::Picture: return 16;
+        case FileKind::Report: return 5;
+        case FileKind::Trace:
+        case FileKind::Individual: return 3;
+        case FileKind::Table: return 1;
+        case FileKind::Model:
+        case FileKind::Reference:
+        case FileKind::Arrays: break;
+    }
+    return 0;
+}
+
 }  // namespace
 
 std::string_view name_of(FileKind kind) {
@@ -87,6 +104,9 @@ std::string with_mark(std::string bytes, FileKind kind) {
         case FileKind::Individual:
             bytes.resize(bytes.rfind('}'));
             return marked_text(std::move(bytes), kind, R"(,"written_by":")", "\"}\n");
+        case FileKind::Table:
+            bytes.pop_back();
+            return marked_text(std::move(bytes), kind, "", "\n");
         case FileKind::Reference:
         case FileKind::Arrays: break;
     }
@@ -114,7 +134,10 @@ std::optional<FileKind> marked_kind(const Path& file) {
     const uLong crc = crc_of_start(stream, size - kWithin + static_cast<std::streamoff>(start));
     for (std::size_t index = 0; index < kNames.size(); ++index) {
         const auto kind = static_cast<FileKind>(index);
-        if (tail.substr(start).starts_with(mark_of(kind, crc))) return kind;
+        const std::string mark = mark_of(kind, crc);
+        if (tail.substr(start).starts_with(mark) &&
+            start + mark.size() + bytes_after_mark(kind) == tail.size())
+            return kind;
     }
     return std::nullopt;
 }

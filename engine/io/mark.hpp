@@ -19,13 +19,15 @@ enum class FileKind : std::uint8_t {
     Report,
     Trace,
     Model,
-    Individual
+    Individual,
+    Table
 };
 
 /// The kind's name as the mark spells it.
 std::string_view name_of(FileKind kind);
 
-/// Adds the mark to a whole PNG, ONNX, JSON or XML file, in a place that its readers ignore.
+/// Adds the mark to a whole PNG, ONNX, JSON or XML file, in a place that its readers ignore. A CSV
+/// file gets it as the last cell, which must be empty.
 std::string with_mark(std::string bytes, FileKind kind);
 
 /// Makes the mark the comment of a zip archive that has none.

@@ -7,6 +7,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/io/unicode.hpp"
 
 namespace convscope {
 namespace {
@@ -89,13 +90,12 @@ StoredTensor decode_npy(std::string_view bytes) {
     return {transposed(decode_elements(data, type, shape), reversed_axes), type.is_half()};
 }
 
-std::string npy_header(const Shape& shape) {
+std::string npy_header(const Shape& shape, std::string_view type) {
     static_assert(std::endian::native == std::endian::little);
     constexpr std::size_t kAlignment = 64;
     constexpr std::size_t kRoomToGrow = 21;
-    std::string header =
-        fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}), }}",
-                    fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+    std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                     type, fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
     header.append(kRoomToGrow - (shape.empty() ? 0 : std::to_string(shape[0]).size()), ' ');
     header.append(kAlignment - 1 - (kLengthOffset + 2 + header.size()) % kAlignment, ' ');
     header += '\n';
@@ -103,6 +103,18 @@ std::string npy_header(const Shape& shape) {
     std::string bytes(kMagic);
     bytes += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};
     return bytes + header;
+}
+
+std::string encode_npy_text(std::span<const std::string> texts) {
+    std::size_t width = 1;
+    for (const std::string& text : texts) width = std::max(width, code_points(text).size());
+    std::string bytes = npy_header({std::ssize(texts)}, fmt::format("<U{}", width));
+    for (const std::string& text : texts) {
+        std::u32string points = code_points(text);
+        points.resize(width);
+        bytes.append(reinterpret_cast<const char*>(points.data()), width * sizeof(char32_t));
+    }
+    return bytes;
 }
 
 }  // namespace convscope

@@ -16,7 +16,10 @@ StoredTensor decode_npy(std::string_view bytes);
 /// Whether the array is of strings, or of Python's objects.
 bool holds_text(std::string_view bytes);
 
-/// The header for float32 in C order. The first axis can grow without changing its length.
-std::string npy_header(const Shape& shape);
+/// The header for an array in C order. The first axis can grow without changing its length.
+std::string npy_header(const Shape& shape, std::string_view type = "<f4");
+
+/// A whole file with an array of Unicode strings.
+std::string encode_npy_text(std::span<const std::string> texts);
 
 }  // namespace convscope

@@ -111,6 +111,7 @@ std::map<std::string, StoredTensor> read_npz(const Path& file, TextArrays* text)
             std::string bytes = read_entry(archive.get(), entry);
             if (!holds_text(bytes)) {
                 tensors[name] = decode_npy(bytes);
+                tensors[name].place = static_cast<int>(entry.index);
             } else if (text) {
                 (*text)[name] = std::move(bytes);
             }

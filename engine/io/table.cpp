@@ -98,6 +98,15 @@ std::vector<Line> rows_of(std::string_view text) {
     return lines;
 }
 
+std::string csv_text(std::string_view text) {
+    const bool is_formula =
+        trimmed(text).find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0;
+    const std::string safe = fmt::format("{}{}", is_formula ? "'" : "", text);
+    std::string field(csv_write(nullptr, 0, safe.data(), safe.size()), '\0');
+    csv_write(field.data(), field.size(), safe.data(), safe.size());
+    return field;
+}
+
 std::optional<std::int64_t> parse_whole_number(std::string_view field) {
     // numpy.savetxt writes whole numbers in scientific notation.
     if (field.find("e+") != std::string_view::npos || field.find("E+") != std::string_view::npos) {

@@ -32,6 +32,9 @@ std::vector<Row> parse_table(std::span<const Line> lines, char separator);
 /// As `lines_of`, but a line keeps its leading tabs, which stand for empty fields.
 std::vector<Line> rows_of(std::string_view text);
 
+/// A quoted CSV field. Text that a spreadsheet would run as a formula gets an apostrophe before it.
+std::string csv_text(std::string_view text);
+
 /// Parses "7", or "7.0" as spreadsheets and pandas write it.
 std::optional<std::int64_t> parse_whole_number(std::string_view field);
 

@@ -1,5 +1,6 @@
 #include "engine/io/unicode.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -31,6 +32,19 @@ std::string decomposed(std::string_view text) {
 
 std::string caseless(std::string_view text) {
     return mapped(text, UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+}
+
+std::u32string code_points(std::string_view text) {
+    constexpr char32_t kEscapes = 0xDC00;
+    std::u32string points;
+    while (!text.empty()) {
+        const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+        utf8proc_int32_t point = 0;
+        const utf8proc_ssize_t length = utf8proc_iterate(bytes, std::ssize(text), &point);
+        points += length > 0 ? static_cast<char32_t>(point) : kEscapes + bytes[0];
+        text.remove_prefix(std::max<utf8proc_ssize_t>(length, 1));
+    }
+    return points;
 }
 
 }  // namespace convscope
