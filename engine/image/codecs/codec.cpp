@@ -11,6 +11,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/image/codecs/format.hpp"
+#include "engine/image/codecs/idx_pictures.hpp"
 #include "engine/image/codecs/metadata.hpp"
 #include "engine/image/transform.hpp"
 
@@ -118,6 +119,7 @@ Image decode_image(std::string_view bytes, const std::optional<SampleRange>& ran
 }
 
 Image read_image(const Path& file, const std::optional<SampleRange>& range) {
+    if (std::optional<Image> picture = read_idx_picture(file)) return std::move(*picture);
     return naming_file(file, [&] { return decode_image(read_file(file), range, file); });
 }
 
