@@ -174,7 +174,8 @@ double loss_with_weight(const LossPass& run, const FilterGradient& filter, int w
         for (const auto& [tensor, channel, factor] : run.ablations) {
             if (!is_after || plan.graph->before_reshapes(tensor) != written) continue;
             const int plane = plan.graph->tensors[tensor].layout().plane();
-            scale_values(execution, plan.offsets[written] + channel * plane, plane, factor);
+            scale_values(execution, plan.offsets[written] + channel * plane, plane, factor,
+                         plan.graph->tensors[tensor].zero());
             is_ablated = true;
         }
         return is_ablated;

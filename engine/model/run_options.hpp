@@ -5,6 +5,7 @@
 
 #include "engine/base/files.hpp"
 #include "engine/model/card/settings.hpp"
+#include "engine/model/named_ablation.hpp"
 #include "engine/runtime/device/devices.hpp"
 
 namespace convscope {
@@ -21,6 +22,7 @@ struct RunOptions {
     bool is_for_timing = false;  ///< Any preprocessing will do.
     std::optional<Path> card_file;
     ModelSettings card;  ///< What that file says. `settings` includes it.
+    std::vector<NamedAblation> ablations;
 };
 
 }  // namespace convscope

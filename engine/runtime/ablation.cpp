@@ -1,5 +1,8 @@
 #include "engine/runtime/ablation.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 namespace convscope {
 namespace {
 
@@ -19,23 +22,12 @@ void run_editing(const Plan& plan, ExecutionContext& execution, const Edit& edit
 std::vector<Unablated> run_from_first_change(const Plan& plan, ExecutionContext& execution,
                                              std::span<const Ablation> ablations, bool is_stale) {
     std::vector<Unablated> scaled;
-    // Applies a tensor's ablations, and returns whether it has any.
     const auto apply = [&](TensorId written) {
-        const std::size_t before = scaled.size();
-        for (const auto& [tensor, channel, factor] : ablations) {
-            if (plan.graph->before_reshapes(tensor) != written) continue;
-            const TensorDesc& info = plan.graph->tensors[tensor];
-            const std::int64_t plane = info.layout().plane();
-            for (int item = 0; item < plan.batch; ++item) {
-                const std::int64_t offset =
-                    plan.offsets[written] + item * info.count() + channel * plane;
-                scaled.push_back(
-                    {written, offset, factor, scale_values(execution, offset, plane, factor)});
-            }
-        }
-        return scaled.size() > before;
+        std::vector<Unablated> own = ablate(plan, execution, written, ablations);
+        const bool has_any = !own.empty();
+        std::ranges::move(own, std::back_inserter(scaled));
+        return has_any;
     };
-
     run_editing(plan, execution, apply, is_stale);
     return scaled;
 }
@@ -43,13 +35,30 @@ std::vector<Unablated> run_from_first_change(const Plan& plan, ExecutionContext&
 }  // namespace
 
 Floats scale_values(ExecutionContext& execution, std::int64_t offset, std::int64_t count,
-                    float factor) {
+                    float factor, float zero) {
     Floats before(count);
     execution.read(offset, before);
     Floats after = before;
-    for (float& value : after) value = factor == 0 ? 0 : value * factor;
+    for (float& value : after) value = factor == 0 ? zero : zero + (value - zero) * factor;
     execution.write(offset, after);
     return before;
+}
+
+std::vector<Unablated> ablate(const Plan& plan, ExecutionContext& execution, TensorId written,
+                              std::span<const Ablation> ablations) {
+    std::vector<Unablated> scaled;
+    for (const auto& [tensor, channel, factor] : ablations) {
+        if (plan.graph->before_reshapes(tensor) != written) continue;
+        const TensorDesc& info = plan.graph->tensors[tensor];
+        const std::int64_t plane = info.layout().plane();
+        for (int item = 0; item < plan.batch; ++item) {
+            const std::int64_t offset =
+                plan.offsets[written] + item * info.count() + channel * plane;
+            scaled.push_back({written, offset, factor,
+                              scale_values(execution, offset, plane, factor, info.zero())});
+        }
+    }
+    return scaled;
 }
 
 void rerun_edited(const Plan& plan, ExecutionContext& execution, const Edit& edit) {

@@ -25,9 +25,14 @@ struct Unablated {
     Floats values;
 };
 
-/// Scales `count` values of the arena, and returns their old values. A factor of 0 also zeros NaN.
+/// Scales `count` values of the arena about `zero`, and returns their old values. A factor of 0
+/// also zeros NaN.
 Floats scale_values(ExecutionContext& execution, std::int64_t offset, std::int64_t count,
-                    float factor);
+                    float factor, float zero = 0);
+
+/// Applies those of the ablations that are of the tensor `written` or its reshapes, to every item.
+std::vector<Unablated> ablate(const Plan& plan, ExecutionContext& execution, TensorId written,
+                              std::span<const Ablation> ablations);
 
 /// A callback for the input and then each tensor that a kernel wrote, in order. It returns whether
 /// it changed that tensor's values.

@@ -113,11 +113,13 @@ std::shared_ptr<Runner::Slot> Runner::slot_with(std::span<const float> input) {
     return slot;
 }
 
-std::shared_ptr<const Snapshot> Runner::run(std::span<const float> input) {
+std::shared_ptr<const Snapshot> Runner::run(std::span<const float> input,
+                                            std::span<const Ablation> ablations) {
     const std::shared_ptr<Slot> slot = slot_with(input);
+    if (!ablations.empty()) run_ablated(plan(), slot->execution, ablations);
     return std::make_shared<Snapshot>(
         std::shared_ptr<const ExecutionContext>(slot, &slot->execution),
-        Timings{.total = slot->execution.run(1)});
+        Timings{.total = ablations.empty() ? slot->execution.run(1) : 0});
 }
 
 std::shared_ptr<const Snapshot> Runner::inspect(std::span<const float> input,

@@ -27,8 +27,9 @@ public:
 
     const Plan& plan() const;
 
-    /// One pass. `input` holds the plan's whole batch.
-    std::shared_ptr<const Snapshot> run(std::span<const float> input);
+    /// One pass. `input` holds the plan's whole batch. Ablations need every tensor kept.
+    std::shared_ptr<const Snapshot> run(std::span<const float> input,
+                                        std::span<const Ablation> ablations = {});
 
     /// Like `run`, with each step's time and each channel's statistics. Ablations need a batch of
     /// one, with every tensor kept; the timings are those of the pass without them. On a GPU the
