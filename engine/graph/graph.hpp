@@ -57,7 +57,8 @@ struct Graph {
     std::vector<TensorId> outputs;
     /// The outputs that the file lists, including those that a partial import did not reach.
     std::vector<std::string> declared_outputs;
-    bool takes_bytes = false;  ///< The input's type is uint8.
+    bool takes_bytes = false;            ///< The input's type is uint8.
+    bool has_quantised_weights = false;  ///< The file stores some as integers.
     /// The class names that a ZipMap gives the first output. Most models have none.
     std::vector<std::string> class_names;
 

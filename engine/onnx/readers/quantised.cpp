@@ -44,6 +44,7 @@ Value along(Builder& builder, const Value& part, const Value& whole, int axis) {
 }
 
 Value dequantise(Builder& builder, const Value& levels, const Grid& grid) {
+    if (levels.is_constant()) builder.graph().has_quantised_weights = true;
     const Value real = as_real(levels);
     if (grid.is_fixed())
         return unary(builder, real, {Function::Linear, first_of(grid.scale), first_of(grid.zero)});
