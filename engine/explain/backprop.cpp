@@ -29,6 +29,20 @@ Tensor deconv(ExplainContext& context, const Tensor& input, const Unit& unit, fl
     return {input.shape, backpropagate(pass, Rule::Deconv, target)};
 }
 
+std::vector<float> channel_contributions(ExplainContext& context, const Tensor& input,
+                                         TensorId layer, int class_index) {
+    GradientPass& pass = context.with_input(input.values);
+    const TensorDesc& info = context.graph().tensors[layer];
+    const Floats gradient =
+        backpropagate(pass, Rule::Gradient, logit_of(context.model(), class_index), layer);
+    const Floats values = pass.values(layer);
+    const std::size_t plane = info.layout().plane();
+    std::vector<float> sums(info.layout().channels);
+    for (std::size_t i = 0; i < values.size(); ++i)
+        sums[i / plane] += gradient[i] * (values[i] - info.zero());
+    return sums;
+}
+
 Tensor input_gradient(const ExplainCall& call, Rule rule) {
     return {call.input.shape,
             backpropagate(call.context.with_input(call.input.values), rule, call.target)};

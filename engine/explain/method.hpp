@@ -89,6 +89,7 @@ struct ExplainMethod {
     bool prefers_class() const {
         return target != TargetKind::Unit && target != TargetKind::Channel;
     }
+    bool explains_class_of_input() const { return prefers_class() && input == ExplainInput::Given; }
     /// Whether it is about a class even when a layer is named.
     bool needs_class() const {
         return target == TargetKind::ClassAtLayer || target == TargetKind::ClassAndChannel;

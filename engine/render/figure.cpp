@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/quantile.hpp"
 #include "engine/base/text.hpp"
 #include "engine/image/transform.hpp"
 #include "engine/model/input.hpp"
@@ -101,6 +102,24 @@ public:
     void draw(const SynthesisedInput& kind, Figure& figure) const {
         figure.summary = subject(false);
         figure.pictures = {{kind.caption, picture_of(result_.map)}};
+    }
+
+    HeatOverlay overlay() const {
+        HeatOverlay overlay{picture_of(input_), result_.map, whole_input()};
+        Floats& values = overlay.map.values;
+        if (const auto* grid = std::get_if<ScoreGrid>(&result_.kind)) {
+            for (float& value : values) value = std::max(grid->unchanged_score - value, 0.0F);
+        } else if (std::holds_alternative<Heatmap>(result_.kind)) {
+            overlay.field = part_that_is_read();
+        } else {
+            overlay.map = summed_over_channels(result_.map);
+            overlay.map.shape.erase(overlay.map.shape.begin(), overlay.map.shape.begin() + 2);
+            for (float& value : values) value = std::isfinite(value) ? std::abs(value) : 0;
+            // A few pixels of a gradient are far above the rest, and would leave those dark.
+            overlay.peak = static_cast<float>(quantile({values.begin(), values.end()}, 0.995));
+        }
+        if (overlay.peak == 0) overlay.peak = largest_finite_magnitude(values);
+        return overlay;
     }
 
 private:
@@ -241,6 +260,10 @@ Figure render_figure(const Model& model, const Tensor& input, const ExplainResul
     const FigureRenderer renderer(model, input, result);
     std::visit([&](const auto& kind) { renderer.draw(kind, figure); }, result.kind);
     return figure;
+}
+
+HeatOverlay overlay_of(const Model& model, const Tensor& input, const ExplainResult& result) {
+    return FigureRenderer(model, input, result).overlay();
 }
 
 Image as_one_picture(const Figure& figure) {

@@ -23,6 +23,17 @@ std::string class_name(const Model& model, int index);
 
 Figure render_figure(const Model& model, const Tensor& input, const ExplainResult& result);
 
+/// An explanation of one input, reduced to how much each place matters.
+struct HeatOverlay {
+    Image picture;
+    Tensor map;  ///< [height, width], and not negative.
+    Field field;
+    float peak = 0;  ///< Where the colours should end.
+};
+
+/// A signed map gives its magnitude, and an occlusion how far the score falls.
+HeatOverlay overlay_of(const Model& model, const Tensor& input, const ExplainResult& result);
+
 /// The pictures side by side, large enough to look at.
 Image as_one_picture(const Figure& figure);
 

@@ -70,10 +70,11 @@ Image signed_picture(const Tensor& map, ChannelOrder order) {
     return fed_picture(map, {{}, {128, 128, 128}, std::vector(3, 127 / limit), order});
 }
 
-Image heat_over(const Image& picture, const Tensor& map, const Field& field) {
-    const float peak = largest_finite_magnitude(map.values);
+Image heat_over(const Image& picture, const Tensor& map, const Field& field,
+                std::optional<float> peak) {
     if (is_all_zero(map.values)) return empty_picture(picture.width, picture.height);
-    const ColourScale scale = ColourScale::spanning(ColourMap::Ember, peak);
+    const ColourScale scale = ColourScale::spanning(
+        ColourMap::Ember, peak.value_or(largest_finite_magnitude(map.values)));
     const double down = static_cast<double>(map.shape[0]) / field.height();
     const double across = static_cast<double>(map.shape[1]) / field.width();
     Image image = with_channels(picture, 3);

@@ -28,8 +28,10 @@ Image coloured(std::span<const float> values, int width, const ColourScale& scal
 /// Fergus; one uses a diverging map. The largest 0.1% of the values saturate.
 Image signed_picture(const Tensor& map, ChannelOrder order = ChannelOrder::Rgb);
 
-/// Overlays a non-negative heatmap, upsampled bilinearly, on `field` of the dimmed picture.
-Image heat_over(const Image& picture, const Tensor& map, const Field& field);
+/// Overlays a non-negative heatmap, upsampled bilinearly, on `field` of the dimmed picture. The
+/// colours reach to `peak`, by default the map's own.
+Image heat_over(const Image& picture, const Tensor& map, const Field& field,
+                std::optional<float> peak = std::nullopt);
 
 /// Crops the image to `field`, padding with `outside`.
 Image cropped(const Image& image, const Field& field, std::uint8_t outside);
