@@ -22,7 +22,11 @@ ExitStatus run_mode(const Options& options) {
         case Mode::Verify: return run_verify(options);
         case Mode::Evaluate: return run_evaluate(options);
         case Mode::Bench: return run_bench(options);
-        case Mode::Explain: return run_explain(options);
+        case Mode::Explain:
+            return options.explains_into_folder() ? run_explain_many(options)
+                                                  : run_explain(options);
+        case Mode::Features: return run_features(options);
+        case Mode::Compare: return run_compare(options);
         case Mode::BenchExplain: return run_explain_bench(options);
         case Mode::Download: return run_download(options);
         case Mode::Train: return run_train(options);

@@ -102,7 +102,11 @@ ViewFlags view_flags_of(const Options& options) {
     ViewFlags flags{.is_partial = options.launch.is_partial,
                     .layer = options.layer,
                     .channel = options.channel,
-                    .class_index = options.request.class_index};
+                    .class_name = options.class_name,
+                    .other_model = options.other_model};
+    if (options.folder_order)
+        flags.folder_order = kFolderOrderNames[static_cast<int>(*options.folder_order)];
+    if (options.other_model) flags.view = "diff";
     if (options.model_was_given) flags.model = options.launch.model;
     for (const Path& input : options.launch.inputs) {
         if (extension_of(input) == ".onnx") {
@@ -146,7 +150,8 @@ ExitStatus run_window(Options options) {
     // A screenshot must not depend on who takes it.
     std::optional<Preferences> preferences;
     if (options.mode == Mode::Window) preferences.emplace(config_folder() / "settings.json");
-    const ViewSettings settings = settings_from(options.window, preferences);
+    ViewSettings settings = settings_from(options.window, preferences);
+    if (options.other_model && !options.window.view) settings.view = "diff";
     if (const ViewType& view = find_view(settings.view);
         !view.stand_in.empty() && !options.model_was_given)
         options.launch.model = view.stand_in;
@@ -161,9 +166,9 @@ ExitStatus run_window(Options options) {
     }
     if (preferences && preferences->complaint())
         workspace.document.post({preferences->complaint().value(), true});
-    if (options.request.class_index)
+    if (options.class_name)
         check_request(workspace.scene().model(), {.method = find_method("gradient"),
-                                                  .class_index = options.request.class_index});
+                                                  .class_index = workspace.selection.class_index});
     choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.document.notice()) tell(notice->text);
     try {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = ("kernels", "engine", "app")
-FEATURES = {"arithmetic", "evolve", "explain", "profile", "train", "verify"}
+FEATURES = {"arithmetic", "compare", "evolve", "explain", "profile", "train", "verify"}
 
 
 def includes_by_folder() -> dict[Path, dict[Path, str]]:

@@ -4,6 +4,7 @@
 #include "app/cli/modes.hpp"
 #include "app/cli/trace.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/data/inputs.hpp"
 #include "engine/model/input.hpp"
 #include "engine/profile/kernel_rows.hpp"
 #include "engine/runtime/runner.hpp"

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/base/text.hpp"
+#include "engine/base/time_left.hpp"
 #include "engine/model/preprocessing_choices.hpp"
 #include "engine/profile/kernel_rows.hpp"
 
@@ -38,6 +39,10 @@ Model load_model_aloud(const RunOptions& launch) {
     Model model = load_model(launch.model, launch.settings, options);
     for (const std::string& warning : model.warnings()) tell(warning);
     return launch.is_for_timing ? with_stand_ins(std::move(model)) : model;
+}
+
+PassOptions pass_options_for(const RunOptions& launch, const Model& model) {
+    return {choose_device(launch.device), launch.precision, ablations_in(model, launch.ablations)};
 }
 
 void tell_choices(const UnstatedPreprocessing& refusal) {
@@ -85,7 +90,9 @@ void show_progress(double share) {
     constexpr int kWidth = 24;
     if (isatty(STDERR_FILENO) == 0) return;
     const std::string bar(static_cast<std::size_t>(kWidth * share), '#');
-    const std::string line = fmt::format("[{:<{}}] {:3.0f}%", bar, kWidth, 100 * share);
+    static TimeLeft time_left;
+    const std::string line =
+        fmt::format("[{:<{}}] {:3.0f}%  {:<14}", bar, kWidth, 100 * share, time_left.at(share));
     // The cursor stays at the start, so the next line overwrites the bar.
     put(stderr, (share < 1 ? line : std::string(line.size(), ' ')) + "\r");
 }

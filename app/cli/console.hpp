@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json_fwd.hpp>
 
+#include "engine/data/batch_runner.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
 #include "engine/model/run_options.hpp"
@@ -35,13 +36,15 @@ DeviceKind choose_device_aloud(const RunOptions& launch);
 /// Tells the model's warnings. A tensor among the inputs gives it any sizes that it leaves open.
 Model load_model_aloud(const RunOptions& launch);
 
+PassOptions pass_options_for(const RunOptions& launch, const Model& model);
+
 /// The refusal, and under it each choice of flags with the class that it gives.
 void tell_choices(const UnstatedPreprocessing& refusal);
 
 /// Nothing if there were none.
 void tell_left_out(std::size_t count);
 
-/// From 0 to 1, on stderr, and only on a terminal. At 1 the bar is wiped.
+/// From 0 to 1, with the time left, on stderr, and only on a terminal. At 1 the bar is wiped.
 void show_progress(double share);
 
 /// On one line. Bytes that are not UTF-8 are replaced.

@@ -7,6 +7,7 @@
 #include "app/cli/modes.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/data/inputs.hpp"
 #include "engine/verify/reference.hpp"
 
 namespace convscope::app {
@@ -79,6 +80,7 @@ ExitStatus run_export(const Options& options) {
     const int all = source.old_items + static_cast<int>(source.files.size());
     require_within_limits(*model.graph, tensors, all);
 
+    const std::vector<Ablation> ablations = ablations_in(model, options.launch.ablations);
     std::optional<Runner> runner;  // Made once there is something to run.
     int done = 0;
     const auto fill = [&](const AppendTensor& append) {
@@ -95,9 +97,10 @@ ExitStatus run_export(const Options& options) {
             }
             if (!runner) {
                 runner.emplace(make_plan(model.graph, choose_device_aloud(options.launch),
-                                         {.keep = tensors, .precision = options.launch.precision}));
+                                         {.keep = tensors_to_keep(tensors, ablations),
+                                          .precision = options.launch.precision}));
             }
-            append_run(*runner->run(fed.values), tensors, append);
+            append_run(*runner->run(fed.values, ablations), tensors, append);
             ++done;
             show_progress(1.0 * item / all);
         }

@@ -110,6 +110,41 @@ void write_junit(const Path& file, std::span<const Verification> verifications) 
     report.write(file);
 }
 
+void write_junit(const Path& file, const CompareReport& comparison) {
+    const ModelDiff& diff = comparison.diff;
+    const ModelPair& pair = *diff.pair;
+    const std::optional<Departure>& departure = comparison.departure;
+    Report report;
+    Node suite =
+        report.add_suite(pair.model.name + " against " + pair.other.name, comparison.seconds);
+    for (int i = 0; i < std::ssize(pair.layers); ++i) {
+        const LayerErrors& errors = diff.errors[i];
+        Node test = add_case(suite, pair.ours(i).name, 0);
+        const std::string figures =
+            fmt::format("against {}: cosine {:.6f}, SNR {}, own SNR {}",
+                        printable(pair.theirs(i).name), errors.total.cosine(),
+                        format_snr(errors.total.snr_db()), format_snr(errors.own.snr_db()));
+        if (departure && departure->tensor == pair.layers[i].ours.named) {
+            add_outcome(test, "failure", "the first departure: " + departure->cause, figures);
+        } else if (errors.own.snr_db() < comparison.min_snr) {
+            add_outcome(test, "failure",
+                        fmt::format("its own SNR is below {:g} dB", comparison.min_snr), figures);
+        }
+        test.append_child("system-out").text() = figures.c_str();
+    }
+    if (!pair.output) {
+        const std::string why = "the other model has no output of this shape";
+        add_outcome(add_case(suite, pair.model.graph->tensors[pair.model.output()].name, 0),
+                    "failure", why, why);
+    }
+    if (diff.left_out > 0) {
+        const std::string why = fmt::format("{} could not be read", diff.left_out);
+        add_outcome(add_case(suite, "inputs", 0), "error", why, why);
+    }
+    suite.append_child("system-out").text() = summary_of(comparison).c_str();
+    report.write(file);
+}
+
 void write_junit_error(const Path& file, const std::string& model, const std::string& message) {
     Report report;
     add_outcome(add_case(report.add_suite(model, 0), "verify", 0), "error", message, message);

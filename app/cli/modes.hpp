@@ -16,6 +16,10 @@ ExitStatus run_evaluate(const Options& options);
 ExitStatus run_bench(const Options& options);
 ExitStatus run_explain(const Options& options);
 ExitStatus run_explain_bench(const Options& options);
+/// --explain with --out FOLDER
+ExitStatus run_explain_many(const Options& options);
+ExitStatus run_features(const Options& options);
+ExitStatus run_compare(const Options& options);
 ExitStatus run_download(const Options& options);
 ExitStatus run_train(const Options& options);
 ExitStatus run_evolve(const Options& options);

@@ -32,13 +32,17 @@ std::vector<Path> named_inputs(const Options& options) {
     for (const Path& input : options.launch.inputs) {
         if (is_folder(input)) std::ranges::copy(inputs_in(input), std::back_inserter(files));
     }
+    files.emplace_back(options.other_model.value_or(""));
     files.emplace_back(options.launch.model);
     files.push_back(options.launch.settings.labels_file.value_or(""));
     files.push_back(options.launch.card_file.value_or(""));
     files.push_back(options.reference.value_or(""));
-    if (options.mode == Mode::Train) files.push_back(options.target);
+    if (options.mode == Mode::Train || options.mode == Mode::Evaluate)
+        files.push_back(options.target);
     return files;
 }
+
+}  // namespace
 
 void require_own(const Output& output) {
     const std::optional<FileKind> found = marked_kind(output.file);
@@ -50,14 +54,14 @@ void require_own(const Output& output) {
                                       : "this file exists, and is not one that convscope wrote"));
 }
 
-}  // namespace
-
 std::optional<Output> output_of(const Options& options) {
     if (options.junit) return Output{*options.junit, FileKind::Report};
     if (options.trace) return Output{*options.trace, FileKind::Trace};
     if (options.mode == Mode::Export) return Output{options.target, FileKind::Reference};
     if (options.mode == Mode::Screenshot) return Output{options.target, FileKind::Screenshot};
-    if (options.out.empty()) return std::nullopt;
+    if (options.mode == Mode::Features) return Output{options.target, FileKind::Arrays};
+    if (options.out.empty() || options.explains_into_folder()) return std::nullopt;
+    if (options.mode == Mode::Evaluate) return Output{options.out, FileKind::Table};
     if (options.mode == Mode::Train) return Output{options.out, FileKind::Model};
     if (options.mode == Mode::Evolve) return Output{options.out, FileKind::Individual};
     return Output{options.out,

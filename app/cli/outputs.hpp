@@ -13,7 +13,10 @@ struct Output {
     FileKind kind = FileKind::Report;
 };
 
-/// No command writes more than one file.
+/// Throws a FileError unless the existing file is one of this kind that convscope wrote.
+void require_own(const Output& output);
+
+/// None for a command that writes no file, or a folder of them.
 std::optional<Output> output_of(const Options& options);
 
 /// Throws a FileError unless the command's output can be written with nothing lost. To be called

@@ -4,6 +4,7 @@
 #include "app/cli/console.hpp"
 #include "app/cli/modes.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/data/inputs.hpp"
 #include "engine/model/input.hpp"
 #include "engine/runtime/runner.hpp"
 
@@ -33,6 +34,7 @@ std::string why_no_classes(const Model& model) {
 ExitStatus run_predict(const Options& options) {
     const std::vector<Path> files = expand_inputs(options.launch.inputs);
     const Model model = load_model_aloud(options.launch);
+    const std::vector<Ablation> ablations = ablations_in(model, options.launch.ablations);
     std::optional<Runner> runner;  // Made once there is something to run.
     std::size_t left_out = 0;
     for (const Path& file : files) {
@@ -41,12 +43,12 @@ ExitStatus run_predict(const Options& options) {
             const Tensor input = load_input(file, model);
             if (!runner) {
                 if (!model.gives_classes()) tell(why_no_classes(model));
-                runner.emplace(make_plan(
-                    model.graph, choose_device_aloud(options.launch),
-                    {.keep = std::vector{model.output()}, .precision = options.launch.precision}));
+                runner.emplace(make_plan(model.graph, choose_device_aloud(options.launch),
+                                         {.keep = tensors_to_keep({model.output()}, ablations),
+                                          .precision = options.launch.precision}));
             }
             const Tensor output = model.graph->tensors[model.output()].in_model_order(
-                runner->run(input.values)->read(model.output()));
+                runner->run(input.values, ablations)->read(model.output()));
             if (const auto fault = output_fault(output.values, model))
                 throw FileError(file, *fault);
             const auto top = top_predictions(output.values, model, options.launch.top);

@@ -36,7 +36,8 @@ ExitStatus run_verify(const Options& options) {
                           .tolerance = options.tolerance,
                           .settings = options.launch.settings,
                           .is_partial = options.launch.is_partial,
-                          .precision = options.launch.precision};
+                          .precision = options.launch.precision,
+                          .ablations = options.launch.ablations};
 
     std::vector<Verification> done;
     for (const std::string& model : models) {

@@ -96,9 +96,11 @@ std::string text_report(const Verification& verification) {
         fmt::format("  {:<{}}  {:<14} {:>9} {:>9}\n", "tensor", width, "shape", "error", "limit");
     for (const TensorCheck& check : verdict.checks) {
         const std::string note = request.tolerance.relative ? "" : note_on(check);
-        text += table_row(check.name, width, check,
-                          (check.passed() ? "ok" : "FAIL: " + check.failure) +
-                              (note.empty() ? "" : " (" + note + ")"));
+        text += table_row(
+            check.name, width, check,
+            (check.passed() ? "ok" : "FAIL: " + check.failure) +
+                (note.empty() ? "" : " (" + note + ")") +
+                (check.partner.empty() ? "" : fmt::format(" [{}]", printable(check.partner))));
     }
     for (const std::string& name : verdict.unchecked)
         text += table_row(name, width, {}, "not checked");
@@ -111,6 +113,7 @@ Json json_report(const Verification& verification) {
     Json tensors = Json::array();
     for (const TensorCheck& check : verdict.checks) {
         tensors.push_back({{"name", check.name},
+                           {"tensor", check.partner.empty() ? Json() : Json(check.partner)},
                            {"passed", check.passed()},
                            {"error", check.error ? Json(*check.error) : Json()},
                            {"limit", check.limit},

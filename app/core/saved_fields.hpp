@@ -16,16 +16,22 @@ namespace convscope::app {
 
 /// One field that a view keeps in a saved view. The file's reader checks values against it.
 struct SavedField {
-    enum class Type : std::uint8_t { Flag, Number, Real, Choice, File, Files };
+    /// A Model is a built-in one's name or a file.
+    enum class Type : std::uint8_t { Flag, Number, Real, Choice, Names, Model, File, Files };
 
     std::string key;
     Type type = Type::Flag;
     std::vector<std::string_view> choices;
 };
 
+inline bool is_model_path(const std::string& model) {
+    return model.find_first_of("./") != std::string::npos;
+}
+
 /// The values of the views' fields. Paths are absolute here, and relative in the file.
 struct SavedFields {
-    using Value = std::variant<bool, int, double, std::string, Path, std::vector<Path>>;
+    using Value = std::variant<bool, int, double, std::string, std::vector<std::string>, Path,
+                               std::vector<Path>>;
 
     std::map<std::string, Value> values;
 
@@ -33,6 +39,15 @@ struct SavedFields {
     std::optional<Type> get(const std::string& key) const {
         const auto found = values.find(key);
         return found == values.end() ? std::nullopt : std::optional(std::get<Type>(found->second));
+    }
+
+    void set_model(const std::string& key, const std::string& model) {
+        values[key] = is_model_path(model) ? Value(Path(model)) : Value(model);
+    }
+    std::optional<std::string> model(const std::string& key) const {
+        const auto found = values.find(key);
+        const Path* file = found == values.end() ? nullptr : std::get_if<Path>(&found->second);
+        return file != nullptr ? file->native() : get<std::string>(key);
     }
 
     /// For an enum whose order is that of `names`.

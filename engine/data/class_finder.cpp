@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
 #include "engine/io/table.hpp"
 #include "engine/io/unicode.hpp"
 
@@ -18,6 +19,21 @@ std::string key_of(std::string_view name) {
     std::string key = caseless(name);
     std::ranges::replace(key, '_', ' ');
     return key;
+}
+
+/// How closely a label matches, from the closest.
+enum class Likeness : std::uint8_t { Whole, Synonym, Words, Part, None };
+
+Likeness likeness_of(const std::string& label, const std::string& wanted) {
+    if (label == wanted) return Likeness::Whole;
+    if (fmt::format(", {},", label).find(fmt::format(", {},", wanted)) != std::string::npos)
+        return Likeness::Synonym;
+    const auto as_words = [](std::string text) {
+        std::ranges::replace_if(text, [](char c) { return c == ',' || c == '-'; }, ' ');
+        return fmt::format(" {} ", text);
+    };
+    if (as_words(label).find(as_words(wanted)) != std::string::npos) return Likeness::Words;
+    return label.find(wanted) != std::string::npos ? Likeness::Part : Likeness::None;
 }
 
 }  // namespace
@@ -61,6 +77,41 @@ std::optional<int> ClassFinder::look_up(std::string_view name) const {
     if (!number || *number < first_number_ || *number - first_number_ >= model_.class_count())
         return std::nullopt;
     return static_cast<int>(*number - first_number_);
+}
+
+int class_meant_by(const Model& model, std::string_view text) {
+    if (const auto index = parse_integer(text)) {
+        if (*index >= 0 && *index <= kLargestTensor) return static_cast<int>(*index);
+        throw InputError(
+            fmt::format("--class: '{}' is not a class's index, which is from 0", text));
+    }
+    const Labels& labels = model.card.labels;
+    if (labels.names.empty()) {
+        throw InputError(
+            fmt::format("--class: {} has no labels to find '{}' among; give a number, or --labels",
+                        model.name, text));
+    }
+    const std::string wanted = key_of(trimmed(text));
+    std::vector<int> best;
+    Likeness closest = Likeness::Part;
+    for (int i = 0; i < model.class_count(); ++i) {
+        const bool is_id = i < std::ssize(labels.ids) && key_of(labels.ids[i]) == wanted;
+        const Likeness likeness =
+            is_id ? Likeness::Whole : likeness_of(key_of(model.label(i)), wanted);
+        if (likeness < closest) best.clear();
+        closest = std::min(closest, likeness);
+        if (likeness == closest) best.push_back(i);
+    }
+    if (best.size() == 1) return best[0];
+    if (best.empty())
+        throw InputError(fmt::format("--class: no label of {} holds '{}'", model.name, text));
+    constexpr std::size_t kMostListed = 40;
+    std::vector<std::string> names;
+    for (const int index : std::span(best).first(std::min(best.size(), kMostListed)))
+        names.push_back(fmt::format("{} ({})", model.label(index), index));
+    throw InputError(
+        fmt::format("--class: '{}' matches {} classes; give one by name or number: {}{}", text,
+                    best.size(), fmt::join(names, "; "), best.size() > kMostListed ? "; ..." : ""));
 }
 
 }  // namespace convscope

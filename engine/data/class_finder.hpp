@@ -27,4 +27,8 @@ private:
     int first_number_ = 0;
 };
 
+/// The class that the user means: its index from 0, its label or id, or a part of just one label.
+/// Throws an InputError that lists the matches, if there are several.
+int class_meant_by(const Model& model, std::string_view text);
+
 }  // namespace convscope

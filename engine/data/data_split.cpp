@@ -13,12 +13,8 @@ namespace {
 
 constexpr int kKeptBackEvery = 5;
 
-Examples load_examples(Dataset dataset, const Model& model, DataSplit& split,
+Examples load_examples(const Dataset& dataset, const Model& model, DataSplit& split,
                        const kernels::Interrupt& interrupt) {
-    dataset.load = [&interrupt, load = std::move(dataset.load)](int item) {
-        if (interrupt && interrupt()) throw InputError("the examples were not all read");
-        return load(item);
-    };
     std::vector<int> items(dataset.labels.size());
     std::iota(items.begin(), items.end(), 0);
     const std::int64_t values = model.input().count();
@@ -28,7 +24,7 @@ Examples load_examples(Dataset dataset, const Model& model, DataSplit& split,
     }
     Examples examples{model.input().layout().as_picture(), Floats(items.size() * values)};
     const auto leave_out = [&](const std::string& why) { split.left_out.push_back(why); };
-    for (const int item : load_items(dataset, items, values, examples.values, leave_out))
+    for (const int item : load_items(dataset, model, items, examples.values, leave_out, interrupt))
         examples.labels.push_back(dataset.labels[item]);
     if (examples.labels.empty())
         throw InputError("no image could be read; " + split.left_out.back());

@@ -8,21 +8,11 @@
 #include "engine/base/errors.hpp"
 #include "engine/data/class_folders.hpp"
 #include "engine/data/labelled_list.hpp"
-#include "engine/io/idx.hpp"
+#include "engine/image/codecs/idx_pictures.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope {
 namespace {
-
-constexpr int kWidestBorder = 4;
-
-Image image_in(const IdxArray& images, int item) {
-    Image image =
-        Image::black(static_cast<int>(images.shape[2]), static_cast<int>(images.shape[1]), 1);
-    std::copy_n(images.bytes.data() + item * image.samples.size(), image.samples.size(),
-                image.samples.begin());
-    return image;
-}
 
 /// Whether the ink fits a box of 20/28 of the frame and has its centre of mass in the middle.
 bool is_framed_as_digit(const Image& image) {
@@ -47,12 +37,6 @@ bool is_framed_as_digit(const Image& image) {
            });
 }
 
-/// IDX images are not resized; they are padded with black if a LeNet takes 29 or 32 pixels.
-Framing framing_as_stored(const IdxArray& images, PictureSize input) {
-    const PictureSize size{static_cast<int>(images.shape[2]), static_cast<int>(images.shape[1])};
-    return size == input ? Framing{} : Framing{Fit::Pad, size};
-}
-
 /// Whether the digits are already boxed and centred, as MNIST's own are.
 bool holds_framed_digits(const IdxArray& images) {
     constexpr int kEnough = 200;
@@ -69,20 +53,17 @@ Dataset open_idx(const Path& images_file, const Model& model) {
     const auto labels_file =
         find_idx(std::filesystem::absolute(images_file).parent_path(), set, "labels");
     if (!labels_file) throw FileError(images_file, "there is no " + set + "labels file beside it");
-    auto images = std::make_shared<IdxArray>(read_idx(images_file));
+    const std::shared_ptr<const IdxArray> images = read_idx_images(images_file);
     const IdxArray labels = read_idx(*labels_file);
-    if (images->shape.size() != 3 || labels.shape != Shape{images->shape[0]}) {
+    if (labels.shape != Shape{images->shape[0]}) {
         throw FileError(images_file,
                         fmt::format("images of {} do not go with labels of {}",
                                     format_shape(images->shape), format_shape(labels.shape)));
     }
     const Shape shape{1, 1, images->shape[1], images->shape[2]};
-    const MapLayout input = model.input().layout();
-    const auto is_near = [](std::int64_t size, int wanted) {
-        return size <= wanted && wanted <= size + kWidestBorder;
-    };
-    if (!model.takes_images() || input.channels != 1 || !is_near(shape[2], input.height) ||
-        !is_near(shape[3], input.width)) {
+    const std::optional<Framing> framing =
+        idx_framing({static_cast<int>(shape[3]), static_cast<int>(shape[2])}, model);
+    if (!framing) {
         throw FileError(images_file,
                         fmt::format("the images are {}, and {} takes {}", format_shape(shape),
                                     model.name, format_shape(model.input().shape)));
@@ -98,15 +79,11 @@ Dataset open_idx(const Path& images_file, const Model& model) {
         framed.unstated.fit = false;
         require_preprocessing(framed, images_file, image_in(*images, 0));
     }
-    Preprocessing steps = model.card.preprocessing;
-    const bool stays_digit = steps.framing.fit == Fit::Digit && holds_framed_digits(*images);
-    steps.framing = framing_as_stored(*images, model.input_size());
-    return {.labels = {labels.bytes.begin(), labels.bytes.end()},
-            .load =
-                [images, input, steps](int item) {
-                    return preprocess(image_in(*images, item), steps, input.as_picture());
-                },
-            .framing = stays_digit ? std::nullopt : std::optional(steps.framing)};
+    const bool stays_digit =
+        model.card.preprocessing.framing.fit == Fit::Digit && holds_framed_digits(*images);
+    return {.files = idx_picture_paths(images_file),
+            .labels = {labels.bytes.begin(), labels.bytes.end()},
+            .framing = stays_digit ? std::nullopt : framing};
 }
 
 Dataset open_any(const Path& path, const Model& model, std::optional<FolderOrder> order) {
@@ -115,8 +92,7 @@ Dataset open_any(const Path& path, const Model& model, std::optional<FolderOrder
         return test_images ? open_idx(*test_images, model) : open_class_folders(path, model, order);
     }
     require_readable(path);
-    const bool is_idx = path.filename().native().find("idx3") != std::string::npos;
-    return is_idx ? open_idx(path, model) : open_labelled_list(path, model);
+    return is_named_as_idx_images(path) ? open_idx(path, model) : open_labelled_list(path, model);
 }
 
 }  // namespace
@@ -141,11 +117,6 @@ Dataset open_dataset(const Path& path, const Model& model, std::optional<FolderO
     }
     if (!model.gives_classes()) throw InputError(model.name + " gives no classes to score");
     Dataset dataset = naming_file(path, [&] { return open_any(path, model, order); });
-    if (!dataset.load) {
-        dataset.load = [files = dataset.files, &model](int item) {
-            return load_input(files[item], model);
-        };
-    }
     if (dataset.labels.empty()) {
         throw FileError(path,
                         "no labelled images found; give MNIST's IDX files, a folder for each "
@@ -154,10 +125,22 @@ Dataset open_dataset(const Path& path, const Model& model, std::optional<FolderO
     return dataset;
 }
 
-std::vector<int> load_items(const Dataset& dataset, std::span<const int> items,
-                            std::int64_t item_values, Floats& batch, const LeftOut& left_out) {
-    const std::vector<std::exception_ptr> errors = load_in_parallel(
-        static_cast<int>(items.size()), [&](int i) { return dataset.load(items[i]); }, batch);
+std::string Dataset::class_name(const Model& model, int index) const {
+    const bool is_named_by_folder =
+        model.card.labels.names.empty() && index < std::ssize(class_names);
+    return is_named_by_folder ? class_names[index] : model.label(index);
+}
+
+std::vector<int> load_items(const Dataset& dataset, const Model& model, std::span<const int> items,
+                            Floats& batch, const LeftOut& left_out,
+                            const kernels::Interrupt& interrupt) {
+    const std::int64_t item_values = model.input().count();
+    const auto load = [&](int i) {
+        if (interrupt && interrupt()) throw InputError("the examples were not all read");
+        return load_input(dataset.files[items[i]], model);
+    };
+    const std::vector<std::exception_ptr> errors =
+        load_in_parallel(static_cast<int>(items.size()), load, batch);
     std::vector<int> loaded;
     for (int i = 0; i < std::ssize(items); ++i) {
         try {

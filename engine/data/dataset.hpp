@@ -5,19 +5,21 @@
 #include <vector>
 
 #include "engine/model/model.hpp"
+#include "kernels/common/variant.hpp"
 
 namespace convscope {
 
-/// Labelled inputs for one model; never empty.
+/// Inputs for one model; never empty.
 struct Dataset {
-    std::vector<int> labels;
-    /// Loads the model's input for one item. It is thread-safe, and a FileError affects only that
-    /// item.
-    std::function<Tensor(int)> load;
-    std::vector<Path> files;  ///< Each item's file, unless one file holds them all.
+    std::vector<Path> files;
+    std::vector<int> labels;  ///< A class for each file, or none at all.
     /// How the items are framed, if not as the model's card says.
     std::optional<Framing> framing;
     std::vector<std::string> class_names;  ///< The folders' names, if classes are by order.
+
+    int size() const { return static_cast<int>(files.size()); }
+    /// The model's label, or else the name of the class's folder.
+    std::string class_name(const Model& model, int index) const;
 };
 
 /// Which class a folder named "10" holds: class 10, or the one at its place among the sorted names.
@@ -25,7 +27,6 @@ enum class FolderOrder : std::uint8_t { Number, Name };
 constexpr std::array<std::string_view, 2> kFolderOrderNames{"number", "name"};
 
 /// Opens MNIST's IDX files, a folder with a folder for each class, or a list of path and label.
-/// `model` must outlive the result.
 Dataset open_dataset(const Path& path, const Model& model,
                      std::optional<FolderOrder> order = std::nullopt);
 
@@ -33,9 +34,10 @@ Dataset open_dataset(const Path& path, const Model& model,
 using LeftOut = std::function<void(const std::string&)>;
 
 /// Loads the items into `batch` on all threads, and returns those that it could read. The others
-/// are reported to `left_out`, and leave no gaps in the batch.
-std::vector<int> load_items(const Dataset& dataset, std::span<const int> items,
-                            std::int64_t item_values, Floats& batch, const LeftOut& left_out);
+/// are reported to `left_out`, and leave no gaps in the batch. Throws if it is interrupted.
+std::vector<int> load_items(const Dataset& dataset, const Model& model, std::span<const int> items,
+                            Floats& batch, const LeftOut& left_out,
+                            const kernels::Interrupt& interrupt = {});
 
 /// The IDX file in `folder` whose name holds both words, as in "t10k-labels-idx1-ubyte.gz".
 std::optional<Path> find_idx(const Path& folder, const std::string& set, const std::string& kind);

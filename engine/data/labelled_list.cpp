@@ -29,9 +29,9 @@ struct Entry {
 
 class ListReader {
 public:
-    ListReader(std::string_view text, Path folder, const ClassFinder& classes)
+    /// Without `classes`, only the files are read.
+    ListReader(std::vector<Line> lines, Path folder, const ClassFinder* classes)
         : folder_(std::move(folder)), classes_(classes) {
-        std::vector<Line> lines = rows_of(text);
         std::erase_if(lines, [this](const Line& line) { return is_comment(line); });
         separator_ = separator_of(lines).value_or(' ');
         rows_ = parse_table(lines, separator_);
@@ -98,7 +98,7 @@ private:
             row.fields, [this](const std::string& field) { return names_input(field); });
         return has_path || is_file(split(row).file) ||
                (row.fields.size() == 2 && row.at(0).find('/') != std::string_view::npos &&
-                classes_.knows(row.at(1)));
+                (classes_ == nullptr || classes_->knows(row.at(1))));
     }
 
     /// Splits a row into path and label, either of which may contain an unquoted separator.
@@ -107,7 +107,7 @@ private:
         const std::size_t count = std::min(row.fields.size(), kMostFields);
         const std::string tight(1, separator_);
         const std::string loose = separator_ == ' ' ? tight : tight + ' ';
-        for (std::size_t at = 1; at < count; ++at) {
+        for (std::size_t at = 1; at <= count; ++at) {
             for (const std::string& separator : {tight, loose}) {
                 if (const Path file = file_named(row.joined(0, at, separator)); is_file(file))
                     return {row.line, file, row.joined(at, count, loose)};
@@ -134,6 +134,7 @@ private:
     std::optional<Columns> columns_of(const Row* heading, std::span<const Row> body) const {
         const std::optional<std::size_t> paths = path_column(heading, body);
         if (!paths) return std::nullopt;
+        if (!classes_) return *paths == 0 ? std::nullopt : std::optional(Columns{*paths, *paths});
         const std::size_t width = std::max(body[0].fields.size(), body.back().fields.size());
         const bool has_two_headings = heading != nullptr && heading->fields.size() == 2;
         if (*paths == 0 && has_two_headings) return std::nullopt;
@@ -141,7 +142,7 @@ private:
             labels && labels != paths) {
             return Columns{*paths, *labels};
         }
-        if (*paths == 0 && (width <= 2 || classes_.knows(split(body[0]).label)))
+        if (*paths == 0 && (width <= 2 || classes_->knows(split(body[0]).label)))
             return std::nullopt;
         std::vector<std::size_t> others;
         for (std::size_t column = 0; column < width; ++column) {
@@ -149,11 +150,11 @@ private:
         }
         const auto lacks_a_class = [&](std::size_t column) {
             return !std::ranges::all_of(
-                body, [&](const Row& row) { return classes_.knows(row.at(column)); });
+                body, [&](const Row& row) { return classes_->knows(row.at(column)); });
         };
         const auto disagrees = [&](std::size_t column) {
             return !std::ranges::all_of(body, [&](const Row& row) {
-                return classes_.find(row.at(column)) == classes_.find(row.at(others[0]));
+                return classes_->find(row.at(column)) == classes_->find(row.at(others[0]));
             });
         };
         if (others.size() > 1) std::erase_if(others, lacks_a_class);
@@ -167,7 +168,7 @@ private:
     }
 
     Path folder_;
-    const ClassFinder& classes_;
+    const ClassFinder* classes_;
     char separator_ = ' ';
     std::vector<Row> rows_;
 };
@@ -177,7 +178,7 @@ private:
 Dataset parse_labelled_list(std::string_view bytes, const Path& folder, const Model& model) {
     const std::string text = as_utf8(bytes);
     ClassFinder classes(model);
-    const std::vector<Entry> entries = ListReader(text, folder, classes).entries();
+    const std::vector<Entry> entries = ListReader(rows_of(text), folder, &classes).entries();
     std::vector<std::string> names(entries.size());
     std::ranges::transform(entries, names.begin(), &Entry::label);
     classes.count_as(names);
@@ -193,6 +194,23 @@ Dataset parse_labelled_list(std::string_view bytes, const Path& folder, const Mo
         dataset.files.push_back(entry.file);
     }
     return dataset;
+}
+
+std::vector<Path> files_in_list(const Path& list) {
+    constexpr std::ptrdiff_t kFirstLines = 100;
+    const std::string text = as_utf8(read_file(list));
+    const std::vector<Line> lines = rows_of(text);
+    // Any text may be given, and looking for each of its lines on the disk would take long.
+    const std::vector start(lines.begin(),
+                            lines.begin() + std::min(kFirstLines, std::ssize(lines)));
+    std::vector<Path> files;
+    if (ListReader(start, list.parent_path(), nullptr).entries().empty()) return files;
+    for (const Entry& entry : ListReader(lines, list.parent_path(), nullptr).entries()) {
+        if (entry.file.empty())
+            throw FileError(list, fmt::format("line {}: a path is needed", entry.line));
+        files.push_back(entry.file);
+    }
+    return files;
 }
 
 Dataset open_labelled_list(const Path& list, const Model& model) {

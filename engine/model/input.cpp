@@ -13,6 +13,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/image/codecs/format.hpp"
+#include "engine/image/codecs/idx_pictures.hpp"
 #include "engine/io/npy.hpp"
 #include "engine/io/number_list.hpp"
 
@@ -71,7 +72,17 @@ std::variant<Tensor, Image> from_samples(const Floats& samples, const Model& mod
                                  model.name, model.input().count()));
 }
 
+std::variant<Tensor, Image> from_idx(Image picture, const Model& model) {
+    const std::optional<Framing> framing = idx_framing({picture.width, picture.height}, model);
+    if (!framing || model.unstated.values) return picture;
+    Preprocessing steps = model.card.preprocessing;
+    steps.framing = *framing;
+    return preprocess(picture, steps, model.input().layout().as_picture());
+}
+
 std::variant<Tensor, Image> decode_input(const Path& file, const Model& model) {
+    if (std::optional<Image> picture = model.takes_images() ? read_idx_picture(file) : std::nullopt)
+        return from_idx(std::move(*picture), model);
     const std::string bytes = read_file(file);
     if (is_npy(bytes)) return from_npy(bytes, model);
     if (!model.takes_images()) {
@@ -105,13 +116,13 @@ public:
     }
 
     // NOLINTNEXTLINE(misc-no-recursion): no deeper than a path can be long.
-    void strided(const Path& folder, std::vector<Path>& found) {
+    void walk(const Path& folder, std::vector<Path>& found) {
         for (const Path& entry : list_folder(folder)) {
             if (!is_folder(entry)) {
                 if (looks_like_input(entry)) found.push_back(entry);
             } else if (is_new(entry)) {
                 try {
-                    strided(entry, found);
+                    walk(entry, found);
                 } catch (const FileError&) {
                     found.push_back(entry);
                 }
@@ -204,18 +215,20 @@ bool looks_like_input(const Path& file) {
 
 std::vector<Path> inputs_in(const Path& folder) {
     std::vector<Path> files;
-    InputFinder(folder).strided(folder, files);
+    InputFinder(folder).walk(folder, files);
     return files;
 }
 
-std::vector<Path> expand_inputs(std::span<const Path> paths) {
-    std::vector<Path> files;
-    for (const Path& path : paths) {
-        const std::vector<Path> found = is_folder(path) ? inputs_in(path) : std::vector{path};
-        if (found.empty()) throw FileError(path, "there are no images in this folder");
-        files.insert(files.end(), found.begin(), found.end());
-    }
-    return files;
+std::optional<Framing> idx_framing(PictureSize size, const Model& model) {
+    constexpr int kWidestBorder = 4;
+    const MapLayout input = model.input().layout();
+    const auto is_near = [](int stored, int wanted) {
+        return stored <= wanted && wanted <= stored + kWidestBorder;
+    };
+    if (!model.takes_images() || input.channels != 1 || !is_near(size.height, input.height) ||
+        !is_near(size.width, input.width))
+        return std::nullopt;
+    return size == model.input_size() ? Framing{} : Framing{Fit::Pad, size};
 }
 
 Path first_sample_for(const Model& model) {

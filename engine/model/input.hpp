@@ -59,8 +59,9 @@ bool looks_like_input(const Path& file);
 /// folder within that cannot be listed is among them, so that reading it says why.
 std::vector<Path> inputs_in(const Path& folder);
 
-/// Files stay as they are, and each folder becomes its inputs. A folder with none is an error.
-std::vector<Path> expand_inputs(std::span<const Path> paths);
+/// IDX images are not resized; they are padded with black if a LeNet takes 29 or 32 pixels. None if
+/// the model takes another size altogether.
+std::optional<Framing> idx_framing(PictureSize size, const Model& model);
 
 /// The built-in pictures that suit the model: digits or photos.
 std::vector<Path> samples_for(const Model& model);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -42,6 +43,22 @@ std::vector<float> real_values(std::span<const float> output, const Model& model
 
 float confidence_in(std::span<const float> output, const Model& model, int index) {
     return confidences(class_values(output, model), model.card)[index];
+}
+
+float loss_for(std::span<const float> output, const Model& model, int index) {
+    const std::vector<float> values = class_values(output, model);
+    const double own = values[index];
+    const double best = std::ranges::max(values);
+    const OutputKind kind = model.card.output;
+    if (kind == OutputKind::Scores) return static_cast<float>(best - own);
+    if (kind == OutputKind::Probabilities)
+        return 0 - std::log(std::max(values[index], std::numeric_limits<float>::min()));
+    // From the logits, since a tiny probability rounds to zero.
+    if (kind == OutputKind::Multilabel || model.card.is_binary)
+        return static_cast<float>(std::max(-own, 0.0) + std::log1p(std::exp(-std::abs(own))));
+    double sum = 0;
+    for (const float value : values) sum += std::exp(value - best);
+    return static_cast<float>(std::log(sum) + best - own);
 }
 
 std::vector<Prediction> top_predictions(std::span<const float> output, const Model& model,

@@ -21,6 +21,10 @@ std::vector<Prediction> top_predictions(std::span<const float> output, const Mod
 /// One class's probability, or its score.
 float confidence_in(std::span<const float> output, const Model& model, int index);
 
+/// The cross-entropy, -ln(probability), if `index` is the true class. For a model that gives scores
+/// it is how far that class's score lies below the best.
+float loss_for(std::span<const float> output, const Model& model, int index);
+
 /// Dequantises the output if it is quantised, and otherwise copies it.
 std::vector<float> real_values(std::span<const float> output, const Model& model);
 

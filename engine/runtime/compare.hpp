@@ -51,6 +51,7 @@ struct TensorCheck {
     Allowance allowance;
     double seconds = 0;
     std::string failure;  ///< Why it fails; empty if it passes.
+    std::string partner;  ///< The tensor that was checked, if it goes by another name.
 
     bool passed() const { return failure.empty(); }
     bool is_worse_than(const TensorCheck& other) const;

@@ -1,12 +1,11 @@
 #include "engine/verify/guided_run.hpp"
 
-#include "engine/runtime/ablation.hpp"
-
 namespace convscope {
 
-GuidedRun::GuidedRun(Plan plan, const Matching& matching)
+GuidedRun::GuidedRun(Plan plan, const Matching& matching, std::vector<Ablation> ablations)
     : bound_(std::move(plan)),
       matching_(matching),
+      ablations_(std::move(ablations)),
       matches_within_(bound_.plan().graph->tensors.size()) {
     for (std::size_t i = 0; i < matching.matches.size(); ++i)
         matches_within_[bound_.plan().graph->before_reshapes(matching.matches[i].tensor)].push_back(
@@ -17,7 +16,8 @@ std::vector<Floats> GuidedRun::run(std::span<const float> input, int item, const
                                    bool revisits) {
     std::vector<Floats> results(matching_.matches.size());
     const auto edit = [&](TensorId written) {
-        const bool has_changed = visit(written);
+        const bool is_ablated = !ablate(plan(), execution_, written, ablations_).empty();
+        const bool has_changed = visit(written) || is_ablated;
         const Match* fed = nullptr;
         for (const std::size_t index : matches_within_[written]) {
             const Match& match = matching_.matches[index];

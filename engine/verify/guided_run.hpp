@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/runtime/execution.hpp"
+#include "engine/runtime/ablation.hpp"
 #include "engine/verify/matching.hpp"
 
 namespace convscope {
@@ -18,7 +18,7 @@ public:
     using Visit = std::function<bool(TensorId)>;
 
     /// `matching` must outlive this.
-    GuidedRun(Plan plan, const Matching& matching);
+    GuidedRun(Plan plan, const Matching& matching, std::vector<Ablation> ablations = {});
     GuidedRun(const GuidedRun&) = delete;
     GuidedRun& operator=(const GuidedRun&) = delete;
     ~GuidedRun() = default;
@@ -43,6 +43,7 @@ private:
     BoundPlan bound_;
     ExecutionContext execution_{bound_};
     const Matching& matching_;
+    std::vector<Ablation> ablations_;
     std::vector<std::vector<std::size_t>> matches_within_;  ///< By the tensor that owns the memory.
 };
 

@@ -169,7 +169,7 @@ void trace_rounding(const Graph& graph, const Reference& reference, const Matchi
             match->is_fed =
                 options.may_feed && node != nullptr &&
                 match->stored->tensor.shape == stacked_shape(info.shape, options.items) &&
-                (made.level > 0 || made.is_noisy || leaves_half);
+                (made.level > 0 || made.is_noisy || leaves_half || (made.is_half && info.is_half));
             if (match->is_fed) read.back() = {.is_half = made.is_half && !leaves_half};
         }
     }
@@ -189,6 +189,11 @@ Floats Match::expected(int item, std::int64_t count) const {
 Matching match_tensors(const Graph& graph, const Reference& reference,
                        const MatchingOptions& options) {
     Matching matching{.matches = match_by_name(graph, reference)};
+    for (const Match& partner : options.partners) {
+        std::erase_if(matching.matches,
+                      [&](const Match& match) { return match.name == partner.name; });
+        matching.matches.push_back(partner);
+    }
     matching.is_against_float = match_to_levels(graph, matching.matches);
     std::ranges::stable_sort(matching.matches, {}, &Match::tensor);
     trace_rounding(graph, reference, options, matching);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/pairing/pairing.hpp"
 #include "engine/runtime/compare.hpp"
 #include "engine/verify/reference.hpp"
 
@@ -20,6 +21,7 @@ struct Match {
     Allowance allowance;
     /// Once compared, the array replaces the tensor, so that later layers inherit no rounding.
     bool is_fed = false;
+    PairedBy paired_by = PairedBy::Name;
 
     /// One input's `count` values, in the model's order.
     Floats expected(int item, std::int64_t count) const;
@@ -36,6 +38,7 @@ struct MatchingOptions {
     int items = 1;         ///< How many inputs the reference stacks.
     bool is_half = false;  ///< The run is in fp16.
     bool may_feed = true;
+    std::vector<Match> partners;  ///< These outrank the names.
 };
 
 /// Leaves out the arrays that stand for no tensor. `reference` must outlive the result.

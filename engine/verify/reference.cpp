@@ -29,6 +29,29 @@ StoredTensor as_stored(const onnx_import::Constant& constant) {
     return {*constant.tensor, constant.type == onnx_import::DataType::Float16};
 }
 
+/// If no array has the input's name, gives that to the first one that could be the input.
+bool rename_input(Reference& reference, const Model& model) {
+    const TensorDesc& input = model.input();
+    if (reference.arrays.contains(input.name)) return false;
+    auto first = reference.arrays.end();
+    for (auto array = reference.arrays.begin(); array != reference.arrays.end(); ++array) {
+        const Shape& shape = array->second.tensor.shape;
+        const std::size_t channels = input.is_channels_last ? 3 : 1;
+        const bool fits = items_in(shape, input.shape) > 0 ||
+                          (model.has_open_size && shape.size() == 4 && input.shape.size() == 4 &&
+                           shape[channels] == input.shape[channels]);
+        if (fits && !model.graph->find(array->first) &&
+            (first == reference.arrays.end() || array->second.place < first->second.place))
+            first = array;
+    }
+    // With nothing else, it would be an output that is compared with itself.
+    if (first == reference.arrays.end() || reference.arrays.size() == 1) return false;
+    auto entry = reference.arrays.extract(first);
+    entry.key() = input.name;
+    reference.arrays.insert(std::move(entry));
+    return true;
+}
+
 }  // namespace
 
 bool is_reference(const Path& path) {
@@ -44,7 +67,13 @@ std::pair<Model, Reference> load_with_reference(const std::string& model, const 
         stored.arrays = read_npz(reference, &stored.text);
         for (const auto& [name, array] : stored.arrays)
             options.known_shapes[name] = array.tensor.shape;
-        return {load_model(model, settings, options), std::move(stored)};
+        Model loaded = load_model(model, settings, options);
+        if (rename_input(stored, loaded) && loaded.has_open_size) {
+            options.known_shapes[loaded.input().name] =
+                stored.arrays.at(loaded.input().name).tensor.shape;
+            loaded = load_model(model, settings, options);
+        }
+        return {std::move(loaded), std::move(stored)};
     }
     options.inputs = read_numbered(reference, "input");
     const auto outputs = read_numbered(reference, "output");

@@ -7,9 +7,11 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/data/inputs.hpp"
 #include "engine/graph/rectifiers.hpp"
 #include "engine/model/input.hpp"
 #include "engine/verify/drift.hpp"
+#include "engine/verify/partners.hpp"
 
 namespace convscope {
 namespace {
@@ -41,7 +43,8 @@ public:
           matching_(matching),
           tolerance_(request.tolerance),
           items_(items),
-          run_(make_plan(model.graph, request.device, {.precision = request.precision}), matching),
+          run_(make_plan(model.graph, request.device, {.precision = request.precision}), matching,
+               ablations_in(model, request.ablations)),
           coverage_(graph_),
           seconds_(matching.matches.size()) {
         largest_.reserve(matching.matches.size());
@@ -97,6 +100,7 @@ private:
         TensorCheck check{.name = match.name,
                           .shape = stacked_shape(graph_.tensors[match.tensor].shape, items_),
                           .allowance = match.allowance};
+        if (match.paired_by != PairedBy::Name) check.partner = graph_.tensors[match.tensor].name;
         if (check.shape != stored.shape) {
             check.failure = misfit(check.shape, stored.shape);
             return check;
@@ -141,10 +145,16 @@ void account_for_the_rest(const Model& model, const Reference& reference, const 
     for (const auto& [name, stored] : reference.arrays) {
         if (matched.contains(name)) continue;
         if (model.left_out.empty() && !matching.is_against_float) {
-            verdict.checks.push_back(failed(name, "the model has no tensor of this name"));
+            verdict.checks.push_back(
+                failed(name, "the model has no tensor of this name, nor one with these values"));
         } else {
             verdict.unchecked.push_back(name);
         }
+    }
+    for (const TensorId output : outputs_passed_over(*model.graph, matching)) {
+        verdict.checks.push_back(failed(
+            model.graph->tensors[output].name,
+            "no array of the reference agrees with this output, only with a tensor before it"));
     }
     verdict.left_out = model.left_out;
 }
@@ -171,19 +181,25 @@ Verdict verify(const VerifyRequest& request) {
                                     : static_cast<int>(files.size());
     if (items == 0) return {{failed(input.name, misfit(input.shape, stored->second.tensor.shape))}};
 
-    Matching matching = match_tensors(*model.graph, reference,
-                                      {.items = items,
-                                       .is_half = request.precision == Precision::Half,
-                                       .may_feed = !request.tolerance.relative});
+    const auto input_of = [&, &model = model](int item) {
+        return files.empty() ? item_of(stored->second.tensor, item, input)
+                             : load_input(files[item], model);
+    };
+    MatchingOptions options{.items = items,
+                            .is_half = request.precision == Precision::Half,
+                            .may_feed = !request.tolerance.relative};
+    Matching matching = match_tensors(*model.graph, reference, options);
+    // The arrays beyond a partial import's end would find false partners.
+    if (matching.matches.size() < reference.arrays.size() && model.left_out.empty()) {
+        Runner runner(make_plan(model.graph, request.device, {.precision = request.precision}));
+        options.partners = find_partners(*runner.run(input_of(0).values), reference, items);
+        matching = match_tensors(*model.graph, reference, options);
+    }
     // An input that came from the reference would only be compared with itself.
     if (files.empty())
         std::erase_if(matching.matches, [](const Match& m) { return m.tensor == Graph::kInput; });
     Checker checker(model, matching, request, items);
-    for (int item = 0; item < items; ++item) {
-        const Tensor fed = files.empty() ? item_of(stored->second.tensor, item, input)
-                                         : load_input(files[item], model);
-        checker.check(fed.values, item);
-    }
+    for (int item = 0; item < items; ++item) checker.check(input_of(item).values, item);
     Verdict verdict = checker.verdict();
     account_for_the_rest(model, reference, matching, verdict);
     return verdict;

@@ -5,6 +5,7 @@
 
 #include "engine/base/files.hpp"
 #include "engine/model/card/settings.hpp"
+#include "engine/model/named_ablation.hpp"
 #include "engine/runtime/compare.hpp"
 #include "engine/runtime/plan/plan.hpp"
 #include "engine/verify/coverage.hpp"
@@ -20,6 +21,7 @@ struct VerifyRequest {
     ModelSettings settings;
     bool is_partial = false;
     Precision precision = Precision::Full;
+    std::vector<NamedAblation> ablations;
 };
 
 struct Verdict {

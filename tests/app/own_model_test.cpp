@@ -99,7 +99,7 @@ TEST_F(OwnModel, EvaluationSaysHowManyItLeftOutAndEndsWithStatus2) {
     const Outcome outcome =
         convscope({"--model", red_or_blue(), "--evaluate", scratch / "set", "--preset", "0..1"});
     EXPECT_EQ(outcome.status, 2);
-    EXPECT_EQ(outcome.out, "1 images: top-1 100.00%, top-5 100.00%; 1 left out\n");
+    EXPECT_THAT(outcome.out, testing::StartsWith("1 images: top-1 100.00%; 1 left out\n"));
     EXPECT_THAT(outcome.err, HasSubstr("2.png"));
 }
 

@@ -140,7 +140,7 @@ TEST_F(Datasets, IdxDigitsAreFedAsTheyAre) {
     scratch.write("t10k-labels.idx1-ubyte", "\0\0\x08\1\0\0\0\1\7"s);
     const Dataset dataset = open_dataset(scratch.path(), model);
     EXPECT_THAT(dataset.labels, ElementsAre(7));
-    EXPECT_EQ(dataset.load(0).values[0], 0.2F);
+    EXPECT_EQ(load_input(dataset.files[0], model).values[0], 0.2F);
     images.pop_back();
     scratch.write("t10k-images.idx3-ubyte", images);
     EXPECT_THAT([&] { open_dataset(scratch.path(), model); },
@@ -148,6 +148,13 @@ TEST_F(Datasets, IdxDigitsAreFedAsTheyAre) {
 }
 
 using Evaluating = OnDevice;
+
+Evaluation evaluated(
+    const Model& model, DeviceKind device, const Dataset& dataset,
+    const LeftOut& left_out = [](const std::string&) {}) {
+    return evaluation_of(
+        score_all(model, dataset, {{device}}, [](int) {}, left_out).rows(), dataset.labels);
+}
 
 TEST_P(Evaluating, CountsHitsAcrossAShortLastBatch) {
     const Scratch scratch;
@@ -157,8 +164,8 @@ TEST_P(Evaluating, CountsHitsAcrossAShortLastBatch) {
         list += fmt::format("{},{}\n", sample(fmt::format("digits/{}.png", i % 10)).string(),
                             (i < 270 ? i : i + 1) % 10);
     }
-    const Accuracy accuracy =
-        evaluate(model, GetParam(), open_dataset(scratch.write("list", list), model), [](int) {});
+    const Evaluation accuracy =
+        evaluated(model, GetParam(), open_dataset(scratch.write("list", list), model));
     EXPECT_EQ(accuracy.count, 300);
     EXPECT_DOUBLE_EQ(accuracy.top1, 0.9);
 }
@@ -171,9 +178,8 @@ TEST_P(Evaluating, APictureThatCannotBeReadIsListedAndTheRestAreScored) {
     const Dataset dataset =
         open_dataset(scratch.write("list", "gone.png,1\n3.png,3\nbroken.png,1\n8.png,8"), model);
     std::vector<std::string> causes;
-    const Accuracy accuracy = evaluate(
-        model, GetParam(), dataset, [](int) {},
-        [&](const std::string& cause) { causes.push_back(cause); });
+    const Evaluation accuracy = evaluated(
+        model, GetParam(), dataset, [&](const std::string& cause) { causes.push_back(cause); });
     EXPECT_EQ(std::tuple(accuracy.count, accuracy.left_out, accuracy.top1), std::tuple(2, 2, 1.0));
     EXPECT_THAT(causes, ElementsAre(testing::HasSubstr("gone.png: no such file"),
                                     testing::HasSubstr("broken.png")));
@@ -182,8 +188,8 @@ TEST_P(Evaluating, APictureThatCannotBeReadIsListedAndTheRestAreScored) {
 TEST_P(Evaluating, Lenet5ScoresWhatItsCardSaysOnMnist) {
     SKIP_IF_ABSENT(outside_data("mnist"));
     const Model model = load_model("lenet5");
-    const Accuracy accuracy =
-        evaluate(model, GetParam(), open_dataset(outside_data("mnist"), model), [](int) {});
+    const Evaluation accuracy =
+        evaluated(model, GetParam(), open_dataset(outside_data("mnist"), model));
     EXPECT_EQ(accuracy.count, 10'000);
     EXPECT_GE(accuracy.top1, 0.992);
     EXPECT_THAT(model.card.accuracy,

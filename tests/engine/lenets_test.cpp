@@ -3,6 +3,7 @@
 
 #include "engine/data/evaluation.hpp"
 #include "engine/io/number_list.hpp"
+#include "engine/model/input.hpp"
 #include "engine/runtime/runner.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
@@ -14,8 +15,8 @@ namespace {
 class Lenets : public OnDevice {
 protected:
     static double top1(const Model& model) {
-        return evaluate(model, GetParam(), open_dataset(outside_data("mnist"), model), [](int) {})
-            .top1;
+        const Dataset digits = open_dataset(outside_data("mnist"), model);
+        return evaluation_of(score_all(model, digits, {{GetParam()}}).rows(), digits.labels).top1;
     }
 };
 
@@ -36,7 +37,8 @@ TEST_P(Lenets, SimardsOwnWeightsGiveTheirPublishedOutputs) {
     ASSERT_EQ(expected.size(), 1300);
     Runner runner(make_plan(model.graph, GetParam()));
     for (int row = 0; row < 100; ++row) {
-        const Floats out = runner.run(digits.load(row).values)->read(model.output()).values;
+        const Floats out =
+            runner.run(load_input(digits.files[row], model).values)->read(model.output()).values;
         for (int i = 0; i < 10; ++i) ASSERT_NEAR(out[i], expected[row * 13 + 3 + i], 1e-4) << row;
     }
     EXPECT_DOUBLE_EQ(top1(model), 0.9915);

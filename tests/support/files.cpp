@@ -14,11 +14,12 @@ namespace fs = std::filesystem;
 }  // namespace
 
 PrivateCache::PrivateCache() {
+    if (const char* folder_before = std::getenv("XDG_CACHE_HOME")) before = folder_before;
     setenv("XDG_CACHE_HOME", folder.path().c_str(), 1);
 }
 
 PrivateCache::~PrivateCache() {
-    unsetenv("XDG_CACHE_HOME");
+    before ? setenv("XDG_CACHE_HOME", before->c_str(), 1) : unsetenv("XDG_CACHE_HOME");
 }
 
 Scratch::Scratch() {

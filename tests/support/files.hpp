@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -38,6 +39,7 @@ struct PrivateCache {
     ~PrivateCache();
 
     Scratch folder;
+    std::optional<std::string> before;
 };
 
 /// A file of tests/data; see tools/make_test_data.py.

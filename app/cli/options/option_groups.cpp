@@ -102,11 +102,11 @@ void add_common(OptionTable& table) {
     table.only_for(all_modes_but({Mode::Window}),
                    table.app.add_flag("--json", table.options.json, "Print results as JSON"));
     table.only_for({Mode::Screenshot, Mode::Export, Mode::Verify, Mode::Bench, Mode::Explain,
-                    Mode::Train, Mode::Evolve},
+                    Mode::Train, Mode::Evolve, Mode::Evaluate, Mode::Features, Mode::Compare},
                    table.app.add_flag("--force", table.options.force,
                                       "Replace a file that convscope did not write"));
     table.only_for(
-        {Mode::Evaluate, Mode::Train},
+        {Mode::Evaluate, Mode::Train, Mode::Compare, Mode::Window, Mode::Screenshot},
         add_choice(table.app, "--folder-order", table.options.folder_order,
                    choices_named<FolderOrder, std::optional<FolderOrder>>(kFolderOrderNames),
                    "How class folders named 0, 1, 10 and so on are read"));
@@ -128,6 +128,11 @@ void add_modes(OptionTable& table) {
          add_choice(table.app, "--explain", table.options.request.method, method_choices(),
                     fmt::format("{}", fmt::join(method_names(), ", ")))
              ->type_name("METHOD")},
+        {Mode::Features, add_text(table.app, "--features", "FILE.npz", target,
+                                  "Write one layer's features for each INPUT")},
+        {Mode::Compare,
+         add_text(table.app, "--compare", "OTHER.onnx", table.options.other_model,
+                  "Compare two models layer by layer; with --view diff, in the window")},
         {Mode::Train, add_text(table.app, "--train", "DATA|samples", target,
                                "Train a LeNet (lenet5) from random weights")},
         {Mode::Evolve,
@@ -208,40 +213,45 @@ void add_verify_options(OptionTable& table) {
     for (CLI::Option* option :
          {add_text(table.app, "--reference", "PATH", table.options.reference,
                    "An .npz file or an ONNX test-data folder"),
-          add_text(table.app, "--junit", "FILE", table.options.junit,
-                   "Also write a JUnit XML report"),
           add_number(table.app, "--rtol", tolerance.relative, 0.0, 1e6,
                      "One limit for a tensor, as a share of its largest value"),
           add_number(table.app, "--atol", tolerance.absolute, 0.0, 1e6,
                      "A floor under every limit")}) {
         table.only_for({Mode::Verify}, option->group("With --verify"));
     }
+    table.only_for(
+        {Mode::Verify, Mode::Compare},
+        add_text(table.app, "--junit", "FILE", table.options.junit, "Also write a JUnit XML report")
+            ->group("With --verify"));
 }
 
 void add_explain_options(OptionTable& table) {
-    ExplainRequest& question = table.options.request;
     const auto set_place = [&table](const std::string& text) {
         table.options.place = parse_place(text);
     };
-    table.only_for(
-        {Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain, Mode::Export},
-        table.app
-            .add_option("--layer", table.options.layers,
-                        "The tensor to show or explain; for --export, each one to write")
-            ->type_name("NAME")
-            ->allow_extra_args(false)
-            ->group("With --explain, the window or --screenshot"));
+    table.only_for({Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain, Mode::Export,
+                    Mode::Features},
+                   table.app
+                       .add_option("--layer", table.options.layers,
+                                   "The tensor to show or explain; for --export, each one to write")
+                       ->type_name("NAME")
+                       ->allow_extra_args(false)
+                       ->group("With --explain, the window or --screenshot"));
     for (CLI::Option* option : {add_number(table.app, "--channel", table.options.channel, 0,
                                            1 << 30, "Its channel, from 0"),
-                                add_number(table.app, "--class", question.class_index, 0, 1 << 30,
-                                           "The class to explain (the top one)")}) {
+                                add_text(table.app, "--class", "N|LABEL", table.options.class_name,
+                                         "The class to explain (the top one)")}) {
         table.only_for({Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain},
                        option->group("With --explain, the window or --screenshot"));
     }
-    table.only_for(
-        {Mode::Explain, Mode::Train, Mode::Evolve},
-        add_text(table.app, "--out", "FILE", table.options.out,
-                 "An explanation (.png, .npz), a trained model (.onnx) or an individual (.json)"));
+    table.only_for({Mode::Explain, Mode::Train, Mode::Evolve, Mode::Evaluate},
+                   add_text(table.app, "--out", "FILE", table.options.out,
+                            "An explanation (.png, .npz) or a folder of them, each input's scores "
+                            "(.csv), a trained model (.onnx) or an individual (.json)"));
+    table.only_for({Mode::Explain}, add_choice(table.app, "--format", table.options.writes_arrays,
+                                               {{"png", false}, {"npz", true}},
+                                               "Of the files in a folder of explanations (png)")
+                                        ->group("With --explain"));
     table.only_for({Mode::Explain, Mode::BenchExplain},
                    table.app
                        .add_option_function<std::string>("--at", set_place,

@@ -26,6 +26,7 @@ void add_common(OptionTable& table);
 void add_modes(OptionTable& table);
 void add_model_options(OptionTable& table);
 void add_verify_options(OptionTable& table);
+void add_data_options(OptionTable& table);
 void add_explain_options(OptionTable& table);
 void add_window_options(OptionTable& table);
 void add_training_options(OptionTable& table);

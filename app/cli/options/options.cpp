@@ -6,6 +6,7 @@
 
 #include "app/cli/options/option_table.hpp"
 #include "app/cli/options/usage.hpp"
+#include "engine/explain/method.hpp"
 #include "engine/model/card/card.hpp"
 
 namespace convscope::app {
@@ -13,7 +14,7 @@ namespace {
 
 constexpr const char* kFooter =
     "With no mode, the window opens.\n"
-    "Exit status: 0 fine; 1 verification failed; 2 bad usage or input; 3 no GPU or display.";
+    "Exit status: 0 fine; 1 a tensor differs; 2 bad usage or input; 3 no GPU or display.";
 
 std::string name_of_mode(const OptionTable& table, Mode mode) {
     if (mode == Mode::BenchExplain) return "--bench --explain";
@@ -25,6 +26,8 @@ Mode chosen_mode(const OptionTable& table) {
     Mode chosen = Mode::Window;
     for (const auto& [mode, flag] : table.modes) {
         if (flag->count() == 0) continue;
+        const bool is_for_window = table.app.count("--view") + table.app.count("--screenshot") > 0;
+        if (mode == Mode::Compare && is_for_window && chosen <= Mode::Screenshot) continue;
         const bool times_explanation = chosen == Mode::Bench && mode == Mode::Explain;
         if (chosen != Mode::Window && !times_explanation) {
             throw InputError(fmt::format("{} and {} cannot be used together",
@@ -63,7 +66,8 @@ void settle(Options& options, const CLI::App& app) {
     options.launch.is_for_timing =
         mode == Mode::Bench || mode == Mode::BenchExplain || mode == Mode::BenchWindow;
     // These show no classes, and finding out what they are may take a run of the model.
-    if (mode == Mode::Bench || mode == Mode::Export || mode == Mode::Verify) {
+    if (mode == Mode::Bench || mode == Mode::Export || mode == Mode::Verify ||
+        (mode == Mode::Features && options.layer)) {
         options.launch.settings =
             options.launch.settings.over({.output = OutputKind::Scores, .labels = Labels{}});
     }
@@ -71,6 +75,12 @@ void settle(Options& options, const CLI::App& app) {
 }
 
 }  // namespace
+
+bool Options::explains_into_folder() const {
+    const std::string kind = extension_of(out);
+    return mode == Mode::Explain && request.method->input == ExplainInput::Given && !out.empty() &&
+           ((kind != ".png" && kind != ".npz") || is_folder(out));
+}
 
 std::optional<Options> parse_options(int argc, const char* const* argv,
                                      const WindowChoices& window) {
@@ -81,12 +91,13 @@ std::optional<Options> parse_options(int argc, const char* const* argv,
     app.footer(kFooter);
     app.get_formatter()->column_width(34);
     app.add_option("INPUT", inputs,
-                   "Images, folders of them, .npy tensors, or text files of samples; for the "
+                   "Images, folders or lists of them, IDX files, .npy tensors, or text files of "
+                   "samples; for the "
                    "window also a video or a saved view; for --export also a reference")
         ->type_name("");
     for (const auto add :
-         {add_common, add_modes, add_model_options, add_verify_options, add_explain_options,
-          add_window_options, add_training_options, add_evolution_options})
+         {add_common, add_modes, add_model_options, add_verify_options, add_data_options,
+          add_explain_options, add_window_options, add_training_options, add_evolution_options})
         add(table);
     try {
         app.parse(argc, argv);
@@ -97,7 +108,15 @@ std::optional<Options> parse_options(int argc, const char* const* argv,
         throw InputError(fmt::format("{} (see --help)", error.what()));
     }
     Options& options = table.options;
-    options.launch.inputs.assign(inputs.begin(), inputs.end());
+    for (const std::string& input : inputs) {
+        // One --ablate may be followed by several channels, and then by the inputs.
+        const auto ablation = app.count("--ablate") > 0 ? parse_ablation(input) : std::nullopt;
+        if (std::error_code ignored; ablation && !std::filesystem::exists(input, ignored)) {
+            options.launch.ablations.push_back(*ablation);
+        } else {
+            options.launch.inputs.emplace_back(input);
+        }
+    }
     options.mode = chosen_mode(table);
     for (const auto& [name, value] : table.method_options) {
         if (value) options.request.options[name] = *value;
@@ -112,9 +131,10 @@ std::optional<Path> junit_file_among(int argc, const char* const* argv) try {
     CLI::App app;
     std::string file;
     app.allow_extras()->set_help_flag();
-    app.add_option("--junit", file)->needs(app.add_flag("--verify"));
+    app.add_option("--junit", file);
+    const CLI::Option* check = app.add_flag("--verify,--compare");
     app.parse(argc, argv);
-    return file.empty() ? std::nullopt : std::optional<Path>(file);
+    return file.empty() || check->count() == 0 ? std::nullopt : std::optional<Path>(file);
 } catch (const CLI::Error&) {
     return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/data/features.hpp"
 #include "engine/evolve/evolution.hpp"
 #include "engine/explain/request.hpp"
 #include "engine/model/run_options.hpp"
@@ -24,6 +25,8 @@ enum class Mode : std::uint8_t {
     Explain,
     BenchExplain,
     BenchWindow,
+    Features,
+    Compare,
     Download,
     Train,
     Evolve
@@ -65,12 +68,18 @@ struct Options {
     std::optional<Path> junit;
     std::optional<Path> trace;
     Tolerance tolerance;
-    std::vector<std::string> layers;  ///< Only --export takes more than one.
-    ExplainRequest request;           ///< Without the layer and the channel.
+    std::vector<std::string> layers;        ///< Only --export takes more than one.
+    ExplainRequest request;                 ///< Without the layer, the channel and the class.
+    std::optional<std::string> class_name;  ///< An index or a label.
     std::optional<std::string> layer;
     std::optional<int> channel;
     std::optional<std::pair<int, int>> place;
     Path out;
+    bool writes_arrays = false;  ///< Into a folder of explanations, in place of pictures.
+    Pooling pooling = Pooling::Mean;
+    std::optional<std::string> other_model;
+    std::optional<double> min_snr;
+    std::vector<std::string> kept_in_float;
     int batch = 1;
     double seconds = 1;
     TrainingOptions training;
@@ -78,6 +87,9 @@ struct Options {
     EvolutionOptions evolution;
     std::optional<int> generations;
     std::optional<Path> ancestor;
+
+    /// Whether --explain writes a file for each input, into the folder `out`.
+    bool explains_into_folder() const;
 };
 
 /// Nothing if the arguments asked only for help or the version, which has then been printed.

@@ -25,9 +25,18 @@ void check_explain_usage(const Options& options,
             throw InputError(fmt::format("{} does not apply to {}", flag, name));
     }
     if (options.mode == Mode::BenchExplain) return;
-    if (takes_one && options.launch.inputs.size() != 1) {
+    const std::vector<Path>& inputs = options.launch.inputs;
+    if (takes_one && inputs.empty())
         throw InputError(fmt::format("--explain {} needs one INPUT", name));
-    }
+    const bool is_one_picture = inputs.size() == 1 && looks_like_input(inputs[0]);
+    // For one picture, a name with some other extension is a slip, and no folder.
+    if (options.explains_into_folder() &&
+        (!is_one_picture || !options.out.has_extension() || is_folder(options.out)))
+        return;
+    if (was_given("--format")) throw InputError("--format needs --out FOLDER");
+    if (takes_one && (inputs.size() > 1 || is_folder(inputs[0])))
+        throw InputError(fmt::format(
+            "--explain {} needs one INPUT for a file; for many, give --out FOLDER", name));
     const std::string extension = extension_of(options.out);
     if (extension != ".png" && extension != ".npz") {
         throw InputError("--explain needs --out FILE.png or --out FILE.npz");
@@ -38,6 +47,8 @@ void check_inputs(Mode mode, std::size_t given) {
     if (mode == Mode::Predict && given == 0) throw InputError("--predict needs an INPUT");
     if (mode == Mode::Export && given == 0)
         throw InputError("--export needs an INPUT after FILE.npz");
+    if (mode == Mode::Features && given == 0)
+        throw InputError("--features needs an INPUT after FILE.npz");
     if (mode == Mode::Evaluate && given > 0)
         throw InputError("--evaluate takes no INPUT after DATA");
     if (mode == Mode::Download && given > 0) throw InputError("--download takes one NAME");
@@ -77,6 +88,10 @@ void check_usage(const Options& options, const std::function<bool(const std::str
     if (mode == Mode::Export && extension_of(options.target) != ".npz") {
         throw FileError(options.target, "the file to export to must end in .npz");
     }
+    if (mode == Mode::Features && extension_of(options.target) != ".npz")
+        throw FileError(options.target, "the file for the features must end in .npz");
+    if (mode == Mode::Evaluate && was_given("--out") && extension_of(options.out) != ".csv")
+        throw InputError("--evaluate writes its rows to --out FILE.csv");
     if (options.trace && looks_like_input(*options.trace))
         throw FileError(*options.trace, "this names a picture, and not a trace");
     if (mode == Mode::Screenshot && extension_of(options.target) != ".png") {

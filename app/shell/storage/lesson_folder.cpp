@@ -10,6 +10,8 @@
 #include "engine/base/relative_path.hpp"
 #include "engine/base/temporary_folder.hpp"
 #include "engine/base/text.hpp"
+#include "engine/data/inputs.hpp"
+#include "engine/image/codecs/idx_pictures.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/saving.hpp"
 
@@ -41,7 +43,10 @@ public:
     void keep() { made_.clear(); }
 
     Path of(const Path& file, std::string_view kind) {
-        return travels(file) ? file : add(read_file(file), kind, file.filename());
+        if (travels(file)) return file;
+        const Path stored = file_holding(file);
+        return add(read_file(stored), kind, stored.filename())
+            .concat(file.native().substr(stored.native().size()));
     }
     /// Under `name`, with a number if another file has that. The same bytes are stored once.
     Path add(const std::string& bytes, std::string_view kind, const Path& name) {
@@ -114,14 +119,30 @@ private:
     std::map<std::pair<std::string, std::optional<Path>>, Copy> made_;
 };
 
-void copy_inputs(SavedView& step, Copies& copies) {
+void copy_inputs(SavedView& step, Copies& copies, ModelCopier& models) {
     for (std::optional<Path>* picture : {&step.input, &step.edits.pinned}) {
         if (*picture) *picture = copies.of(picture->value(), "pictures");
     }
     for (auto& [key, value] : step.fields.values) {
-        if (Path* file = std::get_if<Path>(&value)) *file = copies.of(*file, key);
+        if (Path* file = std::get_if<Path>(&value);
+            file != nullptr && extension_of(*file) == ".onnx") {
+            SavedView of_model{.model = *file};
+            models.take_along(of_model);
+            *file = of_model.model;
+        } else if (file != nullptr) {
+            *file = copies.of(*file, key);
+        }
         auto* photos = std::get_if<std::vector<Path>>(&value);
         if (photos == nullptr) continue;
+        if (key == "data") {
+            // Its labels are in its folders and lists, which copies of the pictures would lose.
+            if (std::ranges::all_of(*photos,
+                                    [&](const Path& source) { return copies.travels(source); }))
+                continue;
+            throw InputError(
+                "its data set is not copied; move that into the lesson's folder, and open it "
+                "there");
+        }
         *photos = expand_inputs(*photos);
         if (photos->size() > kMostPhotos) {
             throw InputError(fmt::format("it scans {} photos, and a lesson takes along {} at most",
@@ -134,11 +155,12 @@ void copy_inputs(SavedView& step, Copies& copies) {
 std::set<Path> files_named_by(std::span<const SavedView> steps) {
     std::set<Path> files;
     for (const SavedView& step : steps) {
-        files.insert({step.model, step.input.value_or(Path()), step.edits.pinned.value_or(Path())});
+        files.insert({step.model, file_holding(step.input.value_or(Path())),
+                      file_holding(step.edits.pinned.value_or(Path()))});
         for (const auto& [key, value] : step.fields.values) {
             if (const auto* file = std::get_if<Path>(&value)) files.insert(*file);
             if (const auto* more = std::get_if<std::vector<Path>>(&value))
-                files.insert(more->begin(), more->end());
+                std::ranges::transform(*more, std::inserter(files, files.end()), file_holding);
         }
     }
     return files;
@@ -162,7 +184,7 @@ bool write_lesson(const Path& folder, std::vector<SavedView> steps) {
         try {
             require_pictures(steps[i]);
             models.take_along(steps[i]);
-            copy_inputs(steps[i], copies);
+            copy_inputs(steps[i], copies, models);
         } catch (const InputError& error) {
             throw InputError(fmt::format("step {} cannot be saved: {}", i + 1, error.what()));
         }

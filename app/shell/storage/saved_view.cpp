@@ -11,6 +11,7 @@
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/relative_path.hpp"
+#include "engine/image/codecs/idx_pictures.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/model/card/card.hpp"
 
@@ -151,27 +152,29 @@ struct Reader {
         if (index >= 0) wanted = names[index];
     }
     void field(const SavedField& which, SavedFields& fields) {
-        using enum SavedField::Type;
+        using Type = SavedField::Type;
         if (!has(which.key)) return;
         const Json& given = json[which.key];
         SavedFields::Value& wanted = fields.values[which.key];
         switch (which.type) {
-            case Flag: wanted = checked<bool>(given); break;
-            case Number: wanted = checked<int>(given); break;
-            case Real: wanted = checked<double>(given); break;
-            case Choice: word(which.key, wanted.emplace<std::string>(), which.choices); break;
-            case File: wanted = file_of(given.get<std::string>()); break;
-            case Files:
+            case Type::Flag: wanted = checked<bool>(given); break;
+            case Type::Number: wanted = checked<int>(given); break;
+            case Type::Real: wanted = checked<double>(given); break;
+            case Type::Choice: word(which.key, wanted.emplace<std::string>(), which.choices); break;
+            case Type::Names: wanted = given.get<std::vector<std::string>>(); break;
+            case Type::Model:
+                wanted = given.get<std::string>();
+                if (is_model_path(given.get<std::string>()))
+                    wanted = file_of(given.get<std::string>());
+                break;
+            case Type::File: wanted = file_of(given.get<std::string>()); break;
+            case Type::Files:
                 auto& files = wanted.emplace<std::vector<Path>>();
                 for (const Json& name : given) files.push_back(file_of(name.get<std::string>()));
         }
     }
     Json list(const std::string& key) { return has(key) ? json[key] : Json::array(); }
 };
-
-bool is_path(const std::string& model) {
-    return model.find_first_of("./") != std::string::npos;
-}
 
 std::vector<Stroke> strokes_in(const Json& list) {
     std::vector<Stroke> strokes;
@@ -231,7 +234,7 @@ SavedView view_from(Reader reader) {
     const Json& json = reader.json;
     SavedView view;
     reader.value("model", view.model);
-    if (is_path(view.model)) view.model = reader.file_of(view.model);
+    if (is_model_path(view.model)) view.model = reader.file_of(view.model);
     if (reader.has("card")) view.model_settings = parse_card(json["card"].dump(), reader.folder);
     visit_fields(reader, view);
     if (reader.has("drawing")) {
@@ -276,7 +279,7 @@ std::vector<SavedView> parse_views(std::string_view text, const Path& folder) tr
 std::string text_of(const SavedView& view, const Path& folder) {
     Writer writer{folder};
     Json& json = writer.json;
-    json["model"] = is_path(view.model) ? writer.name_of(view.model) : view.model;
+    json["model"] = is_model_path(view.model) ? writer.name_of(view.model) : view.model;
     visit_fields(writer, view);
     if (view.model_settings != ModelSettings{.weights = view.model_settings.weights})
         json["card"] = Json::parse(card_text(view.model_settings, writer.folder));
@@ -328,7 +331,7 @@ std::vector<SavedView> read_views(const Path& path) {
 
 void require_pictures(const SavedView& view) {
     for (const std::optional<Path>& picture : {view.input, view.edits.pinned}) {
-        if (picture) require_readable(*picture);
+        if (picture) require_readable(file_holding(*picture));
     }
 }
 

@@ -39,6 +39,8 @@ void ViewFlags::apply_to(std::span<SavedView> views) const {
 
 void ViewFlags::apply_to(SavedFields& fields) const {
     if (method) fields.values["method"] = *method;
+    if (other_model) fields.set_model("other_model", *other_model);
+    if (folder_order) fields.values["folder_order"] = *folder_order;
     // As with --explain, a layer beside a class says where a CAM is taken.
     const bool is_cam = method && find_method(*method)->target == TargetKind::ClassAtLayer;
     const bool is_about_layer = channel || (layer && (is_cam || (method && !class_index)));

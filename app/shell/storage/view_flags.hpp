@@ -20,7 +20,10 @@ struct ViewFlags {
     std::optional<std::string> layer;
     std::optional<int> channel;
     std::optional<std::string> method;
-    std::optional<int> class_index;
+    std::optional<std::string> class_name;
+    std::optional<int> class_index;  ///< What that name means, once there is a model.
+    std::optional<std::string> other_model;
+    std::optional<std::string> folder_order;
 
     /// `views` is not empty.
     void apply_to(std::span<SavedView> views) const;

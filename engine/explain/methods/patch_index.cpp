@@ -7,6 +7,7 @@
 
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/data/inputs.hpp"
 #include "engine/io/npz.hpp"
 
 namespace convscope {
@@ -93,28 +94,7 @@ bool PatchIndex::load(const Path& file, const Graph& graph, int file_count) try 
 }
 
 Path patch_cache_file(const Model& model, std::span<const Path> files) {
-    // The structured bindings stop compiling if a setting is added, so the key cannot miss one.
-    const auto& [framing, mean, deviation, order, range] = model.card.preprocessing;
-    const auto& [fit, resize, interpolation, rounding] = framing;
-    std::uint64_t key = std::hash<std::string>{}(
-        fmt::format("{} {} {} {} {} {} {}", model.fingerprint, model.graph->tensor_count(),
-                    format_shape(model.input().shape), static_cast<int>(fit),
-                    static_cast<int>(order), fmt::join(mean, ","), fmt::join(deviation, ",")));
-    if (framing != Framing{fit} || range) {
-        const PictureSize size = resize.value_or(PictureSize{});
-        key = std::hash<std::string>{}(fmt::format(
-            "{} {} {} {} {} {}", key, size.width, size.height, static_cast<int>(interpolation),
-            static_cast<int>(rounding), range ? format_sample_range(*range) : ""));
-    }
-    for (const Path& file : files) {
-        std::error_code ignored;
-        const auto changed =
-            std::filesystem::last_write_time(file, ignored).time_since_epoch().count();
-        key = std::hash<std::string>{}(
-            fmt::format("{} {} {} {}", key, std::filesystem::absolute(file).native(),
-                        std::filesystem::file_size(file, ignored), changed));
-    }
-    return cache_folder() / "top9" / fmt::format("{:016x}.npz", key);
+    return cache_folder() / "top9" / fmt::format("{:016x}.npz", fingerprint_of(model, files));
 }
 
 }  // namespace convscope

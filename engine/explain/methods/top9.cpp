@@ -7,9 +7,11 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/data/inputs.hpp"
 #include "engine/explain/backprop.hpp"
 #include "engine/explain/methods/patch_index.hpp"
 #include "engine/graph/structure.hpp"
+#include "engine/image/codecs/idx_pictures.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope::methods {
@@ -26,17 +28,10 @@ constexpr int kPlentyOfPhotos = 2 * PatchIndex::kPlaces;
 
 std::vector<Path> photos_to_scan(const Model& model, const ExplainRequest& request) {
     if (request.photos.empty()) return samples_for(model);
-    std::vector<Path> files;
     for (const Path& path : request.photos) {
-        if (is_folder(path)) {
-            std::ranges::copy(inputs_in(path), std::back_inserter(files));
-        } else {
-            require_readable(path);
-            files.push_back(path);
-        }
+        if (!is_folder(path)) require_readable(file_holding(path));
     }
-    if (files.empty())
-        throw FileError(request.photos.front(), "there are no images in this folder");
+    std::vector<Path> files = expand_inputs(request.photos);
     if (files.size() > kMostPhotos)
         throw InputError(fmt::format("a scan takes at most {} photos", kMostPhotos));
     return files;
