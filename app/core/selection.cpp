@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/explain/methods/registry.hpp"
 #include "engine/graph/structure.hpp"
 #include "engine/model/checkpoints.hpp"
 
@@ -27,18 +28,20 @@ TensorId opening_layer(const Graph& graph) {
 }  // namespace
 
 Selection::Selection(Document& document, const ViewSettings& settings)
-    : document_(document), settings_(settings) {
+    : class_method(find_method("gradcam")), document_(document), settings_(settings) {
     start_on_first_relu();
 }
 
 void Selection::follow_model(const Scene& before) {
     const std::optional<TensorId> same = scene().graph().find(before.name(layer_));
     const Place earlier = place();
+    const bool had_chosen = has_chosen_layer_;
     const std::optional<int> earlier_class = class_index;
     const bool is_checkpoint = is_same_architecture(scene().graph(), before.graph());
     start_on_first_relu();
     if (!same || (!is_checkpoint && scene().model().name != before.model().name)) return;
     layer_ = *same;
+    has_chosen_layer_ = had_chosen;
     select_channel(earlier.channel);
     if (!is_checkpoint) return;
     if (before.layout(layer_) == layout()) return_to(earlier);
@@ -87,6 +90,8 @@ bool Selection::can_overlay() const {
 
 void Selection::start_on_first_relu() {
     layer_ = opening_layer(scene().graph());
+    has_chosen_layer_ = false;
+    channel_scores.reset();
     channel_ = most_active_channel(layer_);
     camera = {};
     camera_move = {};
@@ -97,11 +102,20 @@ void Selection::start_on_first_relu() {
     cover_side = occlusion_side(scene().model());
 }
 
+const ChannelScores* Selection::scores_in_use() const {
+    const bool fit = channel_scores && channel_scores->layer == layer_ &&
+                     channel_scores->order == settings_.order;
+    return fit ? channel_scores.get() : nullptr;
+}
+
 std::vector<int> Selection::ordered_channels() const {
     const auto statistics = scene().snapshot->statistics(layer_);
     std::vector<int> channels(statistics.size());
     std::iota(channels.begin(), channels.end(), 0);
-    if (settings_.order == Order::Index) return channels;
+    if (const ChannelScores* scores = scores_in_use())
+        std::ranges::stable_sort(channels, std::greater{},
+                                 [=](int channel) { return scores->values[channel]; });
+    if (settings_.order != Order::Peak && settings_.order != Order::Mean) return channels;
     std::ranges::stable_sort(channels, std::greater{}, [&](int channel) {
         return settings_.order == Order::Peak ? statistics[channel].max : statistics[channel].mean;
     });
@@ -124,11 +138,18 @@ int Selection::featured_channel(TensorId tensor) const {
     return is_same_feature ? channel_ : most_active_channel(tensor);
 }
 
+void Selection::use_class_method(std::string_view name) {
+    for (const ExplainMethod& method : explain_methods()) {
+        if (method.name == name && method.explains_class_of_input()) class_method = &method;
+    }
+}
+
 void Selection::select_layer(TensorId tensor) {
     // Staying zoomed in on a channel through conv, ReLU and pool is how one compares them.
     if (std::ranges::count(stages_of(scene().graph(), layer_), tensor) == 0) camera = {};
     channel_ = featured_channel(tensor);
     layer_ = tensor;
+    has_chosen_layer_ = true;
     position.reset();
 }
 

@@ -4,6 +4,7 @@
 #include "app/core/grid.hpp"
 #include "app/core/settings.hpp"
 #include "app/core/time_span.hpp"
+#include "engine/data/dataset.hpp"
 #include "engine/explain/method.hpp"
 
 namespace convscope::app {
@@ -22,6 +23,14 @@ struct CameraMove {
     bool reveal_channel = false;
 };
 
+/// A score for each channel of a layer, for the orders that the pass's statistics do not give.
+struct ChannelScores {
+    TensorId layer = 0;
+    Order order = Order::Index;
+    std::string meaning;  ///< As "contribution to tabby".
+    std::vector<float> values;
+};
+
 /// What the user has chosen within the document, and which part of it is in sight.
 class Selection {
 public:
@@ -37,8 +46,14 @@ public:
     Camera camera;
     CameraMove camera_move;
     TimeSpan timeline;
+    std::shared_ptr<const ChannelScores> channel_scores;
+    /// The method that was last used to explain a class of one input. Never null.
+    const ExplainMethod* class_method;
+    std::optional<FolderOrder> folder_order;
 
     TensorId layer() const { return layer_; }
+    /// Whether that is more than the layer that the network opened on.
+    bool has_chosen_layer() const { return has_chosen_layer_; }
     int channel() const { return channel_; }
     MapLayout layout() const { return scene().layout(layer_); }
     /// The chosen value, or else the channel's largest.
@@ -46,6 +61,8 @@ public:
 
     /// The layer's channels in the order of the settings.
     std::vector<int> ordered_channels() const;
+    /// What they are sorted by, if that is one of `channel_scores`.
+    const ChannelScores* scores_in_use() const;
     /// The channel that stands for a tensor: the chosen one if it is the same feature there, and
     /// otherwise the most active.
     int featured_channel(TensorId tensor) const;
@@ -63,6 +80,8 @@ public:
     /// Whether the layer's feature maps can be laid over the input.
     bool can_overlay() const;
 
+    /// Does nothing unless the method of that name explains a class of one input.
+    void use_class_method(std::string_view name);
     void select_layer(TensorId tensor);
     void select_channel(int channel);
     /// Also chooses the value, if the cursor meant this very one.
@@ -106,6 +125,7 @@ private:
     Document& document_;
     const ViewSettings& settings_;
     TensorId layer_ = 0;
+    bool has_chosen_layer_ = false;
     int channel_ = 0;
     std::weak_ptr<const Snapshot> read_from_;
     std::pair<TensorId, int> read_at_;

@@ -11,12 +11,12 @@ namespace convscope::app {
 
 enum class GraphDetail : std::uint8_t { Small, Medium, Large };
 
-enum class Order : std::uint8_t { Index, Peak, Mean };
+enum class Order : std::uint8_t { Index, Peak, Mean, Class, Change };
 enum class RangeScope : std::uint8_t { Layer, Channel };
 enum class Palette : std::uint8_t { Ember, Ocean, Grey };
 
 /// In the enums' orders, as on the command line and in saved views.
-constexpr std::array<std::string_view, 3> kSortNames{"index", "peak", "mean"};
+constexpr std::array<std::string_view, 5> kSortNames{"index", "peak", "mean", "class", "change"};
 constexpr std::array<std::string_view, 2> kRangeNames{"layer", "channel"};
 constexpr std::array<std::string_view, 3> kPaletteNames{"ember", "ocean", "grey"};
 constexpr std::array<std::string_view, 3> kDetailNames{"small", "medium", "large"};

@@ -72,7 +72,7 @@ public:
 };
 
 /// The menu bar has a button for each, and the views under one are its tabs.
-enum class Heading : std::uint8_t { Layer, Network, Prediction, Training };
+enum class Heading : std::uint8_t { Layer, Network, Prediction, Evaluation, Training };
 
 struct HeadingWords {
     std::string_view id;  ///< Its command is "heading.ID".
@@ -80,10 +80,12 @@ struct HeadingWords {
     std::string_view tip;
 };
 
-constexpr std::array<HeadingWords, 4> kHeadings{
+constexpr std::array<HeadingWords, 5> kHeadings{
     {{"layer", "Layer", "One layer: its feature maps, its filters and its arithmetic"},
      {"network", "Network", "All layers at once: their connections, the graph and the timings"},
      {"prediction", "Prediction", "Why the network answers as it does, and what would change that"},
+     {"evaluation", "Evaluation",
+      "A whole data set: its mistakes, and how two models differ on it"},
      {"training", "Training", "Watch a network learn"}}};
 
 struct ViewType {

@@ -83,9 +83,9 @@ void add_view_menu(Workspace& w) {
     ViewSettings& settings = w.settings;
     add_view_commands(w, menu);
     const auto sorts = [&](const char* id, std::string_view label, std::string_view key,
-                           Order order) {
+                           Order order, std::function<bool()> is_enabled = nullptr) {
         menu.add(id, label, key, [&settings, order] { settings.order = order; },
-                 {[&settings, order] { return settings.order == order; }});
+                 {[&settings, order] { return settings.order == order; }, std::move(is_enabled)});
     };
     // Ticked while the setting is `on`.
     const auto toggles = [&]<class Value>(const char* id, std::string_view label,
@@ -100,6 +100,10 @@ void add_view_menu(Workspace& w) {
     sorts("sort.index", "Sort by index", "I", Order::Index);
     sorts("sort.peak", "Sort by peak activation", "S", Order::Peak);
     sorts("sort.mean", "Sort by mean activation", "A", Order::Mean);
+    sorts("sort.class", "Sort by contribution to the class", "Ctrl+B", Order::Class,
+          [&w] { return !w.scene().top.empty(); });
+    sorts("sort.change", "Sort by change from the other pass", "Ctrl+G", Order::Change,
+          [&w] { return w.scene().other.has_value(); });
     menu.separator();
     toggles("range.toggle", "One colour range for the layer", "R", settings.range,
             RangeScope::Layer, RangeScope::Channel,

@@ -9,6 +9,7 @@
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/relative_path.hpp"
+#include "engine/data/class_finder.hpp"
 #include "engine/explain/methods/registry.hpp"
 #include "engine/model/checkpoints.hpp"
 
@@ -61,16 +62,23 @@ Workspace::Workspace(const RunOptions& options, ViewSettings initial, const View
     if (has_view) document.insist(scene().model().name, options.settings);
     if (has_view && flags.layer) selection.select_by_name(flags.layer, flags.channel);
     ViewFlags all = flags;
+    if (flags.class_name) all.class_index = class_meant_by(scene().model(), *flags.class_name);
     if (all.input) all.input = scene().input;  // Of a folder, its first picture.
     open_or_throw(those_of(options.inputs, std::not_fn(is_for_document)), all);
     wait();
     if (!has_view) {
-        apply(flags);
+        apply(all);
     } else {
         wait();  // For the view's edits.
         for (const std::exception_ptr& failure : {lesson.failure(), document.failure()}) {
             if (failure) std::rethrow_exception(failure);
         }
+    }
+    if (!options.ablations.empty()) {
+        Edits edits = document.edits();
+        edits.ablations = ablations_in(scene().model(), options.ablations);
+        document.edit(std::move(edits));
+        wait();
     }
     for (const int track : {edits_track_, settings_track_}) history.forget(track);
     opening_ = options.inputs;
@@ -215,12 +223,15 @@ void Workspace::update_background_work() {
     const bool shows_deconv = settings.live_deconv && !shown().type->explains;
     live_deconv.update(shows_deconv ? std::optional(selection.request_for(*find_method("deconv")))
                                     : std::nullopt);
+    // An explanation has the gradients to itself.
+    channel_scorer.update(shown().type->explains ? Order::Index : settings.order);
     for (const auto& [type, each] : views_) each->update(type->id == settings.view);
 }
 
 bool Workspace::is_busy() const {
     return document.is_busy() || document.pass_timer().is_running() ||
-           document.live().has_unsent() || live_deconv.is_running() || thumbnails.is_loading() ||
+           document.live().has_unsent() || live_deconv.is_running() ||
+           channel_scorer.is_running() || thumbnails.is_loading() ||
            std::ranges::any_of(views_, &View::is_busy, &OpenView::view);
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "app/core/channel_scorer.hpp"
 #include "app/core/document/model_watch.hpp"
 #include "app/core/explainer.hpp"
 #include "app/core/history.hpp"
@@ -32,6 +33,7 @@ public:
     Thumbnails thumbnails{document.scheduler()};
     ModuleFolds folds;
     Explainer live_deconv{document};
+    ChannelScorer channel_scorer{document, selection};
     Downloader downloader{document};
     ModelWatch model_watch{document};
     Lesson lesson{*this};

@@ -19,6 +19,8 @@ constexpr std::array kViews{
     &describe_view<struct ExplainTag>,
     &describe_view<struct CompareTag>,
     &describe_view<struct DistortTag>,
+    &describe_view<struct DataTag>,
+    &describe_view<struct DiffTag>,
     &describe_view<struct TrainTag>,
     &describe_view<struct EvolveTag>,
 };

@@ -125,7 +125,11 @@ void draw_readout(Ui& ui, const Axes& axes, const Plot& plot, float x) {
         values += fmt::format("{}{} {}{}", values.empty() ? "" : " · ", series.name,
                               format_value(nearest.y), plot.y_unit);
     }
-    if (!title.empty()) ui.tooltip(title, values);
+    if (plot.describe) {
+        plot.describe(x);
+    } else if (!title.empty()) {
+        ui.tooltip(title, values);
+    }
 }
 
 }  // namespace

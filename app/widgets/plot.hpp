@@ -18,6 +18,8 @@ struct Plot {
     std::optional<float> marker;   ///< An x to draw a line at.
     std::optional<float> ceiling;  ///< A y that the axis always reaches.
     float least_span = 1;          ///< Of the x axis.
+    /// In place of the tooltip of the values at an x.
+    std::function<void(float x)> describe;
 };
 
 /// Curves with axes, a legend and their values under the cursor. The y axis always holds zero.

@@ -3,6 +3,8 @@
 
 #include "app/shell/workspace.hpp"
 #include "app/views/arithmetic/arithmetic_view.hpp"
+#include "app/views/data/data_view.hpp"
+#include "app/views/diff/diff_view.hpp"
 #include "app/views/distort/distort_view.hpp"
 #include "app/views/evolve/evolve_view.hpp"
 #include "app/views/explain/explain_view.hpp"
@@ -31,6 +33,8 @@ protected:
     const app::VariantProfile& profile() const {
         return view<app::ProfilerView>("kernel").profile();
     }
+    app::DataView& data_view() const { return view<app::DataView>("data"); }
+    app::DiffView& diff_view() const { return view<app::DiffView>("diff"); }
     app::TrainingRun& training() const { return view<app::TrainView>("train").run(); }
     app::EvolutionRun& evolution() const { return view<app::EvolveView>("evolve").run(); }
 

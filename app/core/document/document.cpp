@@ -7,6 +7,7 @@
 
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/data/inputs.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/model/card/card.hpp"
 #include "engine/model/hub/catalogue.hpp"
@@ -101,6 +102,21 @@ void Document::open(std::span<const Path> paths) {
     } catch (const InputError& error) {
         report(error);
     }
+}
+
+void Document::use_playlist(const std::vector<Path>& sources) {
+    if (sources == playlist_.sources() || sources.empty()) return;
+    const std::vector<Path> files = expand_inputs(sources);
+    const auto is_input = [this](const Path& file) {
+        const auto whole = [](const Path& path) {
+            return std::filesystem::absolute(path).lexically_normal();
+        };
+        return file.filename() == scene_->input.filename() && whole(file) == whole(scene_->input);
+    };
+    const auto same = std::ranges::find_if(files, is_input);
+    playlist_ = Playlist(files, sources);
+    wanted_.input = same == files.end() ? files.front() : *same;
+    ask();
 }
 
 bool Document::has_own_folder() const {

@@ -53,6 +53,8 @@ public:
 
     /// Images, folders, tensors or an ONNX model, as the user dropped or chose them.
     void open(std::span<const Path> paths);
+    /// Has the playlist be of these, and leaves the input as it is if that is among them.
+    void use_playlist(const std::vector<Path>& sources);
     void step_input(int distance);
     void use_model(const std::string& name);
     void use_device(DeviceChoice device);

@@ -5,6 +5,7 @@
 
 #include "app/shell/storage/saved_view.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/image/codecs/idx_pictures.hpp"
 #include "engine/model/input.hpp"
 #include "engine/video/video.hpp"
 
@@ -21,7 +22,10 @@ bool FileBrowser::lists(const Path& file) const {
     if (saves_lesson()) return false;
     const std::string kind = extension_of(file);
     if (!request_.extensions.empty()) return std::ranges::count(request_.extensions, kind) > 0;
+    const bool is_set =
+        kind == ".csv" || kind == ".tsv" || kind == ".txt" || is_named_as_idx_images(file);
     return looks_like_input(file) ||
+           (is_set && request_.kind == FileRequest::Kind::OpenFileOrFolder) ||
            (request_.lists_videos_and_views && (kind == kViewExtension || looks_like_video(file)));
 }
 

@@ -157,6 +157,7 @@ void ExplainView::update(bool is_shown) {
     } else {
         focus_.release();
     }
+    if (is_shown) context_.selection.use_class_method(choices.method->name);
     explainer_.update(is_shown ? std::optional(request()) : std::nullopt);
     // Dragging over the input is occlusion by hand, with the same square.
     const auto square = choices.options.find("square");

@@ -13,10 +13,13 @@
 namespace convscope::app {
 namespace {
 
-constexpr std::array<Segment, 3> kOrders{
+constexpr std::array<Segment, 5> kOrders{
     {{"index", "Index", "In the network's own order (I)"},
      {"peak", "Peak", "The largest activation first (S)"},
-     {"mean", "Mean", "The largest mean activation first (A)"}}};
+     {"mean", "Mean", "The largest mean activation first (A)"},
+     {"class", "Class", "What raises the class most first: gradient times activation (Ctrl+B)"},
+     {"change", "Change",
+      "What differs most from the pinned input or the unedited pass first (Ctrl+G)"}}};
 constexpr std::array<Segment, 2> kRanges{
     {{"layer", "Layer", "One range for all channels: compare their strength (R)"},
      {"channel", "Channel", "Each channel on its own range: see the faint ones too (R)"}}};
@@ -123,7 +126,20 @@ Rect cut_control_row(const Ui& ui, Rect& area) {
 
 void draw_grid_controls(Frame& frame, Rect& row) {
     draw_zoom_buttons(frame, row);
-    draw_labelled(frame.ui, row, "sort", "Sort", kOrders, frame.settings.order);
+    // The last two appear once there is a class or another pass to go by.
+    Order& order = frame.settings.order;
+    std::vector orders{Order::Index, Order::Peak, Order::Mean};
+    if (order == Order::Class || (frame.selection.class_index && !frame.scene.top.empty()))
+        orders.push_back(Order::Class);
+    if (frame.scene.other) orders.push_back(Order::Change);
+    std::vector<Segment> segments(orders.size());
+    std::ranges::transform(orders, segments.begin(),
+                           [](Order each) { return kOrders[static_cast<int>(each)]; });
+    const auto lit = static_cast<int>(std::ranges::find(orders, order) - orders.begin()) %
+                     static_cast<int>(orders.size());
+    int chosen = lit;
+    draw_labelled(frame.ui, row, "sort", "Sort", segments, chosen);
+    if (chosen != lit) order = orders[chosen];
 }
 
 void draw_range_controls(Frame& frame, Rect row, bool is_for_overlay) {

@@ -79,6 +79,10 @@ void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
         where += is_dead ? " is dead: zero all over this input"
                          : fmt::format(", row {}, column {}", y, x);
     }
+    if (const ChannelScores* scores = frame.selection.scores_in_use();
+        scores != nullptr && scores->layer == tensor)
+        where +=
+            fmt::format(". {}: {}", scores->meaning, format_value(scores->values[tile.channel]));
     ui.offer_copy(copied_number(value));
     ui.tooltip(fmt::format("{:.6g}", value), where + ". Right-click for its arithmetic.");
     if (ImGui::IsMouseClicked(ImGuiMouseButton_Right)) {
