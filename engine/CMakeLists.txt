@@ -1,4 +1,5 @@
-foreach(dependency curl fmt imagemagick json libcsv libexif libmd libzip onnx stb utf8proc zlib)
+foreach(dependency curl fmt imagemagick json libcsv libexif libmd libpng libzip onnx stb utf8proc
+        zlib)
     include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
 endforeach()
 find_package(Threads REQUIRED)
@@ -21,8 +22,8 @@ convscope_sources(convscope_engine ${sources})
 target_link_libraries(convscope_engine
     PUBLIC convscope_kernels third_party::fmt Threads::Threads
     PRIVATE third_party::curl third_party::json third_party::libcsv third_party::libexif
-        third_party::libmd third_party::libzip third_party::onnx third_party::stb
-        third_party::utf8proc third_party::zlib ${CMAKE_DL_LIBS})
+        third_party::libmd third_party::libpng third_party::libzip third_party::onnx
+        third_party::stb third_party::utf8proc third_party::zlib ${CMAKE_DL_LIBS})
 convscope_warnings(convscope_engine)
 
 if(TARGET third_party::imagemagick)

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <fmt/core.h>
+#include <png.h>
 #include <stb_image.h>
-#include <stb_image_write.h>
 
 #include "engine/base/errors.hpp"
 #include "engine/image/codecs/format.hpp"
@@ -124,14 +124,18 @@ Image read_image(const Path& file, const std::optional<SampleRange>& range) {
 }
 
 void write_png(const Path& file, const Image& image, FileKind kind) {
-    std::string bytes;
-    const auto append = [](void* to, void* data, int size) {
-        static_cast<std::string*>(to)->append(static_cast<const char*>(data), size);
-    };
-    if (stbi_write_png_to_func(append, &bytes, image.width, image.height, image.channels,
-                               image.samples.data(), 0) == 0) {
+    // Explanations come by the thousand, and encoding would take longer than making them.
+    png_image png{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(image.width),
+                  .height = static_cast<png_uint_32>(image.height),
+                  .format = image.channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY,
+                  .flags = kind == FileKind::Picture ? PNG_IMAGE_FLAG_FAST : 0U};
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+    std::string bytes(size, '\0');
+    if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.samples.data(), 0, nullptr) ==
+        0)
         throw FileError(file, "the picture cannot be encoded");
-    }
+    bytes.resize(size);
     write_file(file, with_mark(std::move(bytes), kind));
 }
 
