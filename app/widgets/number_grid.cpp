@@ -11,10 +11,14 @@
 namespace convscope::app {
 namespace {
 
-std::string number_text(double value, float peak, bool is_short) {
+enum class Digits : std::uint8_t { Full, Short, WithoutZero };
+
+std::string number_text(double value, float peak, Digits digits) {
     if (value == std::round(value) && std::abs(value) < 1e6)
         return fmt::format("{:.0f}", value + 0.0);
-    if (is_short) return fmt::format("{:.{}f}", value, std::abs(value) < 1 ? 2 : 1);
+    if (digits == Digits::WithoutZero && std::abs(value) < 0.995)
+        return fmt::format("{}.{:02.0f}", value < 0 ? "-" : "", 100 * std::abs(value));
+    if (digits != Digits::Full) return fmt::format("{:.{}f}", value, std::abs(value) < 1 ? 2 : 1);
     // Beside ordinary numbers, an exponent would make the least of them look the largest.
     return peak > 0.05F && std::abs(value) < 0.01 ? fmt::format("{:.3f}", value)
                                                   : format_value(value);
@@ -22,19 +26,20 @@ std::string number_text(double value, float peak, bool is_short) {
 
 struct Lettering {
     Font font;
-    bool is_short;
+    Digits digits;
     float margin;
 };
 
 /// The fullest and largest that every cell holds, if any.
 std::optional<Lettering> lettering_for(const Ui& ui, Point cell, std::span<const double> values,
                                        float peak) {
-    for (const Lettering& way : {Lettering{Font::Strong, false, 22},
-                                 {Font::Small, false, 5},
-                                 {Font::Tiny, false, 1},
-                                 {Font::Tiny, true, 1}}) {
+    for (const Lettering& way : {Lettering{Font::Strong, Digits::Full, 22},
+                                 {Font::Small, Digits::Full, 5},
+                                 {Font::Tiny, Digits::Full, 1},
+                                 {Font::Tiny, Digits::Short, 1},
+                                 {Font::Tiny, Digits::WithoutZero, 1}}) {
         const auto fits = [&](double value) {
-            return ui.text_width(number_text(value, peak, way.is_short), way.font) +
+            return ui.text_width(number_text(value, peak, way.digits), way.font) +
                        ui.px(way.margin) <=
                    cell.x;
         };
@@ -93,7 +98,7 @@ void draw_numbers(Ui& ui, const Cells& cells, std::span<const double> values,
         const Rgb8 ground = scale.colour(static_cast<float>(values[i]));
         ui.fill(face, to_colour(ground));
         if (!way) continue;
-        ui.text(face, number_text(values[i], scale.high, way->is_short), way->font,
+        ui.text(face, number_text(values[i], scale.high, way->digits), way->font,
                 with_opacity(legible_on(ground), values[i] == 0 ? 0.45F : 1), Align::Centre);
     }
 }
