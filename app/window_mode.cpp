@@ -13,6 +13,7 @@
 #include "app/views/registry.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/text.hpp"
+#include "engine/compare/model_pair.hpp"
 #include "engine/explain/methods/registry.hpp"
 #include "engine/image/codecs/codec.hpp"
 
@@ -23,6 +24,9 @@ constexpr std::string_view kHeadlessModes =
     "--predict, --export, --verify, --evaluate, --explain and --bench need no display; see --help";
 
 void save_screenshot(Application& application, const Options& options) {
+    application.finish_work();
+    // Only a frame tells which thumbnails are in sight.
+    application.capture();
     application.finish_work();
     const Image picture = application.capture();
     write_png(options.target, picture, FileKind::Screenshot);
@@ -169,6 +173,10 @@ ExitStatus run_window(Options options) {
     if (options.class_name)
         check_request(workspace.scene().model(), {.method = find_method("gradient"),
                                                   .class_index = workspace.selection.class_index});
+    // The window would only show the cause, and a screenshot of that is no result.
+    if (options.other_model && options.mode == Mode::Screenshot)
+        load_other_model(*options.other_model, workspace.scene().model(), options.launch.settings,
+                         options.launch.is_partial);
     choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.document.notice()) tell(notice->text);
     try {

@@ -52,7 +52,7 @@ def explain(cam: GradCAM, paths: list[Path], device: str, folder: Path) -> None:
     """As that package's README does it, but in batches."""
     for first in range(0, len(paths), 8):
         pictures = [CROP(Image.open(path).convert("RGB")) for path in paths[first : first + 8]]
-        maps = cam(torch.stack([NORMALISE(picture) for picture in pictures]).to(device))
+        maps = cam(torch.stack([NORMALISE(picture) for picture in pictures]).to(device), None)
         for index, (picture, heat) in enumerate(zip(pictures, maps, strict=True)):
             overlay = show_cam_on_image(np.asarray(picture, np.float32) / 255, heat, use_rgb=True)
             Image.fromarray(overlay).save(folder / f"{first + index}.png")

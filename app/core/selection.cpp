@@ -35,13 +35,12 @@ Selection::Selection(Document& document, const ViewSettings& settings)
 void Selection::follow_model(const Scene& before) {
     const std::optional<TensorId> same = scene().graph().find(before.name(layer_));
     const Place earlier = place();
-    const bool had_chosen = has_chosen_layer_;
     const std::optional<int> earlier_class = class_index;
     const bool is_checkpoint = is_same_architecture(scene().graph(), before.graph());
     start_on_first_relu();
     if (!same || (!is_checkpoint && scene().model().name != before.model().name)) return;
     layer_ = *same;
-    has_chosen_layer_ = had_chosen;
+    has_chosen_layer_ = earlier.is_chosen;
     select_channel(earlier.channel);
     if (!is_checkpoint) return;
     if (before.layout(layer_) == layout()) return_to(earlier);
@@ -53,6 +52,7 @@ void Selection::return_to(const Place& place) {
     channel_ = place.channel;
     position = place.position;
     camera = place.camera;
+    has_chosen_layer_ = place.is_chosen;
 }
 
 const Selection::Values& Selection::chosen_values() {

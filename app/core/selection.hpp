@@ -109,8 +109,9 @@ public:
         int channel = 0;
         std::optional<int> position;
         Camera camera;
+        bool is_chosen = true;
     };
-    Place place() const { return {layer_, channel_, position, camera}; }
+    Place place() const { return {layer_, channel_, position, camera, has_chosen_layer_}; }
     void return_to(const Place& place);
 
     /// Starts afresh for another network. For another checkpoint, or the same model under other

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/assets.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "tests/app/window_fixture.hpp"
 #include "tests/support/onnx_files.hpp"
 #include "tests/support/process.hpp"
@@ -115,6 +116,19 @@ TEST_P(WindowData, ASavedViewKeepsItsSetAndItsFilter) {
     ASSERT_EQ(data_view().listing()->items.size(), 1);
     EXPECT_EQ(workspace->document.playlist().size(), 11);
     EXPECT_EQ(scene().input.parent_path().filename(), "1");
+}
+
+TEST_P(WindowData, AScreenshotWaitsForTheThumbnails) {
+    open_set();
+    const Rect first = rect("data.grid.0");
+    const Outcome outcome =
+        run_process({convscope_program(), "--model", "lenet5", scratch / "set", "--view", "data",
+                     "--size", "1280x720", "--scale", "1", "--screenshot", scratch / "shot.png"});
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    // A digit's corner is black, and the place for a picture is grey.
+    EXPECT_EQ(*read_image(scratch / "shot.png")
+                   .at(static_cast<int>(first.left) + 5, static_cast<int>(first.top) + 5),
+              0);
 }
 
 TEST_P(WindowData, TheDiffViewGoesToTheFaultyLayerAndListsThePicturesThatChange) {

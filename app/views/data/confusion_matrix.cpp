@@ -72,7 +72,8 @@ void draw_cells(const DataPanel& panel, const MatrixPlaces& places) {
         chosen = {places.canvas.left, chosen.top, places.canvas.width, chosen.height};
     if (!filter.label)
         chosen = {chosen.left, places.canvas.top, chosen.width, places.canvas.height};
-    ui.outline(chosen, ui.colours.accent, 2);
+    ui.outline(places.pitch < ui.px(kSmallestLabelled) ? chosen : chosen.inset(ui.px(2)),
+               ui.colours.accent, 2);
 }
 
 void draw_class_names(const DataPanel& panel, const MatrixPlaces& places, const Rect& left,
@@ -94,7 +95,12 @@ void draw_class_names(const DataPanel& panel, const MatrixPlaces& places, const 
                                      : "";
         if (left.contains(row.centre())) {
             const Touch touch = ui.area(fmt::format("data.row.{}", each.index), row);
-            ui.text(row, name, Font::Small, touch.hovered ? ui.colours.text : ui.colours.muted,
+            Rect words = row;
+            // Narrow columns go by the class's number, so the rows give it too.
+            if (row.height < ui.px(36) && name != std::to_string(each.index))
+                ui.text(words.cut_right(ui.px(18), ui.px(3)), std::to_string(each.index),
+                        Font::Tiny, ui.colours.faint, Align::Right);
+            ui.text(words, name, Font::Small, touch.hovered ? ui.colours.text : ui.colours.muted,
                     Align::Right);
             if (touch.hovered)
                 ui.tooltip(name,
@@ -105,7 +111,8 @@ void draw_class_names(const DataPanel& panel, const MatrixPlaces& places, const 
         const Touch touch = ui.area(fmt::format("data.column.{}", each.index), column);
         const bool has_room =
             column.width >= ui.px(36) || ui.text_width(name, Font::Small) <= column.width;
-        ui.text(column, has_room ? name : "·", Font::Small,
+        ui.text(column, has_room ? name : std::to_string(each.index),
+                has_room ? Font::Small : Font::Tiny,
                 touch.hovered ? ui.colours.text : ui.colours.muted, Align::Centre);
         if (touch.hovered)
             ui.tooltip("Taken for " + name,
@@ -155,8 +162,14 @@ void ConfusionMatrix::draw(const DataPanel& panel, Rect area) {
     const auto classes = static_cast<float>(evaluation.classes.size());
     Rect top = area.cut_top(ui.px(16), ui.px(2));
     const Rect note = area.cut_bottom(ui.px(16), ui.px(2));
-    const float side =
-        std::floor(std::min({area.height, area.width - ui.px(60), classes * ui.px(96)}));
+    constexpr std::size_t kEnough = 30;
+    float names = ui.px(24);
+    for (const ClassResult& each :
+         std::span(evaluation.classes).first(std::min(evaluation.classes.size(), kEnough)))
+        names = std::max(
+            names,
+            std::min(ui.text_width(panel.name_of(each.index), Font::Small) + ui.px(8), ui.px(120)));
+    const float side = std::floor(std::min({area.height, area.width - names, classes * ui.px(96)}));
     if (side < 1) return;
     Rect left = area.cut_left(std::min(area.width - side, ui.px(130)) - ui.px(6), ui.px(6));
     const Rect canvas{area.left, area.top, side, side};

@@ -125,13 +125,14 @@ Rect cut_control_row(const Ui& ui, Rect& area) {
 }
 
 void draw_grid_controls(Frame& frame, Rect& row) {
-    draw_zoom_buttons(frame, row);
     // The last two appear once there is a class or another pass to go by.
     Order& order = frame.settings.order;
     std::vector orders{Order::Index, Order::Peak, Order::Mean};
     if (order == Order::Class || (frame.selection.class_index && !frame.scene.top.empty()))
         orders.push_back(Order::Class);
     if (frame.scene.other) orders.push_back(Order::Change);
+    // The colour bar needs the room more, as the wheel and the menu also zoom.
+    if (orders.size() == 3 || row.width > frame.ui.px(660)) draw_zoom_buttons(frame, row);
     std::vector<Segment> segments(orders.size());
     std::ranges::transform(orders, segments.begin(),
                            [](Order each) { return kOrders[static_cast<int>(each)]; });
