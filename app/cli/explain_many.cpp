@@ -20,6 +20,8 @@ namespace convscope::app {
 namespace {
 
 struct Explained {
+    Path source;
+    Path file;
     Tensor input;
     std::optional<ExplainResult> result;
     std::string summary;
@@ -96,16 +98,43 @@ void claim_outputs(std::span<const Path> inputs, std::span<const Path> outputs,
 
 /// On all threads. Keeps what `work` throws for an item, and passes over the items that have
 /// failed.
-void for_each_left(std::vector<Explained>& batch,
-                   const std::function<void(Explained&, int)>& work) {
+void for_each_left(std::vector<Explained>& batch, const std::function<void(Explained&)>& work) {
 #pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < static_cast<int>(batch.size()); ++i) {
+    for (Explained& each : batch) {
         try {
-            if (!batch[i].failure) work(batch[i], i);
+            if (!each.failure) work(each);
         } catch (...) {
-            batch[i].failure = std::current_exception();
+            each.failure = std::current_exception();
         }
     }
+}
+
+/// `progress` is told this input's share.
+void explain_one(ExplainContext& context, const ExplainRequest& request, Explained& each,
+                 const std::function<void(double)>& progress) try {
+    if (each.failure) return;
+    const std::unique_ptr<ExplainJob> job = start_job(context, request, each.input);
+    while (job->advance()) progress(job->result().progress);
+    each.result = job->result();
+} catch (const InputError& error) {
+    each.failure = std::make_exception_ptr(FileError(each.source, error.what()));
+}
+
+/// Returns whether it was written. A failure that is not this input's own ends the work.
+bool report_on(const Options& options, const Model& model, const Explained& each) try {
+    if (each.failure) std::rethrow_exception(each.failure);
+    if (options.json) {
+        Json json{{"input", each.source.string()}};
+        json.update(explanation_json(options, each.file, model, each.result.value()));
+        print_json(json);
+    } else {
+        print("wrote {}: {}\n", printable(each.file.native()), printable(each.summary));
+    }
+    return true;
+} catch (const FileError& error) {
+    if (error.file() == each.file) throw;
+    tell(error.what());
+    return false;
 }
 
 }  // namespace
@@ -121,51 +150,26 @@ ExitStatus run_explain_many(const Options& options) {
     // Decoding and encoding take a core for each picture; the network takes them all for one.
     const std::size_t at_once = 4 * static_cast<std::size_t>(omp_get_max_threads());
     std::size_t left_out = 0;
+    double done = 0;
+    const auto progress = [&](double share) {
+        show_progress((done + share) / static_cast<double>(inputs.size()));
+    };
     for (std::size_t first = 0; first < inputs.size(); first += at_once) {
-        std::vector<Explained> batch(std::min(at_once, inputs.size() - first));
-        for_each_left(batch, [&](Explained& each, int i) {
-            each.input = load_input(inputs[first + i], model);
-        });
-        for (std::size_t i = 0; i < batch.size(); ++i) {
-            if (batch[i].failure) continue;
-            try {
-                const std::unique_ptr<ExplainJob> job = start_job(context, request, batch[i].input);
-                const auto done = static_cast<double>(first + i);
-                while (job->advance())
-                    show_progress((done + job->result().progress) /
-                                  static_cast<double>(inputs.size()));
-                batch[i].result = job->result();
-            } catch (const InputError& error) {
-                batch[i].failure =
-                    std::make_exception_ptr(FileError(inputs[first + i], error.what()));
-            }
+        std::vector<Explained> batch;
+        for (std::size_t i = first; i < std::min(first + at_once, inputs.size()); ++i)
+            batch.push_back({inputs[i], outputs[i]});
+        for_each_left(batch, [&](Explained& each) { each.input = load_input(each.source, model); });
+        for (Explained& each : batch) {
+            explain_one(context, request, each, progress);
+            ++done;
         }
-        for_each_left(batch, [&](Explained& each, int i) {
+        for_each_left(batch, [&](Explained& each) {
             const Figure figure = render_figure(model, each.input, each.result.value());
-            write_explanation(outputs[first + i], model, each.result.value(), figure);
+            write_explanation(each.file, model, each.result.value(), figure);
             each.summary = figure.summary;
         });
-        for (std::size_t i = 0; i < batch.size(); ++i) {
-            try {
-                if (batch[i].failure) std::rethrow_exception(batch[i].failure);
-            } catch (const FileError& error) {
-                if (error.file() == outputs[first + i]) throw;
-                tell(error.what());
-                ++left_out;
-                continue;
-            }
-            if (options.json) {
-                Json json{{"input", inputs[first + i].string()}};
-                json.update(
-                    explanation_json(options, outputs[first + i], model, batch[i].result.value()));
-                print_json(json);
-            } else {
-                print("wrote {}: {}\n", printable(outputs[first + i].native()),
-                      printable(batch[i].summary));
-            }
-        }
-        show_progress(static_cast<double>(first + batch.size()) /
-                      static_cast<double>(inputs.size()));
+        for (const Explained& each : batch) left_out += report_on(options, model, each) ? 0 : 1;
+        progress(0);
     }
     tell_left_out(left_out);
     return left_out == 0 ? ExitStatus::Fine : ExitStatus::BadInput;

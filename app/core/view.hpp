@@ -114,7 +114,7 @@ struct ViewType {
     std::unique_ptr<View> (*make)(const ViewContext&) = nullptr;
 
     bool is_offered_for(const Model& model) const {
-        return !suits || !stand_in.empty() || suits(model);
+        return suits == nullptr || !stand_in.empty() || suits(model);
     }
     std::string tip_with_key() const {
         return std::string(tip) + (key.empty() ? "" : " (" + std::string(key) + ")");

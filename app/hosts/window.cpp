@@ -187,7 +187,8 @@ GLFWmonitor* Window::monitor() const {
         glfwGetMonitorPos(monitor, &left, &top);
         const int x = own.left + own.size.width / 2 - left;
         const int y = own.top + own.size.height / 2 - top;
-        const bool holds = mode && x >= 0 && x < mode->width && y >= 0 && y < mode->height;
+        const bool holds =
+            mode != nullptr && x >= 0 && x < mode->width && y >= 0 && y < mode->height;
         if (is_on_wayland() ? scale == own_scale : holds) return monitor;
     }
     return glfwGetPrimaryMonitor();

@@ -28,7 +28,8 @@ void Splitters::steer(Ui& ui, const Rect& gap, float size, const Panel& panel) {
                          !ImGui::IsWindowHovered(ImGuiHoveredFlags_AnyWindow) &&
                          !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup) &&
                          (ImGui::GetIO().ConfigFlags & ImGuiConfigFlags_NoMouse) == 0;
-    const bool is_hovered = !dragged_ && is_free && gap.contains(from_imgui(ImGui::GetMousePos()));
+    const bool is_hovered =
+        dragged_ == nullptr && is_free && gap.contains(from_imgui(ImGui::GetMousePos()));
     if (is_hovered && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
         panel.chosen = 0;
     } else if (is_hovered && ImGui::IsMouseClicked(ImGuiMouseButton_Left)) {

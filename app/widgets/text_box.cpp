@@ -2,6 +2,7 @@
 // out before a key acts on the text and put back before it is drawn, so that neither the text, the
 // clipboard nor undo ever holds one.
 #include <algorithm>
+#include <ranges>
 
 #include <imgui_stdlib.h>
 
@@ -15,9 +16,11 @@ namespace {
 
 /// Where the breaks lie in the wrapped text, in characters.
 std::vector<int> places_of(std::span<const std::size_t> breaks, std::string_view text) {
+    const char* const start = std::to_address(text.begin());
     std::vector<int> places;
+    places.reserve(breaks.size());
     for (const std::size_t offset : breaks) {
-        places.push_back(ImTextCountCharsFromUtf8(text.data(), text.data() + offset) +
+        places.push_back(ImTextCountCharsFromUtf8(start, start + offset) +
                          static_cast<int>(places.size()));
     }
     return places;
@@ -31,8 +34,8 @@ void insert_breaks(ImGuiInputTextCallbackData& box, std::span<const std::size_t>
     const int cursor = moved(box.CursorPos);
     const int start = moved(box.SelectionStart);
     const int end = moved(box.SelectionEnd);
-    for (auto offset = breaks.rbegin(); offset != breaks.rend(); ++offset)
-        box.InsertChars(static_cast<int>(*offset), "\n");
+    for (const std::size_t offset : std::views::reverse(breaks))
+        box.InsertChars(static_cast<int>(offset), "\n");
     box.CursorPos = cursor;
     box.SelectionStart = start;
     box.SelectionEnd = end;

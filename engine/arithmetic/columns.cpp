@@ -95,8 +95,9 @@ std::set<TensorId> shown_tensors(const Graph& graph, TensorId output, int most) 
 
 bool joins_paths(const Node& node) {
     const auto* binary = std::get_if<op::Binary>(&node.op);
-    return node.inputs.size() > 1 && (is_one_of<op::Concat>(node.op) ||
-                                      (binary && binary->arithmetic == kernels::Arithmetic::Add));
+    return node.inputs.size() > 1 &&
+           (is_one_of<op::Concat>(node.op) ||
+            (binary != nullptr && binary->arithmetic == kernels::Arithmetic::Add));
 }
 
 bool reads_every_channel(const Node& node) {

@@ -38,7 +38,7 @@ void orthonormalise(Vectors& axes) {
 /// Subspace iteration: axes = orthonormalise(rows^T rows axes), from a random start.
 Vectors leading_axes(const Vectors& rows, std::size_t count, int steps,
                      const kernels::Interrupt& interrupt) {
-    std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): the map must not change
+    std::minstd_rand random;  // NOLINT(*-msc32-c,*-msc51-cpp,*-seed): the map must not change
     std::normal_distribution<float> normal;
     Vectors axes(count, Vector(rows[0].size()));
     for (Vector& axis : axes) std::ranges::generate(axis, [&] { return normal(random); });

@@ -7,6 +7,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/data/labelled_list.hpp"
 #include "engine/image/codecs/idx_pictures.hpp"
+#include "engine/io/number_list.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope {
@@ -31,12 +32,14 @@ std::vector<Path> inputs_of_file(const Path& file) {
     if (is_named_as_idx_images(file)) {
         files = idx_picture_paths(file);
     } else if (size > 0 && size <= kLargestList) {
+        const bool is_table = extension_of(file) == ".csv" || extension_of(file) == ".tsv";
         try {
             files = files_in_list(file);
+            if (is_table && files.empty() && !parse_number_list(read_file(file)))
+                throw InputError("none of its first 100 lines names a picture");
         } catch (const InputError&) {
-            const std::string kind = extension_of(file);
             // Any other file may be no list at all, and loading it says what is wrong.
-            if (kind == ".csv" || kind == ".tsv") naming_file(file, [] { throw; });
+            if (is_table) naming_file(file, [] { throw; });
         }
     }
     return files.empty() ? std::vector{file} : files;

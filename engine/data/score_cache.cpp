@@ -52,6 +52,8 @@ Path score_cache_file(const Model& model, const Dataset& dataset, const PassOpti
         static_cast<int>(model.card.output), model.gives_classes(), layer.value_or(-1),
         static_cast<int>(options.device), static_cast<int>(options.precision),
         change_stamp("/proc/self/exe"), fmt::join(dataset.labels, ","));
+    // Placeholders may equal a stated preprocessing, and must not give its results.
+    text += fmt::format(" {} {}", model.unstated.values.has_value(), model.unstated.fit);
     for (const auto& [tensor, channel, factor] : options.ablations)
         text += fmt::format(" {}:{}={}", tensor, channel, factor);
     for (const Path& file : dataset.files) text += change_stamp(file_holding(file));

@@ -66,6 +66,7 @@ std::string window_words(const Node& node) {
         });
     };
     std::vector<int> kernel;
+    kernel.reserve(node.windows.size());
     for (const SlidingWindow& window : node.windows) kernel.push_back(window.axis.kernel);
     const std::string padding = for_each_axis(node.windows, " × ", [](const SlidingWindow& w) {
         return w.axis.pad == w.pad_after ? std::to_string(w.pad_after)

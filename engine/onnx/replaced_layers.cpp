@@ -63,8 +63,8 @@ private:
         list.erase(std::remove_if(list.begin(), list.end(), predicate), list.end());
     }
 
-    static bool reads(const onnx::GraphProto& graph,
-                      const std::string& name) {  // NOLINT(misc-no-recursion)
+    // NOLINTNEXTLINE(misc-no-recursion): no deeper than protobuf nests.
+    static bool reads(const onnx::GraphProto& graph, const std::string& name) {
         for (const onnx::NodeProto& node : graph.node()) {
             if (std::ranges::count(node.input(), name) > 0) return true;
             for (const onnx::AttributeProto& attribute : node.attribute()) {

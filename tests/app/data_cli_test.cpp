@@ -60,6 +60,16 @@ TEST_P(DataModes, RowsKeepFormulasAsTextAndReplaceOnlyTheirOwnFile) {
         "an input of the same command");
 }
 
+TEST_P(DataModes, CachedScoresDoNotStandInForAPresetThatIsLeftOut) {
+    const Path model = write_model(
+        scratch, "1 1 28 28",
+        node("Flatten", "x", "f") + filled("w", "784 10", 7840, 1) + node("MatMul", "f w", "y"));
+    for (const char* preset : {"0..1", "torchvision", "raw"})
+        EXPECT_EQ(run({"--evaluate", scratch / "set", "--preset", preset}, model).status, 0)
+            << preset;
+    EXPECT_EQ(run({"--evaluate", scratch / "set"}, model).status, 2);
+}
+
 TEST_P(DataModes, EveryModeTakesAListAndAnIdxFile) {
     const Path list = scratch.write("list.csv", "path,label\nset/1/a.png,1\nset/7/a.png,7\n");
     std::string images = "\0\0\x08\3\0\0\0\2\0\0\0\x1c\0\0\0\x1c"s;

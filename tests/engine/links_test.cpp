@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "engine/arithmetic/columns.hpp"
@@ -213,7 +214,8 @@ TEST(NetworkColumns, OfAResidualNetworkAreItsBlocksWithTheirSkips) {
     std::string body = floats("w", "2 2", "1 2 3 4") + node("MatMul", "x w", "b0");
     for (const auto& [from, to] : {std::pair<std::string, std::string>{"b0", "b1"}, {"b1", "y"}}) {
         body += node("MatMul", from + " w", to + "p") + node("Relu", to + "p", to + "h") +
-                node("MatMul", to + "h w", to + "q") + node("Add", to + "q " + from, to);
+                node("MatMul", to + "h w", to + "q") +
+                node("Add", fmt::format("{}q {}", to, from), to);
     }
     const Graph graph = OnnxFile(write_model(scratch, "1 2", body)).import({}).graph;
     EXPECT_EQ(column_names(graph, "x", 5), "x b0 b1 y");

@@ -187,6 +187,7 @@ std::vector<Selector> selectors_of(Frame& frame) {
 void draw_choices(Frame& frame, Rect bar) {
     Ui& ui = frame.ui;
     std::vector<Segment> headings;
+    headings.reserve(kHeadings.size());
     for (const HeadingWords& each : kHeadings) headings.push_back({each.id, each.title, each.tip});
     const float width = ui.segments_width(headings);
     const float gap = ui.px(kGap);

@@ -1,6 +1,7 @@
 #include "app/shell/storage/lesson_folder.hpp"
 
 #include <map>
+#include <ranges>
 #include <set>
 
 #include <fmt/core.h>
@@ -32,8 +33,7 @@ public:
     Copies& operator=(const Copies&) = delete;
     ~Copies() {
         std::error_code ignored;
-        for (auto path = made_.rbegin(); path != made_.rend(); ++path)
-            std::filesystem::remove(*path, ignored);
+        for (const Path& path : std::views::reverse(made_)) std::filesystem::remove(path, ignored);
     }
 
     Path home() const { return lesson_ / "copies"; }

@@ -1,6 +1,7 @@
 #include "app/shell/storage/recents.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <nlohmann/json.hpp>
@@ -22,7 +23,7 @@ void Recents::keep_in(Path file) {
     std::ranges::move(std::exchange(models_, {}), std::back_inserter(so_far));
     file_ = std::move(file);
     read();
-    std::for_each(so_far.rbegin(), so_far.rend(), [this](const Path& path) { add(path); });
+    for (const Path& path : std::views::reverse(so_far)) add(path);
 }
 
 void Recents::add(const Path& path) {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr float kCardHeading = 20;
 
-std::string with_minus_sign(std::string number) {
+std::string with_minus_sign(const std::string& number) {
     return number.starts_with('-') ? "−" + number.substr(1) : number;
 }
 

@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::array kRates{1e-4F, 3e-4F, 1e-3F, 3e-3F, 0.01F, 0.03F,
                             0.1F,  0.3F,  1.0F,  3.0F,  10.0F};
-constexpr double kUsualRate = 0.01;
 constexpr double kLargestRate = 1e6;
 
 // In points.
@@ -35,7 +34,7 @@ std::string weight_place(const Scene& scene, const ChainRule& rule) {
 
 }  // namespace
 
-BackwardSide::BackwardSide(const ViewContext& context) : context_(context), rate_(kUsualRate) {
+BackwardSide::BackwardSide(const ViewContext& context) : context_(context) {
     context.commands.add({.id = "arithmetic.step",
                           .run = [this] { take_step(); },
                           .is_enabled = [this] { return can_step(); }});

@@ -10,6 +10,7 @@ namespace convscope::app {
 class BackwardSide {
 public:
     static constexpr float kLeastHeight = 342;  ///< In points.
+    static constexpr double kUsualRate = 0.01;
 
     explicit BackwardSide(const ViewContext& context);
 
@@ -42,7 +43,7 @@ private:
 
     ViewContext context_;
     GradientTasks tasks_{context_.document};
-    double rate_;
+    double rate_ = kUsualRate;
     std::optional<int> weight_;  ///< By default the one with the largest gradient.
     std::optional<std::pair<TensorId, int>> weight_for_;  ///< The filter that it was chosen in.
     std::optional<TensorId> checked_;                     ///< The tensor that these two are about.

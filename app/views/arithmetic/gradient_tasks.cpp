@@ -18,11 +18,12 @@ void GradientTasks::request_gradient(TensorId layer, int channel, int true_class
     const bool is_alike = gradient_.key() && gradient_.key()->layer == layer;
     // A drawing or a video would otherwise cancel every request before it had anything to show.
     if (is_alike && is_running()) return;
-    const auto slice = [key](const TaskControl& /*control*/) -> GradientTask::Step {
+    auto slice = [key](const TaskControl& /*control*/) -> GradientTask::Step {
         return {std::make_shared<FilterGradient>(
             filter_gradient(key.pass.run(), key.layer, key.channel, key.true_class))};
     };
-    gradient_.request(key, [&slice] { return slice; }, is_alike && gradient_.error().empty());
+    gradient_.request(
+        key, [&slice] { return std::move(slice); }, is_alike && gradient_.error().empty());
 }
 
 GradientTasks::TrialKey GradientTasks::trial_key(int weight, float value) const {
@@ -31,13 +32,13 @@ GradientTasks::TrialKey GradientTasks::trial_key(int weight, float value) const 
 
 void GradientTasks::request_trial(int weight, float value) {
     if (gradient_.is_running() || !gradient() || !gradient_.error().empty()) return;
-    const auto slice = [pass = gradient_.key()->pass, filter = gradient(), weight,
-                        value](const TaskControl& /*control*/) -> TrialTask::Step {
+    auto slice = [pass = gradient_.key()->pass, filter = gradient(), weight,
+                  value](const TaskControl& /*control*/) -> TrialTask::Step {
         const LossPass run = pass.run();
         pass.context->forget_pass();  // The trial overwrites it.
         return {loss_with_weight(run, *filter, weight, value)};
     };
-    trial_.request(trial_key(weight, value), [&slice] { return slice; });
+    trial_.request(trial_key(weight, value), [&slice] { return std::move(slice); });
 }
 
 std::optional<double> GradientTasks::loss_with(int weight, float value) const {

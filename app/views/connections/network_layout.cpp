@@ -1,6 +1,7 @@
 #include "app/views/connections/network_layout.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include "app/core/format.hpp"
 #include "app/views/connections/shown_channels.hpp"
@@ -32,10 +33,10 @@ float share_of(const PlacedColumn& column) {
 std::string column_name(const Frame& frame, TensorId tensor, float width) {
     const Graph& graph = frame.scene.graph();
     const std::vector<std::string>& modules = graph.tensors[tensor].modules;
-    for (auto module = modules.rbegin(); module != modules.rend(); ++module) {
-        if (graph.find_layer(*module) == tensor &&
-            frame.ui.text_width(*module, Font::Caption) <= width)
-            return *module;
+    for (const std::string& module : std::views::reverse(modules)) {
+        if (graph.find_layer(module) == tensor &&
+            frame.ui.text_width(module, Font::Caption) <= width)
+            return module;
     }
     return caption_within(frame, tensor, width);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace convscope::app {
 
@@ -28,7 +29,7 @@ void bring_into_sight(std::vector<int>& shown, std::span<const int> wanted) {
     };
     for (const int channel : wanted) {
         if (std::ranges::count(shown, channel) == 0)
-            *std::find_if(shown.rbegin(), shown.rend(), is_spare) = channel;
+            *std::ranges::find_if(std::views::reverse(shown), is_spare) = channel;
     }
 }
 

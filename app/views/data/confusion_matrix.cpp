@@ -76,6 +76,37 @@ void draw_cells(const DataPanel& panel, const MatrixPlaces& places) {
                ui.colours.accent, 2);
 }
 
+void draw_row_name(const DataPanel& panel, const ClassResult& each, Rect row) {
+    Ui& ui = panel.frame.ui;
+    const std::string name = panel.name_of(each.index);
+    const std::string number = std::to_string(each.index);
+    const Touch touch = ui.area("data.row." + number, row);
+    // Narrow columns go by the class's number, so the rows give it too.
+    if (row.height < ui.px(36) && name != number)
+        ui.text(row.cut_right(ui.px(18), ui.px(3)), number, Font::Tiny, ui.colours.faint,
+                Align::Right);
+    ui.text(row, name, Font::Small, touch.hovered ? ui.colours.text : ui.colours.muted,
+            Align::Right);
+    if (touch.hovered)
+        ui.tooltip(name, fmt::format("{} of {} are found (recall)", each.correct, each.count));
+    if (touch.clicked) panel.choose(each.index, std::nullopt);
+}
+
+void draw_column_name(const DataPanel& panel, const ClassResult& each, const Rect& column) {
+    Ui& ui = panel.frame.ui;
+    const std::string name = panel.name_of(each.index);
+    const std::string number = std::to_string(each.index);
+    const Touch touch = ui.area("data.column." + number, column);
+    const bool has_room =
+        column.width >= ui.px(36) || ui.text_width(name, Font::Small) <= column.width;
+    ui.text(column, has_room ? name : number, has_room ? Font::Small : Font::Tiny,
+            touch.hovered ? ui.colours.text : ui.colours.muted, Align::Centre);
+    if (touch.hovered)
+        ui.tooltip("Taken for " + name,
+                   fmt::format("{} of {} are right (precision)", each.correct, each.predicted));
+    if (touch.clicked) panel.choose(std::nullopt, each.index);
+}
+
 void draw_class_names(const DataPanel& panel, const MatrixPlaces& places, const Rect& left,
                       const Rect& top) {
     Ui& ui = panel.frame.ui;
@@ -90,34 +121,8 @@ void draw_class_names(const DataPanel& panel, const MatrixPlaces& places, const 
         const Rect cell = places.cell(slot, slot);
         const Rect row{left.left, cell.top, left.width, cell.height};
         const Rect column{cell.left, top.top, cell.width, top.height};
-        const std::string name = left.contains(row.centre()) || top.contains(column.centre())
-                                     ? panel.name_of(each.index)
-                                     : "";
-        if (left.contains(row.centre())) {
-            const Touch touch = ui.area(fmt::format("data.row.{}", each.index), row);
-            Rect words = row;
-            // Narrow columns go by the class's number, so the rows give it too.
-            if (row.height < ui.px(36) && name != std::to_string(each.index))
-                ui.text(words.cut_right(ui.px(18), ui.px(3)), std::to_string(each.index),
-                        Font::Tiny, ui.colours.faint, Align::Right);
-            ui.text(words, name, Font::Small, touch.hovered ? ui.colours.text : ui.colours.muted,
-                    Align::Right);
-            if (touch.hovered)
-                ui.tooltip(name,
-                           fmt::format("{} of {} are found (recall)", each.correct, each.count));
-            if (touch.clicked) panel.choose(each.index, std::nullopt);
-        }
-        if (!top.contains(column.centre())) continue;
-        const Touch touch = ui.area(fmt::format("data.column.{}", each.index), column);
-        const bool has_room =
-            column.width >= ui.px(36) || ui.text_width(name, Font::Small) <= column.width;
-        ui.text(column, has_room ? name : std::to_string(each.index),
-                has_room ? Font::Small : Font::Tiny,
-                touch.hovered ? ui.colours.text : ui.colours.muted, Align::Centre);
-        if (touch.hovered)
-            ui.tooltip("Taken for " + name,
-                       fmt::format("{} of {} are right (precision)", each.correct, each.predicted));
-        if (touch.clicked) panel.choose(std::nullopt, each.index);
+        if (left.contains(row.centre())) draw_row_name(panel, each, row);
+        if (top.contains(column.centre())) draw_column_name(panel, each, column);
     }
 }
 

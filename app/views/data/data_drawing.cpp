@@ -233,7 +233,7 @@ void DataView::draw(Frame& frame, Rect area) {
     draw_sorting(panel, area);
     if (frame.scene.model().gives_classes() && frame.scene.model().takes_images())
         draw_grid_footer(panel, area.cut_bottom(ui.px(kControlHeight), ui.px(4)));
-    const DataQuery& query = std::get<DataQuery>(listing_.key().value());
+    const auto& query = std::get<DataQuery>(listing_.key().value());
     const bool is_new_query = std::exchange(scrolled_for_, query) != query;
     if (listing()->items.empty())
         return draw_message(ui, area,

@@ -79,7 +79,8 @@ bool encloses(std::span<const Point> outline, Point point) {
         const Point from = outline[i];
         const Point to = outline[(i + 1) % outline.size()];
         if ((from.y > point.y) != (to.y > point.y))
-            is_inside ^= point.x < std::lerp(from.x, to.x, (point.y - from.y) / (to.y - from.y));
+            is_inside = is_inside !=
+                        (point.x < std::lerp(from.x, to.x, (point.y - from.y) / (to.y - from.y)));
     }
     return is_inside;
 }

@@ -74,6 +74,7 @@ void DiffView::save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, bool
     fields.set_choice("diff_tab", kDiffTabNames, tab);
     fields.values["whole_set"] = is_of_set;
     std::vector<std::string> layers;
+    layers.reserve(kept_in_float_.size());
     for (const TensorId tensor : kept_in_float_)
         layers.push_back(context_.document.scene()->name(tensor));
     if (!layers.empty()) fields.values["kept_in_float"] = layers;

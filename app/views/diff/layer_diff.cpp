@@ -134,7 +134,9 @@ void LayerDiff::draw_channels(Frame& frame, Rect row) const {
                 if (touch.hovered)
                     ui.tooltip(channel_title(frame.scene, tensor, channel),
                                "L2 distance " + format_value(summary.distances[channel]));
-                if (touch.clicked) frame.selection.go_to({tensor, channel});
+                if (!touch.clicked) continue;
+                frame.selection.select_layer(tensor);
+                frame.selection.select_channel(channel);
             }
         });
 }
