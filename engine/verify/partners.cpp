@@ -94,11 +94,14 @@ std::vector<Match> find_partners(const Snapshot& first_run, const Reference& ref
             matches.emplace_back(match_at(graph, *arrays[a], sites[b])).paired_by = by;
     }
     // One exporter keeps an Identity or a Dropout that another drops, and a module's output is also
-    // its last layer's.
+    // its last layer's. Beside an array that has its own tensor, a copy is a stray.
     for (std::size_t left = 0; left < arrays.size(); ++left) {
         if (is_paired[left] || graph.find(arrays[left]->first)) continue;
         const auto twin = std::ranges::find_if(pairs, [&](const CandidatePair& pair) {
-            return ours[pair.ours].form == ours[left].form &&
+            const bool is_its_module =
+                std::ranges::count(theirs[pair.theirs].module_paths, arrays[left]->first) > 0;
+            return (pair.by != PairedBy::Name || is_its_module) &&
+                   ours[pair.ours].form == ours[left].form &&
                    arrays[pair.ours]->second.tensor.values == arrays[left]->second.tensor.values;
         });
         if (twin != pairs.end())

@@ -106,7 +106,7 @@ TEST_P(Verifying, AnEmptyReferenceFails) {
 
 TEST_P(Verifying, AStrayKeyOrAWrongInputFails) {
     EXPECT_EQ(outcome_after([](auto& tensors) { tensors["conv9"] = tensors["conv2"]; }),
-              "conv9: the model has no tensor of this name");
+              "conv9: the model has no tensor of this name, nor one with these values");
     EXPECT_THAT(outcome_after([](auto& tensors) { tensors["input"].shape = {1, 784}; }),
                 testing::StartsWith("input: the shape is"));
 }
