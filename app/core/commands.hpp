@@ -12,8 +12,8 @@
 namespace convscope::app {
 
 /// In the order of the menu bar.
-constexpr std::array<std::string_view, 8> kMenus{"File", "Edit",    "View",  "Go",
-                                                 "Zoom", "Explain", "Learn", "Help"};
+constexpr std::array<std::string_view, 8> kMenus{"File",    "Edit",    "View",  "Go",
+                                                 "Display", "Explain", "Learn", "Help"};
 
 struct Command {
     std::string id;         ///< What buttons, other commands and tests call it by.

@@ -44,6 +44,10 @@ void add_file_menu(Workspace& w) {
                                  }});
         },
         always);
+    menu.add("data.open", "Open a data set…", "Ctrl+Shift+O",
+             [&] { w.commands.run("data.choose"); });
+    menu.add("diff.open", "Compare with a model…", "Ctrl+Shift+T",
+             [&] { w.commands.run("diff.choose"); });
     menu.add(
         "model.download", "Download a model…", "Ctrl+D", [&] { dialogs.open = Dialog::Hub; },
         always);

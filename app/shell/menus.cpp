@@ -78,42 +78,20 @@ void add_view_commands(Workspace& w, MenuBuilder& menu) {
     }
 }
 
+/// Ticked while the setting is `on`.
+template <class Value>
+void add_toggle(MenuBuilder& menu, const char* id, std::string_view label, std::string_view key,
+                Value& setting, Value on, Value off, MenuBuilder::Options options = {}) {
+    options.is_checked = [&setting, on] { return setting == on; };
+    menu.add(
+        id, label, key, [&setting, on, off] { setting = setting == on ? off : on; },
+        std::move(options));
+}
+
 void add_view_menu(Workspace& w) {
     MenuBuilder menu(w.commands, "View");
-    ViewSettings& settings = w.settings;
     add_view_commands(w, menu);
-    const auto sorts = [&](const char* id, std::string_view label, std::string_view key,
-                           Order order, std::function<bool()> is_enabled = nullptr) {
-        menu.add(id, label, key, [&settings, order] { settings.order = order; },
-                 {[&settings, order] { return settings.order == order; }, std::move(is_enabled)});
-    };
-    // Ticked while the setting is `on`.
-    const auto toggles = [&]<class Value>(const char* id, std::string_view label,
-                                          std::string_view key, Value& setting, Value on, Value off,
-                                          MenuBuilder::Options options = {}) {
-        options.is_checked = [&setting, on] { return setting == on; };
-        menu.add(
-            id, label, key, [&setting, on, off] { setting = setting == on ? off : on; },
-            std::move(options));
-    };
     menu.separator();
-    sorts("sort.index", "Sort by index", "I", Order::Index);
-    sorts("sort.peak", "Sort by peak activation", "S", Order::Peak);
-    sorts("sort.mean", "Sort by mean activation", "A", Order::Mean);
-    sorts("sort.class", "Sort by contribution to the class", "Ctrl+B", Order::Class,
-          [&w] { return !w.scene().top.empty(); });
-    sorts("sort.change", "Sort by change from the other pass", "Ctrl+G", Order::Change,
-          [&w] { return w.scene().other.has_value(); });
-    menu.separator();
-    toggles("range.toggle", "One colour range for the layer", "R", settings.range,
-            RangeScope::Layer, RangeScope::Channel,
-            {.is_enabled = [&w] { return !w.selection.layout().is_vector(); }});
-    menu.add(
-        "palette.next", "Next colour map", "C", [&w] { use_next_palette(w); },
-        {.is_enabled = [&w] { return !w.scene().graph().tensors[w.selection.layer()].is_signed; }});
-    menu.separator();
-    toggles("overlay.toggle", "Overlay on the input", "O", settings.overlay_on_input, true, false,
-            {.is_enabled = [&w] { return w.selection.can_overlay(); }});
     const MenuBuilder::Options with_modules{
         .is_enabled = [&w] { return !w.folds.modules().empty(); }};
     menu.add(
@@ -122,10 +100,37 @@ void add_view_menu(Workspace& w) {
     menu.add(
         "strip.unfold", "Unfold the strip's blocks", ">", [&w] { w.folds.fold_all(false); },
         with_modules);
-    toggles("kernels.table", "Kernel table", "K", settings.show_kernel_table, true, false);
-    toggles("kernels.tint", "Time bars under the layers", "H", settings.tints_by_time, true, false);
-    toggles("theme.toggle", "Light theme", "T", settings.theme, Theme::Light, Theme::Dark,
-            {.works_at_prompt = true});
+    add_toggle(menu, "kernels.table", "Kernel table", "K", w.settings.show_kernel_table, true,
+               false);
+    add_toggle(menu, "kernels.tint", "Time bars under the layers", "H", w.settings.tints_by_time,
+               true, false);
+}
+
+void add_order_and_colours(Workspace& w, MenuBuilder& menu) {
+    ViewSettings& settings = w.settings;
+    const auto sorts = [&](const char* id, std::string_view label, std::string_view key,
+                           Order order, std::function<bool()> is_enabled = nullptr) {
+        menu.add(id, label, key, [&settings, order] { settings.order = order; },
+                 {[&settings, order] { return settings.order == order; }, std::move(is_enabled)});
+    };
+    sorts("sort.index", "Sort by index", "I", Order::Index);
+    sorts("sort.peak", "Sort by peak activation", "S", Order::Peak);
+    sorts("sort.mean", "Sort by mean activation", "A", Order::Mean);
+    sorts("sort.class", "Sort by contribution to the class", "Ctrl+B", Order::Class,
+          [&w] { return !w.scene().top.empty(); });
+    sorts("sort.change", "Sort by change from the other pass", "Ctrl+G", Order::Change,
+          [&w] { return w.scene().other.has_value(); });
+    menu.separator();
+    add_toggle(menu, "range.toggle", "One colour range for the layer", "R", settings.range,
+               RangeScope::Layer, RangeScope::Channel,
+               {.is_enabled = [&w] { return !w.selection.layout().is_vector(); }});
+    menu.add(
+        "palette.next", "Next colour map", "C", [&w] { use_next_palette(w); },
+        {.is_enabled = [&w] { return !w.scene().graph().tensors[w.selection.layer()].is_signed; }});
+    add_toggle(menu, "overlay.toggle", "Overlay on the input", "O", settings.overlay_on_input, true,
+               false, {.is_enabled = [&w] { return w.selection.can_overlay(); }});
+    add_toggle(menu, "theme.toggle", "Light theme", "T", settings.theme, Theme::Light, Theme::Dark,
+               {.works_at_prompt = true});
 }
 
 void add_go_menu(Workspace& w) {
@@ -183,10 +188,12 @@ void add_go_menu(Workspace& w) {
              {.works_at_prompt = true});
 }
 
-void add_zoom_menu(Workspace& w) {
+void add_display_menu(Workspace& w) {
     constexpr float kZoomStep = 1.6F;
     constexpr float kPanStep = 0.25F;
-    MenuBuilder menu(w.commands, "Zoom");
+    MenuBuilder menu(w.commands, "Display");
+    add_order_and_colours(w, menu);
+    menu.separator();
     const MenuBuilder::Options on_a_grid{.is_enabled = [&w] { return w.shown().view->has_grid(); }};
     const MenuBuilder::Options when_zoomed{
         .is_enabled = [&w] { return w.shown().view->has_grid() && w.selection.camera.zoom > 1; }};
@@ -238,8 +245,8 @@ void add_explain_commands(Workspace& w) {
 }  // namespace
 
 void add_menus(Workspace& workspace) {
-    for (const auto add : {add_file_menu, add_edit_menu, add_view_menu, add_go_menu, add_zoom_menu,
-                           add_explain_commands, add_learn_menu})
+    for (const auto add : {add_file_menu, add_edit_menu, add_view_menu, add_go_menu,
+                           add_display_menu, add_explain_commands, add_learn_menu})
         add(workspace);
     MenuBuilder help(workspace.commands, "Help");
     Dialog& dialog = workspace.dialogs.open;

@@ -1,6 +1,7 @@
 #include "app/shell/panels/status_bar.hpp"
 #include "app/views/registry.hpp"
 #include "engine/base/assets.hpp"
+#include "engine/base/text.hpp"
 #include "engine/io/npy.hpp"
 #include "tests/app/window_fixture.hpp"
 #include "tests/support/onnx_files.hpp"
@@ -165,8 +166,9 @@ TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
     click_layer("relu2");
     int tried = 0;
     for (const Command& command : workspace->commands.all()) {
-        if (command.menu != "View" && command.menu != "Zoom") continue;
+        if (command.menu != "View" && command.menu != "Display") continue;
         if (command.id.starts_with("strip.")) continue;  // LeNet-5 has no modules.
+        if (command.id == "sort.change") continue;       // There is no other pass.
         ++tried;
         workspace->settings = {.view = command.id == "view.maps" ? "filters" : "maps",
                                .order = command.id == "sort.index" ? Order::Peak : Order::Index,
@@ -181,6 +183,20 @@ TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
         EXPECT_TRUE(screen(panels) != before) << command.id;
     }
     EXPECT_GE(tried, 27);
+}
+
+TEST_P(WindowView, EveryMenuFitsBelowTheBarWhenPresenting) {
+    open("lenet5");
+    key("F11");
+    for (const std::string_view menu : kMenus) {
+        const std::string title = "menu." + ascii_lowercase(menu);
+        click(title);
+        for (const auto& [id, place] : application->landmarks()) {
+            if (!id.starts_with("command.")) continue;
+            EXPECT_TRUE(place.top >= rect(title).centre().y && place.bottom() <= 720) << id;
+        }
+        click(title);
+    }
 }
 
 TEST_P(WindowView, EveryLayerDrawsInEveryViewAtTheSmallestSize) {

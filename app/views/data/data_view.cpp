@@ -42,7 +42,7 @@ DataView::DataView(const ViewContext& context) : context_(context) {
             !context_.commands.is_checked("view.diff"))
             context_.commands.run("view.data");
     };
-    context.commands.add({"data.open", "File", "Open a data set…", "Ctrl+Shift+O", [this, open] {
+    context.commands.add({.id = "data.choose", .run = [this, open] {
                               context_.dialogs.choose_file(
                                   {"Choose a folder, a list or an IDX file",
                                    FileRequest::Kind::OpenFileOrFolder,

@@ -25,7 +25,7 @@ DiffView::DiffView(const ViewContext& context) : context_(context) {
         if (!context_.commands.is_checked("view.diff")) context_.commands.run("view.diff");
     };
     context.commands.add(
-        {"diff.open", "File", "Compare with a model…", "Ctrl+Shift+W", [this, open] {
+        {.id = "diff.choose", .run = [this, open] {
              context_.dialogs.choose_file(
                  {"Choose the model to compare with", FileRequest::Kind::Open, {".onnx"}, open});
          }});
