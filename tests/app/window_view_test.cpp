@@ -189,12 +189,15 @@ TEST_P(WindowView, EveryMenuFitsBelowTheBarWhenPresenting) {
     open("lenet5");
     key("F11");
     for (const std::string_view menu : kMenus) {
-        const std::string title = "menu." + ascii_lowercase(menu);
+        const Point title = rect("menu." + ascii_lowercase(menu)).centre();
         click(title);
+        int entries = 0;
         for (const auto& [id, place] : application->landmarks()) {
             if (!id.starts_with("command.")) continue;
-            EXPECT_TRUE(place.top >= rect(title).centre().y && place.bottom() <= 720) << id;
+            ++entries;
+            EXPECT_TRUE(place.top >= title.y && place.bottom() <= 720) << id;
         }
+        EXPECT_GT(entries, 0) << menu;
         click(title);
     }
 }
