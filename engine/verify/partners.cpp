@@ -46,6 +46,22 @@ Candidate offer_of(const Snapshot& run, const Site& site, int items) {
     return candidate;
 }
 
+/// A module's name means its output, though the array's values may be those of a tensor before it.
+const Site& site_meant_by(const Graph& graph, const std::string& name, const Site& found,
+                          std::span<const Site> sites) {
+    const auto lies_in_module = [&](TensorId tensor) {
+        return std::ranges::count(graph.tensors[tensor].modules, name) > 0;
+    };
+    if (std::ranges::none_of(found.tensors, lies_in_module)) return found;
+    const TensorId output = graph.find_layer(name).value();
+    const auto meant = std::ranges::find_if(
+        sites, [&](const Site& site) { return std::ranges::count(site.tensors, output) > 0; });
+    // A module that returns several tensors need not make the first of them last.
+    const bool fits = meant != sites.end() &&
+                      graph.tensors[meant->last()].shape == graph.tensors[found.last()].shape;
+    return fits ? *meant : found;
+}
+
 Match match_at(const Graph& graph, const Array& array, const Site& site) {
     Match match{array.first, &array.second, site.last(), site.grid};
     const bool is_unclipped =
@@ -86,12 +102,15 @@ std::vector<Match> find_partners(const Snapshot& first_run, const Reference& ref
     theirs[0].form = {-1};
 
     std::vector<Match> matches;
+    const auto add_match = [&](std::size_t array, int site, PairedBy by) {
+        const Site& meant = site_meant_by(graph, arrays[array]->first, sites[site], sites);
+        matches.emplace_back(match_at(graph, *arrays[array], meant)).paired_by = by;
+    };
     std::vector<bool> is_paired(arrays.size());
     const std::vector<CandidatePair> pairs = pair_candidates(ours, theirs);
     for (const auto& [a, b, by] : pairs) {
         is_paired[a] = true;
-        if (by != PairedBy::Name)
-            matches.emplace_back(match_at(graph, *arrays[a], sites[b])).paired_by = by;
+        if (by != PairedBy::Name) add_match(a, b, by);
     }
     // One exporter keeps an Identity or a Dropout that another drops, and a module's output is also
     // its last layer's. Beside an array that has its own tensor, a copy is a stray.
@@ -104,9 +123,7 @@ std::vector<Match> find_partners(const Snapshot& first_run, const Reference& ref
                    ours[pair.ours].form == ours[left].form &&
                    arrays[pair.ours]->second.tensor.values == arrays[left]->second.tensor.values;
         });
-        if (twin != pairs.end())
-            matches.emplace_back(match_at(graph, *arrays[left], sites[twin->theirs])).paired_by =
-                PairedBy::Values;
+        if (twin != pairs.end()) add_match(left, twin->theirs, PairedBy::Values);
     }
     return matches;
 }

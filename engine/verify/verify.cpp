@@ -192,7 +192,8 @@ Verdict verify(const VerifyRequest& request) {
     // The arrays beyond a partial import's end would find false partners.
     if (matching.matches.size() < reference.arrays.size() && model.left_out.empty()) {
         Runner runner(make_plan(model.graph, request.device, {.precision = request.precision}));
-        options.partners = find_partners(*runner.run(input_of(0).values), reference, items);
+        const auto run = runner.run(input_of(0).values, ablations_in(model, request.ablations));
+        options.partners = find_partners(*run, reference, items);
         matching = match_tensors(*model.graph, reference, options);
     }
     // An input that came from the reference would only be compared with itself.

@@ -201,6 +201,16 @@ TEST_P(TwoModels, VerifyDoesNotTakeAnInnerTensorForTheOutput) {
     EXPECT_EQ(verified(source, shipped)["first_failure"], "y");
 }
 
+TEST_P(TwoModels, VerifyHoldsAModulesNameToItsOutput) {
+    const std::string source = three_layers("a", 1, "head") + node("Relu", "head", "y");
+    const auto shipped = [](const std::string& last) {
+        return three_layers("b", 1, "c") + node("Identity", "c", "d", "name: '/head/fc/Identity'") +
+               node(last, "d", "e", fmt::format("name: '/head/{}'", last)) + node("Relu", "e", "y");
+    };
+    EXPECT_EQ(verified(source, shipped("Identity"), {"--layer", "head"})["verdict"], "passed");
+    EXPECT_EQ(verified(source, shipped("Neg"), {"--layer", "head"})["first_failure"], "head");
+}
+
 TEST_P(TwoModels, EveryLayerOfAFloat16ModelIsFloat16) {
     const auto half = [](const std::string& tensor) {
         return node("Cast", tensor, tensor + "h", int_attribute("to", 10));
