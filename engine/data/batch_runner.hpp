@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "engine/data/dataset.hpp"
 #include "engine/runtime/runner.hpp"
 
@@ -28,11 +30,21 @@ public:
     Batch run_from(int first, const LeftOut& left_out);
 
 private:
+    struct Inputs {
+        int end = 0;
+        Floats values;
+        std::vector<int> items;
+        std::vector<std::string> causes;  ///< Why the others could not be read.
+    };
+    Inputs read_from(int first, Floats values) const;
+
     const Model& model_;
     const Dataset& dataset_;
     PassOptions options_;
     Runner runner_;
-    Floats inputs_;
+    Floats spare_;
+    int next_first_ = -1;
+    std::future<Inputs> next_;  ///< Read while a GPU runs the batch before.
 };
 
 }  // namespace convscope
