@@ -4,8 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "engine/model/card/card.hpp"
-
 namespace convscope {
 namespace {
 
@@ -56,9 +54,9 @@ ModelSettings inherited_settings(const Model& before, const ModelSettings& given
                                  const Model& next) {
     ModelSettings kept;
     if (before.takes_images() && next.takes_images()) inherit_preprocessing(kept, before, next);
-    const ModelSettings own = read_card_beside(next.file);
+    const ModelSettings own = next.card_beside();
     if (!own.output_name && !own.output) {
-        const ModelSettings chosen = given.over(read_card_beside(before.file));
+        const ModelSettings chosen = given.over(before.card_beside());
         std::tie(kept.output_name, kept.output) = std::tie(chosen.output_name, chosen.output);
     }
     return kept.since(next.settings_in_force());

@@ -101,6 +101,7 @@ std::vector<Path> files_that_may_name_classes(const Path& model) try {
 }
 
 bool take_file_beside(Model& model) {
+    if (model.is_in_memory) return false;
     for (const Path& file : files_that_may_name_classes(model.file)) {
         try {
             Labels labels = labels_in(file, model);

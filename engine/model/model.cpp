@@ -28,7 +28,7 @@ ModelSettings settings_within(const Model& model, const ModelSettings& given) {
         // A model from elsewhere must not get to name files on this machine.
         if (within.labels_file != kImageNetLabels) within.labels_file.reset();
     }
-    if (const std::optional<HubModel> listed = find_in_hub(model.name))
+    if (const auto listed = model.is_in_memory ? std::nullopt : find_in_hub(model.name))
         within = listed->settings.over(within);
     if (given.weights) within = imported_settings(model, *given.weights).over(within);
     return within;
@@ -62,8 +62,8 @@ Model configured(Model model, const ModelSettings& given) {
     const Path file = model.file;
     const Graph& graph = *model.graph;
     return naming_file(file, [&] {
-        const ModelSettings stated = merged(
-            graph, given, merged(graph, read_card_beside(file), settings_within(model, given)));
+        const ModelSettings stated =
+            merged(graph, given, merged(graph, model.card_beside(), settings_within(model, given)));
         model.card = {.title = stated.title.value_or(""),
                       .output_tensor = choose_output(graph, stated.output_name),
                       .training_data = stated.training_data.value_or(""),
@@ -142,6 +142,10 @@ bool Model::gives_classes() const {
            graph->tensors[output()].layout().is_vector();
 }
 
+ModelSettings Model::card_beside() const {
+    return is_in_memory ? ModelSettings{} : read_card_beside(file);
+}
+
 ModelSettings Model::settings_in_force() const {
     ModelSettings all{.output_name = graph->tensors[output()].name,
                       .output = card.is_embedding ? OutputKind::Unstated : card.output,
@@ -190,12 +194,16 @@ Path locate_model(const std::string& name) {
 }
 
 Model load_model(const std::string& name, const ModelSettings& given, ImportOptions options) {
-    Model model{.name = name, .file = locate_model(name)};
-    const OnnxFile source(model.file);
+    return load_model(OnnxFile(locate_model(name)), name, given, std::move(options));
+}
+
+Model load_model(const OnnxFile& source, const std::string& name, const ModelSettings& given,
+                 ImportOptions options) {
+    Model model{.name = name, .file = source.file(), .is_in_memory = source.is_in_memory()};
     model.metadata = source.metadata();
     model.stored_layers = source.stored_layers();
     const ModelSettings stated =
-        given.over(read_card_beside(model.file).over(settings_within(model, given)));
+        given.over(model.card_beside().over(settings_within(model, given)));
     // An example's own size outranks a card's.
     const bool has_example =
         options.input_shape || !options.inputs.empty() || !options.known_shapes.empty();

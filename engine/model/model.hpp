@@ -38,6 +38,7 @@ constexpr std::int64_t kMostTrainedParameters = 10'000'000;
 struct Model {
     std::string name;  ///< As the user gave it: a built-in name, a name in the hub, or a path.
     Path file;
+    bool is_in_memory = false;  ///< `file` is only a name, and nothing lies beside it.
     std::shared_ptr<const Graph> graph;
     std::map<std::string, std::string> metadata;
     std::map<std::string, StoredLayer> stored_layers;
@@ -72,6 +73,8 @@ struct Model {
     /// Whether the output is a score for each class, and not maps or an embedding.
     bool gives_classes() const;
 
+    /// The card in the file beside it. Empty if there is none.
+    ModelSettings card_beside() const;
     /// Settings that would reproduce this card. Whatever is unstated is left unset.
     ModelSettings settings_in_force() const;
 
@@ -85,6 +88,9 @@ Path locate_model(const std::string& name);
 /// Loads a model. Settings come, by priority, from `given`, a card beside the model, the card
 /// within it, and then the model's metadata and its library's files.
 Model load_model(const std::string& name, const ModelSettings& given = {},
+                 ImportOptions options = {});
+/// The same for a file that has been read, or a model in memory.
+Model load_model(const OnnxFile& source, const std::string& name, const ModelSettings& given = {},
                  ImportOptions options = {});
 
 /// Returns the same graph with other settings, which must not ask for another input size.

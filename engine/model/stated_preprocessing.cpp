@@ -55,9 +55,13 @@ ModelSettings from_windows_ml(const Model& model) {
     return settings;
 }
 
+std::optional<LibraryConfig> config_beside(const Model& model, std::optional<PictureSize> input) {
+    return model.is_in_memory ? std::nullopt : read_library_config(model.file, input);
+}
+
 /// A config file may be shared by several models, so it is used only if it fits this one.
 ModelSettings from_library(const Model& model) {
-    const std::optional<LibraryConfig> config = read_library_config(model.file, model.input_size());
+    const std::optional<LibraryConfig> config = config_beside(model, model.input_size());
     if (!config) return {};
     const ModelSettings& settings = config->settings;
     const auto suits_channels = [&](const std::vector<float>& numbers) {
@@ -181,7 +185,7 @@ std::optional<PictureSize> size_stated_elsewhere(const Model& model) {
         if (const auto size = parse_picture_size(sides))
             return PictureSize{size->height, size->width};
     }
-    const std::optional<LibraryConfig> config = read_library_config(model.file, std::nullopt);
+    const std::optional<LibraryConfig> config = config_beside(model, std::nullopt);
     return config ? config->settings.size : std::nullopt;
 }
 

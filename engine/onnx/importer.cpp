@@ -80,8 +80,8 @@ Inputs inputs_of(const onnx::GraphProto& graph, std::size_t bound) {
 /// Imports the graph with one candidate input shape after another, until one works.
 class Import {
 public:
-    Import(const Path& file, const onnx::ModelProto& model, const ImportOptions& options)
-        : file_(file),
+    Import(std::optional<Path> file, const onnx::ModelProto& model, const ImportOptions& options)
+        : file_(std::move(file)),
           model_(model),
           options_(options),
           inputs_(inputs_of(model.graph(), options.inputs.size())) {}
@@ -195,7 +195,7 @@ private:
                 .fingerprint = external_data.fingerprint()};
     }
 
-    const Path& file_;
+    std::optional<Path> file_;
     const onnx::ModelProto& model_;
     const ImportOptions& options_;
     Inputs inputs_;
@@ -203,13 +203,22 @@ private:
 
 }  // namespace
 
-OnnxFile::OnnxFile(Path file)
-    : file_(std::move(file)), model_(std::make_shared<onnx::ModelProto>()) {
-    const std::string bytes = read_file(file_);
-    if (!model_->ParseFromString(bytes) || !model_->has_graph()) {
+OnnxFile::OnnxFile(const Path& file) : OnnxFile(file, read_file(file), false) {}
+
+OnnxFile OnnxFile::in_memory(Path name, std::string_view bytes) {
+    if (bytes.size() > kLargestFileBytes) throw FileError(name, "a model may have 2 GiB at most");
+    return {std::move(name), bytes, true};
+}
+
+OnnxFile::OnnxFile(Path file, std::string_view bytes, bool is_in_memory)
+    : file_(std::move(file)),
+      is_in_memory_(is_in_memory),
+      model_(std::make_shared<onnx::ModelProto>()) {
+    if (!model_->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+        !model_->has_graph()) {
         throw FileError(file_, "this is not an ONNX model, or it is truncated");
     }
-    fingerprint_ = std::hash<std::string>{}(bytes);
+    fingerprint_ = std::hash<std::string_view>{}(bytes);
     naming_file(file_, [&] {
         refuse_old_broadcasts(*model_);
         refuse_blocked_layout(*model_);
@@ -227,7 +236,7 @@ std::map<std::string, std::string> OnnxFile::metadata() const {
 
 ImportedGraph OnnxFile::import(const ImportOptions& options) const {
     ImportedGraph imported =
-        naming_file(file_, [&] { return Import(file_, *model_, options).read(); });
+        naming_file(file_, [&] { return Import(place_on_disk(), *model_, options).read(); });
     imported.fingerprint ^= fingerprint_;
     const Graph& graph = imported.graph;
     const int usable = graph.outputs.empty() ? 0 : static_cast<int>(graph.nodes.size());

@@ -53,7 +53,12 @@ struct StoredLayer {
 /// An ONNX model file. Every failure is a FileError that names the cause, or an UnsupportedModel.
 class OnnxFile {
 public:
-    explicit OnnxFile(Path file);
+    explicit OnnxFile(const Path& file);
+    /// A model that is in no folder, and so can have no external data. `name` is for messages.
+    static OnnxFile in_memory(Path name, std::string_view bytes);
+
+    const Path& file() const { return file_; }
+    bool is_in_memory() const { return is_in_memory_; }
 
     /// The metadata properties, and the exporter's name as "producer_name".
     std::map<std::string, std::string> metadata() const;
@@ -77,7 +82,13 @@ public:
                            const std::string& card, bool keeps_metadata = false) const;
 
 private:
+    OnnxFile(Path file, std::string_view bytes, bool is_in_memory);
+    std::optional<Path> place_on_disk() const {
+        return is_in_memory_ ? std::nullopt : std::optional(file_);
+    }
+
     Path file_;
+    bool is_in_memory_;
     std::shared_ptr<onnx::ModelProto> model_;
     std::uint64_t fingerprint_ = 0;
 };

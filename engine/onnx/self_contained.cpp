@@ -50,7 +50,7 @@ std::optional<OnnxFile> OnnxFile::self_contained(std::int64_t most_bytes) const 
     std::int64_t total = 0;
     for (const onnx::TensorProto* tensor : tensors) total += bytes_of(tensor);
     if (total > most_bytes) return std::nullopt;
-    ExternalData external_data(file_);
+    ExternalData external_data(place_on_disk());
     for (onnx::TensorProto* tensor : tensors) {
         tensor->set_raw_data(external_data.read(*tensor, bytes_of(tensor)));
         tensor->clear_external_data();

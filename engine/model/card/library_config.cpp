@@ -157,6 +157,17 @@ private:
     std::string type_;
 };
 
+template <class Read>
+std::optional<LibraryConfig> if_complete(Read read) try {
+    return read();
+} catch (const Json::exception&) {
+    return std::nullopt;  // Files of these names may be anyone's.
+} catch (const std::out_of_range&) {
+    return std::nullopt;
+} catch (const InputError&) {
+    return std::nullopt;
+}
+
 }  // namespace
 
 Path config_folder_of(const Path& model) {
@@ -177,22 +188,23 @@ bool is_alone_in_folder(const Path& model) try {
 }
 
 std::optional<LibraryConfig> read_library_config(const Path& model,
-                                                 std::optional<PictureSize> input) try {
-    const Path folder = config_folder_of(model);
-    const Json config = json_in(folder / "config.json");
-    if (config.contains("pretrained_cfg") || config.contains("crop_pct"))
-        return from_timm(config, input);
-    Json processor = json_in(folder / "preprocessor_config.json");
-    if (processor.empty()) return std::nullopt;
-    LibraryConfig result{Processor(std::move(processor)).settings(input)};
-    if (config.contains("id2label")) result.classes = config["id2label"].size();
-    return result;
-} catch (const Json::exception&) {
-    return std::nullopt;  // Files of these names may be anyone's.
-} catch (const std::out_of_range&) {
-    return std::nullopt;
-} catch (const InputError&) {
-    return std::nullopt;
+                                                 std::optional<PictureSize> input) {
+    return if_complete([&]() -> std::optional<LibraryConfig> {
+        const Path folder = config_folder_of(model);
+        const Json config = json_in(folder / "config.json");
+        if (config.contains("pretrained_cfg") || config.contains("crop_pct"))
+            return from_timm(config, input);
+        Json processor = json_in(folder / "preprocessor_config.json");
+        if (processor.empty()) return std::nullopt;
+        LibraryConfig result{Processor(std::move(processor)).settings(input)};
+        if (config.contains("id2label")) result.classes = config["id2label"].size();
+        return result;
+    });
+}
+
+std::optional<LibraryConfig> parse_timm_config(std::string_view text,
+                                               std::optional<PictureSize> input) {
+    return if_complete([&] { return from_timm(parse_json<Json>(text), input); });
 }
 
 }  // namespace convscope

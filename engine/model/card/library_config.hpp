@@ -15,6 +15,10 @@ struct LibraryConfig {
 std::optional<LibraryConfig> read_library_config(const Path& model,
                                                  std::optional<PictureSize> input);
 
+/// The same from the JSON text of a timm model's `pretrained_cfg`.
+std::optional<LibraryConfig> parse_timm_config(std::string_view text,
+                                               std::optional<PictureSize> input);
+
 /// The model's folder; or the one above, where the model lies in the `onnx` folder of a repository.
 Path config_folder_of(const Path& model);
 

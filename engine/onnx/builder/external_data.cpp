@@ -25,11 +25,12 @@ InputError complaint(const std::string& name, const std::string& cause) {
 }  // namespace
 
 Path ExternalData::locate(const std::string& name) const {
+    if (!model_) throw complaint(name, "cannot be found from memory; load the model by its path");
     const std::string outside = "lies outside the model's folder";
     if (name.find('\0') != std::string::npos || leads_out(Path(name).lexically_normal())) {
         throw complaint(name, outside);
     }
-    const Path folder = fs::absolute(model_).parent_path();
+    const Path folder = fs::absolute(*model_).parent_path();
     std::error_code error;
     Path file = fs::canonical(folder / name, error);
     if (error || !fs::is_regular_file(file)) {
@@ -37,7 +38,7 @@ Path ExternalData::locate(const std::string& name) const {
     }
     // Hugging Face's cache links both the model and its side file into one other folder.
     if (leads_out(file.lexically_relative(fs::canonical(folder))) &&
-        leads_out(file.lexically_relative(fs::canonical(model_).parent_path()))) {
+        leads_out(file.lexically_relative(fs::canonical(*model_).parent_path()))) {
         throw complaint(name, outside);
     }
     return file;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "engine/base/files.hpp"
@@ -14,7 +15,8 @@ namespace convscope::onnx_import {
 /// Reads ONNX external data: weights in other files, which must lie in the model's own folder.
 class ExternalData {
 public:
-    explicit ExternalData(Path model) : model_(std::move(model)) {}
+    /// None for a model in memory.
+    explicit ExternalData(std::optional<Path> model) : model_(std::move(model)) {}
 
     /// The tensor's `size` bytes.
     std::string read(const onnx::TensorProto& tensor, std::size_t size);
@@ -25,7 +27,7 @@ public:
 private:
     Path locate(const std::string& name) const;
 
-    Path model_;
+    std::optional<Path> model_;
     std::uint64_t fingerprint_ = 0;
 };
 
