@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/cli/console.hpp"
 #include "app/cli/junit.hpp"
 #include "app/cli/modes.hpp"
 #include "engine/base/errors.hpp"
@@ -32,7 +33,7 @@ ExitStatus run_compare(const Options& options) {
     const ModelDiff& diff = comparer.diff();
     const double min_snr = options.min_snr.value_or(diff.pair->usual_min_snr());
     const CompareReport report{diff,
-                               set.dataset,
+                               set.dataset.files,
                                choose_device_aloud(launch),
                                min_snr,
                                diff.first_departure(min_snr),

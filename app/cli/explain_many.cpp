@@ -87,7 +87,7 @@ void claim_outputs(std::span<const Path> inputs, std::span<const Path> outputs,
                             "--out another folder");
         require_writable(file);
         if (!options.force && fs::file_size(file) > 0)
-            require_own({file, options.writes_arrays ? FileKind::Arrays : FileKind::Picture});
+            require_own(file, options.writes_arrays ? FileKind::Arrays : FileKind::Picture);
     }
     for (const Path& folder : folders) {
         if (fs::create_directories(folder, error); error)

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "app/cli/compare_report.hpp"
-#include "app/cli/verify_report.hpp"
+#include "engine/compare/report.hpp"
+#include "engine/verify/report.hpp"
 
 namespace convscope::app {
 

@@ -44,16 +44,6 @@ std::vector<Path> named_inputs(const Options& options) {
 
 }  // namespace
 
-void require_own(const Output& output) {
-    const std::optional<FileKind> found = marked_kind(output.file);
-    if (found == output.kind) return;
-    throw FileError(output.file,
-                    fmt::format("{}; give another name, or --force to replace it",
-                                found ? fmt::format("this is a file of another kind ({}, not {})",
-                                                    name_of(*found), name_of(output.kind))
-                                      : "this file exists, and is not one that convscope wrote"));
-}
-
 std::optional<Output> output_of(const Options& options) {
     if (options.junit) return Output{*options.junit, FileKind::Report};
     if (options.trace) return Output{*options.trace, FileKind::Trace};
@@ -78,7 +68,7 @@ void claim_output(const Options& options) {
         reserve_for_output(file);
         for (const Path& input : named_inputs(options)) require_not_output(input);
     }
-    if (!options.force && fs::file_size(file) > 0) require_own(*output);
+    if (!options.force && fs::file_size(file) > 0) require_own(output->file, output->kind);
 }
 
 }  // namespace convscope::app

@@ -13,9 +13,6 @@ struct Output {
     FileKind kind = FileKind::Report;
 };
 
-/// Throws a FileError unless the existing file is one of this kind that convscope wrote.
-void require_own(const Output& output);
-
 /// None for a command that writes no file, or a folder of them.
 std::optional<Output> output_of(const Options& options);
 

@@ -2,12 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/cli/console.hpp"
 #include "app/cli/junit.hpp"
 #include "app/cli/modes.hpp"
-#include "app/cli/verify_report.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/model/model.hpp"
+#include "engine/verify/report.hpp"
 
 namespace convscope::app {
 namespace {

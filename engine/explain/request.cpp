@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/data/class_finder.hpp"
 #include "engine/explain/method.hpp"
 #include "engine/graph/last_maps.hpp"
 #include "engine/graph/structure.hpp"
@@ -20,7 +21,7 @@ void check_unit(const Graph& graph, const ExplainRequest& request) {
     }
     const TensorDesc& layer = graph.tensors[*request.layer];
     if (layer.count() == 0) throw InputError(layer.label() + " is empty");
-    if (request.channel.value_or(0) >= layer.layout().channels) {
+    if (request.channel.value_or(0) < 0 || request.channel.value_or(0) >= layer.layout().channels) {
         throw InputError(fmt::format("{} has channels 0 to {}, and no {}", layer.label(),
                                      layer.layout().channels - 1, *request.channel));
     }
@@ -114,6 +115,22 @@ int occlusion_side(const Model& model) {
     return 7 * occlusion_stride(model);
 }
 
+void aim(ExplainRequest& request, const Model& model, const NamedTarget& target) {
+    if (target.layer) request.layer = model.find_layer(*target.layer);
+    request.channel = target.channel;
+    if (target.class_name) request.class_index = class_meant_by(model, *target.class_name);
+    if ((request.channel || target.place) && !request.layer) request.layer = default_layer(model);
+    if (!target.place) return;
+    const TensorDesc& layer = model.graph->tensors[request.layer.value()];
+    const MapLayout layout = layer.layout();
+    const auto [row, column] = *target.place;
+    if (row < 0 || row >= layout.height || column < 0 || column >= layout.width) {
+        throw InputError(fmt::format("--at: {} has {} rows and {} columns", layer.name,
+                                     layout.height, layout.width));
+    }
+    request.position = row * layout.width + column;
+}
+
 void check_request(const Model& model, const ExplainRequest& request) {
     const TargetKind kind = request.method->target;
     const bool needs_picture = request.method->input != ExplainInput::Given;
@@ -122,6 +139,12 @@ void check_request(const Model& model, const ExplainRequest& request) {
         throw InputError(fmt::format(
             "explanations are pictures of the input, and {} takes {}, which is no image",
             model.name, format_shape(model.input().shape)));
+    }
+    for (const auto& [name, value] : request.options) {
+        const auto option = std::ranges::find(request.method->options, name, &MethodOption::name);
+        if (option != request.method->options.end() && (value < 1 || value > option->most))
+            throw InputError(
+                fmt::format("{} is from 1 to {}, and not {}", name, option->most, value));
     }
     if (is_about_class(request)) check_class(model, request);
     check_unit(*model.graph, request);

@@ -32,6 +32,17 @@ struct ExplainRequest {
     bool operator==(const ExplainRequest&) const = default;
 };
 
+/// A target as the user names it.
+struct NamedTarget {
+    std::optional<std::string> layer;
+    std::optional<int> channel;
+    std::optional<std::pair<int, int>> place;  ///< The row and the column.
+    std::optional<std::string> class_name;     ///< An index or a label.
+};
+
+/// Sets the request's layer, channel, position and class.
+void aim(ExplainRequest& request, const Model& model, const NamedTarget& target);
+
 /// The last feature maps that feed the output, or the logits of a model without any. Throws an
 /// InputError if there are several, or if transformer tokens follow them.
 TensorId default_layer(const Model& model);

@@ -9,6 +9,7 @@
 
 #include "engine/base/files.hpp"
 #include "engine/graph/receptive_field.hpp"
+#include "engine/io/npz.hpp"
 
 namespace convscope {
 
@@ -64,5 +65,8 @@ struct ExplainResult {
     Kind kind;
     double progress = 1;
 };
+
+/// The result as named arrays, in the layout of the model's `input`. docs/explaining.md lists them.
+NamedTensors arrays_of(const ExplainResult& result, const TensorDesc& input);
 
 }  // namespace convscope

@@ -142,4 +142,14 @@ std::optional<FileKind> marked_kind(const Path& file) {
     return std::nullopt;
 }
 
+void require_own(const Path& file, FileKind kind) {
+    const std::optional<FileKind> found = marked_kind(file);
+    if (found == kind) return;
+    throw FileError(file,
+                    fmt::format("{}; give another name, or --force to replace it",
+                                found ? fmt::format("this is a file of another kind ({}, not {})",
+                                                    name_of(*found), name_of(kind))
+                                      : "this file exists, and is not one that convscope wrote"));
+}
+
 }  // namespace convscope

@@ -36,4 +36,7 @@ void mark_archive(const Path& file, FileKind kind);
 /// The kind in the file's mark. None if it has no mark, or has been edited since.
 std::optional<FileKind> marked_kind(const Path& file);
 
+/// Throws a FileError unless the existing file is one of this kind that convscope wrote.
+void require_own(const Path& file, FileKind kind);
+
 }  // namespace convscope

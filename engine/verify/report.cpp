@@ -1,4 +1,4 @@
-#include "app/cli/verify_report.hpp"
+#include "engine/verify/report.hpp"
 
 #include <algorithm>
 
@@ -6,9 +6,12 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/base/text.hpp"
+#include "engine/runtime/device/devices.hpp"
 
-namespace convscope::app {
+namespace convscope {
 namespace {
+
+using Json = nlohmann::ordered_json;
 
 std::string table_row(const std::string& name, std::size_t name_width, const TensorCheck& check,
                       const std::string& result) {
@@ -140,4 +143,4 @@ Json json_report(const Verification& verification) {
             {"tensors", tensors}};
 }
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -1,14 +1,15 @@
 // --compare's report, as text and as JSON.
 #pragma once
 
-#include "app/cli/console.hpp"
+#include <nlohmann/json_fwd.hpp>
+
 #include "engine/compare/model_diff.hpp"
 
-namespace convscope::app {
+namespace convscope {
 
 struct CompareReport {
     const ModelDiff& diff;
-    const Dataset& dataset;
+    std::span<const Path> inputs;
     DeviceKind device = DeviceKind::Cpu;
     double min_snr = 0;
     std::optional<Departure> departure;
@@ -16,9 +17,9 @@ struct CompareReport {
 };
 
 std::string text_report(const CompareReport& report);
-Json json_report(const CompareReport& report);
+nlohmann::ordered_json json_report(const CompareReport& report);
 
 /// The report's last line.
 std::string summary_of(const CompareReport& report);
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "app/cli/console.hpp"
+#include <nlohmann/json_fwd.hpp>
+
 #include "engine/verify/verify.hpp"
 
-namespace convscope::app {
+namespace convscope {
 
 struct Verification {
     VerifyRequest request;
@@ -16,7 +17,7 @@ struct Verification {
 };
 
 std::string text_report(const Verification& verification);
-Json json_report(const Verification& verification);
+nlohmann::ordered_json json_report(const Verification& verification);
 
 /// The report's last line, after the model's name.
 std::string summary_of(const Verdict& verdict);
@@ -28,4 +29,4 @@ std::string note_on(const TensorCheck& check);
 /// Sentences that qualify the verdict.
 std::vector<std::string> remarks_on(const Verdict& verdict);
 
-}  // namespace convscope::app
+}  // namespace convscope

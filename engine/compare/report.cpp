@@ -1,4 +1,4 @@
-#include "app/cli/compare_report.hpp"
+#include "engine/compare/report.hpp"
 
 #include <algorithm>
 
@@ -6,9 +6,12 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/base/text.hpp"
+#include "engine/runtime/device/devices.hpp"
 
-namespace convscope::app {
+namespace convscope {
 namespace {
+
+using Json = nlohmann::ordered_json;
 
 std::string label_in(const Model& model, TensorId tensor) {
     return printable(model.graph->tensors[tensor].label());
@@ -142,7 +145,7 @@ Json json_report(const CompareReport& report) {
         return top ? Json(top->index) : Json();
     };
     for (const auto& [item, top] : diff.changed) {
-        changed.push_back({{"input", report.dataset.files[item].string()},
+        changed.push_back({{"input", report.inputs[item].string()},
                            {"class", index_of(top[0])},
                            {"other_class", index_of(top[1])}});
     }
@@ -167,4 +170,4 @@ Json json_report(const CompareReport& report) {
             {"cka", cka_json(diff)}};
 }
 
-}  // namespace convscope::app
+}  // namespace convscope
