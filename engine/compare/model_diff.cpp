@@ -61,8 +61,16 @@ std::optional<Departure> ModelDiff::first_departure(double min_snr) const {
 
 SetComparer::SetComparer(const Model& model, const Model& other, const Dataset& dataset,
                          PairOptions options, LeftOut left_out)
+    : SetComparer(
+          model, other, dataset,
+          [&dataset](int item, const Model& fed) { return load_input(dataset.files[item], fed); },
+          std::move(options), std::move(left_out)) {}
+
+SetComparer::SetComparer(const Model& model, const Model& other, const Dataset& dataset, Load load,
+                         PairOptions options, LeftOut left_out)
     : models_{model, other},
       dataset_(dataset),
+      load_(std::move(load)),
       runner_(model, other, std::move(options)),
       left_out_(std::move(left_out)) {
     if (are_alike(*model.graph, *other.graph)) return;
@@ -76,11 +84,9 @@ bool SetComparer::advance() {
     if (next_ == dataset_.size()) return false;
     const int item = next_++;
     try {
-        const Tensor input = load_input(dataset_.files[item], models_[0]);
-        const PairedPass pass =
-            runner_.run(input, are_fed_alike(models_[0], models_[1])
-                                   ? input
-                                   : load_input(dataset_.files[item], models_[1]));
+        const Tensor input = load_(item, models_[0]);
+        const PairedPass pass = runner_.run(
+            input, are_fed_alike(models_[0], models_[1]) ? input : load_(item, models_[1]));
         diff_.add(pass, item,
                   dataset_.labels.empty() ? std::nullopt : std::optional(dataset_.labels[item]));
         const int every = (dataset_.size() + CkaTable::kMostInputs - 1) / CkaTable::kMostInputs;

@@ -38,6 +38,10 @@ class SetComparer {
 public:
     SetComparer(const Model& model, const Model& other, const Dataset& dataset, PairOptions options,
                 LeftOut left_out);
+    /// For inputs that need not be files; the data set then only names them.
+    using Load = std::function<Tensor(int item, const Model&)>;
+    SetComparer(const Model& model, const Model& other, const Dataset& dataset, Load load,
+                PairOptions options, LeftOut left_out);
 
     /// Returns whether there is more to do.
     bool advance();
@@ -49,6 +53,7 @@ private:
 
     std::array<Model, 2> models_;
     const Dataset& dataset_;
+    Load load_;
     PairRunner runner_;
     LeftOut left_out_;
     ModelDiff diff_;

@@ -54,11 +54,17 @@ std::vector<std::pair<TensorId, TensorId>> namesakes_of(const Model& model, cons
 
 Model load_other_model(const std::string& name, const Model& model, const ModelSettings& given,
                        bool is_partial) {
+    return load_other_model(OnnxFile(locate_model(name)), name, model, given,
+                            {.is_partial = is_partial});
+}
+
+Model load_other_model(const OnnxFile& source, const std::string& name, const Model& model,
+                       const ModelSettings& given, const ImportOptions& options) {
     ModelSettings settings;
-    Model other = load_model(name, settings, {.is_partial = is_partial});
+    Model other = load_model(source, name, settings, options);
     if (other.has_open_size && !other.is_size_stated && model.takes_images()) {
         settings.size = model.input_size();
-        other = load_model(name, settings, {.is_partial = is_partial});
+        other = load_model(source, name, settings, options);
     }
     if (!are_alike(*model.graph, *other.graph)) {
         if (!other.unstated.values && !other.unstated.fit) return other;

@@ -12,6 +12,8 @@ namespace convscope {
 /// they are alike, and otherwise from `given`, the user's settings for `model`.
 Model load_other_model(const std::string& name, const Model& model, const ModelSettings& given,
                        bool is_partial = false);
+Model load_other_model(const OnnxFile& source, const std::string& name, const Model& model,
+                       const ModelSettings& given, const ImportOptions& options);
 
 /// Whether one tensor serves as the input of both.
 bool are_fed_alike(const Model& model, const Model& other);
