@@ -15,6 +15,8 @@ namespace {
 constexpr double kBenchmarkSampleMicroseconds = 5000;
 constexpr int kMostPassesPerSample = 20;
 constexpr int kFewestBenchmarkSamples = 5;
+// A caller that once held many snapshots gets their memory back.
+constexpr std::size_t kMostIdleSlots = 4;
 
 int repeats_within(double budget, double each, int most) {
     return static_cast<int>(std::clamp<double>(budget / std::max(each, 1.0), 1, most));
@@ -98,6 +100,7 @@ std::shared_ptr<Runner::Slot> Runner::take_slot() {
             slot = std::move(shared_->idle.back());
             shared_->idle.pop_back();
         }
+        if (shared_->idle.size() > kMostIdleSlots) shared_->idle.resize(kMostIdleSlots);
     }
     if (!slot) slot = std::make_unique<Slot>(shared_->bound);
     return {slot.release(), [shared = shared_](Slot* done) {
@@ -120,6 +123,21 @@ std::shared_ptr<const Snapshot> Runner::run(std::span<const float> input,
     return std::make_shared<Snapshot>(
         std::shared_ptr<const ExecutionContext>(slot, &slot->execution),
         Timings{.total = ablations.empty() ? slot->execution.run(1) : 0});
+}
+
+std::shared_ptr<const Snapshot> Runner::run_watched(std::span<const float> input,
+                                                    const std::function<void()>& between_steps) {
+    using Clock = std::chrono::steady_clock;
+    if (plan().device == DeviceKind::Cuda) return run(input);
+    const std::shared_ptr<Slot> slot = slot_with(input);
+    const Clock::time_point start = Clock::now();
+    for (int step = 0; step < plan().forward_steps; ++step) {
+        slot->execution.run_steps({&step, 1});
+        between_steps();
+    }
+    return std::make_shared<Snapshot>(
+        std::shared_ptr<const ExecutionContext>(slot, &slot->execution),
+        Timings{.total = std::chrono::duration<double, std::micro>(Clock::now() - start).count()});
 }
 
 std::shared_ptr<const Snapshot> Runner::inspect(std::span<const float> input,

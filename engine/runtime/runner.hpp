@@ -31,6 +31,11 @@ public:
     std::shared_ptr<const Snapshot> run(std::span<const float> input,
                                         std::span<const Ablation> ablations = {});
 
+    /// Like `run`, for a caller that must be able to stop it. On the CPU, `between_steps` is called
+    /// after each kernel, and may throw. On a GPU, `input` may lie in the GPU's memory.
+    std::shared_ptr<const Snapshot> run_watched(std::span<const float> input,
+                                                const std::function<void()>& between_steps);
+
     /// Like `run`, with each step's time and each channel's statistics. Ablations need a batch of
     /// one, with every tensor kept; the timings are those of the pass without them. On a GPU the
     /// steps' times are those of the last pass that measured them.

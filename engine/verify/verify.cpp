@@ -200,7 +200,10 @@ Verdict verify(const VerifyRequest& request) {
     if (files.empty())
         std::erase_if(matching.matches, [](const Match& m) { return m.tensor == Graph::kInput; });
     Checker checker(model, matching, request, items);
-    for (int item = 0; item < items; ++item) checker.check(input_of(item).values, item);
+    for (int item = 0; item < items; ++item) {
+        checker.check(input_of(item).values, item);
+        if (request.after_each_input) request.after_each_input();
+    }
     Verdict verdict = checker.verdict();
     account_for_the_rest(model, reference, matching, verdict);
     return verdict;

@@ -22,6 +22,7 @@ struct VerifyRequest {
     bool is_partial = false;
     Precision precision = Precision::Full;
     std::vector<NamedAblation> ablations;
+    std::function<void()> after_each_input;  ///< May be null, and may throw.
 };
 
 struct Verdict {
