@@ -48,7 +48,7 @@ void check_class(const Model& model, const ExplainRequest& request) {
             "one of its channels with --class{}",
             gives, otherwise));
     }
-    if (request.class_index >= classes) {
+    if (request.class_index.value_or(0) < 0 || request.class_index >= classes) {
         throw InputError(fmt::format("{} has classes 0 to {}, and no {}", model.name, classes - 1,
                                      request.class_index.value_or(0)));
     }

@@ -2,34 +2,22 @@
 
 #include <convscope/convscope.hpp>
 #include <fmt/core.h>
-#include <omp.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/explain/methods/registry.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
-#include "engine/runtime/device/cpu_quota.hpp"
 #include "engine/runtime/device/devices.hpp"
+#include "engine/runtime/device/guest.hpp"
 #include "engine/runtime/runner.hpp"
 
 namespace convscope {
 namespace {
 
-/// Keeps this thread's OpenMP team within the CPU quota, and leaves the caller's setting as it was.
-class WithinQuota {
-public:
-    WithinQuota() { omp_set_num_threads(threads_within_quota().value_or(before_)); }
-    WithinQuota(const WithinQuota&) = delete;
-    WithinQuota& operator=(const WithinQuota&) = delete;
-    ~WithinQuota() { omp_set_num_threads(before_); }
-
-private:
-    int before_ = omp_get_max_threads();
-};
-
 /// Translates errors, since the engine's own exception types are not in the public header.
 template <class Work>
 auto with_public_errors(Work work) try {
-    const WithinQuota threads;
+    const GuestScope guest;
     return work();
 } catch (const std::exception& error) {
     throw Error(error_line(error));
@@ -47,17 +35,30 @@ struct Network::State {
     Runner runner;
     std::shared_ptr<const Snapshot> last;
 
-    State(const std::string& name, Processor processor)
-        : model(load_model(name)), runner(make_plan(model.graph, device_for(processor))) {}
+    std::optional<ExplainContext> explainer;
 
-    Tensor read(TensorId tensor) const {
+    State(Model loaded, Processor processor)
+        : model(std::move(loaded)), runner(make_plan(model.graph, device_for(processor))) {}
+
+    const Snapshot& last_run() const {
         if (!last) throw InputError("the network has not run yet");
-        return model.graph->tensors[tensor].in_model_order(last->read(tensor));
+        return *last;
+    }
+    Tensor read(TensorId tensor) const {
+        return model.graph->tensors[tensor].in_model_order(last_run().read(tensor));
     }
 };
 
 Network::Network(const std::string& model, Processor processor)
-    : state_(with_public_errors([&] { return std::make_unique<State>(model, processor); })) {}
+    : state_(with_public_errors(
+          [&] { return std::make_unique<State>(load_model(model), processor); })) {}
+
+Network::Network(const void* bytes, std::size_t size, Processor processor)
+    : state_(with_public_errors([&] {
+          const OnnxFile source =
+              OnnxFile::in_memory("model", {static_cast<const char*>(bytes), size});
+          return std::make_unique<State>(load_model(source, "model"), processor);
+      })) {}
 
 Network::Network(Network&&) noexcept = default;
 Network& Network::operator=(Network&&) noexcept = default;
@@ -96,6 +97,22 @@ Array Network::tensor(const std::string& name) const {
             throw InputError(fmt::format("{} has no tensor '{}'", state_->model.name, name));
         const Tensor read = state_->read(*found);
         return Array{read.shape, {read.values.begin(), read.values.end()}};
+    });
+}
+
+Array Network::explain(const std::string& method, std::optional<int> class_index) {
+    return with_public_errors([&] {
+        const ExplainRequest request{.method = find_method(method), .class_index = class_index};
+        if (request.method->input != ExplainInput::Given)
+            throw InputError(method + " does not explain one input");
+        const Tensor input = state_->last_run().read(Graph::kInput);
+        if (!state_->explainer)
+            state_->explainer.emplace(state_->model, state_->runner.plan().device);
+        const std::unique_ptr<ExplainJob> job = start_job(*state_->explainer, request, input);
+        while (job->advance()) {
+        }
+        const Tensor map = arrays_of(job->result(), state_->model.input()).front().second;
+        return Array{map.shape, {map.values.begin(), map.values.end()}};
     });
 }
 

@@ -1,9 +1,11 @@
 // The installed interface of convscope's engine. It needs C++17.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -37,6 +39,8 @@ class Network {
 public:
     /// A built-in or downloaded model's name, or an ONNX file, whose card says how it is fed.
     explicit Network(const std::string& model, Processor processor = Processor::Auto);
+    /// The bytes of an ONNX file with no external data. They are not needed afterwards.
+    Network(const void* bytes, std::size_t size, Processor processor = Processor::Auto);
     Network(Network&&) noexcept;
     Network& operator=(Network&&) noexcept;
     ~Network();
@@ -51,6 +55,10 @@ public:
     Array tensor(const std::string& name) const;
     /// The best first. Empty unless the model gives classes.
     std::vector<Class> top(int count) const;
+
+    /// Explains the last run by a method such as "gradcam", by default for the top class. Returns
+    /// the array that `--explain` writes as `map`.
+    Array explain(const std::string& method, std::optional<int> class_index = std::nullopt);
 
 private:
     struct State;

@@ -27,6 +27,22 @@ TEST(Library, GivesOnnxRuntimesTensors) {
     EXPECT_EQ(network.top(99).at(0).label, "4");
 }
 
+TEST(Library, LoadsFromMemoryAndExplains) {
+    const Scratch scratch;
+    // The gradient of a linear score is its column of weights.
+    const std::string bytes =
+        read_file(write_model(scratch, "1 1 2 2",
+                              node("Flatten", "x", "f") + floats("w", "4 2", "1 5 2 6 3 7 4 8") +
+                                  node("MatMul", "f w", "y")));
+    Network network(bytes.data(), bytes.size(), Processor::Cpu);
+    EXPECT_THAT([&] { network.explain("gradient"); }, ThrowsMessage<Error>(HasSubstr("not run")));
+    network.run(Array{{1, 1, 2, 2}, {1, 1, 1, 1}});
+    EXPECT_THAT(network.explain("gradient").values, testing::ElementsAre(5, 6, 7, 8));
+    EXPECT_THAT(network.explain("gradient", 0).values, testing::ElementsAre(1, 2, 3, 4));
+    EXPECT_THAT([&] { network.explain("gradient", -1); }, ThrowsMessage<Error>(HasSubstr("no -1")));
+    EXPECT_THAT([] { Network("text", 4); }, ThrowsMessage<Error>(HasSubstr("not an ONNX model")));
+}
+
 TEST(Library, EveryFailureIsAnErrorThatNamesItsCause) {
     EXPECT_THAT([] { Network("absent.onnx"); }, ThrowsMessage<Error>(HasSubstr("no such file")));
     Network network("lenet5", Processor::Cpu);

@@ -19,6 +19,8 @@ Image decode_image(std::string_view bytes, const std::optional<SampleRange>& ran
                    const Path& file = "picture");
 
 Image read_image(const Path& file, const std::optional<SampleRange>& range = std::nullopt);
+/// `is_quick` gives a larger file sooner.
+std::string encode_png(const Image& image, bool is_quick = false);
 void write_png(const Path& file, const Image& image, FileKind kind = FileKind::Picture);
 
 }  // namespace convscope
