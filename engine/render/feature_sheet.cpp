@@ -1,0 +1,43 @@
+#include "engine/render/feature_sheet.hpp"
+
+#include <algorithm>
+
+#include "engine/base/errors.hpp"
+#include "engine/image/transform.hpp"
+#include "engine/render/pictures.hpp"
+#include "kernels/common/scalar.hpp"
+
+namespace convscope {
+
+Image feature_sheet(std::span<const float> values, const TensorDesc& tensor, int columns,
+                    int most) {
+    constexpr int kSide = 56;
+    constexpr int kGap = 2;
+    if (values.empty()) throw InputError(tensor.label() + " is empty");
+    const auto draw = [&](std::span<const float> stored, int width) {
+        Floats map(stored.begin(), stored.end());
+        for (float& value : map) value -= tensor.zero();
+        const ColourMap colours = tensor.is_signed ? ColourMap::DivergingDark : ColourMap::Ember;
+        return coloured(map, width, ColourScale::spanning(colours, largest_finite_magnitude(map)));
+    };
+    const MapLayout layout = tensor.layout();
+    if (layout.is_vector()) {
+        const int width = std::min(layout.channels, 8 * columns);
+        const Image units = draw(values, width);
+        return enlarged(units, units.height * std::clamp(columns * kSide / width, 1, kSide));
+    }
+    const int longer = std::max(layout.width, layout.height);
+    std::vector<Image> maps;
+    for (int channel = 0; channel < std::min(layout.channels, most); ++channel) {
+        const Image map =
+            draw(values.subspan(channel * layout.plane(), layout.plane()), layout.width);
+        maps.push_back(resample(map, {0, 0, 1.0 * map.width, 1.0 * map.height},
+                                std::max(kSide * map.width / longer, 1),
+                                std::max(kSide * map.height / longer, 1),
+                                longer > kSide ? Interpolation::Bilinear : Interpolation::Nearest));
+    }
+    const auto count = static_cast<int>(maps.size());
+    return tiled(maps, std::min(count, columns), kernels::divide_up(count, columns), kGap);
+}
+
+}  // namespace convscope
