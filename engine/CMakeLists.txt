@@ -26,13 +26,14 @@ target_link_libraries(convscope_engine
         third_party::stb third_party::utf8proc third_party::zlib ${CMAKE_DL_LIBS})
 convscope_warnings(convscope_engine)
 
-if(TARGET third_party::imagemagick)
+if(TARGET third_party::magick)
     # A library of its own keeps ImageMagick's many definitions from the other files.
     add_library(convscope_magick OBJECT)
     convscope_sources(convscope_magick
         image/codecs/heif.cpp image/codecs/magick.cpp image/codecs/tiff.cpp)
     target_include_directories(convscope_magick PRIVATE ${PROJECT_SOURCE_DIR})
-    target_link_libraries(convscope_magick PRIVATE third_party::fmt third_party::imagemagick)
+    target_link_libraries(convscope_magick PRIVATE third_party::fmt
+        third_party::heif third_party::magick third_party::tiff)
     convscope_warnings(convscope_magick)
     target_link_libraries(convscope_engine PRIVATE convscope_magick)
 else()

@@ -11,6 +11,8 @@
 
 #include <GLFW/glfw3.h>
 
+#include "engine/base/on_demand.hpp"
+
 namespace convscope::app {
 namespace {
 
@@ -76,6 +78,8 @@ Screen primary_screen() {
 }  // namespace
 
 Window::Library::Library() {
+    if (const std::optional<std::string>& complaint = why_lacking(SystemLibrary::Glfw))
+        throw NoDisplay("there is no display (" + *complaint + ")");
     if (glfwInit() == GLFW_FALSE)
         throw NoDisplay("there is no display (" + last_glfw_error() + ")");
 }

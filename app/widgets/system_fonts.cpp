@@ -8,6 +8,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/base/files.hpp"
+#include "engine/base/on_demand.hpp"
 
 namespace convscope::app {
 
@@ -58,6 +59,7 @@ const SystemFont* SystemFonts::load(const std::string& file, int index) {
 }
 
 const SystemFont* SystemFonts::find(char32_t character, bool is_bold) {
+    if (why_lacking(SystemLibrary::Fontconfig)) return nullptr;
     if (!catalogue_) catalogue_ = std::make_unique<Catalogue>();
     const FcFontSet* fonts = catalogue_->by_weight[is_bold ? 1 : 0].get();
     if (!fonts) return nullptr;

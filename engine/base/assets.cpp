@@ -14,16 +14,6 @@ namespace convscope {
 
 namespace {
 
-/// The program, or the shared library, that this code is in.
-Path own_file() {
-    Dl_info symbol{};
-    void* found = nullptr;
-    dladdr1(reinterpret_cast<void*>(&own_file), &symbol, &found, RTLD_DL_LINKMAP);
-    const auto* module = static_cast<const link_map*>(found);
-    return std::filesystem::canonical(module && *module->l_name != '\0' ? module->l_name
-                                                                        : "/proc/self/exe");
-}
-
 Path assets_near(const Path& folder) {
     // These paths suit a build folder, bin or lib, and lib/x86_64-linux-gnu, in that order.
     for (const char* place : {"assets", "../share/convscope", "../../share/convscope"}) {
@@ -59,6 +49,15 @@ Path own_folder_in(const char* variable, const char* in_home) {
 }
 
 }  // namespace
+
+Path own_file() {
+    Dl_info symbol{};
+    void* found = nullptr;
+    dladdr1(reinterpret_cast<void*>(&own_file), &symbol, &found, RTLD_DL_LINKMAP);
+    const auto* module = static_cast<const link_map*>(found);
+    return std::filesystem::canonical(module && *module->l_name != '\0' ? module->l_name
+                                                                        : "/proc/self/exe");
+}
 
 Path assets_folder() {
     static const Path usual = assets_near(own_file().parent_path());

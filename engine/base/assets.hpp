@@ -8,6 +8,9 @@
 
 namespace convscope {
 
+/// The program, or the shared library, that this code is in.
+Path own_file();
+
 /// Finds $CONVSCOPE_ASSETS, `assets` beside the program, or the installed `share/convscope`.
 Path assets_folder();
 

@@ -94,17 +94,15 @@ RawImage decode_raw(std::string_view bytes) {
     if (const auto other = other_format(bytes)) return decode_other(bytes, *other);
     if (!bytes.starts_with("\xFF\xD8")) return decode_with_stb(bytes);
     // Given no tables, stb_image uses whatever is in their memory.
-    const bool lacks_tables = lacks_huffman_tables(bytes);
-    if (!has_fallback_decoder()) {
-        if (!lacks_tables) return decode_with_stb(bytes);
+    if (lacks_huffman_tables(bytes)) {
+        if (has_fallback_decoder()) return decode_other(bytes, kIrregularJpeg);
         throw InputError(
-            "the JPEG is truncated or has no Huffman tables, which only a build with ImageMagick "
-            "supplies");
+            "the JPEG is truncated or has no Huffman tables, which only ImageMagick supplies");
     }
-    if (lacks_tables) return decode_other(bytes, kIrregularJpeg);
     try {
         return decode_with_stb(bytes);
     } catch (const InputError&) {
+        if (!has_fallback_decoder()) throw;
         return decode_other(bytes, kIrregularJpeg);
     }
 }

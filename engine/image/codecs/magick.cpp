@@ -16,6 +16,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/base/on_demand.hpp"
 #include "engine/image/codecs/format.hpp"
 #include "engine/image/codecs/heif.hpp"
 #include "engine/image/codecs/tiff.hpp"
@@ -132,9 +133,18 @@ bool make_grey_or_rgb(::Image& frame, [[maybe_unused]] const Complaints& complai
 #endif
 }
 
+void require(SystemLibrary library, std::string_view title, const OtherFormat& format) {
+    if (const std::optional<std::string>& complaint = why_lacking(library)) {
+        throw InputError(
+            fmt::format("{} needs {}; install it, or convert the picture to PNG or JPEG ({})",
+                        format.name, title, *complaint));
+    }
+}
+
 /// The samples are 8-bit, or 16-bit if the file has more than 8 bits or `is_deep` is set.
 RawImage decode_with_magick(std::string_view bytes, const OtherFormat& format, bool may_have_alpha,
                             bool is_deep = false) {
+    require(SystemLibrary::Magick, "ImageMagick", format);
     static std::once_flag started;
     std::call_once(started, MagickCoreGenesis, nullptr, MagickFalse);
     const Frames header = first_frame(bytes, format, PingBlob);
@@ -203,8 +213,12 @@ RawImage decode_deep_jpeg_2000(std::string_view bytes, const OtherFormat& format
 }  // namespace
 
 RawImage decode_other(std::string_view bytes, const OtherFormat& format) {
-    if (format.coder == nullptr) return decode_heif(bytes, format);
+    if (format.coder == nullptr) {
+        require(SystemLibrary::Heif, "libheif", format);
+        return decode_heif(bytes, format);
+    }
     if (format.name == "TIFF") {
+        require(SystemLibrary::Tiff, "libtiff", format);
         TiffReading tiff = read_tiff(bytes);
         if (tiff.image) return std::move(*tiff.image);
         RawImage image = decode_with_magick(bytes, format, tiff.has_alpha);
@@ -219,7 +233,7 @@ RawImage decode_other(std::string_view bytes, const OtherFormat& format) {
 }
 
 bool has_fallback_decoder() {
-    return true;
+    return !why_lacking(SystemLibrary::Magick);
 }
 
 }  // namespace convscope

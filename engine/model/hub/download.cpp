@@ -14,6 +14,7 @@
 
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/base/on_demand.hpp"
 
 namespace convscope {
 namespace {
@@ -189,6 +190,8 @@ bool download(const HubModel& model, const DownloadProgress& progress,
               const DownloadPause& on_pause) {
     const Path target = model.local_file();
     if (model.is_downloaded() && sha256_of(target) == model.sha256) return true;
+    if (const std::optional<std::string>& complaint = why_lacking(SystemLibrary::Curl))
+        throw MachineError(fmt::format("downloading needs libcurl ({})", *complaint));
     const PartialFile file(Path(target) += ".partial");
     // If the sum is wrong after going on from an earlier try, that part may be to blame.
     for (bool is_last_try = false; !is_last_try;) {
