@@ -8,6 +8,7 @@
 
 #include "app/cli/console.hpp"
 #include "app/cli/process/signals.hpp"
+#include "app/hosts/window.hpp"
 #include "app/shell/application.hpp"
 #include "app/shell/panels/status_bar.hpp"
 #include "app/views/registry.hpp"
@@ -138,6 +139,12 @@ ViewSettings settings_from(const WindowFlags& flags,
     return settings;
 }
 
+WindowOptions window_options_of(const WindowFlags& flags) {
+    WindowOptions window{.scale = flags.scale};
+    if (flags.size) window.size = {flags.size->width, flags.size->height};
+    return window;
+}
+
 }  // namespace
 
 WindowChoices window_choices() {
@@ -180,10 +187,8 @@ ExitStatus run_window(Options options) {
     choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.document.notice()) tell(notice->text);
     try {
-        WindowOptions window{.scale = options.window.scale,
-                             .allow_interop = options.window.allow_interop};
-        if (const auto& size = options.window.size) window.size = {size->width, size->height};
-        Application application(workspace, window);
+        Window window(window_options_of(options.window));
+        Application application(workspace, window, options.window.allow_interop);
         if (options.mode == Mode::Screenshot) {
             save_screenshot(application, options);
         } else if (options.mode == Mode::BenchWindow) {

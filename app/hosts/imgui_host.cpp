@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <GLFW/glfw3.h>
-#include <imgui_impl_glfw.h>
 #include <imgui_impl_opengl3.h>
 
 #include "app/widgets/imgui_compat.hpp"
@@ -15,21 +14,21 @@ namespace convscope::app {
 
 constexpr const char* kShaderVersion = "#version 330 core";
 
-ImGuiHost::ImGuiHost(const Window& window) : window_(window.handle()) {
+ImGuiHost::ImGuiHost(Host& host) : host_(host) {
     IMGUI_CHECKVERSION();
     ImGui::CreateContext();
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
     io.ConfigInputTextCursorBlink = false;  // Blinking would need frames while nothing happens.
-    scale_ = window.scale();
+    scale_ = host.scale();
     fonts_.load(scale_);
-    ImGui_ImplGlfw_InitForOpenGL(window.handle(), true);
+    host.attach_imgui();
     ImGui_ImplOpenGL3_Init(kShaderVersion);
 }
 
 ImGuiHost::~ImGuiHost() {
     ImGui_ImplOpenGL3_Shutdown();
-    ImGui_ImplGlfw_Shutdown();
+    host_.detach_imgui();
     ImGui::DestroyContext();
 }
 
@@ -58,29 +57,11 @@ bool ImGuiHost::has_queued_input() const {
     return !presses_.empty() || compat::queued_events() > 0;
 }
 
-void ImGuiHost::use_pixels() const {
-    ImGuiIO& io = ImGui::GetIO();
-    if (!Window::is_on_wayland()) return;
-    WindowSize pixels;
-    glfwGetFramebufferSize(window_, &pixels.width, &pixels.height);
-    const WindowSize units{static_cast<int>(io.DisplaySize.x), static_cast<int>(io.DisplaySize.y)};
-    compat::scale_cursor(pixels_per_unit(pixels, units), events_left_);
-    io.DisplaySize = {static_cast<float>(pixels.width), static_cast<float>(pixels.height)};
-    io.DisplayFramebufferScale = {1, 1};
-}
-
 /// For an ImGui that samples its input once a frame.
 void ImGuiHost::give_input(const FrameKeys& keys, bool takes_press) {
     ImGuiIO& io = ImGui::GetIO();
-    const auto is_held = [this](int left, int right) {
-        return glfwGetKey(window_, left) == GLFW_PRESS || glfwGetKey(window_, right) == GLFW_PRESS;
-    };
     // The modifiers are as they were at the key or click, though they may have changed since.
-    InputEvent input = keys.key;
-    if (input.code == 0 && keys.typed.empty()) {
-        input.has_control = is_held(GLFW_KEY_LEFT_CONTROL, GLFW_KEY_RIGHT_CONTROL);
-        input.has_shift = is_held(GLFW_KEY_LEFT_SHIFT, GLFW_KEY_RIGHT_SHIFT);
-    }
+    InputEvent input = keys.key.code == 0 && keys.typed.empty() ? host_.held_modifiers() : keys.key;
     if (takes_press && !presses_.empty()) {
         // Between two presses there must be a frame with the button up.
         const int button = presses_.front().code;
@@ -100,10 +81,7 @@ void ImGuiHost::begin_frame(const FrameKeys& keys, bool with_cursor, bool asks_w
     ImGui_ImplOpenGL3_NewFrame();
     // The next frame that asks makes up the time.
     ImGui::GetIO().DeltaTime = 1e-5F;
-    if (asks_window) {
-        ImGui_ImplGlfw_NewFrame();
-        use_pixels();
-    }
+    if (asks_window) host_.feed_imgui(events_left_);
     if (!compat::kSeesEveryKey) give_input(keys, with_cursor && asks_window);
     ImGuiConfigFlags& flags = ImGui::GetIO().ConfigFlags;
     flags = with_cursor ? flags & ~ImGuiConfigFlags_NoMouse : flags | ImGuiConfigFlags_NoMouse;

@@ -2,16 +2,16 @@
 
 #include <deque>
 
-#include "app/hosts/window.hpp"
+#include "app/hosts/host.hpp"
 #include "app/widgets/fonts.hpp"
 
 namespace convscope::app {
 
-/// Owns the ImGui context and its GLFW and OpenGL back ends. ImGui works in pixels, whatever the
+/// Owns the ImGui context and its back ends. ImGui works in pixels, whatever the
 /// window system's units are, so that text is sharp and lines lie on whole pixels.
 class ImGuiHost {
 public:
-    explicit ImGuiHost(const Window& window);
+    explicit ImGuiHost(Host& host);
     ImGuiHost(const ImGuiHost&) = delete;
     ImGuiHost& operator=(const ImGuiHost&) = delete;
     ~ImGuiHost();
@@ -34,10 +34,9 @@ public:
     static void render();
 
 private:
-    void use_pixels() const;
     void give_input(const FrameKeys& keys, bool takes_press);
 
-    GLFWwindow* window_;
+    Host& host_;
     Fonts fonts_;
     std::deque<InputEvent> presses_;
     std::array<bool, ImGuiMouseButton_COUNT> was_down_{};

@@ -3,14 +3,16 @@
 #include <glad/gl.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
-#include <map>
 #include <span>
 #include <utility>
 
 #include <GLFW/glfw3.h>
+#include <imgui_impl_glfw.h>
 
+#include "app/hosts/key_events.hpp"
+#include "app/hosts/picture_clipboard.hpp"
+#include "app/widgets/imgui_compat.hpp"
 #include "engine/base/on_demand.hpp"
 
 namespace convscope::app {
@@ -20,49 +22,6 @@ std::string last_glfw_error() {
     const char* description = nullptr;
     glfwGetError(&description);
     return description ? description : "no reason given";
-}
-
-std::string capital(unsigned character) {
-    return {static_cast<char>(std::toupper(static_cast<int>(character)))};
-}
-
-/// Plain characters are left to the character callback, which knows the keyboard's layout.
-std::optional<std::string> key_name(int key, int scancode, int modifiers) {
-    static const std::map<int, std::string> named{
-        {GLFW_KEY_LEFT, "Left"},      {GLFW_KEY_RIGHT, "Right"},
-        {GLFW_KEY_UP, "Up"},          {GLFW_KEY_DOWN, "Down"},
-        {GLFW_KEY_PAGE_UP, "PageUp"}, {GLFW_KEY_PAGE_DOWN, "PageDown"},
-        {GLFW_KEY_ESCAPE, "Escape"},  {GLFW_KEY_ENTER, "Enter"},
-        {GLFW_KEY_KP_ENTER, "Enter"}, {GLFW_KEY_F1, "F1"},
-        {GLFW_KEY_F2, "F2"},          {GLFW_KEY_F3, "F3"},
-        {GLFW_KEY_F4, "F4"},          {GLFW_KEY_F5, "F5"},
-        {GLFW_KEY_F11, "F11"},        {GLFW_KEY_TAB, "Tab"},
-        {GLFW_KEY_DELETE, "Delete"},  {GLFW_KEY_BACKSPACE, "Backspace"},
-        {GLFW_KEY_HOME, "Home"},      {GLFW_KEY_END, "End"},
-        {GLFW_KEY_INSERT, "Insert"}};
-    const bool has_control = (modifiers & GLFW_MOD_CONTROL) != 0;
-    const std::string prefix = std::string(has_control ? "Ctrl+" : "") +
-                               ((modifiers & GLFW_MOD_SHIFT) != 0 ? "Shift+" : "");
-    if (const auto found = named.find(key); found != named.end()) return prefix + found->second;
-    const char* printed = has_control ? glfwGetKeyName(key, scancode) : nullptr;
-    if (!printed) return std::nullopt;
-    // On a layout with no Latin letters, shortcuts go by the key's place.
-    const auto first_byte = static_cast<unsigned char>(printed[0]);
-    return prefix + capital(first_byte < 128 ? first_byte : key);
-}
-
-InputEvent event_of(InputEvent::Kind kind, int code, std::string name, int modifiers) {
-    return {kind, code, std::move(name), (modifiers & GLFW_MOD_CONTROL) != 0,
-            (modifiers & GLFW_MOD_SHIFT) != 0};
-}
-
-/// The key that a field is to see. Its shortcuts go by the letter, as the commands' do.
-InputEvent key_event(int key, const std::string& name, int modifiers) {
-    if (name == "Ctrl+Shift+Z")
-        return event_of(InputEvent::Kind::Key, GLFW_KEY_Y, name, GLFW_MOD_CONTROL);
-    const bool is_letter = name.back() >= 'A' && name.back() <= 'Z';
-    return event_of(InputEvent::Kind::Key, is_letter ? name.back() : std::max(key, 0), name,
-                    modifiers);
 }
 
 Screen primary_screen() {
@@ -124,29 +83,25 @@ void Window::listen() {
     glfwSetWindowUserPointer(handle(), this);
     glfwSetCursorPosCallback(handle(), note);
     glfwSetCursorEnterCallback(handle(), note);
-    glfwSetMouseButtonCallback(
-        handle(), [](GLFWwindow* window, int button, int action, int modifiers) {
-            const InputEvent::Kind kind =
-                action == GLFW_PRESS ? InputEvent::Kind::Press : InputEvent::Kind::Release;
-            note_event(window).inputs.push_back(event_of(kind, button, {}, modifiers));
-        });
+    glfwSetMouseButtonCallback(handle(), [](GLFWwindow* window, int button, int action,
+                                            int modifiers) {
+        note_event(window).inputs.push_back(button_event(button, action == GLFW_PRESS, modifiers));
+    });
     glfwSetWindowContentScaleCallback(handle(), note);
     glfwSetScrollCallback(handle(), note);
     glfwSetFramebufferSizeCallback(handle(), note);
     glfwSetWindowRefreshCallback(handle(), note);
     glfwSetWindowFocusCallback(handle(), note);
-    glfwSetKeyCallback(
-        handle(), [](GLFWwindow* window, int key, int scancode, int action, int modifiers) {
-            WindowEvents& events = note_event(window);
-            const auto name = key_name(key, scancode, modifiers);
-            // Enter answers one question, however long it is held.
-            const bool counts = action == GLFW_PRESS || (action == GLFW_REPEAT && name != "Enter");
-            if (name && counts) events.inputs.push_back(key_event(key, *name, modifiers));
-        });
+    glfwSetKeyCallback(handle(), [](GLFWwindow* window, int key, int scancode, int action,
+                                    int modifiers) {
+        WindowEvents& events = note_event(window);
+        const auto event = key_event(key, glfwGetKeyName(key, scancode), modifiers);
+        // Enter answers one question, however long it is held.
+        if (event && (action == GLFW_PRESS || (action == GLFW_REPEAT && event->name != "Enter")))
+            events.inputs.push_back(*event);
+    });
     glfwSetCharCallback(handle(), [](GLFWwindow* window, unsigned character) {
-        note_event(window).inputs.push_back({InputEvent::Kind::Character,
-                                             static_cast<int>(character),
-                                             character < 128 ? capital(character) : ""});
+        note_event(window).inputs.push_back(character_event(character));
     });
     glfwSetWindowCloseCallback(handle(),
                                [](GLFWwindow* window) { note_event(window).asks_to_close = true; });
@@ -219,7 +174,7 @@ WindowSize Window::pixels() const {
     return size;
 }
 
-void Window::show() const {
+void Window::show() {
     glfwShowWindow(handle());
 }
 
@@ -227,7 +182,7 @@ void Window::set_title(const std::string& title) {
     if (std::exchange(title_, title) != title) glfwSetWindowTitle(handle(), title.c_str());
 }
 
-void Window::present() const {
+void Window::present() {
     glfwSwapBuffers(handle());
 }
 
@@ -244,6 +199,42 @@ WindowEvents Window::take_events(std::optional<double> seconds) {
 
 void Window::wake() {
     glfwPostEmptyEvent();
+}
+
+InputEvent Window::held_modifiers() const {
+    const auto is_held = [this](int left, int right) {
+        return glfwGetKey(handle(), left) == GLFW_PRESS ||
+               glfwGetKey(handle(), right) == GLFW_PRESS;
+    };
+    return {.has_control = is_held(GLFW_KEY_LEFT_CONTROL, GLFW_KEY_RIGHT_CONTROL),
+            .has_shift = is_held(GLFW_KEY_LEFT_SHIFT, GLFW_KEY_RIGHT_SHIFT)};
+}
+
+void Window::copy_text(const std::string& text) {
+    glfwSetClipboardString(handle(), text.c_str());
+}
+
+void Window::copy_picture(const Image& picture) {
+    copy_to_clipboard(picture, is_on_wayland());
+}
+
+void Window::attach_imgui() {
+    ImGui_ImplGlfw_InitForOpenGL(handle(), true);
+}
+
+void Window::detach_imgui() {
+    ImGui_ImplGlfw_Shutdown();
+}
+
+void Window::feed_imgui(int earlier_events) {
+    ImGui_ImplGlfw_NewFrame();
+    if (!is_on_wayland()) return;
+    ImGuiIO& io = ImGui::GetIO();
+    const WindowSize size = pixels();
+    const WindowSize units{static_cast<int>(io.DisplaySize.x), static_cast<int>(io.DisplaySize.y)};
+    compat::scale_cursor(pixels_per_unit(size, units), earlier_events);
+    io.DisplaySize = {static_cast<float>(size.width), static_cast<float>(size.height)};
+    io.DisplayFramebufferScale = {1, 1};
 }
 
 }  // namespace convscope::app

@@ -7,7 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "app/hosts/picture_clipboard.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope::app {
@@ -40,17 +39,17 @@ Image part_of(const Image& image, const Rect& rect) {
 
 }  // namespace
 
-Application::Application(Workspace& workspace, const WindowOptions& options)
+Application::Application(Workspace& workspace, Host& host, bool allows_interop)
     : workspace_(workspace),
-      window_(options),
-      imgui_(window_),
-      atlas_(options.allow_interop),
+      host_(host),
+      imgui_(host),
+      atlas_(allows_interop),
       maps_(workspace.context(), atlas_) {
     // In a low window the table would leave too little room for the maps.
     constexpr float kLowestWithTable = 860;
-    if (window_.pixels().height < kLowestWithTable * window_.scale())
+    if (host_.pixels().height < kLowestWithTable * host_.scale())
         workspace_.settings.show_kernel_table = false;
-    workspace_.document.scheduler().mailbox().on_arrival(Window::wake);
+    workspace_.document.scheduler().mailbox().on_arrival([&host] { host.wake(); });
 }
 
 Application::~Application() {
@@ -59,20 +58,25 @@ Application::~Application() {
 
 void Application::show() {
     build_frame({}, false);
-    window_.show();
+    host_.show();
     frames_owed_ = kFramesToSettle;
     step(0);
 }
 
-void Application::run(Preferences& preferences) {
+void Application::run(Preferences& preferences, const std::function<void()>& between_steps) {
     while (!workspace_.safeguard.has_quit()) {
         try {
             preferences.remember(workspace_.settings);
         } catch (const FileError& error) {
             workspace_.document.report(error);
         }
-        step(std::nullopt);
+        if (between_steps) between_steps();
+        if (!workspace_.safeguard.has_quit()) step(std::nullopt);
     }
+}
+
+void Application::invalidate() {
+    frames_owed_ = kFramesToSettle;
 }
 
 std::optional<double> Application::seconds_to_sleep(std::optional<double> longest_wait) const {
@@ -89,7 +93,7 @@ void Application::choose_scale() {
     constexpr float kNotch = 1.0F / 16;
     const float room =
         std::min(pixels_.width / Layout::kLeastSize.x, pixels_.height / Layout::kLeastSize.y);
-    const float usual = window_.scale();
+    const float usual = host_.scale();
     imgui_.use_scale(
         workspace_.settings.is_presenting
             ? std::clamp(std::floor(room / kNotch) * kNotch, usual, kLargestGrowth * usual)
@@ -118,7 +122,7 @@ FrameKeys Application::take_keys() {
 }
 
 bool Application::step(std::optional<double> longest_wait) {
-    const WindowEvents events = window_.take_events(seconds_to_sleep(longest_wait));
+    const WindowEvents events = host_.take_events(seconds_to_sleep(longest_wait));
     keys_.add(events.inputs);
     imgui_.add_presses(events.inputs);
     if (events.any) polls_owed_ = frames_owed_ = kFramesToSettle;
@@ -134,9 +138,9 @@ bool Application::step(std::optional<double> longest_wait) {
     frames_owed_ = std::max(frames_owed_ - 1, 0);
     build_frame(keys, true);
     render();
-    window_.present();
+    host_.present();
     workspace_.update_background_work();
-    window_.set_full_screen(workspace_.settings.is_presenting);
+    host_.set_full_screen(workspace_.settings.is_presenting);
     frame_seconds_ = seconds(Clock::now() - start);
 
     if (std::exchange(dialog_, workspace_.dialogs.open) != workspace_.dialogs.open)
@@ -148,7 +152,7 @@ bool Application::step(std::optional<double> longest_wait) {
 
 void Application::build_frame(const FrameKeys& keys, bool with_cursor) {
     const Scene& scene = workspace_.scene();
-    window_.set_title(printable(
+    host_.set_title(printable(
         fmt::format("{} – {} – convscope", scene.input_name(), scene.model().card.title)));
     try {
         atlas_.show(scene.snapshot);
@@ -159,7 +163,7 @@ void Application::build_frame(const FrameKeys& keys, bool with_cursor) {
     const bool asks_window =
         polls_owed_ > 0 || imgui_.has_queued_input() || Clock::now() < animate_until_;
     if (with_cursor) polls_owed_ = std::max(polls_owed_ - 1, 0);
-    if (asks_window) pixels_ = window_.pixels();
+    if (asks_window) pixels_ = host_.pixels();
     lay_out(keys, with_cursor, asks_window);
     // A frame that met new characters is made again with their glyphs, and is never seen without.
     if (imgui_.fonts().lacks_glyphs()) {
@@ -215,7 +219,7 @@ void Application::finish_work() {
     workspace_.poll();
     while (workspace_.is_busy() ||
            (workspace_.document.live().video() && !workspace_.scene().live)) {
-        window_.take_events(0.1);
+        host_.take_events(0.1);
         workspace_.poll();
         // A video never comes to rest, so its first frame must do.
         if (workspace_.document.has_live_input()) workspace_.document.live().freeze(true);
@@ -236,7 +240,7 @@ Application::Latency Application::time_new_image(const Image& decoded) {
     render();
     glFinish();
     const Clock::time_point drawn = Clock::now();
-    window_.present();
+    host_.present();
     return {1e6 * seconds(computed - start), 1e6 * seconds(drawn - start)};
 }
 
@@ -256,9 +260,9 @@ void Application::copy(const Clipping& clipping) try {
     frames_owed_ = kFramesToSettle;
     if (clipping.picture) {
         workspace_.document.dismiss_notice();
-        copy_to_clipboard(part_of(capture(), *clipping.picture), Window::is_on_wayland());
+        host_.copy_picture(part_of(capture(), *clipping.picture));
     } else {
-        ImGui::SetClipboardText(clipping.text.c_str());
+        host_.copy_text(clipping.text);
     }
     constexpr std::size_t kLongestQuoted = 40;
     const bool quotes = !clipping.picture && clipping.text.size() <= kLongestQuoted &&

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "app/hosts/imgui_host.hpp"
-#include "app/hosts/window.hpp"
 #include "app/shell/layout.hpp"
 #include "app/shell/storage/preferences.hpp"
 #include "app/widgets/ui_memory.hpp"
@@ -14,16 +13,19 @@ namespace convscope::app {
 /// The window's loop. It draws only after something has happened, and otherwise sleeps.
 class Application {
 public:
-    /// The window starts hidden. `workspace` must outlive this.
-    Application(Workspace& workspace, const WindowOptions& options);
+    /// `workspace` and `host` must outlive this.
+    Application(Workspace& workspace, Host& host, bool allows_interop);
     Application(const Application&) = delete;
     Application& operator=(const Application&) = delete;
     ~Application();
 
     /// Opens the window with its first frame drawn.
     void show();
-    /// Until the user closes the window.
-    void run(Preferences& preferences);
+    /// Until the user closes the window. `between_steps` is called whenever the host has been
+    /// woken.
+    void run(Preferences& preferences, const std::function<void()>& between_steps = {});
+    /// Something has changed from outside, so the next step draws.
+    void invalidate();
 
     /// Handles what has happened, sleeping for up to `longest_wait` seconds if nothing has.
     /// Returns whether it drew a frame.
@@ -44,7 +46,6 @@ public:
 
     const Landmarks& landmarks() const { return landmarks_; }
     const Atlas& atlas() const { return atlas_; }
-    const Window& window() const { return window_; }
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -61,7 +62,7 @@ private:
     void copy(const Clipping& clipping);
 
     Workspace& workspace_;
-    Window window_;
+    Host& host_;
     ImGuiHost imgui_;
     Atlas atlas_;
     MapPainter maps_;

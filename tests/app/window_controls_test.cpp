@@ -108,21 +108,21 @@ TEST(PictureClipboard, NamesThePackageThatIsMissing) {
 TEST_P(WindowControls, PresentingFillsTheScreenAndComesBackUnlessASizeWasAskedFor) {
     open("lenet5");
     key("F11");
-    EXPECT_EQ(application->window().pixels().width, 1280);
+    EXPECT_EQ(window->pixels().width, 1280);
 
     application.reset();
     workspace->settings.is_presenting = false;
     application = std::make_unique<Application>(*workspace, WindowOptions{.scale = 1});
     application->show();
     move_to({600, 10});
-    const WindowSize before = application->window().pixels();
+    const WindowSize before = window->pixels();
     key("F11");
     const GLFWvidmode& mode = *glfwGetVideoMode(glfwGetPrimaryMonitor());
-    EXPECT_EQ(application->window().pixels().width, mode.width);
+    EXPECT_EQ(window->pixels().width, mode.width);
     EXPECT_GT(rect("strip").width, 0.95F * mode.width);
     key("F11");
-    EXPECT_EQ(application->window().pixels().width, before.width);
-    EXPECT_EQ(application->window().pixels().height, before.height);
+    EXPECT_EQ(window->pixels().width, before.width);
+    EXPECT_EQ(window->pixels().height, before.height);
 }
 
 INSTANTIATE_ON(WindowControls, DeviceKind::Cpu);

@@ -28,11 +28,13 @@ void WindowFixture::open(const std::string& model, const std::vector<Path>& inpu
     options.size = options.size.value_or(app::WindowSize{1280, 720});
     options.scale = options.scale.value_or(1);
     application.reset();
+    window.reset();
     const DeviceChoice device =
         GetParam() == DeviceKind::Cuda ? DeviceChoice::Cuda : DeviceChoice::Cpu;
     workspace =
         std::make_unique<app::Workspace>(RunOptions{model, device, inputs}, options.settings);
-    application = std::make_unique<app::Application>(*workspace, options);
+    window = std::make_unique<app::Window>(options);
+    application = std::make_unique<app::Application>(*workspace, *window, options.allow_interop);
     application->show();
     move_to({600, 10});
 }
@@ -73,7 +75,7 @@ void WindowFixture::xdotool(const std::vector<std::string>& arguments) {
 Point WindowFixture::origin() const {
     int x = 0;
     int y = 0;
-    glfwGetWindowPos(application->window().handle(), &x, &y);
+    glfwGetWindowPos(window->handle(), &x, &y);
     return {static_cast<float>(x), static_cast<float>(y)};
 }
 
@@ -100,13 +102,12 @@ void WindowFixture::choose(const std::string& command) {
 }
 
 void WindowFixture::drop(const Path& file) {
-    drop_file(glfwGetX11Window(application->window().handle()), file,
-              [this] { application->step(0.01); });
+    drop_file(glfwGetX11Window(window->handle()), file, [this] { application->step(0.01); });
     settle();
 }
 
 void WindowFixture::click_close_button() {
-    ask_to_close(glfwGetX11Window(application->window().handle()));
+    ask_to_close(glfwGetX11Window(window->handle()));
     settle();
 }
 

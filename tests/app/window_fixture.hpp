@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "app/hosts/window.hpp"
 #include "app/shell/application.hpp"
 #include "tests/app/view_state.hpp"
 #include "tests/support/devices.hpp"
@@ -55,6 +56,7 @@ protected:
     void click_layer(const std::string& name);
 
     Scratch scratch;
+    std::unique_ptr<app::Window> window;
     std::unique_ptr<app::Application> application;
 
 private:
