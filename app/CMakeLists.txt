@@ -1,4 +1,4 @@
-foreach(dependency cli11 fontconfig fonts glad glfw imgui json pugixml)
+foreach(dependency cli11 egl fontconfig fonts glad glfw imgui json pugixml)
     include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
 endforeach()
 
@@ -14,7 +14,7 @@ convscope_embed(convscope_app kBoldFont ${CONVSCOPE_BOLD_FONT})
 target_compile_definitions(convscope_app PUBLIC GLFW_INCLUDE_NONE)
 target_link_libraries(convscope_app
     PUBLIC convscope_engine third_party::glad third_party::glfw third_party::imgui
-    PRIVATE third_party::fontconfig third_party::json)
+    PRIVATE third_party::egl third_party::fontconfig third_party::json)
 convscope_warnings(convscope_app)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -111,7 +111,10 @@ Image render_to_image(int width, int height, const std::function<void()>& draw) 
         throw MachineError("OpenGL cannot draw a picture of this size");
     }
     draw();
+    return read_pixels(width, height);
+}
 
+Image read_pixels(int width, int height) {
     constexpr int kBottomRowFirst = 4;  // As an EXIF orientation.
     Image image = Image::black(width, height, 3);
     glPixelStorei(GL_PACK_ALIGNMENT, 1);

@@ -53,4 +53,7 @@ GlObject make_program(std::string_view vertex_source, std::string_view fragment_
 /// hidden or covered are undefined.
 Image render_to_image(int width, int height, const std::function<void()>& draw);
 
+/// What has been drawn into the current target.
+Image read_pixels(int width, int height);
+
 }  // namespace convscope::app

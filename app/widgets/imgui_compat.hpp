@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include <imgui.h>
 #include <imgui_internal.h>
@@ -40,6 +41,48 @@ inline void replace_keys([[maybe_unused]] int key, [[maybe_unused]] std::span<co
     io.KeysDownDuration[key] = -1;
     io.ClearInputCharacters();
     for (const char32_t character : typed) io.AddInputCharacter(character);
+#endif
+}
+
+// The next three are for a host that has no ready-made back end.
+inline void map_key([[maybe_unused]] ImGuiKey key, [[maybe_unused]] int code) {
+#if IMGUI_VERSION_NUM < 18700
+    ImGui::GetIO().KeyMap[key] = code;
+#endif
+}
+
+inline void give_mouse(ImVec2 place, std::span<const bool> buttons, ImVec2 wheel) {
+    ImGuiIO& io = ImGui::GetIO();
+#if IMGUI_VERSION_NUM >= 18700
+    io.AddMousePosEvent(place.x, place.y);
+    for (int i = 0; i < std::ssize(buttons); ++i) io.AddMouseButtonEvent(i, buttons[i]);
+    io.AddMouseWheelEvent(wheel.x, wheel.y);
+#else
+    io.MousePos = place;
+    std::ranges::copy(buttons, io.MouseDown);
+    io.MouseWheelH += wheel.x;
+    io.MouseWheel += wheel.y;
+#endif
+}
+
+/// Before 1.87 `replace_keys` does this.
+inline void give_keys([[maybe_unused]] std::span<const ImGuiKey> pressed,
+                      [[maybe_unused]] std::u32string_view typed, [[maybe_unused]] bool has_control,
+                      [[maybe_unused]] bool has_shift) {
+#if IMGUI_VERSION_NUM >= 18700
+    ImGuiIO& io = ImGui::GetIO();
+#if IMGUI_VERSION_NUM >= 18900
+    io.AddKeyEvent(ImGuiMod_Ctrl, has_control);
+    io.AddKeyEvent(ImGuiMod_Shift, has_shift);
+#else
+    io.AddKeyEvent(ImGuiKey_ModCtrl, has_control);
+    io.AddKeyEvent(ImGuiKey_ModShift, has_shift);
+#endif
+    for (const char32_t character : typed) io.AddInputCharacter(character);
+    for (const ImGuiKey key : pressed) {
+        io.AddKeyEvent(key, true);
+        io.AddKeyEvent(key, false);
+    }
 #endif
 }
 
