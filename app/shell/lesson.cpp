@@ -257,6 +257,7 @@ SavedView Lesson::capture(std::vector<SavedPart>& parts, bool is_for_drawing) co
     if (now.edits.pinned == kZeros) now.edits.pinned.reset();
     for (const auto& [type, each] : workspace_.views())
         each->save(now.fields, parts, type->id == now.settings.view);
+    add_temporary_parts(now, scene.as_stored->model, parts);
     return now;
 }
 

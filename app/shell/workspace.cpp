@@ -9,6 +9,7 @@
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/relative_path.hpp"
+#include "engine/base/temporary_folder.hpp"
 #include "engine/data/class_finder.hpp"
 #include "engine/explain/methods/registry.hpp"
 #include "engine/model/checkpoints.hpp"
@@ -266,7 +267,8 @@ void Workspace::note_opened() {
     bool has_file = false;
     for (const Path& path : paths) {
         const bool is_built_in = *relative_path(path, assets_folder()).begin() != "..";
-        if (!is_built_in && (extension_of(path) == ".onnx" || !std::exchange(has_file, true)))
+        if (!is_built_in && !is_temporary(path) &&
+            (extension_of(path) == ".onnx" || !std::exchange(has_file, true)))
             recents.add(path);
     }
 }

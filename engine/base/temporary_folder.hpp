@@ -19,4 +19,10 @@ private:
     Path path_;
 };
 
+/// Whether the file lies in one of those, and so will not outlast the program.
+bool is_temporary(const Path& file);
+
+/// For a program that is about to end with no destructors run.
+void remove_temporary_folders();
+
 }  // namespace convscope

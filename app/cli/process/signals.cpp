@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "engine/base/files.hpp"
+#include "engine/base/temporary_folder.hpp"
 
 namespace convscope::app {
 namespace {
@@ -26,6 +27,7 @@ void end_on_one_of(sigset_t signals) {
     int number = 0;
     while (number == 0 || is_reprieved(number)) sigwait(&signals, &number);
     abandon_writes();
+    remove_temporary_folders();
     constexpr std::string_view kWords =
         "convscope: interrupted; unfinished files were not written\n";
     [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kWords.data(), kWords.size());

@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/base/temporary_folder.hpp"
 #include "engine/base/text.hpp"
+#include "engine/model/saving.hpp"
 
 namespace convscope::app {
 namespace {
@@ -66,6 +68,23 @@ void write_whole_view(const Path& file, const SavedView& view) {
 
 }  // namespace
 
+void add_temporary_parts(const SavedView& view, const Model& model, std::vector<SavedPart>& parts) {
+    const auto needs = [&](const std::string& key, const std::optional<Path>& file) {
+        return file && is_temporary(*file) && std::ranges::count(parts, key, &SavedPart::key) == 0;
+    };
+    if (needs("model", view.model)) {
+        parts.push_back({"model", model.file.filename(),
+                         [model](const Path& path) { save_model(model, path); }});
+    }
+    for (const auto& [key, file] :
+         {std::pair("input", view.input), std::pair("pinned", view.edits.pinned)}) {
+        if (!needs(key, file)) continue;
+        parts.push_back(
+            {key, key + file->extension().string(),
+             [bytes = read_file(*file)](const Path& path) { write_file(path, bytes); }});
+    }
+}
+
 void name_parts(SavedView& view, std::span<const SavedPart> parts, const Path& home) {
     for (const SavedPart& part : parts) {
         const Path written = home / part.file_name;
@@ -74,6 +93,8 @@ void name_parts(SavedView& view, std::span<const SavedPart> parts, const Path& h
             view.model_settings = {};  // They are in its card.
         } else if (part.key == "input") {
             view.input = written;
+        } else if (part.key == "pinned") {
+            view.edits.pinned = written;
         } else {
             view.fields.values[part.key] = written;
         }

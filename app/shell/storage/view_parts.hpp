@@ -7,6 +7,10 @@
 
 namespace convscope::app {
 
+/// Adds the files of the view that will not outlast the program, such as those that Python hands
+/// over.
+void add_temporary_parts(const SavedView& view, const Model& model, std::vector<SavedPart>& parts);
+
 /// Has the view name the parts, which lie in `home`.
 void name_parts(SavedView& view, std::span<const SavedPart> parts, const Path& home);
 
