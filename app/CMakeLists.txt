@@ -1,10 +1,10 @@
-foreach(dependency cli11 egl fontconfig fonts glad glfw imgui json pugixml)
+foreach(dependency cli11 egl fontconfig glad glfw imgui json pugixml)
     include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
 endforeach()
 
 # The window is a library so that the tests can look at its state while they drive it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(cli/|main|window_mode)")
+list(FILTER sources EXCLUDE REGEX "^(cli/|main|python_|window_mode)")
 add_library(convscope_app STATIC)
 convscope_sources(convscope_app ${sources})
 convscope_embed(convscope_app kMapVertexShader ${PROJECT_SOURCE_DIR}/shaders/map.vert)
@@ -19,7 +19,8 @@ convscope_warnings(convscope_app)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(convscope)
-convscope_sources(convscope main.cpp window_mode.cpp ${sources})
+convscope_sources(convscope
+    main.cpp python_link.cpp python_mode.cpp window_mode.cpp ${sources})
 # It only parses and prints, and CLI11 and JSON take long to optimise.
 target_compile_options(convscope PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(convscope PRIVATE CONVSCOPE_VERSION="${PROJECT_VERSION}")

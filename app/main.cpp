@@ -35,7 +35,7 @@ ExitStatus run_mode(const Options& options) {
         case Mode::BenchWindow:
         case Mode::Screenshot: break;
     }
-    return run_window(options);
+    return options.window.python_host.empty() ? run_window(options) : run_for_python(options);
 }
 
 ExitStatus status_of(const std::exception& error) {

@@ -25,11 +25,7 @@ constexpr std::string_view kHeadlessModes =
     "--predict, --export, --verify, --evaluate, --explain and --bench need no display; see --help";
 
 void save_screenshot(Application& application, const Options& options) {
-    application.finish_work();
-    // Only a frame tells which thumbnails are in sight.
-    application.capture();
-    application.finish_work();
-    const Image picture = application.capture();
+    const Image picture = application.finished_picture();
     write_png(options.target, picture, FileKind::Screenshot);
     const Atlas& atlas = application.atlas();
     if (options.json) {
@@ -86,13 +82,6 @@ void print_instead(const Workspace& workspace, const NoDisplay& why) {
     tell(kHeadlessModes);
 }
 
-/// Each new picture frees and takes a few megabytes. Left to itself, glibc hands them back to the
-/// system, and every page must then be faulted in again.
-void keep_freed_memory() {
-    mallopt(M_MMAP_THRESHOLD, 8 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-}
-
 /// A second Ctrl+C insists, and so does SIGTERM. A terminal that closes may hang up twice.
 bool asks_in_window(Safeguard& safeguard, int signal) {
     if (signal == SIGTERM) return false;
@@ -127,7 +116,15 @@ ViewFlags view_flags_of(const Options& options) {
     return flags;
 }
 
-/// The flags outrank what is remembered.
+}  // namespace
+
+/// Each new picture frees and takes a few megabytes. Left to itself, glibc hands them back to the
+/// system, and every page must then be faulted in again.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
 ViewSettings settings_from(const WindowFlags& flags,
                            const std::optional<Preferences>& preferences) {
     ViewSettings settings{.is_presenting = flags.presents};
@@ -144,8 +141,6 @@ WindowOptions window_options_of(const WindowFlags& flags) {
     if (flags.size) window.size = {flags.size->width, flags.size->height};
     return window;
 }
-
-}  // namespace
 
 WindowChoices window_choices() {
     static const std::vector<std::string_view> views = view_ids();

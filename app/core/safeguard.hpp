@@ -37,6 +37,7 @@ public:
     void before(std::string occasion, std::vector<std::string_view> dropped,
                 std::function<void()> go_on);
     void quit();
+    void quit_unasked() { has_quit_ = true; }
     bool has_quit() const { return has_quit_; }
     /// From any thread: asks as `quit` does. Returns false, and does nothing, if all is saved.
     bool ask_to_quit();

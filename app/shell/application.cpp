@@ -249,6 +249,14 @@ Image Application::capture() {
     return render_to_image(pixels_.width, pixels_.height, [this] { render(); });
 }
 
+Image Application::finished_picture() {
+    finish_work();
+    // Only a frame tells which thumbnails are in sight.
+    capture();
+    finish_work();
+    return capture();
+}
+
 void Application::save_view(const Path& file) try {
     workspace_.document.dismiss_notice();
     workspace_.document.save_picture(file, capture());

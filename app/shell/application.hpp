@@ -43,6 +43,8 @@ public:
 
     /// The window as it would look now, with no cursor over it.
     Image capture();
+    /// The same, once all that it shows has been computed.
+    Image finished_picture();
 
     const Landmarks& landmarks() const { return landmarks_; }
     const Atlas& atlas() const { return atlas_; }

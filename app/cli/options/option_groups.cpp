@@ -292,6 +292,9 @@ void add_window_options(OptionTable& table) {
         table.only_for({Mode::Window, Mode::Screenshot},
                        option->group("With the window or --screenshot"));
     }
+    // In no group, and so not in the help.
+    table.only_for({Mode::Window},
+                   table.app.add_option("--python-host", window.python_host)->group(""));
     table.app.add_flag("--print-if-no-display", table.options.print_without_display,
                        "With no display, print what the window would show");
 }

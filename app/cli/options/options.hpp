@@ -51,6 +51,7 @@ struct WindowFlags {
     std::optional<float> scale;
     bool presents = false;
     bool allow_interop = true;
+    std::string python_host;  ///< "desktop" or "notebook", if convscope.show started the program.
 };
 
 struct Options {
