@@ -28,6 +28,12 @@ DeviceKind device_for(Processor processor) {
     return choose_device(processor == Processor::Cpu ? DeviceChoice::Cpu : DeviceChoice::Cuda);
 }
 
+Runner runner_for(const Model& model, Processor processor) {
+    const DeviceKind device = device_for(processor);
+    const GuestScope guest;  // Only now is it known whether there is a GPU to switch to.
+    return Runner(make_plan(model.graph, device));
+}
+
 }  // namespace
 
 struct Network::State {
@@ -38,7 +44,7 @@ struct Network::State {
     std::optional<ExplainContext> explainer;
 
     State(Model loaded, Processor processor)
-        : model(std::move(loaded)), runner(make_plan(model.graph, device_for(processor))) {}
+        : model(std::move(loaded)), runner(runner_for(model, processor)) {}
 
     const Snapshot& last_run() const {
         if (!last) throw InputError("the network has not run yet");

@@ -24,20 +24,6 @@ Shape without_leading_ones(const Shape& shape) {
     return {std::ranges::find_if(shape, [](std::int64_t size) { return size != 1; }), shape.end()};
 }
 
-Tensor from_npy(const std::string& bytes, const Model& model) {
-    const TensorDesc& input = model.input();
-    Tensor tensor = decode_npy(bytes).tensor;
-    Shape shape = without_leading_ones(tensor.shape);
-    if (input.is_channels_last && input.shape.back() == 1 && shape.size() == 2) shape.push_back(1);
-    if (shape != without_leading_ones(input.shape)) {
-        throw InputError(fmt::format("the tensor is {}, and {} takes {}",
-                                     format_shape(tensor.shape), model.name,
-                                     format_shape(input.shape)));
-    }
-    tensor.shape = input.shape;
-    return input.in_stored_order(std::move(tensor));
-}
-
 /// Samples of 0..255, row by row with the colours interleaved. At the model's own size they are
 /// only normalised; any other square picture is preprocessed like an image file.
 std::variant<Tensor, Image> from_samples(const Floats& samples, const Model& model) {
@@ -84,7 +70,7 @@ std::variant<Tensor, Image> decode_input(const Path& file, const Model& model) {
     if (std::optional<Image> picture = model.takes_images() ? read_idx_picture(file) : std::nullopt)
         return from_idx(std::move(*picture), model);
     const std::string bytes = read_file(file);
-    if (is_npy(bytes)) return from_npy(bytes, model);
+    if (is_npy(bytes)) return as_input(decode_npy(bytes).tensor, model);
     if (!model.takes_images()) {
         throw InputError(fmt::format("{} takes {}, which is no image; give it a .npy tensor",
                                      model.name, format_shape(model.input().shape)));
@@ -168,6 +154,29 @@ void require_preprocessing(const Model& model, const Path& file, const Image& pi
     if (lacks_preprocessing(model, picture)) throw UnstatedPreprocessing({model, file, picture});
 }
 
+bool is_input_shape(const Shape& given, const Model& model) {
+    const TensorDesc& input = model.input();
+    Shape shape = without_leading_ones(given);
+    if (input.is_channels_last && input.shape.back() == 1 && shape.size() == 2) shape.push_back(1);
+    return shape == without_leading_ones(input.shape);
+}
+
+Tensor as_input(Tensor tensor, const Model& model) {
+    const TensorDesc& input = model.input();
+    if (!is_input_shape(tensor.shape, model)) {
+        throw InputError(fmt::format("the tensor is {}, and {} takes {}",
+                                     format_shape(tensor.shape), model.name,
+                                     format_shape(input.shape)));
+    }
+    tensor.shape = input.shape;
+    return input.in_stored_order(std::move(tensor));
+}
+
+Tensor as_input(const Image& picture, const Path& name, const Model& model) {
+    require_preprocessing(model, name, picture);
+    return preprocess(picture, model.card.preprocessing, model.input().layout().as_picture());
+}
+
 std::variant<Tensor, Image> read_input(const Path& file, const Model& model) {
     return naming_file(file, [&] { return decode_input(file, model); });
 }
@@ -175,9 +184,7 @@ std::variant<Tensor, Image> read_input(const Path& file, const Model& model) {
 Tensor load_input(const Path& file, const Model& model) {
     std::variant<Tensor, Image> input = read_input(file, model);
     if (auto* tensor = std::get_if<Tensor>(&input)) return std::move(*tensor);
-    const Image& picture = std::get<Image>(input);
-    require_preprocessing(model, file, picture);
-    return preprocess(picture, model.card.preprocessing, model.input().layout().as_picture());
+    return as_input(std::get<Image>(input), file, model);
 }
 
 std::optional<Shape> tensor_shape_in(const Path& file) try {

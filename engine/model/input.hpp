@@ -38,6 +38,12 @@ bool lacks_preprocessing(const Model& model, const Image& picture);
 /// Throws UnstatedPreprocessing if lacks_preprocessing is true.
 void require_preprocessing(const Model& model, const Path& file, const Image& picture);
 
+/// Whether a tensor of this shape is one input. Leading axes of size one do not count.
+bool is_input_shape(const Shape& given, const Model& model);
+/// These give the stored order. A tensor comes in the model's own, and a picture is preprocessed.
+Tensor as_input(Tensor tensor, const Model& model);
+Tensor as_input(const Image& picture, const Path& name, const Model& model);
+
 /// An image, or a text file of samples, is preprocessed as the model's card says; a `.npy` tensor
 /// is fed as it is. The result is in the stored order.
 Tensor load_input(const Path& file, const Model& model);

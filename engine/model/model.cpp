@@ -121,6 +121,10 @@ std::int64_t Model::parameter_count() const {
 
 TensorId Model::find_layer(const std::string& layer) const {
     if (const std::optional<TensorId> tensor = graph->find_layer(layer)) return *tensor;
+    // A module that returns its input, such as a Dropout, has no node. Our own exports list those.
+    if (const auto same = metadata.find("convscope.output_of." + layer); same != metadata.end()) {
+        if (const std::optional<TensorId> tensor = graph->find(same->second)) return *tensor;
+    }
     // If the list is too long, the names that contain what was typed come first.
     std::vector<std::string_view> names;
     for (const TensorDesc& tensor : graph->tensors) names.push_back(tensor.label());

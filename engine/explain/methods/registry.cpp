@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/base/errors.hpp"
 
@@ -44,7 +44,8 @@ std::vector<std::string_view> method_names() {
 const ExplainMethod* find_method(std::string_view name) {
     const auto found = std::ranges::find(explain_methods(), name, &ExplainMethod::name);
     if (found == explain_methods().end())
-        throw InputError(fmt::format("there is no method '{}'", name));
+        throw InputError(fmt::format("there is no method '{}'; there are {}", name,
+                                     fmt::join(method_names(), ", ")));
     return &*found;
 }
 
