@@ -20,24 +20,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 install(FILES ${PROJECT_SOURCE_DIR}/assets/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/assets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
 
-function(install_licence name)
-    foreach(file IN LISTS ARGN)
-        if(EXISTS ${file})
-            file(REAL_PATH ${file} text)
-            install(FILES ${text} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${name})
-            return()
-        endif()
-    endforeach()
-    message(STATUS "convscope: the licence text of ${name} was not found, and will not be installed")
-endfunction()
-foreach(package fonts-inter libcli11-dev libfmt-dev libimgui-dev nlohmann-json3-dev python3-glad)
-    install_licence(${package} /usr/share/doc/${package}/copyright)
-endforeach()
-if(CONVSCOPE_WITH_CUDA)
-    install_licence(cuda-runtime ${CUDAToolkit_LIBRARY_ROOT}/EULA.txt
-        /usr/share/doc/cuda-cudart-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR}/copyright
-        /usr/share/doc/nvidia-cuda-dev/copyright)
-endif()
+convscope_install_licences(${CMAKE_INSTALL_DOCDIR}/licences)
 
 # The man page is made from --help, so the two cannot differ.
 find_program(HELP2MAN help2man)

@@ -2,7 +2,7 @@
 # Sourced by the other scripts.
 
 test_packages=(desktop-file-utils ffmpeg fonts-wqy-microhei libcpp-httplib-dev libgmock-dev
-    libgtest-dev libonnx-testdata libx11-dev xauth xdotool xvfb)
+    libgtest-dev libonnx-testdata libx11-dev python3-dev python3-venv xauth xdotool xvfb)
 sanitizer_packages=(clang-22 libclang-rt-22-dev libomp-22-dev llvm-22 "${test_packages[@]}")
 sanitizer_options=(-DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
     "-DCMAKE_CXX_FLAGS_RELEASE=-O1 -Wno-deprecated-declarations -Wno-pass-failed"
@@ -45,4 +45,17 @@ install_missing() {
     as_root apt-get update -q >&2 || true
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -q -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# venv_with NAME REQUIREMENTS...: prints the interpreter of a cached environment that has them.
+venv_with() {
+    local venv=${XDG_CACHE_HOME:-$HOME/.cache}/convscope-dev/venv-$1 wanted file options=()
+    wanted=$(cat "${@:2}")
+    if [ "$(cat "$venv/installed" 2>/dev/null)" != "$wanted" ]; then
+        for file in "${@:2}"; do options+=(-r "$file"); done
+        install_missing python3-venv
+        /usr/bin/python3 -m venv "$venv" >&2 && "$venv/bin/pip" install -q "${options[@]}" >&2 || return
+        printf '%s\n' "$wanted" >"$venv/installed"
+    fi
+    echo "$venv/bin/python"
 }

@@ -1,0 +1,133 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "engine/base/errors.hpp"
+#include "engine/explain/methods/registry.hpp"
+#include "engine/image/codecs/codec.hpp"
+#include "engine/model/input.hpp"
+#include "engine/render/figure.hpp"
+#include "python/bindings/bindings.hpp"
+
+namespace convscope::python {
+namespace {
+
+struct Explained {
+    std::shared_ptr<Session> session;
+    Tensor input;
+    ExplainResult result;
+
+    const Model& model() const { return session->model(); }
+};
+
+void check_options(const ExplainRequest& request) {
+    std::vector<std::string_view> known;
+    for (const MethodOption& option : request.method->options) known.push_back(option.name);
+    for (const auto& [name, value] : request.options) {
+        if (std::ranges::count(known, name) > 0) continue;
+        throw InputError(fmt::format("{} has no option '{}'{}{}", request.method->name, name,
+                                     known.empty() ? "" : "; it has ", fmt::join(known, ", ")));
+    }
+}
+
+/// A scan takes its photos by their paths, and a synthesis needs no input.
+Tensor input_to_explain(const Model& model, const std::vector<const Input*>& inputs,
+                        ExplainRequest& request) {
+    const ExplainInput kind = request.method->input;
+    if (kind == ExplainInput::Photos) {
+        for (const Input* input : inputs) {
+            if (!std::holds_alternative<Path>(input->content))
+                throw InputError(fmt::format("{} scans files; give their paths, or a folder",
+                                             request.method->name));
+            request.photos.push_back(input->name());
+        }
+        return zeros_for(model);
+    }
+    if (kind == ExplainInput::Synthesised && model.unstated.values)
+        require_preprocessing(model, first_sample_for(model), read_image(first_sample_for(model)));
+    if (kind == ExplainInput::Synthesised && inputs.empty())
+        return load_input(first_sample_for(model), with_stand_ins(model));
+    if (inputs.size() != 1)
+        throw InputError(fmt::format("{} explains one input, and there are {}",
+                                     request.method->name, inputs.size()));
+    return inputs[0]->fed_to(model);
+}
+
+Explained explain(const std::shared_ptr<Session>& session, const std::vector<const Input*>& inputs,
+                  const std::string& method, const std::optional<std::string>& layer,
+                  std::optional<int> channel, std::optional<std::pair<int, int>> place,
+                  const std::optional<std::string>& class_name,
+                  const std::map<std::string, int>& options) {
+    return with_workers(*session, [&](Session::Workers& workers, DeviceKind device) {
+        const Model& model = session->model();
+        ExplainRequest request{.method = find_method(method), .options = options};
+        check_options(request);
+        aim(request, model, {layer, channel, place, class_name});
+        check_request(model, request);
+        Tensor input = input_to_explain(model, inputs, request);
+        const std::unique_ptr<ExplainJob> job =
+            start_job(workers.explainer(*session, device), request, input);
+        for (InterruptCheck check; job->advance();) check();
+        return Explained{session, std::move(input), job->result()};
+    });
+}
+
+nb::dict arrays_in(const Explained& explained) {
+    nb::dict arrays;
+    for (auto& [name, tensor] : arrays_of(explained.result, explained.model().input()))
+        arrays[name.c_str()] = to_numpy(std::move(tensor));
+    return arrays;
+}
+
+Figure figure_of(const Explained& explained) {
+    return without_gil(
+        [&] { return render_figure(explained.model(), explained.input, explained.result); });
+}
+
+/// The summary, the captioned pictures, the legend and the warnings.
+nb::tuple figure_parts(const Explained& explained) {
+    Figure figure = figure_of(explained);
+    nb::list pictures;
+    for (Picture& picture : figure.pictures)
+        pictures.append(
+            nb::make_tuple(to_text(picture.caption), to_numpy(std::move(picture.image))));
+    nb::list legend;
+    for (const auto& [rgb, label] : figure.legend)
+        legend.append(nb::make_tuple(fmt::format("#{:02x}{:02x}{:02x}", rgb[0], rgb[1], rgb[2]),
+                                     to_text(label)));
+    nb::list warnings;
+    for (const std::string& warning : figure.warnings) warnings.append(to_text(warning));
+    return nb::make_tuple(to_text(figure.summary), pictures, legend, warnings);
+}
+
+}  // namespace
+
+void bind_explanations(nb::module_& module) {
+    using Self = const Explained&;
+    nb::class_<Explained>(module, "Explained")
+        .def("arrays", arrays_in)
+        .def("figure", figure_parts)
+        .def("picture", [](Self self) { return to_numpy(as_one_picture(figure_of(self))); })
+        .def_prop_ro(
+            "layer",
+            [](Self self) {
+                return to_text(self.model().graph->tensors[self.result.unit.tensor].label());
+            })
+        .def_prop_ro("channel",
+                     [](Self self) {
+                         return std::holds_alternative<Heatmap>(self.result.kind)
+                                    ? std::nullopt
+                                    : std::optional(self.result.unit.channel);
+                     })
+        .def_prop_ro("target", [](Self self) { return self.result.class_index; });
+    module.def("explain", explain, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+               nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg());
+    module.def("methods", [] {
+        nb::dict summaries;
+        for (const ExplainMethod& method : explain_methods())
+            summaries[to_text(method.name)] = to_text(method.summary);
+        return summaries;
+    });
+}
+
+}  // namespace convscope::python
