@@ -1,0 +1,103 @@
+import base64
+import io
+import re
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+
+import convscope
+
+RANDOM = np.random.default_rng(2)
+X = RANDOM.standard_normal((1, 3, 6, 6)).astype(np.float32)
+FILTERS = RANDOM.standard_normal((4, 3, 1, 1))
+HEAD = np.abs(RANDOM.standard_normal((4, 2)))
+HOSTILE = '<img src=x onerror="alert(1)">'
+
+
+@pytest.fixture
+def network(make_model):
+    def make(prefix="", head=HEAD):
+        c, r, p, f = (prefix + name for name in "crpf")
+        nodes = [
+            ("Conv", "x w", c),
+            ("Relu", c, r),
+            ("GlobalAveragePool", r, p),
+            ("Flatten", p, f),
+            ("MatMul", f"{f} v", "y"),
+        ]
+        return make_model([1, 3, 6, 6], nodes, w=FILTERS, v=head)
+
+    return make
+
+
+def test_gradcam_and_the_gradient_follow_their_formulas(device, network):
+    model = convscope.load(network(), labels=["ant", "honey bee"], device=device)
+    maps = np.maximum(np.einsum("oc,chw->ohw", FILTERS[:, :, 0, 0], X[0]), 0)
+    for target in (1, np.int64(1), "bee"):
+        cam = model.explain(X, "gradcam", target=target)
+        assert_allclose(cam.map, np.einsum("o,ohw->hw", HEAD[:, 1] / 36, maps), atol=1e-6)
+        assert (cam.target, cam.layer) == (1, "r")
+    gradient = np.einsum("o,ohw,oc->chw", HEAD[:, 0] / 36, maps > 0, FILTERS[:, :, 0, 0])
+    assert_allclose(model.explain(X, "gradient", target=0).map[0], gradient, atol=1e-6)
+
+
+@pytest.mark.parametrize("method", convscope.methods())
+def test_every_method_draws_itself(device, method, samples, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    x = samples / ("digits" if method == "top9" else "digits/3.png")
+    page = convscope.load("lenet5", device=device).explain(x, method)._repr_html_()
+    pictures = [
+        Image.open(io.BytesIO(base64.b64decode(data)))
+        for data in re.findall('base64,([^"]+)', page)
+    ]
+    assert pictures and all(np.asarray(picture).std() > 0 for picture in pictures)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"method": "gradcum"}, "gradcam"),
+        ({"target": 2}, "classes 0 to 1"),
+        ({"target": -1}, "from 0"),
+        ({"layer": "z"}, "no tensor 'z'"),
+        ({"method": "gradient", "layer": "r", "channel": -1}, "channels 0 to 3"),
+        ({"method": "gradient", "layer": "r", "at": (0, -1)}, "6 columns"),
+        ({"method": "integrated", "steps": 0}, "steps is from 1"),
+        ({"method": "integrated", "step": 5}, "it has steps"),
+    ],
+)
+def test_a_bad_request_names_its_cause(network, arguments, words):
+    with pytest.raises(convscope.InputError, match=words):
+        convscope.load(network()).explain(X, **arguments)
+
+
+def test_a_comparison_finds_the_changed_layer_of_a_renamed_copy(device, network):
+    inputs = RANDOM.standard_normal((4, 3, 6, 6))
+    model = convscope.load(network(), device=device)
+    assert convscope.compare(model, network("other_"), inputs).first_departure is None
+    result = convscope.compare(model, network("other_", 1.1 * HEAD), inputs)
+    assert result.first_departure == "y"
+    # The error is a tenth of the signal.
+    assert result.tensors[-1].own_snr_db == pytest.approx(20, abs=0.01)
+    assert ("r", "other_r") in [pair[:2] for pair in result.tensors]
+    assert result.report["inputs"] == 4
+
+
+def test_the_other_model_is_fed_as_the_first(device, network, samples):
+    result = convscope.compare(
+        network(), network("other_"), samples / "photos", preset="torchvision", device=device
+    )
+    assert (result.first_departure, result.report["inputs"]) == (None, 8)
+
+
+def test_users_text_stays_text_in_a_notebook(network):
+    model = convscope.load(network("<script>"), labels=[HOSTILE, HOSTILE + "2"], title=HOSTILE)
+    for result in (
+        model.run(X),
+        model.explain(X),
+        convscope.compare(model, network("<script>", -HEAD), X),
+    ):
+        page = result._repr_html_()
+        assert "&lt;img" in page and "<script" not in page and "<img src=x" not in page
