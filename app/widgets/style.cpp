@@ -72,10 +72,11 @@ void apply_style(const Colours& colours, float scale) {
     style.WindowRounding = style.PopupRounding = 8;
     style.FrameRounding = style.ScrollbarRounding = kRounding;
     style.WindowBorderSize = 0;
-    style.WindowMinSize = {1, 1};
     style.ScrollbarSize = 10;
     style.CellPadding = {0, 0};
     style.ScaleAllSizes(scale);
+    // Scaling rounds down, and ImGui aborts on a zero here.
+    style.WindowMinSize = {1, 1};
     style.GrabMinSize = 1;
 
     const auto set = [&](Colour colour, std::initializer_list<ImGuiCol> slots) {

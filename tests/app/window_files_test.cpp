@@ -154,6 +154,7 @@ TEST_P(WindowFiles, ScreenshotFollowsItsFlags) {
     EXPECT_LT(*plain.at(2, 2), 30);
     EXPECT_GT(*shoot("--theme", "light").at(2, 2), 200);
     EXPECT_EQ(shoot("--scale", "2").width, 2560);
+    EXPECT_EQ(shoot("--scale", "0.5").width, 640);
     EXPECT_TRUE(middle(shoot("--layer", "relu1")) == middle(plain));
     EXPECT_TRUE(middle(shoot("--layer", "conv2")) != middle(plain));
     EXPECT_TRUE(middle(shoot("--view", "filters")) != middle(plain));
