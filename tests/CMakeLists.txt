@@ -45,6 +45,24 @@ if(CONVSCOPE_SANITIZE)
     return()
 endif()
 
+if(CONVSCOPE_PYTHON)
+    # Those in with_torch need PyTorch, and are left to scripts/test-release.
+    find_package(Python REQUIRED COMPONENTS Interpreter)
+    file(GLOB files CONFIGURE_DEPENDS python/test_*.py)
+    foreach(file IN LISTS files)
+        cmake_path(GET file STEM name)
+        add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -rs ${file})
+        set_tests_properties(Python.${name} PROPERTIES TIMEOUT 900
+            ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;GOMP_SPINCOUNT=20000")
+    endforeach()
+endif()
+
+add_test(NAME Build.NamesTheSystemPackagesThatItLacks
+    COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${CMAKE_CURRENT_BINARY_DIR}/no-headers
+        -G ${CMAKE_GENERATOR} -DCMAKE_FIND_ROOT_PATH=/absent -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY)
+set_tests_properties(Build.NamesTheSystemPackagesThatItLacks PROPERTIES
+    PASS_REGULAR_EXPRESSION "apt install libcli11-dev .*libonnx-dev")
+
 add_test(NAME Install.WorksWhereverItIsMoved
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
 # So that it is linted too.

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = ("kernels", "engine", "app")
+LAYERS = ("kernels", "engine", "app", "python")
 FEATURES = {"arithmetic", "compare", "evolve", "explain", "profile", "train", "verify"}
 
 
@@ -34,6 +34,8 @@ def broken_rule(user: Path, used: Path) -> str | None:
         return "one feature may not include another"
     if ours[:2] == ("app", "cli") and theirs[0] == "app" and theirs[1] != "cli":
         return "the command line needs nothing of the window"
+    if ours[0] == "python" and theirs[0] == "app":
+        return "the bindings use only the engine"
     is_view = ours[:2] == ("app", "views") and ours[2] != ""
     if is_view and theirs[0] == "app" and theirs[1] not in ("core", "widgets"):
         return "a view may reach only app/core and app/widgets"

@@ -1,6 +1,7 @@
 #include "engine/render/feature_sheet.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/base/errors.hpp"
 #include "engine/image/transform.hpp"
@@ -22,9 +23,12 @@ Image feature_sheet(std::span<const float> values, const TensorDesc& tensor, int
     };
     const MapLayout layout = tensor.layout();
     if (layout.is_vector()) {
-        const int width = std::min(layout.channels, 8 * columns);
-        const Image units = draw(values, width);
-        return enlarged(units, units.height * std::clamp(columns * kSide / width, 1, kSide));
+        // Its squares fill about one row of maps.
+        const int room = columns * (kSide + kGap) - kGap;
+        const int side =
+            std::clamp(static_cast<int>(std::sqrt(room * kSide / layout.channels)), 1, kSide);
+        const Image units = draw(values, std::min(layout.channels, room / side));
+        return enlarged(units, units.height * side);
     }
     const int longer = std::max(layout.width, layout.height);
     std::vector<Image> maps;

@@ -106,4 +106,6 @@ class Screen(RemoteFrameBuffer):  # type: ignore[misc]
                 self.cursor = "not-allowed" if is_last else frame["cursor"]
                 self.send_frame(frame["pixels"])
             if is_last:
+                if frame is not None and self.comm is not None:
+                    self.print(f"convscope: {self._process.failure()}; show opens another")
                 return

@@ -7,6 +7,7 @@ OpenGL driver is loaded beside PyTorch.
 import contextlib
 import json
 import queue
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -32,6 +33,7 @@ class WindowProcess:
         self._lock = threading.Lock()
         self._complaints = ""
         self._ended = threading.Event()
+        self._folder: str | None = None
         log = tempfile.TemporaryFile()  # noqa: SIM115 - the reading thread closes it
         # In a session of its own, it is spared the Ctrl+C that is meant for a training loop.
         self._child = subprocess.Popen(
@@ -63,7 +65,7 @@ class WindowProcess:
             if message["type"] == kind:
                 return message
         self._replies.put(None)
-        raise self._failure()
+        raise self.failure()
 
     def wait(self, seconds: float | None = None) -> bool:
         return self._ended.wait(seconds)
@@ -73,7 +75,8 @@ class WindowProcess:
         self._child.terminate()
         self.wait()
 
-    def _failure(self) -> Error:
+    def failure(self) -> Error:
+        """Why it has ended."""
         lines = [line.removeprefix("convscope: ") for line in self._complaints.splitlines()]
         status = self._child.returncode
         if status == 0:
@@ -88,13 +91,17 @@ class WindowProcess:
             if not line.startswith(b'{"type"') or not line.endswith(b"\n"):
                 continue  # A driver may print here too.
             message = json.loads(line)
+            if message["type"] == "folder":
+                self._folder = message["path"]
             if "width" in message:
                 pixels = np.empty((message["height"], message["width"], 3), np.uint8)
                 if stdout.readinto(pixels) < pixels.size:  # type: ignore[attr-defined]
                     break
                 message["pixels"] = pixels
             (self.on_frame if message["type"] == "frame" else self._replies.put)(message)
-        self._child.wait()
+        # It removes its folder itself, unless it is killed.
+        if self._child.wait() < 0 and self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
         with log, stdout, self._lock, contextlib.suppress(BrokenPipeError), stdin:
             log.seek(0)
             self._complaints = log.read().decode(errors="replace")

@@ -5,7 +5,9 @@ import importlib.util
 import io
 import os
 import re
+import shutil
 import sys
+import threading
 import time
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -21,6 +23,7 @@ from ._process import Message, WindowProcess
 from ._run import Picture, tensor_named
 
 _RUN_SETTINGS = {"device", "precision", "partial"}
+_MOST_INPUT_BYTES = 256 << 20
 
 
 def _kernel_shell() -> Any:
@@ -56,14 +59,18 @@ class Window:
             self._process.end()
             raise
         self._owner = os.getpid()
+        self._asking = threading.Lock()
         self._sent: Message = {}
-        self._inputs_digest = b""
+        self._input_sets: dict[Path, int] = {}  # Each folder's bytes, the oldest first.
         self._screen: Any = None
+        self._size = size or (1200, 680)  # Until a browser tells its own.
         self._displayed_in: str | None = None
         if is_embedded:
             from ._notebook import Screen
 
-            width, height = (f"{size[0]}px", f"{size[1]}px") if size else ("100%", "680px")
+            width, height = (
+                (f"{size[0]}px", f"{size[1]}px") if size else ("100%", f"{self._size[1]}px")
+            )
             self._screen = Screen(self._process, width, height)
 
     @property
@@ -88,8 +95,9 @@ class Window:
         return f"<convscope.Window, {'open' if self.is_open else 'closed'}>"
 
     def _state(self) -> Message:
-        self._process.send({"type": "screenshot"})
-        return self._process.reply("screenshot")
+        with self._asking:
+            self._process.send({"type": "screenshot"})
+            return self._process.reply("screenshot")
 
     def _write_inputs(self, items: list[Item], session: _native.Session) -> list[str] | None:
         """None if they are as before, so that the user may go on to another in the window."""
@@ -99,18 +107,22 @@ class Window:
         digest = hashlib.sha256()
         for file in files:
             digest.update(os.fsencode(file) if isinstance(file, Path) else file[1])
-        if digest.digest() == self._inputs_digest:
+        folder = self._folder / digest.hexdigest()[:16]
+        if folder == next(reversed(self._input_sets), None):
             return None
-        self._inputs_digest = digest.digest()
-        folder = self._folder / "inputs"
+        # The window keeps thumbnails by path, and may have pinned an earlier input.
         folder.mkdir(exist_ok=True)
         paths = []
         for number, file in enumerate(files, 1):
             paths.append(file if isinstance(file, Path) else folder / f"input {number}{file[0]}")
             if not isinstance(file, Path):
                 _replace(paths[-1], file[1])
-        for stale in set(folder.iterdir()) - set(paths):
-            stale.unlink()
+        self._input_sets.pop(folder, None)
+        self._input_sets[folder] = sum(file.stat().st_size for file in folder.iterdir())
+        while len(self._input_sets) > 2 and sum(self._input_sets.values()) > _MOST_INPUT_BYTES:
+            oldest = next(iter(self._input_sets))
+            shutil.rmtree(oldest)
+            del self._input_sets[oldest]
         return [*map(str, paths)]
 
     def _show(
@@ -132,6 +144,10 @@ class Window:
         self._process.send({"type": "show", "model": name, "inputs": inputs, **changes})
         if is_first:
             self._process.reply("ready")
+            if self._screen is not None:
+                self._process.send(
+                    {"type": "resize", "width": self._size[0], "height": self._size[1]}
+                )
 
     def _ipython_display_(self) -> None:
         """Once in each cell, though `show` may be its last line or lie in a loop."""

@@ -104,6 +104,17 @@ def test_a_new_input_arrives_too(display, samples):
     assert (state["top"], state["view"], state["layer"]) == (8, "filters", "conv2")
 
 
+def test_tensors_have_thumbnails(linear):
+    x = np.zeros((2, 1, 4, 4))
+    x[1, 0, :, 2:] = 5
+    window = convscope.show(linear(favouring(0)), x, host="notebook", window_size=(1300, 800))
+    Browser(window).expect(width=1300)
+    state = window._state()
+    left, top, width, height = map(int, state["controls"]["thumbnail.1"])
+    row = state["pixels"][top + height // 2]
+    assert row[left + width // 5].max() < 20 and row[left + 4 * width // 5].min() > 235
+
+
 def test_a_window_that_cannot_open_says_why_and_leaves_nothing(tmp_path):
     with pytest.raises(convscope.MachineError, match="no display"):
         convscope.show("lenet5")
@@ -126,6 +137,9 @@ def test_the_embedded_window_takes_clicks_keys_and_sizes(device, samples):
     browser.expect(width=1800, height=1000)
     browser.click("input.previous")
     browser.expect(top=3)
+    for width in (700, 3):
+        browser.send("resize", width=width, height=width, ratio=1)
+        browser.expect(width=width)
 
 
 def test_a_still_frame_is_lossless_and_then_nothing_is_sent(samples):
