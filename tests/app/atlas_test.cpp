@@ -32,7 +32,7 @@ protected:
 };
 
 TEST_P(AtlasPages, HoldOnnxRuntimesValuesAcrossSeveralPages) {
-    const Window window({});
+    const Window context({});
     const Model model = load_model("zfnet");
     Runner runner(make_plan(model.graph, GetParam()));
     Atlas atlas(true, kShortPage);
@@ -54,7 +54,7 @@ INSTANTIATE_ON(AtlasPages, DeviceKind::Cpu, DeviceKind::Cuda);
 using Interop = AtlasPages;
 
 TEST_P(Interop, GivesTheSameTexturesAsTheHostCopy) {
-    const Window window({});
+    const Window context({});
     const std::string vendor = reinterpret_cast<const char*>(glGetString(GL_VENDOR));
     Runner runner(make_plan(load_model("zfnet").graph, GetParam()));
     Atlas shared(true, kShortPage);

@@ -112,7 +112,9 @@ TEST_P(WindowControls, PresentingFillsTheScreenAndComesBackUnlessASizeWasAskedFo
 
     application.reset();
     workspace->settings.is_presenting = false;
-    application = std::make_unique<Application>(*workspace, WindowOptions{.scale = 1});
+    window.reset();
+    window = std::make_unique<Window>(WindowOptions{.scale = 1});
+    application = std::make_unique<Application>(*workspace, *window, true);
     application->show();
     move_to({600, 10});
     const WindowSize before = window->pixels();
