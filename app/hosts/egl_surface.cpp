@@ -28,7 +28,8 @@ std::vector<EGLDeviceEXT> egl_devices() {
     const auto ask = egl_extension<PFNEGLQUERYDEVICEATTRIBEXTPROC>("eglQueryDeviceAttribEXT");
     std::vector<EGLDeviceEXT> devices(64);
     EGLint count = 0;
-    if (list && ask) list(static_cast<EGLint>(devices.size()), devices.data(), &count);
+    if (!list || !ask) return {};
+    list(static_cast<EGLint>(devices.size()), devices.data(), &count);
     devices.resize(count);
     std::ranges::stable_partition(devices, [&](EGLDeviceEXT device) {
         EGLAttrib index = -1;

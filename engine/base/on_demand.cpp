@@ -11,7 +11,7 @@
 namespace convscope {
 
 /// As cmake/stubs.c.in defines it.
-struct Stubs {
+struct Stubs {  // NOLINT(misc-use-internal-linkage)
     const char* soname;
     const char* const* names;
     void** slots;
@@ -35,10 +35,11 @@ std::optional<std::string> fill(const Stubs& stubs) {
     std::error_code ignored;
     void* library = dlopen(
         std::filesystem::exists(bundled, ignored) ? bundled.c_str() : stubs.soname, RTLD_NOW);
-    const std::string complaint = library ? "" : dlerror();
+    std::string complaint = library != nullptr ? "" : dlerror();
     // Debian 12 has the first and Ubuntu 24.04 the second. The structures that we read are the
     // same.
-    if (!library && std::string_view(stubs.soname).starts_with("libMagickCore-6.Q16.so.")) {
+    if (library == nullptr &&
+        std::string_view(stubs.soname).starts_with("libMagickCore-6.Q16.so.")) {
         for (const char* other : {"libMagickCore-6.Q16.so.6", "libMagickCore-6.Q16.so.7"})
             library = library ? library : dlopen(other, RTLD_NOW);
     }

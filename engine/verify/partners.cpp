@@ -47,8 +47,8 @@ Candidate offer_of(const Snapshot& run, const Site& site, int items) {
 }
 
 /// A module's name means its output, though the array's values may be those of a tensor before it.
-const Site& site_meant_by(const Graph& graph, const std::string& name, const Site& found,
-                          std::span<const Site> sites) {
+Site site_meant_by(const Graph& graph, const std::string& name, const Site& found,
+                   std::span<const Site> sites) {
     const auto lies_in_module = [&](TensorId tensor) {
         return std::ranges::count(graph.tensors[tensor].modules, name) > 0;
     };
@@ -103,7 +103,7 @@ std::vector<Match> find_partners(const Snapshot& first_run, const Reference& ref
 
     std::vector<Match> matches;
     const auto add_match = [&](std::size_t array, int site, PairedBy by) {
-        const Site& meant = site_meant_by(graph, arrays[array]->first, sites[site], sites);
+        const Site meant = site_meant_by(graph, arrays[array]->first, sites[site], sites);
         matches.emplace_back(match_at(graph, *arrays[array], meant)).paired_by = by;
     };
     std::vector<bool> is_paired(arrays.size());

@@ -114,6 +114,7 @@ nb::object to_numpy(Image image) {
 }
 
 nb::str to_text(std::string_view text) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given.
     return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

@@ -6,6 +6,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/compare/report.hpp"
 #include "engine/data/inputs.hpp"
+#include "engine/model/input.hpp"
 #include "engine/verify/report.hpp"
 #include "python/bindings/bindings.hpp"
 
@@ -46,7 +47,7 @@ nb::tuple compare_models(Session& session, const Session& other,
         for (const std::string& layer : kept_in_float)
             options.kept_in_float.insert(model.find_layer(layer));
         const auto load = [&](int item, const Model& fed) {
-            return (are_files ? Input{dataset.files[item]} : *inputs[item]).fed_to(fed);
+            return are_files ? load_input(dataset.files[item], fed) : inputs[item]->fed_to(fed);
         };
         std::vector<std::string> causes;
         SetComparer comparer(model, other.model(), dataset, load, options,

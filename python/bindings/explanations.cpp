@@ -22,6 +22,7 @@ struct Explained {
 
 void check_options(const ExplainRequest& request) {
     std::vector<std::string_view> known;
+    known.reserve(request.method->options.size());
     for (const MethodOption& option : request.method->options) known.push_back(option.name);
     for (const auto& [name, value] : request.options) {
         if (std::ranges::count(known, name) > 0) continue;
