@@ -79,7 +79,10 @@ __device__ inline int thread_index() {
 /// Division by a number known at launch, as a multiplication and a shift. For 0 <= n < 2^31.
 class Divisor {
 public:
+    Divisor() = default;
+    /// Zero is taken for one, since an empty tensor launches no thread.
     explicit Divisor(int value) {
+        if (value == 0) return;
         while ((std::int64_t{1} << shift_) < value) ++shift_;
         const std::uint64_t excess = (std::uint64_t{1} << shift_) - value;
         multiplier_ = static_cast<unsigned>((excess << 32) / value + 1);
@@ -87,8 +90,30 @@ public:
     __device__ int divide(int n) const { return (__umulhi(n, multiplier_) + n) >> shift_; }
 
 private:
-    unsigned multiplier_ = 0;
+    unsigned multiplier_ = 1;
     unsigned shift_ = 0;
+};
+
+/// A StridedIndex that does without the GPU's slow integer division.
+class FastIndex {
+public:
+    explicit FastIndex(const StridedIndex& strided) : strided_(strided) {
+        for (int axis = 0; axis < strided.rank; ++axis)
+            by_size_[axis] = Divisor(strided.sizes[axis]);
+    }
+    __device__ int offset(int index) const {
+        int sum = 0;
+        for (int axis = strided_.rank - 1; axis > 0; --axis) {
+            const int rest = by_size_[axis].divide(index);
+            sum += (index - rest * strided_.sizes[axis]) * strided_.strides[axis];
+            index = rest;
+        }
+        return sum + index * strided_.strides[0];
+    }
+
+private:
+    StridedIndex strided_;
+    Divisor by_size_[StridedIndex::kMostAxes];
 };
 
 /// Calls `visit(tap, output)` for each window that reads `position`. Without dilation those taps
@@ -125,6 +150,28 @@ __device__ inline float4 load_four(const float* row, int column, int width) {
 __device__ inline void store_sum(const Buffers& buffers, int index, float sum) {
     if (buffers.output != buffers.fused) buffers.output[index] = sum;
     if (buffers.fused) buffers.fused[index] = rectify(sum);
+}
+
+/// Loads values[first..first+3], with zeros from `count` on. `first` is a multiple of four.
+__device__ inline float4 load_run(const float* values, int first, int count) {
+    if (first + 4 <= count) return *reinterpret_cast<const float4*>(values + first);
+    const auto at = [=](int i) { return first + i < count ? values[first + i] : 0.0F; };
+    return {at(0), at(1), at(2), at(3)};
+}
+
+/// store_sum for such a run.
+__device__ inline void store_run(const Buffers& buffers, int first, int count, float4 sums) {
+    if (first + 4 > count) {
+        if (first < count) store_sum(buffers, first, sums.x);
+        if (first + 1 < count) store_sum(buffers, first + 1, sums.y);
+        if (first + 2 < count) store_sum(buffers, first + 2, sums.z);
+        return;
+    }
+    if (buffers.output != buffers.fused) *reinterpret_cast<float4*>(buffers.output + first) = sums;
+    if (buffers.fused) {
+        *reinterpret_cast<float4*>(buffers.fused + first) = {rectify(sums.x), rectify(sums.y),
+                                                             rectify(sums.z), rectify(sums.w)};
+    }
 }
 
 template <class Value, class Combine>
