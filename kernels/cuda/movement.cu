@@ -1,4 +1,10 @@
-// Transpose, resampling and concatenation: a thread for each output, so that stores coalesce.
+// Transpose.
+//   gather    a thread for each output, so that stores coalesce; loads may each take a line
+//   by fours  where rows stay whole, 16 bytes for each thread
+//   tiled     32x32 tiles turn in shared memory, so that loads coalesce too
+// Resampling and concatenation have a thread for each output.
+#include <algorithm>
+
 #include "kernels/common/resample.hpp"
 #include "kernels/cuda/runtime/common.cuh"
 #include "kernels/cuda/variants.hpp"
@@ -10,6 +16,74 @@ __global__ void gather_values(const __grid_constant__ StridedIndex strided, Buff
     await_inputs();
     const int i = thread_index();
     if (i < strided.count()) buffers.output[i] = buffers.input[strided.offset(i)];
+}
+
+__global__ void gather_runs(const __grid_constant__ FastIndex index, int count, Buffers buffers) {
+    const int first = 4 * thread_index();
+    const int source = index.offset(first);
+    await_inputs();
+    if (first < count)
+        *reinterpret_cast<float4*>(buffers.output + first) =
+            *reinterpret_cast<const float4*>(buffers.input + source);
+}
+
+/// A transpose as a stack of matrices. The input is contiguous down one, and the output across it.
+struct Turn {
+    int height;
+    int width;
+    int input_pitch;
+    int output_pitch;
+    FastIndex row_of_tile;  ///< These four take a block's number.
+    FastIndex column_of_tile;
+    FastIndex input_matrix;
+    FastIndex output_matrix;
+    int blocks;
+};
+
+Turn turn_of(const StridedIndex& strided, int down) {
+    const int across = strided.rank - 1;
+    std::array<StridedIndex, 4> parts;
+    int output_stride = strided.count();
+    int output_pitch = 0;
+    for (int axis = 0; axis < strided.rank; ++axis) {
+        const int size = strided.sizes[axis];
+        output_stride /= size;
+        const bool is_tiled = axis == down || axis == across;
+        const int steps = is_tiled ? divide_up(size, kWarp) : size;
+        parts[0].add_axis(steps, axis == down ? kWarp : 0);
+        parts[1].add_axis(steps, axis == across ? kWarp : 0);
+        parts[2].add_axis(steps, is_tiled ? 0 : strided.strides[axis]);
+        parts[3].add_axis(steps, is_tiled ? 0 : output_stride);
+        if (axis == down) output_pitch = output_stride;
+    }
+    return {strided.sizes[down], strided.sizes[across], strided.strides[across],
+            output_pitch,        FastIndex(parts[0]),   FastIndex(parts[1]),
+            FastIndex(parts[2]), FastIndex(parts[3]),   parts[0].count()};
+}
+
+__global__ void __launch_bounds__(kBlock)
+    turn_tiles(const __grid_constant__ Turn turn, Buffers buffers) {
+    constexpr int kWarps = kBlock / kWarp;
+    __shared__ float tile[kWarp][kWarp + 1];
+    const int lane = threadIdx.x % kWarp;
+    const int top = turn.row_of_tile.offset(blockIdx.x);
+    const int left = turn.column_of_tile.offset(blockIdx.x);
+    const float* input = buffers.input + turn.input_matrix.offset(blockIdx.x);
+    float* output = buffers.output + turn.output_matrix.offset(blockIdx.x);
+    await_inputs();
+#pragma unroll
+    for (int i = 0; i < kWarp / kWarps; ++i) {
+        const int x = threadIdx.x / kWarp + i * kWarps;
+        if (left + x < turn.width && top + lane < turn.height)
+            tile[x][lane] = input[(left + x) * turn.input_pitch + top + lane];
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < kWarp / kWarps; ++i) {
+        const int y = threadIdx.x / kWarp + i * kWarps;
+        if (top + y < turn.height && left + lane < turn.width)
+            output[(top + y) * turn.output_pitch + left + lane] = tile[lane][y];
+    }
 }
 
 struct DeviceMap {
@@ -24,15 +98,21 @@ DeviceArray<Value> uploaded(const std::vector<Value>& values) {
     return memory;
 }
 
-__global__ void resample_axis(Rows outputs, int input_length, const int* starts, const Tap* taps,
-                              float fill, const float* input, float* output) {
-    await_inputs();
+__global__ void resample_axis(Rows outputs, Divisor by_inner, Divisor by_length, int input_length,
+                              const int* starts, const Tap* taps, float fill, const float* input,
+                              float* output) {
     const int i = thread_index();
-    if (i >= outputs.count()) return;
     const int inner = outputs.inner;
-    const int j = i / inner % outputs.length;
-    const float* row = input + i / inner / outputs.length * input_length * inner + i % inner;
-    output[i] = weighted_sum(taps + starts[j], taps + starts[j + 1], row, inner, fill);
+    const int line = by_inner.divide(i);
+    const int outer = by_length.divide(line);
+    const int j = line - outer * outputs.length;
+    // The tables do not depend on the previous kernel.
+    const Tap* first = taps + starts[j];
+    const Tap* end = taps + starts[j + 1];
+    await_inputs();
+    if (i >= outputs.count()) return;
+    output[i] = weighted_sum(first, end, input + outer * input_length * inner + (i - line * inner),
+                             inner, fill);
 }
 
 /// The operands that one launch concatenates, passed as kernel arguments.
@@ -84,8 +164,31 @@ void take_part(const ConcatProblem& concat, Buffers buffers) {
 }  // namespace
 
 KernelVariants variants_for(const PermuteProblem& permute) {
-    return {{"gather", "One thread for each output finds its source.",
-             with_threads(permute.output_count(), gather_values, permute.strided)}};
+    constexpr int kShortestTiledSide = 8;
+    const StridedIndex& strided = permute.strided;
+    const int count = permute.output_count();
+    KernelVariants variants{{"gather", "One thread for each output finds its source.",
+                             with_threads(count, gather_values, strided)}};
+    if (count == 0) return variants;
+    if (strided.last_stride() == 1 && strided.last_size() % 4 == 0) {
+        variants.push_back({"by fours",
+                            "Rows stay whole, so each thread moves four values at once.",
+                            [count, index = FastIndex(strided)](const Buffers& buffers) {
+                                launch(gather_runs, divide_up(count, 4 * kBlock), kBlock,
+                                       buffers.stream, index, count, buffers);
+                            }});
+    }
+    for (int down = 0; down + 1 < strided.rank; ++down) {
+        if (strided.strides[down] != 1 ||
+            std::min(strided.sizes[down], strided.last_size()) < kShortestTiledSide)
+            continue;
+        variants.push_back(
+            {"tiled", "Turns 32x32 tiles in shared memory, so that loads and stores both coalesce.",
+             [turn = turn_of(strided, down)](const Buffers& buffers) {
+                 launch(turn_tiles, turn.blocks, kBlock, buffers.stream, turn, buffers);
+             }});
+    }
+    return variants;
 }
 
 KernelVariants backward_variants_for(const PermuteProblem& permute) {
@@ -104,8 +207,9 @@ KernelVariants variants_for(const ResampleProblem& resample) {
             outputs.outer *= resample.batch;
 
             launch(resample_axis, divide_up(outputs.count(), kBlock), kBlock, buffers.stream,
-                   outputs, map.input.length, (*tables)[pass].starts.get(),
-                   (*tables)[pass].taps.get(), resample.fill, input, output);
+                   outputs, Divisor(outputs.inner), Divisor(outputs.length), map.input.length,
+                   (*tables)[pass].starts.get(), (*tables)[pass].taps.get(), resample.fill, input,
+                   output);
         });
     };
     return {{"by axis", "Works along one axis at a time, from a table of places and weights.", run,
