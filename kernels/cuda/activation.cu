@@ -55,8 +55,7 @@ __global__ void softmax_rows(SoftmaxProblem softmax, Buffers buffers) {
     }
 }
 
-constexpr int kHeldEach = 4;
-
+template <int kHeldEach>
 __global__ void softmax_held(SoftmaxProblem softmax, Buffers buffers) {
     const int first = softmax.row_start(blockIdx.x);
     const auto combined = [](float value, auto combine) {
@@ -134,12 +133,13 @@ KernelVariants variants_for(const SoftmaxProblem& softmax) {
                         buffers);
              }});
     }
-    if (softmax.classes >= kShortestSharedRow && softmax.classes <= kHeldEach * kBlock) {
-        const int threads = softmax.classes <= kHeldEach * kWarp ? kWarp : kBlock;
+    if (softmax.classes >= kShortestSharedRow && softmax.classes <= 4 * kBlock) {
+        const bool holds_eight = softmax.classes > 4 * kWarp && softmax.classes <= 8 * kWarp;
+        const int threads = softmax.classes <= 8 * kWarp ? kWarp : kBlock;
         variants.push_back({"in registers", "Reads each row once, and keeps it in registers.",
                             [=](const Buffers& buffers) {
-                                launch(softmax_held, softmax.rows(), threads, buffers.stream,
-                                       softmax, buffers);
+                                launch(holds_eight ? softmax_held<8> : softmax_held<4>,
+                                       softmax.rows(), threads, buffers.stream, softmax, buffers);
                             }});
     }
     return variants;

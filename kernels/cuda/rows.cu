@@ -2,6 +2,8 @@
 //   thread per row  coalesced where neighbouring rows interleave, but needs a great many rows
 //   warp per row    32 lanes read along a row, and combine with shuffles
 //   block per row   for a few long rows
+//   by fours        a global average pool, with 16-byte loads
+//   in registers    layer norm: a warp reads its row once, with all its loads in flight together
 // LRN has a thread for each value.
 #include "kernels/common/lrn.hpp"
 #include "kernels/common/rows.hpp"
@@ -74,6 +76,60 @@ KernelVariants row_variants(const RowProblem& problem) {
     return variants;
 }
 
+constexpr int kHoldingThreads = 128;
+
+template <int kEach>
+__global__ void __launch_bounds__(kHoldingThreads)
+    normalise_held(NormaliseProblem norm, Buffers buffers) {
+    const int n = norm.rows.length;
+    const int lane = threadIdx.x % kWarp;
+    const int row = thread_index() / kWarp;
+    float gains[kEach];
+    float shifts[kEach];
+#pragma unroll
+    for (int i = 0; i < kEach; ++i) {
+        gains[i] = buffers.weights[min(lane + i * kWarp, n - 1)];
+        shifts[i] = buffers.bias[min(lane + i * kWarp, n - 1)];
+    }
+    await_inputs();
+    if (row >= norm.rows.outer) return;
+    float values[kEach];
+    float sum = 0.0F;
+#pragma unroll
+    for (int i = 0; i < kEach; ++i)
+        sum += values[i] = lane + i * kWarp < n ? buffers.input[row * n + lane + i * kWarp] : 0.0F;
+    const float mean = reduce_warp(sum, Sum{}) / n;
+    float squares = 0.0F;
+#pragma unroll
+    for (int i = 0; i < kEach; ++i) {
+        values[i] = lane + i * kWarp < n ? values[i] - mean : 0.0F;
+        squares += values[i] * values[i];
+    }
+    const float scale = 1.0F / sqrtf(reduce_warp(squares, Sum{}) / n + norm.epsilon);
+#pragma unroll
+    for (int i = 0; i < kEach; ++i) {
+        if (lane + i * kWarp < n)
+            buffers.output[row * n + lane + i * kWarp] = values[i] * scale * gains[i] + shifts[i];
+    }
+}
+
+/// A row of `inner` one is summed from four values at a time, by `kThreads` threads.
+template <int kThreads>
+__global__ void __launch_bounds__(kBlock) mean_by_fours(Rows rows, Buffers buffers) {
+    await_inputs();
+    const int row = thread_index() / kThreads;
+    if (row >= rows.outer) return;
+    const auto* fours = reinterpret_cast<const float4*>(buffers.input + row * rows.length);
+    float sum = 0.0F;
+#pragma unroll 8
+    for (int i = threadIdx.x % kThreads; i < rows.length / 4; i += kThreads) {
+        const float4 four = fours[i];
+        sum += (four.x + four.y) + (four.z + four.w);
+    }
+    sum = Together<kThreads>::sum(sum);
+    if (threadIdx.x % kThreads == 0) buffers.output[row] = sum / rows.length;
+}
+
 __global__ void respond(LrnProblem lrn, Buffers buffers) {
     await_inputs();
     const int i = thread_index();
@@ -93,13 +149,39 @@ __global__ void respond_back(LrnProblem lrn, Buffers buffers) {
 }  // namespace
 
 KernelVariants variants_for(const ReduceProblem& reduce) {
-    return row_variants<false>(reduce);
+    const Rows& rows = reduce.rows;
+    KernelVariants variants = row_variants<false>(reduce);
+    if (reduce.reduction != Reduction::Mean || rows.inner > 1 || rows.length % 4 != 0 ||
+        rows.length < 2 * kWarp)
+        return variants;
+    const int threads = rows.length >= kShortestBlockRow ? kBlock : kWarp;
+    variants.push_back(
+        {"by fours", "A warp or a block shares each row, with several loads of 16 bytes in flight.",
+         [=](const Buffers& buffers) {
+             launch(threads == kWarp ? mean_by_fours<kWarp> : mean_by_fours<kBlock>,
+                    divide_up(rows.outer, kBlock / threads), kBlock, buffers.stream, rows, buffers);
+         }});
+    return variants;
 }
 KernelVariants backward_variants_for(const ReduceProblem& reduce) {
     return row_variants<true>(reduce);
 }
 KernelVariants variants_for(const NormaliseProblem& norm) {
-    return row_variants<false>(norm);
+    KernelVariants variants = row_variants<false>(norm);
+    const int each = divide_up(norm.rows.length, kWarp);
+    const bool is_layer_norm =
+        norm.rows.inner == 1 && norm.values_per_gain == 1 && norm.groups == 1;
+    if (!is_layer_norm || norm.rows.length < kWarp || each > 32) return variants;
+    const auto kernel = each <= 4    ? normalise_held<4>
+                        : each <= 12 ? normalise_held<12>
+                        : each <= 24 ? normalise_held<24>
+                                     : normalise_held<32>;
+    variants.push_back({"in registers", "A warp reads its row once, and keeps it in registers.",
+                        [=](const Buffers& buffers) {
+                            launch(kernel, divide_up(norm.rows.outer, kHoldingThreads / kWarp),
+                                   kHoldingThreads, buffers.stream, norm, buffers);
+                        }});
+    return variants;
 }
 KernelVariants backward_variants_for(const NormaliseProblem& norm) {
     return row_variants<true>(norm);
