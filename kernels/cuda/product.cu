@@ -1,4 +1,8 @@
-// Batched matrix multiplication, a thread for each output. CNNs use it in small attention blocks.
+// Batched matrix multiplication, as in attention.
+//   naive  a thread for each output; two loads for each multiply-add
+//   tiled  32x32 tiles in shared memory, the next of which is fetched while one is multiplied
+#include <algorithm>
+
 #include "kernels/cuda/runtime/common.cuh"
 #include "kernels/cuda/variants.hpp"
 
@@ -30,9 +34,100 @@ __global__ void multiply(Rows outputs, int depth, Factor left, Factor right, flo
     output[i] = sum;
 }
 
+constexpr int kProductSide = 32;
+constexpr int kProductThreads = 128;
+constexpr int kFetchedEach = kProductSide * kProductSide / kProductThreads;
+
+/// One thread's share of a tile. A warp reads along the axis that is contiguous.
+class TileFetch {
+public:
+    __device__ TileFetch(const Factor& factor, int matrix, int first, int lines)
+        : factor_(factor), start_(factor.line(matrix, first)), lines_(lines - first) {}
+
+    __device__ void fetch(int first, int depth) {
+#pragma unroll
+        for (int i = 0; i < kFetchedEach; ++i) {
+            const bool is_inside = line(i) < lines_ && first + term(i) < depth;
+            values_[i] =
+                is_inside
+                    ? start_[line(i) * factor_.outer_step + (first + term(i)) * factor_.depth_step]
+                    : 0.0F;
+        }
+    }
+    template <int kPitch>
+    __device__ void share(float (&tile)[kProductSide][kPitch]) const {
+#pragma unroll
+        for (int i = 0; i < kFetchedEach; ++i) tile[term(i)][line(i)] = values_[i];
+    }
+
+private:
+    __device__ static int along() { return threadIdx.x % kWarp; }
+    __device__ static int apart(int i) {
+        return threadIdx.x / kWarp + i * (kProductThreads / kWarp);
+    }
+    __device__ int line(int i) const { return factor_.depth_step == 1 ? apart(i) : along(); }
+    __device__ int term(int i) const { return factor_.depth_step == 1 ? along() : apart(i); }
+
+    const Factor& factor_;
+    const float* start_;
+    int lines_;
+    float values_[kFetchedEach];
+};
+
+// Each thread sums two rows by four columns.
+__global__ void __launch_bounds__(kProductThreads)
+    multiply_product_tiles(Rows outputs, int depth, Factor left, Factor right, float* output) {
+    __shared__ __align__(16) float a[kProductSide][kProductSide + 2];
+    __shared__ __align__(16) float b[kProductSide][kProductSide + 4];
+    const int across = divide_up(outputs.inner, kProductSide);
+    const int down = divide_up(outputs.length, kProductSide);
+    const int matrix = blockIdx.x / across / down;
+    const int top = blockIdx.x / across % down * kProductSide;
+    const int start = blockIdx.x % across * kProductSide;
+    const int y = threadIdx.x / 8 * 2;
+    const int x = threadIdx.x % 8 * 4;
+    TileFetch rows(left, matrix, top, outputs.length);
+    TileFetch columns(right, matrix, start, outputs.inner);
+    await_inputs();
+    rows.fetch(0, depth);
+    columns.fetch(0, depth);
+    float sums[2][4] = {};
+    for (int first = 0; first < depth; first += kProductSide) {
+        __syncthreads();
+        rows.share(a);
+        columns.share(b);
+        __syncthreads();
+        rows.fetch(first + kProductSide, depth);
+        columns.fetch(first + kProductSide, depth);
+#pragma unroll
+        for (int k = 0; k < kProductSide; ++k) {
+            const float2 two = *reinterpret_cast<const float2*>(&a[k][y]);
+            const float4 four = *reinterpret_cast<const float4*>(&b[k][x]);
+            const float factors[] = {four.x, four.y, four.z, four.w};
+#pragma unroll
+            for (int j = 0; j < 4; ++j) {
+                sums[0][j] += two.x * factors[j];
+                sums[1][j] += two.y * factors[j];
+            }
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+        const int row = top + y + i / 4;
+        const int column = start + x + i % 4;
+        if (row < outputs.length && column < outputs.inner)
+            output[(matrix * outputs.length + row) * outputs.inner + column] = sums[i / 4][i % 4];
+    }
+}
+
+template <bool kIsTiled>
 void launch_product(Rows outputs, int depth, Factor left, Factor right, const Buffers& buffers) {
-    launch(multiply, divide_up(outputs.count(), kBlock), kBlock, buffers.stream, outputs, depth,
-           left, right, buffers.output);
+    const int tiles = outputs.outer * divide_up(outputs.length, kProductSide) *
+                      divide_up(outputs.inner, kProductSide);
+    launch(kIsTiled ? multiply_product_tiles : multiply,
+           kIsTiled ? tiles : divide_up(outputs.count(), kBlock),
+           kIsTiled ? kProductThreads : kBlock, buffers.stream, outputs, depth, left, right,
+           buffers.output);
 }
 
 Factor operand_of(const ProductProblem& p, const Buffers& buffers, int operand, int outer_step,
@@ -41,31 +136,47 @@ Factor operand_of(const ProductProblem& p, const Buffers& buffers, int operand, 
             depth_step};
 }
 
+template <bool kIsTiled>
 void multiply_all(const ProductProblem& p, const Buffers& buffers) {
-    launch_product({p.count, p.rows, p.columns}, p.depth, operand_of(p, buffers, 0, p.depth, 1),
-                   operand_of(p, buffers, 1, 1, p.columns), buffers);
+    launch_product<kIsTiled>({p.count, p.rows, p.columns}, p.depth,
+                             operand_of(p, buffers, 0, p.depth, 1),
+                             operand_of(p, buffers, 1, 1, p.columns), buffers);
 }
 
+template <bool kIsTiled>
 void multiply_all_back(const ProductProblem& p, const Buffers& buffers) {
     const int size = p.rows * p.columns;
     if (buffers.operand == 0) {
-        launch_product({p.count, p.rows, p.depth}, p.columns,
-                       {buffers.input, p.count, size, p.columns, 1},
-                       operand_of(p, buffers, 1, p.columns, 1), buffers);
+        launch_product<kIsTiled>({p.count, p.rows, p.depth}, p.columns,
+                                 {buffers.input, p.count, size, p.columns, 1},
+                                 operand_of(p, buffers, 1, p.columns, 1), buffers);
     } else {
-        launch_product({p.count, p.depth, p.columns}, p.rows, operand_of(p, buffers, 0, 1, p.depth),
-                       {buffers.input, p.count, size, 1, p.columns}, buffers);
+        launch_product<kIsTiled>({p.count, p.depth, p.columns}, p.rows,
+                                 operand_of(p, buffers, 0, 1, p.depth),
+                                 {buffers.input, p.count, size, 1, p.columns}, buffers);
     }
+}
+
+template <class Run>
+KernelVariants product_variants(const ProductProblem& product, Run naive, Run tiled) {
+    constexpr int kShortestSide = 8;
+    KernelVariants variants = only("naive", "One thread for each value.", naive, product);
+    if (std::min({product.rows, product.depth, product.columns}) >= kShortestSide) {
+        variants.push_back(only(
+            "tiled", "Multiplies 32x32 tiles in shared memory, and fetches the next meanwhile.",
+            tiled, product)[0]);
+    }
+    return variants;
 }
 
 }  // namespace
 
 KernelVariants variants_for(const ProductProblem& product) {
-    return only("naive", "One thread for each output value.", multiply_all, product);
+    return product_variants(product, multiply_all<false>, multiply_all<true>);
 }
 
 KernelVariants backward_variants_for(const ProductProblem& product) {
-    return only("naive", "One thread for each gradient.", multiply_all_back, product);
+    return product_variants(product, multiply_all_back<false>, multiply_all_back<true>);
 }
 
 }  // namespace convscope::kernels::cuda
