@@ -3,9 +3,11 @@
 //   implicit GEMM  tiles in shared memory and sums in registers; each load serves 64 products
 //   split-K        a 13x13 layer has too few tiles for the GPU, so blocks also share out each sum
 //   tensor cores   see tensor_gemm.cu
+//   strips, direct see grouped_conv.cu
 //   shared sums    a tiny layer is all latency: lanes share each sum, for one round of loads
 #include "kernels/cuda/gemm/implicit_gemm.hpp"
 #include "kernels/cuda/gemm/tensor_gemm.hpp"
+#include "kernels/cuda/grouped_conv.hpp"
 #include "kernels/cuda/runtime/common.cuh"
 #include "kernels/cuda/variants.hpp"
 
@@ -117,9 +119,7 @@ struct OutputsLast {
     }
 };
 
-}  // namespace
-
-KernelVariants variants_for(const ConvProblem& conv) {
+KernelVariants general_variants(const ConvProblem& conv) {
     KernelVariants variants{{.name = "naive",
                              .summary = "One thread for each output value.",
                              .run = with_threads(conv.output_count(), convolve_naive, conv)}};
@@ -146,6 +146,15 @@ KernelVariants variants_for(const ConvProblem& conv) {
         for (Variant& variant : tensor_core_variants(conv, false))
             variants.push_back(std::move(variant));
     }
+    return variants;
+}
+
+}  // namespace
+
+KernelVariants variants_for(const ConvProblem& conv) {
+    KernelVariants variants = general_variants(conv);
+    if (conv.groups == 1) return variants;
+    for (Variant& variant : grouped_variants(conv)) variants.push_back(std::move(variant));
     return variants;
 }
 
