@@ -2,6 +2,7 @@
 //   by output   a thread for each output, along its own row of weights: no two lanes share a line
 //   transposed  the same over the transposed matrix; coalesced, but far too few loads are in flight
 //   tiled GEMM  a 1x1 convolution whose pixels are the batch; each weight is read once for 64 items
+//   TF32, fp16  the same, as tensor_gemm.cu does it
 //   reduction   a block for each output reads its row, coalesced, and combines with shuffles
 //   skip zeros  for a few items the time goes on reading weights: blocks share out rows as well as
 //               columns, load 16 bytes a thread, and never read the row of an input that is zero
@@ -192,8 +193,8 @@ void add_batched_rungs(const DenseProblem& dense, KernelVariants& variants) {
          .summary = "Multiplies 64x64 tiles, so that a batch shares each weight read.",
          .run = [=](const Buffers& buffers) { implicit_gemm(as_conv, parts, buffers); },
          .workspace_floats = parts > 1 ? parts * dense.output_count() : 0});
-    // In fp32, tensor cores would gain little, and need a second copy of the weights.
-    if (dense.precision == Precision::Full || dense.batch <= kLargestSkippingBatch) return;
+    // In fp32, tensor cores need a second copy of the weights, which pays only if they fill a tile.
+    if (dense.batch <= (dense.precision == Precision::Full ? 40 : kLargestSkippingBatch)) return;
     for (Variant& variant : tensor_core_variants(as_conv, true))
         variants.push_back(std::move(variant));
 }
