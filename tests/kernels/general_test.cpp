@@ -107,6 +107,11 @@ TEST_P(General, EveryArithmeticWithEveryKindOfBroadcast) {
                          needs_positive ? 2 : 0, 0.3F);
         }
     }
+    // Rows of a multiple of four, with an operand for each column, and one for each row.
+    expect_match(
+        BinaryProblem{Arithmetic::Sub,
+                      {StridedIndex{2, {9, 12}, {0, 1}}, StridedIndex{2, {9, 12}, {1, 0}}}},
+        {12, 9});
     const StridedIndex long_run{1, {40'000}, {1}};
     expect_match(BinaryProblem{Arithmetic::Mul, {long_run, long_run}}, {40'000, 40'000});
 }
@@ -115,7 +120,7 @@ TEST_P(General, EveryReduction) {
     for (int index = 0; index <= static_cast<int>(Reduction::LastArgMin); ++index) {
         SCOPED_TRACE(index);
         for (const Rows& rows :
-             {Rows{3, 1, 2}, Rows{9, 49, 1}, Rows{2, 12, 35}, Rows{1, 1100, 1}}) {
+             {Rows{3, 1, 2}, Rows{9, 49, 1}, Rows{9, 196, 1}, Rows{2, 12, 35}, Rows{1, 1100, 1}}) {
             expect_match(ReduceProblem{rows, static_cast<Reduction>(index)}, {rows.count()}, 1,
                          0.05F);
         }
@@ -126,6 +131,8 @@ TEST_P(General, Normalisation) {
     expect_match(NormaliseProblem{{6, 30, 1}, 1e-5F, 30, 3}, {180});
     expect_match(NormaliseProblem{{2, 1200, 1}, 1e-5F, 400, 2}, {2400}, 5);
     expect_match(NormaliseProblem{{2, 9, 35}, 1e-2F}, {630});
+    for (const int length : {96, 200, 768, 1000})
+        expect_match(NormaliseProblem{{5, length, 1}}, {5 * length}, 3);
     expect_match(LrnProblem{{2, 7, 33}, 5, 0.3F, 0.75F, 2}, {462});
     expect_match(LrnProblem{{1, 3, 4}, 4, 0.5F, 0.6F, 1}, {12});
 }
@@ -156,6 +163,7 @@ TEST_P(General, JoiningMorePartsThanOneLaunchTakes) {
 
 TEST_P(General, StackedProducts) {
     expect_match(ProductProblem{3, 5, 17, 9, {3, 3}}, {255, 459});
+    expect_match(ProductProblem{2, 45, 70, 33, {2, 2}}, {6300, 4620});
 }
 
 INSTANTIATE_ON(General, DeviceKind::Cpu, DeviceKind::Cuda);
