@@ -1,7 +1,8 @@
 """Times convscope beside its peer, in one run on this machine, and prints the table in Markdown.
 
-On a GPU the peer is PyTorch with cuDNN, at its best of two memory layouts; on the CPU it is ONNX
-Runtime. Both sides get the same weights and the same pictures.
+On a GPU the peer is PyTorch with cuDNN, at its best of two memory layouts; on the CPU it is the
+better of ONNX Runtime and OpenVINO. Both sides get the same weights and the same pictures. Batch
+norms are folded into the convolutions on both sides, except in ResNet-18.
 """
 
 import argparse
@@ -9,8 +10,10 @@ import copy
 import json
 import logging
 import os
+import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -24,6 +27,7 @@ import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
+from torch.fx.experimental.optimization import fuse
 from torchvision import models
 
 import families
@@ -42,16 +46,32 @@ class Work:
     precision: str
     goal: float  # How many times the peer's speed.
 
+    @property
+    def title(self) -> str:
+        return f"{self.model}, batch {self.batch}, {self.precision}"
+
+
+COMMON = ("resnet50", "mobilenet_v3_large", "efficientnet_b0", "convnext_tiny", "vgg16", "vit_b_16")
+GROUPED = "resnext50_32x4d"
+BUILT_IN = ("zfnet", "lenet5")
 
 GPU_WORK = [
-    Work("zfnet", 1, "fp32", 3),
-    Work("zfnet", 1, "fp16", 1.3),
+    Work("zfnet", 1, "fp32", 4),
+    Work("zfnet", 1, "fp16", 2),
     Work("zfnet", 128, "fp16", 1),
     Work("lenet5", 1, "fp32", 2),
     Work("resnet18", 1, "fp32", 2),
     Work("resnet18", 1, "fp16", 1),
+    *(
+        Work(model, batch, precision, 1 if batch == 1 else 0.8)
+        for batch, precision in ((1, "fp32"), (1, "fp16"), (64, "fp16"))
+        for model in (*COMMON, GROUPED)
+    ),
 ]
-CPU_WORK = [Work("zfnet", 1, "fp32", 1), Work("resnet18", 1, "fp32", 1 / 1.5)]
+CPU_WORK = [
+    Work("zfnet", 1, "fp32", 1),
+    *(Work(model, 1, "fp32", 0.8) for model in ("resnet18", *COMMON, GROUPED)),
+]
 
 
 class Subjects:
@@ -59,24 +79,38 @@ class Subjects:
 
     def __init__(self, program: Path, folder: Path) -> None:
         self.program, self.folder = program, folder
-        example = torch.tensor(self.inputs(Work("zfnet", 1, "fp32", 1)))
-        self.resnet = families.build(models.resnet18, example)
-        # With its batch norms, as PyTorch runs it.
-        torch.onnx.export(
-            self.resnet,
-            (example,),
-            self.file("resnet18"),
-            input_names=["input"],
-            dynamo=False,
-            do_constant_folding=False,
-        )
+        self.networks: dict[str, nn.Module] = {}
+
+    def network(self, model: str) -> nn.Module:
+        if model not in self.networks:
+            example = torch.tensor(self.inputs(Work("zfnet", 1, "fp32", 1)))
+            network = families.build(models.get_model_builder(model), example)
+            if model != "resnet18" and any(
+                isinstance(part, nn.BatchNorm2d) for part in network.modules()
+            ):
+                network = fuse(network)
+            # The tracing exporter at opset 20 writes GELU and layer norm as one operator each.
+            torch.onnx.export(
+                network,
+                (example,),
+                self.folder / f"{model}.onnx",
+                input_names=["input"],
+                dynamo=False,
+                opset_version=20,
+                do_constant_folding=model != "resnet18",
+            )
+            self.networks[model] = network
+        return self.networks[model]
 
     def file(self, model: str) -> Path:
-        return (self.folder if model == "resnet18" else ASSETS / "models") / f"{model}.onnx"
+        if model in BUILT_IN:
+            return ASSETS / "models" / f"{model}.onnx"
+        self.network(model)
+        return self.folder / f"{model}.onnx"
 
     def module(self, work: Work) -> nn.Module:
-        if work.model == "resnet18":
-            return copy.deepcopy(self.resnet)
+        if work.model not in BUILT_IN:
+            return copy.deepcopy(self.network(work.model))
         example = self.inputs(work)[:1]
         return torch_network(onnx.load(self.file(work.model)), example, is_for_timing=True)
 
@@ -151,16 +185,30 @@ def pytorch_times(subjects: Subjects, work: Work, precision: str) -> list[float]
     return [min(column) for column in zip(*times, strict=True)]
 
 
-def onnx_runtime_time(subjects: Subjects, work: Work) -> float:
-    session = open_session(onnx.load(subjects.file(work.model)), len(os.sched_getaffinity(0)))
-    feed = {"input": subjects.inputs(work)}
-
-    def once() -> float:
+def cpu_time(run: Callable[[], object], seconds: float = 2) -> float:
+    run()
+    times: list[float] = []
+    while len(times) < 5 or sum(times) < seconds:
         start = time.perf_counter()
-        session.run(None, feed)
-        return (time.perf_counter() - start) * 1e6
+        run()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times) * 1e6
 
-    return statistics.median(once() for _ in range(60))
+
+def cpu_peer_times(subjects: Subjects, work: Work) -> list[float]:
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # It reports each import.
+    import openvino
+
+    file, feed = subjects.file(work.model), {"input": subjects.inputs(work)}
+    threads = len(os.sched_getaffinity(0))
+    session = open_session(onnx.load(file), threads)
+    settings = {
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_HYPER_THREADING": True,
+    }
+    request = openvino.Core().compile_model(file, "CPU", settings).create_infer_request()
+    return [cpu_time(lambda: session.run(None, feed)), cpu_time(lambda: request.infer(feed))]
 
 
 def print_row(*cells: object) -> None:
@@ -173,6 +221,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "cuda"], required=True)
     parser.add_argument("--program", type=Path, default=Path("build/convscope"))
+    parser.add_argument(
+        "--rows", default="", metavar="PATTERN", help="a regular expression, as in 'vit.*fp16'"
+    )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
@@ -180,19 +231,20 @@ def main() -> None:
     if on_gpu:
         cudnn = torch.backends.cudnn.version()  # type: ignore[no-untyped-call]
         print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, cuDNN {cudnn}\n")
-    peers = ["Eager", "CUDA graph", "Compiled + graph"] if on_gpu else ["ONNX Runtime"]
+    peers = ["Eager", "CUDA graph", "Compiled + graph"] if on_gpu else ["ONNX Runtime", "OpenVINO"]
     print_row("Microseconds", *peers, "convscope", "Ratio", "Goal")
     print("|---" * (len(peers) + 4) + "|")
     with tempfile.TemporaryDirectory() as folder:
         subjects = Subjects(arguments.program, Path(folder))
         for work in GPU_WORK if on_gpu else CPU_WORK:
+            if not re.search(arguments.rows, work.title):
+                continue
             if on_gpu:
                 theirs = pytorch_times(subjects, work, work.precision)
             else:
-                theirs = [onnx_runtime_time(subjects, work)]
+                theirs = cpu_peer_times(subjects, work)
             ours = subjects.our_time(work, arguments.device)
-            title = f"{work.model}, batch {work.batch}, {work.precision}"
-            print_row(title, *theirs, ours, f"{min(theirs) / ours:.2f}", f"{work.goal:.2g}")
+            print_row(work.title, *theirs, ours, f"{min(theirs) / ours:.2f}", f"{work.goal:.2g}")
             if on_gpu and work == GPU_WORK[0]:
                 rough = pytorch_times(subjects, work, "tf32")
                 print_row("the peer with TF32 on", *rough, "", f"{min(rough) / ours:.2f}", "")
