@@ -131,8 +131,10 @@ TEST_P(General, Normalisation) {
     expect_match(NormaliseProblem{{6, 30, 1}, 1e-5F, 30, 3}, {180});
     expect_match(NormaliseProblem{{2, 1200, 1}, 1e-5F, 400, 2}, {2400}, 5);
     expect_match(NormaliseProblem{{2, 9, 35}, 1e-2F}, {630});
-    for (const int length : {96, 200, 768, 1000})
+    for (const int length : {96, 200, 768, 1000}) {
         expect_match(NormaliseProblem{{5, length, 1}}, {5 * length}, 3);
+        expect_match(NormaliseProblem{{2, length, 7}}, {14 * length}, 3);
+    }
     expect_match(LrnProblem{{2, 7, 33}, 5, 0.3F, 0.75F, 2}, {462});
     expect_match(LrnProblem{{1, 3, 4}, 4, 0.5F, 0.6F, 1}, {12});
 }

@@ -81,12 +81,7 @@ std::vector<Case> cases() {
          ConvProblem{2, 2, 2, 2, window(151, 5, 2, 3, 3), window(500, 3, 1, 1)}},
         {"ConvDepthwise3x3", conv(2, 5, 5, window(9, 3, 1, 1), 5)},
         {"ConvDepthwise7x7", ConvProblem{1, 6, 6, 6, window(5, 7, 1, 3), window(11, 7, 1, 2)}},
-        {"ConvDepthwiseLarge", conv(3, 300, 300, window(23, 5, 1, 2), 300)},
-        {"ConvDepthwiseLargeStrided", conv(2, 600, 600, {40, 20, 3, 2, 0}, 600)},
         {"ConvThinGroups", ConvProblem{2, 15, 24, 3, window(9, 3, 2, 1), window(12, 3, 1, 2, 2)}},
-        {"ConvThinGroupsOfFour", conv(3, 64, 256, window(27, 3, 1, 1), 64)},
-        {"ConvThinGroupsOfEight", conv(3, 64, 512, window(27, 3, 1, 1), 64)},
-        {"ConvThinGroupsOfSixteen", conv(3, 64, 512, window(54, 3, 2, 1), 32)},
         {"ScaleByFours", ScaleProblem{{3, 5, 12}}},
         {"PermuteWholeRows", PermuteProblem{{3, {5, 7, 12}, {12, 60, 1}}}},
         {"SoftmaxOfAttention", SoftmaxProblem{9, 197, 1}},
@@ -97,6 +92,17 @@ std::vector<Case> cases() {
         {"SoftmaxClasses", SoftmaxProblem{3, 1000, 1}},
         {"SoftmaxOneClass", SoftmaxProblem{2, 1, 1}},
         {"SoftmaxOverChannels", SoftmaxProblem{2, 11, 35}},
+    };
+}
+
+/// These fill a GPU, so that its kernels give each thread more work.
+std::vector<Case> large_cases() {
+    return {
+        {"ConvDepthwiseLarge", conv(3, 300, 300, window(23, 5, 1, 2), 300)},
+        {"ConvDepthwiseLargeStrided", conv(2, 600, 600, {40, 20, 3, 2, 0}, 600)},
+        {"ConvThinGroupsOfFour", conv(3, 64, 256, window(27, 3, 1, 1), 64)},
+        {"ConvThinGroupsOfEight", conv(3, 64, 512, window(27, 3, 1, 1), 64)},
+        {"ConvThinGroupsOfSixteen", conv(3, 64, 512, window(54, 3, 2, 1), 32)},
     };
 }
 
@@ -266,12 +272,18 @@ TEST(Reference, GradientsMatchFiniteDifferencesAwayFromKinks) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Variants,
-                         testing::Combine(testing::Values(DeviceKind::Cpu, DeviceKind::Cuda),
-                                          testing::ValuesIn(cases())),
-                         [](const auto& on) {
-                             return device_name(std::get<0>(on.param)) + std::get<1>(on.param).name;
-                         });
+std::vector<std::tuple<DeviceKind, Case>> cases_on_devices() {
+    std::vector<std::tuple<DeviceKind, Case>> all;
+    for (const DeviceKind device : {DeviceKind::Cpu, DeviceKind::Cuda}) {
+        for (const Case& each : cases()) all.emplace_back(device, each);
+    }
+    for (const Case& each : large_cases()) all.emplace_back(DeviceKind::Cuda, each);
+    return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Variants, testing::ValuesIn(cases_on_devices()), [](const auto& on) {
+    return device_name(std::get<0>(on.param)) + std::get<1>(on.param).name;
+});
 
 using HardValues = OnDevice;
 
