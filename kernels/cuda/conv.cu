@@ -90,6 +90,8 @@ __global__ void __launch_bounds__(kBlock)
 }
 
 bool is_tiny(const ConvProblem& conv) {
+    // A block for each output would be nearly idle, as in a batch's squeeze-and-excite.
+    if (conv.out_plane() == 1 && conv.batch > 4) return false;
     return conv.groups == 1 && conv.depth() <= kWarp * kTermsEach &&
            std::max(conv.batch, conv.out_channels) <= kLargestGridSide &&
            std::int64_t{conv.output_count()} * std::max(conv.depth(), kWarp) <= kMostTinyProducts;
