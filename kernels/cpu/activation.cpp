@@ -4,6 +4,7 @@
 #include "kernels/common/scalar.hpp"
 #include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
+#include "kernels/cpu/vector_math.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {
@@ -19,15 +20,16 @@ void rectify_all(int all, const Buffers& buffers) {
     });
 }
 
-CONVSCOPE_VECTORISED void softmax_row(const SoftmaxProblem& softmax, const float* input,
-                                      float* output) {
+CONVSCOPE_SCALAR void softmax_values(const SoftmaxProblem& softmax, int step,
+                                     const float* __restrict input, float* __restrict output) {
     const int count = softmax.classes;
-    const int step = softmax.inner;
     float peak = input[0];
 #pragma omp simd reduction(max : peak)
     for (int i = 0; i < count; ++i) peak = std::max(peak, input[i * step]);
+    for (int i = 0; i < count; ++i) output[i * step] = std::exp(input[i * step] - peak);
     double total = 0;
-    for (int i = 0; i < count; ++i) total += output[i * step] = std::exp(input[i * step] - peak);
+#pragma omp simd reduction(+ : total)
+    for (int i = 0; i < count; ++i) total += output[i * step];
     if (softmax.is_log) {
         const auto log_total = static_cast<float>(std::log(total));
         for (int i = 0; i < count; ++i) output[i * step] = input[i * step] - peak - log_total;
@@ -35,6 +37,12 @@ CONVSCOPE_VECTORISED void softmax_row(const SoftmaxProblem& softmax, const float
     }
     const auto scale = static_cast<float>(1 / total);
     for (int i = 0; i < count; ++i) output[i * step] *= scale;
+}
+
+CONVSCOPE_VECTORISED void softmax_row(const SoftmaxProblem& softmax, const float* input,
+                                      float* output) {
+    if (softmax.inner == 1) return softmax_values(softmax, 1, input, output);
+    softmax_values(softmax, softmax.inner, input, output);
 }
 
 void softmax_rows(const SoftmaxProblem& softmax, const Buffers& buffers) {

@@ -1,11 +1,12 @@
-// Unary and binary elementwise operators, and a per-channel scale. The cheap functions are spelled
-// out so that their loops vectorise; in the others the maths library takes the time.
+// Unary and binary elementwise operators, and a per-channel scale. The usual activations are
+// spelled out, so that their loops vectorise.
 #include "kernels/common/elementwise.hpp"
 
 #include <algorithm>
 
 #include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
+#include "kernels/cpu/vector_math.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {
@@ -26,6 +27,11 @@ CONVSCOPE_VECTORISED void map_run(const UnaryOp& unary_op, const float* in, int 
         case Linear: return map_values(unary_op, Linear, in, count, out);
         case Quantise: return map_values(unary_op, Quantise, in, count, out);
         case Sigmoid: return map_values(unary_op, Sigmoid, in, count, out);
+        case Erf: return map_values(unary_op, Erf, in, count, out);
+        case Gelu: return map_values(unary_op, Gelu, in, count, out);
+        case GeluTanh: return map_values(unary_op, GeluTanh, in, count, out);
+        case Swish: return map_values(unary_op, Swish, in, count, out);
+        case Tanh: return map_values(unary_op, Tanh, in, count, out);
         default: return map_values(unary_op, unary_op.function, in, count, out);
     }
 }
