@@ -6,6 +6,7 @@
 #include "kernels/cpu/depthwise.hpp"
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "kernels/cpu/vector.hpp"
@@ -44,8 +45,12 @@ public:
         const int columns = std::min(x_.input, pitch_ * x_.stride - x_.pad);
         for (int column = 0; column < std::min(x_.stride, columns); ++column) {
             const int count = divide_up(columns - column, x_.stride);
-            for (int row = std::max(top, 0); row < end; ++row) {
-                visit(row * x_.input + column, x_.stride, place(row - top, column + x_.pad), count);
+            // The rows of one phase follow each other, which saves a division for each.
+            for (int first = std::max(top, 0); first < std::min(std::max(top, 0) + y_.stride, end);
+                 ++first) {
+                int at = place(first - top, column + x_.pad);
+                for (int row = first; row < end; row += y_.stride, at += pitch_)
+                    visit(row * x_.input + column, x_.stride, at, count);
             }
         }
     }
@@ -71,6 +76,28 @@ CONVSCOPE_VECTORISED void add_scaled(const float* __restrict terms, float weight
     for (int i = 0; i < count; ++i) sums[i] += weight * terms[i];
 }
 
+constexpr int kSumsInRegisters = 32;
+
+/// sums[i] = bias + sum(tap) weights[tap] * phases[starts[tap] + i]. It works in whole blocks, so
+/// both arrays need room for one past `count`.
+CONVSCOPE_VECTORISED void sum_taps(const float* phases, std::span<const int> starts,
+                                   const float* weights, float bias, int count,
+                                   float* __restrict sums) {
+    for (int first = 0; first < count; first += kSumsInRegisters) {
+        // GCC does not keep a plain array in vector registers across the taps.
+        using Eight [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = float;
+        Eight block[kSumsInRegisters /
+                    8];  // NOLINT(modernize-avoid-c-arrays): it keeps the attributes
+        for (Eight& eight : block) eight = Eight{} + bias;
+        for (std::size_t tap = 0; tap < starts.size(); ++tap) {
+            const auto* terms = reinterpret_cast<const Eight*>(phases + starts[tap] + first);
+            for (int i = 0; i < kSumsInRegisters / 8; ++i) block[i] += weights[tap] * terms[i];
+        }
+        for (int i = 0; i < kSumsInRegisters / 8; ++i)
+            reinterpret_cast<Eight*>(sums + first)[i] = block[i];
+    }
+}
+
 }  // namespace
 
 bool suits_depthwise(const ConvProblem& conv) {
@@ -82,10 +109,12 @@ bool suits_depthwise(const ConvProblem& conv) {
 void convolve_depthwise(const ConvProblem& conv, const Buffers& buffers) {
     const Phases phases(conv);
     const int bands = phases.bands();
+    std::vector<int> starts(conv.taps());
+    for (int tap = 0; tap < conv.taps(); ++tap) starts[tap] = phases.tap_start(tap);
 #pragma omp parallel if (conv.output_count() * 4LL > kWorthThreads)
     {
-        std::vector<float> dealt(phases.size());
-        std::vector<float> sums(phases.run(0));
+        std::vector<float> dealt(phases.size() + kSumsInRegisters);
+        std::vector<float> sums(phases.run(0) + kSumsInRegisters);
 #pragma omp for
         for (int part = 0; part < conv.batch * conv.out_channels * bands; ++part) {
             const int plane = part / bands;
@@ -97,12 +126,8 @@ void convolve_depthwise(const ConvProblem& conv, const Buffers& buffers) {
             phases.for_each_run(band, [&](int from, int step, int to, int count) {
                 for (int i = 0; i < count; ++i) dealt[to + i] = input[from + i * step];
             });
-            std::ranges::fill(sums, buffers.bias ? buffers.bias[channel] : 0.0F);
-            for (int tap = 0; tap < conv.taps(); ++tap) {
-                add_scaled(&dealt[phases.tap_start(tap)],
-                           buffers.weights[channel * conv.taps() + tap], phases.run(band),
-                           sums.data());
-            }
+            sum_taps(dealt.data(), starts, buffers.weights + channel * conv.taps(),
+                     buffers.bias ? buffers.bias[channel] : 0.0F, phases.run(band), sums.data());
             const int first = plane * conv.out_plane() + phases.first_row(band) * conv.x.output;
             for (int y = 0; y < phases.rows(band); ++y) {
                 std::copy_n(&sums[y * phases.pitch()], conv.x.output,
