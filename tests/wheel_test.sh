@@ -49,9 +49,11 @@ refuses "there is no display" convscope
 refuses "install libegl1" convscope --python-host notebook
 
 magick=$(dpkg-query -W -f '${Package}\n' 'libmagickcore-*.q16-[0-9]*' | grep -v extra | sed -n 1p)
-cp -r /etc/apt/apt.conf.d "$root/etc/apt/"
-inside apt-get update -q >/dev/null
-inside apt-get install -qy --no-install-recommends "$magick" libegl1 libgl1 libgl1-mesa-dri xauth xvfb &>/dev/null
+mkdir -p "$root/debs/partial"
+apt-get install -qy --download-only --no-install-recommends -o Dir::Cache::archives="$root/debs" \
+    -o Dir::State::status="$root/var/lib/dpkg/status" -o Dir::Cache::pkgcache= \
+    "$magick" libegl1 libgl1 libgl1-mesa-dri xauth xvfb >/dev/null
+inside sh -c 'DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends /debs/*.deb' >/dev/null
 inside convscope --predict /files/{photo.heic,turned.webp,turned.tiff} --json | grep -c '"top"' | grep -x 3
 inside xvfb-run -a convscope --screenshot /tmp/window.png
 echo '{"type": "show", "model": "lenet5"}' | inside convscope --python-host notebook | grep -ac '"ready"'
