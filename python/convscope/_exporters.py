@@ -103,7 +103,7 @@ def _take_out_markers(proto: Any, idle: set[str]) -> None:
 
 def _by_torch_export(replica: nn.Module, x: Tensor) -> Any:
     idle = _idle_leaves(replica, x)
-    with contextlib.ExitStack() as hooks, contextlib.redirect_stderr(io.StringIO()):
+    with contextlib.ExitStack() as hooks:
         # An idle module would leave no trace, so it negates its output, and that is undone below.
         for leaf in idle.values():
             hooks.enter_context(leaf.register_forward_hook(lambda _, __, output: -output))

@@ -188,6 +188,16 @@ time.sleep(100)
     until(lambda: not list((tmp_path / "temporary").iterdir()))
 
 
+def test_a_window_on_the_desktop_outlives_its_script(display, run_script, tmp_path):
+    process = int(
+        run_script("import convscope; print(convscope.show('lenet5')._process._child.pid)")
+    )
+    time.sleep(1)
+    assert list((tmp_path / "temporary").iterdir())
+    os.kill(process, signal.SIGTERM)
+    until(lambda: not list((tmp_path / "temporary").iterdir()))
+
+
 def test_the_example_notebook_runs(tmp_path):
     notebook = nbformat.read(EXAMPLES / "first_look.ipynb", 4)
     NotebookClient(notebook, timeout=200, resources={"metadata": {"path": tmp_path}}).execute()
