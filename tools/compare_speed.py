@@ -82,7 +82,7 @@ class Subjects:
         self.networks: dict[str, nn.Module] = {}
 
     # Without gradients, attention takes a fast path that cannot be exported.
-    @torch.enable_grad()  # type: ignore[no-untyped-call]
+    @torch.enable_grad()
     def network(self, model: str) -> nn.Module:
         if model not in self.networks:
             example = torch.tensor(self.inputs(Work("zfnet", 1, "fp32", 1)))
