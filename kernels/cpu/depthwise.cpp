@@ -86,8 +86,8 @@ CONVSCOPE_VECTORISED void sum_taps(const float* phases, std::span<const int> sta
     for (int first = 0; first < count; first += kSumsInRegisters) {
         // GCC does not keep a plain array in vector registers across the taps.
         using Eight [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = float;
-        Eight block[kSumsInRegisters /
-                    8];  // NOLINT(modernize-avoid-c-arrays): it keeps the attributes
+        // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array would drop the attributes
+        Eight block[kSumsInRegisters / 8];
         for (Eight& eight : block) eight = Eight{} + bias;
         for (std::size_t tap = 0; tap < starts.size(); ++tap) {
             const auto* terms = reinterpret_cast<const Eight*>(phases + starts[tap] + first);
