@@ -48,7 +48,7 @@ refuses "TIFF needs libtiff" convscope --predict /files/turned.tiff
 refuses "there is no display" convscope
 refuses "install libegl1" convscope --python-host notebook
 
-magick=$(dpkg-query -W -f '${Package}\n' 'libmagickcore-*.q16-[0-9]*' | grep -v extra | sed -n 1p)
+magick=$(apt-cache pkgnames libmagickcore- | grep -Ex 'libmagickcore-[67]\.q16-[0-9]+(t64)?' | sort -V | tail -n 1)
 mkdir -p "$root/debs/partial"
 apt-get install -qy --download-only --no-install-recommends -o Dir::Cache::archives="$root/debs" \
     -o Dir::State::status="$root/var/lib/dpkg/status" -o Dir::Cache::pkgcache= \
