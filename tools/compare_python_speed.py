@@ -18,23 +18,17 @@ from captum.attr import LayerGradCam
 from torch.utils.dlpack import from_dlpack
 
 import convscope
+import timing
 
 
 def median_seconds(work: Callable[[], object], seconds: float = 3) -> float:
-    work()
-    times: list[float] = []
-    end = time.perf_counter() + seconds
-    while len(times) < 5 or time.perf_counter() < end:
-        start = time.perf_counter()
-        work()
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    if not torch.cuda.is_available():
+        return timing.median_seconds(work, seconds)
+    return timing.median_seconds(lambda: (work(), torch.cuda.synchronize()), seconds)
 
 
-def import_seconds() -> float:
-    source = "from time import perf_counter as t; a = t(); import convscope; print(t() - a)"
+def import_seconds(statement: str) -> float:
+    source = f"from time import perf_counter as t; a = t(); {statement}; print(t() - a)"
     return statistics.median(
         float(subprocess.check_output([sys.executable, "-c", source])) for _ in range(9)
     )
@@ -82,7 +76,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
     device = parser.parse_args().device
-    print(f"import convscope: {import_seconds():.3f} s")
+    for statement in ("import convscope", "from convscope import load"):
+        print(f"{statement}: {import_seconds(statement):.3f} s")
     net = torchvision.models.resnet50().eval().to(device)
     x = torch.randn(1, 3, 224, 224, device=device)
     start = time.perf_counter()

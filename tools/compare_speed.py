@@ -15,7 +15,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,6 +25,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
+from onnx.inliner import inline_local_functions
 from torch import Tensor, nn
 from torch.fx.experimental.optimization import fuse
 from torchvision import models
@@ -33,6 +33,7 @@ from torchvision import models
 import families
 from onnx_runtime import open_session
 from onnx_writer import Floats
+from timing import median_seconds
 from torch_network import torch_network
 
 ASSETS = Path(__file__).resolve().parent.parent / "assets"
@@ -187,16 +188,6 @@ def pytorch_times(subjects: Subjects, work: Work, precision: str) -> list[float]
     return [min(column) for column in zip(*times, strict=True)]
 
 
-def cpu_time(run: Callable[[], object], seconds: float = 2) -> float:
-    run()
-    times: list[float] = []
-    while len(times) < 5 or sum(times) < seconds:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e6
-
-
 def cpu_peer_times(subjects: Subjects, work: Work) -> list[float]:
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # It reports each import.
     import openvino
@@ -209,8 +200,13 @@ def cpu_peer_times(subjects: Subjects, work: Work) -> list[float]:
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_HYPER_THREADING": True,
     }
-    request = openvino.Core().compile_model(file, "CPU", settings).create_infer_request()
-    return [cpu_time(lambda: session.run(None, feed)), cpu_time(lambda: request.infer(feed))]
+    core = openvino.Core()
+    # OpenVINO does not read a model's own functions, such as ZFNet's LCN.
+    inlined = core.read_model(inline_local_functions(onnx.load(file)).SerializeToString())
+    inlined.reshape(feed["input"].shape)
+    request = core.compile_model(inlined, "CPU", settings).create_infer_request()
+    runs = (lambda: session.run(None, feed), lambda: request.infer(feed))
+    return [median_seconds(run, 2) * 1e6 for run in runs]
 
 
 def print_row(*cells: object) -> None:
