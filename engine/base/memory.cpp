@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "engine/base/control_group.hpp"
 #include "engine/base/errors.hpp"
@@ -20,6 +21,15 @@ namespace {
 constexpr std::int64_t kMegabyte = 1'000'000;
 // Querying free memory takes 0.1 ms, so it is done once for this many bytes of small blocks.
 constexpr std::size_t kBytesBetweenChecks = 16 * kMegabyte;
+
+/// oneDNN's sgemm prefetches from the sum of a matrix's address and the stack's. If the heap is
+/// low, as in Debian's Python, that sum is canonical but unmapped, and the page walks double the
+/// time.
+bool needs_own_mapping(std::size_t bytes) {
+    constexpr std::size_t kSmallestMapped = 64 << 10;
+    static const bool is_heap_low = reinterpret_cast<std::uintptr_t>(sbrk(0)) >> 40 == 0;
+    return is_heap_low && bytes >= kSmallestMapped;
+}
 
 }  // namespace
 
@@ -56,11 +66,22 @@ void* allocate_aligned(std::size_t bytes) {
     require_memory(bytes);
     const bool is_large = bytes >= 4 * kHugePage;
     void* memory = nullptr;
-    if (posix_memalign(&memory, is_large ? kHugePage : kCacheLine, bytes) != 0) {
+    if (needs_own_mapping(bytes)) {
+        memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED) throw std::bad_alloc();
+    } else if (posix_memalign(&memory, is_large ? kHugePage : kCacheLine, bytes) != 0) {
         throw std::bad_alloc();
     }
     if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
+}
+
+void free_aligned(void* memory, std::size_t bytes) {
+    if (needs_own_mapping(bytes)) {
+        munmap(memory, bytes);
+    } else {
+        std::free(memory);
+    }
 }
 
 }  // namespace convscope

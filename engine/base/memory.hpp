@@ -12,7 +12,9 @@ std::int64_t free_host_bytes();
 /// program when it is touched.
 void require_memory(std::size_t bytes);
 
-/// Memory aligned for vector loads, on huge pages if it is large. Release it with std::free.
+/// Memory aligned for vector loads, on huge pages if it is large.
 void* allocate_aligned(std::size_t bytes);
+/// `bytes` is what the block was allocated with.
+void free_aligned(void* memory, std::size_t bytes);
 
 }  // namespace convscope

@@ -37,7 +37,9 @@ struct TensorAllocator {
     Value* allocate(std::size_t count) {
         return static_cast<Value*>(allocate_aligned(count * sizeof(Value)));
     }
-    void deallocate(Value* memory, std::size_t /*count*/) { std::free(memory); }
+    void deallocate(Value* memory, std::size_t count) {
+        free_aligned(memory, count * sizeof(Value));
+    }
     void construct(Value* /*place*/) {}
     bool operator==(const TensorAllocator&) const = default;
 };

@@ -1,35 +1,12 @@
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 #include <cstring>
-#include <new>
-
-#include <sys/mman.h>
 
 #include "engine/base/memory.hpp"
 #include "engine/runtime/device/device.hpp"
 
 namespace convscope {
 namespace {
-
-#ifdef __SANITIZE_ADDRESS__
-constexpr bool kMapsBlocks = false;  // It finds overruns only in blocks from the heap.
-#else
-constexpr bool kMapsBlocks = true;
-#endif
-constexpr std::size_t kSmallestMapped = 64 << 10;
-
-/// A block at a high address. oneDNN's sgemm prefetches from the sum of a matrix's address and the
-/// stack's. If the heap is low, as in Debian's Python, that sum is canonical but unmapped, and the
-/// page walks double the time.
-std::shared_ptr<void> map_block(std::size_t bytes) {
-    constexpr std::size_t kWorthHugePages = 8 << 20;
-    require_memory(bytes);
-    void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (block == MAP_FAILED) throw std::bad_alloc();
-    if (bytes >= kWorthHugePages) madvise(block, bytes, MADV_HUGEPAGE);
-    return {block, [bytes](void* mapped) { munmap(mapped, bytes); }};
-}
 
 class ClockReadings final : public Timestamps {
 public:
@@ -52,8 +29,8 @@ public:
     void finish() const override {}
 
     std::shared_ptr<void> allocate_bytes(std::size_t bytes) const override {
-        if (kMapsBlocks && bytes >= kSmallestMapped) return map_block(bytes);
-        return {allocate_aligned(std::max<std::size_t>(bytes, 1)), std::free};
+        bytes = std::max<std::size_t>(bytes, 1);
+        return {allocate_aligned(bytes), [bytes](void* block) { free_aligned(block, bytes); }};
     }
     std::shared_ptr<void> allocate_pinned_bytes(std::size_t bytes) const override {
         return allocate_bytes(bytes);
