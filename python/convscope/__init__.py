@@ -6,16 +6,44 @@ model.explain("photo.jpg", "gradcam")
 convscope.show(net, "photo.jpg")       # the window, on the desktop or in the notebook
 """
 
-from . import _openmp  # noqa: I001 - it must be the one that loads the engine
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from . import testing
-from ._comparison import Comparison, LayerPair, compare
+from . import _openmp
 from ._errors import Error, InputError, LayerError, MachineError
-from ._explanation import Explanation, methods
-from ._loading import Settings, load
-from ._model import Model
-from ._run import Picture, Prediction, Run
-from ._window import Window, show
+
+# These need NumPy, which takes three times as long to import as the rest, so each is imported when
+# it is first named.
+_ON_DEMAND = {
+    "_comparison": ("Comparison", "LayerPair", "compare"),
+    "_explanation": ("Explanation", "methods"),
+    "_loading": ("Settings", "load"),
+    "_model": ("Model",),
+    "_run": ("Picture", "Prediction", "Run"),
+    "_window": ("Window", "show"),
+}
+
+if TYPE_CHECKING:
+    from . import testing
+    from ._comparison import Comparison, LayerPair, compare
+    from ._explanation import Explanation, methods
+    from ._loading import Settings, load
+    from ._model import Model
+    from ._run import Picture, Prediction, Run
+    from ._window import Window, show
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "testing":
+            return import_module(".testing", __name__)
+        for module, names in _ON_DEMAND.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(f".{module}", __name__), name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __version__: str = _openmp.native.version
 

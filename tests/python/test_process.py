@@ -27,6 +27,28 @@ print(state() == before, sorted(imported - sys.stdlib_module_names - {"numpy"}))
     assert printed == "True ['convscope']"
 
 
+def test_numpy_waits_for_the_first_name_that_needs_it(run_script):
+    printed = run_script("""
+import sys, convscope
+before = "numpy" in sys.modules, set(convscope.__all__) <= set(dir(convscope))
+from convscope import *
+print(before, "numpy" in sys.modules, callable(testing.assert_matches), hasattr(convscope, "lod"))
+""")
+    assert printed == "(False, True) True True False"
+
+
+def test_tensors_lie_at_high_addresses_where_matrix_products_are_quick(run_script):
+    # glibc is told to take every block from the heap, which is low in Debian's Python.
+    printed = run_script("""
+import ctypes, numpy, convscope
+M_MMAP_MAX = -4
+ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
+run = convscope.load("zfnet", device="cpu").run(numpy.ones((1, 3, 224, 224)))
+print(run["conv1"].ctypes.data > 1 << 40)
+""")
+    assert printed == "True"
+
+
 def test_other_threads_run_meanwhile_and_ctrl_c_interrupts(run_script, device):
     # This occlusion has 50,000 passes. The signal can come only from a thread that has had the GIL.
     printed = run_script(f"""
