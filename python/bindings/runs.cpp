@@ -138,6 +138,11 @@ bool can_be_viewed(const Pass& pass, const TensorDesc& info) {
            (!info.unflattened && (info.shape.size() == 4 || pass.plan().batch == 1));
 }
 
+nb::object copy_of(const Pass& pass, TensorId tensor) {
+    const TensorDesc& info = pass.kept(tensor);
+    return to_numpy(without_gil([&] { return info.in_model_order(pass.snapshot->read(tensor)); }));
+}
+
 nb::object array_of(const Pass& pass, TensorId tensor) {
     // A view keeps the whole arena, so a loop that collects one small layer gets copies.
     constexpr std::int64_t kSmall = 1 << 18;
@@ -146,13 +151,13 @@ nb::object array_of(const Pass& pass, TensorId tensor) {
         pass.plan().count(tensor) < kSmall && pass.plan().arena_floats > kSmall;
     if (pass.plan().device != DeviceKind::Cuda && can_be_viewed(pass, info) && !is_small_part)
         return view_of<nb::ndarray<nb::numpy, const float>>(pass, tensor);
-    return to_numpy(without_gil([&] { return info.in_model_order(pass.snapshot->read(tensor)); }));
+    return copy_of(pass, tensor);
 }
 
 nb::object dlpack_of(const Pass& pass, TensorId tensor) {
     const TensorDesc& info = pass.kept(tensor);
     if (can_be_viewed(pass, info)) return view_of<nb::ndarray<nb::array_api, float>>(pass, tensor);
-    return to_numpy(without_gil([&] { return info.in_model_order(pass.snapshot->read(tensor)); }));
+    return copy_of(pass, tensor);
 }
 
 nb::list top_of(const Pass& pass, int count, int item) {

@@ -39,7 +39,7 @@ class Explanation:
         """A CAM on its layer's own grid; an attribution in the input's shape."""
         return self.arrays["map"]
 
-    @property
+    @cached_property
     def summary(self) -> str:
         """A line on what is explained."""
         return self._result.figure()[0]
