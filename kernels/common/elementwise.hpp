@@ -1,6 +1,9 @@
 // Unary and binary elementwise functions and their derivatives, for the CPU and CUDA kernels.
 #pragma once
 
+#include <bit>
+#include <cstdint>
+
 #include "kernels/common/scalar.hpp"
 
 namespace convscope::kernels {
@@ -10,8 +13,35 @@ CONVSCOPE_SCALAR float clip(float x, float low, float high) {
     return raised > high ? high : raised;
 }
 
+/// exp(x) for activations, in a few instructions and with no call. Its relative error is about
+/// 2e-7 + 6e-8 |x|.
+CONVSCOPE_SCALAR float quick_exp(float x) {
+#ifdef __CUDA_ARCH__
+    return __expf(x);
+#else
+    // x = n ln 2 + r. Adding 1.5 * 2^23 + 127 rounds n to an exponent, in the lowest bits; at the
+    // two limits that is the exponent of zero and of infinity. e^r is a minimax polynomial.
+    constexpr float kRounder = 12583039.0F;
+    const float bounded = clip(x, -88.0F, 88.8F);
+    const float shifted = bounded * 1.44269504F + kRounder;
+    const float r = bounded - (shifted - kRounder) * 0.69314718F;
+    const float series =
+        1.0F + r * (0.99999971F +
+                    r * (0.49999150F + r * (0.16667636F + r * (0.041897929F + r * 0.008290315F))));
+    return series * std::bit_cast<float>(std::bit_cast<std::uint32_t>(shifted) << 23);
+#endif
+}
+
+CONVSCOPE_SCALAR float quick_reciprocal(float x) {
+#ifdef __CUDA_ARCH__
+    return __fdividef(1.0F, x);
+#else
+    return 1.0F / x;
+#endif
+}
+
 CONVSCOPE_SCALAR float logistic(float x) {
-    return 1.0F / (1.0F + std::exp(-x));
+    return quick_reciprocal(1.0F + quick_exp(-x));
 }
 
 CONVSCOPE_SCALAR float softplus(float x) {
@@ -26,8 +56,14 @@ CONVSCOPE_SCALAR float one_if(bool condition) {
     return condition ? 1.0F : 0.0F;
 }
 
+/// Abramowitz and Stegun's formula 26.2.17, whose error is under 7.5e-8.
 CONVSCOPE_SCALAR float normal_cdf(float x) {
-    return 0.5F * std::erfc(-0.70710678F * x);
+    const float t = quick_reciprocal(1.0F + 0.2316419F * std::abs(x));
+    const float series =
+        0.31938153F +
+        t * (-0.356563782F + t * (1.781477937F + t * (-1.821255978F + t * 1.330274429F)));
+    const float tail = 0.39894228F * t * series * quick_exp(-0.5F * x * x);
+    return x < 0 ? tail : 1.0F - tail;
 }
 
 /// GELU's tanh approximation of the normal CDF, using 0.5 * (1 + tanh(z)) = logistic(2z).

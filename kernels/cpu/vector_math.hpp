@@ -9,7 +9,6 @@ extern "C" {
 [[gnu::simd("notinbranch")]] float expf(float) noexcept;
 #if __GLIBC_PREREQ(2, 35)
 [[gnu::simd("notinbranch")]] float erff(float) noexcept;
-[[gnu::simd("notinbranch")]] float erfcf(float) noexcept;
 [[gnu::simd("notinbranch")]] float tanhf(float) noexcept;
 #endif
 }
