@@ -8,7 +8,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 # These are added below, as the build's options have it.
 list(FILTER sources EXCLUDE REGEX "^library/|codecs/(heif|magick|tiff)|/without_")
 set(cuda_sources ${sources})
-list(FILTER cuda_sources INCLUDE REGEX "/(cuda_|array_copy|device_weights|probe)")
+list(FILTER cuda_sources INCLUDE REGEX "/(cuda_|array_copy|probe)")
 list(REMOVE_ITEM sources ${cuda_sources})
 if(CONVSCOPE_WITH_CUDA)
     list(APPEND sources ${cuda_sources})

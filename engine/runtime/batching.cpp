@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kSpareShare = 2;
 
-/// An upper bound on the weights to upload, as some may be on the GPU. The CPU copies none.
+/// An upper bound on the weights to upload, as some may be on the GPU. The CPU copies few.
 std::int64_t copied_weights(const Plan& plan) {
     std::int64_t floats = 0;
     if (plan.device != DeviceKind::Cuda) return floats;

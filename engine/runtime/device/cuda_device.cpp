@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <span>
 
 #include "engine/runtime/device/device.hpp"
-#include "engine/runtime/device/device_weights.hpp"
+#include "engine/runtime/device/weight_copies.hpp"
 #include "kernels/cuda/runtime/runtime.hpp"
 
 namespace convscope {
@@ -53,7 +54,16 @@ public:
     }
     std::shared_ptr<const float> place(const SharedTensor& tensor,
                                        const kernels::Variant* variant) const override {
-        return on_gpu(tensor, variant, stream());
+        static WeightCopies uploads;
+        return uploads.get(tensor, variant, [&] {
+            const bool is_packed = variant != nullptr && variant->packing;
+            const std::vector<float> packed =
+                is_packed ? (*variant->packing)(tensor->values.data()) : std::vector<float>{};
+            const auto values = is_packed ? std::span(packed) : std::span(tensor->values);
+            cuda::DeviceArray<float> memory = cuda::allocate<float>(values.size());
+            cuda::copy(memory.get(), values.data(), values.size(), stream());
+            return WeightCopies::Copy(std::move(memory));
+        });
     }
 
     void enqueue_clear(void* memory, std::size_t bytes) const override {

@@ -4,9 +4,12 @@
 
 #include "engine/base/memory.hpp"
 #include "engine/runtime/device/device.hpp"
+#include "engine/runtime/device/weight_copies.hpp"
 
 namespace convscope {
 namespace {
+
+constexpr std::size_t kMostGrowthByPacking = 5;  // Winograd's filters, and the stored ones.
 
 class ClockReadings final : public Timestamps {
 public:
@@ -39,9 +42,13 @@ public:
     std::shared_ptr<const float> place(const SharedTensor& tensor,
                                        const kernels::Variant* variant) const override {
         if (variant == nullptr || !variant->packing) return {tensor, tensor->values.data()};
-        const auto packed =
-            std::make_shared<std::vector<float>>((*variant->packing)(tensor->values.data()));
-        return {packed, packed->data()};
+        static WeightCopies packings;
+        return packings.get(tensor, variant, [&] {
+            require_memory(kMostGrowthByPacking * tensor->values.size() * sizeof(float));
+            const auto packed =
+                std::make_shared<std::vector<float>>((*variant->packing)(tensor->values.data()));
+            return WeightCopies::Copy(packed, packed->data());
+        });
     }
 
     void enqueue_clear(void* memory, std::size_t bytes) const override {
