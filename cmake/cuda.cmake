@@ -106,6 +106,12 @@ if(CONVSCOPE_WITH_CUDA)
             list(APPEND CMAKE_CUDA_ARCHITECTURES 120-real)
         endif()
     endif()
+    # wgmma needs code for Hopper alone; CUDA 12 is the first to build that.
+    execute_process(COMMAND ${nvcc} --help OUTPUT_VARIABLE help)
+    if(NOT DEFINED CACHE{CMAKE_CUDA_ARCHITECTURES} AND help MATCHES "sm_90a")
+        list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90-real$" 90a-real)
+        list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90$" "90a-real;90-virtual")
+    endif()
     enable_language(CUDA)
     # CMake before 3.25.2 does not know nvcc's flag for C++20.
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <iterator>
+#include <type_traits>
 
 #include "kernels/cpu/variants.hpp"
+#include "kernels/cuda/runtime/this_gpu.hpp"
 #include "kernels/cuda/variants.hpp"
 #include "kernels/reference/reference.hpp"
 
@@ -16,7 +18,8 @@ KernelVariants typed_variants(DeviceKind device, const TypedProblem& problem) {
     if (device == DeviceKind::Reference) {
         return {{.name = "reference",
                  .summary = "Plain loops in double precision.",
-                 .run = [problem](const Buffers& buffers) { reference::run(problem, buffers); }}};
+                 .run = [problem](const Buffers& buffers) { reference::run(problem, buffers); },
+                 .has_epilogue = std::is_same_v<TypedProblem, ChainProblem>}};
     }
 #if CONVSCOPE_WITH_CUDA
     return cuda::variants_for(problem);
@@ -63,6 +66,7 @@ KernelVariants typed_variants(DeviceKind device, const TransposedConvProblem& tr
 
 KernelVariants typed_backward_variants(DeviceKind device, const TransposedConvProblem& transposed) {
     KernelVariants variants = typed_variants(device, transposed.mirror);
+    std::erase_if(variants, [](const Variant& variant) { return !variant.keeps_ties; });
     for (Variant& variant : variants) {
         variant.run = [convolve = variant.run](Buffers buffers) {
             buffers.bias = nullptr;
@@ -91,7 +95,9 @@ KernelVariants typed_variants(DeviceKind device, const PoolLcnProblem& both) {
     return variants;
 }
 
-KernelVariants typed_backward_variants(DeviceKind /*device*/, const PoolLcnProblem& /*both*/) {
+/// The backward pass goes through its layers one by one.
+template <FusedProblem Fused>
+KernelVariants typed_backward_variants(DeviceKind /*device*/, const Fused& /*problem*/) {
     return {};
 }
 
@@ -105,6 +111,30 @@ KernelVariants backward_variants_for(DeviceKind device, const Problem& problem) 
 KernelVariants variants_for(DeviceKind device, const Problem& problem) {
     return std::visit([device](const auto& typed) { return typed_variants(device, typed); },
                       problem);
+}
+
+Variant followed_by_epilogue(DeviceKind device, Variant variant) {
+    if (variant.has_epilogue) return variant;
+    variant.has_epilogue = true;
+    variant.run = [device, alone = variant.run](const Buffers& buffers) {
+        Buffers again = buffers;
+        again.epilogue = nullptr;
+        alone(again);
+        if (buffers.epilogue == nullptr) return;
+        const Variant chain = variants_for(device, ChainProblem{buffers.epilogue->maps}).back();
+        again = buffers;
+        again.input = buffers.output;
+        again.nhwc = {};
+        chain.run(again);
+    };
+    return variant;
+}
+
+Precision nhwc_precision(DeviceKind device, Precision wanted) {
+#if CONVSCOPE_WITH_CUDA
+    if (device == DeviceKind::Cuda) return cuda::this_gpu().operand_precision(wanted);
+#endif
+    return device == DeviceKind::Cuda ? wanted : Precision::Full;
 }
 
 void channel_statistics([[maybe_unused]] DeviceKind device, const float* values, int channels,

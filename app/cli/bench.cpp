@@ -64,6 +64,7 @@ Json benchmark_json(const Plan& plan, const Samples& samples) {
             {"p90_us", quantile(samples.totals, 0.9)},
             {"precision", precision_key(plan.precision)},
             {"with_timers_us", with_timers},
+            {"inner_steps_us", samples.inner_steps},
             {"kernels", kernels}};
 }
 

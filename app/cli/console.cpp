@@ -111,14 +111,27 @@ void print_predictions(const Path& input, const Model& model, std::span<const Pr
 
 void print_timings(const Plan& plan, const Samples& samples) {
     const std::vector<KernelRow> rows = kernel_rows(plan, samples);
+    // A kernel's layers share a line while they fit in this many characters.
+    constexpr std::size_t kWidest = 48;
+    std::vector<std::vector<std::string>> names;
     std::size_t width = 6;
-    for (const KernelRow& row : rows) width = std::max(width, printable(row.step->name).size());
-    print("{:<{}}  {:<15} {:>9} {:>6} {:>9} {:>8}\n", "kernel", width, "variant", "time", "share",
-          "GFLOP/s", "GB/s");
     for (const KernelRow& row : rows) {
-        print("{:<{}}  {:<15} {:>9} {:>5.1f}% {:>9.1f} {:>8.1f}\n", printable(row.step->name),
-              width, row.step->variant.name, format_duration(row.microseconds), 100 * row.share,
+        std::vector<std::string>& lines = names.emplace_back();
+        for (const TensorId layer : row.step->layers()) {
+            const std::string name = fmt::format("{}{}", lines.empty() ? "" : "+",
+                                                 printable(plan.graph->tensors[layer].name));
+            if (lines.empty() || lines.back().size() + name.size() > kWidest) lines.emplace_back();
+            width = std::max(width, (lines.back() += name).size());
+        }
+    }
+    print("{:<{}}  {:<17} {:>9} {:>6} {:>9} {:>8}\n", "kernel", width, "variant", "time", "share",
+          "GFLOP/s", "GB/s");
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const KernelRow& row = rows[i];
+        print("{:<{}}  {:<17} {:>9} {:>5.1f}% {:>9.1f} {:>8.1f}\n", names[i][0], width,
+              row.step->variant.name, format_duration(row.microseconds), 100 * row.share,
               row.gigaflops, row.gigabytes);
+        for (const std::string& line : std::span(names[i]).subspan(1)) print("{}\n", line);
     }
     print("forward pass: {} for a batch of {}{} ({})\n",
           format_duration(quantile(samples.totals, 0.5)), plan.batch,
@@ -126,6 +139,10 @@ void print_timings(const Plan& plan, const Samples& samples) {
     if (plan.device == DeviceKind::Cuda && !rows.empty()) {
         print("with a timer after each kernel: {}\n",
               format_duration(rows.back().start + rows.back().microseconds));
+    }
+    if (samples.inner_steps > 0) {
+        print("the steps within attention, computed after the pass for viewing: {}\n",
+              format_duration(samples.inner_steps));
     }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <stdexcept>
 
 #include "engine/graph/lowering.hpp"
 #include "kernels/common/elementwise.hpp"
@@ -57,7 +58,9 @@ public:
         for (const auto& [index, slope] : output_)
             add_largest(pool_window(pool.y, pool.x, index), slope);
     }
-    void operator()(const kernels::PoolLcnProblem& both) const { (*this)(both.pool); }
+    void operator()(const kernels::FusedProblem auto& /*problem*/) const {
+        throw std::logic_error("a node was lowered to a fused problem");
+    }
 
     void operator()(const kernels::ReluProblem& /*relu*/) const {
         add_each([this](int index) { return input(index) <= 0 ? 0.0F : 1.0F; });

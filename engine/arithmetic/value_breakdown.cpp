@@ -2,6 +2,7 @@
 #include "engine/arithmetic/value_breakdown.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include <fmt/core.h>
 
@@ -79,9 +80,8 @@ ValueBreakdown of(const Subject& subject, const ConcatProblem& concat) {
         subject.operand(part).term(subject.index / concat.width() % runs * length + place));
 }
 
-/// Only a plan fuses a pool with an LCN, so no graph node is lowered to this problem.
-ValueBreakdown of(const Subject& subject, const PoolLcnProblem& both) {
-    return breakdown::of(subject, both.pool);
+ValueBreakdown of(const Subject& /*subject*/, const kernels::FusedProblem auto& /*problem*/) {
+    throw std::logic_error("a node was lowered to a fused problem");
 }
 
 ValueBreakdown of_node(const Subject& subject) {

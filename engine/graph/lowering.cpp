@@ -60,7 +60,10 @@ struct Lowering {
         return with_more_rows(kernels::ScaleProblem{scale.rows});
     }
     Lowered operator()(const op::Normalise& norm) const { return with_more_rows(norm.problem); }
-    Lowered operator()(const op::Reduce& reduce) const { return with_more_rows(reduce); }
+    Lowered operator()(op::Reduce reduce) const {
+        if (input.size() == 4 && reduce.rows.outer == size(0) * size(1)) reduce.channels = size(1);
+        return with_more_rows(reduce);
+    }
     Lowered operator()(const op::Lrn& lrn) const { return with_more_rows(lrn); }
     Lowered operator()(op::Softmax softmax) const {
         softmax.outer *= batch;

@@ -23,18 +23,23 @@ Tensor KernelBenchmark::run_alone(DeviceKind device, const kernels::Variant& var
     const Plan& whole = snapshot_->plan();
     Plan plan{.graph = whole.graph,
               .device = device,
+              .batch = whole.batch,
               .steps = {step_},
               .forward_steps = 1,
+              .offsets = whole.offsets,
+              .nhwc_offsets = std::vector<std::int64_t>(whole.offsets.size(), -1),
               .arena_floats = whole.arena_floats,
               .workspace_floats = variant.workspace_floats};
+    plan.steps[0].reads_nhwc = {};
     plan.steps[0].variant = variant;
-    plan.steps[0].variant.run = [&](kernels::Buffers buffers) {
-        buffers.interrupt = &interrupt;
-        variant.run(buffers);
-    };
+    plan.steps[0].variant.run =
+        [&interrupt, run = followed_by_epilogue(device, variant).run](kernels::Buffers buffers) {
+            buffers.interrupt = &interrupt;
+            run(buffers);
+        };
     const BoundPlan bound(std::move(plan));
     ExecutionContext execution(bound);
-    for (const TensorId input : step_.node->inputs)
+    for (const TensorId input : step_.reads())
         execution.write(whole.offsets[input], snapshot_->read(input).values);
 
     const double first = execution.run(1);
@@ -46,7 +51,7 @@ Tensor KernelBenchmark::run_alone(DeviceKind device, const kernels::Variant& var
         timed->microseconds = quantile(times, 0.5);
         timed->launch_shape = execution.launch_shape(0);
     }
-    const TensorId last = step_.fused.value_or(step_.output);
+    const TensorId last = step_.last();
     Tensor result = Tensor::with_shape(whole.shape(last));
     execution.read(whole.offsets[last], result.values);
     return result;

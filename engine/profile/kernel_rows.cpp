@@ -27,7 +27,7 @@ std::vector<KernelRow> kernel_rows(const Plan& plan, const Samples& samples) {
 std::optional<int> step_making(const Plan& plan, TensorId tensor) {
     tensor = plan.graph->before_reshapes(tensor);
     for (int i = 0; i < plan.forward_steps; ++i) {
-        if (plan.steps[i].output == tensor || plan.steps[i].fused == tensor) return i;
+        if (plan.steps[i].computes(tensor)) return i;
     }
     return std::nullopt;
 }

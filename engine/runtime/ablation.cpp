@@ -11,11 +11,15 @@ void run_editing(const Plan& plan, ExecutionContext& execution, const Edit& edit
     for (int index = 0; index < plan.forward_steps; ++index) {
         const Step& step = plan.steps[index];
         if (is_stale) execution.run_steps({&index, 1});
-        const bool has_changed = edit(step.output);
+        // After an edit, the step's later layers are computed again, one by one.
+        bool has_changed = false;
+        for (const TensorId layer : step.layers()) {
+            const bool is_inner = std::ranges::count(step.inner, layer) > 0;
+            if (has_changed || (is_inner && is_stale))
+                execution.run_steps({&plan.unfused_steps.at(layer), 1});
+            has_changed |= edit(layer);
+        }
         is_stale |= has_changed;
-        if (!step.fused) continue;
-        if (has_changed) execution.run_steps({&plan.unfused_steps.at(*step.fused), 1});
-        is_stale |= edit(*step.fused);
     }
 }
 

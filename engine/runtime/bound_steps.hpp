@@ -18,14 +18,17 @@ public:
     /// `plan` must outlive this.
     BoundSteps(const Plan& plan, const Place& place);
 
-    void run(std::size_t index, float* arena, float* workspace,
-             CUstream_st* stream = nullptr) const;
+    /// If the arena `may_be_edited`, the step reads no NHWC copy of a tensor that lies there too.
+    void run(std::size_t index, float* arena, float* workspace, CUstream_st* stream = nullptr,
+             bool may_be_edited = false) const;
 
 private:
     struct Constants {
         std::shared_ptr<const float> weights;
         std::shared_ptr<const float> bias;
         std::vector<std::shared_ptr<const float>> operands;
+        std::vector<std::shared_ptr<const float>> epilogue_values;
+        std::vector<std::shared_ptr<const float>> epilogue_shifts;
     };
 
     const Plan& plan_;

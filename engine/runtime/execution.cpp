@@ -23,6 +23,10 @@ ExecutionContext::ExecutionContext(const BoundPlan& bound)
             if (!grids.empty()) launch_shapes_[step] = std::move(grids);
         }
     });
+    if (plan().inner_steps.empty()) return;
+    inner_pass_ = device().record([this] {
+        for (const int step : plan().inner_steps) bound_.enqueue_step(step, data());
+    });
 }
 
 void ExecutionContext::clear(std::int64_t offset, std::int64_t count) {
@@ -38,7 +42,7 @@ void ExecutionContext::read(std::int64_t offset, std::span<float> values, int ro
 }
 
 void ExecutionContext::run_steps(std::span<const int> steps) {
-    for (const int step : steps) bound_.enqueue_step(step, data());
+    for (const int step : steps) bound_.enqueue_step(step, data(), true);
     device().finish();
 }
 
@@ -46,8 +50,17 @@ double ExecutionContext::run(int passes) {
     ends_->enqueue(0);
     for (int pass = 0; pass < passes; ++pass) bare_pass_();
     ends_->enqueue(1);
+    inner_pass_();
     device().finish();
     return ends_->microseconds_after(0) / passes;
+}
+
+double ExecutionContext::time_inner_steps() {
+    ends_->enqueue(0);
+    inner_pass_();
+    ends_->enqueue(1);
+    device().finish();
+    return ends_->microseconds_after(0);
 }
 
 std::vector<double> ExecutionContext::run_timing_steps() {
@@ -63,6 +76,7 @@ std::vector<double> ExecutionContext::run_timing_steps() {
         });
     }
     timed_pass_();
+    inner_pass_();
     device().finish();
     std::vector<double> times(steps);
     for (int step = 0; step < steps; ++step) times[step] = between_steps_->microseconds_after(step);

@@ -23,8 +23,9 @@ public:
     const Plan& plan() const { return plan_; }
     const Device& device() const { return *device_; }
 
-    void enqueue_step(int index, float* arena) const {
-        steps_.run(index, arena, static_cast<float*>(workspace_.get()), device_->stream());
+    void enqueue_step(int index, float* arena, bool may_be_edited = false) const {
+        steps_.run(index, arena, static_cast<float*>(workspace_.get()), device_->stream(),
+                   may_be_edited);
     }
 
 private:
@@ -60,10 +61,13 @@ public:
 
     /// Runs the plan's steps of these indices, in the order given.
     void run_steps(std::span<const int> steps);
-    /// Runs `passes` forward passes back to back, and returns the microseconds for one.
+    /// Runs `passes` forward passes back to back, and returns the microseconds for one. The
+    /// plan's inner steps run after them, and are not counted.
     double run(int passes);
     /// Runs one forward pass, and returns the microseconds for each step.
     std::vector<double> run_timing_steps();
+    /// Runs the plan's inner steps again, and returns their microseconds.
+    double time_inner_steps();
     /// The grids that a step of the forward pass is launched with. Empty on the host.
     const std::string& launch_shape(int step) const { return launch_shapes_[step]; }
 
@@ -74,6 +78,7 @@ private:
     // The pass is recorded twice, since a timestamp after each step itself takes time.
     std::unique_ptr<Timestamps> ends_;
     Device::Work bare_pass_;
+    Device::Work inner_pass_ = [] {};
     std::unique_ptr<Timestamps> between_steps_;
     Device::Work timed_pass_;
 };

@@ -135,6 +135,7 @@ std::shared_ptr<const Snapshot> Runner::run_watched(std::span<const float> input
         slot->execution.run_steps({&step, 1});
         between_steps();
     }
+    slot->execution.run_steps(plan().inner_steps);
     return std::make_shared<Snapshot>(
         std::shared_ptr<const ExecutionContext>(slot, &slot->execution),
         Timings{.total = std::chrono::duration<double, std::micro>(Clock::now() - start).count()});
@@ -191,6 +192,7 @@ Samples Runner::benchmark(std::span<const float> input, double seconds) {
         samples.totals.push_back(slot->execution.run(passes));
         add_step_times(samples, slot->execution.run_timing_steps());
     }
+    if (!plan().inner_steps.empty()) samples.inner_steps = slot->execution.time_inner_steps();
     return samples;
 }
 

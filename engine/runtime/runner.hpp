@@ -17,6 +17,7 @@ struct Samples {
     std::vector<std::vector<double>> steps;  ///< For each step, its time in each sample.
     std::vector<Work> work;                  ///< For each step.
     std::vector<std::string> launch_shapes;  ///< For each step, from a benchmark.
+    double inner_steps = 0;  ///< From a benchmark: the time of those, which `totals` leave out.
 };
 
 /// Runs one plan, from one thread at a time. Each snapshot that is alive holds an arena, and hands

@@ -24,7 +24,7 @@ Work skipping_work(const Step& step, const ExecutionContext& execution) {
     }
     const std::int64_t weight_bytes = step.variant.precision == Precision::Half ? 2 : 4;
     const std::int64_t unread = std::count(is_read.begin(), is_read.end(), false);
-    return {2 * active * dense.outputs, step.bytes() - unread * dense.outputs * weight_bytes};
+    return {2 * active * dense.outputs, step.bytes - unread * dense.outputs * weight_bytes};
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ std::vector<Work> count_work(const Plan& plan, ExecutionContext& execution) {
     for (int i = 0; i < plan.forward_steps; ++i) {
         const Step& step = plan.steps[i];
         all.push_back(skips_zeros(step) ? skipping_work(step, execution)
-                                        : Work{step.operations(), step.bytes()});
+                                        : Work{step.operations(), step.bytes});
         if (replays) execution.run_steps(std::array{i});
     }
     return all;

@@ -18,6 +18,22 @@ StridedIndex inverse(const StridedIndex& strided) {
     return back;
 }
 
+StridedIndex simplified(const StridedIndex& strided) {
+    StridedIndex fewest;
+    for (int axis = 0; axis < strided.rank; ++axis) {
+        const int size = strided.sizes[axis];
+        const int stride = strided.strides[axis];
+        if (size == 1) continue;
+        if (fewest.rank > 0 && fewest.last_stride() == size * stride) {
+            fewest.sizes[fewest.rank - 1] *= size;
+            fewest.strides[fewest.rank - 1] = stride;
+        } else {
+            fewest.add_axis(size, stride);
+        }
+    }
+    return fewest;
+}
+
 AxisMap transposed(const AxisMap& map) {
     AxisMap back{.input = map.output(),
                  .starts = std::vector<int>(map.input.length + 1),

@@ -42,6 +42,7 @@ struct Rows {
     constexpr int rows() const { return outer * inner; }
     constexpr int count() const { return rows() * length; }
     constexpr int start(int row) const { return row / inner * length * inner + row % inner; }
+    bool operator==(const Rows&) const = default;
 };
 
 /// Maps a row-major index over `sizes` to an offset in another tensor: sum(coordinate[i] *
@@ -74,10 +75,14 @@ struct StridedIndex {
     constexpr int extent() const { return offset(count() - 1) + 1; }
     constexpr int last_size() const { return rank == 0 ? 1 : sizes[rank - 1]; }
     constexpr int last_stride() const { return rank == 0 ? 0 : strides[rank - 1]; }
+    bool operator==(const StridedIndex&) const = default;
 };
 
 /// The inverse permutation of a StridedIndex that visits each value exactly once.
 StridedIndex inverse(const StridedIndex& strided);
+
+/// The same map with the fewest axes: none of size one, and no two that act as one.
+StridedIndex simplified(const StridedIndex& strided);
 
 struct Tap {
     int source = 0;

@@ -1,5 +1,7 @@
 #include "kernels/common/problem.hpp"
 
+#include "kernels/common/epilogue.hpp"
+
 namespace convscope::kernels {
 namespace {
 
@@ -112,7 +114,71 @@ Footprint measure(const PoolLcnProblem& both) {
     return size;
 }
 
+Footprint measure(const ChainProblem& chain) {
+    return same_size(chain.output_count(), 0);
+}
+
+Footprint measure(const AttentionProblem& p) {
+    const Count row = p.depth + p.width;
+    return {.inputs = p.count * (Count{p.queries} * p.depth + p.keys * row),
+            .outputs = p.output_count(),
+            .operations = Count{p.count} * p.queries * p.keys * (2 * row + 5)};
+}
+
+struct Maps {
+    Rows input;
+    Rows output;
+};
+
+template <class TypedProblem>
+Maps maps_of(const TypedProblem& problem, int /*operand*/) {
+    const Footprint size = measure(problem);
+    return {{1, 1, static_cast<int>(size.inputs)}, {1, 1, static_cast<int>(size.outputs)}};
+}
+
+Maps maps_of(const ConvProblem& conv, int /*operand*/) {
+    return {{conv.batch, conv.in_channels, conv.in_plane()},
+            {conv.batch, conv.out_channels, conv.out_plane()}};
+}
+
+Maps maps_of(const DenseProblem& dense, int /*operand*/) {
+    return {{dense.batch, dense.inputs}, {dense.batch, dense.outputs}};
+}
+
+Maps maps_of(const MaxPoolProblem& pool, int /*operand*/) {
+    const int items = pool.planes / pool.planes_per_item;
+    return {{items, pool.planes_per_item, pool.y.input * pool.x.input},
+            {items, pool.planes_per_item, pool.y.output * pool.x.output}};
+}
+
+Maps maps_of(const ReduceProblem& reduce, int /*operand*/) {
+    const Rows& rows = reduce.rows;
+    const int items = rows.outer / reduce.channels;
+    return {{items, reduce.channels, rows.length * rows.inner},
+            {items, reduce.channels, rows.inner}};
+}
+
+Maps maps_of(const NormaliseProblem& norm, int /*operand*/) {
+    return {norm.rows, norm.rows};
+}
+
+Maps maps_of(const ChainProblem& chain, int /*operand*/) {
+    return {chain.maps, chain.maps};
+}
+
+Maps maps_of(const AttentionProblem& p, int operand) {
+    return {{p.operands[operand].size / kOctet, kOctet}, {p.output.size / kOctet, kOctet}};
+}
+
 }  // namespace
+
+Rows input_maps(const Problem& problem, int operand) {
+    return std::visit([=](const auto& typed) { return maps_of(typed, operand).input; }, problem);
+}
+
+Rows output_maps(const Problem& problem) {
+    return std::visit([](const auto& typed) { return maps_of(typed, 0).output; }, problem);
+}
 
 Footprint footprint(const Problem& problem) {
     return std::visit([](const auto& typed) { return measure(typed); }, problem);

@@ -1,10 +1,12 @@
-// The sizes of each operator's work. Tensors are float32, dense, and in NCHW order.
+// The sizes of each operator's work. Tensors are dense, and float32 in NCHW order unless a kernel
+// is given another form (epilogue.hpp).
 // Every tensor has fewer than 2^31 values, so an int can index it.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -12,7 +14,7 @@
 
 namespace convscope::kernels {
 
-/// Half lets a kernel round the operands of its products to fp16. Sums and tensors stay float32.
+/// Half lets a kernel round the operands of its products to fp16. Sums stay float32.
 enum class Precision : std::uint8_t { Full, Half };
 
 /// out[n,o,y,x] = bias[o] + sum(i,ky,kx) in[n, group(o) + i, source(y,ky), source(x,kx)] *
@@ -36,6 +38,12 @@ struct ConvProblem {
     constexpr int input_count() const { return batch * in_channels * in_plane(); }
     constexpr int output_count() const { return batch * out_channels * out_plane(); }
 };
+
+/// Whether the convolution is a dense layer, with its weights as [output][input].
+constexpr bool is_one_pixel(const ConvProblem& conv) {
+    return conv.groups == 1 && conv.taps() == 1 && conv.in_plane() == 1 && conv.out_plane() == 1 &&
+           conv.y.pad == 0 && conv.x.pad == 0;
+}
 
 /// A transposed convolution: the backward pass of the convolution `mirror`, with its weights, plus
 /// a bias. The input has the shape of the mirror's output.
@@ -216,6 +224,7 @@ constexpr bool gives_index(Reduction reduction) {
 struct ReduceProblem {
     Rows rows;
     Reduction reduction = Reduction::Mean;
+    int channels = 1;  ///< Of an item, if each row is one of its feature maps.
 
     constexpr int output_count() const { return rows.rows(); }
 };
@@ -301,11 +310,52 @@ struct ProductProblem {
     constexpr int output_count() const { return count * rows * columns; }
 };
 
+/// out = in. Its epilogue does the work: a run of elementwise layers. It has no backward pass.
+struct ChainProblem {
+    Rows maps;
+
+    constexpr int output_count() const { return maps.count(); }
+};
+
+/// out[m] = softmax(scale * q[m] * transpose(k[m])) * v[m], along rows. It has no backward pass.
+struct AttentionProblem {
+    /// Row i of matrix m starts at first + matrices.offset(m) + i * pitch, in a tensor of `size`
+    /// values. All of these are multiples of eight.
+    struct Matrices {
+        StridedIndex matrices;
+        int first = 0;
+        int pitch = 0;
+        int size = 0;
+
+        constexpr int row_start(int matrix, int row) const {
+            return first + matrices.offset(matrix) + row * pitch;
+        }
+    };
+
+    int count = 1;
+    int queries = 1;
+    int keys = 1;
+    int depth = 1;  ///< Of a query or a key.
+    int width = 1;  ///< Of a value.
+    float scale = 1;
+    std::array<Matrices, 3> operands;  ///< q, k and v.
+    Matrices output;
+    Precision precision = Precision::Full;
+
+    constexpr int output_count() const { return output.size; }
+};
+
 using Problem =
     std::variant<ConvProblem, TransposedConvProblem, DenseProblem, MaxPoolProblem, LcnProblem,
                  ReluProblem, SoftmaxProblem, UnaryProblem, BinaryProblem, ScaleProblem,
                  ReduceProblem, NormaliseProblem, LrnProblem, PermuteProblem, ResampleProblem,
-                 ConcatProblem, ProductProblem, PoolLcnProblem>;
+                 ConcatProblem, ProductProblem, PoolLcnProblem, ChainProblem, AttentionProblem>;
+
+/// A problem that only a plan makes, of several layers. No node of a graph is lowered to one.
+template <class TypedProblem>
+concept FusedProblem =
+    std::is_same_v<TypedProblem, PoolLcnProblem> || std::is_same_v<TypedProblem, ChainProblem> ||
+    std::is_same_v<TypedProblem, AttentionProblem>;
 
 /// The values that a problem reads and writes, and its FLOPs, counting any zeros that are skipped.
 struct Footprint {
@@ -317,5 +367,10 @@ struct Footprint {
 };
 
 Footprint footprint(const Problem& problem);
+
+/// An operand, and the result, as [items][channels][plane]. A problem that knows of no channels
+/// gives one long plane.
+Rows input_maps(const Problem& problem, int operand = 0);
+Rows output_maps(const Problem& problem);
 
 }  // namespace convscope::kernels

@@ -2,17 +2,13 @@
 #include <cmath>
 
 #include "kernels/common/scalar.hpp"
+#include "kernels/cpu/runs.hpp"
 #include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
 #include "kernels/cpu/vector_math.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {
-
-CONVSCOPE_VECTORISED void rectify_run(const float* input, int count, float* output) {
-#pragma omp simd
-    for (int i = 0; i < count; ++i) output[i] = rectify(input[i]);
-}
 
 void rectify_all(int all, const Buffers& buffers) {
     for_each_run(all, all, [&](int first, int count) {
@@ -84,10 +80,6 @@ void carry_softmax_back(const SoftmaxProblem& softmax, const Buffers& buffers) {
 }
 
 }  // namespace
-
-void store_rectified(const Buffers& buffers, int first, int count) {
-    if (buffers.fused) rectify_run(buffers.output + first, count, buffers.fused + first);
-}
 
 KernelVariants variants_for(const ReluProblem& relu) {
     return {{.name = "vector",

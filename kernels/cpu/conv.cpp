@@ -6,6 +6,7 @@
 
 #include "kernels/common/scalar.hpp"
 #include "kernels/cpu/depthwise.hpp"
+#include "kernels/cpu/epilogue.hpp"
 #include "kernels/cpu/im2col.hpp"
 #include "kernels/cpu/matmul.hpp"
 #include "kernels/cpu/variants.hpp"
@@ -59,7 +60,7 @@ void convolve_band(const ConvProblem& conv, const Buffers& buffers, int image, i
         const int first = first_output + channel * conv.out_plane();
         if (buffers.bias)
             add_bias(buffers.output + first, pixels, buffers.bias[first_channel + channel]);
-        store_rectified(buffers, first, pixels);
+        finish(buffers, first, pixels);
     }
 }
 
@@ -127,7 +128,7 @@ void convolve_directly(const ConvProblem& conv, const Buffers& buffers) {
                 }
             }
         }
-        store_rectified(buffers, plane * conv.out_plane(), conv.out_plane());
+        finish(buffers, plane * conv.out_plane(), conv.out_plane());
     }
 }
 
@@ -140,14 +141,14 @@ KernelVariants variants_for(const ConvProblem& conv) {
         variants.push_back(only("depthwise",
                                 "Adds shifted copies of each plane with vector instructions.",
                                 convolve_depthwise, conv)[0]);
-        return variants;
+        return with_epilogues(variants);
     }
     variants.push_back(
         {.name = "im2col + GEMM",
          .summary = "Copies the input's patches into a matrix, and multiplies it by the filters.",
          .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, convolve_band); },
          .workspace_floats = band_floats(conv)});
-    return variants;
+    return with_epilogues(variants);
 }
 
 KernelVariants backward_variants_for(const ConvProblem& conv) {

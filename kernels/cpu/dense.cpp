@@ -10,6 +10,7 @@
 
 #include "kernels/common/packing.hpp"
 #include "kernels/common/scalar.hpp"
+#include "kernels/cpu/epilogue.hpp"
 #include "kernels/cpu/matmul.hpp"
 #include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
@@ -32,7 +33,7 @@ void multiply_all(const DenseProblem& dense, const Buffers& buffers) {
     for (int item = 0; item < dense.batch; ++item) {
         add(buffers.output + item * dense.outputs, buffers.bias, dense.outputs);
     }
-    store_rectified(buffers, 0, dense.output_count());
+    finish(buffers, 0, dense.output_count());
 }
 
 /// sums = input[0..count) * weights, reading only the rows of inputs other than zero.
@@ -77,7 +78,7 @@ void multiply_non_zero(const DenseProblem& dense, const Buffers& buffers) {
             add(output, buffers.workspace + slice * dense.outputs, dense.outputs);
         }
     }
-    store_rectified(buffers, 0, dense.output_count());
+    finish(buffers, 0, dense.output_count());
 }
 
 CONVSCOPE_VECTORISED float sum_in_lanes(const float* input, const float* row, int count) {
@@ -105,7 +106,7 @@ auto for_each_output(const DenseProblem& dense, Sum sum) {
                 buffers.bias[out] +
                 sum(buffers.input + index / dense.outputs * dense.inputs, buffers.weights, out);
         }
-        store_rectified(buffers, 0, dense.output_count());
+        finish(buffers, 0, dense.output_count());
     };
 }
 
@@ -144,7 +145,7 @@ KernelVariants variants_for(const DenseProblem& dense) {
              .run = [dense](const Buffers& buffers) { multiply_non_zero(dense, buffers); },
              .workspace_floats = divide_up(dense.inputs, kSliceInputs) * dense.outputs});
     }
-    return variants;
+    return with_epilogues(variants);
 }
 
 KernelVariants backward_variants_for(const DenseProblem& dense) {

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/cpu/epilogue.hpp"
 #include "kernels/cpu/vector.hpp"
 
 namespace convscope::kernels::cpu {
@@ -133,7 +134,7 @@ void convolve_depthwise(const ConvProblem& conv, const Buffers& buffers) {
                 std::copy_n(&sums[y * phases.pitch()], conv.x.output,
                             buffers.output + first + y * conv.x.output);
             }
-            store_rectified(buffers, first, phases.rows(band) * conv.x.output);
+            finish(buffers, first, phases.rows(band) * conv.x.output);
         }
     }
 }

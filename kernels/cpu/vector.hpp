@@ -1,4 +1,4 @@
-// What the CPU kernels share: vector dispatch, the threshold for threads, and the epilogue.
+// What the CPU kernels share: vector dispatch, and the threshold for threads.
 #pragma once
 
 #include <algorithm>
@@ -30,8 +30,5 @@ void for_each_run(int all, int length, Visit visit) {
         for (int i = 0; i < length; i += kLongest) visit(start + i, std::min(kLongest, length - i));
     }
 }
-
-/// Writes the fused ReLU of `count` outputs from `first` on, if `buffers.fused` is set.
-void store_rectified(const Buffers& buffers, int first, int count);
 
 }  // namespace convscope::kernels::cpu

@@ -2,13 +2,20 @@
 //   naive          a thread for each output; two loads for each multiply-add
 //   implicit GEMM  tiles in shared memory and sums in registers; each load serves 64 products
 //   split-K        a 13x13 layer has too few tiles for the GPU, so blocks also share out each sum
-//   tensor cores   see tensor_gemm.cu
+//   tiles of NHWC  in fp32, TF32 or fp16; see gemm/tiles.cu
 //   strips, direct see grouped_conv.cu
+//   by octets      see nhwc/depthwise.cu
+//   reduction      over one pixel, as in squeeze-and-excite, it is a dense layer; see dense.cu
 //   shared sums    a tiny layer is all latency: lanes share each sum, for one round of loads
+#include <algorithm>
+#include <iterator>
+
+#include "kernels/cuda/dense.hpp"
 #include "kernels/cuda/gemm/implicit_gemm.hpp"
-#include "kernels/cuda/gemm/tensor_gemm.hpp"
+#include "kernels/cuda/gemm/tiles.hpp"
 #include "kernels/cuda/grouped_conv.hpp"
-#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/nhwc/variants.hpp"
+#include "kernels/cuda/runtime/epilogue.cuh"
 #include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
@@ -38,7 +45,7 @@ __global__ void convolve_naive(ConvProblem conv, Buffers buffers) {
             }
         }
     }
-    store_sum(buffers, index, sum);
+    buffers.output[index] = sum;
 }
 
 struct Divisors {
@@ -51,9 +58,9 @@ constexpr int kTermsEach = 8;
 constexpr std::int64_t kMostTinyProducts = 1 << 20;
 
 // Grid: a plane's outputs x channels x images.
-template <int kLanes>
-__global__ void __launch_bounds__(kBlock)
-    share_sums(ConvProblem conv, Divisors by, Buffers buffers) {
+template <int kLanes, class Finish>
+__global__ void __launch_bounds__(kBlock) share_sums(ConvProblem conv, Divisors by, Buffers buffers,
+                                                     const __grid_constant__ Finish finish) {
     const int place = thread_index() / kLanes;
     const int y = by.by_width.divide(place);
     const int x = place - y * conv.x.output;
@@ -75,6 +82,7 @@ __global__ void __launch_bounds__(kBlock)
                    : -1;
     }
     const float bias = buffers.bias ? buffers.bias[channel] : 0.0F;
+    if (threadIdx.x == 0) finish.prefetch_constants(channel);
     await_inputs();
     float sum = 0.0F;
 #pragma unroll
@@ -84,8 +92,7 @@ __global__ void __launch_bounds__(kBlock)
     for (int distance = kLanes / 2; distance > 0; distance /= 2)
         sum += __shfl_xor_sync(kAllLanes, sum, distance);
     if (threadIdx.x % kLanes == 0 && place < conv.out_plane()) {
-        store_sum(buffers, (image * conv.out_channels + channel) * conv.out_plane() + place,
-                  sum + bias);
+        finish((image * conv.out_channels + channel) * conv.out_plane() + place, sum + bias);
     }
 }
 
@@ -100,9 +107,11 @@ bool is_tiny(const ConvProblem& conv) {
 void convolve_tiny(const ConvProblem& conv, const Buffers& buffers) {
     const int lanes = conv.depth() <= 4 * kTermsEach ? 4 : kWarp;
     const Divisors by{Divisor(conv.x.output), Divisor(conv.taps()), Divisor(conv.x.kernel)};
-    launch(lanes == kWarp ? share_sums<kWarp> : share_sums<4>,
-           dim3(divide_up(conv.out_plane() * lanes, kBlock), conv.out_channels, conv.batch), kBlock,
-           buffers.stream, conv, by, buffers);
+    const dim3 grid(divide_up(conv.out_plane() * lanes, kBlock), conv.out_channels, conv.batch);
+    with_finisher(buffers, output_maps(conv), [&]<class Finish>(const Finish& finish) {
+        launch(lanes == kWarp ? share_sums<kWarp, Finish> : share_sums<4, Finish>, grid, kBlock,
+               buffers.stream, conv, by, buffers, finish);
+    });
 }
 
 /// Repacks the weights from [output][depth] to [group][depth][output of the group].
@@ -140,14 +149,31 @@ KernelVariants general_variants(const ConvProblem& conv) {
              .workspace_floats = parts * conv.output_count(),
              .packing = packing});
     }
+    return variants;
+}
+
+KernelVariants tuned_variants(const ConvProblem& conv) {
+    constexpr int kMostItemsToReduce = 4;
+    constexpr int kFewestTerms = 4;
+    if (is_one_pixel(conv) && conv.batch <= kMostItemsToReduce)
+        return {reduction_variant({conv.batch, conv.in_channels, conv.out_channels})};
     if (is_tiny(conv)) {
-        variants.push_back(only("shared sums",
-                                "Several lanes share each sum, and fetch their weights ahead.",
-                                convolve_tiny, conv)[0]);
-    } else {
-        for (Variant& variant : tensor_core_variants(conv, false))
-            variants.push_back(std::move(variant));
+        return with_epilogues(only("shared sums",
+                                   "Several lanes share each sum, and fetch their weights ahead.",
+                                   convolve_tiny, conv));
     }
+    KernelVariants variants = conv.groups > 1 ? grouped_variants(conv) : KernelVariants{};
+    KernelVariants more = octet_variants(conv);
+    // A tile spends most of its products on the zeros between small groups. Only fp16 has enough.
+    const bool is_half = this_gpu().operand_precision(conv.precision) == Precision::Half;
+    const bool suits_tiles = conv.groups == 1
+                                 ? conv.out_channels >= kFewestTerms && conv.depth() >= kFewestTerms
+                             : is_half ? conv.group_inputs() > 1
+                                       : variants.empty() && suits_implicit_gemm(conv);
+    // Octets are too few to fill the GPU for one picture, whose tensors are kept in NCHW anyway.
+    const bool are_few = !more.empty() && !fills_gpu(conv.output_count() / (2 * kOctet));
+    if (more.empty() && suits_tiles) more = tile_variants(conv, false);
+    variants.insert(are_few ? variants.begin() : variants.end(), more.begin(), more.end());
     return variants;
 }
 
@@ -155,8 +181,7 @@ KernelVariants general_variants(const ConvProblem& conv) {
 
 KernelVariants variants_for(const ConvProblem& conv) {
     KernelVariants variants = general_variants(conv);
-    if (conv.groups == 1) return variants;
-    for (Variant& variant : grouped_variants(conv)) variants.push_back(std::move(variant));
+    std::ranges::move(tuned_variants(conv), std::back_inserter(variants));
     return variants;
 }
 

@@ -2,7 +2,7 @@
 //   by output   a thread for each output, along its own row of weights: no two lanes share a line
 //   transposed  the same over the transposed matrix; coalesced, but far too few loads are in flight
 //   tiled GEMM  a 1x1 convolution whose pixels are the batch; each weight is read once for 64 items
-//   TF32, fp16  the same, as tensor_gemm.cu does it
+//   TF32, fp16  the same, as gemm/tiles.cu does it
 //   reduction   a block for each output reads its row, coalesced, and combines with shuffles
 //   skip zeros  for a few items the time goes on reading weights: blocks share out rows as well as
 //               columns, load 16 bytes a thread, and never read the row of an input that is zero
@@ -11,9 +11,10 @@
 #include <cuda_fp16.h>
 
 #include "kernels/common/packing.hpp"
+#include "kernels/cuda/dense.hpp"
 #include "kernels/cuda/gemm/implicit_gemm.hpp"
-#include "kernels/cuda/gemm/tensor_gemm.hpp"
-#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/gemm/tiles.hpp"
+#include "kernels/cuda/runtime/epilogue.cuh"
 #include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
@@ -38,26 +39,37 @@ __global__ void thread_per_output(DenseProblem dense, Buffers buffers) {
         sum += input[in] *
                buffers.weights[kIsTransposed ? in * dense.outputs + out : out * dense.inputs + in];
     }
-    store_sum(buffers, index, sum);
+    buffers.output[index] = sum;
 }
 
+/// Each thread has kAhead loads of weights in flight.
+template <int kAhead, class Finish>
 __global__ void __launch_bounds__(kReductionThreads)
-    block_per_output(DenseProblem dense, Buffers buffers) {
+    block_per_output(DenseProblem dense, Buffers buffers, const __grid_constant__ Finish finish) {
     const int out = blockIdx.x % dense.outputs;
     const float* input = buffers.input + blockIdx.x / dense.outputs * dense.inputs;
     const float* weights = buffers.weights + out * dense.inputs;
-    const float bias = buffers.bias[out];
-    float4 w = load_four(weights, 4 * threadIdx.x, dense.inputs);
+    const float bias = buffers.bias ? buffers.bias[out] : 0.0F;
+    const int step = 4 * blockDim.x;
+    float4 w[kAhead];
+#pragma unroll
+    for (int i = 0; i < kAhead; ++i)
+        w[i] = load_four(weights, 4 * threadIdx.x + i * step, dense.inputs);
+    if (threadIdx.x == 0) finish.prefetch_constants(out);
     await_inputs();
     float sum = 0.0F;
-    for (int in = 4 * threadIdx.x; in < dense.inputs; in += 4 * blockDim.x) {
-        const float4 x = load_four(input, in, dense.inputs);
-        const float4 next = load_four(weights, in + 4 * blockDim.x, dense.inputs);
-        sum += w.x * x.x + w.y * x.y + w.z * x.z + w.w * x.w;
-        w = next;
+    for (int in = 4 * threadIdx.x; in < dense.inputs; in += kAhead * step) {
+        float4 x[kAhead];
+#pragma unroll
+        for (int i = 0; i < kAhead; ++i) x[i] = load_four(input, in + i * step, dense.inputs);
+#pragma unroll
+        for (int i = 0; i < kAhead; ++i) {
+            sum += w[i].x * x[i].x + w[i].y * x[i].y + w[i].z * x[i].z + w[i].w * x[i].w;
+            w[i] = load_four(weights, in + (kAhead + i) * step, dense.inputs);
+        }
     }
     sum = blockDim.x == kWarp ? reduce_warp(sum, Sum{}) : reduce_block(sum, Sum{});
-    if (threadIdx.x == 0) store_sum(buffers, blockIdx.x, sum + bias);
+    if (threadIdx.x == 0) finish(blockIdx.x, sum + bias);
 }
 
 /// The floats that a row of weights takes. Rows of halves are filled up to whole loads.
@@ -131,11 +143,7 @@ __global__ void __launch_bounds__(kBlock) skip_zeros(DenseProblem dense, Buffers
 #pragma unroll
     for (int i = 0; i < kWarps; ++i) total += warp_sums[i][threadIdx.x];
     const int index = blockIdx.z * dense.outputs + out;
-    if (gridDim.y == 1) {
-        store_sum(buffers, index, total + buffers.bias[out]);
-    } else {
-        buffers.workspace[blockIdx.y * dense.output_count() + index] = total;
-    }
+    buffers.workspace[blockIdx.y * dense.output_count() + index] = total;
 }
 
 struct RowsOfHalves {
@@ -160,9 +168,10 @@ Variant skipping(std::string_view name, std::string_view summary, const DensePro
     const auto run = [=](const Buffers& buffers) {
         const dim3 grid(divide_up(dense.outputs, kWarp * kEach), slices, dense.batch);
         launch(skip_zeros<kEach>, grid, kBlock, buffers.stream, dense, buffers);
-        if (slices > 1) sum_parts(slices, dense.output_count(), dense.outputs, 1, buffers);
+        sum_parts(slices, output_maps(dense), buffers);
     };
     Variant variant{name, summary, run, slices * dense.output_count()};
+    variant.has_epilogue = true;
     if (kEach == 8) {
         variant.packing =
             Packing(RowsOfHalves{dense.inputs, dense.outputs, row_floats(dense, true)});
@@ -172,16 +181,9 @@ Variant skipping(std::string_view name, std::string_view summary, const DensePro
 }
 
 Variant reduction(const DenseProblem& dense) {
-    const int threads = dense.inputs <= 4 * kWarp ? kWarp : kReductionThreads;
-    return {
-        .name = "reduction",
-        .summary = "A block for each output reads its row, coalesced, and combines with shuffles.",
-        .run =
-            [=](const Buffers& buffers) {
-                launch(block_per_output, dense.output_count(), threads, buffers.stream, dense,
-                       buffers);
-            },
-        .packing = Packing(RowsByOutput{dense.inputs, dense.outputs})};
+    Variant variant = reduction_variant(dense);
+    variant.packing = Packing(RowsByOutput{dense.inputs, dense.outputs});
+    return variant;
 }
 
 void add_batched_rungs(const DenseProblem& dense, KernelVariants& variants) {
@@ -193,13 +195,28 @@ void add_batched_rungs(const DenseProblem& dense, KernelVariants& variants) {
          .summary = "Multiplies 64x64 tiles, so that a batch shares each weight read.",
          .run = [=](const Buffers& buffers) { implicit_gemm(as_conv, parts, buffers); },
          .workspace_floats = parts > 1 ? parts * dense.output_count() : 0});
-    // In fp32, tensor cores need a second copy of the weights, which pays only if they fill a tile.
+    // In fp32, these need a second copy of the weights, which pays only if the items fill a tile.
     if (dense.batch <= (dense.precision == Precision::Full ? 40 : kLargestSkippingBatch)) return;
-    for (Variant& variant : tensor_core_variants(as_conv, true))
-        variants.push_back(std::move(variant));
+    for (Variant& variant : tile_variants(as_conv, true)) variants.push_back(std::move(variant));
 }
 
 }  // namespace
+
+Variant reduction_variant(const DenseProblem& dense) {
+    const int threads = dense.inputs <= 4 * kWarp ? kWarp : kReductionThreads;
+    const auto run = [=](const Buffers& buffers) {
+        with_finisher(buffers, output_maps(dense), [&]<class Finish>(const Finish& finish) {
+            launch(dense.inputs <= 4 * threads ? block_per_output<1, Finish>
+                                               : block_per_output<3, Finish>,
+                   dense.output_count(), threads, buffers.stream, dense, buffers, finish);
+        });
+    };
+    return {
+        .name = "reduction",
+        .summary = "A block for each output reads its row, coalesced, and combines with shuffles.",
+        .run = run,
+        .has_epilogue = true};
+}
 
 KernelVariants variants_for(const DenseProblem& dense) {
     KernelVariants variants{

@@ -35,7 +35,7 @@ __global__ void map_runs(UnaryProblem unary, Buffers buffers) {
     await_inputs();
     const int first = 4 * thread_index();
     const float4 x = load_run(buffers.input, first, unary.count);
-    store_run(buffers, first, unary.count,
+    store_run(buffers.output, first, unary.count,
               four_of([&](int i) { return evaluate(unary.unary_op, lane_of(x, i)); }));
 }
 
@@ -72,9 +72,8 @@ __global__ void combine_values(const __grid_constant__ BinaryProblem binary, int
     await_inputs();
     const int i = thread_index();
     if (i >= count) return;
-    store_sum(buffers, i,
-              evaluate(binary.arithmetic, a[binary.indexers[0].offset(i)],
-                       b[binary.indexers[1].offset(i)]));
+    buffers.output[i] = evaluate(binary.arithmetic, a[binary.indexers[0].offset(i)],
+                                 b[binary.indexers[1].offset(i)]);
 }
 
 /// How a run of four outputs finds its values in one operand.
@@ -119,7 +118,7 @@ __global__ void combine_runs(Arithmetic arithmetic, int count,
     if (first >= count) return;
     const float4 x = of_a.load(a, first);
     const float4 y = of_b.load(b, first);
-    store_run(buffers, first, count,
+    store_run(buffers.output, first, count,
               four_of([&](int i) { return evaluate(arithmetic, lane_of(x, i), lane_of(y, i)); }));
 }
 
@@ -181,7 +180,7 @@ __global__ void scale_values(Rows rows, Buffers buffers) {
     const float gain = buffers.weights[channel];
     const float shift = kShifts ? buffers.bias[channel] : 0.0F;
     await_inputs();
-    if (i < rows.count()) store_sum(buffers, i, buffers.input[i] * gain + shift);
+    if (i < rows.count()) buffers.output[i] = buffers.input[i] * gain + shift;
 }
 
 __global__ void scale_runs(int count, const __grid_constant__ RunReader of_channel,
@@ -191,7 +190,7 @@ __global__ void scale_runs(int count, const __grid_constant__ RunReader of_chann
     const float4 shifts = first < count ? of_channel.load(buffers.bias, first) : float4{};
     await_inputs();
     const float4 x = load_run(buffers.input, first, count);
-    store_run(buffers, first, count, four_of([&](int i) {
+    store_run(buffers.output, first, count, four_of([&](int i) {
                   return lane_of(x, i) * lane_of(gains, i) + lane_of(shifts, i);
               }));
 }

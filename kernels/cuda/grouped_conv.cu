@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/grouped_conv.hpp"
-#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/runtime/epilogue.cuh"
 
 namespace convscope::kernels::cuda {
 namespace {
@@ -22,13 +22,21 @@ struct Strips {
 
 template <int kSide, int kStride, int kRows>
 __global__ void __launch_bounds__(kGroupThreads)
-    convolve_strips(const __grid_constant__ ConvProblem conv, Strips strips, Buffers buffers) {
+    convolve_strips(const __grid_constant__ ConvProblem conv, Strips strips, Buffers buffers,
+                    const __grid_constant__ Finisher finish) {
     const int index = min(thread_index(), strips.count - 1);
     const int line = strips.by_width.divide(index);
     const int x = index - line * conv.x.output;
     const int plane = strips.by_strips.divide(line);
     const int top = (line - plane * strips.in_plane) * kRows;
-    const int channel = plane - strips.by_channels.divide(plane) * conv.out_channels;
+    const int item = strips.by_channels.divide(plane);
+    const int channel = plane - item * conv.out_channels;
+    Places<kRows, 1> places;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i)
+        places.set(i, finish.maps(), {item, channel, (top + i) * conv.x.output + x},
+                   top + i < conv.y.output);
+    if (top + x == 0) finish.prefetch_constants(channel);
     float weights[kSide * kSide];
 #pragma unroll
     for (int k = 0; k < kSide * kSide; ++k)
@@ -40,7 +48,7 @@ __global__ void __launch_bounds__(kGroupThreads)
     const int left = x * kStride - conv.x.pad;
     const int first_row = top * kStride - conv.y.pad;
     const float* corner = buffers.input + plane * conv.in_plane() + first_row * conv.x.input + left;
-    float sums[kRows] = {};
+    float sums[kRows][1] = {};
 #pragma unroll
     for (int row = 0; row < (kRows - 1) * kStride + kSide; ++row) {
 #pragma unroll
@@ -50,30 +58,22 @@ __global__ void __launch_bounds__(kGroupThreads)
 #pragma unroll
             for (int i = 0; i < kRows; ++i) {
                 const int ky = row - i * kStride;
-                if (ky >= 0 && ky < kSide) sums[i] += value * weights[ky * kSide + kx];
+                if (ky >= 0 && ky < kSide) sums[i][0] += value * weights[ky * kSide + kx];
             }
         }
     }
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) {
-        if (top + i < conv.y.output)
-            store_sum(buffers, plane * conv.out_plane() + (top + i) * conv.x.output + x,
-                      sums[i] + bias);
-    }
+    for (int i = 0; i < kRows; ++i) sums[i][0] += bias;
+    finish(places, sums);
 }
 
-using StripKernel = void (*)(ConvProblem, Strips, Buffers);
+using StripKernel = void (*)(ConvProblem, Strips, Buffers, Finisher);
 
 template <int kRows>
 StripKernel strip_kernel_for(int side, int stride) {
     if (side == 3) return stride == 1 ? convolve_strips<3, 1, kRows> : convolve_strips<3, 2, kRows>;
     if (side == 5) return stride == 1 ? convolve_strips<5, 1, kRows> : convolve_strips<5, 2, kRows>;
     return side == 7 && stride == 1 ? convolve_strips<7, 1, kRows> : nullptr;
-}
-
-/// Whether this many threads keep every multiprocessor busy, so that each may take more work.
-bool fills_gpu(std::int64_t threads) {
-    return threads >= std::int64_t{512} * multiprocessor_count();
 }
 
 KernelVariants strip_variants(const ConvProblem& conv) {
@@ -91,12 +91,12 @@ KernelVariants strip_variants(const ConvProblem& conv) {
     const int in_plane = divide_up(y.output, rows);
     const Strips strips{Divisor(x.output), Divisor(in_plane), Divisor(conv.out_channels), in_plane,
                         conv.batch * conv.out_channels * in_plane * x.output};
-    return {{"strips",
-             "Each thread keeps its filter in registers, and computes a column of outputs.",
-             [=](const Buffers& buffers) {
-                 launch(kernel, divide_up(strips.count, kGroupThreads), kGroupThreads,
-                        buffers.stream, conv, strips, buffers);
-             }}};
+    return {
+        {"strips", "Each thread keeps its filter in registers, and computes a column of outputs.",
+         [=](const Buffers& buffers) {
+             launch(kernel, divide_up(strips.count, kGroupThreads), kGroupThreads, buffers.stream,
+                    conv, strips, buffers, Finisher(buffers, output_maps(conv)));
+         }}};
 }
 
 struct Places3x3 {
@@ -177,7 +177,7 @@ __global__ void __launch_bounds__(kGroupThreads)
     for (int p = 0; p < kPixels; ++p) {
 #pragma unroll
         for (int c = 0; c < kChannels; ++c) {
-            if (outputs[p] >= 0) store_sum(buffers, outputs[p] + c * conv.out_plane(), sums[p][c]);
+            if (outputs[p] >= 0) buffers.output[outputs[p] + c * conv.out_plane()] = sums[p][c];
         }
     }
 }
@@ -218,7 +218,7 @@ KernelVariants direct_variants(const ConvProblem& conv) {
 
 KernelVariants grouped_variants(const ConvProblem& conv) {
     if (conv.output_count() == 0) return {};
-    const KernelVariants strips = strip_variants(conv);
+    const KernelVariants strips = with_epilogues(strip_variants(conv));
     return strips.empty() ? direct_variants(conv) : strips;
 }
 

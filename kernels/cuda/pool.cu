@@ -1,6 +1,8 @@
 // Max pooling.
 //   naive     a thread for each output, with loops of run-time length: its loads wait in turn
 //   unrolled  2x2 and 3x3 windows are unrolled, so all of a window's loads are in flight at once
+//   by octets see nhwc/pooling.cu
+#include "kernels/cuda/nhwc/variants.hpp"
 #include "kernels/cuda/pool.cuh"
 #include "kernels/cuda/runtime/common.cuh"
 #include "kernels/cuda/variants.hpp"
@@ -60,6 +62,11 @@ KernelVariants variants_for(const MaxPoolProblem& pool) {
                             .summary = "Issues all of a window's loads at once.",
                             .run = with_threads(pool.output_count(), kernel, pool)});
     }
+    // A few octets take longer than single values do, even with a change of form after them.
+    constexpr int kFewestForOctets = 1 << 14;
+    const KernelVariants more = octet_variants(pool);
+    variants.insert(pool.output_count() < kFewestForOctets ? variants.end() - 1 : variants.end(),
+                    more.begin(), more.end());
     return variants;
 }
 

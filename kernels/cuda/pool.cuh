@@ -6,16 +6,6 @@ namespace convscope::kernels::cuda {
 
 constexpr int kAnySize = 0;
 
-/// A maximum that propagates NaN, like `larger`, in one instruction where the GPU has it.
-__device__ inline float larger_at_once(float a, float b) {
-#if __CUDA_ARCH__ >= 800
-    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-    return a;
-#else
-    return larger(a, b);
-#endif
-}
-
 /// A window of a known size is unrolled, so that all its loads are in flight at once.
 template <int kSize>
 __device__ float window_maximum(const MaxPoolProblem& pool, const float* plane, int y, int x) {

@@ -3,10 +3,11 @@
 //   warp per row    32 lanes read along a row, and combine with shuffles
 //   block per row   for a few long rows
 //   by fours        a global average pool, with 16-byte loads
-//   in registers    layer norm: 32 threads read a row once, with all its loads in flight together
+//   in registers    see nhwc/layer_norm.cu
 // LRN has a thread for each value.
 #include "kernels/common/lrn.hpp"
 #include "kernels/common/rows.hpp"
+#include "kernels/cuda/nhwc/variants.hpp"
 #include "kernels/cuda/runtime/common.cuh"
 #include "kernels/cuda/variants.hpp"
 
@@ -76,112 +77,6 @@ KernelVariants row_variants(const RowProblem& problem) {
     return variants;
 }
 
-constexpr int kHoldingThreads = 128;
-
-template <int kEach>
-__global__ void __launch_bounds__(kHoldingThreads)
-    normalise_held(NormaliseProblem norm, Buffers buffers) {
-    const int n = norm.rows.length;
-    const int lane = threadIdx.x % kWarp;
-    const int row = thread_index() / kWarp;
-    float gains[kEach];
-    float shifts[kEach];
-#pragma unroll
-    for (int i = 0; i < kEach; ++i) {
-        gains[i] = buffers.weights[min(lane + i * kWarp, n - 1)];
-        shifts[i] = buffers.bias[min(lane + i * kWarp, n - 1)];
-    }
-    await_inputs();
-    if (row >= norm.rows.outer) return;
-    float values[kEach];
-    float sum = 0.0F;
-#pragma unroll
-    for (int i = 0; i < kEach; ++i)
-        sum += values[i] = lane + i * kWarp < n ? buffers.input[row * n + lane + i * kWarp] : 0.0F;
-    const float mean = reduce_warp(sum, Sum{}) / n;
-    float squares = 0.0F;
-#pragma unroll
-    for (int i = 0; i < kEach; ++i) {
-        values[i] = lane + i * kWarp < n ? values[i] - mean : 0.0F;
-        squares += values[i] * values[i];
-    }
-    const float scale = 1.0F / sqrtf(reduce_warp(squares, Sum{}) / n + norm.epsilon);
-#pragma unroll
-    for (int i = 0; i < kEach; ++i) {
-        if (lane + i * kWarp < n)
-            buffers.output[row * n + lane + i * kWarp] = values[i] * scale * gains[i] + shifts[i];
-    }
-}
-
-constexpr int kRowsAbreast = 8;
-constexpr int kThreadsAlong = kBlock / kRowsAbreast;
-
-/// The same over the channels of feature maps. A block takes eight neighbouring pixels, whose
-/// values fill a 32-byte sector.
-template <int kEach>
-__global__ void __launch_bounds__(kBlock)
-    normalise_abreast(NormaliseProblem norm, Buffers buffers) {
-    __shared__ float of_warp[2][kBlock / kWarp][kRowsAbreast];
-    const int n = norm.rows.length;
-    const int own = threadIdx.x % kRowsAbreast;
-    const int first = threadIdx.x / kRowsAbreast;
-    const int row = blockIdx.x * kRowsAbreast + own;
-    const int start = norm.rows.start(min(row, norm.rows.rows() - 1));
-    const auto row_sum = [&](float value, int turn) {
-        for (int distance = kRowsAbreast; distance < kWarp; distance *= 2)
-            value += __shfl_xor_sync(kAllLanes, value, distance);
-        if (threadIdx.x % kWarp < kRowsAbreast) of_warp[turn][threadIdx.x / kWarp][own] = value;
-        __syncthreads();
-        float total = 0.0F;
-#pragma unroll
-        for (int warp = 0; warp < kBlock / kWarp; ++warp) total += of_warp[turn][warp][own];
-        return total;
-    };
-    float gains[kEach];
-    float shifts[kEach];
-#pragma unroll
-    for (int i = 0; i < kEach; ++i) {
-        gains[i] = buffers.weights[min(first + i * kThreadsAlong, n - 1)];
-        shifts[i] = buffers.bias[min(first + i * kThreadsAlong, n - 1)];
-    }
-    await_inputs();
-    float values[kEach];
-    float sum = 0.0F;
-#pragma unroll
-    for (int i = 0; i < kEach; ++i) {
-        const int k = first + i * kThreadsAlong;
-        sum += values[i] = k < n ? buffers.input[start + k * norm.rows.inner] : 0.0F;
-    }
-    const float mean = row_sum(sum, 0) / n;
-    float squares = 0.0F;
-#pragma unroll
-    for (int i = 0; i < kEach; ++i) {
-        values[i] = first + i * kThreadsAlong < n ? values[i] - mean : 0.0F;
-        squares += values[i] * values[i];
-    }
-    const float scale = 1.0F / sqrtf(row_sum(squares, 1) / n + norm.epsilon);
-#pragma unroll
-    for (int i = 0; i < kEach; ++i) {
-        const int k = first + i * kThreadsAlong;
-        if (k < n && row < norm.rows.rows())
-            buffers.output[start + k * norm.rows.inner] = values[i] * scale * gains[i] + shifts[i];
-    }
-}
-
-template <int kEach>
-Variant held_variant(const NormaliseProblem& norm) {
-    static_assert(kThreadsAlong == kWarp);
-    return {"in registers", "Reads each row once, and keeps it in registers.",
-            [norm](const Buffers& buffers) {
-                const int rows = norm.rows.rows();
-                if (norm.rows.inner > 1)
-                    return launch(normalise_abreast<kEach>, divide_up(rows, kRowsAbreast), kBlock,
-                                  buffers.stream, norm, buffers);
-                launch(normalise_held<kEach>, divide_up(rows, kHoldingThreads / kWarp),
-                       kHoldingThreads, buffers.stream, norm, buffers);
-            }};
-}
-
 /// A row of `inner` one is summed from four values at a time, by `kThreads` threads.
 template <int kThreads>
 __global__ void __launch_bounds__(kBlock) mean_by_fours(Rows rows, Buffers buffers) {
@@ -215,9 +110,7 @@ __global__ void respond_back(LrnProblem lrn, Buffers buffers) {
                                      buffers.input + i, lrn.channel_of(i));
 }
 
-}  // namespace
-
-KernelVariants variants_for(const ReduceProblem& reduce) {
+KernelVariants reduce_variants(const ReduceProblem& reduce) {
     const Rows& rows = reduce.rows;
     KernelVariants variants = row_variants<false>(reduce);
     if (reduce.reduction != Reduction::Mean || rows.inner > 1 || rows.length % 4 != 0 ||
@@ -232,18 +125,20 @@ KernelVariants variants_for(const ReduceProblem& reduce) {
          }});
     return variants;
 }
+
+}  // namespace
+
+KernelVariants variants_for(const ReduceProblem& reduce) {
+    KernelVariants variants = reduce_variants(reduce);
+    variants.back() = reading_either(reduce, variants.back());
+    return variants;
+}
 KernelVariants backward_variants_for(const ReduceProblem& reduce) {
     return row_variants<true>(reduce);
 }
 KernelVariants variants_for(const NormaliseProblem& norm) {
     KernelVariants variants = row_variants<false>(norm);
-    const int each = divide_up(norm.rows.length, kWarp);
-    const bool is_layer_norm = norm.values_per_gain == 1 && norm.groups == 1;
-    if (!is_layer_norm || norm.rows.length < kWarp || each > 32) return variants;
-    variants.push_back(each <= 4    ? held_variant<4>(norm)
-                       : each <= 12 ? held_variant<12>(norm)
-                       : each <= 24 ? held_variant<24>(norm)
-                                    : held_variant<32>(norm));
+    for (Variant& variant : octet_variants(norm)) variants.push_back(std::move(variant));
     return variants;
 }
 KernelVariants backward_variants_for(const NormaliseProblem& norm) {

@@ -47,8 +47,8 @@ void run(const ConvProblem& conv, const Buffers& buffers) {
             if (place % conv.x.output == 0 && buffers.is_interrupted()) break;
             const double sum =
                 window_sum(conv, input, filter, place / conv.x.output, place % conv.x.output);
-            store_sum(buffers, plane * conv.out_plane() + place,
-                      sum + (buffers.bias ? buffers.bias[channel] : 0));
+            buffers.output[plane * conv.out_plane() + place] =
+                static_cast<float>(sum + (buffers.bias ? buffers.bias[channel] : 0));
         }
     }
 }

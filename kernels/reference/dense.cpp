@@ -15,7 +15,7 @@ void run(const DenseProblem& dense, const Buffers& buffers) {
             }
         }
         for (int out = 0; out < dense.outputs; ++out) {
-            store_sum(buffers, item * dense.outputs + out, sums[out]);
+            buffers.output[item * dense.outputs + out] = static_cast<float>(sums[out]);
         }
     }
 }

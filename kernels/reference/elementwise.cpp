@@ -117,9 +117,9 @@ void run_backward(const UnaryProblem& unary, const Buffers& buffers) {
 
 void run(const BinaryProblem& binary, const Buffers& buffers) {
     for (int i = 0; i < binary.output_count(); ++i) {
-        store_sum(buffers, i,
-                  value_of(binary.arithmetic, buffers.operands[0][binary.indexers[0].offset(i)],
-                           buffers.operands[1][binary.indexers[1].offset(i)]));
+        buffers.output[i] = static_cast<float>(
+            value_of(binary.arithmetic, buffers.operands[0][binary.indexers[0].offset(i)],
+                     buffers.operands[1][binary.indexers[1].offset(i)]));
     }
 }
 
@@ -141,8 +141,8 @@ void run_backward(const BinaryProblem& binary, const Buffers& buffers) {
 void run(const ScaleProblem& scale, const Buffers& buffers) {
     for (int i = 0; i < scale.output_count(); ++i) {
         const int channel = i / scale.rows.inner % scale.rows.length;
-        store_sum(buffers, i,
-                  double{buffers.input[i]} * buffers.weights[channel] + buffers.bias[channel]);
+        buffers.output[i] = static_cast<float>(double{buffers.input[i]} * buffers.weights[channel] +
+                                               buffers.bias[channel]);
     }
 }
 

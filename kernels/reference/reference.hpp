@@ -22,6 +22,8 @@ void run(const PermuteProblem& permute, const Buffers& buffers);
 void run(const ResampleProblem& resample, const Buffers& buffers);
 void run(const ConcatProblem& concat, const Buffers& buffers);
 void run(const ProductProblem& product, const Buffers& buffers);
+void run(const ChainProblem& chain, const Buffers& buffers);
+void run(const AttentionProblem& attention, const Buffers& buffers);
 
 void run_backward(const ConvProblem& conv, const Buffers& buffers);
 void run_backward(const DenseProblem& dense, const Buffers& buffers);
@@ -39,12 +41,6 @@ void run_backward(const PermuteProblem& permute, const Buffers& buffers);
 void run_backward(const ResampleProblem& resample, const Buffers& buffers);
 void run_backward(const ConcatProblem& concat, const Buffers& buffers);
 void run_backward(const ProductProblem& product, const Buffers& buffers);
-
-/// Stores a convolution's or dense layer's sum, and its fused ReLU if `buffers.fused` is set.
-inline void store_sum(const Buffers& buffers, int index, double sum) {
-    buffers.output[index] = static_cast<float>(sum);
-    if (buffers.fused) buffers.fused[index] = static_cast<float>(sum < 0 ? 0 : sum);
-}
 
 /// A derivative by central differences, independent of any analytic one. It is invalid at a kink.
 template <class Formula>

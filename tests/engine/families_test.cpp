@@ -71,6 +71,25 @@ TEST_P(Families, SharingMemoryChangesNothing) {
     }
 }
 
+TEST_P(Families, ABatchInFp16StaysWithinItsLimit) {
+    constexpr int kBatch = 9;
+    for (const Path& file : models()) {
+        const Model model = load_model(file);
+        Runner lean(make_plan(
+            model.graph, GetParam(),
+            {.batch = kBatch, .keep = model.graph->outputs, .precision = Precision::Half}));
+        const Floats own = input_of(file).values;
+        Floats inputs = random_floats((kBatch - 1) * std::ssize(own), 1);
+        inputs.insert(inputs.end(), own.begin(), own.end());
+        const Floats outputs = lean.run(inputs)->read(model.output()).values;
+        const std::string& name = model.graph->tensors[model.output()].name;
+        EXPECT_TRUE(close_to(std::span(outputs).last(model.output_count()),
+                             read_npz(reference_of(file)).at(name).tensor.values,
+                             Tolerance::kHalfRelative))
+            << file;
+    }
+}
+
 TEST_P(Families, NoGradientLiesOutsideTheReceptiveField) {
     for (const Path& file : models()) {
         const Model model = load_model(file);

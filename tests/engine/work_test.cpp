@@ -15,10 +15,10 @@ TEST_P(CountedWork, LeavesOutTheZerosThatADenseKernelSkips) {
     constexpr int kSide = 1024;  // A GPU skips nothing in a smaller layer.
     const Scratch scratch;
     // The layers after the dense one take over the memory of its input, unless that is kept.
-    const Model model = load_model(write_model(
-        scratch, "1 1024",
-        node("Relu", "x", "a") + node("MatMul", "a w", "b") + node("Sigmoid", "b", "c") +
-            node("Tanh", "c", "y") + filled("w", "1024 1024", kSide * kSide, 1)));
+    const Model model = load_model(write_model(scratch, "1 1024",
+                                               node("Relu", "x", "a") + node("MatMul", "a w", "b") +
+                                                   node("Sin", "b", "c") + node("Cos", "c", "y") +
+                                                   filled("w", "1024 1024", kSide * kSide, 1)));
     for (const int batch : {1, 2}) {
         // The first item has inputs 0 to 99, and the second 50 to 149.
         Floats input(batch * kSide, -1.0F);

@@ -72,6 +72,19 @@ std::vector<Case> cases() {
         {"HalfConvDeep", in_half(conv(1, 256, 96, window(13, 3, 1, 1)))},
         {"HalfDenseWide", in_half(DenseProblem{2, 1100, 1001})},
         {"HalfDenseBatch", in_half(DenseProblem{70, 1000, 68})},
+        {"HalfConvInRuns", in_half(conv(2, 128, 136, window(9, 3, 1, 1)))},
+        {"HalfConvPaddingWiderThanKernel", in_half(conv(2, 24, 40, window(20, 2, 3, 5)))},
+        {"HalfConvThinGroups", in_half(conv(2, 128, 128, window(9, 3, 2, 1), 32))},
+        {"HalfConvOddGroups", in_half(conv(1, 84, 140, window(9, 3, 1, 1), 7))},
+        {"HalfConvDepthwise", in_half(conv(2, 20, 20, window(9, 5, 2, 2), 20))},
+        {"ConvOnePixel", conv(2, 1700, 30, window(1, 1))},
+        {"ConvOnePixelBatch", conv(70, 6, 100, window(1, 1))},
+        {"ConvWideGroups", conv(1, 120, 150, window(9, 1), 3)},
+        {"ConvDepthwiseByOctets",
+         ConvProblem{2, 21, 21, 21, window(5, 7, 1, 3), window(11, 7, 1, 2)}},
+        {"ConvOfWholeTiles", conv(2, 32, 48, window(16, 3, 1, 1))},
+        {"ConvOfCutTiles", ConvProblem{1, 37, 35, 1, window(29, 3, 1, 0), window(44, 3, 1, 2)}},
+        {"PoolByOctets", MaxPoolProblem{54, window(9, 3, 2, 1), {8, 4, 3, 2}, {}, 27}},
         {"LogSoftmax", SoftmaxProblem{2, 40, 3, true}},
         {"ConvDepthwiseWide", conv(2, 6, 6, window(13, 5, 2, 2), 6)},
         {"ConvDepthwiseDilated",
@@ -98,8 +111,10 @@ std::vector<Case> cases() {
 /// These fill a GPU, so that its kernels give each thread more work.
 std::vector<Case> large_cases() {
     return {
-        {"ConvDepthwiseLarge", conv(3, 300, 300, window(23, 5, 1, 2), 300)},
-        {"ConvDepthwiseLargeStrided", conv(2, 600, 600, {40, 20, 3, 2, 0}, 600)},
+        {"ConvDepthwiseLarge", conv(7, 300, 300, window(23, 5, 1, 2), 300)},
+        {"ConvDepthwiseLargeStrided", conv(5, 600, 600, {40, 20, 3, 2, 0}, 600)},
+        {"HalfConvDepthwiseLarge", in_half(conv(7, 300, 300, window(23, 7, 1, 3), 300))},
+        {"HalfConvDepthwiseLargeStrided", in_half(conv(7, 300, 300, window(46, 5, 2, 2), 300))},
         {"ConvThinGroupsOfFour", conv(3, 64, 256, window(27, 3, 1, 1), 64)},
         {"ConvThinGroupsOfEight", conv(3, 64, 512, window(27, 3, 1, 1), 64)},
         {"ConvThinGroupsOfSixteen", conv(3, 64, 512, window(54, 3, 2, 1), 32)},
@@ -120,54 +135,48 @@ Operands random_operands(const Problem& problem) {
     return {input, random_floats(size.weights, 2), random_floats(size.biases, 3)};
 }
 
-enum class Rectify : std::uint8_t { No, Beside, InPlace };
+/// Where a PoolLcnProblem puts its second result.
+enum class Second : std::uint8_t { No, Beside, InPlace };
 
 GuardedBuffer weights_for(DeviceKind device, const Variant& variant, const Operands& operands) {
     if (variant.packing) return {device, (*variant.packing)(operands.weights.data())};
     return {device, operands.weights};
 }
 
-bool can_rectify(const Problem& problem) {
-    return std::holds_alternative<ConvProblem>(problem) ||
-           std::holds_alternative<DenseProblem>(problem) ||
-           std::holds_alternative<ScaleProblem>(problem);
-}
-
-/// The output, then the rectified copy's buffer.
+/// The output, then the second result if that has its own buffer.
 Floats run(DeviceKind device, const Variant& variant, const Problem& problem,
-           const Operands& operands, Rectify rectify) {
+           const Operands& operands, Second second = Second::No) {
     const Floats unwritten(footprint(problem).outputs, -12345.0F);
     GuardedBuffer input(device, operands.input);
     GuardedBuffer weights = weights_for(device, variant, operands);
     GuardedBuffer bias(device, operands.bias);
     GuardedBuffer output(device, unwritten);
-    GuardedBuffer rectified(device, unwritten);
+    GuardedBuffer beside(device, unwritten);
     GuardedBuffer workspace(device, Floats(variant.workspace_floats, kNan));
     Buffers buffers{input.data(),  weights.data(), bias.data(),
                     output.data(), nullptr,        workspace.data()};
-    if (rectify != Rectify::No)
-        buffers.fused = rectify == Rectify::Beside ? rectified.data() : output.data();
+    if (second != Second::No)
+        buffers.fused = second == Second::Beside ? beside.data() : output.data();
     variant.run(buffers);
 
     workspace.read();
     Floats result = output.read();
-    if (rectify == Rectify::Beside) {
-        const Floats copy = rectified.read();
+    if (second == Second::Beside) {
+        const Floats copy = beside.read();
         result.insert(result.end(), copy.begin(), copy.end());
     }
     return result;
 }
 
-void expect_variants_match(DeviceKind device, const Problem& problem, const Operands& operands,
-                           Rectify rectify = Rectify::No) {
+void expect_variants_match(DeviceKind device, const Problem& problem, const Operands& operands) {
     const Floats expected =
         run(DeviceKind::Reference, variants_for(DeviceKind::Reference, problem).at(0), problem,
-            operands, rectify);
+            operands);
     const KernelVariants variants = variants_for(device, problem);
     ASSERT_FALSE(variants.empty());
     for (const Variant& variant : variants) {
         const float limit = variant.precision == Precision::Half ? 1e-3F : 1e-5F;
-        EXPECT_TRUE(close_to(run(device, variant, problem, operands, rectify), expected, limit))
+        EXPECT_TRUE(close_to(run(device, variant, problem, operands), expected, limit))
             << variant.name;
     }
 }
@@ -193,7 +202,7 @@ Floats run_backward(DeviceKind device, const Variant& variant, const Operands& o
 
 Floats run_reference(const Problem& problem, const Operands& operands) {
     return run(DeviceKind::Reference, variants_for(DeviceKind::Reference, problem).at(0), problem,
-               operands, Rectify::No);
+               operands);
 }
 
 class Variants : public testing::TestWithParam<std::tuple<DeviceKind, Case>> {
@@ -204,18 +213,13 @@ protected:
 };
 
 TEST_P(Variants, MatchTheReference) {
-    const Operands operands = random_operands(problem());
-    expect_variants_match(device(), problem(), operands);
-    if (!can_rectify(problem())) return;
-    expect_variants_match(device(), problem(), operands, Rectify::Beside);
-    expect_variants_match(device(), problem(), operands, Rectify::InPlace);
+    expect_variants_match(device(), problem(), random_operands(problem()));
 }
 
 TEST_P(Variants, PassNanOn) {
     Operands operands = random_operands(problem());
     operands.input[operands.input.size() / 2] = kNan;
-    expect_variants_match(device(), problem(), operands,
-                          can_rectify(problem()) ? Rectify::Beside : Rectify::No);
+    expect_variants_match(device(), problem(), operands);
 }
 
 TEST_P(Variants, MatchTheReferenceGoingBack) {
@@ -291,8 +295,7 @@ TEST_P(HardValues, NanWeightCountsEvenWhereTheInputIsZero) {
     const DenseProblem dense{.batch = 1, .inputs = 2, .outputs = 2, .finite_weights = false};
     const Operands operands{{0, 1}, {kNan, 2, 3, 4}, {0, 0}};
     for (const Variant& variant : variants_for(GetParam(), dense)) {
-        EXPECT_TRUE(
-            close_to(run(GetParam(), variant, dense, operands, Rectify::No), Floats{kNan, 4}));
+        EXPECT_TRUE(close_to(run(GetParam(), variant, dense, operands), Floats{kNan, 4}));
     }
 }
 
@@ -300,7 +303,7 @@ TEST_P(HardValues, DenseOfZerosIsTheBias) {
     const DenseProblem dense{.batch = 1, .inputs = 600, .outputs = 2000};
     const Operands operands{Floats(600, 0.0F), random_floats(1'200'000, 1), random_floats(2000, 2)};
     for (const Variant& variant : variants_for(GetParam(), dense)) {
-        EXPECT_EQ(run(GetParam(), variant, dense, operands, Rectify::No), operands.bias);
+        EXPECT_EQ(run(GetParam(), variant, dense, operands), operands.bias);
     }
 }
 
@@ -315,9 +318,8 @@ TEST_P(HardValues, LcnDividesByThePopulationDeviationOfNineValues) {
     // Each window holds 9, 18 and seven zeros: mean 3, variance (81 + 324) / 9 - 9 = 36.
     const LcnProblem lcn{1, 1, 2};
     for (const Variant& variant : variants_for(GetParam(), lcn)) {
-        EXPECT_TRUE(
-            close_to(run(GetParam(), variant, lcn, {{9, 18}}, Rectify::No), Floats{1.5F, 3}));
-        EXPECT_EQ(run(GetParam(), variant, lcn, {{0.9F, 1.8F}}, Rectify::No), (Floats{0.9F, 1.8F}));
+        EXPECT_TRUE(close_to(run(GetParam(), variant, lcn, {{9, 18}}), Floats{1.5F, 3}));
+        EXPECT_EQ(run(GetParam(), variant, lcn, {{0.9F, 1.8F}}), (Floats{0.9F, 1.8F}));
     }
 }
 
@@ -333,10 +335,10 @@ TEST_P(HardValues, PoolAndLcnTogetherGiveWhatEachDoesAlone) {
         expected.insert(expected.end(), normalised.begin(), normalised.end());
         for (const Variant& variant : variants_for(GetParam(), both)) {
             EXPECT_TRUE(
-                close_to(run(GetParam(), variant, both, operands, Rectify::Beside), expected))
+                close_to(run(GetParam(), variant, both, operands, Second::Beside), expected))
                 << variant.name;
             EXPECT_TRUE(
-                close_to(run(GetParam(), variant, both, operands, Rectify::InPlace), normalised))
+                close_to(run(GetParam(), variant, both, operands, Second::InPlace), normalised))
                 << variant.name;
         }
     }
@@ -346,7 +348,7 @@ TEST_P(HardValues, SoftmaxDoesNotOverflow) {
     const SoftmaxProblem softmax{1, 8, 1};
     const Operands operands{{1e4F, 1e4F, -1e4F, -kInfinity, 0, 0, 0, 0}};
     for (const Variant& variant : variants_for(GetParam(), softmax)) {
-        EXPECT_TRUE(close_to(run(GetParam(), variant, softmax, operands, Rectify::No),
+        EXPECT_TRUE(close_to(run(GetParam(), variant, softmax, operands),
                              Floats{0.5F, 0.5F, 0, 0, 0, 0, 0, 0}));
     }
 }

@@ -10,13 +10,15 @@
 namespace convscope::app {
 
 std::string step_title(const Scene& scene, const Step& step) {
-    const std::string first = telling_name(scene, step.output);
-    return step.fused ? fmt::format("{}+{}", first, telling_name(scene, *step.fused)) : first;
+    std::string title;
+    for (const TensorId layer : step.layers())
+        title.append(title.empty() ? "" : "+").append(telling_name(scene, layer));
+    return title;
 }
 
 bool is_chosen(const Frame& frame, const Step& step) {
     const TensorId layer = frame.scene.graph().before_reshapes(frame.selection.layer());
-    return step.output == layer || step.fused == layer;
+    return step.computes(layer);
 }
 
 std::string launch_words(const Scene& scene, const std::string& launch_shape) {
@@ -36,7 +38,7 @@ void respond_as_kernel(Frame& frame, const KernelRow& row, Touch touch) {
                                      step.variant.summary));
         if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) frame.commands.run("view.kernel");
     }
-    if (touch.clicked) frame.selection.select_layer(step.fused.value_or(step.output));
+    if (touch.clicked) frame.selection.select_layer(step.last());
 }
 
 }  // namespace convscope::app

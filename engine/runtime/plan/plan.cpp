@@ -1,149 +1,32 @@
 #include "engine/runtime/plan/plan.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <map>
-#include <numeric>
 
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
-#include "engine/graph/lowering.hpp"
 #include "engine/runtime/plan/backward.hpp"
-#include "kernels/common/scalar.hpp"
+#include "engine/runtime/plan/fusion.hpp"
+#include "engine/runtime/plan/placement.hpp"
 #include "kernels/registry.hpp"
 
 namespace convscope {
 namespace {
 
-constexpr std::int64_t kAlignmentFloats = 64;
 constexpr std::int64_t kLargestArena = std::int64_t{1} << 34;
 
-std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
-    return kernels::divide_up(value, multiple) * multiple;
-}
-
-/// The next layer, if it can be fused into the epilogue of the node's kernel.
-const Node* fusable_follower(const Plan& plan, const Node& node) {
-    const auto* pool = std::get_if<op::MaxPool>(&node.op);
-    const bool takes_lcn = pool != nullptr &&
-                           pool->result == kernels::MaxPoolProblem::Result::Value &&
-                           plan.device == DeviceKind::Cuda;
-    const bool takes_relu = is_one_of<op::Conv, op::Dense, op::Scale, op::Binary>(node.op);
-    if (!takes_lcn && !takes_relu) return nullptr;
-    for (const Node* consumer : plan.graph->consumers(node.output)) {
-        if (takes_relu ? is_one_of<op::Relu>(consumer->op) : is_one_of<op::Lcn>(consumer->op))
-            return consumer;
-    }
-    return nullptr;
-}
-
-Step make_step(const Plan& plan, const Node& node, kernels::Problem problem, const Node* follower) {
-    if (auto* conv = std::get_if<kernels::ConvProblem>(&problem)) conv->precision = plan.precision;
-    if (auto* dense = std::get_if<kernels::DenseProblem>(&problem))
-        dense->precision = plan.precision;
-    if (follower != nullptr && is_one_of<op::Lcn>(follower->op)) {
-        problem = kernels::PoolLcnProblem{std::get<kernels::MaxPoolProblem>(problem)};
-    }
-    kernels::KernelVariants variants = kernels::variants_for(plan.device, problem);
-    if (plan.weights_change)
-        std::erase_if(variants, [](const kernels::Variant& v) { return v.packing.has_value(); });
-    if (variants.empty()) throw MachineError("this build of convscope has no CUDA kernels");
-    Step step{.name = plan.graph->tensors[node.output].name,
-              .problem = problem,
-              .variant = variants.back(),
-              .node = &node,
-              .output = node.output,
-              .parameters = parameters_of(node.op)};
-    if (follower) {
-        step.fused = follower->output;
-        step.name = fmt::format("{}+{}", step.name, plan.graph->tensors[follower->output].name);
-    }
-    return step;
-}
-
-std::vector<Step> choose_steps(const Plan& plan) {
-    std::vector<Step> steps;
-    std::vector<bool> is_made(plan.graph->tensors.size());
-    for (const Node& node : plan.graph->nodes) {
-        const auto problem = lower(*plan.graph, node, plan.batch);
-        if (!problem || is_made[node.output]) continue;
-        const Step& step =
-            steps.emplace_back(make_step(plan, node, *problem, fusable_follower(plan, node)));
-        if (step.fused) is_made[*step.fused] = true;
-    }
-    return steps;
-}
-
-/// Adds a separate step for each fused layer, so that an ablation can act between the two.
+/// Adds a separate step for each fused layer, so that an ablation can act between any two.
 void add_unfused_steps(Plan& plan) {
     for (int i = 0; i < plan.forward_steps; ++i) {
-        if (!plan.steps[i].fused) continue;
-        const Node& node = *plan.graph->producer(plan.steps[i].fused.value());
-        plan.unfused_steps[node.output] = static_cast<int>(plan.steps.size());
-        plan.steps.push_back(
-            make_step(plan, node, lower(*plan.graph, node, plan.batch).value(), nullptr));
-    }
-}
-
-/// Chooses, for each tensor, the tensor whose memory it uses. A reshape uses its input's, and a
-/// fused layer overwrites the layer before it if nothing else needs that.
-std::vector<TensorId> choose_owners(const Plan& plan) {
-    const Graph& graph = *plan.graph;
-    std::vector<TensorId> owners(graph.tensors.size());
-    std::iota(owners.begin(), owners.end(), 0);
-    for (const Step& step : plan.steps) {
-        if (step.fused && !plan.kept[step.output] && graph.consumers(step.output).size() == 1) {
-            owners[*step.fused] = step.output;
+        const std::vector<TensorId> layers = plan.steps[i].layers();
+        const std::ptrdiff_t inner = std::ssize(plan.steps[i].inner);
+        for (std::ptrdiff_t j = inner > 0 ? 0 : 1; j < std::ssize(layers); ++j) {
+            const auto index = static_cast<int>(plan.steps.size());
+            plan.unfused_steps[layers[j]] = index;
+            if (j < inner) plan.inner_steps.push_back(index);
+            plan.steps.push_back(step_alone(plan, *plan.graph->producer(layers[j])));
         }
     }
-    for (const Node& node : graph.nodes) {
-        if (graph.made_by<op::Reshape>(node.output)) owners[node.output] = owners[node.inputs[0]];
-    }
-    return owners;
-}
-
-/// Allocates by first fit: each tensor lives from the step that writes it to its last use.
-void place_tensors(Plan& plan) {
-    constexpr int kForever = std::numeric_limits<int>::max();
-    const std::vector<TensorId> owners = choose_owners(plan);
-    std::vector<int> last_use(owners.size());
-    for (int i = 0; i < std::ssize(plan.steps); ++i) {
-        for (const TensorId input : plan.steps[i].node->inputs) last_use[owners[input]] = i;
-    }
-    for (TensorId tensor = 0; tensor < std::ssize(owners); ++tensor) {
-        // The input always stays, so that a pass can be replayed.
-        if (plan.kept[tensor] || tensor == Graph::kInput) last_use[owners[tensor]] = kForever;
-    }
-
-    plan.offsets.assign(owners.size(), 0);
-    std::map<std::int64_t, TensorId> live;  // By offset.
-    std::int64_t settled = 0;  // Below this, all is taken for good and need not be searched.
-    const auto room = [&](TensorId t) { return round_up(plan.count(t), kAlignmentFloats); };
-    const auto place = [&](TensorId tensor) {
-        if (owners[tensor] != tensor) return;
-        std::int64_t offset = settled;
-        for (const auto& [start, other] : live) {
-            if (offset + room(tensor) <= start) break;
-            offset = start + room(other);
-        }
-        plan.offsets[tensor] = offset;
-        if (offset == settled && last_use[tensor] == kForever) {
-            settled += room(tensor);
-        } else if (room(tensor) > 0) {
-            live[offset] = tensor;
-        }
-        plan.arena_floats = std::max(plan.arena_floats, offset + room(tensor));
-    };
-    place(Graph::kInput);
-    for (int i = 0; i < std::ssize(plan.steps); ++i) {
-        const Step& step = plan.steps[i];
-        place(step.output);
-        if (step.fused) place(*step.fused);
-        std::erase_if(live, [&](const auto& entry) { return last_use[entry.second] <= i; });
-    }
-    for (std::size_t t = 0; t < owners.size(); ++t) plan.offsets[t] = plan.offsets[owners[t]];
-    plan.arena_floats = round_up(std::max<std::int64_t>(plan.arena_floats, 1), Plan::kArenaRow);
 }
 
 /// Whether the node cannot make values larger than its inputs, and so cannot overflow float16.
@@ -169,27 +52,42 @@ void note_overflows(Plan& plan) {
     for (Step& step : plan.steps) {
         if (&step == &plan.steps.front() && overflows[Graph::kInput])
             step.overflow_before = {Graph::kInput};
-        if (!overflows[step.output] && !(step.fused && overflows[*step.fused])) continue;
-        if (overflows[step.output]) step.overflow_after = {step.output};
-        // A fused layer was made from the values as they were before they overflowed.
-        if (step.fused) step.overflow_after.push_back(*step.fused);
+        const std::vector<TensorId> results = step.results();
+        for (std::size_t i = 0; i < results.size(); ++i) {
+            if (step.epilogue.count > 0) {
+                step.epilogue.steps[i].overflows = overflows[results[i]];
+            } else if (overflows[results[i]] && plan.offsets[results[i]] >= 0) {
+                step.overflow_after.push_back(results[i]);
+            }
+        }
     }
-}
-
-void locate_buffers(const Plan& plan, Step& step) {
-    step.offsets = {.input = plan.offsets[step.node->inputs[0]],
-                    .output = plan.offsets[step.output],
-                    .fused = step.fused ? plan.offsets[*step.fused] : -1,
-                    .operands = plan.operand_offsets(*step.node)};
 }
 
 }  // namespace
 
-std::int64_t Step::bytes() const {
-    const kernels::Footprint size = kernels::footprint(problem);
-    const std::int64_t written = size.outputs * (fused && offsets.fused != offsets.output ? 2 : 1);
-    const std::int64_t weights = size.weights / (variant.precision == Precision::Half ? 2 : 1);
-    return (size.inputs + weights + size.biases + written) * std::int64_t{sizeof(float)};
+std::vector<TensorId> Step::results() const {
+    std::vector<TensorId> all{output};
+    all.insert(all.end(), fused.begin(), fused.end());
+    return all;
+}
+
+std::vector<TensorId> Step::layers() const {
+    std::vector<TensorId> all = results();
+    all.insert(all.begin(), inner.begin(), inner.end());
+    return all;
+}
+
+std::vector<TensorId> Step::reads() const {
+    std::vector<TensorId> all = inputs;
+    for (const EpilogueOperand& each : epilogue_operands) {
+        if (each.tensor) all.push_back(*each.tensor);
+    }
+    return all;
+}
+
+bool Step::computes(TensorId tensor) const {
+    return output == tensor ||
+           std::ranges::count(fused, tensor) + std::ranges::count(inner, tensor) > 0;
 }
 
 Shape Plan::shape(TensorId tensor) const {
@@ -214,7 +112,9 @@ Plan make_plan(std::shared_ptr<const Graph> graph, DeviceKind device, const Plan
               .device = device,
               .batch = options.batch,
               .precision = device == DeviceKind::Cuda ? options.precision : Precision::Full,
-              .weights_change = options.weights_change};
+              .weights_change = options.weights_change,
+              .has_backward = options.with_backward};
+    plan.nhwc_precision = kernels::nhwc_precision(device, plan.precision);
     for (TensorId tensor = 0; tensor < plan.graph->tensor_count(); ++tensor) {
         if (plan.count(tensor) > kLargestTensor) {
             throw InputError(fmt::format("a batch of {} takes '{}' past the limit of {} values",
@@ -231,13 +131,14 @@ Plan make_plan(std::shared_ptr<const Graph> graph, DeviceKind device, const Plan
             fmt::format("the tensors of one pass take {} GiB, which is past the limit of {}",
                         plan.arena_floats >> 28, kLargestArena >> 28));
     }
-    add_unfused_steps(plan);
+    if (plan.keeps_all()) add_unfused_steps(plan);
     note_overflows(plan);
 
     for (Step& step : plan.steps) locate_buffers(plan, step);
     if (options.with_backward) add_backward_steps(plan);
     for (const Step& step : plan.steps) {
-        plan.workspace_floats = std::max(plan.workspace_floats, step.variant.workspace_floats);
+        plan.workspace_floats =
+            std::max(plan.workspace_floats, plan.nhwc_floats + step.variant.workspace_floats);
     }
     return plan;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -41,26 +42,52 @@ struct BackwardEdge {
     std::vector<int> adding;
 };
 
-/// One kernel launch. It may also compute a fused next layer: the ReLU after a convolution, dense
-/// layer, batch norm or sum, or on a GPU the LCN after a max pool.
+/// What one step of an epilogue reads, besides the result before it.
+struct EpilogueOperand {
+    std::optional<TensorId> tensor;
+    SharedTensor constant;  ///< Or a batch norm's gains.
+    SharedTensor shifts;
+};
+
+/// One kernel. It may compute several layers: elementwise ones in its epilogue, or on a GPU the LCN
+/// after a max pool, or all of an attention.
 struct Step {
-    std::string name;  ///< The tensors that it writes, as "conv1+relu1".
+    std::string name;  ///< The tensors that it computes, as "conv1+relu1".
     kernels::Problem problem;
     kernels::Variant variant;
     const Node* node = nullptr;  ///< Points into the plan's graph.
     TensorId output = 0;
-    std::optional<TensorId> fused;
+    std::vector<TensorId> inputs;      ///< The input of a forward step, or its computed operands.
+    std::array<bool, 3> reads_nhwc{};  ///< For each of `inputs`.
+    std::vector<TensorId> fused;  ///< The layers after `output`, each made from the one before.
+    /// The layers before `output` that the kernel passes over. If kept, they are computed apart.
+    std::vector<TensorId> inner;
+    /// A step for `output`, and one for each of `fused`, or none. Its pointers are not set.
+    kernels::Epilogue epilogue;
+    std::vector<EpilogueOperand> epilogue_operands;
     const Parameters* parameters = nullptr;
     /// Where it reads and writes: the arena's places for the tensors and gradients it works on.
     Offsets offsets;
     int operand = 0;  ///< The operand whose gradient a backward step computes.
-    /// The float16 tensors whose out-of-range values become infinite before and after the kernel.
+    /// The float16 tensors whose out-of-range values become infinite before and after the kernel,
+    /// where no epilogue sees to that.
     std::vector<TensorId> overflow_before;
     std::vector<TensorId> overflow_after;
+    std::int64_t bytes = 0;  ///< What a forward step must move if it skips nothing.
 
-    /// The bytes that a kernel must move if it skips nothing.
-    std::int64_t bytes() const;
-    std::int64_t operations() const { return kernels::footprint(problem).operations; }
+    std::int64_t operations() const {
+        const kernels::Footprint size = kernels::footprint(problem);
+        const bool is_chain = std::holds_alternative<kernels::ChainProblem>(problem);
+        return size.operations + (is_chain ? size.outputs * epilogue.count : 0);
+    }
+    TensorId last() const { return fused.empty() ? output : fused.back(); }
+    /// `output`, then `fused`.
+    std::vector<TensorId> results() const;
+    /// `inner`, then the results.
+    std::vector<TensorId> layers() const;
+    /// `inputs`, then what the epilogue reads.
+    std::vector<TensorId> reads() const;
+    bool computes(TensorId tensor) const;
 };
 
 struct PlanOptions {
@@ -88,19 +115,29 @@ struct Plan {
     int batch = 1;
     Precision precision = Precision::Full;
     bool weights_change = false;
+    bool has_backward = false;
     std::vector<Step> steps;  ///< The forward pass, then the unfused and backward steps.
     int forward_steps = 0;
-    /// For each tensor that is a step's `fused`, the index of a step that computes it alone.
+    /// For each layer that is fused with one before it or is `inner`, a step that computes it
+    /// alone. Only a plan that keeps every tensor has them.
     std::map<TensorId, int> unfused_steps;
+    std::vector<int> inner_steps;  ///< Those of them that complete a forward pass.
     /// Each node's backward edges, keyed by the rule and the node's output. A reshape has none.
     std::map<std::pair<Rule, TensorId>, std::vector<BackwardEdge>> backward_edges;
-    std::vector<bool> kept;             ///< For each tensor.
-    std::vector<std::int64_t> offsets;  ///< For each tensor, in floats.
-    std::int64_t gradient_shift = 0;    ///< From a tensor's offset to its gradient's.
+    std::vector<bool> kept;  ///< For each tensor.
+    /// For each tensor, in floats. -1 if it is never stored as float32 in NCHW.
+    std::vector<std::int64_t> offsets;
+    /// Likewise for a copy in NHWC, which lies in the first `nhwc_floats` of the workspace.
+    std::vector<std::int64_t> nhwc_offsets;
+    Precision nhwc_precision = Precision::Full;
+    std::int64_t nhwc_floats = 0;
+    std::int64_t gradient_shift = 0;  ///< From a tensor's offset to its gradient's.
     std::int64_t arena_floats = 0;
     std::int64_t workspace_floats = 0;
 
     std::int64_t count(TensorId tensor) const { return graph->tensors[tensor].count() * batch; }
+
+    bool keeps_all() const { return std::ranges::count(kept, false) == 0; }
 
     /// The stored shape, with the batch multiplied into its first axis.
     Shape shape(TensorId tensor) const;

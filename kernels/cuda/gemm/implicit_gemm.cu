@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/gemm/implicit_gemm.hpp"
-#include "kernels/cuda/runtime/common.cuh"
+#include "kernels/cuda/runtime/epilogue.cuh"
 
 namespace convscope::kernels::cuda {
 namespace {
@@ -26,7 +26,7 @@ constexpr int kWantedBlocksPerMultiprocessor = 3;
 // A shorter part spends more on its partial sums than on its products.
 constexpr int kFewestStepsPerPart = 4;
 
-struct Tiling {
+struct Indexing {
     Divisor by_taps;
     Divisor by_kernel_width;
     Divisor by_plane;
@@ -43,15 +43,15 @@ struct __align__(16) Stage {
 /// Carries one thread's share of a step from global to shared memory.
 class Fetcher {
 public:
-    __device__ Fetcher(const ConvProblem& conv, const Tiling& tiling, const Buffers& buffers,
+    __device__ Fetcher(const ConvProblem& conv, const Indexing& indexing, const Buffers& buffers,
                        int group, int first_channel, int depth_end)
-        : conv_(conv), tiling_(tiling), depth_end_(depth_end) {
+        : conv_(conv), indexing_(indexing), depth_end_(depth_end) {
         // Pixels past the end repeat the last one; their sums are never stored.
         const int pixel = min(static_cast<int>(blockIdx.x * kTile + threadIdx.x % kTile),
                               conv.batch * conv.out_plane() - 1);
-        const int image = tiling.by_plane.divide(pixel);
+        const int image = indexing.by_plane.divide(pixel);
         const int in_image = pixel - image * conv.out_plane();
-        const int y = tiling.by_width.divide(in_image);
+        const int y = indexing.by_width.divide(in_image);
         top_ = conv.y.source(y, 0);
         left_ = conv.x.source(in_image - y * conv.x.output, 0);
         input_ = buffers.input +
@@ -94,9 +94,9 @@ private:
     __device__ static int patch_row(int i) { return threadIdx.x / kTile * kGathersEach + i; }
 
     __device__ float gather(int k) const {
-        const int channel = tiling_.by_taps.divide(k);
+        const int channel = indexing_.by_taps.divide(k);
         const int tap = k - channel * conv_.taps();
-        const int tap_y = tiling_.by_kernel_width.divide(tap);
+        const int tap_y = indexing_.by_kernel_width.divide(tap);
         const unsigned row = top_ + tap_y * conv_.y.dilation;
         const unsigned column = left_ + (tap - tap_y * conv_.x.kernel) * conv_.x.dilation;
         // As unsigned numbers, positions before the start also lie past the end.
@@ -105,7 +105,7 @@ private:
     }
 
     const ConvProblem& conv_;
-    const Tiling& tiling_;
+    const Indexing& indexing_;
     const float* input_;
     const float* weights_;
     int depth_end_;
@@ -137,8 +137,8 @@ __device__ void multiply(const Stage& stage, Sums& sums) {
     }
 }
 
-__device__ void store_tile(const ConvProblem& conv, const Tiling& tiling, const Buffers& buffers,
-                           int group, int first_channel, const Sums& sums) {
+__device__ void store_tile(const ConvProblem& conv, const Indexing& indexing,
+                           const Buffers& buffers, int group, int first_channel, const Sums& sums) {
     const int in_group = first_channel + threadIdx.x / kThreadsAcross * kThreadChannels;
     const int channel = group * conv.group_outputs() + in_group;
     const int channels_left = conv.group_outputs() - in_group;
@@ -151,7 +151,7 @@ __device__ void store_tile(const ConvProblem& conv, const Tiling& tiling, const 
 #pragma unroll
     for (int p = 0; p < kThreadPixels; ++p) {
         const int pixel = blockIdx.x * kTile + threadIdx.x % kThreadsAcross + p * kThreadsAcross;
-        const int image = tiling.by_plane.divide(pixel);
+        const int image = indexing.by_plane.divide(pixel);
         if (image >= conv.batch) break;
         const int first = (image * (conv.out_channels - 1) + channel) * conv.out_plane() + pixel;
 #pragma unroll
@@ -159,7 +159,7 @@ __device__ void store_tile(const ConvProblem& conv, const Tiling& tiling, const 
             if (c >= channels_left) break;
             const int index = first + c * conv.out_plane();
             if (is_whole) {
-                store_sum(buffers, index, sums[c][p] + bias[c]);
+                buffers.output[index] = sums[c][p] + bias[c];
             } else {
                 buffers.workspace[blockIdx.z * conv.output_count() + index] = sums[c][p];
             }
@@ -169,15 +169,15 @@ __device__ void store_tile(const ConvProblem& conv, const Tiling& tiling, const 
 
 // Grid: pixel tiles x (groups * channel tiles) x parts of the sum.
 __global__ void __launch_bounds__(kThreads, 4)
-    multiply_tiles(const ConvProblem conv, const Tiling tiling, const Buffers buffers) {
+    multiply_tiles(const ConvProblem conv, const Indexing indexing, const Buffers buffers) {
     await_inputs();
     __shared__ Stage stages[2];
-    const int group = blockIdx.y / tiling.channel_tiles;
-    const int first_channel = blockIdx.y % tiling.channel_tiles * kTile;
-    const int depth_begin = blockIdx.z * tiling.part_depth;
-    const int depth_end = min(depth_begin + tiling.part_depth, conv.depth());
+    const int group = blockIdx.y / indexing.channel_tiles;
+    const int first_channel = blockIdx.y % indexing.channel_tiles * kTile;
+    const int depth_begin = blockIdx.z * indexing.part_depth;
+    const int depth_end = min(depth_begin + indexing.part_depth, conv.depth());
 
-    Fetcher fetcher(conv, tiling, buffers, group, first_channel, depth_end);
+    Fetcher fetcher(conv, indexing, buffers, group, first_channel, depth_end);
     Sums sums = {};
     fetcher.load(depth_begin);
     for (int k = depth_begin, stage = 0; k < depth_end; k += kDepthStep, stage ^= 1) {
@@ -187,13 +187,16 @@ __global__ void __launch_bounds__(kThreads, 4)
         if (k + kDepthStep < depth_end) fetcher.load(k + kDepthStep);
         multiply(stages[stage], sums);
     }
-    store_tile(conv, tiling, buffers, group, first_channel, sums);
+    store_tile(conv, indexing, buffers, group, first_channel, sums);
 }
 
-__global__ void add_parts(int parts, int count, int channels, int plane, Buffers buffers) {
-    constexpr int kAtOnce = 16;
+template <class Finish>
+__global__ void add_parts(int parts, Buffers buffers, const __grid_constant__ Finish finish) {
+    constexpr int kAtOnce = 18;
     const int index = thread_index();
-    float sum = buffers.bias ? buffers.bias[index / plane % channels] : 0.0F;
+    const int count = finish.maps().count();
+    float sum =
+        buffers.bias ? buffers.bias[index / finish.maps().inner % finish.maps().length] : 0.0F;
     await_inputs();
     if (index >= count) return;
     for (int first = 0; first < parts; first += kAtOnce) {
@@ -204,7 +207,7 @@ __global__ void add_parts(int parts, int count, int channels, int plane, Buffers
 #pragma unroll
         for (const float term : terms) sum += term;
     }
-    store_sum(buffers, index, sum);
+    finish(index, sum);
 }
 
 int pixel_tiles(const ConvProblem& conv) {
@@ -230,23 +233,25 @@ int parts_to_fill_gpu(const ConvProblem& conv) {
 }
 
 void implicit_gemm(const ConvProblem& conv, int parts, const Buffers& buffers) {
-    const Tiling tiling{
+    const Indexing indexing{
         .by_taps = Divisor(conv.taps()),
         .by_kernel_width = Divisor(conv.x.kernel),
         .by_plane = Divisor(conv.out_plane()),
         .by_width = Divisor(conv.x.output),
         .channel_tiles = channel_tiles(conv),
         .part_depth = divide_up(divide_up(conv.depth(), kDepthStep), parts) * kDepthStep};
-    const dim3 grid(pixel_tiles(conv), conv.groups * tiling.channel_tiles, parts);
-    launch(multiply_tiles, grid, kThreads, buffers.stream, conv, tiling, buffers);
+    const dim3 grid(pixel_tiles(conv), conv.groups * indexing.channel_tiles, parts);
+    launch(multiply_tiles, grid, kThreads, buffers.stream, conv, indexing, buffers);
     if (parts > 1) {
-        sum_parts(parts, conv.output_count(), conv.out_channels, conv.out_plane(), buffers);
+        sum_parts(parts, output_maps(conv), buffers);
     }
 }
 
-void sum_parts(int parts, int count, int channels, int plane, const Buffers& buffers) {
-    launch(add_parts, divide_up(count, kThreads), kThreads, buffers.stream, parts, count, channels,
-           plane, buffers);
+void sum_parts(int parts, const Rows& maps, const Buffers& buffers) {
+    with_finisher(buffers, maps, [&]<class Finish>(const Finish& finish) {
+        launch(add_parts<Finish>, divide_up(maps.count(), kThreads), kThreads, buffers.stream,
+               parts, buffers, finish);
+    });
 }
 
 }  // namespace convscope::kernels::cuda

@@ -15,8 +15,8 @@ int parts_to_fill_gpu(const ConvProblem& conv);
 /// the workspace holds `parts * conv.output_count()` values.
 void implicit_gemm(const ConvProblem& conv, int parts, const Buffers& buffers);
 
-/// output = bias + the sum of the workspace's `parts` partial results, each of `count` values in
-/// [item][channel][plane] order. A fixed order of summing keeps results the same from run to run.
-void sum_parts(int parts, int count, int channels, int plane, const Buffers& buffers);
+/// Finishes the bias plus the sum of the workspace's `parts` partial results, each in NCHW. A fixed
+/// order of summing keeps results the same from run to run.
+void sum_parts(int parts, const Rows& maps, const Buffers& buffers);
 
 }  // namespace convscope::kernels::cuda

@@ -12,23 +12,50 @@ __device__ inline unsigned shared_address(const void* pointer) {
     return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-/// Starts an asynchronous copy of a chunk's first `bytes` (0, 8 or 16) to shared memory, and zeros
-/// the rest. It bypasses the L1 cache unless `kIsReadAgain`.
+/// A chunk's index in rows of eight. The XOR swizzle puts eight rows of a column in different
+/// banks.
+__device__ inline int slot(unsigned row, unsigned column) {
+    return row * 8 + (column ^ (row % 8));
+}
+
+/// Starts an asynchronous copy of a chunk to shared memory, or of zeros unless it `exists`. It
+/// bypasses the L1 cache unless `kIsReadAgain`.
 template <bool kIsReadAgain = false>
-__device__ void start_copy(uint4* to, const uint4* from, int bytes = 16) {
+__device__ void start_copy(uint4* to, const uint4* from, bool exists = true) {
 #if __CUDA_ARCH__ >= 800
+#define CONVSCOPE_COPY(cache)                                                                  \
+    asm volatile(                                                                              \
+        "{.reg .pred absent; setp.eq.u32 absent, %2, 0;"                                       \
+        "cp.async." cache ".shared.global [%0], [%1], 16, absent;}" ::"r"(shared_address(to)), \
+        "l"(from), "r"(unsigned{exists})                                                       \
+        : "memory")
     if constexpr (kIsReadAgain) {
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                     "l"(from), "r"(bytes)
-                     : "memory");
+        CONVSCOPE_COPY("ca");
     } else {
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                     "l"(from), "r"(bytes)
-                     : "memory");
+        CONVSCOPE_COPY("cg");
     }
+#undef CONVSCOPE_COPY
+#else
+    *to = exists ? *from : uint4{};
+#endif
+}
+
+/// Likewise for a chunk's first `bytes` (0, 8 or 16), through the L1 cache. The rest is zeros.
+__device__ inline void start_partial_copy(uint4* to, const uint4* from, int bytes) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+                 "l"(from), "r"(bytes)
+                 : "memory");
 #else
     const uint4 chunk = bytes > 0 ? *from : uint4{};
     *to = {chunk.x, chunk.y, bytes > 8 ? chunk.z : 0, bytes > 8 ? chunk.w : 0};
+#endif
+}
+
+/// Lets Hopper's wgmma and bulk copies see what this thread has put into shared memory.
+__device__ inline void publish_copies() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 #endif
 }
 
@@ -49,6 +76,14 @@ __device__ void await_copies() {
 /// Loads four matrices of eight chunks with ldmatrix. Each lane gives the address of one chunk.
 __device__ inline void load_fragments(unsigned (&to)[4], const uint4* chunk) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                 : "r"(shared_address(chunk))
+                 : "memory");
+}
+
+/// The same, with each matrix transposed.
+__device__ inline void load_transposed_fragments(unsigned (&to)[4], const uint4* chunk) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                  : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
                  : "r"(shared_address(chunk))
                  : "memory");

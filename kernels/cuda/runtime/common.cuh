@@ -18,6 +18,7 @@ struct LaunchShape {
     dim3 grid;
     int threads;
     int shared_bytes = 0;
+    bool is_clustered = false;  ///< The blocks of one x form a cluster.
 };
 
 /// From Hopper on, programmatic dependent launch lets the kernel start early; see await_inputs.
@@ -26,15 +27,24 @@ void launch(void (*kernel)(Parameters...), LaunchShape shape, cudaStream_t strea
             Arguments... arguments) {
     // An empty tensor is no fault, but CUDA refuses an empty grid.
     if (shape.grid.x == 0 || shape.grid.y == 0 || shape.grid.z == 0) return;
-    cudaLaunchAttribute overlap{};
-    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{shape.grid,
-                                    dim3(shape.threads),
-                                    static_cast<std::size_t>(shape.shared_bytes),
-                                    stream,
-                                    &overlap,
-                                    overlaps_launches() ? 1U : 0U};
+    cudaLaunchAttribute attributes[2]{};
+    unsigned count = 0;
+    if (overlaps_launches()) {
+        // A multiprocessor must be idle to split its cache anew, so the first few that are would
+        // get all the next kernel's blocks.
+        check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                   cudaSharedmemCarveoutMaxShared),
+              "launching a kernel");
+        attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+    }
+    if (shape.is_clustered) {
+        attributes[count].id = cudaLaunchAttributeClusterDimension;
+        attributes[count++].val.clusterDim = {1, shape.grid.y, 1};
+    }
+    const cudaLaunchConfig_t config{
+        shape.grid, dim3(shape.threads), static_cast<std::size_t>(shape.shared_bytes),
+        stream,     attributes,          count};
     check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
     LaunchLog::note(shape.grid, shape.threads);
 }
@@ -64,6 +74,17 @@ __device__ inline void await_inputs() {
     let_next_kernel_start();
 }
 
+template <class... Parameters>
+void reserve_shared_memory(void (*kernel)(Parameters...), int bytes) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+          "reserving shared memory");
+}
+
+/// Whether this many threads keep every multiprocessor busy, so that each may take more work.
+inline bool fills_gpu(std::int64_t threads) {
+    return threads >= std::int64_t{512} * multiprocessor_count();
+}
+
 /// A variant's `run` for a kernel that takes (problem, buffers) and wants `threads` threads.
 template <class TypedProblem>
 auto with_threads(int threads, void (*kernel)(TypedProblem, Buffers), const TypedProblem& problem) {
@@ -74,6 +95,13 @@ auto with_threads(int threads, void (*kernel)(TypedProblem, Buffers), const Type
 
 __device__ inline int thread_index() {
     return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+/// Hides where a value came from, so that the compiler neither works it out again in a loop, nor
+/// works out all that follows from it before one, which would spill registers.
+__device__ inline int opaque(int value) {
+    asm volatile("" : "+r"(value));
+    return value;
 }
 
 /// Division by a number known at launch, as a multiplication and a shift. For 0 <= n < 2^31.
@@ -146,12 +174,6 @@ __device__ inline float4 load_four(const float* row, int column, int width) {
     return {at(0), at(1), at(2), at(3)};
 }
 
-/// Stores a result, and its fused ReLU if `buffers.fused` is set.
-__device__ inline void store_sum(const Buffers& buffers, int index, float sum) {
-    if (buffers.output != buffers.fused) buffers.output[index] = sum;
-    if (buffers.fused) buffers.fused[index] = rectify(sum);
-}
-
 /// Loads values[first..first+3], with zeros from `count` on. `first` is a multiple of four.
 __device__ inline float4 load_run(const float* values, int first, int count) {
     if (first + 4 <= count) return *reinterpret_cast<const float4*>(values + first);
@@ -159,19 +181,20 @@ __device__ inline float4 load_run(const float* values, int first, int count) {
     return {at(0), at(1), at(2), at(3)};
 }
 
-/// store_sum for such a run.
-__device__ inline void store_run(const Buffers& buffers, int first, int count, float4 sums) {
-    if (first + 4 > count) {
-        if (first < count) store_sum(buffers, first, sums.x);
-        if (first + 1 < count) store_sum(buffers, first + 1, sums.y);
-        if (first + 2 < count) store_sum(buffers, first + 2, sums.z);
+/// Stores such a run.
+__device__ inline void store_run(float* values, int first, int count, float4 four) {
+    if (first + 4 <= count) {
+        *reinterpret_cast<float4*>(values + first) = four;
         return;
     }
-    if (buffers.output != buffers.fused) *reinterpret_cast<float4*>(buffers.output + first) = sums;
-    if (buffers.fused) {
-        *reinterpret_cast<float4*>(buffers.fused + first) = {rectify(sums.x), rectify(sums.y),
-                                                             rectify(sums.z), rectify(sums.w)};
-    }
+    if (first < count) values[first] = four.x;
+    if (first + 1 < count) values[first + 1] = four.y;
+    if (first + 2 < count) values[first + 2] = four.z;
+}
+
+/// Asks for a line that will soon be read. It is no read, so it may come before await_inputs.
+__device__ inline void prefetch(const void* address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 template <class Value, class Combine>
@@ -193,6 +216,16 @@ __device__ Value reduce_block(Value value, Combine combine) {
     value = of_warp[0];
     for (int warp = 1; warp < blockDim.x / kWarp; ++warp) value = combine(value, of_warp[warp]);
     return value;
+}
+
+/// A maximum that propagates NaN, like `larger`, in one instruction where the GPU has it.
+__device__ inline float larger_at_once(float a, float b) {
+#if __CUDA_ARCH__ >= 800
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+#else
+    return larger(a, b);
+#endif
 }
 
 struct Sum {

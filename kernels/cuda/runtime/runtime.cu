@@ -10,12 +10,6 @@ __global__ void probe() {}
 
 thread_local LaunchLog* open_log = nullptr;
 
-int attribute(cudaDeviceAttr name) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, name, 0), "querying the GPU");
-    return value;
-}
-
 }  // namespace
 
 void check(cudaError_t status, const char* action) {
@@ -36,12 +30,15 @@ Event make_event() {
     return Event(event);
 }
 
-int multiprocessor_count() {
-    return attribute(cudaDevAttrMultiProcessorCount);
-}
-
-int largest_shared_memory() {
-    return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+const Gpu& this_gpu() {
+    static const Gpu gpu = [] {
+        cudaDeviceProp card{};
+        check(cudaGetDeviceProperties(&card, 0), "querying the GPU");
+        return Gpu::of(card.name, 10 * card.major + card.minor, card.multiProcessorCount,
+                       static_cast<int>(card.sharedMemPerBlockOptin))
+            .with_code_for(kernel_architecture());
+    }();
+    return gpu;
 }
 
 int kernel_architecture() {

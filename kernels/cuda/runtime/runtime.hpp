@@ -10,6 +10,7 @@
 #include <cuda_runtime_api.h>
 
 #include "kernels/cuda/runtime/error.hpp"
+#include "kernels/cuda/runtime/this_gpu.hpp"
 
 namespace convscope::kernels::cuda {
 
@@ -66,9 +67,9 @@ void copy(Value* to, const Value* from, std::size_t count, cudaStream_t stream) 
     check(cudaStreamSynchronize(stream), "waiting for the GPU");
 }
 
-int multiprocessor_count();
-/// The most shared memory that one block may use, in bytes.
-int largest_shared_memory();
+inline int multiprocessor_count() {
+    return this_gpu().multiprocessors;
+}
 /// The compute capability that the kernels in use were built for, as 90. The GPU may be newer.
 int kernel_architecture();
 /// Whether a kernel may start while the one before it still runs.
