@@ -6,7 +6,9 @@
 #include "kernels/cpu/depthwise.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "kernels/cpu/epilogue.hpp"
@@ -77,25 +79,82 @@ CONVSCOPE_VECTORISED void add_scaled(const float* __restrict terms, float weight
     for (int i = 0; i < count; ++i) sums[i] += weight * terms[i];
 }
 
-constexpr int kSumsInRegisters = 32;
+constexpr int kLanes = 8;
+constexpr int kSumsInRegisters = 8 * kLanes;
+
+template <int kVectors>
+[[gnu::always_inline]] inline void sum_block(const float* phases, std::span<const int> starts,
+                                             const float* weights, float bias, float* sums) {
+    // GCC does not keep a plain array in vector registers across the taps.
+    using Eight [[gnu::vector_size(4 * kLanes)]] = float;
+    Eight block[kVectors] = {};  // NOLINT(modernize-avoid-c-arrays): std::array drops the attribute
+    for (std::size_t tap = 0; tap < starts.size(); ++tap) {
+        const float* first = phases + starts[tap];
+#pragma GCC unroll 8
+        for (int i = 0; i < kVectors; ++i) {
+            Eight terms;
+            std::memcpy(&terms, first + i * kLanes, sizeof terms);
+            block[i] += weights[tap] * terms;
+        }
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < kVectors; ++i) {
+        const Eight sum = block[i] + bias;
+        std::memcpy(sums + i * kLanes, &sum, sizeof sum);
+    }
+}
 
 /// sums[i] = bias + sum(tap) weights[tap] * phases[starts[tap] + i]. It works in whole blocks, so
 /// both arrays need room for one past `count`.
 CONVSCOPE_VECTORISED void sum_taps(const float* phases, std::span<const int> starts,
-                                   const float* weights, float bias, int count,
-                                   float* __restrict sums) {
-    for (int first = 0; first < count; first += kSumsInRegisters) {
-        // GCC does not keep a plain array in vector registers across the taps.
-        using Eight [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = float;
-        // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array would drop the attributes
-        Eight block[kSumsInRegisters / 8];
-        for (Eight& eight : block) eight = Eight{} + bias;
-        for (std::size_t tap = 0; tap < starts.size(); ++tap) {
-            const auto* terms = reinterpret_cast<const Eight*>(phases + starts[tap] + first);
-            for (int i = 0; i < kSumsInRegisters / 8; ++i) block[i] += weights[tap] * terms[i];
+                                   const float* weights, float bias, int count, float* sums) {
+    constexpr int kShort = 5 * kLanes;  // The fewest sums that hide a multiply-add's latency.
+    for (int first = 0; first < count;) {
+        const int left = count - first;
+        if (left <= kShort || (left > kSumsInRegisters && left <= 2 * kShort)) {
+            sum_block<kShort / kLanes>(phases + first, starts, weights, bias, sums + first);
+            first += kShort;
+        } else {
+            sum_block<kSumsInRegisters / kLanes>(phases + first, starts, weights, bias,
+                                                 sums + first);
+            first += kSumsInRegisters;
         }
-        for (int i = 0; i < kSumsInRegisters / 8; ++i)
-            reinterpret_cast<Eight*>(sums + first)[i] = block[i];
+    }
+}
+
+/// to[i] = from[i * kStep]. The rows are short, so a last vector overlaps, in place of a loop.
+template <int kStep>
+[[gnu::always_inline]] inline void copy_row(const float* __restrict from, int count,
+                                            float* __restrict to) {
+    const auto copy = [&]<int kWidth>(std::integral_constant<int, kWidth>)
+                          __attribute__((always_inline)) {
+                              for (int next = 0; next < count; next += kWidth) {
+                                  const int first = std::min(next, count - kWidth);
+                                  for (int i = 0; i < kWidth; ++i)
+                                      to[first + i] = from[(first + i) * kStep];
+                              }
+                          };
+    if (count >= 8) return copy(std::integral_constant<int, 8>{});
+    if (count >= 4) return copy(std::integral_constant<int, 4>{});
+    copy(std::integral_constant<int, 1>{});
+}
+
+struct Run {
+    int from;
+    int to;
+    int count;
+};
+
+CONVSCOPE_VECTORISED void copy_runs(const float* from, std::span<const Run> runs, int step,
+                                    float* to) {
+    if (step == 1) {
+        for (const Run& run : runs) copy_row<1>(from + run.from, run.count, to + run.to);
+    } else if (step == 2) {
+        for (const Run& run : runs) copy_row<2>(from + run.from, run.count, to + run.to);
+    } else {
+        for (const Run& run : runs) {
+            for (int i = 0; i < run.count; ++i) to[run.to + i] = from[run.from + i * step];
+        }
     }
 }
 
@@ -112,29 +171,43 @@ void convolve_depthwise(const ConvProblem& conv, const Buffers& buffers) {
     const int bands = phases.bands();
     std::vector<int> starts(conv.taps());
     for (int tap = 0; tap < conv.taps(); ++tap) starts[tap] = phases.tap_start(tap);
+    // Small planes are finished several at a time.
+    constexpr int kValuesAtOnce = 1024;
+    const int planes = conv.batch * conv.out_channels;
+    const int at_once = bands > 1 ? 1 : std::max(kValuesAtOnce / conv.out_plane(), 1);
 #pragma omp parallel if (conv.output_count() * 4LL > kWorthThreads)
     {
         std::vector<float> dealt(phases.size() + kSumsInRegisters);
         std::vector<float> sums(phases.run(0) + kSumsInRegisters);
-#pragma omp for
-        for (int part = 0; part < conv.batch * conv.out_channels * bands; ++part) {
-            const int plane = part / bands;
-            const int band = part % bands;
-            const int channel = plane % conv.out_channels;
-            const float* input = buffers.input + plane / conv.group_outputs() * conv.in_plane();
-            // Clear the buffer, since the last band left values where this one has padding.
-            if (bands > 1) std::ranges::fill(dealt, 0.0F);
-            phases.for_each_run(band, [&](int from, int step, int to, int count) {
-                for (int i = 0; i < count; ++i) dealt[to + i] = input[from + i * step];
+        std::vector<Run> inputs;
+        std::vector<Run> outputs;
+        for (int band = 0; band < bands; ++band) {
+            inputs.clear();
+            outputs.clear();
+            phases.for_each_run(band, [&](int from, int /*step*/, int to, int count) {
+                inputs.push_back({from, to, count});
             });
-            sum_taps(dealt.data(), starts, buffers.weights + channel * conv.taps(),
-                     buffers.bias ? buffers.bias[channel] : 0.0F, phases.run(band), sums.data());
-            const int first = plane * conv.out_plane() + phases.first_row(band) * conv.x.output;
-            for (int y = 0; y < phases.rows(band); ++y) {
-                std::copy_n(&sums[y * phases.pitch()], conv.x.output,
-                            buffers.output + first + y * conv.x.output);
+            for (int y = 0; y < phases.rows(band); ++y)
+                outputs.push_back({y * phases.pitch(), y * conv.x.output, conv.x.output});
+            // The last band left values where this one has padding.
+            std::ranges::fill(dealt, 0.0F);
+            const int top = phases.first_row(band) * conv.x.output;
+#pragma omp for nowait
+            for (int first = 0; first < planes; first += at_once) {
+                const int end = std::min(first + at_once, planes);
+                for (int plane = first; plane < end; ++plane) {
+                    const int channel = plane % conv.out_channels;
+                    copy_runs(buffers.input + plane / conv.group_outputs() * conv.in_plane(),
+                              inputs, conv.x.stride, dealt.data());
+                    sum_taps(dealt.data(), starts, buffers.weights + channel * conv.taps(),
+                             buffers.bias ? buffers.bias[channel] : 0.0F, phases.run(band),
+                             sums.data());
+                    copy_runs(sums.data(), outputs, 1,
+                              buffers.output + plane * conv.out_plane() + top);
+                }
+                finish(buffers, first * conv.out_plane() + top,
+                       (end - first) * phases.rows(band) * conv.x.output);
             }
-            finish(buffers, first, phases.rows(band) * conv.x.output);
         }
     }
 }
