@@ -1,6 +1,10 @@
-// Convolution as im2col and GEMM: filters [outputs x depth] times patches [depth x pixels]. im2col
-// runs on a band of output rows at a time, so that the workspace stays in the cache. The backward
-// pass multiplies the transposed filters by the gradient, and then applies col2im.
+// Convolution, mostly as filters [outputs x depth] times patches [depth x pixels].
+//   direct         no matrices; each weight times a shifted plane
+//   depthwise      see depthwise.cpp
+//   im2col + GEMM  oneDNN's product, for a band of rows at a time, whose patches fit the cache
+//   panels         patches go straight into the product's panels; see panels.cpp
+//   reduction      over one pixel, a dot product for each output
+// The backward pass multiplies the transposed filters by the gradient, and then applies col2im.
 #include <algorithm>
 #include <utility>
 
@@ -9,6 +13,9 @@
 #include "kernels/cpu/epilogue.hpp"
 #include "kernels/cpu/im2col.hpp"
 #include "kernels/cpu/matmul.hpp"
+#include "kernels/cpu/microkernel.hpp"
+#include "kernels/cpu/panels.hpp"
+#include "kernels/cpu/runs.hpp"
 #include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
 
@@ -16,6 +23,8 @@ namespace convscope::kernels::cpu {
 namespace {
 
 constexpr std::int64_t kBandFloats = 2 << 20;
+// Fewer would leave most lanes of a vector idle.
+constexpr int kFewestPixels = 4;
 constexpr int kTermsBetweenChecks = 64;
 
 int rows_per_band(const ConvProblem& conv) {
@@ -132,6 +141,38 @@ void convolve_directly(const ConvProblem& conv, const Buffers& buffers) {
     }
 }
 
+/// Over one pixel, as in squeeze-and-excite, the time goes on reading the weights.
+void convolve_pixel(const ConvProblem& conv, const Buffers& buffers) {
+    const int depth = conv.in_channels;
+#pragma omp parallel for if (std::int64_t{conv.output_count()} * depth > kWorthThreads)
+    for (int index = 0; index < conv.output_count(); ++index) {
+        const int channel = index % conv.out_channels;
+        buffers.output[index] = (buffers.bias ? buffers.bias[channel] : 0.0F) +
+                                dot(buffers.input + index / conv.out_channels * depth,
+                                    buffers.weights + channel * depth, depth);
+    }
+    finish(buffers, 0, conv.output_count());
+}
+
+void convolve_by_panels(const ConvProblem& conv, const Buffers& buffers) {
+    const bool is_matrix = is_pointwise(conv.y) && is_pointwise(conv.x);
+    const auto patches = [&](int product, Stretch part, float* to) {
+        const int plane = product * conv.group_inputs() + part.row / conv.taps();
+        im2col_stretch(conv, buffers.input + plane * conv.in_plane(), part.row % conv.taps(),
+                       part.first, part.count, to);
+    };
+    multiply_by_panels({.count = conv.batch * conv.groups,
+                        .rows = conv.group_outputs(),
+                        .depth = conv.depth(),
+                        .columns = conv.out_plane(),
+                        .left = buffers.weights,
+                        .left_count = conv.groups,
+                        .row_bias = buffers.bias,
+                        .right = is_matrix ? buffers.input : nullptr,
+                        .gather = patches},
+                       buffers);
+}
+
 }  // namespace
 
 KernelVariants variants_for(const ConvProblem& conv) {
@@ -148,6 +189,17 @@ KernelVariants variants_for(const ConvProblem& conv) {
          .summary = "Copies the input's patches into a matrix, and multiplies it by the filters.",
          .run = [conv](const Buffers& buffers) { for_each_band(conv, buffers, convolve_band); },
          .workspace_floats = band_floats(conv)});
+    if (vector_lanes() > 0 && conv.out_plane() >= kFewestPixels && conv.depth() > 0) {
+        variants.push_back(only("panels",
+                                "Packs patches into panels that stay in the cache, and finishes "
+                                "each result while it is still there.",
+                                convolve_by_panels, conv)[0]);
+    }
+    if (is_one_pixel(conv)) {
+        variants.push_back(only(
+            "reduction", "The lanes of a vector share each filter, and are added up at its end.",
+            convolve_pixel, conv)[0]);
+    }
     return with_epilogues(variants);
 }
 

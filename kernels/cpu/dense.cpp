@@ -3,6 +3,7 @@
 //   transposed  the same over the transposed matrix, where each product is in another cache line
 //   reduction   the lanes of a vector share each row, and are added up at its end
 //   GEMM        a matrix product; best when a batch shares each weight that is read
+//   panels      the same, with the epilogue applied while the results are in the cache
 //   skip zeros  for one item the time goes on reading weights, and after a ReLU about half of the
 //               rows are multiplied by zero: those are never read
 #include <algorithm>
@@ -12,6 +13,9 @@
 #include "kernels/common/scalar.hpp"
 #include "kernels/cpu/epilogue.hpp"
 #include "kernels/cpu/matmul.hpp"
+#include "kernels/cpu/microkernel.hpp"
+#include "kernels/cpu/panels.hpp"
+#include "kernels/cpu/runs.hpp"
 #include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
 
@@ -22,6 +26,7 @@ namespace {
 constexpr int kSliceInputs = 256;
 constexpr int kRowsAtOnce = 8;
 constexpr int kLargestSkippingBatch = 2;
+constexpr int kFewestItemsForPanels = 32;
 
 CONVSCOPE_VECTORISED void add(float* sums, const float* terms, int count) {
     for (int i = 0; i < count; ++i) sums[i] += terms[i];
@@ -34,6 +39,16 @@ void multiply_all(const DenseProblem& dense, const Buffers& buffers) {
         add(buffers.output + item * dense.outputs, buffers.bias, dense.outputs);
     }
     finish(buffers, 0, dense.output_count());
+}
+
+void multiply_in_panels(const DenseProblem& dense, const Buffers& buffers) {
+    multiply_by_panels({.rows = dense.batch,
+                        .depth = dense.inputs,
+                        .columns = dense.outputs,
+                        .left = buffers.input,
+                        .column_bias = buffers.bias,
+                        .right = buffers.weights},
+                       buffers);
 }
 
 /// sums = input[0..count) * weights, reading only the rows of inputs other than zero.
@@ -81,13 +96,6 @@ void multiply_non_zero(const DenseProblem& dense, const Buffers& buffers) {
     finish(buffers, 0, dense.output_count());
 }
 
-CONVSCOPE_VECTORISED float sum_in_lanes(const float* input, const float* row, int count) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int i = 0; i < count; ++i) sum += input[i] * row[i];
-    return sum;
-}
-
 float sum_in_turn(const float* input, const float* weights, int count, int step) {
     float sum = 0;
     for (int i = 0; i < count; ++i) sum += input[i] * weights[i * step];
@@ -128,7 +136,7 @@ KernelVariants simple_rungs(const DenseProblem& dense) {
         {.name = "reduction",
          .summary = "The lanes of a vector share each row, and are added up at its end.",
          .run = for_each_output(dense, [n](const float* x, const float* w,
-                                           int out) { return sum_in_lanes(x, w + out * n, n); }),
+                                           int out) { return dot(x, w + out * n, n); }),
          .packing = Packing(RowsByOutput{dense.inputs, dense.outputs})}};
 }
 
@@ -138,6 +146,12 @@ KernelVariants variants_for(const DenseProblem& dense) {
     KernelVariants variants = simple_rungs(dense);
     variants.push_back(
         only("GEMM", "One matrix product for the whole batch.", multiply_all, dense)[0]);
+    if (vector_lanes() > 0 && dense.batch >= kFewestItemsForPanels && dense.inputs > 0) {
+        variants.push_back(only("panels",
+                                "Packs weights into panels that stay in the cache, and finishes "
+                                "each result while it is still there.",
+                                multiply_in_panels, dense)[0]);
+    }
     if (dense.finite_weights && dense.batch <= kLargestSkippingBatch) {
         variants.push_back(
             {.name = "skip zeros",

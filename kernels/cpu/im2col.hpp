@@ -22,4 +22,8 @@ void im2col_tap(const ConvProblem& conv, const float* plane, int tap, Band band,
 /// The transpose of im2col_tap: adds the tap's row of the patch matrix to the plane.
 void col2im_tap(const ConvProblem& conv, const float* in, int tap, Band band, float* plane);
 
+/// The same for `count` outputs from `first` on, which need not be whole rows.
+void im2col_stretch(const ConvProblem& conv, const float* plane, int tap, int first, int count,
+                    float* out);
+
 }  // namespace convscope::kernels::cpu

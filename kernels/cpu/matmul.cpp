@@ -14,6 +14,7 @@
 #include <omp.h>
 
 #include "kernels/common/scalar.hpp"
+#include "kernels/cpu/cut.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {
@@ -26,20 +27,6 @@ int deepest_call() {
         (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core) == dnnl_cpu_isa_avx512_core;
     return has_avx512 ? 84 : 252;
 }
-
-/// One dimension of the product, cut into nearly equal multiples of `unit`.
-struct Cut {
-    int length;
-    int unit;
-    int parts;
-
-    int units() const { return divide_up(length, unit); }
-    bool can_be_finer() const { return parts < units(); }
-    int start(int part) const {
-        return std::min(static_cast<int>(std::int64_t{units()} * part / parts) * unit, length);
-    }
-    int size(int part) const { return start(part + 1) - start(part); }
-};
 
 /// Tiles small enough to stay in the cache from slice to slice, and a fair share for each thread.
 std::pair<Cut, Cut> tiles_for(int rows, int columns, int threads) {
