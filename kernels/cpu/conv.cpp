@@ -4,6 +4,7 @@
 //   im2col + GEMM  oneDNN's product, for a band of rows at a time, whose patches fit the cache
 //   panels         patches go straight into the product's panels; see panels.cpp
 //   reduction      over one pixel, a dot product for each output
+//   Winograd       a quarter of the products; see winograd.cpp
 // The backward pass multiplies the transposed filters by the gradient, and then applies col2im.
 #include <algorithm>
 #include <utility>
@@ -18,6 +19,7 @@
 #include "kernels/cpu/runs.hpp"
 #include "kernels/cpu/variants.hpp"
 #include "kernels/cpu/vector.hpp"
+#include "kernels/cpu/winograd.hpp"
 
 namespace convscope::kernels::cpu {
 namespace {
@@ -200,6 +202,7 @@ KernelVariants variants_for(const ConvProblem& conv) {
             "reduction", "The lanes of a vector share each filter, and are added up at its end.",
             convolve_pixel, conv)[0]);
     }
+    if (suits_winograd(conv)) variants.push_back(winograd_variant(conv, variants.back().run));
     return with_epilogues(variants);
 }
 
