@@ -22,9 +22,12 @@ import timing
 
 
 def median_seconds(work: Callable[[], object], seconds: float = 3) -> float:
-    if not torch.cuda.is_available():
-        return timing.median_seconds(work, seconds)
-    return timing.median_seconds(lambda: (work(), torch.cuda.synchronize()), seconds)
+    def to_its_end() -> None:
+        work()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+
+    return timing.median_seconds(to_its_end, seconds)
 
 
 def import_seconds(statement: str) -> float:

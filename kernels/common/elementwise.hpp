@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <numbers>
 
 #include "kernels/common/scalar.hpp"
 
@@ -23,8 +24,8 @@ CONVSCOPE_SCALAR float quick_exp(float x) {
     // two limits that is the exponent of zero and of infinity. e^r is a minimax polynomial.
     constexpr float kRounder = 12583039.0F;
     const float bounded = clip(x, -88.0F, 88.8F);
-    const float shifted = bounded * 1.44269504F + kRounder;
-    const float r = bounded - (shifted - kRounder) * 0.69314718F;
+    const float shifted = bounded * std::numbers::log2e_v<float> + kRounder;
+    const float r = bounded - (shifted - kRounder) * std::numbers::ln2_v<float>;
     const float series =
         1.0F + r * (0.99999971F +
                     r * (0.49999150F + r * (0.16667636F + r * (0.041897929F + r * 0.008290315F))));

@@ -51,6 +51,23 @@ double cycles_of(const ConvProblem& conv, const Tiling& tiling, int all_steps, c
            (tiling.parts > 1 && !tiling.is_clustered ? kKernelLatency : 0);
 }
 
+Tiling best_split(const ConvProblem& conv, int shape, int steps, const Gpu& gpu) {
+    const bool may_cluster =
+        gpu.has_clusters && kTileShapes[shape].shared_bytes(steps, true) <= gpu.shared_bytes;
+    Tiling best{.cycles = HUGE_VAL};
+    const auto consider = [&](Tiling tiling) {
+        tiling.cycles = cycles_of(conv, tiling, steps, gpu);
+        if (tiling.cycles < best.cycles) best = tiling;
+    };
+    for (int parts = 1; parts <= (conv.groups > 1 ? 1 : std::min(kMostParts, steps)); ++parts) {
+        if (divide_up(steps, divide_up(steps, parts)) < parts) continue;  // One would be empty.
+        consider({shape, parts, false});
+        if (may_cluster && parts > 1 && parts <= TileShape::kLargestCluster)
+            consider({shape, parts, true});
+    }
+    return best;
+}
+
 /// The most chunks of a pixel that one tile's groups read.
 int widest_window(const ConvProblem& conv, const Terms& terms, int tile_channels) {
     int widest = 1;
@@ -97,19 +114,7 @@ std::vector<Tiling> tilings_for(const ConvProblem& conv, const Gpu& gpu) {
             shape.shared_bytes(steps, false) > gpu.shared_bytes ||
             std::int64_t{conv.out_channels} * steps * kStep > kMostChunks)
             continue;
-        Tiling& best = tilings.emplace_back(Tiling{.cycles = HUGE_VAL});
-        for (int parts = 1; parts <= (conv.groups > 1 ? 1 : std::min(kMostParts, steps)); ++parts) {
-            if (divide_up(steps, divide_up(steps, parts)) < parts) continue;  // One would be empty.
-            for (const bool is_clustered : {false, true}) {
-                if (is_clustered &&
-                    (!gpu.has_clusters || parts == 1 || parts > TileShape::kLargestCluster ||
-                     shape.shared_bytes(steps, true) > gpu.shared_bytes))
-                    continue;
-                Tiling tiling{index, parts, is_clustered};
-                tiling.cycles = cycles_of(conv, tiling, steps, gpu);
-                if (tiling.cycles < best.cycles) best = tiling;
-            }
-        }
+        tilings.push_back(best_split(conv, index, steps, gpu));
     }
     std::ranges::stable_sort(tilings, std::greater{}, &Tiling::cycles);
     return tilings;

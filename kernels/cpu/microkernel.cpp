@@ -28,41 +28,24 @@ struct Avx512 {
     static constexpr int rows_for(int /*vectors*/) { return 8; }
 };
 
-template <class Set, int kRows, int kVectors>
-[[gnu::always_inline]] inline void multiply_rows(const PanelProduct& work, int first) {
-    using Vector = Set::Vector;
-    const int rows = std::min(kRows, work.rows - first);
-    const float* left[kRows];
-    Vector sums[kRows][kVectors];
-#pragma GCC unroll 8
-    for (int row = 0; row < kRows; ++row) {
-        const std::ptrdiff_t own = first + std::min(row, rows - 1);
-        left[row] = work.left + own * work.left_pitch;
-#pragma GCC unroll 3
-        for (Vector& sum : sums[row]) sum = (work.bias ? work.bias[own] : 0.0F) - Vector{};
-    }
+template <int kRows, int kColumns>
+[[gnu::always_inline]] inline void prefetch_rows(const PanelProduct& work, int first) {
     for (const float* tensor : work.upcoming) {
         const float* row =
             tensor + work.first_upcoming + std::ptrdiff_t{first} * work.product_pitch;
 #pragma GCC unroll 8
         for (int i = 0; i < kRows; ++i, row += work.product_pitch) {
-            for (int column = 0; column < kVectors * Set::kLanes; column += kLineFloats)
+            for (int column = 0; column < kColumns; column += kLineFloats)
                 __builtin_prefetch(row + column, 0, 2);
         }
     }
-    const float* panel = work.panel;
-#pragma GCC unroll 4
-    for (int k = 0; k < work.depth; ++k) {
-        Vector right[kVectors];
-#pragma GCC unroll 3
-        for (int i = 0; i < kVectors; ++i, panel += Set::kLanes)
-            std::memcpy(&right[i], panel, sizeof(Vector));
-#pragma GCC unroll 8
-        for (int row = 0; row < kRows; ++row) {
-#pragma GCC unroll 3
-            for (int i = 0; i < kVectors; ++i) sums[row][i] += left[row][k] * right[i];
-        }
-    }
+}
+
+template <class Set, int kRows, int kVectors>
+[[gnu::always_inline]] inline void store_rows(const PanelProduct& work, int first,
+                                              typename Set::Vector (&sums)[kRows][kVectors]) {
+    using Vector = Set::Vector;
+    const int rows = std::min(kRows, work.rows - first);
     float* const corner = work.product + std::ptrdiff_t{first} * work.product_pitch;
     const bool is_whole = rows == kRows && work.columns >= kVectors * Set::kLanes;
     if (is_whole && work.adds) {
@@ -89,6 +72,36 @@ template <class Set, int kRows, int kVectors>
         const int count = std::min(work.columns, kVectors * Set::kLanes);
         for (int i = 0; i < count; ++i) out[i] = (work.adds ? out[i] : 0.0F) + edge[row][i];
     }
+}
+
+template <class Set, int kRows, int kVectors>
+[[gnu::always_inline]] inline void multiply_rows(const PanelProduct& work, int first) {
+    using Vector = Set::Vector;
+    const int rows = std::min(kRows, work.rows - first);
+    const float* left[kRows];
+    Vector sums[kRows][kVectors];
+#pragma GCC unroll 8
+    for (int row = 0; row < kRows; ++row) {
+        const std::ptrdiff_t own = first + std::min(row, rows - 1);
+        left[row] = work.left + own * work.left_pitch;
+#pragma GCC unroll 3
+        for (Vector& sum : sums[row]) sum = (work.bias ? work.bias[own] : 0.0F) - Vector{};
+    }
+    prefetch_rows<kRows, kVectors * Set::kLanes>(work, first);
+    const float* panel = work.panel;
+#pragma GCC unroll 4
+    for (int k = 0; k < work.depth; ++k) {
+        Vector right[kVectors];
+#pragma GCC unroll 3
+        for (int i = 0; i < kVectors; ++i, panel += Set::kLanes)
+            std::memcpy(&right[i], panel, sizeof(Vector));
+#pragma GCC unroll 8
+        for (int row = 0; row < kRows; ++row) {
+#pragma GCC unroll 3
+            for (int i = 0; i < kVectors; ++i) sums[row][i] += left[row][k] * right[i];
+        }
+    }
+    store_rows<Set>(work, first, sums);
 }
 
 // NOLINTEND(modernize-avoid-c-arrays)

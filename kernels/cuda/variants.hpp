@@ -1,6 +1,8 @@
 #pragma once
 
 #include "kernels/common/variant.hpp"
+#include "kernels/cuda/gemm/attention.hpp"
+#include "kernels/cuda/nhwc/chain.hpp"
 
 namespace convscope::kernels::cuda {
 
@@ -21,8 +23,6 @@ KernelVariants variants_for(const ResampleProblem& resample);
 KernelVariants variants_for(const ConcatProblem& concat);
 KernelVariants variants_for(const ProductProblem& product);
 KernelVariants variants_for(const PoolLcnProblem& both);
-KernelVariants variants_for(const ChainProblem& chain);
-KernelVariants variants_for(const AttentionProblem& attention);
 
 KernelVariants backward_variants_for(const ConvProblem& conv);
 KernelVariants backward_variants_for(const DenseProblem& dense);

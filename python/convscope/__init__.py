@@ -38,7 +38,9 @@ else:
             return import_module(".testing", __name__)
         for module, names in _ON_DEMAND.items():
             if name in names:
-                return globals().setdefault(name, getattr(import_module(f".{module}", __name__), name))
+                return globals().setdefault(
+                    name, getattr(import_module(f".{module}", __name__), name)
+                )
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

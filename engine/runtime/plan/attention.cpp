@@ -63,7 +63,8 @@ std::optional<MatrixView> through(const MatrixView& view, const StridedIndex& un
 
 /// Likewise through a resampling, if it only takes one run along each axis.
 std::optional<MatrixView> through(MatrixView view, const op::Resample& resample) {
-    for (auto map = resample.maps->rbegin(); map != resample.maps->rend(); ++map) {
+    for (std::size_t left = resample.maps->size(); left > 0; --left) {
+        const kernels::AxisMap* map = &(*resample.maps)[left - 1];
         const int outputs = map->outputs();
         if (std::ssize(map->taps) != outputs) return std::nullopt;
         for (int i = 0; i < outputs; ++i) {
@@ -150,17 +151,26 @@ private:
     }
 
     /// Whether nobody asks for the tensor, or it is only a step within one module.
-    bool may_pass_over(TensorId tensor) const {
+    bool is_dispensable(TensorId tensor) const {
+        if (!plan_.kept[tensor]) return true;
+        if (!keeps_all_ || std::ranges::count(graph_.outputs, tensor) > 0) return false;
         const TensorDesc& info = graph_.tensors[tensor];
-        if (plan_.kept[tensor] && (!keeps_all_ || std::ranges::count(graph_.outputs, tensor) > 0))
-            return false;
-        return std::ranges::all_of(graph_.consumers(tensor), [&](const Node* reader) {
-            const std::vector<std::string>& theirs = graph_.tensors[reader->output].modules;
-            const bool stays_within =
-                info.modules.empty() || std::ranges::count(theirs, info.modules.back()) > 0;
-            return (stays_within || !plan_.kept[tensor]) &&
-                   (!is_one_of<op::Reshape>(reader->op) || may_pass_over(reader->output));
-        });
+        return info.modules.empty() || std::ranges::all_of(info.read_by, [&](TensorId reader) {
+                   return std::ranges::count(graph_.tensors[reader].modules, info.modules.back()) >
+                          0;
+               });
+    }
+
+    /// Likewise under each of its shapes.
+    bool may_pass_over(TensorId tensor) const {
+        std::vector<TensorId> shapes{tensor};
+        for (std::size_t i = 0; i < shapes.size(); ++i) {
+            if (!is_dispensable(shapes[i])) return false;
+            for (const TensorId reader : graph_.tensors[shapes[i]].read_by) {
+                if (graph_.made_by<op::Reshape>(reader)) shapes.push_back(reader);
+            }
+        }
+        return true;
     }
 
     std::optional<kernels::AttentionProblem::Matrices> matrices_in(TensorId tensor,

@@ -4,11 +4,12 @@
 // warps take the same queries and a quarter of the keys each, and their sums are joined in that
 // way.
 #include <cfloat>
+#include <numbers>
 
+#include "kernels/cuda/gemm/attention.hpp"
 #include "kernels/cuda/gemm/tensor_core.cuh"
 #include "kernels/cuda/nhwc/chain.hpp"
 #include "kernels/cuda/runtime/epilogue.cuh"
-#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {
@@ -211,7 +212,7 @@ __global__ void __launch_bounds__(kAttentionThreads, 3)
         const int keys = p.keys - step * kRows - own_key;
         const uint4* own = stage(step) + 8 * own_key;
         if (first_query + own_query < p.queries && keys > 0)
-            queries.attend(own, own + kTileChunks, keys, p.scale * 1.44269504F);
+            queries.attend(own, own + kTileChunks, keys, p.scale * std::numbers::log2e_v<float>);
     }
     auto* results = reinterpret_cast<float*>(tiles);
     __syncthreads();

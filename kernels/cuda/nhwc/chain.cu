@@ -2,7 +2,6 @@
 // a sum that several blocks shared.
 #include "kernels/cuda/nhwc/chain.hpp"
 #include "kernels/cuda/runtime/epilogue.cuh"
-#include "kernels/cuda/variants.hpp"
 
 namespace convscope::kernels::cuda {
 namespace {

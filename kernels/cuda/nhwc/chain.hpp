@@ -4,6 +4,8 @@
 
 namespace convscope::kernels::cuda {
 
+KernelVariants variants_for(const ChainProblem& chain);
+
 /// The room that `as_nhwc` may need, in floats.
 std::int64_t conversion_floats(const Rows& maps, Precision precision);
 
