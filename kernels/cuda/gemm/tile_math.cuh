@@ -128,12 +128,14 @@ public:
         return found;
     }
 
-    /// `tile` is [pixel][kPitch], in shared memory.
-    __device__ void share(float* tile) {
+    /// `tile_for(pixel)` is [pixel][kPitch], in shared memory.
+    template <class TileFor>
+    __device__ void share(TileFor tile_for) {
         if constexpr (T::kMath == TileMath::Split && !T::kIsAsynchronous) add(corrections_);
 #pragma unroll
         for (int i = 0; i < 2 * kDown; ++i) {
-            float* row = tile + (own_pixel() + 8 * i) * T::kPitch + own_channel();
+            const int pixel = own_pixel() + 8 * i;
+            float* row = tile_for(pixel) + pixel * T::kPitch + own_channel();
 #pragma unroll
             for (int j = 0; j < kAcross; ++j) {
                 const float* two = &totals_[i / 2][j][i % 2 * 2];

@@ -128,11 +128,14 @@ __device__ void share_sums(const Geometry& g, const Operands& operands, int firs
         float* outgoing = tile + (T::kPixels + TileShape::kLargestCluster) * T::kPitch;
         arrive_in_cluster();  // This thread is done with the stages.
         __syncthreads();
-        sums.share(outgoing);
+        // A bulk copy may not go to its own block, so those pixels are put in place at once.
+        sums.share([&](int pixel) {
+            return g.by_own_pixels.divide(pixel) == blockIdx.y ? tile : outgoing;
+        });
         publish_copies();
         __syncthreads();
         await_cluster();
-        if (const int block = threadIdx.x; block < gridDim.y) {
+        if (const int block = threadIdx.x; block < gridDim.y && block != blockIdx.y) {
             mailbox.send(block, tile + blockIdx.y * g.own_pixels * T::kPitch,
                          outgoing + block * g.own_pixels * T::kPitch, part_bytes<T>(g, block));
         }
@@ -146,7 +149,7 @@ __device__ void share_sums(const Geometry& g, const Operands& operands, int firs
     } else {
         __syncthreads();
     }
-    sums.share(tile);
+    sums.share([&](int /*pixel*/) { return tile; });
     __syncthreads();
     if (has_strays) mend_groups<T>(g, operands, first_channel, first_pixel, tile);
 }
@@ -190,7 +193,7 @@ __global__ void __launch_bounds__(T::kThreads, T::kBlocks)
     }
 #if __CUDA_ARCH__ >= 900
     if (g.is_clustered && threadIdx.x == 0)
-        Mailbox(memory + g.mailbox_chunk).expect(gridDim.y * part_bytes<T>(g, blockIdx.y));
+        Mailbox(memory + g.mailbox_chunk).expect((gridDim.y - 1) * part_bytes<T>(g, blockIdx.y));
 #endif
     const int biases = blockIdx.y == 0 ? operands.biases : 0;
     TileSums<T> sums(operands.bias + first_channel, opaque(biases - first_channel));
