@@ -12,6 +12,7 @@ import pytest
 from nbclient import NotebookClient
 
 import convscope
+from convscope import _window
 
 EXAMPLES = Path(__file__).parents[2] / "examples/notebooks"
 ONES = np.ones((1, 1, 4, 4))
@@ -75,7 +76,7 @@ def close_windows(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     yield
-    for window in convscope._window._latest.values():
+    for window in _window._latest.values():
         window._process.end()
 
 

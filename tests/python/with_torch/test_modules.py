@@ -204,7 +204,9 @@ class Scored(torch.utils.data.Dataset):
 
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
-def test_a_data_loaders_workers_can_use_a_model(net, x, start):
+def test_a_data_loaders_workers_can_use_a_model(net, x, start, monkeypatch):
+    # A worker sends its batch through a socket there, whose path may have 107 bytes at most.
+    monkeypatch.delenv("TMPDIR")
     model = convscope.load(net, x)
     model.run(x)
     [scores] = torch.utils.data.DataLoader(
