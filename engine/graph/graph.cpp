@@ -45,6 +45,16 @@ std::vector<const Node*> Graph::consumers(TensorId tensor) const {
     return found;
 }
 
+Consumers consumers_through_reshapes(const Graph& graph) {
+    Consumers consumers(graph.tensors.size());
+    for (const Node& node : graph.nodes) {
+        if (is_one_of<op::Reshape>(node.op)) continue;
+        for (const TensorId input : node.inputs)
+            consumers[graph.before_reshapes(input)].push_back(&node);
+    }
+    return consumers;
+}
+
 std::int64_t parameter_count(const Node& node) {
     std::size_t count = 0;
     if (const Parameters* learned = parameters_of(node.op)) {

@@ -86,6 +86,10 @@ struct Graph {
     std::int64_t parameter_count() const;
 };
 
+/// For each tensor that is no reshape, the nodes that read its values, under any shape.
+using Consumers = std::vector<std::vector<const Node*>>;
+Consumers consumers_through_reshapes(const Graph& graph);
+
 /// The weights and biases of convolutions and dense layers, keyed by the layer's output tensor.
 using LayerParameters = std::map<TensorId, Parameters>;
 

@@ -135,7 +135,6 @@ std::shared_ptr<const Snapshot> Runner::run_watched(std::span<const float> input
         slot->execution.run_steps({&step, 1});
         between_steps();
     }
-    slot->execution.run_steps(plan().inner_steps);
     return std::make_shared<Snapshot>(
         std::shared_ptr<const ExecutionContext>(slot, &slot->execution),
         Timings{.total = std::chrono::duration<double, std::micro>(Clock::now() - start).count()});

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstring>
 
+#include "kernels/cpu/vector.hpp"
+
 namespace convscope::kernels::cpu {
 
 #ifdef __x86_64__
@@ -12,8 +14,6 @@ namespace convscope::kernels::cpu {
 namespace {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop the vectors' attributes
-
-constexpr int kLineFloats = 16;
 
 struct Avx2 {
     using Vector [[gnu::vector_size(32)]] = float;

@@ -25,7 +25,6 @@ constexpr int kDeepestSlice = 256;
 constexpr int kPackedFloats = 56 << 10;
 constexpr int kWidestBlock = 1024;
 constexpr int kRowsAtOnce = 24;
-constexpr int kLineFloats = 16;
 constexpr std::int64_t kProductsWorthThreads = 1 << 17;
 
 struct Blocks {

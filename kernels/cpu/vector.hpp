@@ -16,6 +16,8 @@
 
 namespace convscope::kernels::cpu {
 
+constexpr int kLineFloats = 16;  ///< In a cache line.
+
 /// Below this many values, waking the other threads costs more than they save.
 constexpr std::int64_t kWorthThreads = 16384;
 

@@ -140,7 +140,7 @@ TEST_P(Fusion, AttentionIsFoundHoweverItIsSpelt) {
     for (const auto& graph : attentions()) {
         const Plan plan = make_plan(graph, DeviceKind::Reference, {.batch = 2});
         const std::vector<Attention> found =
-            find_attentions(plan, readers_through_reshapes(*graph));
+            find_attentions(plan, consumers_through_reshapes(*graph));
         ASSERT_EQ(found.size(), 1);
         const auto layers = Runner(plan).run(random_floats(plan.count(Graph::kInput), 1));
         std::vector<const float*> operands;
@@ -163,7 +163,7 @@ TEST_P(Fusion, AttentionNeverPassesOverAModulesOutput) {
     Graph graph = load("1 70 96", packed_attention());
     graph.tensors[graph.find("shares").value()].modules = {"softmax"};
     const Plan plan = make_plan(std::make_shared<Graph>(graph), DeviceKind::Reference);
-    EXPECT_THAT(find_attentions(plan, readers_through_reshapes(*plan.graph)), testing::IsEmpty());
+    EXPECT_THAT(find_attentions(plan, consumers_through_reshapes(*plan.graph)), testing::IsEmpty());
 }
 
 INSTANTIATE_ON(Fusion, DeviceKind::Cpu, DeviceKind::Cuda);

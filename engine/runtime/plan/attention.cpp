@@ -94,7 +94,7 @@ std::optional<float> factor_of(const Node& node) {
 
 class AttentionMatcher {
 public:
-    AttentionMatcher(const Plan& plan, const Readers& readers)
+    AttentionMatcher(const Plan& plan, const Consumers& readers)
         : plan_(plan), graph_(*plan.graph), readers_(readers), keeps_all_(plan.keeps_all()) {}
 
     std::optional<Attention> match(const Node& mixing) {
@@ -241,7 +241,7 @@ private:
 
     const Plan& plan_;
     const Graph& graph_;
-    const Readers& readers_;
+    const Consumers& readers_;
     bool keeps_all_;
     Attention found_;
     std::set<TensorId> inner_;
@@ -249,17 +249,7 @@ private:
 
 }  // namespace
 
-Readers readers_through_reshapes(const Graph& graph) {
-    Readers readers(graph.tensors.size());
-    for (const Node& node : graph.nodes) {
-        if (is_one_of<op::Reshape>(node.op)) continue;
-        for (const TensorId input : node.inputs)
-            readers[graph.before_reshapes(input)].push_back(&node);
-    }
-    return readers;
-}
-
-std::vector<Attention> find_attentions(const Plan& plan, const Readers& readers) {
+std::vector<Attention> find_attentions(const Plan& plan, const Consumers& readers) {
     std::vector<Attention> all;
     AttentionMatcher matcher(plan, readers);
     std::set<TensorId> outputs;

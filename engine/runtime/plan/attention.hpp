@@ -7,11 +7,6 @@
 
 namespace convscope {
 
-/// For each tensor that is no reshape, the nodes that read its values, under any shape.
-using Readers = std::vector<std::vector<const Node*>>;
-
-Readers readers_through_reshapes(const Graph& graph);
-
 struct Attention {
     kernels::AttentionProblem problem;
     std::vector<TensorId> inputs;  ///< What holds the queries, the keys and the values.
@@ -20,6 +15,6 @@ struct Attention {
 };
 
 /// Those that the plan's device has one kernel for. No module's output is passed over.
-std::vector<Attention> find_attentions(const Plan& plan, const Readers& readers);
+std::vector<Attention> find_attentions(const Plan& plan, const Consumers& readers);
 
 }  // namespace convscope

@@ -42,14 +42,10 @@ public:
         : plan_(plan),
           graph_(*plan.graph),
           rectifiers_(rectifiers_of(graph_)),
-          readers_(graph_.tensors.size()),
+          readers_(consumers_through_reshapes(graph_)),
           spare_(2 * plan.arena_floats) {
         plan.gradient_shift = plan.arena_floats;
         plan.arena_floats = spare_;
-        for (const Node& node : graph_.nodes) {
-            if (is_one_of<op::Reshape>(node.op)) continue;
-            for (const TensorId input : node.inputs) ++readers_[graph_.before_reshapes(input)];
-        }
     }
 
     void add_node(const Node& node) {
@@ -110,7 +106,7 @@ private:
     BackwardEdge add_way(Step step, TensorId input) {
         step.offsets.output = gradient_of(input);
         BackwardEdge edge{input, add(step)};
-        if (readers_[graph_.before_reshapes(input)] == 1) return edge;
+        if (readers_[graph_.before_reshapes(input)].size() == 1) return edge;
         step.offsets.output = spare_;
         edge.adding = {add(step), add(addition_to(input))};
         return edge;
@@ -184,7 +180,7 @@ private:
     Plan& plan_;
     const Graph& graph_;
     std::vector<Rectifier> rectifiers_;
-    std::vector<int> readers_;  ///< Of each tensor's memory.
+    Consumers readers_;
     std::int64_t spare_;
 };
 

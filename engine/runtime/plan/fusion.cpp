@@ -107,7 +107,7 @@ public:
     explicit StepChooser(const Plan& plan)
         : plan_(plan),
           graph_(*plan.graph),
-          readers_(readers_through_reshapes(graph_)),
+          readers_(consumers_through_reshapes(graph_)),
           is_taken_(graph_.tensors.size()),
           is_ready_(graph_.tensors.size()),
           maps_(graph_.tensors.size()) {
@@ -127,7 +127,8 @@ public:
             }
         }
         // A CPU has no second form to store, so one layer alone needs no epilogue.
-        if (plan_.device != DeviceKind::Cuda && step.fused.empty()) step = step_alone(plan_, node);
+        if (plan_.device != DeviceKind::Cuda && step.fused.empty() && step.epilogue.count > 0)
+            step = step_alone(plan_, node);
         step.name.clear();
         for (const TensorId tensor : step.layers()) {
             step.name += (step.name.empty() ? "" : "+") + graph_.tensors[tensor].name;
@@ -246,7 +247,7 @@ private:
 
     const Plan& plan_;
     const Graph& graph_;
-    Readers readers_;
+    Consumers readers_;
     std::map<TensorId, Attention> attentions_;
     std::vector<bool> is_taken_;  ///< Some step computes it.
     std::vector<bool> is_ready_;  ///< An earlier step does.
