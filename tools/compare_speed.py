@@ -215,6 +215,19 @@ def print_row(*cells: object) -> None:
     print(f"| {row} |", flush=True)
 
 
+def print_means(ratios: dict[Work, float]) -> None:
+    """The geometric mean over the common networks, for each batch and precision that has all."""
+    for batch, precision in sorted({(work.batch, work.precision) for work in ratios}):
+        column = [
+            ratio
+            for work, ratio in ratios.items()
+            if work.model in COMMON and (work.batch, work.precision) == (batch, precision)
+        ]
+        if len(column) == len(COMMON):
+            mean = statistics.geometric_mean(column)
+            print(f"\nGeometric mean of the six, batch {batch}, {precision}: {mean:.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "cuda"], required=True)
@@ -232,6 +245,7 @@ def main() -> None:
     peers = ["Eager", "CUDA graph", "Compiled + graph"] if on_gpu else ["ONNX Runtime", "OpenVINO"]
     print_row("Microseconds", *peers, "convscope", "Ratio", "Goal")
     print("|---" * (len(peers) + 4) + "|")
+    ratios: dict[Work, float] = {}
     with tempfile.TemporaryDirectory() as folder:
         subjects = Subjects(arguments.program, Path(folder))
         for work in GPU_WORK if on_gpu else CPU_WORK:
@@ -242,10 +256,12 @@ def main() -> None:
             else:
                 theirs = cpu_peer_times(subjects, work)
             ours = subjects.our_time(work, arguments.device)
-            print_row(work.title, *theirs, ours, f"{min(theirs) / ours:.2f}", f"{work.goal:.2g}")
+            ratios[work] = min(theirs) / ours
+            print_row(work.title, *theirs, ours, f"{ratios[work]:.2f}", f"{work.goal:.2g}")
             if on_gpu and work == GPU_WORK[0]:
                 rough = pytorch_times(subjects, work, "tf32")
                 print_row("the peer with TF32 on", *rough, "", f"{min(rough) / ours:.2f}", "")
+    print_means(ratios)
 
 
 if __name__ == "__main__":
