@@ -96,6 +96,9 @@ ViewFlags view_flags_of(const Options& options) {
     ViewFlags flags{.is_partial = options.launch.is_partial,
                     .layer = options.layer,
                     .channel = options.channel,
+                    .box = options.request.task.box,
+                    .confidence = options.confidence,
+                    .overlap = options.overlap,
                     .class_name = options.class_name,
                     .other_model = options.other_model};
     if (options.folder_order)

@@ -4,6 +4,8 @@
 #include <iterator>
 #include <type_traits>
 
+#include "kernels/common/picking.hpp"
+#include "kernels/common/volume_conv.hpp"
 #include "kernels/cpu/variants.hpp"
 #include "kernels/cuda/runtime/this_gpu.hpp"
 #include "kernels/cuda/variants.hpp"
@@ -13,14 +15,25 @@ namespace convscope::kernels {
 namespace {
 
 template <class TypedProblem>
+KernelVariants reference_variants(const TypedProblem& problem) {
+    return {{.name = "reference",
+             .summary = "Plain loops in double precision.",
+             .run = [problem](const Buffers& buffers) { reference::run(problem, buffers); },
+             .has_epilogue = std::is_same_v<TypedProblem, ChainProblem>}};
+}
+
+template <class TypedProblem>
+KernelVariants backward_reference_variants(const TypedProblem& problem) {
+    return {
+        {.name = "reference",
+         .summary = "Plain loops in double precision.",
+         .run = [problem](const Buffers& buffers) { reference::run_backward(problem, buffers); }}};
+}
+
+template <class TypedProblem>
 KernelVariants typed_variants(DeviceKind device, const TypedProblem& problem) {
     if (device == DeviceKind::Cpu) return cpu::variants_for(problem);
-    if (device == DeviceKind::Reference) {
-        return {{.name = "reference",
-                 .summary = "Plain loops in double precision.",
-                 .run = [problem](const Buffers& buffers) { reference::run(problem, buffers); },
-                 .has_epilogue = std::is_same_v<TypedProblem, ChainProblem>}};
-    }
+    if (device == DeviceKind::Reference) return reference_variants(problem);
 #if CONVSCOPE_WITH_CUDA
     return cuda::variants_for(problem);
 #else
@@ -31,13 +44,7 @@ KernelVariants typed_variants(DeviceKind device, const TypedProblem& problem) {
 template <class TypedProblem>
 KernelVariants typed_backward_variants(DeviceKind device, const TypedProblem& problem) {
     if (device == DeviceKind::Cpu) return cpu::backward_variants_for(problem);
-    if (device == DeviceKind::Reference) {
-        return {{.name = "reference",
-                 .summary = "Plain loops in double precision.",
-                 .run = [problem](const Buffers& buffers) {
-                     reference::run_backward(problem, buffers);
-                 }}};
-    }
+    if (device == DeviceKind::Reference) return backward_reference_variants(problem);
 #if CONVSCOPE_WITH_CUDA
     return cuda::backward_variants_for(problem);
 #else
@@ -74,6 +81,42 @@ KernelVariants typed_backward_variants(DeviceKind device, const TransposedConvPr
         };
     }
     return variants;
+}
+
+PlanarVariants planar_on(DeviceKind device) {
+    return [device](const ConvProblem& conv, bool is_backward) {
+        return is_backward ? typed_backward_variants(device, conv) : typed_variants(device, conv);
+    };
+}
+
+KernelVariants typed_variants(DeviceKind device, const VolumeConvProblem& conv) {
+    if (device == DeviceKind::Reference) return reference_variants(conv);
+    return volume_variants(device, conv, true, planar_on(device));
+}
+
+KernelVariants typed_backward_variants(DeviceKind device, const VolumeConvProblem& conv) {
+    if (device == DeviceKind::Reference) return backward_reference_variants(conv);
+    return volume_variants(device, {conv.planar, conv.z, !conv.is_transposed}, false,
+                           planar_on(device));
+}
+
+template <class TypedProblem>
+concept PickingProblem = requires(TypedProblem problem) { problem.picks; };
+
+template <PickingProblem Picking>
+KernelVariants typed_variants(DeviceKind device, const Picking& problem) {
+    return device == DeviceKind::Reference ? reference_variants(problem)
+                                           : picking_variants(device, problem);
+}
+
+template <PickingProblem Picking>
+KernelVariants typed_backward_variants(DeviceKind device, const Picking& problem) {
+    return device == DeviceKind::Reference ? backward_reference_variants(problem)
+                                           : backward_picking_variants(device, problem);
+}
+
+KernelVariants typed_backward_variants(DeviceKind /*device*/, const TopKProblem& /*top*/) {
+    return {};
 }
 
 KernelVariants typed_variants(DeviceKind device, const PoolLcnProblem& both) {
@@ -138,12 +181,13 @@ Precision nhwc_precision(DeviceKind device, Precision wanted) {
 }
 
 void channel_statistics([[maybe_unused]] DeviceKind device, const float* values, int channels,
-                        int plane, ChannelStatistics* out, [[maybe_unused]] CUstream_st* stream) {
+                        int plane, ChannelStatistics* out, [[maybe_unused]] CUstream_st* stream,
+                        bool is_interleaved) {
 #if CONVSCOPE_WITH_CUDA
     if (device == DeviceKind::Cuda)
-        return cuda::channel_statistics(values, channels, plane, out, stream);
+        return cuda::channel_statistics(values, channels, plane, out, stream, is_interleaved);
 #endif
-    cpu::channel_statistics(values, channels, plane, out);
+    cpu::channel_statistics(values, channels, plane, out, is_interleaved);
 }
 
 void occlude([[maybe_unused]] DeviceKind device, const OcclusionProblem& problem,

@@ -23,7 +23,7 @@ Precision nhwc_precision(DeviceKind device, Precision wanted);
 
 /// These two kernels are not layers, and run on either device.
 void channel_statistics(DeviceKind device, const float* values, int channels, int plane,
-                        ChannelStatistics* out, CUstream_st* stream);
+                        ChannelStatistics* out, CUstream_st* stream, bool is_interleaved = false);
 void occlude(DeviceKind device, const OcclusionProblem& problem, const float* image,
              const Square* squares, float* output, CUstream_st* stream);
 

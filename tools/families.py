@@ -102,6 +102,64 @@ def small_efficientnet() -> nn.Module:
     return around(efficientnet.MBConv(settings, 0.0, nn.BatchNorm2d))
 
 
+class Transformer(nn.Module):
+    """A class token, fused attention with a mask, and an einsum."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.patches = nn.Conv2d(3, 8, 4, 4)
+        self.token = nn.Parameter(torch.randn(1, 1, 8))
+        self.norm = nn.LayerNorm(8)
+        self.qkv = nn.Linear(8, 24)
+        self.mix = nn.Parameter(torch.randn(8, 5))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        patches = self.patches(x).flatten(2).transpose(1, 2)
+        tokens = torch.cat([self.token.expand(len(x), -1, -1), patches], 1)
+        q, k, v = self.qkv(self.norm(tokens)).reshape(len(x), 36, 3, 2, 4).permute(2, 0, 3, 1, 4)
+        mask = torch.ones(36, 36).triu(-20) > 0
+        mixed = nn.functional.scaled_dot_product_attention(q, k, v, mask)
+        tokens = tokens + mixed.transpose(1, 2).flatten(2)
+        return torch.einsum("bc,ck->bk", tokens[:, 0], self.mix)
+
+
+class Sampler(nn.Module):
+    """Looks where it chooses to, as deformable attention and a detector's top-k do."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.maps = nn.Conv2d(3, 4, 3, 2)
+        self.places = nn.Conv2d(4, 2, 3, 2)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        maps = self.maps(x)
+        grid = 1.1 * self.places(maps).tanh().permute(0, 2, 3, 1)
+        seen = nn.functional.grid_sample(maps, grid, align_corners=False).flatten(2)
+        best = seen.topk(5).values.cumsum(2)
+        return torch.where(best > 1, best, 0.5 * best).flatten(1)
+
+
+class Volume(nn.Module):
+    """Takes the picture's channels for slices."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.ConvTranspose3d(1, 3, (3, 2, 2), (2, 1, 1)),
+            nn.Conv3d(3, 4, 3, (1, 2, 2), 1),
+            nn.InstanceNorm3d(4, affine=True),
+            nn.MaxPool3d(2),
+            nn.Upsample(scale_factor=2, mode="trilinear"),
+            nn.Conv3d(4, 2, 2, dilation=2, groups=2),
+            nn.AvgPool3d((2, 4, 5)),
+            nn.Flatten(),
+        )
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        scores: torch.Tensor = self.layers(x[:, None])
+        return scores
+
+
 MINIATURES: dict[str, Family] = {
     "lenet": lenet,
     "alexnet": lambda: around(nn.LocalResponseNorm(3, 0.5), nn.Conv2d(8, 6, 3, groups=2)),
@@ -113,10 +171,13 @@ MINIATURES: dict[str, Family] = {
     "efficientnet": small_efficientnet,
     "convnext": lambda: around(convnext.CNBlock(8, 0.5, 0.0), convnext.LayerNorm2d(8)),
     "unet": partial(UNet, 2),
+    "transformer": Transformer,
+    "sampler": Sampler,
+    "volume": Volume,
 }
 
 
-def build(family: Family, example: torch.Tensor) -> nn.Module:
+def build(family: Family, example: torch.Tensor, inputs: int = 1, damping: float = 1) -> nn.Module:
     """With random weights, and batch norms that have seen inputs like `example`."""
     torch.manual_seed(0)
     network = family()
@@ -125,6 +186,13 @@ def build(family: Family, example: torch.Tensor) -> nn.Module:
             layer.momentum = None
             nn.init.uniform_(layer.weight, 0.5, 1.5)
             nn.init.normal_(layer.bias, 0, 0.2)
+    # Only the batch norms learn: in training mode a detector would want targets.
+    for layer in network.modules():
+        layer.training = isinstance(layer, nn.modules.batchnorm._BatchNorm)
     with torch.no_grad():
-        network(torch.cat([example, example.flip(3), example.flip(2)]))
+        network(*[torch.cat([example, example.flip(-1), example.flip(-2)])] * inputs)
+    # A deep random network magnifies rounding errors, unless each layer shrinks its input a little.
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d) and layer.running_var is not None:
+            layer.running_var *= damping
     return network.eval()

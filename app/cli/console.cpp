@@ -9,7 +9,9 @@
 
 #include "engine/base/text.hpp"
 #include "engine/base/time_left.hpp"
+#include "engine/model/held_inputs.hpp"
 #include "engine/model/preprocessing_choices.hpp"
+#include "engine/model/task_choice.hpp"
 #include "engine/profile/kernel_rows.hpp"
 
 namespace convscope::app {
@@ -34,9 +36,10 @@ DeviceKind choose_device_aloud(const RunOptions& launch) {
 }
 
 Model load_model_aloud(const RunOptions& launch) {
-    ImportOptions options{.is_partial = launch.is_partial};
-    if (!launch.inputs.empty()) options.input_shape = tensor_shape_in(launch.inputs.front());
-    Model model = load_model(launch.model, launch.settings, options);
+    Model model = load_model(
+        launch.model, launch.settings,
+        options_for_example(launch.inputs.empty() ? "" : launch.inputs.front(), launch.is_partial));
+    if (!launch.is_for_timing) require_inputs(model);
     for (const std::string& warning : model.warnings()) tell(warning);
     return launch.is_for_timing ? with_stand_ins(std::move(model)) : model;
 }
@@ -70,6 +73,11 @@ void tell_choices(const UnstatedPreprocessing& refusal) {
                                             use_width, printable(result));
         put(stderr, "  " + row.substr(0, row.find_last_not_of(' ') + 1) + "\n");
     };
+    for (const ModelSettings& choice :
+         model.task == Task::Unknown ? task_choices(model) : std::vector<ModelSettings>{}) {
+        if (choice.head)
+            put(stderr, fmt::format("  {}, if it is such a detector\n", flags_of_task(choice)));
+    }
     print_row("", model.unstated.values ? "used by" : "for",
               model.gives_classes() ? "top class of " + file.filename().string() : "");
     for (const PreprocessingChoice& choice : choices) {

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/cli/task_reports.hpp"
 #include "engine/explain/method.hpp"
 #include "engine/image/codecs/codec.hpp"
 
@@ -12,6 +13,10 @@ namespace convscope::app {
 ExplainRequest request_from(const Options& options, const Model& model) {
     ExplainRequest request = options.request;
     request.ablations = ablations_in(model, options.launch.ablations);
+    check_task_flags(options, model);
+    if (model.detector) request.task.thresholds = options.thresholds_for(model);
+    request.task.other_embedding = other_embedding(options, model);
+    request.task.other_name = options.similar_to.value_or("").filename();
     aim(request, model, {options.layer, options.channel, options.place, options.class_name});
     if (request.method->input == ExplainInput::Photos) request.photos = options.launch.inputs;
     check_request(model, request);
@@ -36,6 +41,7 @@ Json explanation_json(const Options& options, const Path& file, const Model& mod
         {"layer", model.graph->tensors[unit.tensor].name},
         {"channel", std::holds_alternative<Heatmap>(result.kind) ? Json() : Json(unit.channel)},
         {"class", result.class_index ? Json(*result.class_index) : Json()}};
+    if (result.subject) json["subject"] = result.subject->words;
     if (const auto* gallery = std::get_if<Gallery>(&result.kind)) {
         Json patches = Json::array();
         for (const Patch& patch : gallery->patches)

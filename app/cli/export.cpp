@@ -58,7 +58,7 @@ std::vector<TensorId> tensors_to_write(const Source& source,
     std::vector<std::string> gone;
     for (const auto& [name, stored] : source.old.arrays) {
         const std::optional<TensorId> tensor = graph.find(name);
-        if (!tensor) gone.push_back(name);
+        if (!tensor && std::ranges::count(outputs_in_tail(graph), name) == 0) gone.push_back(name);
         if (tensor && layers.empty()) tensors.push_back(*tensor);
     }
     if (!gone.empty())
@@ -80,6 +80,9 @@ ExitStatus run_export(const Options& options) {
     const int all = source.old_items + static_cast<int>(source.files.size());
     require_within_limits(*model.graph, tensors, all);
 
+    const bool has_tail = model.graph->tail && options.layers.empty();
+    std::vector<TensorId> kept = tensors;
+    if (has_tail) kept.insert(kept.end(), model.graph->outputs.begin(), model.graph->outputs.end());
     const std::vector<Ablation> ablations = ablations_in(model, options.launch.ablations);
     std::optional<Runner> runner;  // Made once there is something to run.
     int done = 0;
@@ -97,14 +100,17 @@ ExitStatus run_export(const Options& options) {
             }
             if (!runner) {
                 runner.emplace(make_plan(model.graph, choose_device_aloud(options.launch),
-                                         {.keep = tensors_to_keep(tensors, ablations),
+                                         {.keep = tensors_to_keep(kept, ablations),
                                           .precision = options.launch.precision}));
             }
-            append_run(*runner->run(fed.values, ablations), tensors, append);
+            const std::shared_ptr<const Snapshot> run = runner->run(fed.values, ablations);
+            append_run(*run, tensors, append);
+            if (has_tail) append_tail(*run, append);
             ++done;
             show_progress(1.0 * item / all);
         }
         runner.reset();
+        append_held_inputs(model, append);
         show_progress(1);
         if (done < all && std::filesystem::exists(options.target))
             throw FileError(options.target,

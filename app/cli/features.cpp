@@ -25,7 +25,9 @@ Tensor feature_rows(const Snapshot& run, TensorId layer, std::int64_t count, Poo
     }
     const std::int64_t channels = info.layout().channels;
     Tensor rows = Tensor::with_shape({count, channels});
-    pool_channels(std::span(maps.values).first(count * info.count()), pooling, rows.values);
+    pool_channels(std::span<const float>(info.as_maps(std::move(maps.values)))
+                      .first(count * channels * info.layout().plane()),
+                  pooling, rows.values);
     return rows;
 }
 

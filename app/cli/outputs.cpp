@@ -37,6 +37,8 @@ std::vector<Path> named_inputs(const Options& options) {
     files.push_back(options.launch.settings.labels_file.value_or(""));
     files.push_back(options.launch.card_file.value_or(""));
     files.push_back(options.reference.value_or(""));
+    files.push_back(options.similar_to.value_or(""));
+    for (const auto& [name, file] : options.launch.settings.inputs) files.push_back(file);
     if (options.mode == Mode::Train || options.mode == Mode::Evaluate)
         files.push_back(options.target);
     return files;

@@ -11,10 +11,10 @@ namespace {
 std::vector<float> channel_changes(const Scene& scene, TensorId layer) {
     const Floats here = scene.snapshot->read(layer).values;
     const Floats there = scene.other.value().snapshot->read(layer).values;
-    const MapLayout layout = scene.layout(layer);
-    std::vector<float> sums(layout.channels);
-    for (std::size_t i = 0; i < here.size(); ++i)
-        sums[i / layout.plane()] += (here[i] - there[i]) * (here[i] - there[i]);
+    const ValueOrder order = scene.graph().tensors[layer].order();
+    std::vector<float> sums(order.channels);
+    for (int i = 0; i < std::ssize(here); ++i)
+        sums[order.channel_at(i)] += (here[i] - there[i]) * (here[i] - there[i]);
     for (float& sum : sums) sum = std::sqrt(sum);
     return sums;
 }

@@ -14,6 +14,12 @@ namespace convscope::app {
 
 std::string format_layout(const MapLayout& layout, bool is_short) {
     if (layout.is_vector()) return std::to_string(layout.channels);
+    if (layout.is_signal) return fmt::format("{}×{}", layout.channels, layout.width);
+    if (is_short && layout.depth == layout.width && layout.height == layout.width)
+        return fmt::format("{}×{}³", layout.channels, layout.width);
+    if (layout.depth > 1)
+        return fmt::format("{}×{}×{}×{}", layout.channels, layout.depth, layout.height,
+                           layout.width);
     if (is_short && layout.height == layout.width)
         return fmt::format("{}×{}²", layout.channels, layout.width);
     return fmt::format("{}×{}×{}", layout.channels, layout.height, layout.width);

@@ -58,11 +58,12 @@ void Selection::return_to(const Place& place) {
 const Selection::Values& Selection::chosen_values() {
     const std::shared_ptr<const Snapshot>& snapshot = scene().snapshot;
     const bool is_whole = layout().is_vector() || layout().channels == 0;
-    const std::pair place(layer_, is_whole ? 0 : channel_);
+    const int slice = layout().slice_at(depth);
+    const std::tuple place(layer_, is_whole ? 0 : channel_, slice);
     if (read_from_.lock() == snapshot && read_at_ == place) return chosen_;
     chosen_.values =
-        is_whole ? snapshot->read(layer_).values : snapshot->read_channel(layer_, channel_);
-    if (is_whole) {
+        is_whole ? snapshot->read(layer_).values : snapshot->read_channel(layer_, channel_, slice);
+    if (is_whole || layout().depth > 1) {
         kernels::cpu::channel_statistics(
             chosen_.values.data(), 1, static_cast<int>(chosen_.values.size()), &chosen_.statistics);
     } else {
@@ -98,6 +99,7 @@ void Selection::start_on_first_relu() {
     timeline = {};
     probe.reset();
     class_index.reset();
+    task = {};
     position.reset();
     cover_side = occlusion_side(scene().model());
 }
@@ -142,6 +144,15 @@ void Selection::use_class_method(std::string_view name) {
     for (const ExplainMethod& method : explain_methods()) {
         if (method.name == name && method.explains_class_of_input()) class_method = &method;
     }
+}
+
+void Selection::select_box(int rank) {
+    task.box = rank;
+    class_index.reset();
+    const std::optional<Unit> cell = task.chosen_cell(scene());
+    if (!cell || !has_maps(scene().graph(), cell->tensor)) return;
+    go_to(*cell);
+    camera_move.reveal_channel = true;
 }
 
 void Selection::select_layer(TensorId tensor) {
@@ -191,7 +202,11 @@ Unit Selection::unit() const {
 void Selection::go_to(const Unit& unit) {
     select_layer(unit.tensor);
     select_channel(unit.channel);
+    // A class token has no place on the map.
+    if (unit.position >= layout().plane()) return;
     position = unit.position;
+    const int slice = unit.position / layout().slice();
+    if (slice != layout().slice_at(depth)) depth = (slice + 0.5F) / layout().depth;
 }
 
 void Selection::move_unit(int down, int right) {

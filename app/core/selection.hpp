@@ -3,6 +3,7 @@
 #include "app/core/document/document.hpp"
 #include "app/core/grid.hpp"
 #include "app/core/settings.hpp"
+#include "app/core/task_selection.hpp"
 #include "app/core/time_span.hpp"
 #include "engine/data/dataset.hpp"
 #include "engine/explain/method.hpp"
@@ -41,6 +42,8 @@ public:
 
     std::optional<int> position;     ///< The value that was clicked in the chosen channel.
     std::optional<int> class_index;  ///< By default the top class.
+    TaskSelection task;
+    float depth = 0.5F;  ///< Where volumes are sliced, from 0 to 1.
     std::optional<Probe> probe;
     int cover_side = 0;  ///< Of the square that a drag lays over the input, in pixels.
     Camera camera;
@@ -71,7 +74,8 @@ public:
         Floats values;
         ChannelStatistics statistics{};
     };
-    /// The chosen channel's map, or all the units of a vector. Read from the device only once.
+    /// The chosen channel's map or slice, or all the units of a vector. Read from the device only
+    /// once.
     const Values& chosen_values();
 
     /// A request about the chosen channel or value; for a method of one unit, the one under the
@@ -82,6 +86,8 @@ public:
 
     /// Does nothing unless the method of that name explains a class of one input.
     void use_class_method(std::string_view name);
+    /// Also goes to the cell of the maps that gave the box.
+    void select_box(int rank);
     void select_layer(TensorId tensor);
     void select_channel(int channel);
     /// Also chooses the value, if the cursor meant this very one.
@@ -129,7 +135,7 @@ private:
     bool has_chosen_layer_ = false;
     int channel_ = 0;
     std::weak_ptr<const Snapshot> read_from_;
-    std::pair<TensorId, int> read_at_;
+    std::tuple<TensorId, int, int> read_at_;
     Values chosen_;
 };
 

@@ -21,8 +21,9 @@ public:
     /// A tensor longer than `page_rows` gets a larger page to itself.
     explicit Atlas(bool allow_interop, int page_rows = 4096);
 
-    /// Does nothing if the atlas already holds this snapshot.
-    void show(const std::shared_ptr<const Snapshot>& snapshot);
+    /// Does nothing if the atlas already holds this snapshot. Of volumes it holds only the slices
+    /// at `depth`, from 0 to 1, as [channel][height][width].
+    void show(const std::shared_ptr<const Snapshot>& snapshot, float depth = 0.5F);
 
     /// None for a tensor too large for any texture.
     std::optional<Place> place_of(TensorId tensor) const { return places_[tensor]; }
@@ -37,13 +38,18 @@ public:
     }
 
 private:
-    void lay_out(const Plan& plan);
+    /// Each tensor's offset and count, in floats.
+    using Extents = std::vector<std::pair<std::int64_t, std::int64_t>>;
+
+    void lay_out(const Extents& extents);
+    void show_slices(const Snapshot& snapshot, bool is_new_plan);
     void choose_uploader(DeviceKind device);
     void copy_through_host(std::string why);
 
     bool allow_interop_;
     int page_rows_;
     std::shared_ptr<const Snapshot> shown_;
+    float depth_ = 0;
     std::vector<std::optional<Place>> places_;
     std::vector<AtlasPage> pages_;
     std::unique_ptr<Uploader> uploader_;  // After the pages, which it refers to.

@@ -16,9 +16,7 @@ public:
                 snapshot.execution().read(first, staging_);
                 values = staging_.data();
             }
-            glBindTexture(GL_TEXTURE_2D, page.texture.id());
-            glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, Plan::kArenaRow, page.rows, GL_RED, GL_FLOAT,
-                            values);
+            page.fill(values);
         }
     }
 
@@ -28,6 +26,11 @@ private:
 };
 
 }  // namespace
+
+void AtlasPage::fill(const float* values) const {
+    glBindTexture(GL_TEXTURE_2D, texture.id());
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, Plan::kArenaRow, rows, GL_RED, GL_FLOAT, values);
+}
 
 std::unique_ptr<Uploader> make_host_uploader(std::span<const AtlasPage> pages) {
     return std::make_unique<HostUploader>(pages);

@@ -21,6 +21,7 @@ void start_at_quad(std::size_t index) {
     glVertexAttribIPointer(1, 4, GL_INT, kStride, buffer_offset(start + offsetof(MapQuad, first)));
     glVertexAttribPointer(2, 2, GL_FLOAT, GL_FALSE, kStride,
                           buffer_offset(start + offsetof(MapQuad, low)));
+    glVertexAttribIPointer(3, 1, GL_INT, kStride, buffer_offset(start + offsetof(MapQuad, step)));
 }
 
 }  // namespace
@@ -30,7 +31,7 @@ MapRenderer::MapRenderer()
       colours_(make_picture_texture(colour_table(), Sampling::Sharp)),
       vertex_array_(make_vertex_array()),
       instances_(make_buffer()) {
-    for (GLuint attribute = 0; attribute < 3; ++attribute) {
+    for (GLuint attribute = 0; attribute < 4; ++attribute) {
         glEnableVertexAttribArray(attribute);
         glVertexAttribDivisor(attribute, 1);
     }
@@ -46,6 +47,7 @@ void MapRenderer::draw(std::span<const MapBatch> batches, Point window_size) con
     glUniform2f(uniform("window_size"), window_size.x, window_size.y);
     const GLint colour_row = uniform("colour_row");
     const GLint is_overlay = uniform("is_overlay");
+    const GLint is_signal = uniform("is_signal");
     glActiveTexture(GL_TEXTURE1);
     glBindTexture(GL_TEXTURE_2D, colours_.id());
     glActiveTexture(GL_TEXTURE0);
@@ -60,6 +62,7 @@ void MapRenderer::draw(std::span<const MapBatch> batches, Point window_size) con
     for (const MapBatch& batch : batches) {
         glUniform1i(colour_row, static_cast<int>(batch.colours));
         glUniform1i(is_overlay, batch.is_overlay ? 1 : 0);
+        glUniform1i(is_signal, batch.is_signal ? 1 : 0);
         glBindTexture(GL_TEXTURE_2D, batch.page);
         start_at_quad(done);
         glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, static_cast<GLsizei>(batch.quads.size()));

@@ -18,6 +18,7 @@ struct MapQuad {
     int count = 1;  ///< Fewer than width * height leaves the last row short.
     float low = 0;
     float high = 1;
+    int step = 1;  ///< From one value to the next.
 };
 
 /// Maps from one page, in one colour map.
@@ -25,6 +26,7 @@ struct MapBatch {
     GLuint page = 0;
     ColourMap colours = ColourMap::Ember;
     bool is_overlay = false;  ///< Smooth, and see-through where the values are small.
+    bool is_signal = false;   ///< Each map is one row, which is drawn as a line plot.
     std::vector<MapQuad> quads;
 };
 

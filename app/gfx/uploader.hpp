@@ -14,6 +14,9 @@ struct AtlasPage {
     std::int64_t first_row = 0;
     int rows = 0;
     GlObject texture;
+
+    /// From its own rows on the host.
+    void fill(const float* values) const;
 };
 
 /// Fills one set of pages, which must outlive it. Belongs to the thread that owns the GL context.

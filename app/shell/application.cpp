@@ -155,7 +155,7 @@ void Application::build_frame(const FrameKeys& keys, bool with_cursor) {
     host_.set_title(printable(
         fmt::format("{} – {} – convscope", scene.input_name(), scene.model().card.title)));
     try {
-        atlas_.show(scene.snapshot);
+        atlas_.show(scene.snapshot, workspace_.selection.depth);
     } catch (...) {
         report(std::current_exception());
     }

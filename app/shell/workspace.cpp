@@ -44,7 +44,7 @@ RunOptions first_scene_of(RunOptions options, const ViewFlags& flags) {
 
 /// Whether a layer, a channel, a position and a class each mean the same in both.
 bool is_same_network(const Model& one, const Model& other) {
-    return one.graph == other.graph && one.output() == other.output() &&
+    return one.graph == other.graph && one.output() == other.output() && one.task == other.task &&
            one.class_count() == other.class_count() && one.gives_classes() == other.gives_classes();
 }
 
@@ -243,6 +243,7 @@ bool Workspace::is_streaming() const {
 
 /// Nothing that was about the network before outlives it.
 void Workspace::follow_scene(const Scene& before) {
+    if (scene().input != before.input && !lesson.is_arriving()) selection.task.follow_input();
     if (scene().input != before.input) selection.position.reset();
     if (scene().model().name != before.model().name ||
         (scene().as_stored != before.as_stored &&

@@ -136,7 +136,7 @@ void Painter::bend(Point from, Point to, Colour colour, float points) const {
 }
 
 Rect fit_map(const Rect& rect, const MapLayout& layout) {
-    const Rect fitted = rect.fit(static_cast<float>(layout.width) / layout.height);
+    const Rect fitted = rect.fit(layout.aspect());
     return {std::round(fitted.left), std::round(fitted.top),
             std::max(std::round(fitted.width), 1.0F), std::max(std::round(fitted.height), 1.0F)};
 }

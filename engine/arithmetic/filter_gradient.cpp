@@ -38,6 +38,7 @@ GradientStop read_stop(GradientPass& pass, TensorId tensor, std::optional<int> c
     Floats all(plan.count(tensor));
     pass.execution().read(plan.gradient_shift + plan.offsets[tensor], all);
     if (layout.is_vector() || all.empty()) return {tensor, 0, std::move(all)};
+    all = plan.graph->tensors[tensor].as_maps(std::move(all));
     const auto steepest = std::ranges::max_element(all, {}, [](float g) { return std::abs(g); });
     const int kept = channel.value_or(static_cast<int>(steepest - all.begin()) / layout.plane());
     const auto first = all.begin() + kept * layout.plane();
@@ -173,8 +174,8 @@ double loss_with_weight(const LossPass& run, const FilterGradient& filter, int w
         bool is_ablated = false;
         for (const auto& [tensor, channel, factor] : run.ablations) {
             if (!is_after || plan.graph->before_reshapes(tensor) != written) continue;
-            const int plane = plan.graph->tensors[tensor].layout().plane();
-            scale_values(execution, plan.offsets[written] + channel * plane, plane, factor,
+            const ValueOrder order = plan.graph->tensors[tensor].order();
+            scale_values(execution, plan.offsets[written] + order.start_of(channel), order, factor,
                          plan.graph->tensors[tensor].zero());
             is_ablated = true;
         }

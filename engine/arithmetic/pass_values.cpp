@@ -8,7 +8,7 @@ float ablation_factor(const Graph& graph, std::span<const Ablation> ablations, T
     for (const Ablation& ablation : ablations) {
         // A reshape shares its source's memory, so ablating it changes the source too.
         if (graph.before_reshapes(ablation.tensor) == tensor &&
-            index / graph.tensors[ablation.tensor].layout().plane() == ablation.channel)
+            graph.tensors[ablation.tensor].order().channel_at(index) == ablation.channel)
             factor *= ablation.factor;
     }
     return factor;
@@ -16,13 +16,14 @@ float ablation_factor(const Graph& graph, std::span<const Ablation> ablations, T
 
 PassValues::PassValues(std::shared_ptr<const Snapshot> snapshot, std::vector<Ablation> ablations)
     : snapshot_(std::move(snapshot)), ablations_(std::move(ablations)) {
-    for (const TensorDesc& tensor : graph().tensors) tensors_.push_back({tensor.layout().plane()});
+    for (const TensorDesc& tensor : graph().tensors) tensors_.push_back({tensor.order()});
 }
 
 float PassValues::at(TensorId tensor, int index) {
     constexpr int kLargeMap = 64 * 64;
-    auto& [plane, pieces] = tensors_[tensor];
-    if (plane < kLargeMap) {
+    auto& [order, pieces] = tensors_[tensor];
+    const int plane = order.positions;
+    if (plane < kLargeMap || order.is_interleaved) {
         if (pieces.empty()) pieces.push_back(snapshot_->read(tensor).values);
         return pieces.front()[index];
     }

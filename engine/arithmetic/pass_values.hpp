@@ -25,15 +25,16 @@ public:
     float at(const Unit& unit) { return at(unit.tensor, index_of(unit)); }
 
     int index_of(const Unit& unit) const {
-        return unit.channel * tensors_[unit.tensor].plane + unit.position;
+        return tensors_[unit.tensor].order.index_of(unit.channel, unit.position);
     }
     Unit unit_at(TensorId tensor, int index) const {
-        return {tensor, index / tensors_[tensor].plane, index % tensors_[tensor].plane};
+        const ValueOrder& order = tensors_[tensor].order;
+        return {tensor, order.channel_at(index), order.position_at(index)};
     }
 
 private:
     struct Copy {
-        int plane = 1;
+        ValueOrder order;
         std::vector<Floats> pieces;
     };
 

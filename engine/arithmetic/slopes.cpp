@@ -7,6 +7,8 @@
 
 #include "engine/graph/lowering.hpp"
 #include "kernels/common/elementwise.hpp"
+#include "kernels/common/picking.hpp"
+#include "kernels/common/volume_conv.hpp"
 
 namespace convscope {
 namespace {
@@ -39,6 +41,33 @@ public:
     void operator()(const kernels::TransposedConvProblem& transposed) const {
         for (const Slope& each : output_) add_transposed(transposed.mirror, each);
     }
+
+    void operator()(const kernels::VolumeConvProblem& conv) const {
+        for (const Slope& each : output_) {
+            for_each_term(conv, each.index, [&](int index, int weight) {
+                add(index, each.slope * weights()[weight]);
+            });
+        }
+    }
+
+    void operator()(const kernels::GatherProblem& gather) const {
+        const Floats indices = indices_of(gather.picks);
+        for (const auto& [index, slope] : output_) {
+            const int source = gathered_from(gather.picks, indices.data(), index);
+            if (source >= 0) add(source, slope);
+        }
+    }
+    void operator()(const kernels::ScatterProblem& scatter) const {
+        const Floats indices = indices_of(scatter.picks);
+        for (const Slope& each : output_) {
+            const float result = values_.at(node_.output, each.index);
+            for_each_update(scatter.picks, indices.data(), each.index, [&](int pick) {
+                add(pick,
+                    each.slope * kernels::scatter_slope(scatter.combine, input(pick), result));
+            });
+        }
+    }
+    void operator()(const kernels::TopKProblem& /*top*/) const {}
 
     void operator()(const kernels::DenseProblem& dense) const {
         std::map<int, std::vector<Slope>> units_by_row;
@@ -204,6 +233,12 @@ private:
     float input(int index, int operand = 0) const {
         return slopes_[operand] ? values_.at(tensors_[operand], index)
                                 : node_.constants[operand]->values[index];
+    }
+
+    Floats indices_of(const kernels::Picks& picks) const {
+        Floats indices(picks.indices.extent());
+        for (int i = 0; i < std::ssize(indices); ++i) indices[i] = input(i, 1);
+        return indices;
     }
 
     void add(int index, float slope, int operand = 0) const {

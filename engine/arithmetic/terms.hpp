@@ -11,6 +11,7 @@ public:
     /// `index` counts all of the node's operands, including its constants.
     Operand(const Snapshot& snapshot, const Node& node, int index = 0);
 
+    const float* values() const { return values_->values.data(); }
     Term term(int index, double weight = 1) const;
     std::vector<Term> row(const kernels::Rows& rows, int row) const;
 
@@ -18,6 +19,7 @@ private:
     SharedTensor values_;
     std::optional<TensorId> tensor_;
     int plane_ = 1;
+    ValueOrder order_;
 };
 
 /// The value to break down: the one at `index` in the output of `node`.
@@ -43,6 +45,7 @@ ValueBreakdown weighted_sum(std::vector<Term> terms, std::optional<double> bias 
 /// These break down the layers that compute weighted sums.
 ValueBreakdown of(const Subject& subject, const kernels::ConvProblem& conv);
 ValueBreakdown of(const Subject& subject, const kernels::TransposedConvProblem& transposed);
+ValueBreakdown of(const Subject& subject, const kernels::VolumeConvProblem& conv);
 ValueBreakdown of(const Subject& subject, const kernels::DenseProblem& dense);
 ValueBreakdown of(const Subject& subject, const kernels::ScaleProblem& scale);
 ValueBreakdown of(const Subject& subject, const kernels::ResampleProblem& resample);

@@ -10,6 +10,7 @@
 #include "engine/graph/description.hpp"
 #include "engine/graph/lowering.hpp"
 #include "kernels/common/elementwise.hpp"
+#include "kernels/common/picking.hpp"
 
 namespace convscope {
 namespace breakdown {
@@ -55,7 +56,14 @@ ValueBreakdown of(const Subject& subject, const BinaryProblem& binary) {
                                    "a to the power b",
                                    "max(a, b)",
                                    "min(a, b)",
-                                   "a, or a × b if a is negative"};
+                                   "a, or a × b if a is negative",
+                                   "a modulo b",
+                                   "the remainder of a / b",
+                                   "a if b is true, and otherwise 0",
+                                   "a if b is false, and otherwise 0",
+                                   "a = b",
+                                   "a < b",
+                                   "a ≤ b"};
     const Term a = subject.operand(0).term(binary.indexers[0].offset(subject.index));
     const Term b = subject.operand(1).term(binary.indexers[1].offset(subject.index));
     return {.kind = ValueBreakdown::Kind::Table,
@@ -80,6 +88,44 @@ ValueBreakdown of(const Subject& subject, const ConcatProblem& concat) {
         subject.operand(part).term(subject.index / concat.width() % runs * length + place));
 }
 
+ValueBreakdown of(const Subject& subject, const GatherProblem& gather) {
+    const int source = gathered_from(gather.picks, subject.operand(1).values(), subject.index);
+    if (source < 0) return {.formula = "Its index is out of range.", .result = NAN};
+    return copy_of(subject.operand().term(source));
+}
+
+ValueBreakdown of(const Subject& subject, const ScatterProblem& scatter) {
+    const Operand updates = subject.operand();
+    const ScatterRows rows{scatter};
+    std::vector<Term> terms;
+    float result = rows.identity();
+    for_each_update(scatter.picks, subject.operand(1).values(), subject.index, [&](int pick) {
+        terms.push_back(updates.term(pick));
+        result = rows.merged(result, updates.values()[pick]);
+    });
+    ValueBreakdown breakdown =
+        table_of("These values are sent to this place.", {"Value"}, std::move(terms));
+    breakdown.result = result;
+    return breakdown;
+}
+
+ValueBreakdown of(const Subject& subject, const TopKProblem& top) {
+    const Rows& rows = top.rows;
+    const std::vector<Term> row = subject.operand().row(
+        rows, subject.index / rows.inner / top.k * rows.inner + subject.index % rows.inner);
+    std::vector<std::uint64_t> keys(row.size());
+    for (int i = 0; i < rows.length; ++i)
+        keys[i] = top_key(static_cast<float>(row[i].value), i, top.is_largest);
+    const int rank = subject.index / rows.inner % top.k;
+    std::ranges::nth_element(keys, keys.begin() + rank, std::greater{});
+    const float index = index_in_key(keys[rank]);
+    ValueBreakdown breakdown =
+        table_of(fmt::format("The index of the value in place {}.", rank + 1), {"Value"}, row,
+                 static_cast<int>(index));
+    breakdown.result = index;
+    return breakdown;
+}
+
 ValueBreakdown of(const Subject& /*subject*/, const kernels::FusedProblem auto& /*problem*/) {
     throw std::logic_error("a node was lowered to a fused problem");
 }
@@ -101,13 +147,15 @@ Operand::Operand(const Snapshot& snapshot, const Node& node, int index) {
     }
     tensor_ = node.inputs[index];
     plane_ = snapshot.graph().tensors[node.inputs[index]].layout().plane();
+    order_ = snapshot.graph().tensors[node.inputs[index]].order();
     values_ = std::make_shared<Tensor>(snapshot.read(node.inputs[index]));
 }
 
 Term Operand::term(int index, double weight) const {
     const double value = values_->values[index];
-    return {tensor_ ? std::optional(Unit{*tensor_, index / plane_, index % plane_}) : std::nullopt,
-            value, weight, value * weight};
+    const Unit unit{tensor_.value_or(0), order_.channel_at(index), order_.position_at(index)};
+    return {tensor_ && unit.position < plane_ ? std::optional(unit) : std::nullopt, value, weight,
+            value * weight};
 }
 
 std::vector<Term> Operand::row(const kernels::Rows& rows, int row) const {
@@ -147,8 +195,7 @@ ValueBreakdown table_of(std::string formula, std::array<std::string_view, 3> hea
 ValueBreakdown break_down(const Snapshot& snapshot, const Unit& unit,
                           std::span<const Ablation> ablations) {
     const Graph& graph = snapshot.graph();
-    const int plane = graph.tensors[unit.tensor].layout().plane();
-    const int index = unit.channel * plane + unit.position;
+    const int index = graph.tensors[unit.tensor].order().index_of(unit.channel, unit.position);
     const float stored = snapshot.read_channel(unit.tensor, unit.channel)[unit.position];
     const Node* node = graph.producer(unit.tensor);
     if (!node)
@@ -162,7 +209,7 @@ ValueBreakdown break_down(const Snapshot& snapshot, const Unit& unit,
         // A reshape shares its source's memory, so ablating it changes the source too.
         const bool is_changed =
             graph.before_reshapes(ablation.tensor) == unit.tensor &&
-            index / graph.tensors[ablation.tensor].layout().plane() == ablation.channel;
+            graph.tensors[ablation.tensor].order().channel_at(index) == ablation.channel;
         if (!is_changed) continue;
         breakdown.lines.push_back({"× your factor", ablation.factor});
         breakdown.result *= ablation.factor;

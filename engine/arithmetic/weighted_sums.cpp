@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/arithmetic/terms.hpp"
+#include "kernels/common/volume_conv.hpp"
 
 namespace convscope::breakdown {
 
@@ -56,6 +57,17 @@ ValueBreakdown of(const Subject& subject, const ConvProblem& conv) {
         {"+ bias", subject.bias(filter)}};
     breakdown.result += subject.bias(filter);
     return breakdown;
+}
+
+ValueBreakdown of(const Subject& subject, const VolumeConvProblem& conv) {
+    const Operand input = subject.operand();
+    std::vector<Term> terms;
+    for_each_term(conv, subject.index, [&](int index, int weight) {
+        terms.push_back(input.term(index, subject.weight(weight)));
+    });
+    const int channels = conv.is_transposed ? conv.planar.in_channels : conv.planar.out_channels;
+    const int voxels = conv.output_count() / conv.planar.batch / channels;
+    return weighted_sum(std::move(terms), subject.bias(subject.index / voxels % channels));
 }
 
 ValueBreakdown of(const Subject& subject, const TransposedConvProblem& transposed) {

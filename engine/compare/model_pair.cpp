@@ -59,8 +59,13 @@ Model load_other_model(const std::string& name, const Model& model, const ModelS
 }
 
 Model load_other_model(const OnnxFile& source, const std::string& name, const Model& model,
-                       const ModelSettings& given, const ImportOptions& options) {
+                       const ModelSettings& given, ImportOptions options) {
     ModelSettings settings;
+    for (const HeldInput& input : model.held) {
+        if (!input.is_missing) options.held[input.name] = *input.values;
+    }
+    if (std::ranges::count(source.inputs(), model.input().name, &DeclaredInput::name) > 0)
+        options.fed_input = model.input().name;
     Model other = load_model(source, name, settings, options);
     if (other.has_open_size && !other.is_size_stated && model.takes_images()) {
         settings.size = model.input_size();

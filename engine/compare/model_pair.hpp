@@ -13,7 +13,7 @@ namespace convscope {
 Model load_other_model(const std::string& name, const Model& model, const ModelSettings& given,
                        bool is_partial = false);
 Model load_other_model(const OnnxFile& source, const std::string& name, const Model& model,
-                       const ModelSettings& given, const ImportOptions& options);
+                       const ModelSettings& given, ImportOptions options);
 
 /// Whether one tensor serves as the input of both.
 bool are_fed_alike(const Model& model, const Model& other);

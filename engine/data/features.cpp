@@ -4,8 +4,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/graph/last_maps.hpp"
 #include "engine/graph/rectifiers.hpp"
 #include "engine/model/target.hpp"
+#include "engine/model/tasks/detection.hpp"
+#include "engine/model/tasks/embedding.hpp"
 
 namespace convscope {
 namespace {
@@ -37,8 +40,11 @@ std::optional<Saturation> saturation_of_function(const kernels::UnaryOp& unary) 
 }  // namespace
 
 TensorId embedding_layer(const Model& model) {
-    if (!model.gives_classes()) return model.output();
     const Graph& graph = *model.graph;
+    if (model.task == Task::Embed) return embedding_tensor(model);
+    if (model.detector)
+        return last_shared_maps(graph, detection_tensors(model)).value_or(model.output());
+    if (!model.gives_classes()) return model.output();
     for (TensorId tensor = logits_of(model); tensor != Graph::kInput;) {
         const Node& node = *graph.producer(tensor);
         tensor = std::ranges::max(node.inputs);

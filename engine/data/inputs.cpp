@@ -84,7 +84,7 @@ OpenedSet open_inputs(std::span<const Path> paths, const Model& model,
 std::uint64_t fingerprint_of(const Model& model, std::span<const Path> files) {
     // The structured bindings stop compiling if a setting is added, so the key cannot miss one.
     const auto& [framing, mean, deviation, order, range] = model.card.preprocessing;
-    const auto& [fit, resize, interpolation, rounding] = framing;
+    const auto& [fit, resize, interpolation, rounding, is_top_left] = framing;
     std::uint64_t key = std::hash<std::string>{}(
         fmt::format("{} {} {} {} {} {} {}", model.fingerprint, model.graph->tensor_count(),
                     format_shape(model.input().shape), static_cast<int>(fit),
@@ -95,6 +95,7 @@ std::uint64_t fingerprint_of(const Model& model, std::span<const Path> files) {
             "{} {} {} {} {} {}", key, size.width, size.height, static_cast<int>(interpolation),
             static_cast<int>(rounding), range ? format_sample_range(*range) : ""));
     }
+    if (is_top_left) key = std::hash<std::string>{}(fmt::format("{} top left", key));
     for (const Path& file : files) {
         const Path stored = file_holding(file);
         std::error_code ignored;

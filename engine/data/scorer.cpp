@@ -89,11 +89,12 @@ void Scorer::add_rows(const BatchRunner::Batch& batch) {
 void Scorer::add_features(const BatchRunner::Batch& batch, TensorId layer) {
     const TensorDesc& info = model_.graph->tensors[layer];
     const std::optional<Saturation> saturation = saturation_of(*model_.graph, layer);
-    Floats values = batch.snapshot->read(layer).values;
+    Floats values = info.as_maps(batch.snapshot->read(layer).values);
+    const std::size_t size = values.size() / batch.snapshot->plan().batch;
     dequantise(values, info);
     const std::size_t width = scores_.channels.size();
     for (std::size_t i = 0; i < batch.items.size(); ++i) {
-        const auto maps = std::span(values).subspan(i * info.count(), info.count());
+        const auto maps = std::span(values).subspan(i * size, size);
         pool_channels(maps, Pooling::Mean,
                       std::span(arrays_->features).subspan(batch.items[i] * width, width));
         add_use(maps, saturation, scores_.channels);

@@ -25,7 +25,7 @@ Tensor deconv(ExplainContext& context, const Tensor& input, const Unit& unit, fl
     const float strength =
         std::abs(pass.channel(unit.tensor, unit.channel)[unit.position] - info.zero());
     const Target target{
-        unit.tensor, unit.channel * info.layout().plane() + unit.position, {direction * strength}};
+        unit.tensor, info.order().index_of(unit.channel, unit.position), {direction * strength}};
     return {input.shape, backpropagate(pass, Rule::Deconv, target)};
 }
 
@@ -36,10 +36,10 @@ std::vector<float> channel_contributions(ExplainContext& context, const Tensor& 
     const Floats gradient =
         backpropagate(pass, Rule::Gradient, logit_of(context.model(), class_index), layer);
     const Floats values = pass.values(layer);
-    const std::size_t plane = info.layout().plane();
+    const ValueOrder order = info.order();
     std::vector<float> sums(info.layout().channels);
-    for (std::size_t i = 0; i < values.size(); ++i)
-        sums[i / plane] += gradient[i] * (values[i] - info.zero());
+    for (int i = 0; i < std::ssize(values); ++i)
+        sums[order.channel_at(i)] += gradient[i] * (values[i] - info.zero());
     return sums;
 }
 

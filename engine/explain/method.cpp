@@ -1,5 +1,7 @@
 #include "engine/explain/method.hpp"
 
+#include "engine/base/errors.hpp"
+#include "engine/explain/task_targets.hpp"
 #include "engine/graph/last_maps.hpp"
 
 namespace convscope {
@@ -16,22 +18,29 @@ int place_of_largest(const Floats& values) {
 Unit strongest_unit(const ExplainCall& call, TensorId tensor) {
     const ExplainRequest& request = call.request;
     const GradientPass& pass = call.context.with_input(call.input.values);
-    const int plane = call.context.graph().tensors[tensor].layout().plane();
-    const int channel =
-        request.channel ? *request.channel : place_of_largest(pass.values(tensor)) / plane;
+    const TensorDesc& info = call.context.graph().tensors[tensor];
+    const int channel = request.channel ? *request.channel
+                                        : place_of_largest(info.as_maps(pass.values(tensor))) /
+                                              info.layout().plane();
     return {tensor, channel,
             request.position ? *request.position : place_of_largest(pass.channel(tensor, channel))};
 }
 
-void choose_class(ExplainCall& call) {
+/// Returns the layer that a CAM should weigh, if that depends on the target.
+std::optional<TensorId> choose_class(ExplainCall& call) {
     const Model& model = call.context.model();
-    call.class_index = call.request.class_index;
-    if (!call.class_index) {
-        call.class_index = top_class_in(
-            model, call.context.with_input(call.input.values).values(scores_of(model)));
+    std::optional<TensorId> maps;
+    if (model.detector || call.request.task.is_set()) {
+        maps = aim_at_task(call);
+    } else {
+        call.class_index = call.request.class_index;
+        if (!call.class_index)
+            call.class_index = top_class_in(
+                model, call.context.with_input(call.input.values).values(scores_of(model)));
+        call.target = logit_of(model, *call.class_index);
     }
-    call.target = logit_of(model, *call.class_index);
     call.unit = first_unit_of(*model.graph, call.target);
+    return maps;
 }
 
 /// The channel is only shown beside the class, so a model with no default layer is not refused.
@@ -44,18 +53,22 @@ void choose_target(ExplainCall& call) {
     const Model& model = call.context.model();
     const ExplainRequest& request = call.request;
     const ExplainMethod& method = *request.method;
+    if (method.target == TargetKind::None) return;
     if (method.target == TargetKind::ClassAndChannel) {
         const Unit unit =
             strongest_unit(call, request.layer ? *request.layer : layer_beside_class(model));
         call.target = channel_target(*model.graph, unit.tensor, unit.channel);
-        if (request.class_index || has_top_class(model)) choose_class(call);
+        if (request.aims_at_output() || model.detector || has_top_class(model)) choose_class(call);
         call.unit = unit;
     } else if (method.target == TargetKind::ClassAtLayer) {
-        choose_class(call);
-        ExplainRequest with_class = request;
-        with_class.class_index = call.class_index;
-        call.unit = {cam_layer(model, with_class)};
-    } else if (request.class_index || (!request.layer && method.prefers_class())) {
+        const std::optional<TensorId> maps = choose_class(call);
+        ExplainRequest aimed = request;
+        aimed.class_index = call.class_index;
+        if (!aimed.layer) aimed.layer = maps;
+        if (!aimed.layer && model.detector)
+            throw InputError("no maps feed this box alone; name a layer with --layer");
+        call.unit = {cam_layer(model, aimed)};
+    } else if (request.aims_at_output() || (!request.layer && method.prefers_class())) {
         choose_class(call);
     } else {
         const TensorId layer = request.layer ? *request.layer : default_layer(model);

@@ -20,6 +20,7 @@ enum class TargetKind : std::uint8_t {
     ClassOrChannel,   ///< A class; a whole channel if a layer is named.
     ClassAtLayer,     ///< A class, at the feature maps of one layer, as in every CAM.
     ClassAndChannel,  ///< A class if the model has a top one, and a channel beside it.
+    None,             ///< The pass as a whole.
 };
 
 enum class ExplainInput : std::uint8_t {
@@ -49,10 +50,12 @@ struct ExplainCall {
     Target target;
     Unit unit;
     std::optional<int> class_index;
+    std::optional<TaskSubject> subject;
 
+    bool is_about_output() const { return class_index || subject; }
     int option(const MethodOption& which) const { return which.value_in(request, context.model()); }
     ExplainResult result(Tensor map, ExplainResult::Kind kind) const {
-        return {unit, class_index, std::move(map), std::move(kind)};
+        return {unit, class_index, subject, std::move(map), std::move(kind)};
     }
 };
 
@@ -85,9 +88,15 @@ struct ExplainMethod {
     ExplainInput input = ExplainInput::Given;
     std::vector<MethodOption> options;
     std::unique_ptr<ExplainJob> (*start)(const ExplainCall&) = nullptr;
+    /// Says why it does not apply to a model, if it does not. Null if it applies to all.
+    std::optional<std::string> (*obstacle)(const Model&) = nullptr;
 
+    std::optional<std::string> obstacle_for(const Model& model) const {
+        return obstacle ? obstacle(model) : std::nullopt;
+    }
     bool prefers_class() const {
-        return target != TargetKind::Unit && target != TargetKind::Channel;
+        return target != TargetKind::Unit && target != TargetKind::Channel &&
+               target != TargetKind::None;
     }
     bool explains_class_of_input() const { return prefers_class() && input == ExplainInput::Given; }
     /// Whether it is about a class even when a layer is named.

@@ -9,6 +9,7 @@
 #include "engine/explain/method.hpp"
 #include "engine/graph/last_maps.hpp"
 #include "engine/graph/structure.hpp"
+#include "engine/model/tasks/embedding.hpp"
 
 namespace convscope {
 namespace {
@@ -31,11 +32,34 @@ void check_unit(const Graph& graph, const ExplainRequest& request) {
 
 bool is_about_class(const ExplainRequest& request) {
     const TargetKind kind = request.method->target;
-    if (request.class_index || kind == TargetKind::ClassAtLayer) return true;
+    if (kind == TargetKind::None) return false;
+    if (request.aims_at_output() || kind == TargetKind::ClassAtLayer) return true;
     return !request.layer && request.method->prefers_class();
 }
 
+void check_task_aim(const Model& model, const ExplainRequest& request) {
+    const TaskAim& aim = request.task;
+    if (aim.box && !model.detector)
+        throw InputError(
+            fmt::format("--box: {} is not known to be a detector; give --head", model.name));
+    if (!aim.region.empty() && (model.task != Task::Segment || !model.takes_images()))
+        throw InputError("a region is for the segmentation of a picture");
+    if (!aim.other_embedding.empty() && model.task != Task::Embed)
+        throw InputError(fmt::format(
+            "--similar-to: {} is not known to give embeddings; give --task embed", model.name));
+    if (request.class_index && (aim.box || !aim.other_embedding.empty()))
+        throw InputError("a box or a similarity is the target already; leave out --class");
+    if (request.method->target == TargetKind::None && (request.aims_at_output() || request.layer))
+        throw InputError(fmt::format("{} is about no class, box or layer", request.method->title));
+}
+
 void check_class(const Model& model, const ExplainRequest& request) {
+    if (model.detector || !request.task.other_embedding.empty()) return;
+    if (model.task == Task::Embed && !request.class_index)
+        throw InputError(
+            fmt::format("{} gives an embedding, which has no top class; name a picture with "
+                        "--similar-to, or a value with --class",
+                        model.name));
     const int classes = explainable_classes(model);
     const TensorDesc& scores = model.graph->tensors[scores_of(model)];
     const std::string gives = fmt::format("{} gives {}", model.name, format_shape(scores.shape));
@@ -60,12 +84,13 @@ void check_class(const Model& model, const ExplainRequest& request) {
 }
 
 void check_cam(const Model& model, const ExplainRequest& request) {
+    if (model.detector && !request.layer) return;  // The box chooses the scale.
     const TensorId layer = cam_layer(model, request);
     if (!has_maps(*model.graph, layer)) {
         const TensorDesc& info = model.graph->tensors[layer];
         throw InputError(fmt::format(
             "{} needs a layer with maps, and {} has none{}", request.method->title, info.label(),
-            info.layout().is_vector() ? "" : "; tokens and rows cannot be shown on the picture"));
+            info.layout().is_vector() ? "" : "; its rows have no place on the picture"));
     }
     if (request.channel)
         throw InputError(fmt::format("{} uses all of a layer's channels; leave out --channel",
@@ -76,10 +101,11 @@ void check_cam(const Model& model, const ExplainRequest& request) {
 std::optional<TensorId> last_maps_of(const Model& model, TensorId scores) {
     const LastMaps last = last_maps_before(*model.graph, scores);
     if (last.tokens) {
-        throw InputError(fmt::format(
-            "the last layers of {} hold tokens, as in a transformer, which cannot be shown on the "
-            "picture; use gradient, integrated or occlusion, or name an earlier layer with --layer",
-            model.name));
+        throw InputError(
+            fmt::format("the last layers of {} hold tokens, as in a transformer, whose places on "
+                        "the picture are not known; use gradient, integrated or occlusion, or name "
+                        "an earlier layer with --layer",
+                        model.name));
     }
     if (last.layers.empty()) return std::nullopt;
     if (last.layers.size() == 1) return last.layers[0];
@@ -93,13 +119,18 @@ std::optional<TensorId> last_maps_of(const Model& model, TensorId scores) {
 }  // namespace
 
 TensorId default_layer(const Model& model) {
+    if (model.detector) {
+        if (const auto shared = last_shared_maps(*model.graph, detection_tensors(model)))
+            return *shared;
+    }
     return last_maps_of(model, scores_of(model)).value_or(logits_of(model));
 }
 
 TensorId cam_layer(const Model& model, const ExplainRequest& request) {
     if (request.layer) return *request.layer;
-    const TensorId scores =
+    TensorId scores =
         request.class_index ? logit_of(model, *request.class_index).tensor : logits_of(model);
+    if (!request.task.other_embedding.empty()) scores = embedding_tensor(model);
     if (const std::optional<TensorId> last = last_maps_of(model, scores)) return *last;
     throw InputError(
         fmt::format("{} weighs the maps that a convolution makes for later layers, and {} has none",
@@ -134,8 +165,10 @@ void aim(ExplainRequest& request, const Model& model, const NamedTarget& target)
 void check_request(const Model& model, const ExplainRequest& request) {
     const TargetKind kind = request.method->target;
     const bool needs_picture = request.method->input != ExplainInput::Given;
-    if (!model.takes_images() &&
-        (needs_picture || model.input().shape.size() != 4 || model.input().layout().is_vector())) {
+    const MapLayout input = model.input().layout();
+    const bool can_be_drawn = input.is_signal || input.depth > 1 ||
+                              (model.input().shape.size() == 4 && !input.is_vector());
+    if (!model.takes_images() && (needs_picture || !can_be_drawn)) {
         throw InputError(fmt::format(
             "explanations are pictures of the input, and {} takes {}, which is no image",
             model.name, format_shape(model.input().shape)));
@@ -146,10 +179,13 @@ void check_request(const Model& model, const ExplainRequest& request) {
             throw InputError(
                 fmt::format("{} is from 1 to {}, and not {}", name, option->most, value));
     }
+    if (const std::optional<std::string> obstacle = request.method->obstacle_for(model))
+        throw InputError(*obstacle);
+    check_task_aim(model, request);
     if (is_about_class(request)) check_class(model, request);
     check_unit(*model.graph, request);
     if (kind == TargetKind::ClassAtLayer) check_cam(model, request);
-    if (!request.method->needs_class() && request.layer && request.class_index) {
+    if (!request.method->needs_class() && request.layer && request.aims_at_output()) {
         throw InputError("this method explains a class or a layer's channel, not both at once");
     }
 }

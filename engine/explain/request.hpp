@@ -11,11 +11,24 @@
 
 #include "engine/model/model.hpp"
 #include "engine/model/target.hpp"
+#include "engine/model/tasks/detection.hpp"
 #include "engine/runtime/ablation.hpp"
 
 namespace convscope {
 
 struct ExplainMethod;
+
+/// What is explained of a detector, a segmenter or an embedding, beyond a class.
+struct TaskAim {
+    std::optional<int> box;  ///< By rank. By default the best one, of the class if one is named.
+    std::optional<Thresholds> thresholds;
+    std::vector<Box> region;  ///< Of a segmentation, in the input's pixels.
+    Floats other_embedding;
+    std::string other_name;
+
+    bool is_set() const { return box || !region.empty() || !other_embedding.empty(); }
+    bool operator==(const TaskAim&) const = default;
+};
 
 /// Whatever is left out gets the default that docs/explaining.md gives.
 struct ExplainRequest {
@@ -24,11 +37,14 @@ struct ExplainRequest {
     std::optional<int> channel;
     std::optional<int> position;  ///< The flat index y * width + x.
     std::optional<int> class_index;
+    TaskAim task;
     std::map<std::string, int> options;  ///< The method's options, by name.
     std::vector<Path> photos;            ///< Files and folders, for a method that scans photos.
     bool uses_cache = true;
     std::vector<Ablation> ablations;  ///< The network is explained with these in place.
 
+    /// Whether it names something of the output, and not of a layer.
+    bool aims_at_output() const { return class_index || task.is_set(); }
     bool operator==(const ExplainRequest&) const = default;
 };
 
@@ -44,7 +60,7 @@ struct NamedTarget {
 void aim(ExplainRequest& request, const Model& model, const NamedTarget& target);
 
 /// The last feature maps that feed the output, or the logits of a model without any. Throws an
-/// InputError if there are several, or if transformer tokens follow them.
+/// InputError if there are several, or if tokens with no grid follow them.
 TensorId default_layer(const Model& model);
 
 /// The layer whose maps a CAM weighs. Throws an InputError if none is named, and none is evident.

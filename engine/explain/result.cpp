@@ -4,7 +4,8 @@ namespace convscope {
 
 NamedTensors arrays_of(const ExplainResult& result, const TensorDesc& input) {
     if (const auto* grid = std::get_if<ScoreGrid>(&result.kind)) {
-        if (!result.class_index) return {{"map", result.map}, {"activations", grid->activations}};
+        if (grid->winners.values.empty())
+            return {{"map", result.map}, {"activations", grid->activations}};
         return {
             {"map", result.map}, {"winners", grid->winners}, {"activations", grid->activations}};
     }

@@ -24,8 +24,12 @@ const Description* description_of_type(const std::string& type) {
     static const Description part{"Slice", "Keeps only part of its input."};
     static const Description repeat{"Repeat", "Repeats its input along some axes."};
     static const std::map<std::string, Description> all{
+        {"Attention",
+         {"Attention",
+          "Gives each token a mean of the others, weighted by how well they match it."}},
         {"AveragePool", {"Average pool", "Replaces each window by the mean of its values."}},
         {"Crop", part},
+        {"CumSum", {"Cumulative sum", "Adds each value to all those before it."}},
         {"DepthToSpace", {"Depth to space", "Interleaves groups of channels into larger maps."}},
         {"DequantizeLinear", {"Dequantise", "Turns whole-number levels back into real values."}},
         {"Dropout", {"Dropout", "Silences units at random in training, and does nothing here."}},
@@ -36,6 +40,7 @@ const Description* description_of_type(const std::string& type) {
         {"Gelu", {"GELU", "A smooth ReLU: weighs each value by the normal distribution below it."}},
         {"GlobalAveragePool", {"Global average", "Replaces each whole map by its mean."}},
         {"GlobalMaxPool", {"Global max", "Replaces each whole map by its largest value."}},
+        {"GridSample", {"Grid sample", "Reads its input at places that the network has computed."}},
         {"GroupNormalization",
          {"Group norm",
           "Gives each group of maps a mean of 0 and a standard deviation of 1, then a learned gain "
@@ -44,6 +49,7 @@ const Description* description_of_type(const std::string& type) {
         {"HardSigmoid", {"Hard sigmoid", "A straight ramp from 0 to 1: a cheap sigmoid."}},
         {"HardSwish", {"Hard swish", "A nearly smooth ReLU: each value times its hard sigmoid."}},
         {"ImageScaler", {"Image scaler", "Scales the picture, and adds a bias to each channel."}},
+        {"Input", {"Input", "Another input of the model, which stays as it is given."}},
         {"InstanceNormalization",
          {"Instance norm",
           "Gives each map a mean of 0 and a standard deviation of 1, then a learned gain and "
@@ -58,6 +64,7 @@ const Description* description_of_type(const std::string& type) {
         {"PRelu", {"PReLU", "Keeps positive values, and scales negative ones by a learned slope."}},
         {"Pad", {"Pad", "Adds a border round its input."}},
         {"Resize", resize},
+        {"RoiAlign", {"RoI align", "Cuts each region out of the maps, at one size."}},
         {"ScaledTanh",
          {"Scaled tanh", "Squeezes each value along an S-shaped curve that is even about zero."}},
         {"Sigmoid", {"Sigmoid", "Squeezes each value into 0 to 1 along an S-shaped curve."}},
@@ -67,6 +74,7 @@ const Description* description_of_type(const std::string& type) {
         {"Tanh", {"Tanh", "Squeezes each value into −1 to 1 along an S-shaped curve."}},
         {"Tile", repeat},
         {"Upsample", resize},
+        {"Where", {"Where", "Takes each value from one of two branches, by a condition."}},
         {"ZipMap", {"Class names", "Gives each score its class's name; nothing is computed."}},
     };
     const auto found = all.find(type);
@@ -102,6 +110,26 @@ struct Describer {
                 fmt::format("Each input value stamps learned {}×{} patterns on the output, {}.",
                             conv.y.kernel, conv.x.kernel, stride_phrase(conv.y, conv.x))};
     }
+    Description operator()(const op::VolumeConv& conv) const {
+        const std::string size =
+            fmt::format("{}×{}×{}", conv.z.kernel, conv.y.kernel, conv.x.kernel);
+        if (conv.is_transposed)
+            return {
+                "Transposed conv",
+                fmt::format("Each input value stamps learned {} patterns on the output.", size)};
+        return {"3-D convolution", fmt::format("Slides {} learned {} filters through the volume.",
+                                               conv.parameters.weights->shape[0], size)};
+    }
+    Description operator()(const op::Gather& /*gather*/) const {
+        return {node.type, "Picks values by their indices."};
+    }
+    Description operator()(const op::Scatter& /*scatter*/) const {
+        return {node.type, "Sends each value to the place that its index names."};
+    }
+    Description operator()(const op::TopK& top) const {
+        return {"TopK", fmt::format("The indices of the {} {} of {} values.", top.k,
+                                    top.is_largest ? "largest" : "smallest", top.rows.length)};
+    }
     Description operator()(const op::Dense& dense) const {
         const Shape& shape = dense.parameters.weights->shape;
         return {"Dense",
@@ -112,6 +140,8 @@ struct Describer {
         if (pool.result != kernels::MaxPoolProblem::Result::Value) {
             return {"Pool indices", "Says which input won each window of a max pool."};
         }
+        if (node.windows.size() == 3)
+            return {"Max pool", "Keeps the largest value of each block of the volume."};
         return {"Max pool",
                 fmt::format("Keeps the largest value of each {}×{} window, {}, so that "
                             "small shifts matter less.",
@@ -154,7 +184,9 @@ struct Describer {
                                      "Power", "Maximum",  "Minimum",  "PReLU"};
         constexpr std::array kResults{"sum",   "difference", "product", "quotient",
                                       "power", "larger",     "smaller", "PReLU"};
-        const auto index = static_cast<int>(binary.arithmetic);
+        const auto index = static_cast<std::size_t>(binary.arithmetic);
+        if (index >= kTitles.size())
+            return {node.type, fmt::format("Applies {} value by value.", node.type)};
         return {kTitles[index],
                 fmt::format("Takes the {} of {}, value by value.", kResults[index],
                             node.inputs.size() > 1 ? "two branches" : "its input and a constant")};
@@ -214,6 +246,13 @@ Description description_of(const Graph& graph, TensorId tensor) {
 
 }  // namespace
 
+std::string format_position(const MapLayout& layout, int position) {
+    if (layout.is_signal) return fmt::format("sample {}", position);
+    return fmt::format("{}row {}, column {}",
+                       layout.depth > 1 ? fmt::format("slice {}, ", position / layout.slice()) : "",
+                       position / layout.width % layout.height, position % layout.width);
+}
+
 std::string operator_title(const Graph& graph, TensorId tensor) {
     return description_of(graph, tensor).title;
 }
@@ -221,6 +260,12 @@ std::string operator_title(const Graph& graph, TensorId tensor) {
 std::string operator_sentence(const Graph& graph, TensorId tensor) {
     const TensorDesc& info = graph.tensors[tensor];
     std::string sentence = description_of(graph, tensor).sentence;
+    if (const std::optional<TokenGrid>& grid = info.tokens) {
+        const int apart = info.order().positions - grid->count();
+        return fmt::format("{} The tokens are shown on their {}×{} grid{}.", sentence, grid->height,
+                           grid->width,
+                           apart == 0 ? "" : fmt::format(", with {} set apart", apart));
+    }
     if (!info.is_folded() || info.layout().is_vector()) return sentence;
     return fmt::format("{} Each row of {} is folded into a map.", sentence, info.shape.back());
 }

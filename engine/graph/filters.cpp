@@ -12,7 +12,8 @@ std::optional<Filters> Filters::of(const Graph& graph, TensorId tensor) {
     Filters filters;
     filters.layer_ = stages_of(graph, tensor).front();
     const Node* node = graph.producer(filters.layer_);
-    if (node == nullptr || !has_filters(node->op)) return std::nullopt;
+    if (node == nullptr || !has_filters(node->op) || is_one_of<op::VolumeConv>(node->op))
+        return std::nullopt;
     filters.parameters_ = parameters_of(node->op);
     if (filters.count() != graph.tensors[tensor].layout().channels) return std::nullopt;
     const Shape& stored = filters.parameters_->weights->shape;
@@ -23,7 +24,9 @@ std::optional<Filters> Filters::of(const Graph& graph, TensorId tensor) {
         filters.is_dense_ = true;
         filters.source_ = graph.before_reshapes(filters.source_);
         const TensorDesc& source = graph.tensors[filters.source_];
-        filters.shape_ = source.count() == size(0) ? source.layout() : MapLayout{size(0)};
+        filters.shape_ = source.count() == size(0) && !source.tokens && source.layout().depth == 1
+                             ? source.layout()
+                             : MapLayout{size(0)};
         return filters;
     }
     const auto* transposed = std::get_if<op::TransposedConv>(&node->op);

@@ -45,6 +45,23 @@ std::vector<const Node*> Graph::consumers(TensorId tensor) const {
     return found;
 }
 
+std::vector<std::string> outputs_in_tail(const Graph& graph) {
+    std::vector<std::string> names = graph.declared_outputs;
+    std::erase_if(
+        names, [&](const std::string& name) { return !graph.tail || !graph.tail->computes(name); });
+    return names;
+}
+
+Tail::Tensors run_tail(const Graph& graph, const std::vector<std::string>& wanted,
+                       const ReadTensor& read) {
+    std::vector<Tensor> inputs;
+    for (const TensorId tensor : graph.tail->inputs) {
+        const TensorDesc& info = graph.tensors[tensor];
+        inputs.push_back(info.in_model_order({info.stored_shape(), read(tensor)}));
+    }
+    return graph.tail->run(std::move(inputs), wanted);
+}
+
 Consumers consumers_through_reshapes(const Graph& graph) {
     Consumers consumers(graph.tensors.size());
     for (const Node& node : graph.nodes) {
@@ -56,6 +73,7 @@ Consumers consumers_through_reshapes(const Graph& graph) {
 }
 
 std::int64_t parameter_count(const Node& node) {
+    if (is_one_of<op::Constant, op::Gather, op::Scatter>(node.op)) return 0;
     std::size_t count = 0;
     if (const Parameters* learned = parameters_of(node.op)) {
         count += learned->weights->values.size();
@@ -82,6 +100,8 @@ std::shared_ptr<const Graph> with_parameters(const Graph& graph, const LayerPara
             conv->parameters = parameters;
         } else if (auto* transposed = std::get_if<op::TransposedConv>(&op)) {
             transposed->parameters = parameters;
+        } else if (auto* volume = std::get_if<op::VolumeConv>(&op)) {
+            volume->parameters = parameters;
         } else {
             std::get<op::Dense>(op) = {parameters, all_finite(parameters.weights->values)};
         }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -39,7 +41,7 @@ struct Node {
     std::vector<TensorId> inputs;  ///< The inputs that are not constants. Never empty.
     TensorId output = 0;
     std::string type;  ///< The ONNX operator that it comes from.
-    /// For Binary, Concat, Product and Constant: each constant operand, or null for a computed one.
+    /// For an operator with a list of operands: each constant operand, or null for a computed one.
     std::vector<SharedTensor> constants;
     std::optional<ReceptiveFieldMap> field_map;  ///< None if the output is not spatially aligned.
     std::vector<SlidingWindow>
@@ -48,16 +50,31 @@ struct Node {
 
 std::int64_t parameter_count(const Node& node);
 
+/// The nodes whose sizes depend on the data, such as a detector's NonMaxSuppression, with all that
+/// follows them. They run on the host after a pass, and their tensors are not the graph's.
+struct Tail {
+    using Tensors = std::map<std::string, Tensor>;
+
+    std::vector<TensorId> inputs;
+    std::vector<std::string> names;  ///< Of what it computes, in running order.
+    /// From the values of `inputs`, in the model's own order, to the tensors that are wanted.
+    std::function<Tensors(std::vector<Tensor> inputs, const std::vector<std::string>& wanted)> run;
+
+    bool computes(const std::string& name) const { return std::ranges::count(names, name) > 0; }
+};
+
 /// A network after constant folding and shape inference. It is shared as const once imported.
 struct Graph {
     static constexpr TensorId kInput = 0;
 
-    std::vector<TensorDesc> tensors;  ///< The input, then each node's output, in running order.
-    std::vector<Node> nodes;          ///< Node `i` makes tensor `i + 1`.
-    std::vector<TensorId> outputs;
+    std::vector<TensorDesc> tensors;   ///< The input, then each node's output, in running order.
+    std::vector<Node> nodes;           ///< Node `i` makes tensor `i + 1`.
+    std::vector<TensorId> outputs;     ///< What feeds the tail stands in for the outputs of that.
+    std::shared_ptr<const Tail> tail;  ///< Most models have none.
     /// The outputs that the file lists, including those that a partial import did not reach.
     std::vector<std::string> declared_outputs;
-    bool takes_bytes = false;            ///< The input's type is uint8.
+    bool takes_bytes = false;  ///< The input's type is uint8.
+    bool takes_integers = false;
     bool has_quantised_weights = false;  ///< The file stores some as integers.
     /// The class names that a ZipMap gives the first output. Most models have none.
     std::vector<std::string> class_names;
@@ -85,6 +102,14 @@ struct Graph {
     std::vector<const Node*> consumers(TensorId tensor) const;
     std::int64_t parameter_count() const;
 };
+
+/// Gives one item of a tensor, in the stored order.
+using ReadTensor = std::function<Floats(TensorId)>;
+
+std::vector<std::string> outputs_in_tail(const Graph& graph);
+/// The graph must have a tail.
+Tail::Tensors run_tail(const Graph& graph, const std::vector<std::string>& wanted,
+                       const ReadTensor& read);
 
 /// For each tensor that is no reshape, the nodes that read its values, under any shape.
 using Consumers = std::vector<std::vector<const Node*>>;

@@ -37,8 +37,18 @@ TensorId before_power(const Graph& graph, TensorId maps) {
     return is_floor ? graph.producer(base)->inputs[0] : base;
 }
 
+/// Tokens that are transposed only to be pooled stand as they were.
+TensorId as_tokens(const Graph& graph, TensorId maps) {
+    if (!graph.tensors[maps].unflattened || !graph.made_by<op::Permute>(maps)) return maps;
+    return graph.producer(maps)->inputs[0];
+}
+
 bool has_several_rows(const TensorDesc& tensor) {
     return std::ranges::count_if(tensor.shape, [](auto size) { return size > 1; }) > 1;
+}
+
+bool has_class_token(const TensorDesc& tensor) {
+    return tensor.order().positions > tensor.layout().plane();
 }
 
 /// Returns the members of `layers` that feed no other member.
@@ -67,6 +77,29 @@ TensorId before_pooling(const Graph& graph, TensorId maps) {
     return maps;
 }
 
+std::optional<TensorId> last_shared_maps(const Graph& graph, std::span<const TensorId> ends) {
+    const std::vector<bool> follows = following_input(graph);
+    std::set<TensorId> waiting(ends.begin(), ends.end());
+    bool has_met_filters = false;
+    bool has_met_attention = false;
+    TensorId after = Graph::kInput;
+    while (!waiting.empty() && *waiting.rbegin() != Graph::kInput) {
+        const TensorId tensor = waiting.extract(*waiting.rbegin()).value();
+        const TensorDesc& info = graph.tensors[tensor];
+        if (waiting.empty() && has_met_filters && has_maps(graph, tensor)) {
+            if (!has_class_token(info)) return tensor;
+            if (has_met_attention) return graph.made_by<op::Normalise>(after) ? after : tensor;
+        }
+        const Node& node = *graph.producer(tensor);
+        has_met_filters |= has_filters(node.op);
+        has_met_attention |= is_one_of<op::Product>(node.op);
+        std::ranges::copy_if(node.inputs, std::inserter(waiting, waiting.end()),
+                             [&](TensorId t) { return follows[t]; });
+        after = tensor;
+    }
+    return std::nullopt;
+}
+
 LastMaps last_maps_before(const Graph& graph, TensorId scores) {
     // Going back from the scores, a tensor is in the head until a layer with weights is passed. The
     // head's own score map is no use as a layer: Grad-CAM would only reproduce it.
@@ -80,7 +113,7 @@ LastMaps last_maps_before(const Graph& graph, TensorId scores) {
         const Node& node = *graph.producer(tensor);
         const bool is_maps = has_maps(graph, tensor);
         if (is_maps && before_head[tensor]) {
-            layers.insert(before_power(graph, before_pooling(graph, tensor)));
+            layers.insert(before_power(graph, before_pooling(graph, as_tokens(graph, tensor))));
             continue;
         }
         if (!is_maps && has_filters(node.op) && has_several_rows(graph.tensors[tensor]))
@@ -90,7 +123,13 @@ LastMaps last_maps_before(const Graph& graph, TensorId scores) {
     }
     std::erase_if(layers, [&](TensorId layer) { return !follows_filters(graph, layer); });
     found.layers = latest_of(graph, layers);
-    return found;
+    const auto needs_trunk = [&](TensorId layer) {
+        return has_class_token(graph.tensors[layer]) ||
+               (graph.tensors[layer].tokens && found.layers.size() > 1);
+    };
+    if (std::ranges::none_of(found.layers, needs_trunk)) return found;
+    const std::optional<TensorId> trunk = last_shared_maps(graph, {&scores, 1});
+    return trunk ? LastMaps{{*trunk}} : found;
 }
 
 }  // namespace convscope

@@ -98,7 +98,8 @@ std::string plain_output(const Graph& graph, const Node& node) {
     if (made.shape == read.shape && !has_filters(node.op)) return "output size as its input's";
     const MapLayout from = read.layout();
     if (!made.layout().is_vector()) return "output size " + format_shape(made.shape);
-    if (is_one_of<op::Reshape>(node.op) && !from.is_vector())
+    if (is_one_of<op::Reshape>(node.op) && !from.is_vector() &&
+        from.channels * from.slice() == made.count())
         return fmt::format("output size {}·{}·{} = {}", from.channels, from.height, from.width,
                            made.count());
     return fmt::format("output size {}", made.count());
@@ -128,7 +129,8 @@ LayerFacts facts_about(const Graph& graph, TensorId tensor) {
         facts.output = plain_output(graph, *node);
         return facts;
     }
-    const bool grows = is_one_of<op::TransposedConv>(node->op);
+    const auto* volume = std::get_if<op::VolumeConv>(&node->op);
+    const bool grows = volume ? volume->is_transposed : is_one_of<op::TransposedConv>(node->op);
     facts.window = window_words(*node);
     facts.output = "output size " + for_each_axis(node->windows, " by ",
                                                   grows ? transposed_size_formula : size_formula);

@@ -30,6 +30,14 @@ struct Lowering {
         return all;
     }
 
+    template <class PickingProblem>
+    PickingProblem with_more_picks(PickingProblem problem) const {
+        problem.picks.rows.outer *= batch;
+        problem.picks.stored *= copies(0);
+        problem.picks.indices = stacked(problem.picks.indices, copies(1));
+        return problem;
+    }
+
     Lowered operator()(const op::Conv& conv) const {
         return kernels::ConvProblem{batch * size(0), size(1), static_cast<int>(output[1]),
                                     conv.groups,     conv.y,  conv.x};
@@ -38,6 +46,17 @@ struct Lowering {
         return kernels::TransposedConvProblem{
             {batch * size(0), static_cast<int>(output[1]), size(1), conv.groups, conv.y, conv.x}};
     }
+    Lowered operator()(const op::VolumeConv& conv) const {
+        std::array channels{size(1), static_cast<int>(output[1])};
+        if (conv.is_transposed) std::swap(channels[0], channels[1]);
+        return kernels::VolumeConvProblem{
+            {batch * size(0), channels[0], channels[1], conv.groups, conv.y, conv.x},
+            conv.z,
+            conv.is_transposed};
+    }
+    Lowered operator()(const op::Gather& gather) const { return with_more_picks(gather); }
+    Lowered operator()(const op::Scatter& scatter) const { return with_more_picks(scatter); }
+    Lowered operator()(const op::TopK& top) const { return with_more_rows(top); }
     Lowered operator()(const op::Dense& dense) const {
         const auto outputs = static_cast<int>(output.back());
         return kernels::DenseProblem{batch * (output_count() / outputs), size(input.size() - 1),

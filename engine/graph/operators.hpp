@@ -37,6 +37,16 @@ struct TransposedConv {
     Parameters parameters;
 };
 
+/// Weights are [output][input of the group][z][y][x]; if transposed, as for TransposedConv.
+struct VolumeConv {
+    kernels::Axis z;
+    kernels::Axis y;
+    kernels::Axis x;
+    int groups = 1;
+    bool is_transposed = false;
+    Parameters parameters;
+};
+
 /// Acts on the last axis. Weights are [input][output].
 struct Dense {
     Parameters parameters;
@@ -75,11 +85,14 @@ using Permute = kernels::PermuteProblem;
 using Resample = kernels::ResampleProblem;
 using Concat = kernels::ConcatProblem;
 using Product = kernels::ProductProblem;
+using Gather = kernels::GatherProblem;
+using Scatter = kernels::ScatterProblem;
+using TopK = kernels::TopKProblem;
 
 /// The same values in the same order, under another name and perhaps another shape.
 struct Reshape {};
 
-/// An output that does not depend on the input: the node's one constant.
+/// A held input, or an output that does not depend on the input: the node's one constant.
 struct Constant {};
 
 }  // namespace op
@@ -87,7 +100,8 @@ struct Constant {};
 using Operator =
     std::variant<op::Conv, op::TransposedConv, op::Dense, op::MaxPool, op::Lcn, op::Relu, op::Unary,
                  op::Scale, op::Normalise, op::Softmax, op::Binary, op::Reduce, op::Lrn,
-                 op::Permute, op::Resample, op::Concat, op::Product, op::Reshape, op::Constant>;
+                 op::Permute, op::Resample, op::Concat, op::Product, op::VolumeConv, op::Gather,
+                 op::Scatter, op::TopK, op::Reshape, op::Constant>;
 
 template <class... Ops>
 bool is_one_of(const Operator& op) {
@@ -96,7 +110,7 @@ bool is_one_of(const Operator& op) {
 
 /// Whether each output channel is a new feature, made by weights of its own.
 inline bool has_filters(const Operator& op) {
-    return is_one_of<op::Conv, op::TransposedConv, op::Dense>(op);
+    return is_one_of<op::Conv, op::TransposedConv, op::VolumeConv, op::Dense>(op);
 }
 
 /// Null for an operator that learns nothing.

@@ -40,6 +40,7 @@ Field step_back(const Graph& graph, const Node& node, TensorId input, const Fiel
 
 Field receptive_field(const Graph& graph, TensorId tensor, int position) {
     const int width = graph.tensors[tensor].layout().width;
+    position %= std::max(graph.tensors[tensor].layout().slice(), 1);
     std::vector<std::optional<Field>> fields(tensor + 1);
     fields[tensor] = {position / width, position % width, position / width, position % width};
     for (TensorId later = tensor; later > Graph::kInput; --later) {

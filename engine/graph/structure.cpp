@@ -9,7 +9,9 @@ bool unary_op_can_be_negative(const kernels::UnaryOp& unary_op, bool input_can) 
     using enum kernels::Function;
     switch (unary_op.function) {
         case Abs:
+        case Acos:
         case Exp:
+        case IsNan:
         case HardSigmoid:
         case Sigmoid:
         case Softplus:
@@ -22,6 +24,7 @@ bool unary_op_can_be_negative(const kernels::UnaryOp& unary_op, bool input_can) 
         case Linear: return input_can || unary_op.alpha < 0 || unary_op.beta > 0;
         case Cos:
         case Log:
+        case Tan:
         case Sin: return true;
         default: return input_can;
     }
@@ -42,7 +45,8 @@ bool dequantises_from_zero(const Graph& graph, const kernels::UnaryOp& unary_op,
 
 /// The input whose channels the node preserves, if any. Of several, it takes the latest.
 std::optional<TensorId> earlier_stage(const Graph& graph, const Node& node) {
-    if (has_filters(node.op) || is_one_of<op::Permute, op::Product, op::Constant>(node.op)) {
+    if (has_filters(node.op) ||
+        is_one_of<op::Permute, op::Product, op::Constant, op::TopK>(node.op)) {
         return std::nullopt;
     }
     const MapLayout after = graph.tensors[node.output].layout();
@@ -72,14 +76,15 @@ bool can_be_negative(const Graph& graph, const Node& node) {
         std::ranges::any_of(node.inputs, [&](TensorId t) { return graph.tensors[t].is_signed; }) ||
         std::ranges::any_of(node.constants, has_negative);
     if (parameters_of(node.op)) return true;
-    if (is_one_of<op::Relu>(node.op)) return false;
+    if (is_one_of<op::Relu, op::TopK>(node.op)) return false;
     if (const auto* softmax = std::get_if<op::Softmax>(&node.op)) return softmax->is_log;
     if (const auto* unary = std::get_if<op::Unary>(&node.op)) {
         return unary_op_can_be_negative(unary->unary_op, operand_can) &&
                !dequantises_from_zero(graph, unary->unary_op, node.inputs[0]);
     }
     if (const auto* binary = std::get_if<op::Binary>(&node.op)) {
-        return operand_can || binary->arithmetic == kernels::Arithmetic::Sub;
+        return (operand_can && !is_comparison(binary->arithmetic)) ||
+               binary->arithmetic == kernels::Arithmetic::Sub;
     }
     if (const auto* reduce = std::get_if<op::Reduce>(&node.op)) {
         if (gives_index(reduce->reduction)) return false;
@@ -113,6 +118,16 @@ bool follows_filters(const Graph& graph, TensorId tensor) {
     return false;
 }
 
+std::vector<bool> following_input(const Graph& graph) {
+    std::vector<bool> follows(graph.tensors.size(), true);
+    for (const Node& node : graph.nodes) {
+        follows[node.output] =
+            !is_one_of<op::Constant>(node.op) &&
+            std::ranges::any_of(node.inputs, [&](TensorId t) { return follows[t]; });
+    }
+    return follows;
+}
+
 std::vector<TensorId> stages_of(const Graph& graph, TensorId tensor) {
     std::vector<TensorId> stages{tensor};
     while (const Node* node = graph.producer(stages.back())) {
@@ -140,9 +155,16 @@ std::optional<ReceptiveFieldMap> field_map_on(const Graph& graph, const Node& no
 }
 
 std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor) {
-    if (graph.tensors[tensor].layout().is_vector()) return std::nullopt;
+    const MapLayout own = graph.tensors[tensor].layout();
+    if (own.is_vector() || own.depth > 1 || own.is_signal) return std::nullopt;
     Placement placement;
     while (const Node* node = graph.producer(tensor)) {
+        if (const std::optional<TokenGrid>& grid = graph.tensors[tensor].tokens) {
+            const AxisFieldMap merging{(grid->merged - 1) / 2.0, 1.0 * grid->merged};
+            placement = {through(placement.y, merging), through(placement.x, merging)};
+            tensor = grid->maps;
+            continue;
+        }
         const auto input = std::ranges::find_if(
             node->inputs, [&](TensorId t) { return field_map_on(graph, *node, t).has_value(); });
         if (input == node->inputs.end()) return std::nullopt;
@@ -155,12 +177,16 @@ std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor)
 }
 
 bool has_maps(const Graph& graph, TensorId tensor) {
-    if (graph.tensors[tensor].layout().is_vector()) return false;
-    if (placement_on_input(graph, tensor)) return true;
+    const MapLayout own = graph.tensors[tensor].layout();
+    if (own.is_vector()) return false;
+    if (own.is_signal || graph.tensors[tensor].size_of(AxisRole::Depth) ||
+        graph.tensors[tensor].tokens || placement_on_input(graph, tensor))
+        return true;
     // Tokens that were reshaped to a grid count as feature maps once a convolution reads them.
     while (const Node* node = graph.producer(tensor)) {
         const TensorDesc& info = graph.tensors[tensor];
-        if (is_one_of<op::Conv, op::TransposedConv>(node->op)) return info.is_one_feature_stack();
+        if (is_one_of<op::Conv, op::TransposedConv>(node->op))
+            return info.is_one_feature_stack() && following_input(graph)[tensor];
         const auto input = std::ranges::find_if(
             node->inputs, [&](TensorId t) { return field_map_on(graph, *node, t).has_value(); });
         if (input == node->inputs.end()) break;

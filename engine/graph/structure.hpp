@@ -17,6 +17,9 @@ bool is_rectifier(const Operator& op);
 /// Whether a convolution or dense layer precedes the tensor. If not, it is part of preprocessing.
 bool follows_filters(const Graph& graph, TensorId tensor);
 
+/// For each tensor, whether it depends on the input, and not only on inputs that are held.
+std::vector<bool> following_input(const Graph& graph);
+
 /// The chain of tensors that share this one's channels, in order: conv, ReLU, pool, LCN.
 std::vector<TensorId> stages_of(const Graph& graph, TensorId tensor);
 
@@ -38,7 +41,7 @@ std::optional<ReceptiveFieldMap> field_map_on(const Graph& graph, const Node& no
 /// Where the tensor's values lie on the input. None if it is not spatial, as after a dense layer.
 std::optional<Placement> placement_on_input(const Graph& graph, TensorId tensor);
 
-/// Whether the tensor holds feature maps of the input, and not a vector or rows of tokens.
+/// Whether the tensor holds feature maps of the input, or tokens that fold into such.
 bool has_maps(const Graph& graph, TensorId tensor);
 
 /// Splits the graph into blocks, each starting at the input, a convolution or a dense layer.

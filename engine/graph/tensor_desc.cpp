@@ -64,25 +64,47 @@ bool TensorDesc::is_one_feature_stack() const {
 }
 
 bool TensorDesc::is_folded() const {
-    return !unflattened && size_of(AxisRole::Length).has_value();
+    return !unflattened && !tokens && size_of(AxisRole::Length).has_value();
 }
 
 bool TensorDesc::is_picture() const {
-    if (unflattened) return true;
     const MapLayout maps = layout();
-    if (count() == 0 || (maps.channels != 1 && maps.channels != 3)) return false;
+    if (count() == 0 || tokens || (maps.channels != 1 && maps.channels != 3)) return false;
+    if (unflattened) return true;
     if (!size_of(AxisRole::Height) || axes.size() > 4) return false;
     return size_of(AxisRole::Batch).value_or(1) == 1;
 }
 
 MapLayout TensorDesc::layout() const {
     if (unflattened) return *unflattened;
+    if (tokens) return {static_cast<int>(shape.back()), tokens->height, tokens->width};
     const auto values = static_cast<int>(count());
+    if (const std::optional<int> time = size_of(AxisRole::Time))
+        return {values / *time, 1, *time, 1, true};
     if (const std::optional<int> length = size_of(AxisRole::Length))
         return folded(values / *length, *length);
     const int height = size_of(AxisRole::Height).value_or(1);
     const int width = size_of(AxisRole::Width).value_or(1);
-    return {values / (height * width), height, width};
+    const int depth = size_of(AxisRole::Depth).value_or(1);
+    return {values / (depth * height * width), height, width, depth};
+}
+
+ValueOrder TensorDesc::order() const {
+    const MapLayout maps = layout();
+    if (!tokens) return {maps.channels, maps.plane()};
+    return {maps.channels, static_cast<int>(count() / maps.channels), tokens->first, true};
+}
+
+Floats TensorDesc::as_maps(Floats stored) const {
+    if (!tokens) return stored;
+    const std::int64_t channels = shape.back();
+    const std::int64_t items = std::ssize(stored) / count();
+    Tensor patches{{items, tokens->count(), channels}, {}};
+    for (std::int64_t item = 0; item < items; ++item) {
+        const auto first = stored.begin() + (item * count() + tokens->first * channels);
+        patches.values.insert(patches.values.end(), first, first + tokens->count() * channels);
+    }
+    return transposed(patches, {0, 2, 1}).values;
 }
 
 Tensor TensorDesc::in_model_order(Tensor stored) const {

@@ -15,7 +15,7 @@ constexpr double kBoxShare = 20.0 / 28.0;
 // MNIST's strokes are seldom thinner than two of the box's 20 pixels.
 constexpr double kThinnestStroke = 0.1;
 
-struct Box {
+struct InkBounds {
     int left;
     int top;
     int width;
@@ -28,7 +28,7 @@ Image scaled(const Image& image, double factor) {
                     side(image.height));
 }
 
-std::optional<Box> box_around(const Image& ink) {
+std::optional<InkBounds> box_around(const Image& ink) {
     int left = ink.width;
     int top = ink.height;
     int right = -1;
@@ -43,11 +43,11 @@ std::optional<Box> box_around(const Image& ink) {
         }
     }
     if (right < 0) return std::nullopt;
-    return Box{left, top, right - left + 1, bottom - top + 1};
+    return InkBounds{left, top, right - left + 1, bottom - top + 1};
 }
 
 /// Crops the image to `box`, padding with black.
-Image cut(const Image& ink, const Box& box) {
+Image cut(const Image& ink, const InkBounds& box) {
     Image part = Image::black(box.width, box.height, 1);
     for (int y = std::max(box.top, 0); y < std::min(box.top + box.height, ink.height); ++y) {
         for (int x = std::max(box.left, 0); x < std::min(box.left + box.width, ink.width); ++x) {
@@ -105,7 +105,7 @@ Image frame_digit(const Image& picture, int width, int height) {
     const double shrink =
         std::min(1.0, 1.0 * kWorkingSide / std::max(picture.width, picture.height));
     const Image ink = extract_ink(with_channels(scaled(picture, shrink), 1));
-    const std::optional<Box> box = box_around(ink);
+    const std::optional<InkBounds> box = box_around(ink);
     if (!box) return Image::black(width, height, 1);
 
     const Image whole = thickened(cut(ink, *box));

@@ -17,8 +17,11 @@ std::pair<double, double> scaled_size(PictureSize picture, const Framing& framin
     const double height = 1.0 * picture.height * target.width / picture.width;
     if (fit == Fit::Stretch) return {target.width, target.height};
     if (fit != Fit::Crop) {
-        return {std::clamp<double>(std::nearbyint(width), 1, target.width),
-                std::clamp<double>(std::nearbyint(height), 1, target.height)};
+        const auto side = [&](double exact, int most) {
+            return std::clamp<double>(
+                framing.is_top_left ? std::floor(exact) : std::nearbyint(exact), 1, most);
+        };
+        return {side(width, target.width), side(height, target.height)};
     }
     // torchvision's Resize rounds the long side down; timm's for oblong inputs, to the nearest.
     const auto whole = [&](double side) {
@@ -39,6 +42,7 @@ struct Stretch {
 Stretch centred(int side, double scaled, int input, const Framing& framing) {
     if (scaled <= input) {
         const auto count = static_cast<int>(scaled);
+        if (framing.is_top_left) return {0, 1.0 * side, 0, count};
         return {0, 1.0 * side, (input - count + (framing.fit == Fit::Pad ? 1 : 0)) / 2, count};
     }
     const double half = (scaled - input) / 2;
@@ -55,6 +59,18 @@ FramedPart place(PictureSize picture, const Framing& framing, PictureSize input)
     const Stretch x = centred(picture.width, width, input.width, framing);
     const Stretch y = centred(picture.height, height, input.height, framing);
     return {{x.start, y.start, x.length, y.length}, x.first, y.first, {x.count, y.count}};
+}
+
+Box FramedPart::on_picture(const Box& box) const {
+    const auto x = [this](double at) {
+        return static_cast<float>(source.left +
+                                  source.width * std::clamp((at - left) / size.width, 0.0, 1.0));
+    };
+    const auto y = [this](double at) {
+        return static_cast<float>(source.top +
+                                  source.height * std::clamp((at - top) / size.height, 0.0, 1.0));
+    };
+    return {x(box.left), y(box.top), x(box.right), y(box.bottom)};
 }
 
 std::optional<float> border_sample(Fit fit) {

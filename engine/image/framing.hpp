@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/base/picture_size.hpp"
+#include "engine/image/boxes.hpp"
 #include "engine/image/transform.hpp"
 
 namespace convscope {
@@ -26,6 +27,7 @@ struct Framing {
     std::optional<PictureSize> resize;  ///< What the picture is fitted to, if not the input's size.
     Interpolation interpolation = Interpolation::Bilinear;
     CropRounding rounding = CropRounding::Even;
+    bool is_top_left = false;  ///< YOLOX's letterbox, whose sides are also rounded down.
 
     bool operator==(const Framing&) const = default;
 };
@@ -36,6 +38,9 @@ struct FramedPart {
     int left = 0;
     int top = 0;
     PictureSize size;
+
+    /// From the input's pixels to the picture's, and cut off at the part that was fed.
+    Box on_picture(const Box& box) const;
 };
 
 /// Computes the crop and placement for any fit but `Digit`, which depends on the content.

@@ -67,6 +67,11 @@ struct Spool {
             size = std::ssize(npy_header(shape));
         } else {
             if (shape.empty()) shape = {1};
+            if (!tensor.shape.empty() && !std::ranges::equal(std::span(shape).subspan(1),
+                                                             std::span(tensor.shape).subspan(1)))
+                throw InputError(fmt::format(
+                    "the size of '{}' differs from one input to the next; write a file for each",
+                    name));
             shape[0] += tensor.shape.empty() ? 1 : tensor.shape[0];
         }
         const std::string_view bytes(reinterpret_cast<const char*>(tensor.values.data()),

@@ -5,6 +5,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/explain/methods/registry.hpp"
+#include "engine/model/held_inputs.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
 #include "engine/runtime/device/devices.hpp"
@@ -29,6 +30,7 @@ DeviceKind device_for(Processor processor) {
 }
 
 Runner runner_for(const Model& model, Processor processor) {
+    require_inputs(model);
     const DeviceKind device = device_for(processor);
     const GuestScope guest;  // Only now is it known whether there is a GPU to switch to.
     return Runner(make_plan(model.graph, device));

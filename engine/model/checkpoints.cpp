@@ -59,6 +59,12 @@ ModelSettings inherited_settings(const Model& before, const ModelSettings& given
         const ModelSettings chosen = given.over(before.card_beside());
         std::tie(kept.output_name, kept.output) = std::tie(chosen.output_name, chosen.output);
     }
+    if (!own.task && !own.head && next.task == Task::Unknown &&
+        before.output_count() == next.output_count()) {
+        const ModelSettings chosen = before.settings_in_force();
+        std::tie(kept.task, kept.head) = std::tie(chosen.task, chosen.head);
+    }
+    if (before.held.size() == next.held.size()) kept.inputs = given.inputs;
     return kept.since(next.settings_in_force());
 }
 

@@ -15,7 +15,9 @@
 #include "engine/image/codecs/format.hpp"
 #include "engine/image/codecs/idx_pictures.hpp"
 #include "engine/io/npy.hpp"
+#include "engine/io/npz.hpp"
 #include "engine/io/number_list.hpp"
+#include "engine/model/held_inputs.hpp"
 
 namespace convscope {
 namespace {
@@ -69,6 +71,7 @@ std::variant<Tensor, Image> from_idx(Image picture, const Model& model) {
 std::variant<Tensor, Image> decode_input(const Path& file, const Model& model) {
     if (std::optional<Image> picture = model.takes_images() ? read_idx_picture(file) : std::nullopt)
         return from_idx(std::move(*picture), model);
+    if (is_npz(file)) return as_input(fed_array_in(file, model), model);
     const std::string bytes = read_file(file);
     if (is_npy(bytes)) return as_input(decode_npy(bytes).tensor, model);
     if (!model.takes_images()) {
@@ -168,6 +171,9 @@ Tensor as_input(Tensor tensor, const Model& model) {
                                      format_shape(tensor.shape), model.name,
                                      format_shape(input.shape)));
     }
+    if (model.graph->takes_integers && largest_finite_magnitude(tensor.values) >= 0x1p24F)
+        throw InputError(
+            "it holds integers of 16,777,216 or more, which float32 cannot tell apart");
     tensor.shape = input.shape;
     return input.in_stored_order(std::move(tensor));
 }
@@ -259,6 +265,30 @@ Image picture_of(const Tensor& input, const Model& model) {
         std::ranges::fill(steps.mean, -low * scale);
     }
     return fed_picture(input, steps);
+}
+
+FramedPart framed_part(const Model& model, std::optional<PictureSize> picture) {
+    const Framing& framing = model.card.preprocessing.framing;
+    const bool is_framed = picture && framing.fit != Fit::Digit;
+    return place(is_framed ? *picture : model.input_size(), is_framed ? framing : Framing{},
+                 model.input_size());
+}
+
+Field content_of(const Tensor& input, const Model& model) {
+    const MapLayout layout = model.input().layout();
+    Field content{0, 0, layout.height - 1, layout.width - 1};
+    const Preprocessing& steps = model.card.preprocessing;
+    if (!model.takes_images() || steps.framing.fit != Fit::Letterbox) return content;
+    const float grey = border_sample(Fit::Letterbox).value();
+    Field found{layout.height, layout.width, -1, -1};
+    for (int i = 0; i < layout.channels * layout.plane(); ++i) {
+        const int channel = i / layout.plane();
+        if (input.values[i] == (grey - steps.mean[channel]) / steps.deviation[channel]) continue;
+        const auto [y, x] = std::div(i % layout.plane(), layout.width);
+        found = {std::min(found.top, y), std::min(found.left, x), std::max(found.bottom, y),
+                 std::max(found.right, x)};
+    }
+    return found.bottom < 0 ? content : found;
 }
 
 Tensor zeros_for(const Model& model) {

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/graph/receptive_field.hpp"
 #include "engine/model/model.hpp"
 
 namespace convscope {
@@ -77,6 +78,12 @@ Path first_sample_for(const Model& model);
 
 /// Undoes the normalisation to show a tensor. If that is unknown, the tensor's own range is used.
 Image picture_of(const Tensor& input, const Model& model);
+
+/// Where a picture of this size lies in the input. Without a size, the input is its own picture.
+FramedPart framed_part(const Model& model, std::optional<PictureSize> picture);
+
+/// The input without a letterbox's border.
+Field content_of(const Tensor& input, const Model& model);
 
 /// What a model that takes no pictures is fed until it is given a tensor.
 Tensor zeros_for(const Model& model);

@@ -12,6 +12,7 @@
 #include "engine/model/card/labels.hpp"
 #include "engine/model/card/library_config.hpp"
 #include "engine/model/output_kind.hpp"
+#include "engine/model/target.hpp"
 #include "engine/runtime/runner.hpp"
 
 namespace convscope {
@@ -21,6 +22,8 @@ constexpr int kImageNetClasses = 1000;
 
 /// How many names a file for this model holds. A single value may have one, or two.
 int names_wanted(const Model& model) {
+    if (model.detector) return model.detector->classes;
+    if (gives_class_maps(model)) return model.graph->tensors[scores_of(model)].layout().channels;
     return std::max(model.output_count(), 2);
 }
 
@@ -33,7 +36,9 @@ bool are_imagenets(const Labels& labels) {
 Labels fitted(Labels labels, const Model& model) {
     const auto count = std::ssize(labels.names);
     const int classes = model.output_count();
-    if (count == 0 || count == classes || count == names_wanted(model) || !model.gives_classes())
+    const int wanted = names_wanted(model);
+    if (count == 0 || count == classes || count == wanted || wanted == 0 ||
+        (wanted == 1 && count == 2 && !model.detector) || !model.has_classes())
         return labels;
     // TensorFlow's ImageNet models keep class 0 for the background.
     if (classes == kImageNetClasses + 1 && are_imagenets(labels)) {
@@ -160,12 +165,21 @@ bool has_imagenet_classes(Model& model) {
 
 void settle_labels(Model& model, const ModelSettings& stated) {
     if (stated.labels || stated.labels_file) return take_stated(model, stated);
-    if (!model.gives_classes()) return;
+    if (!model.has_classes()) {
+        // Maps are a segmentation if the files name as many classes.
+        const bool is_own = model.output() == default_output(*model.graph);
+        if (!is_own || !gives_class_maps(model) || model.is_task_stated || !take_file_beside(model))
+            return;
+        if (std::ssize(model.card.labels.names) == names_wanted(model)) return;
+        model.card.labels = {};
+        return model.card.labels_file.reset();
+    }
     if (have_same_classes(*model.graph, model.output(), default_output(*model.graph))) {
         model.card.labels = labels_within(model);
         if (!model.card.labels.names.empty() || take_file_beside(model)) return;
     }
-    if (has_imagenet_classes(model)) take_stated(model, {.labels_file = kImageNetLabels});
+    if (model.gives_classes() && has_imagenet_classes(model))
+        take_stated(model, {.labels_file = kImageNetLabels});
 }
 
 }  // namespace convscope

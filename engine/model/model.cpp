@@ -8,11 +8,14 @@
 #include "engine/base/assets.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/model/card/card.hpp"
+#include "engine/model/held_inputs.hpp"
 #include "engine/model/hub/catalogue.hpp"
 #include "engine/model/imported_weights.hpp"
 #include "engine/model/label_sources.hpp"
 #include "engine/model/output_kind.hpp"
 #include "engine/model/stated_preprocessing.hpp"
+#include "engine/model/target.hpp"
+#include "engine/model/task_choice.hpp"
 
 namespace convscope {
 namespace {
@@ -27,6 +30,7 @@ ModelSettings settings_within(const Model& model, const ModelSettings& given) {
                              [&] { return parse_card(card->second, model.file.parent_path()); });
         // A model from elsewhere must not get to name files on this machine.
         if (within.labels_file != kImageNetLabels) within.labels_file.reset();
+        within.inputs.clear();
     }
     if (const auto listed = model.is_in_memory ? std::nullopt : find_in_hub(model.name))
         within = listed->settings.over(within);
@@ -50,6 +54,8 @@ ModelSettings merged(const Graph& graph, const ModelSettings& upper, ModelSettin
         lower.output_name ? graph.find(*lower.output_name) : default_output(graph);
     if (chosen != own) {
         lower.output.reset();
+        lower.task.reset();
+        lower.head.reset();
         if (!own || !have_same_classes(graph, chosen, *own)) {
             lower.labels.reset();
             lower.labels_file.reset();
@@ -72,9 +78,11 @@ Model configured(Model model, const ModelSettings& given) {
         model.unstated = {};
         model.unused_labels.reset();
         if (model.card.title.empty()) model.card.title = file.stem();
+        settle_stated_task(model, stated);
         if (model.takes_images()) settle_preprocessing(model, stated);
         settle_labels(model, stated);
         settle_output_kind(model, stated.output.value_or(OutputKind::Unstated));
+        infer_task(model);
         return std::move(model);
     });
 }
@@ -99,11 +107,24 @@ std::string values_phrase(const Preprocessing& steps) {
 
 std::string Model::label(int index) const {
     // One name for a single value is that of class 1.
-    if (card.is_binary && card.labels.names.size() == 1)
+    if (card.labels.names.size() == 1 && !detector && class_count() == 2)
         return (index == 0 ? "not " : "") + card.labels.names[0];
-    return index < std::ssize(card.labels.names) && gives_classes()
+    return index < std::ssize(card.labels.names) && has_classes()
                ? card.labels.names[index]
-               : fmt::format("{} {}", gives_classes() ? "class" : "value", index);
+               : fmt::format("{} {}", has_classes() ? "class" : "value", index);
+}
+
+int Model::class_count() const {
+    constexpr int kMostUnknownClasses = 100'000;
+    if (detector) return detector->classes > 0 ? detector->classes : kMostUnknownClasses;
+    if (task == Task::Segment)
+        return std::max(graph->tensors[scores_of(*this)].layout().channels, 2);
+    return card.is_binary ? 2 : output_count();
+}
+
+bool Model::ends_in_tail() const {
+    return graph->tail && output() == graph->outputs.front() &&
+           std::ranges::count(graph->declared_outputs, graph->tensors[output()].name) == 0;
 }
 
 std::int64_t Model::parameter_count() const {
@@ -141,7 +162,7 @@ TensorId Model::find_layer(const std::string& layer) const {
 bool Model::gives_classes() const {
     // A detector's rows of boxes have several long axes, though they may be shown as units.
     const Shape& shape = graph->tensors[output()].shape;
-    return output_count() > 0 && !card.is_embedding &&
+    return output_count() > 0 && !card.is_embedding && !detector && !ends_in_tail() &&
            (shape.size() <= 2 || std::ranges::count(shape, output_count()) > 0) &&
            graph->tensors[output()].layout().is_vector();
 }
@@ -155,6 +176,8 @@ ModelSettings Model::settings_in_force() const {
                       .output = card.is_embedding ? OutputKind::Unstated : card.output,
                       .labels_file = card.labels_file};
     if (!card.labels_file && card.labels != Labels{}) all.labels = card.labels;
+    if (is_task_stated) all.task = task;
+    if (detector) all.head = detector->head;
     if (!takes_images()) return all;
     const Preprocessing& steps = card.preprocessing;
     if (!unstated.fit) all.fit = steps.framing.fit;
@@ -184,6 +207,8 @@ std::vector<std::string> Model::warnings() const {
             "{} takes pictures of any size; {}x{} is used, and --input-size sets another",
             file.filename().native(), input_size().width, input_size().height));
     }
+    if (const std::optional<std::string> missing = missing_inputs(*this))
+        all.push_back(*missing + "; zeros stand in");
     if (unused_labels) all.push_back(*unused_labels + "; the classes are shown by number");
     return all;
 }
@@ -201,6 +226,7 @@ Model load_model(const std::string& name, const ModelSettings& given, ImportOpti
     return load_model(OnnxFile(locate_model(name)), name, given, std::move(options));
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): once more at most.
 Model load_model(const OnnxFile& source, const std::string& name, const ModelSettings& given,
                  ImportOptions options) {
     Model model{.name = name, .file = source.file(), .is_in_memory = source.is_in_memory()};
@@ -208,6 +234,7 @@ Model load_model(const OnnxFile& source, const std::string& name, const ModelSet
     model.stored_layers = source.stored_layers();
     const ModelSettings stated =
         given.over(model.card_beside().over(settings_within(model, given)));
+    hold_inputs(source, stated.inputs, options);
     // An example's own size outranks a card's.
     const bool has_example =
         options.input_shape || !options.inputs.empty() || !options.known_shapes.empty();
@@ -217,6 +244,7 @@ Model load_model(const OnnxFile& source, const std::string& name, const ModelSet
         options.size = size_stated_elsewhere(model);
         if (options.size) imported = source.import(options);
     }
+    model.held = imported.held;
     model.is_size_stated = has_example || options.size;
     model.graph = std::make_shared<Graph>(std::move(imported.graph));
     model.has_open_size = imported.has_open_size;
@@ -226,7 +254,11 @@ Model load_model(const OnnxFile& source, const std::string& name, const ModelSet
     if (!model.stored_layers.empty() && model.parameter_count() <= kMostTrainedParameters)
         model.source = source.self_contained();
     if (given.weights) model = with_imported_weights(std::move(model), *given.weights);
-    return configured(std::move(model), given);
+    model = configured(std::move(model), given);
+    // Pictures are prepared as the card says, and that takes the graph.
+    if (hold_pictures(model, stated.inputs, options))
+        return load_model(source, name, given, std::move(options));
+    return model;
 }
 
 Model with_settings(Model model, const ModelSettings& given) {

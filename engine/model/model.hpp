@@ -33,6 +33,14 @@ struct Unstated {
     bool fit = false;                   ///< For pictures of another size than the input's.
 };
 
+struct Detector {
+    Head head = Head::Boxes;
+    int classes = 0;              ///< Zero if the output does not say.
+    TensorId boxes = 0;           ///< DETR's second output.
+    bool has_background = false;  ///< DETR's last logit stands for no object, under a softmax.
+    bool is_raw = false;          ///< YOLOX's boxes are still relative to their cells.
+};
+
 constexpr std::int64_t kMostTrainedParameters = 10'000'000;
 
 struct Model {
@@ -50,7 +58,11 @@ struct Model {
     std::vector<std::string> left_out;   ///< The operators that a partial import stopped at.
     std::uint64_t fingerprint = 0;       ///< A hash of its files and of changes to its weights.
     std::uint64_t file_fingerprint = 0;  ///< Of `file` alone.
+    std::vector<HeldInput> held;         ///< Its other inputs.
     ModelCard card;
+    Task task = Task::Unknown;
+    bool is_task_stated = false;
+    std::optional<Detector> detector;
     Unstated unstated;
     std::optional<std::string> unused_labels;  ///< Why a card's labels are not shown.
     std::optional<TensorId> imagenet_output;   ///< The output confirmed to be ImageNet's.
@@ -59,7 +71,8 @@ struct Model {
     TensorId output() const { return card.output_tensor; }
     /// The number of values in the output.
     int output_count() const { return static_cast<int>(graph->tensors[output()].count()); }
-    int class_count() const { return card.is_binary ? 2 : output_count(); }
+    /// Of a classifier, a detector or a segmenter; otherwise the output's values.
+    int class_count() const;
     PictureSize input_size() const { return {input().layout().width, input().layout().height}; }
     std::string label(int index) const;
     /// Counts the parameters. Weights that are shared between channels count once.
@@ -72,6 +85,11 @@ struct Model {
     bool takes_images() const { return input().is_picture(); }
     /// Whether the output is a score for each class, and not maps or an embedding.
     bool gives_classes() const;
+
+    /// Whether its classes can have labels: it classifies, detects or segments.
+    bool has_classes() const { return gives_classes() || detector || task == Task::Segment; }
+    /// Whether the model's real output is in the graph's tail, and `output()` only stands in.
+    bool ends_in_tail() const;
 
     /// The card in the file beside it. Empty if there is none.
     ModelSettings card_beside() const;

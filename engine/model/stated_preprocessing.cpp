@@ -9,6 +9,7 @@
 #include "engine/base/text.hpp"
 #include "engine/model/card/input_scaling.hpp"
 #include "engine/model/card/library_config.hpp"
+#include "engine/model/task_choice.hpp"
 
 namespace convscope {
 namespace {
@@ -86,6 +87,13 @@ ModelSettings stated_elsewhere(const Model& model) {
                             .over(from_windows_ml(model))
                             .over(proven_by_scaling(*model.graph))
                             .over(library);
+    if (model.detector) {
+        ModelSettings family = preprocessing_for(model.detector->head);
+        // A mean alone must not be completed by the family's deviation.
+        if (all.mean || all.deviation)
+            family = {.fit = family.fit, .interpolation = family.interpolation};
+        all = all.over(family);
+    }
     if (model.graph->takes_bytes)
         all = ModelSettings{.preset = "raw", .order = all.order}.over(all);
     return all;
@@ -200,6 +208,8 @@ void settle_preprocessing(Model& model, const ModelSettings& stated) {
         steps.sample_range = all.sample_range;
     }
     steps.framing = framing_of(all, model.input_size());
+    steps.framing.is_top_left = steps.framing.fit == Fit::Letterbox && model.detector &&
+                                model.detector->head == Head::YoloX;
     // Such a model may read digits, which MNIST boxes and centres, or clothes, which fill the
     // frame.
     const bool is_like_mnist = input.channels == 1 && std::min(input.width, input.height) >= 28 &&

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <ranges>
 #include <vector>
@@ -49,6 +50,9 @@ float direction_of(const kernels::UnaryOp& unary_op, bool is_signed) {
         case Function::ScaledTanh: return sign(unary_op.alpha * unary_op.beta);
         case Function::Abs: return is_signed ? 0 : 1;
         case Function::Reciprocal: return is_signed ? 0 : -1;
+        case Function::Acos: return -1;
+        case Function::IsNan:
+        case Function::Tan:
         case Function::Cos:
         case Function::Sin: return 0;
         default: return 1;
@@ -63,7 +67,7 @@ float direction_of(Arithmetic arithmetic, float k, bool is_first, bool is_signed
         case Arithmetic::Mul: return sign(k);
         case Arithmetic::Div: return is_first ? -sign(k) * if_unsigned : sign(k);
         case Arithmetic::Pow: return is_first ? sign(k - 1) : sign(k) * if_unsigned;
-        default: return 1;
+        default: return arithmetic > Arithmetic::PRelu ? 0 : 1;
     }
 }
 
@@ -246,7 +250,8 @@ bool predicts_classes(const Model& model) {
 
 bool gives_class_maps(const Model& model) {
     const TensorDesc& scores = model.graph->tensors[scores_of(model)];
-    return scores.is_one_feature_stack() || has_maps(*model.graph, scores_of(model));
+    return !scores.tokens &&
+           (scores.is_one_feature_stack() || has_maps(*model.graph, scores_of(model)));
 }
 
 bool gives_one_logit(const Model& model) {
@@ -255,17 +260,20 @@ bool gives_one_logit(const Model& model) {
 
 int explainable_classes(const Model& model) {
     if (gives_one_logit(model)) return 2;
+    if (model.ends_in_tail()) return 0;
     const TensorDesc& scores = model.graph->tensors[scores_of(model)];
     const auto long_axes = std::ranges::count_if(scores.shape, [](auto size) { return size > 1; });
     return gives_class_maps(model) || long_axes <= 1 ? scores.layout().channels : 0;
 }
 
-Target logit_of(const Model& model, int class_index) {
+Target logit_of(const Model& model, int class_index, std::span<const float> region) {
     const TensorDesc& scores = model.graph->tensors[scores_of(model)];
     const int plane = scores.layout().plane();
     Floats weights(scores.count(), 0.0F);
     if (gives_one_logit(model)) {
         weights[0] = class_index == 1 ? 1 : -1;
+    } else if (!region.empty()) {
+        std::ranges::copy(region, &weights[std::size_t{1} * class_index * plane]);
     } else {
         std::fill_n(&weights[std::size_t{1} * class_index * plane], plane, 1.0F);
     }
@@ -299,7 +307,7 @@ int top_class_in(const Model& model, std::span<const float> scores) {
 }
 
 bool has_top_class(const Model& model) {
-    if (scores_of(model) != model.output()) return true;
+    if (scores_of(model) != model.output() || model.task == Task::Segment) return true;
     if (!gives_class_maps(model)) return model.gives_classes() || explainable_classes(model) == 1;
     // Coarser maps may be a detector's, whose channels hold boxes too.
     const MapLayout scores = model.graph->tensors[scores_of(model)].layout();
@@ -307,19 +315,26 @@ bool has_top_class(const Model& model) {
 }
 
 Unit first_unit_of(const Graph& graph, const Target& target) {
-    const int plane = graph.tensors[target.tensor].layout().plane();
-    return {target.tensor, target.first / plane, target.first % plane};
+    const ValueOrder order = graph.tensors[target.tensor].order();
+    return {target.tensor, order.channel_at(target.first), order.position_at(target.first)};
 }
 
 Target target_of(const Graph& graph, const Unit& unit) {
-    return {unit.tensor,
-            unit.channel * graph.tensors[unit.tensor].layout().plane() + unit.position,
-            {1}};
+    return {
+        unit.tensor, graph.tensors[unit.tensor].order().index_of(unit.channel, unit.position), {1}};
 }
 
 Target channel_target(const Graph& graph, TensorId tensor, int channel) {
+    const ValueOrder order = graph.tensors[tensor].order();
     const int plane = graph.tensors[tensor].layout().plane();
-    return {tensor, channel * plane, Floats(plane, 1.0F)};
+    Target target{tensor, order.index_of(channel, 0), Floats((plane - 1) * order.step() + 1, 0.0F)};
+    for (int i = 0; i < plane; ++i) target.weights[i * order.step()] = 1;
+    return target;
+}
+
+float value_of(const Target& target, std::span<const float> values) {
+    return static_cast<float>(std::inner_product(target.weights.begin(), target.weights.end(),
+                                                 values.begin() + target.first, 0.0));
 }
 
 }  // namespace convscope

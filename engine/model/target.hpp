@@ -29,8 +29,9 @@ bool predicts_classes(const Model& model);
 int explainable_classes(const Model& model);
 
 /// The class's logit: its score before the softmax, sigmoid or last activation, and before any
-/// later rescaling, rounding or reordering. A class's map is summed.
-Target logit_of(const Model& model, int class_index);
+/// later rescaling, rounding or reordering. A class's map is summed, with `region` as
+/// a weight for each of its values if that is given.
+Target logit_of(const Model& model, int class_index, std::span<const float> region = {});
 
 /// The tensor with every class's logit, in the output's order.
 TensorId logits_of(const Model& model);
@@ -44,6 +45,8 @@ int top_class_in(const Model& model, std::span<const float> scores);
 Target target_of(const Graph& graph, const Unit& unit);
 /// The sum over one channel.
 Target channel_target(const Graph& graph, TensorId tensor, int channel);
+/// `values` is one item of the target's tensor.
+float value_of(const Target& target, std::span<const float> values);
 /// The unit at which the target starts.
 Unit first_unit_of(const Graph& graph, const Target& target);
 

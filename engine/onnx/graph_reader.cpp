@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
 #include "engine/onnx/module_paths.hpp"
@@ -30,6 +30,15 @@ void count_uses(const onnx::GraphProto& graph, std::unordered_map<std::string, i
         for (const auto& attribute : node.attribute()) {
             if (attribute.has_g()) count_uses(attribute.g(), uses);
         }
+    }
+}
+
+/// Adds the operators with no reader, of the node and of its branches.
+void find_unknown(const onnx::NodeProto& node, std::set<std::string>& unknown) {
+    if (node.op_type() != "If" && !all_readers().contains(type_of(node)))
+        unknown.insert(type_of(node));
+    for (const auto& attribute : node.attribute()) {
+        for (const auto& inner : attribute.g().node()) find_unknown(inner, unknown);
     }
 }
 
@@ -64,21 +73,43 @@ void GraphReader::bind(const std::string& name, const Constant& constant) {
     values_[name] = Value::of(constant);
 }
 
+void GraphReader::hold(const std::string& name, const Constant& constant) {
+    require_new(name);
+    builder_.begin_node("Input", name);
+    values_[name] = builder_.name(Value::of(constant), name);
+}
+
+Tail::Tensors GraphReader::fold(const onnx::GraphProto& source,
+                                const std::vector<std::string>& wanted) {
+    builder_.add_input("", {});
+    count_uses(source, uses_left_);
+    for (const std::string& name : wanted) ++uses_left_[name];
+    read_nodes(source);
+    if (!unsupported_.empty())
+        throw InputError(fmt::format("unsupported operators: {}", fmt::join(unsupported_, ", ")));
+    Tail::Tensors results;
+    for (const std::string& name : wanted) results[name] = *find(name).constant.tensor;
+    return results;
+}
+
 Graph GraphReader::read(const onnx::GraphProto& source) {
     count_uses(source, uses_left_);
-    tail_ = find_classifier_tail(source);
-    for (const std::string& name : tail_.outputs) ++uses_left_[name];
+    naming_ = find_classifier_tail(source);
+    for (const std::string& name : naming_.outputs) ++uses_left_[name];
     read_nodes(source);
     Graph& graph = builder_.graph();
-    graph.declared_outputs = tail_.outputs;
-    for (const std::string& name : tail_.outputs) {
-        if (!lost_.contains(name)) graph.outputs.push_back(output_named(name));
+    graph.declared_outputs = naming_.outputs;
+    for (const std::string& name : naming_.outputs) {
+        if (!lost_.contains(name) && !tail_.computes(name))
+            graph.outputs.push_back(output_named(name));
     }
-    if (!graph.outputs.empty() && !lost_.contains(tail_.outputs[0]) &&
-        graph.tensors[graph.outputs[0]].count() == std::ssize(tail_.class_names)) {
-        graph.class_names = tail_.class_names;
+    if (!graph.outputs.empty() && !lost_.contains(naming_.outputs[0]) &&
+        graph.tensors[graph.outputs[0]].count() == std::ssize(naming_.class_names)) {
+        graph.class_names = naming_.class_names;
     }
-    if (graph.outputs.size() < tail_.outputs.size()) {
+    if (!tail_.is_empty()) graph.tail = tail_.finish(context_);
+    if (graph.outputs.size() < naming_.outputs.size()) {
+        if (graph.tail) loose_ends_.insert(graph.tail->inputs.begin(), graph.tail->inputs.end());
         for (const TensorId end : std::vector(loose_ends_.rbegin(), loose_ends_.rend())) {
             if (std::ranges::count(graph.outputs, end) == 0) graph.outputs.push_back(end);
         }
@@ -93,12 +124,15 @@ void GraphReader::read_nodes(const onnx::GraphProto& source) {
     for (const auto& stored : source.sparse_initializer())
         sparse_[stored.values().name()] = &stored;
     for (const auto& node : source.node()) {
-        if (tail_.naming_nodes.contains(&node)) continue;
+        if (naming_.naming_nodes.contains(&node)) continue;
         const std::string type = type_of(node);
         if (node.output_size() == 0) throw InputError(fmt::format("a {} node has no output", type));
         builder_.begin_node(node.op_type(), node.output(0), modules_of(node));
         try {
             read_node(node);
+        } catch (const SizeDependsOnData&) {
+            builder_.drop_node();
+            defer(node);
         } catch (const Unsupported& refusal) {
             builder_.drop_node();
             unsupported_.insert(*refusal.what() == '\0' ? type : type + " " + refusal.what());
@@ -120,15 +154,11 @@ void GraphReader::read_node(const onnx::NodeProto& node) {
     const std::string type = type_of(node);
     const auto& names = node.input();
     const auto reader = all_readers().find(type);
-    const bool is_layer = std::ranges::any_of(names, [&](const auto& n) { return is_computed(n); });
     if (type != "If" && reader == all_readers().end()) throw Unsupported("");
-    if (is_layer && (type == "If" || reader->second.needs_constants)) {
-        throw Unsupported("on computed values");
-    }
-    if (std::ranges::any_of(names, [&](const auto& n) { return lost_.contains(n); })) {
-        leave_out(node);
-        return;
-    }
+    if (std::ranges::any_of(names, [&](const auto& n) { return lost_.contains(n); }))
+        return leave_out(node);
+    if (std::ranges::any_of(names, [&](const auto& n) { return tail_.computes(n); }))
+        return defer(node);
     std::vector<std::optional<Value>> inputs;
     for (const std::string& name : names) {
         inputs.push_back(name.empty() ? std::nullopt : std::optional(find(name)));
@@ -137,7 +167,8 @@ void GraphReader::read_node(const onnx::NodeProto& node) {
     std::vector<bool> wanted;
     for (const std::string& name : node.output()) wanted.push_back(is_wanted(name));
     const NodeReader source(node, context_, std::move(inputs), std::move(wanted));
-    Values outputs = type == "If" ? read_branch(node, source) : reader->second.read(source);
+    if (type == "If") return read_branch(node, source);
+    Values outputs = reader->second.read(source);
     // ONNX's operators compute in their first input's type, which a reader need not pass on.
     const bool reads_half = source.has_input(0) && source.input(0).type == DataType::Float16;
     if (reads_half && !type.starts_with("Cast") && !outputs.empty() &&
@@ -146,20 +177,49 @@ void GraphReader::read_node(const onnx::NodeProto& node) {
     define_outputs(node, outputs);
 }
 
-Values GraphReader::read_branch(const onnx::NodeProto& node, const NodeReader& reader) {
+void GraphReader::read_branch(const onnx::NodeProto& node, const NodeReader& reader) {
+    reader.sizing(0);  // The branches may give different sizes.
     const std::string chosen = reader.number(0, 0) != 0 ? "then_branch" : "else_branch";
-    for (const auto& attribute : node.attribute()) {
-        if (attribute.name() != chosen) continue;
-        read_nodes(attribute.g());
-        builder_.begin_node("Identity", node.output(0));
-        Values outputs;
-        for (const auto& output : attribute.g().output()) {
-            if (lost_.contains(output.name())) throw Unsupported("with such operators within it");
-            outputs.push_back(find(output.name()));
-        }
-        return outputs;
+    const auto branch =
+        std::find_if(node.attribute().begin(), node.attribute().end(),
+                     [&](const auto& attribute) { return attribute.name() == chosen; });
+    if (branch == node.attribute().end())
+        throw InputError(fmt::format("the attribute '{}' is missing", chosen));
+    if (branch->g().output_size() < node.output_size())
+        throw InputError("a branch has too few outputs");
+    read_nodes(branch->g());
+    builder_.begin_node("Identity", node.output(0));
+    for (const auto& output : branch->g().output()) {
+        if (lost_.contains(output.name())) throw Unsupported("with such operators within it");
     }
-    throw InputError(fmt::format("the attribute '{}' is missing", chosen));
+    for (int i = 0; i < node.output_size(); ++i) {
+        onnx::NodeProto identity;
+        identity.set_op_type("Identity");
+        identity.add_input(branch->g().output(i).name());
+        identity.add_output(node.output(i));
+        if (!node.output(i).empty()) read_node(identity);
+    }
+}
+
+void GraphReader::defer(const onnx::NodeProto& node) {
+    const std::set<std::string> names = names_used_by(node);
+    std::set<std::string> unknown;
+    find_unknown(node, unknown);
+    unsupported_.insert(unknown.begin(), unknown.end());
+    if (!unknown.empty() ||
+        std::ranges::any_of(names, [&](const auto& n) { return lost_.contains(n); }))
+        return leave_out(node);
+    for (const std::string& name : names) {
+        const bool is_outer =
+            values_.contains(name) || stored_.contains(name) || sparse_.contains(name);
+        if (is_outer ||
+            (!name.empty() && !tail_.computes(name) && std::ranges::count(node.input(), name) > 0))
+            tail_.feed(name, find(name));
+    }
+    for (const std::string& name : node.output()) {
+        if (!name.empty()) require_new(name);
+    }
+    tail_.add(node);
 }
 
 void GraphReader::define_outputs(const onnx::NodeProto& node, const Values& outputs) {
@@ -193,7 +253,7 @@ void GraphReader::leave_out(const onnx::NodeProto& node) {
     for (const std::string& name : node.input()) {
         if (!is_computed(name)) continue;
         depends_on_input = node.op_type() != "Shape" && node.op_type() != "Size";
-        if (!lost_.contains(name)) loose_ends_.insert(values_.at(name).tensor.value());
+        if (values_.contains(name)) loose_ends_.insert(values_.at(name).tensor.value());
     }
     for (const std::string& name : node.output()) {
         if (name.empty()) continue;
@@ -204,6 +264,7 @@ void GraphReader::leave_out(const onnx::NodeProto& node) {
 
 bool GraphReader::is_computed(const std::string& name) const {
     if (const auto lost = lost_.find(name); lost != lost_.end()) return lost->second;
+    if (tail_.computes(name)) return true;
     const auto value = values_.find(name);
     return value != values_.end() && !value->second.is_constant();
 }
@@ -213,7 +274,7 @@ bool GraphReader::is_wanted(const std::string& name) const {
 }
 
 void GraphReader::require_new(const std::string& name) const {
-    if (name.empty() || values_.contains(name) || lost_.contains(name)) {
+    if (name.empty() || values_.contains(name) || lost_.contains(name) || tail_.computes(name)) {
         throw InputError(fmt::format("the name '{}' is empty or used twice", name));
     }
 }

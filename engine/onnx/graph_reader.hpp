@@ -7,6 +7,7 @@
 #include "engine/onnx/builder/node_reader.hpp"
 #include "engine/onnx/classifier_tail.hpp"
 #include "engine/onnx/fixed_batch.hpp"
+#include "engine/onnx/tail.hpp"
 
 namespace onnx {
 class GraphProto;
@@ -34,20 +35,26 @@ public:
 
     void add_input(const std::string& name, const Value& form);
     void bind(const std::string& name, const Constant& constant);
+    /// Like `bind`, but as a tensor of the graph, so that the layers after it can be seen.
+    void hold(const std::string& name, const Constant& constant);
 
     /// If operators were left out, the tensors that fed them stand in for the outputs that are
     /// lost.
     Graph read(const onnx::GraphProto& source);
 
-    /// The operators that could not be imported, such as "TopK" or "Conv in 3-D".
+    /// For nodes that read nothing but what is bound: the values of the tensors that are wanted.
+    Tail::Tensors fold(const onnx::GraphProto& source, const std::vector<std::string>& wanted);
+
+    /// The operators that could not be imported, such as "LSTM" or "Conv with computed weights".
     const std::set<std::string>& unsupported() const { return unsupported_; }
 
 private:
     void read_nodes(const onnx::GraphProto& source);
     void read_node(const onnx::NodeProto& node);
-    Values read_branch(const onnx::NodeProto& node, const NodeReader& reader);
+    void read_branch(const onnx::NodeProto& node, const NodeReader& reader);
     void define_outputs(const onnx::NodeProto& node, const Values& outputs);
     TensorId output_named(const std::string& name);
+    void defer(const onnx::NodeProto& node);
     void leave_out(const onnx::NodeProto& node);
     bool is_computed(const std::string& name) const;
     bool is_wanted(const std::string& name) const;
@@ -57,7 +64,8 @@ private:
     Builder builder_;
     Settings settings_;
     NodeReader::Context context_;
-    ClassifierTail tail_;
+    ClassifierTail naming_;
+    TailBuilder tail_;
     std::unordered_map<std::string, const onnx::TensorProto*> stored_;
     std::unordered_map<std::string, const onnx::SparseTensorProto*> sparse_;
     std::unordered_map<std::string, int> uses_left_;

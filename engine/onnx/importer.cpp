@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
+#include "engine/graph/axes/roles.hpp"
 #include "engine/onnx/fixed_batch.hpp"
 #include "engine/onnx/functions.hpp"
 #include "engine/onnx/graph_reader.hpp"
@@ -28,6 +29,11 @@ int opset_of(const onnx::ModelProto& model) {
     for (const auto& opset : model.opset_import()) {
         if (opset.domain().empty() || opset.domain() == "ai.onnx")
             return static_cast<int>(opset.version());
+    }
+    if (model.opset_import_size() > 0 && model.graph().node_size() > 0) {
+        const onnx::NodeProto& node = model.graph().node(0);
+        throw InputError(
+            fmt::format("unsupported operators: {}.{}", node.domain(), node.op_type()));
     }
     throw InputError("the model names no opset; it may be truncated");
 }
@@ -60,7 +66,7 @@ void refuse_blocked_layout(const onnx::ModelProto& model) {
     }
 }
 
-Inputs inputs_of(const onnx::GraphProto& graph, std::size_t bound) {
+Inputs inputs_of(const onnx::GraphProto& graph) {
     std::set<std::string> stored;
     for (const auto& tensor : graph.initializer()) stored.insert(tensor.name());
     for (const auto& tensor : graph.sparse_initializer()) stored.insert(tensor.values().name());
@@ -70,11 +76,30 @@ Inputs inputs_of(const onnx::GraphProto& graph, std::size_t bound) {
             inputs.push_back(&input);  // Old exporters list weights too.
     }
     if (inputs.empty()) throw InputError("the model has no input");
-    if (const std::size_t known = std::max<std::size_t>(bound, 1); inputs.size() > known) {
-        throw InputError(fmt::format("the model has a second input, '{}'; only one is supported",
-                                     inputs[known]->name()));
-    }
     return inputs;
+}
+
+std::vector<DeclaredInput> declarations_of(const Inputs& inputs) {
+    std::vector<DeclaredInput> all(inputs.size());
+    std::ranges::transform(inputs, all.begin(),
+                           [](const auto* input) { return declaration_of(*input); });
+    return all;
+}
+
+/// With the one that is fed first. ONNX's test cases feed their first.
+Inputs inputs_to_import(const onnx::GraphProto& graph, const ImportOptions& options) {
+    Inputs inputs = inputs_of(graph);
+    if (!options.inputs.empty() || inputs.size() == 1) return inputs;
+    const std::string name = options.fed_input.value_or(largest_of(declarations_of(inputs)).name);
+    std::ranges::stable_partition(inputs, [&](const auto* input) { return input->name() == name; });
+    return inputs;
+}
+
+Constant typed_constant(const HeldInput& input, DataType type) {
+    const Constant real{input.values};
+    if (element_type_of(type).kind == ElementKind::Float)
+        return Value::of(real).typed(type).constant;
+    return Constant::of_integers(input.values->shape, real.as_integers(), type);
 }
 
 /// Imports the graph with one candidate input shape after another, until one works.
@@ -84,7 +109,7 @@ public:
         : file_(std::move(file)),
           model_(model),
           options_(options),
-          inputs_(inputs_of(model.graph(), options.inputs.size())) {}
+          inputs_(inputs_to_import(model.graph(), options)) {}
 
     ImportedGraph read() const {
         if (!may_be_hwc(*inputs_[0])) return read_first_that_works(false);
@@ -184,13 +209,25 @@ private:
         settings.producer = model_.producer_name();
         GraphReader reader(external_data, std::move(settings));
         reader.add_input(inputs_[0]->name(), form);
+        std::vector<HeldInput> held;
         for (std::size_t i = 1; i < inputs_.size(); ++i) {
-            input_type(*inputs_[i]);  // Refuses a type that the given values only stand in for.
-            reader.bind(inputs_[i]->name(), options_.inputs[i]);
+            const onnx::ValueInfoProto& input = *inputs_[i];
+            const DataType type = input_type(input);
+            if (i < options_.inputs.size()) {
+                reader.bind(input.name(), options_.inputs[i]);
+                continue;
+            }
+            const Constant values =
+                typed_constant(held.emplace_back(held_input(input, options_, form.shape)), type);
+            // Masks and sizes stay constants, which shapes may depend on.
+            declaration_of(input).is_data() ? reader.hold(input.name(), values)
+                                            : reader.bind(input.name(), values);
         }
         Graph graph = reader.read(model_.graph());
         graph.takes_bytes = form.type == DataType::Uint8;
+        graph.takes_integers = !form.is_float();
         return {.graph = std::move(graph),
+                .held = std::move(held),
                 .left_out = {reader.unsupported().begin(), reader.unsupported().end()},
                 .fingerprint = external_data.fingerprint()};
     }
@@ -238,7 +275,16 @@ ImportedGraph OnnxFile::import(const ImportOptions& options) const {
     ImportedGraph imported =
         naming_file(file_, [&] { return Import(place_on_disk(), *model_, options).read(); });
     imported.fingerprint ^= fingerprint_;
-    const Graph& graph = imported.graph;
+    for (const HeldInput& input : imported.held) {
+        const Floats& values = input.values->values;
+        imported.fingerprint =
+            31 * imported.fingerprint +
+            std::hash<std::string_view>{}(
+                {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)});
+    }
+    Graph& graph = imported.graph;
+    mark_volumes_and_signals(graph);
+    mark_tokens(graph);
     const int usable = graph.outputs.empty() ? 0 : static_cast<int>(graph.nodes.size());
     if (!imported.left_out.empty() && (!options.is_partial || usable == 0)) {
         throw UnsupportedModel(
@@ -248,11 +294,43 @@ ImportedGraph OnnxFile::import(const ImportOptions& options) const {
     return imported;
 }
 
-std::vector<std::string> supported_operators(bool on_constants_only) {
-    std::vector<std::string> names;
-    for (const auto& [name, reader] : all_readers()) {
-        if (reader.needs_constants == on_constants_only) names.push_back(name);
+void OnnxFile::require_supported_types() const {
+    const onnx::GraphProto& graph = model_->graph();
+    const auto check = [&](const onnx::NodeProto& node, const auto& names, const auto& declared) {
+        for (const onnx::ValueInfoProto& value : declared) {
+            if (std::count(names.begin(), names.end(), value.name()) == 0) continue;
+            try {
+                if (!value.type().has_tensor_type())
+                    throw onnx_import::Unsupported("of a sequence or an optional");
+                onnx_import::data_type_of(value.type().tensor_type().elem_type());
+            } catch (const onnx_import::Unsupported& refusal) {
+                throw FileError(file_, fmt::format("unsupported operators: {} {}", node.op_type(),
+                                                   refusal.what()));
+            }
+        }
+    };
+    for (const onnx::NodeProto& node : graph.node()) {
+        check(node, node.input(), graph.input());
+        check(node, node.output(), graph.output());
     }
+}
+
+std::vector<DeclaredInput> OnnxFile::inputs() const {
+    return naming_file(file_, [&] { return declarations_of(inputs_of(model_->graph())); });
+}
+
+const DeclaredInput& largest_of(std::span<const DeclaredInput> inputs) {
+    return *std::ranges::max_element(inputs, {}, [](const DeclaredInput& input) {
+        double count = 1;
+        for (std::size_t axis = 1; axis < input.shape.size(); ++axis)
+            count *= input.shape[axis] < 0 ? 224 : input.shape[axis];
+        return std::pair(input.is_data(), count);
+    });
+}
+
+std::vector<std::string> supported_operators() {
+    std::vector<std::string> names;
+    for (const auto& [name, reader] : all_readers()) names.push_back(name);
     return names;
 }
 

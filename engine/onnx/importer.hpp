@@ -24,13 +24,37 @@ struct ImportOptions {
     /// The shapes of a reference's arrays. They set the input's dynamic axes, and a constant that
     /// is named here becomes a tensor, so that it can be checked.
     std::map<std::string, Shape> known_shapes;
-    std::optional<Shape> input_shape;  ///< Of a tensor that is going to be fed.
+    /// Of a model with several inputs, one is fed anew for each pass. The others are held at these
+    /// values; without any, a mask is all ones, and anything else zeros.
+    std::map<std::string, Tensor> held;
+    std::optional<std::string> fed_input;  ///< By default the largest.
+    std::optional<Shape> input_shape;      ///< Of a tensor that is going to be fed.
     std::optional<PictureSize> size;
     bool is_partial = false;  ///< Leave out what cannot be run, and do not refuse the model.
 };
 
+struct HeldInput {
+    std::string name;
+    SharedTensor values;
+    bool is_missing = false;  ///< The values are zeros that stand in.
+};
+
+/// An input as the file declares it. An open size is -1.
+struct DeclaredInput {
+    std::string name;
+    Shape shape;
+    bool is_float = true;
+
+    /// Whether it could be a picture, a volume or a signal, and not just a setting or a mask.
+    bool is_data() const { return is_float && shape.size() >= 3; }
+};
+
+/// The one with most values, with an open size taken as 224. `inputs` must not be empty.
+const DeclaredInput& largest_of(std::span<const DeclaredInput> inputs);
+
 struct ImportedGraph {
     Graph graph;
+    std::vector<HeldInput> held;
     bool has_open_size = false;
     std::vector<std::string> left_out;  ///< The operators that a partial import stopped at.
     std::uint64_t fingerprint = 0;      ///< A hash of the files.
@@ -66,6 +90,12 @@ public:
     /// A hash of the file, without its external data.
     std::uint64_t fingerprint() const { return fingerprint_; }
 
+    std::vector<DeclaredInput> inputs() const;
+
+    /// Throws an InputError that names the operator, if an input or an output is of a type that
+    /// cannot be held, such as a sequence.
+    void require_supported_types() const;
+
     ImportedGraph import(const ImportOptions& options) const;
 
     /// The trainable layers, keyed by the name of their output tensor.
@@ -93,7 +123,6 @@ private:
     std::uint64_t fingerprint_ = 0;
 };
 
-/// The ONNX operators that can be layers, or those that serve only for arithmetic on shapes.
-std::vector<std::string> supported_operators(bool on_constants_only);
+std::vector<std::string> supported_operators();
 
 }  // namespace convscope

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <onnx/onnx_pb.h>
 
+#include "engine/base/text.hpp"
 #include "engine/onnx/builder/shapes.hpp"
 #include "engine/onnx/builder/unsupported.hpp"
 
@@ -62,6 +63,37 @@ DataType input_type(const onnx::ValueInfoProto& input) try {
 } catch (const Unsupported&) {
     throw InputError(
         fmt::format("the input '{}' is not a tensor of ordinary numbers", input.name()));
+}
+
+DeclaredInput declaration_of(const onnx::ValueInfoProto& input) {
+    return {input.name(), declared_shape(input, nullptr),
+            element_type_of(input_type(input)).kind == ElementKind::Float};
+}
+
+HeldInput held_input(const onnx::ValueInfoProto& input, const ImportOptions& options,
+                     const Shape& fed) {
+    const auto given = options.held.find(input.name());
+    if (given == options.held.end()) {
+        Shape shape = declared_shape(input, &fed);
+        fill_from(fed, false, shape);
+        std::ranges::replace(shape, kOpen, 1);
+        const bool is_mask =
+            ascii_lowercase(input.name()).ends_with("_mask") && !declaration_of(input).is_float;
+        return {
+            input.name(),
+            std::make_shared<Tensor>(shape, Floats(element_count(shape), is_mask ? 1.0F : 0.0F)),
+            !is_mask};
+    }
+    auto values = std::make_shared<Tensor>(given->second);
+    Shape shape = declared_shape(input, &values->shape);
+    values->shape = with_rank(values->shape, shape.size());
+    fill_from(values->shape, true, shape);
+    if (shape != values->shape && (!shape.empty() || values->values.size() != 1)) {
+        throw InputError(fmt::format("the input '{}' takes {}, and is given {}", input.name(),
+                                     format_shape(shape), format_shape(given->second.shape)));
+    }
+    values->shape = shape;
+    return {input.name(), values};
 }
 
 bool looks_channels_last(const Shape& shape) {

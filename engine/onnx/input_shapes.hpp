@@ -27,6 +27,12 @@ bool may_be_hwc(const onnx::ValueInfoProto& input);
 InputShapes input_shapes(const onnx::ValueInfoProto& input, const ImportOptions& options,
                          bool is_hwc);
 
+DeclaredInput declaration_of(const onnx::ValueInfoProto& input);
+
+/// The values of an input that is not the one being fed, which has the shape `fed`.
+HeldInput held_input(const onnx::ValueInfoProto& input, const ImportOptions& options,
+                     const Shape& fed);
+
 /// Throws an InputError unless the input is a tensor of floats or whole numbers.
 DataType input_type(const onnx::ValueInfoProto& input);
 

@@ -31,14 +31,17 @@ Image feature_sheet(std::span<const float> values, const TensorDesc& tensor, int
         return enlarged(units, units.height * side);
     }
     const int longer = std::max(layout.width, layout.height);
+    const Floats ordered = tensor.as_maps({values.begin(), values.end()});
     std::vector<Image> maps;
     for (int channel = 0; channel < std::min(layout.channels, most); ++channel) {
         const Image map =
-            draw(values.subspan(channel * layout.plane(), layout.plane()), layout.width);
-        maps.push_back(resample(map, {0, 0, 1.0 * map.width, 1.0 * map.height},
-                                std::max(kSide * map.width / longer, 1),
-                                std::max(kSide * map.height / longer, 1),
-                                longer > kSide ? Interpolation::Bilinear : Interpolation::Nearest));
+            draw(std::span(ordered).subspan(
+                     channel * layout.plane() + layout.depth / 2 * layout.slice(), layout.slice()),
+                 layout.width);
+        maps.push_back(resample(
+            map, {0, 0, 1.0 * map.width, 1.0 * map.height}, std::max(kSide * map.width / longer, 1),
+            layout.is_signal ? kSide / 3 : std::max(kSide * map.height / longer, 1),
+            longer > kSide ? Interpolation::Bilinear : Interpolation::Nearest));
     }
     const auto count = static_cast<int>(maps.size());
     return tiled(maps, std::min(count, columns), kernels::divide_up(count, columns), kGap);

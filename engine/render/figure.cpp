@@ -6,13 +6,16 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/errors.hpp"
 #include "engine/base/quantile.hpp"
 #include "engine/base/text.hpp"
+#include "engine/graph/description.hpp"
 #include "engine/image/transform.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
 #include "engine/model/target.hpp"
 #include "engine/render/output_picture.hpp"
+#include "engine/render/task_pictures.hpp"
 
 namespace convscope {
 namespace {
@@ -25,7 +28,7 @@ public:
     void draw(const SignedMap& kind, Figure& figure) const {
         // Outside the receptive field the map is zero, so that part is left out.
         const Field field =
-            result_.class_index
+            result_.is_about_output()
                 ? whole_input()
                 : clipped_to_input(graph_, receptive_field(graph_, unit_.tensor, unit_.position));
         const bool is_whole = field.width() * field.height() == model_.input().layout().plane();
@@ -40,8 +43,7 @@ public:
     }
 
     void draw(const Heatmap& kind, Figure& figure) const {
-        figure.summary =
-            fmt::format("{}, at {}", subject(false), graph_.tensors[unit_.tensor].label());
+        figure.summary = subject_at_layer();
         const Image picture = picture_of(input_);
         figure.pictures = {{"The input", picture},
                            {with_range(kind.caption, result_.map),
@@ -50,20 +52,24 @@ public:
 
     void draw(const ScoreGrid& grid, Figure& figure) const {
         const auto confidence = [&](float value) {
-            return predicts_classes(model_) ? format_confidence({0, value}, model_.card.output)
-                                            : format_value(value);
+            return predicts_classes(model_) && !result_.subject
+                       ? format_confidence({0, value}, model_.card.output)
+                       : format_value(value);
         };
         figure.pictures = {{"The input", picture_of(input_)}};
-        if (result_.class_index) {
+        if (result_.is_about_output()) {
             const auto [low, high] = std::ranges::minmax(result_.map.values);
             figure.pictures.push_back(
-                {fmt::format("Class: {} to {}", confidence(low), confidence(high)),
+                {fmt::format("{}: {} to {}", result_.subject ? "Target" : "Class", confidence(low),
+                             confidence(high)),
                  cell_map(result_.map)});
-            figure.pictures.push_back({"The winning class", at_input_size(winners(grid, figure))});
         }
-        figure.summary = fmt::format("{}; {} with nothing covered", subject(false),
-                                     result_.class_index ? confidence(grid.unchanged_score)
-                                                         : format_value(grid.unchanged_activation));
+        if (!grid.winners.values.empty())
+            figure.pictures.push_back({"The winning class", at_input_size(winners(grid, figure))});
+        figure.summary =
+            fmt::format("{}; {} with nothing covered", subject(false),
+                        result_.is_about_output() ? confidence(grid.unchanged_score)
+                                                  : format_value(grid.unchanged_activation));
         const auto [weakest, strongest] = std::ranges::minmax(grid.activations.values);
         figure.pictures.push_back(
             {fmt::format("{} {}: {} to {}", graph_.tensors[unit_.tensor].label(), unit_.channel,
@@ -104,6 +110,57 @@ public:
         figure.pictures = {{kind.caption, picture_of(result_.map)}};
     }
 
+    /// The slice in which the map is strongest.
+    Figure of_volume() const {
+        const MapLayout input = model_.input().layout();
+        const auto* heat = std::get_if<Heatmap>(&result_.kind);
+        const MapLayout size = heat ? graph_.tensors[unit_.tensor].layout() : input;
+        Floats sum(size.plane(), 0.0F);
+        for (std::size_t i = 0; i < result_.map.values.size(); ++i)
+            sum[i % sum.size()] += result_.map.values[i];
+        std::vector<double> strengths(size.depth);
+        for (std::size_t i = 0; i < sum.size(); ++i)
+            strengths[i / size.slice()] += std::abs(sum[i]);
+        const auto own = static_cast<int>(std::ranges::max_element(strengths) - strengths.begin());
+        const Floats values(&sum[own * size.slice()], &sum[own * size.slice()] + size.slice());
+        const int slice = (2 * own + 1) * input.depth / (2 * size.depth);
+        const Image picture = backdrop_of(model_, input_, slice);
+        return {heat ? subject_at_layer() : subject(false),
+                {{fmt::format("Slice {}, where it is strongest", slice), picture},
+                 {with_range(caption(), result_.map),
+                  heat ? heat_over(picture, {{size.height, size.width}, values}, whole_input())
+                       : signed_picture({{1, 1, size.height, size.width}, values})}}};
+    }
+
+    /// The signal as lines, over the map as shades.
+    Figure of_signal() const {
+        const MapLayout input = model_.input().layout();
+        Tensor map = result_.map;
+        if (const auto* grid = std::get_if<ScoreGrid>(&result_.kind)) {
+            for (float& value : map.values)
+                value = (result_.is_about_output() ? grid->unchanged_score
+                                                   : grid->unchanged_activation) -
+                        value;
+        }
+        const int rows = std::holds_alternative<SignedMap>(result_.kind) ? input.channels : 1;
+        return {std::holds_alternative<Heatmap>(result_.kind) ? subject_at_layer() : subject(false),
+                {{with_range(caption(), map), signal_picture(input_, input, map.values, rows)}}};
+    }
+
+    /// Outlines the box or the region, and takes a letterbox's border away.
+    void finish(Figure& figure) const {
+        const Field all = whole_input();
+        const Field content = content_of(input_, model_);
+        for (Picture& picture : figure.pictures) {
+            if (picture.image.width != all.width() || picture.image.height != all.height() ||
+                picture.image.channels != 3)
+                continue;
+            if (result_.subject)
+                outline_on(picture.image, result_.subject->outline, {120, 225, 255});
+            picture.image = cropped(picture.image, content, 0);
+        }
+    }
+
     HeatOverlay overlay() const {
         HeatOverlay overlay{picture_of(input_), result_.map, whole_input()};
         Floats& values = overlay.map.values;
@@ -119,6 +176,11 @@ public:
             overlay.peak = static_cast<float>(quantile({values.begin(), values.end()}, 0.995));
         }
         if (overlay.peak == 0) overlay.peak = largest_finite_magnitude(values);
+        const Field content = content_of(input_, model_);
+        overlay.picture = cropped(overlay.picture, content, 0);
+        const Field& whole = overlay.field;
+        overlay.field = {whole.top - content.top, whole.left - content.left,
+                         whole.bottom - content.top, whole.right - content.left};
         return overlay;
     }
 
@@ -155,7 +217,25 @@ private:
         return signed_picture(map, model_.card.preprocessing.order);
     }
 
+    std::string caption() const {
+        return std::visit(
+            [](const auto& kind) -> std::string {
+                if constexpr (requires { kind.caption; }) return kind.caption;
+                return "The fall when covered";
+            },
+            result_.kind);
+    }
+
+    std::string subject_at_layer() const {
+        if (result_.subject && result_.subject->is_of_all_layers) return subject(false);
+        return fmt::format("{}, at {}", subject(false), graph_.tensors[unit_.tensor].label());
+    }
+
     std::string subject(bool with_position) const {
+        if (result_.subject) return result_.subject->words;
+        if (result_.class_index && model_.task == Task::Segment &&
+            !model_.card.labels.names.empty())
+            return class_name(model_, *result_.class_index) + ", all pixels";
         if (result_.class_index && !model_.gives_classes()) {
             return fmt::format("{}, {}{}", graph_.tensors[scores_of(model_)].label(),
                                class_name(model_, *result_.class_index),
@@ -169,8 +249,7 @@ private:
         const TensorDesc& tensor = graph_.tensors[unit_.tensor];
         const MapLayout layout = tensor.layout();
         if (layout.is_vector()) return fmt::format("{}, unit {}", tensor.label(), unit_.channel);
-        const std::string place = fmt::format(", row {}, column {}", unit_.position / layout.width,
-                                              unit_.position % layout.width);
+        const std::string place = ", " + format_position(layout, unit_.position);
         return fmt::format("{}, channel {}{}", tensor.label(), unit_.channel,
                            with_position ? place : "");
     }
@@ -251,18 +330,31 @@ private:
 }  // namespace
 
 std::string class_name(const Model& model, int index) {
-    if (model.gives_classes()) return model.label(index);
+    if (model.gives_classes() || model.detector) return model.label(index);
+    if (model.task == Task::Segment && !model.card.labels.names.empty())
+        return model.label(explainable_classes(model) == 1 ? 1 : index);
     return fmt::format("{} {}", gives_class_maps(model) ? "channel" : "value", index);
 }
 
 Figure render_figure(const Model& model, const Tensor& input, const ExplainResult& result) {
-    Figure figure;
     const FigureRenderer renderer(model, input, result);
-    std::visit([&](const auto& kind) { renderer.draw(kind, figure); }, result.kind);
+    Figure figure;
+    if (model.input().layout().depth > 1) {
+        figure = renderer.of_volume();
+    } else if (model.input().layout().is_signal) {
+        figure = renderer.of_signal();
+    } else {
+        std::visit([&](const auto& kind) { renderer.draw(kind, figure); }, result.kind);
+        if (result.is_about_output() && !std::holds_alternative<SynthesisedInput>(result.kind))
+            renderer.finish(figure);
+    }
+    figure.layer = result.unit.tensor;
     return figure;
 }
 
 HeatOverlay overlay_of(const Model& model, const Tensor& input, const ExplainResult& result) {
+    if (model.input().layout().depth > 1 || model.input().layout().is_signal)
+        throw InputError("only a picture can lie under an explanation here");
     return FigureRenderer(model, input, result).overlay();
 }
 

@@ -16,6 +16,7 @@ struct Figure {
     std::vector<Picture> pictures;  ///< All of one shape.
     std::vector<std::pair<Rgb8, std::string>> legend;
     std::vector<std::string> warnings;
+    TensorId layer = 0;  ///< The one that it is about.
 };
 
 /// Names any class that can be explained, such as a channel of a segmentation.

@@ -38,12 +38,13 @@ std::vector<Unablated> run_from_first_change(const Plan& plan, ExecutionContext&
 
 }  // namespace
 
-Floats scale_values(ExecutionContext& execution, std::int64_t offset, std::int64_t count,
+Floats scale_values(ExecutionContext& execution, std::int64_t offset, const ValueOrder& order,
                     float factor, float zero) {
-    Floats before(count);
+    Floats before((order.positions - 1) * order.step() + 1);
     execution.read(offset, before);
     Floats after = before;
-    for (float& value : after) value = factor == 0 ? zero : zero + (value - zero) * factor;
+    for (std::size_t i = 0; i < after.size(); i += order.step())
+        after[i] = factor == 0 ? zero : zero + (after[i] - zero) * factor;
     execution.write(offset, after);
     return before;
 }
@@ -54,12 +55,12 @@ std::vector<Unablated> ablate(const Plan& plan, ExecutionContext& execution, Ten
     for (const auto& [tensor, channel, factor] : ablations) {
         if (plan.graph->before_reshapes(tensor) != written) continue;
         const TensorDesc& info = plan.graph->tensors[tensor];
-        const std::int64_t plane = info.layout().plane();
+        const ValueOrder order = info.order();
         for (int item = 0; item < plan.batch; ++item) {
             const std::int64_t offset =
-                plan.offsets[written] + item * info.count() + channel * plane;
-            scaled.push_back({written, offset, factor,
-                              scale_values(execution, offset, plane, factor, info.zero())});
+                plan.offsets[written] + item * info.count() + order.start_of(channel);
+            scaled.push_back({written, offset, factor, order,
+                              scale_values(execution, offset, order, factor, info.zero())});
         }
     }
     return scaled;

@@ -22,12 +22,13 @@ struct Unablated {
     TensorId tensor = 0;  ///< The one that a step wrote, and not a reshape of it.
     std::int64_t offset = 0;
     float factor = 0;
-    Floats values;
+    ValueOrder order;
+    Floats values;  ///< From its first value to its last, with those of other channels between.
 };
 
-/// Scales `count` values of the arena about `zero`, and returns their old values. A factor of 0
-/// also zeros NaN.
-Floats scale_values(ExecutionContext& execution, std::int64_t offset, std::int64_t count,
+/// Scales the channel that starts at `offset` about `zero`, and returns that stretch of the arena
+/// as it was. A factor of 0 also zeros NaN.
+Floats scale_values(ExecutionContext& execution, std::int64_t offset, const ValueOrder& order,
                     float factor, float zero = 0);
 
 /// Applies those of the ablations that are of the tensor `written` or its reshapes, to every item.

@@ -35,7 +35,17 @@ Floats GradientPass::values(TensorId tensor) const {
 Floats GradientPass::channel(TensorId tensor, int channel) const {
     const TensorDesc& info = plan().graph->tensors[tensor];
     const std::int64_t plane = info.layout().plane();
+    const ValueOrder order = info.order();
     Floats planes(plane * plan().batch);
+    if (order.is_interleaved) {
+        for (int item = 0; item < plan().batch; ++item) {
+            execution_.read(
+                plan().offsets[tensor] + item * info.count() + order.index_of(channel, 0),
+                std::span(planes).subspan(item * plane, plane), static_cast<int>(plane),
+                order.step());
+        }
+        return planes;
+    }
     execution_.read(plan().offsets[tensor] + channel * plane, planes, plan().batch, info.count());
     return planes;
 }
@@ -68,8 +78,7 @@ void GradientPass::run_back(Rule rule, const Route& route, TensorId to) {
     if (unablated_.empty()) return execution_.run_steps(route.steps);
     const auto scale_signal = [this](const Unablated& plane, TensorId at) {
         const std::int64_t place = plan().offsets[at] + plane.offset - plan().offsets[plane.tensor];
-        scale_values(execution_, plan().gradient_shift + place, std::ssize(plane.values),
-                     plane.factor);
+        scale_values(execution_, plan().gradient_shift + place, plane.order, plane.factor);
     };
     // The deconv rule skips the inner steps of a rectifier that is made of several operators.
     const std::vector<Rectifier> passed_over =

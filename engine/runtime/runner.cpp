@@ -45,9 +45,11 @@ std::vector<TensorStatistics> statistics_of(const Plan& plan, StatisticsReader& 
     // summarises them as one on the device; for feature maps it is empty.
     std::vector<MapRegion> regions;
     for (TensorId tensor = 0; tensor < plan.graph->tensor_count(); ++tensor) {
-        const MapLayout layout = plan.graph->tensors[tensor].layout();
-        const int channels = plan.kept[tensor] ? layout.channels * plan.batch : 0;
-        regions.push_back({plan.offsets[tensor], channels, layout.plane()});
+        const TensorDesc& info = plan.graph->tensors[tensor];
+        const MapLayout layout = info.layout();
+        const int channels =
+            plan.kept[tensor] ? layout.channels * (info.tokens ? 1 : plan.batch) : 0;
+        regions.push_back(region_of(plan, tensor, channels));
         regions.push_back(
             {plan.offsets[tensor], layout.is_vector() && channels > 1 ? 1 : 0, channels});
     }

@@ -38,7 +38,12 @@ public:
 
     /// Copies a tensor to the host, in the stored order. The plan must have kept the tensor.
     Tensor read(TensorId tensor) const;
-    Floats read_channel(TensorId tensor, int channel) const;
+    /// Of a volume, all slices unless one is named.
+    Floats read_channel(TensorId tensor, int channel,
+                        std::optional<int> slice = std::nullopt) const;
+    /// The first item as [channel][height][width]: one slice of a volume, and all of other maps.
+    Floats read_slice(TensorId tensor, int slice) const;
+    Floats read_item(TensorId tensor, int item) const;
 
     /// The statistics of each channel. Only a run that was inspected has them.
     std::span<const ChannelStatistics> statistics(TensorId tensor) const {

@@ -4,6 +4,13 @@
 
 namespace convscope {
 
+MapRegion region_of(const Plan& plan, TensorId tensor, int channels, int item) {
+    const TensorDesc& info = plan.graph->tensors[tensor];
+    const ValueOrder order = info.order();
+    return {plan.offsets[tensor] + item * info.count() + order.first * order.step(), channels,
+            info.layout().plane(), order.is_interleaved};
+}
+
 std::span<const ChannelStatistics> StatisticsReader::read(std::span<const MapRegion> regions) {
     std::size_t channels = 0;
     for (const MapRegion& region : regions) channels += region.channels;
@@ -17,17 +24,18 @@ std::span<const ChannelStatistics> StatisticsReader::read(std::span<const MapReg
         recording.on_host = device.allocate_pinned_bytes(bytes);
         recording.on_device =
             device.kind() == DeviceKind::Cuda ? device.allocate_bytes(bytes) : recording.on_host;
-        recording.work = device.record([&device, &recording, entry, bytes,
-                                        arena = execution_.data()] {
-            auto* next = static_cast<ChannelStatistics*>(recording.on_device.get());
-            for (const MapRegion& region : entry->first) {
-                kernels::channel_statistics(device.kind(), arena + region.offset, region.channels,
-                                            region.plane, next, device.stream());
-                next += region.channels;
-            }
-            if (recording.on_device != recording.on_host)
-                device.enqueue_copy(recording.on_host.get(), recording.on_device.get(), bytes);
-        });
+        recording.work =
+            device.record([&device, &recording, entry, bytes, arena = execution_.data()] {
+                auto* next = static_cast<ChannelStatistics*>(recording.on_device.get());
+                for (const MapRegion& region : entry->first) {
+                    kernels::channel_statistics(device.kind(), arena + region.offset,
+                                                region.channels, region.plane, next,
+                                                device.stream(), region.is_interleaved);
+                    next += region.channels;
+                }
+                if (recording.on_device != recording.on_host)
+                    device.enqueue_copy(recording.on_host.get(), recording.on_device.get(), bytes);
+            });
     }
     recording.work();
     device.finish();

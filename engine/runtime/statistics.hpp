@@ -16,9 +16,13 @@ struct MapRegion {
     std::int64_t offset = 0;
     int channels = 0;
     int plane = 0;
+    bool is_interleaved = false;  ///< The channels lie side by side, as in tokens.
 
     auto operator<=>(const MapRegion&) const = default;
 };
+
+/// The first `channels` of a tensor. Tokens lie together only within one item.
+MapRegion region_of(const Plan& plan, TensorId tensor, int channels, int item = 0);
 
 /// Computes channel statistics on the device, so that the values need not be copied to the host.
 class StatisticsReader {

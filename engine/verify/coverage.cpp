@@ -18,10 +18,10 @@ void Coverage::note(const GuidedRun& run, TensorId written) {
     if (found == is_exercised_.end()) return;
     const TensorDesc& info = graph_.tensors[written];
     const float zero = info.quantisation.value_or(Quantisation{}).zero_point;
-    const std::size_t plane = info.layout().plane();
+    const ValueOrder order = info.order();
     const Floats values = run.read(written);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        if (values[i] != zero) found->second[i / plane] = true;
+    for (int i = 0; i < std::ssize(values); ++i) {
+        if (values[i] != zero) found->second[order.channel_at(i)] = true;
     }
 }
 

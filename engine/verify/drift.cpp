@@ -53,7 +53,13 @@ void disturb(GuidedRun& run, const Matching& matching, TensorId tensor, kernels:
     const auto share = static_cast<float>(allowance.is_rounded_to_half ? 0 : allowance.relative());
     const Floats scales = approximation_scales(run, tensor);
     Floats values = run.read(tensor);
-    for (float& value : values) value += std::isfinite(value) ? value * share * draw(random) : 0;
+    // Indices and masks have no rounding error, and one that is a little off would be truncated.
+    const bool is_whole =
+        !graph.tensors[tensor].quantisation && std::ranges::all_of(values, [](float value) {
+            return value == std::trunc(value) && std::abs(value) < 0x1p24F;
+        });
+    for (float& value : values)
+        value += std::isfinite(value) && !is_whole ? value * share * draw(random) : 0;
     for (std::size_t i = 0; i < scales.size(); ++i)
         values[i] += std::copysign(scales[i] * share * kApproximationError, draw(random));
     // The float model did not round at all. Its zeros are exact all the same.

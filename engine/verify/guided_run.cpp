@@ -1,5 +1,8 @@
 #include "engine/verify/guided_run.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace convscope {
 
 GuidedRun::GuidedRun(Plan plan, const Matching& matching, std::vector<Ablation> ablations)
@@ -17,7 +20,9 @@ std::vector<Floats> GuidedRun::run(std::span<const float> input, int item, const
     std::vector<Floats> results(matching_.matches.size());
     const auto edit = [&](TensorId written) {
         const bool is_ablated = !ablate(plan(), execution_, written, ablations_).empty();
-        const bool has_changed = visit(written) || is_ablated;
+        bool has_changed = visit(written) || is_ablated;
+        for (const std::size_t index : matches_within_[written])
+            has_changed |= follow_ties(written, matching_.matches[index], item);
         const Match* fed = nullptr;
         for (const std::size_t index : matches_within_[written]) {
             const Match& match = matching_.matches[index];
@@ -61,6 +66,40 @@ Floats GuidedRun::read(const Match& match) const {
         for (float& value : values) value = (value - grid->zero_point) * grid->scale;
     }
     return values;
+}
+
+bool GuidedRun::follow_ties(TensorId ranks, const Match& match, int item) {
+    const Graph& graph = *plan().graph;
+    const auto* top = graph.made_by<op::TopK>(ranks);
+    const auto* best = graph.made_by<op::Reduce>(ranks);
+    const TensorDesc& info = graph.tensors[match.tensor];
+    if ((!top && !(best && gives_index(best->reduction))) ||
+        std::ssize(match.stored->tensor.values) < (item + 1) * info.count())
+        return false;
+    const kernels::Rows rows = top ? top->rows : best->rows;
+    const Floats values = read(graph.producer(ranks)->inputs[0]);
+    const Floats theirs =
+        info.in_stored_order({info.shape, match.expected(item, info.count())}).values;
+    Floats ours = read(ranks);
+    Floats magnitudes = values;
+    for (float& value : magnitudes) value = std::isnan(value) ? 0 : std::abs(value);
+    const auto median = magnitudes.begin() + std::ssize(magnitudes) / 2;
+    std::ranges::nth_element(magnitudes, median);
+    bool has_changed = false;
+    for (int i = 0; i < std::ssize(ours); ++i) {
+        if (ours[i] == theirs[i] || !(theirs[i] >= 0 && theirs[i] < rows.length)) continue;
+        const int start =
+            rows.start(i / rows.inner / (top ? top->k : 1) * rows.inner + i % rows.inner);
+        const float own = values[start + static_cast<int>(ours[i]) * rows.inner];
+        const float other = values[start + static_cast<int>(theirs[i]) * rows.inner];
+        if (!(std::abs(own - other) <=
+              match.allowance.relative() * std::max(std::abs(own), *median)))
+            continue;
+        ours[i] = theirs[i];
+        has_changed = true;
+    }
+    if (has_changed) write(ranks, ours);
+    return has_changed;
 }
 
 void GuidedRun::feed(const Match& match, int item) {

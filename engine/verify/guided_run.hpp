@@ -38,6 +38,9 @@ public:
 
 private:
     Floats read(const Match& match) const;
+    /// Where TopK or ArgMax chose between values that are equal within the tolerance, takes the
+    /// reference's choice. Returns whether there were any.
+    bool follow_ties(TensorId ranks, const Match& match, int item);
     void feed(const Match& match, int item);
 
     BoundPlan bound_;

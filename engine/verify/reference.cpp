@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/model/held_inputs.hpp"
 
 namespace convscope {
 namespace {
@@ -67,17 +68,34 @@ std::pair<Model, Reference> load_with_reference(const std::string& model, const 
         stored.arrays = read_npz(reference, &stored.text);
         for (const auto& [name, array] : stored.arrays)
             options.known_shapes[name] = array.tensor.shape;
-        Model loaded = load_model(model, settings, options);
+        const OnnxFile source(locate_model(model));
+        const std::vector<DeclaredInput> inputs = source.inputs();
+        for (const DeclaredInput& input : inputs) {
+            const auto array = stored.arrays.find(input.name);
+            if (array != stored.arrays.end() && inputs.size() > 1)
+                options.held[input.name] = array->second.tensor;
+        }
+        Model loaded = load_model(source, model, settings, options);
+        require_inputs(loaded);
+        for (const HeldInput& input : loaded.held) stored.arrays.erase(input.name);
         if (rename_input(stored, loaded) && loaded.has_open_size) {
             options.known_shapes[loaded.input().name] =
                 stored.arrays.at(loaded.input().name).tensor.shape;
-            loaded = load_model(model, settings, options);
+            loaded = load_model(source, model, settings, options);
         }
         return {std::move(loaded), std::move(stored)};
     }
-    options.inputs = read_numbered(reference, "input");
-    const auto outputs = read_numbered(reference, "output");
+    std::vector<onnx_import::Constant> outputs;
+    try {
+        options.inputs = read_numbered(reference, "input");
+        outputs = read_numbered(reference, "output");
+    } catch (const InputError&) {
+        // A file of another type looks like a damaged tensor, and only the model says which it is.
+        OnnxFile(locate_model(model)).require_supported_types();
+        throw;
+    }
     Model loaded = load_model(model, settings, options);
+    require_inputs(loaded);
     if (!options.inputs.empty()) stored.arrays[loaded.input().name] = as_stored(options.inputs[0]);
     const std::vector<std::string>& names = loaded.graph->declared_outputs;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -134,15 +152,31 @@ void append_run(const Snapshot& run, std::span<const TensorId> tensors,
                 const AppendTensor& append) {
     for (const TensorId tensor : tensors) {
         const TensorDesc& info = run.graph().tensors[tensor];
+        if (tensor != Graph::kInput && run.graph().producer(tensor)->type == "Input") continue;
         append(info.name, info.in_model_order(run.read(tensor)));
     }
 }
 
-void write_reference(const Path& file, const Snapshot& run) {
+void append_held_inputs(const Model& model, const AppendTensor& append) {
+    for (const HeldInput& input : model.held) append(input.name, *input.values);
+}
+
+void append_tail(const Snapshot& run, const AppendTensor& append) {
+    const std::vector<std::string> names = outputs_in_tail(run.graph());
+    if (names.empty()) return;
+    for (const auto& [name, tensor] :
+         run_tail(run.graph(), names, [&](TensorId t) { return run.read_item(t, 0); }))
+        append(name, tensor);
+}
+
+void write_reference(const Path& file, const Model& model, const Snapshot& run) {
     const std::vector<TensorId> tensors = named_tensors(run.graph());
     require_within_limits(run.graph(), tensors, 1);
-    write_npz(file, FileKind::Reference,
-              [&](const AppendTensor& append) { append_run(run, tensors, append); });
+    write_npz(file, FileKind::Reference, [&](const AppendTensor& append) {
+        append_run(run, tensors, append);
+        append_held_inputs(model, append);
+        append_tail(run, append);
+    });
 }
 
 }  // namespace convscope

@@ -42,7 +42,12 @@ void require_within_limits(const Graph& graph, std::span<const TensorId> tensors
 /// Appends the tensors of one run, one at a time, in the model's own shapes.
 void append_run(const Snapshot& run, std::span<const TensorId> tensors, const AppendTensor& append);
 
+/// They are the same for every run, and so are stored once.
+void append_held_inputs(const Model& model, const AppendTensor& append);
+/// The model's outputs that are in the tail, whose inputs the run must have kept.
+void append_tail(const Snapshot& run, const AppendTensor& append);
+
 /// Every tensor of one run.
-void write_reference(const Path& file, const Snapshot& run);
+void write_reference(const Path& file, const Model& model, const Snapshot& run);
 
 }  // namespace convscope

@@ -12,6 +12,7 @@
 #include "engine/model/input.hpp"
 #include "engine/verify/drift.hpp"
 #include "engine/verify/partners.hpp"
+#include "engine/verify/tail_check.hpp"
 
 namespace convscope {
 namespace {
@@ -38,7 +39,8 @@ void clip_rare_values(Floats& real, const kernels::UnaryOp& quantiser) {
 /// Compares one input after another, and keeps each tensor's worst check.
 class Checker {
 public:
-    Checker(const Model& model, const Matching& matching, const VerifyRequest& request, int items)
+    Checker(const Model& model, const Reference& reference, const Matching& matching,
+            const VerifyRequest& request, int items)
         : graph_(*model.graph),
           matching_(matching),
           tolerance_(request.tolerance),
@@ -46,6 +48,7 @@ public:
           run_(make_plan(model.graph, request.device, {.precision = request.precision}), matching,
                ablations_in(model, request.ablations)),
           coverage_(graph_),
+          tail_(graph_, reference, items),
           seconds_(matching.matches.size()) {
         largest_.reserve(matching.matches.size());
         for (const Match& match : matching.matches)
@@ -58,6 +61,7 @@ public:
             return false;
         };
         const std::vector<Floats> actual = run_.run(input, item, visit, false);
+        tail_.add(run_, item);
         std::vector<TensorCheck> checks = compare_all(actual, {}, item);
         // Drift can only widen a limit, so most inputs do without the runs that measure it.
         if (std::ranges::any_of(checks, [](const auto& c) { return c.error && !c.passed(); }))
@@ -72,6 +76,8 @@ public:
         const std::vector<double> computing = run_.seconds_by_tensor();
         for (std::size_t i = 0; i < worst_.size(); ++i)
             worst_[i].seconds = seconds_[i] + items_ * computing[matching_.matches[i].tensor];
+        std::ranges::move(tail_.checks(tolerance_, run_.plan().precision == Precision::Half),
+                          std::back_inserter(worst_));
         return {.checks = worst_,
                 .unexercised = coverage_.unexercised(),
                 .is_against_float = matching_.is_against_float};
@@ -124,6 +130,7 @@ private:
     int items_;
     GuidedRun run_;
     Coverage coverage_;
+    TailCheck tail_;
     std::vector<double> largest_;
     std::vector<double> seconds_;
     std::vector<TensorCheck> worst_;
@@ -133,6 +140,9 @@ void account_for_the_rest(const Model& model, const Reference& reference, const 
                           Verdict& verdict) {
     std::set<std::string_view> matched{model.input().name};
     for (const Match& match : matching.matches) matched.insert(match.name);
+    for (const auto& [name, stored] : reference.arrays) {
+        if (model.graph->tail && model.graph->tail->computes(name)) matched.insert(name);
+    }
     if (matched.size() == 1) {
         verdict.checks.push_back(
             failed(model.graph->tensors[model.output()].name,
@@ -190,7 +200,8 @@ Verdict verify(const VerifyRequest& request) {
                             .may_feed = !request.tolerance.relative};
     Matching matching = match_tensors(*model.graph, reference, options);
     // The arrays beyond a partial import's end would find false partners.
-    if (matching.matches.size() < reference.arrays.size() && model.left_out.empty()) {
+    if (matching.matches.size() < reference.arrays.size() && model.left_out.empty() &&
+        !model.graph->tail) {
         Runner runner(make_plan(model.graph, request.device, {.precision = request.precision}));
         const auto run = runner.run(input_of(0).values, ablations_in(model, request.ablations));
         options.partners = find_partners(*run, reference, items);
@@ -199,7 +210,7 @@ Verdict verify(const VerifyRequest& request) {
     // An input that came from the reference would only be compared with itself.
     if (files.empty())
         std::erase_if(matching.matches, [](const Match& m) { return m.tensor == Graph::kInput; });
-    Checker checker(model, matching, request, items);
+    Checker checker(model, reference, matching, request, items);
     for (int item = 0; item < items; ++item) {
         checker.check(input_of(item).values, item);
         if (request.after_each_input) request.after_each_input();

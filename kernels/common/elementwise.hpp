@@ -91,6 +91,9 @@ CONVSCOPE_SCALAR float evaluate(const UnaryOp& f, float x) {
     using enum Function;
     switch (f.function) {
         case Abs: return std::abs(x);
+        case Acos: return std::acos(x);
+        case Asin: return std::asin(x);
+        case Atan: return std::atan(x);
         case Ceil: return std::ceil(x);
         case Celu: return x > 0 ? x : f.alpha * std::expm1(x / f.alpha);
         case Clip: return clip(x, f.low, f.high);
@@ -103,6 +106,7 @@ CONVSCOPE_SCALAR float evaluate(const UnaryOp& f, float x) {
         case GeluTanh: return x * tanh_normal_cdf(x);
         case HardSigmoid: return clip(f.alpha * x + f.beta, 0, 1);
         case HardSwish: return x * clip(x * (1.0F / 6) + 0.5F, 0, 1);
+        case IsNan: return one_if(std::isnan(x));
         case LeakyRelu: return x < 0 ? f.alpha * x : x;
         case Linear: return f.alpha * (x - f.beta);
         case Log: return std::log(x);
@@ -119,9 +123,11 @@ CONVSCOPE_SCALAR float evaluate(const UnaryOp& f, float x) {
         case Softsign: return x / (1.0F + std::abs(x));
         case Sqrt: return std::sqrt(x);
         case Swish: return x * logistic(f.alpha * x);
+        case Tan: return std::tan(x);
         case Tanh: return std::tanh(x);
         case ThresholdedRelu: return x <= f.alpha ? 0.0F : x;
         case Truncate: return std::trunc(x);
+        case Whole: return std::abs(x) < 0x1p24F ? std::trunc(x) : NAN;
         case Wrap: return wrap(x, f.low, f.high);
     }
     return x;
@@ -132,6 +138,9 @@ CONVSCOPE_SCALAR float slope(const UnaryOp& f, float x, float y) {
     using enum Function;
     switch (f.function) {
         case Abs: return sign_of(x);
+        case Acos: return -1.0F / std::sqrt(1.0F - x * x);
+        case Asin: return 1.0F / std::sqrt(1.0F - x * x);
+        case Atan: return 1.0F / (1.0F + x * x);
         case Celu: return x > 0 ? 1.0F : y / f.alpha + 1.0F;
         case Clip: return one_if(x > f.low && x < f.high);
         case Cos: return -std::sin(x);
@@ -162,13 +171,16 @@ CONVSCOPE_SCALAR float slope(const UnaryOp& f, float x, float y) {
         case Softsign: return (1.0F - std::abs(y)) * (1.0F - std::abs(y));
         case Sqrt: return 0.5F / y;
         case Swish: return f.alpha * y + logistic(f.alpha * x) * (1.0F - f.alpha * y);
+        case Tan: return 1.0F + y * y;
         case Tanh: return 1.0F - y * y;
         case ThresholdedRelu: return one_if(x > f.alpha);
         case Ceil:
         case Floor:
+        case IsNan:
         case Round:
         case Sign:
         case Truncate:
+        case Whole:
         case Wrap: break;
     }
     return 0.0F;
@@ -196,6 +208,16 @@ CONVSCOPE_SCALAR float evaluate(Arithmetic arithmetic, float a, float b) {
         case Max: return larger(a, b);
         case Min: return -larger(-a, -b);
         case PRelu: return a < 0 ? a * b : a;
+        case Mod: {
+            const float rest = std::fmod(a, b);
+            return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+        }
+        case FMod: return std::fmod(a, b);
+        case KeepIf: return b != 0 ? a : 0.0F;
+        case KeepUnless: return b != 0 ? 0.0F : a;
+        case Equal: return one_if(a == b);
+        case Less: return one_if(a < b);
+        case LessOrEqual: return one_if(a <= b);
     }
     return a;
 }
@@ -212,6 +234,13 @@ CONVSCOPE_SCALAR float slope(Arithmetic arithmetic, int operand, float a, float 
         case Pow: return of_a ? b * std::pow(a, b - 1.0F) : std::pow(a, b) * std::log(a);
         case Max: return one_if((a >= b) == of_a);
         case Min: return one_if((a <= b) == of_a);
+        case Mod: return of_a ? 1.0F : -std::floor(a / b);
+        case FMod: return of_a ? 1.0F : -std::trunc(a / b);
+        case KeepIf: return one_if(of_a && b != 0);
+        case KeepUnless: return one_if(of_a && b == 0);
+        case Equal:
+        case Less:
+        case LessOrEqual: return 0.0F;
         case PRelu: break;
     }
     if (a > 0) return one_if(of_a);

@@ -108,6 +108,33 @@ Footprint measure(const ProductProblem& product) {
             .operations = Count{2} * product.output_count() * product.depth};
 }
 
+Footprint measure(const VolumeConvProblem& conv) {
+    Footprint size = measure(conv.slices(conv.planar.batch * conv.z.output));
+    size.inputs = Count{conv.planar.input_count()} * conv.z.input;
+    if (conv.is_transposed) {
+        std::swap(size.inputs, size.outputs);
+        size.biases = conv.planar.in_channels;
+    }
+    return size;
+}
+
+Footprint measure(const GatherProblem& gather) {
+    return {.inputs = Count{gather.output_count()} + gather.picks.indices.extent(),
+            .outputs = gather.output_count()};
+}
+
+Footprint measure(const ScatterProblem& scatter) {
+    const Count updates = scatter.picks.picked().count();
+    return {.inputs = updates + scatter.picks.indices.extent(),
+            .outputs = scatter.output_count(),
+            .operations = updates};
+}
+
+Footprint measure(const TopKProblem& top) {
+    return {
+        .inputs = top.rows.count(), .outputs = top.output_count(), .operations = top.rows.count()};
+}
+
 Footprint measure(const PoolLcnProblem& both) {
     Footprint size = measure(both.pool);
     size.operations += measure(both.lcn()).operations;

@@ -53,6 +53,25 @@ struct TransposedConvProblem {
     constexpr int output_count() const { return mirror.input_count(); }
 };
 
+/// A convolution of [n,c,z,y,x] with weights [o,i,kz,ky,kx], or with `is_transposed` its transpose.
+/// `planar` has all sizes but those along z.
+struct VolumeConvProblem {
+    ConvProblem planar;
+    Axis z;
+    bool is_transposed = false;
+
+    /// The 2-D convolution that gives `count` slices, each from its z.kernel input slices.
+    constexpr ConvProblem slices(int count) const {
+        ConvProblem conv = planar;
+        conv.batch = count;
+        conv.in_channels *= z.kernel;
+        return conv;
+    }
+    constexpr int output_count() const {
+        return is_transposed ? planar.input_count() * z.input : planar.output_count() * z.output;
+    }
+};
+
 /// out[n,o] = bias[o] + sum(i) in[n,i] * weights[i,o]
 ///
 /// An input's weights lie together, so an input of zero lets a whole row go unread.
@@ -127,6 +146,9 @@ struct SoftmaxProblem {
 
 enum class Function : std::uint8_t {
     Abs,
+    Acos,
+    Asin,
+    Atan,
     Ceil,
     Celu,
     Clip,  ///< To `low`..`high`.
@@ -139,6 +161,7 @@ enum class Function : std::uint8_t {
     GeluTanh,
     HardSigmoid,
     HardSwish,
+    IsNan,
     LeakyRelu,
     Linear,  ///< alpha * (x - beta)
     Log,
@@ -155,10 +178,12 @@ enum class Function : std::uint8_t {
     Softsign,
     Sqrt,
     Swish,
+    Tan,
     Tanh,
     ThresholdedRelu,
     Truncate,
-    Wrap,  ///< Truncates, and wraps into [low, high) as integer overflow does.
+    Whole,  ///< Truncates. From 2^24 on, where float32 skips integers, it gives NaN.
+    Wrap,   ///< Truncates, and wraps into [low, high) as integer overflow does.
 };
 
 /// An elementwise function of one value. Unless noted above, `alpha` and `beta` are ONNX's.
@@ -179,7 +204,28 @@ struct UnaryProblem {
     constexpr int output_count() const { return count; }
 };
 
-enum class Arithmetic : std::uint8_t { Add, Sub, Mul, Div, Pow, Max, Min, PRelu };
+enum class Arithmetic : std::uint8_t {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Pow,
+    Max,
+    Min,
+    PRelu,
+    Mod,     ///< The remainder with the sign of b.
+    FMod,    ///< With the sign of a.
+    KeepIf,  ///< b != 0 ? a : 0
+    KeepUnless,
+    // The comparisons give 0 or 1.
+    Equal,
+    Less,
+    LessOrEqual,
+};
+
+constexpr bool is_comparison(Arithmetic arithmetic) {
+    return arithmetic >= Arithmetic::Equal;
+}
 
 /// out[i] = arithmetic(a[indexers[0].offset(i)], b[indexers[1].offset(i)])
 ///
@@ -310,6 +356,43 @@ struct ProductProblem {
     constexpr int output_count() const { return count * rows * columns; }
 };
 
+/// Indices into the rows of a tensor, `count` for each row. A negative one counts from the end.
+struct Picks {
+    Rows rows;  ///< Of the tensor that is indexed.
+    int count = 1;
+    StridedIndex indices;  ///< From a place in [outer][count][inner] to its index's place.
+    int stored = 1;        ///< The first operand's outer size. A constant's is less, and repeats.
+
+    constexpr Rows picked() const { return {rows.outer, count, rows.inner}; }
+};
+
+/// out[a,j,b] = in[a,index[a,j,b],b], or NaN for an index that is out of range
+struct GatherProblem {
+    Picks picks;
+
+    constexpr int output_count() const { return picks.picked().count(); }
+};
+
+/// out[a,k,b] = combine(j: index[a,j,b] = k) in[a,j,b]. With no such j it is the identity of the
+/// combination, or 0 for `Last`. An index that is out of range makes its whole row NaN.
+struct ScatterProblem {
+    Picks picks;
+    enum class Combine : std::uint8_t { Last, Add, Mul, Max, Min } combine = Combine::Last;
+
+    constexpr int output_count() const { return picks.rows.count(); }
+};
+
+/// out[a,j,b] = the index of its row's j-th largest value, or smallest. Ties go to the lower index,
+/// and NaN is larger than any number. It has no gradient.
+struct TopKProblem {
+    Rows rows;
+    int k = 1;
+    bool is_largest = true;
+
+    constexpr Rows picked() const { return {rows.outer, k, rows.inner}; }
+    constexpr int output_count() const { return picked().count(); }
+};
+
 /// out = in. Its epilogue does the work: a run of elementwise layers. It has no backward pass.
 struct ChainProblem {
     Rows maps;
@@ -349,7 +432,8 @@ using Problem =
     std::variant<ConvProblem, TransposedConvProblem, DenseProblem, MaxPoolProblem, LcnProblem,
                  ReluProblem, SoftmaxProblem, UnaryProblem, BinaryProblem, ScaleProblem,
                  ReduceProblem, NormaliseProblem, LrnProblem, PermuteProblem, ResampleProblem,
-                 ConcatProblem, ProductProblem, PoolLcnProblem, ChainProblem, AttentionProblem>;
+                 ConcatProblem, ProductProblem, VolumeConvProblem, GatherProblem, ScatterProblem,
+                 TopKProblem, PoolLcnProblem, ChainProblem, AttentionProblem>;
 
 /// A problem that only a plan makes, of several layers. No node of a graph is lowered to one.
 template <class TypedProblem>

@@ -16,14 +16,17 @@ struct ChannelStatistics {
     int peak;  ///< Where in the channel `max` first occurs.
 };
 
+// The values lie as [channel][plane], or with `is_interleaved` as [plane][channel].
+
 namespace cpu {
-void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out);
+void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out,
+                        bool is_interleaved = false);
 }  // namespace cpu
 
 namespace cuda {
 /// `values` must be complete already: the kernel may start before an earlier one has ended.
 void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out,
-                        CUstream_st* stream);
+                        CUstream_st* stream, bool is_interleaved = false);
 }  // namespace cuda
 
 }  // namespace convscope::kernels

@@ -34,8 +34,7 @@ struct Buffers {
     /// of the forward output, and `output` receives the gradient of the forward input.
     const float* forward_input = nullptr;
     const float* forward_output = nullptr;
-    /// Binary, Concat, Product and Attention only: the forward pass's operands. The list is on the
-    /// host.
+    /// For problems with several operands: those of the forward pass. The list is on the host.
     const float* const* operands = nullptr;
     int operand = 0;  ///< The operand whose gradient a backward kernel computes.
     /// Slow CPU kernels poll this, and may leave their output unfinished if it returns true.

@@ -43,6 +43,7 @@ CONVSCOPE_VECTORISED void map_run(const UnaryOp& unary_op, const float* in, int 
         case GeluTanh: return map_values(unary_op, GeluTanh, in, count, out);
         case HardSigmoid: return map_values(unary_op, HardSigmoid, in, count, out);
         case HardSwish: return map_values(unary_op, HardSwish, in, count, out);
+        case IsNan: return map_values(unary_op, IsNan, in, count, out);
         case LeakyRelu: return map_values(unary_op, LeakyRelu, in, count, out);
         case Linear: return map_values(unary_op, Linear, in, count, out);
         case Quantise: return map_values(unary_op, Quantise, in, count, out);
@@ -62,6 +63,8 @@ CONVSCOPE_VECTORISED void combine_run(Arithmetic arithmetic, Strip a, Strip b, i
         case Mul: return combine_values(Mul, a, b, count, out);
         case Div: return combine_values(Div, a, b, count, out);
         case PRelu: return combine_values(PRelu, a, b, count, out);
+        case KeepIf: return combine_values(KeepIf, a, b, count, out);
+        case KeepUnless: return combine_values(KeepUnless, a, b, count, out);
         default: return combine_values(arithmetic, a, b, count, out);
     }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include "kernels/cpu/vector.hpp"
 
@@ -47,10 +48,13 @@ CONVSCOPE_VECTORISED ChannelStatistics summarise(const float* values, int count)
 
 }  // namespace
 
-void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out) {
+void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out,
+                        bool is_interleaved) {
 #pragma omp parallel for if (channels > 1 && channels * plane > kWorthThreads)
     for (int channel = 0; channel < channels; ++channel) {
-        out[channel] = summarise(values + channel * plane, plane);
+        std::vector<float> own(is_interleaved ? plane : 0);
+        for (int i = 0; i < std::ssize(own); ++i) own[i] = values[i * channels + channel];
+        out[channel] = summarise(is_interleaved ? own.data() : values + channel * plane, plane);
     }
 }
 

@@ -20,6 +20,7 @@ KernelVariants variants_for(const PermuteProblem& permute);
 KernelVariants variants_for(const ResampleProblem& resample);
 KernelVariants variants_for(const ConcatProblem& concat);
 KernelVariants variants_for(const ProductProblem& product);
+KernelVariants variants_for(const TopKProblem& top);
 KernelVariants variants_for(const ChainProblem& chain);
 /// A CPU is bound by attention's products, so one kernel would gain little.
 inline KernelVariants variants_for(const AttentionProblem& /*attention*/) {

@@ -2,7 +2,9 @@
 #include "kernels/common/each.hpp"
 #include "kernels/common/learning.hpp"
 #include "kernels/common/overflow.hpp"
+#include "kernels/common/picking.hpp"
 #include "kernels/common/picture.hpp"
+#include "kernels/common/volume_conv.hpp"
 #include "kernels/cuda/runtime/common.cuh"
 
 namespace convscope::kernels::cuda {
@@ -29,5 +31,9 @@ template void run_each(const UpdateWeights&, CUstream_st*);
 template void run_each(const Breed&, CUstream_st*);
 template void run_each(const FeedPicture&, CUstream_st*);
 template void run_each(const OverflowHalf&, CUstream_st*);
+template void run_each(const GatherValues&, CUstream_st*);
+template void run_each(const ScatterRows&, CUstream_st*);
+template void run_each(const FillValues&, CUstream_st*);
+template void run_each(const CopySlices&, CUstream_st*);
 
 }  // namespace convscope::kernels::cuda

@@ -14,16 +14,16 @@ struct SideBySide {
 };
 
 // A block for each channel; two passes, so that the variance is taken about the mean.
-__global__ void summarise(const float* values, int plane, ChannelStatistics* out) {
+__global__ void summarise(const float* values, int plane, int step, ChannelStatistics* out) {
     const SideBySide order;
-    values += blockIdx.x * plane;
+    values += blockIdx.x * (step == 1 ? plane : 1);
     float negated_low = -INFINITY;
     float high = -INFINITY;
     double sum = 0;
     int zeros = 0;
     int finite = 0;
     for (int i = threadIdx.x; i < plane; i += blockDim.x) {
-        const float value = values[i];
+        const float value = values[i * step];
         if (!isfinite(value)) continue;
         negated_low = fmaxf(negated_low, -value);
         high = fmaxf(high, value);
@@ -44,9 +44,9 @@ __global__ void summarise(const float* values, int plane, ChannelStatistics* out
     double squares = 0;
     int peak = plane;
     for (int i = threadIdx.x; i < plane; i += blockDim.x) {
-        const double offset = isfinite(values[i]) ? values[i] - mean : 0.0F;
+        const double offset = isfinite(values[i * step]) ? values[i * step] - mean : 0.0F;
         squares += offset * offset;
-        if (values[i] == high) peak = min(peak, i);
+        if (values[i * step] == high) peak = min(peak, i);
     }
     const auto deviation = static_cast<float>(sqrt(reduce_block(squares, Sum{}) / finite));
     peak = reduce_block(peak, [](int a, int b) { return min(a, b); });
@@ -67,13 +67,13 @@ __global__ void summarise_units(const float* values, int count, ChannelStatistic
 }  // namespace
 
 void channel_statistics(const float* values, int channels, int plane, ChannelStatistics* out,
-                        CUstream_st* stream) {
+                        CUstream_st* stream, bool is_interleaved) {
     if (plane == 1)
         return launch(summarise_units, divide_up(channels, kBlock), kBlock, stream, values,
                       channels, out);
     constexpr int kWideBlock = 1024;
     const int threads = plane > 2 * kWideBlock ? kWideBlock : plane > kBlock ? kBlock : kWarp;
-    launch(summarise, channels, threads, stream, values, plane, out);
+    launch(summarise, channels, threads, stream, values, plane, is_interleaved ? channels : 1, out);
 }
 
 }  // namespace convscope::kernels::cuda

@@ -22,6 +22,7 @@ KernelVariants variants_for(const PermuteProblem& permute);
 KernelVariants variants_for(const ResampleProblem& resample);
 KernelVariants variants_for(const ConcatProblem& concat);
 KernelVariants variants_for(const ProductProblem& product);
+KernelVariants variants_for(const TopKProblem& top);
 KernelVariants variants_for(const PoolLcnProblem& both);
 
 KernelVariants backward_variants_for(const ConvProblem& conv);

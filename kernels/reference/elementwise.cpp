@@ -26,11 +26,14 @@ double wrapped(double whole, double low, double span) {
 double value_of(const UnaryOp& f, double x) {
     using enum Function;
     using namespace std::numbers;
-    if (std::isnan(x)) return x;
+    if (std::isnan(x)) return f.function == IsNan ? 1 : x;
     const double above = std::max(x, 0.0);
     const double below = std::min(x, 0.0);
     switch (f.function) {
         case Abs: return std::abs(x);
+        case Acos: return std::acos(x);
+        case Asin: return std::asin(x);
+        case Atan: return std::atan(x);
         case Ceil: return std::ceil(x);
         case Celu: return above + f.alpha * (std::exp(below / f.alpha) - 1);
         case Clip: return within(x, f.low, f.high);
@@ -44,6 +47,7 @@ double value_of(const UnaryOp& f, double x) {
             return x / 2 * (1 + std::tanh(std::sqrt(2 / pi) * (x + 0.044715 * x * x * x)));
         case HardSigmoid: return within(f.alpha * x + f.beta, 0, 1);
         case HardSwish: return x * within(x + 3, 0, 6) / 6;
+        case IsNan: return 0;
         case LeakyRelu: return above + f.alpha * below;
         case Linear: return f.alpha * (x - f.beta);
         case Log: return std::log(x);
@@ -62,9 +66,11 @@ double value_of(const UnaryOp& f, double x) {
         case Sqrt: return std::sqrt(x);
         case Swish: return x / (1 + std::exp(-f.alpha * x));
         case ScaledTanh: return f.alpha * std::tanh(f.beta * x);
+        case Tan: return std::tan(x);
         case Tanh: return std::tanh(x);
         case ThresholdedRelu: return x > f.alpha ? x : 0;
         case Truncate: return std::trunc(x);
+        case Whole: return std::abs(x) < 16777216 ? std::trunc(x) : NAN;
         case Wrap: return wrapped(std::trunc(x), f.low, f.high - f.low);
     }
     return x;
@@ -81,6 +87,13 @@ double value_of(Arithmetic arithmetic, double a, double b) {
         case Max: return std::isnan(b) ? b : std::max(a, b);
         case Min: return std::isnan(b) ? b : std::min(a, b);
         case PRelu: return a < 0 ? a * b : a;
+        case Mod: return a - b * std::floor(a / b);
+        case FMod: return std::isinf(b) && std::isfinite(a) ? a : a - b * std::trunc(a / b);
+        case KeepIf: return b == 0 ? 0 : a;
+        case KeepUnless: return b == 0 ? a : 0;
+        case Equal: return a == b ? 1 : 0;
+        case Less: return a < b ? 1 : 0;
+        case LessOrEqual: return a <= b ? 1 : 0;
     }
     return a;
 }
@@ -133,6 +146,8 @@ void run_backward(const BinaryProblem& binary, const Buffers& buffers) {
             pair[buffers.operand] = near;
             return value_of(binary.arithmetic, pair[0], pair[1]);
         };
+        if (is_comparison(binary.arithmetic)) continue;  // A tie is a jump, with no slope.
+        if (buffers.input[i] == 0) continue;  // Also where a mask has made the value infinite.
         sums[own.offset(i)] += buffers.input[i] * slope_by_difference(with, pair[buffers.operand]);
     }
     std::ranges::copy(sums, buffers.output);

@@ -22,6 +22,10 @@ void run(const PermuteProblem& permute, const Buffers& buffers);
 void run(const ResampleProblem& resample, const Buffers& buffers);
 void run(const ConcatProblem& concat, const Buffers& buffers);
 void run(const ProductProblem& product, const Buffers& buffers);
+void run(const VolumeConvProblem& conv, const Buffers& buffers);
+void run(const GatherProblem& gather, const Buffers& buffers);
+void run(const ScatterProblem& scatter, const Buffers& buffers);
+void run(const TopKProblem& top, const Buffers& buffers);
 void run(const ChainProblem& chain, const Buffers& buffers);
 void run(const AttentionProblem& attention, const Buffers& buffers);
 
@@ -41,6 +45,9 @@ void run_backward(const PermuteProblem& permute, const Buffers& buffers);
 void run_backward(const ResampleProblem& resample, const Buffers& buffers);
 void run_backward(const ConcatProblem& concat, const Buffers& buffers);
 void run_backward(const ProductProblem& product, const Buffers& buffers);
+void run_backward(const VolumeConvProblem& conv, const Buffers& buffers);
+void run_backward(const GatherProblem& gather, const Buffers& buffers);
+void run_backward(const ScatterProblem& scatter, const Buffers& buffers);
 
 /// A derivative by central differences, independent of any analytic one. It is invalid at a kink.
 template <class Formula>

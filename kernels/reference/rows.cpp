@@ -108,7 +108,7 @@ void run_rows_backward(const RowProblem& problem, const Buffers& buffers) {
                 const Row y = results(problem, buffers, row, nudged);
                 return std::inner_product(y.begin(), y.end(), gradient.begin(), 0.0);
             };
-            slopes[i] = slope_by_difference(loss, x[i]);
+            slopes[i] = x[i] == -INFINITY ? 0 : slope_by_difference(loss, x[i]);
         }
         write_row(buffers.output, rows, row, slopes);
     }

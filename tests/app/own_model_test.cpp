@@ -129,15 +129,15 @@ TEST_F(OwnModel, OcclusionRunsInBatchesThoughOneIsBakedIn) {
 }
 
 TEST_F(OwnModel, AnUnsupportedTailIsRefusedWithAnOffer) {
-    const std::string model = red_or_blue(node("Hardmax", "logits", "y"));
+    const std::string model = red_or_blue(node("Unique", "logits", "y"));
     const Outcome refused = convscope({"--model", model, "--predict", red()});
     EXPECT_EQ(refused.status, 2);
     EXPECT_THAT(refused.err,
-                HasSubstr("unsupported operators: Hardmax; --partial shows the 3 layers before"));
+                HasSubstr("unsupported operators: Unique; --partial shows the 3 layers before"));
     const Outcome shown =
         convscope({"--model", model, "--predict", red(), "--partial", "--json", "--preset", "raw"});
     EXPECT_EQ(json::parse(shown.out)["top"][0]["index"], 0);
-    EXPECT_THAT(shown.err, HasSubstr("only up to its unsupported operators: Hardmax"));
+    EXPECT_THAT(shown.err, HasSubstr("only up to its unsupported operators: Unique"));
 }
 
 TEST_F(OwnModel, AnotherOutputCanBeChosen) {

@@ -143,6 +143,7 @@ TEST_P(WindowEditing, AfterAClickOnAPredictionEveryPanelIsAboutIt) {
 TEST_P(WindowEditing, EveryViewIsReachedThroughItsHeadingInTheSmallestWindow) {
     open("lenet-residual", {}, {.size = app::Window::kSmallest});
     for (const ViewType& type : view_types()) {
+        if (!type.is_offered_for(scene().model())) continue;
         click(fmt::format("heading.{}", kHeadings[static_cast<int>(type.heading)].id));
         click(fmt::format("view.{}", type.id));
         EXPECT_EQ(workspace->settings.view, type.id);

@@ -24,6 +24,7 @@ TEST_P(WindowExplain, EveryMethodShowsItsOwnPictures) {
     choose("view.explain");
     Image before;
     for (const ExplainMethod& method : explain_methods()) {
+        if (method.obstacle_for(scene().model())) continue;
         click("method." + std::string(method.name));
         move_to({600, 10});
 

@@ -52,7 +52,7 @@ TEST_P(WindowLesson, ASavedViewLooksTheSameAfterItsFolderHasMoved) {
 TEST_P(WindowLesson, AViewThatCannotBeUsedLeavesAMessageAndTheScene) {
     open("lenet5");
     for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
-             {R"({"format": 4, "views": []})", "it has format 4"},
+             {R"({"format": 5, "views": []})", "it has format 5"},
              {R"({"format": 1, "views": [{"model": "lenet5", "view": "x"}]})", "not one of maps"},
              {R"({"format": 1, "views": [{"model": "lenet5", "layer": "x"}]})", "names a layer"},
              {R"({"format": 1, "views": [{"model": "gone.onnx"}]})", "no such file"}}) {

@@ -145,8 +145,8 @@ TEST_P(OwnModelWindow, TheSettingsChangeWhatIsFedAndCanBeSaved) {
 TEST_P(OwnModelWindow, AnUnsupportedTailComesWithAnOffer) {
     open("lenet5");
     drop(write_model(scratch, "1 3 8 8",
-                     node("Relu", "x", "a") + node("Tanh", "a", "b") + node("TopK", "b", "y")));
-    EXPECT_THAT(notice(), HasSubstr("unsupported operators: TopK"));
+                     node("Relu", "x", "a") + node("Tanh", "a", "b") + node("Unique", "b", "y")));
+    EXPECT_THAT(notice(), HasSubstr("unsupported operators: Unique"));
     EXPECT_EQ(scene().model().name, "lenet5");
     click("notice.accept");
     EXPECT_EQ(scene().graph().tensor_count(), 3);

@@ -169,6 +169,8 @@ TEST_P(WindowView, EveryViewAndZoomCommandChangesTheScreen) {
         if (command.menu != "View" && command.menu != "Display") continue;
         if (command.id.starts_with("strip.")) continue;  // LeNet-5 has no modules.
         if (command.id == "sort.change") continue;       // There is no other pass.
+        if (command.id == "view.tokens" || command.id == "view.result")
+            continue;  // For other models.
         ++tried;
         workspace->settings = {.view = command.id == "view.maps" ? "filters" : "maps",
                                .order = command.id == "sort.index" ? Order::Peak : Order::Index,

@@ -18,7 +18,7 @@ protected:
     static std::vector<Path> models() {
         std::vector<Path> files = list_folder(fixture("families"));
         std::erase_if(files, [](const Path& file) { return extension_of(file) != ".onnx"; });
-        EXPECT_EQ(files.size(), 20);
+        EXPECT_EQ(files.size(), 26);
         return files;
     }
     static Path reference_of(Path model) { return model.replace_extension(".npz"); }

@@ -65,12 +65,12 @@ TEST_F(Importer, SoftmaxWithNoAxisFollowsItsOpset) {
 }
 
 TEST_F(Importer, ListsEveryUnsupportedOperatorAtOnce) {
-    const std::string body = node("Conv", "x x", "a") + node("Hardmax", "a", "b") +
-                             node("Relu", "b", "c") + node("Less", "c c", "d") +
-                             node("TopK", "d", "y");
+    const std::string body = node("Conv", "x x", "a") + node("Det", "a", "b") +
+                             node("Relu", "b", "c") + node("LSTM", "c c", "d") +
+                             node("Unique", "d", "y");
     EXPECT_THAT([&] { load("1 1 4 4", body); },
                 refuses_with("model.onnx: unsupported operators: Conv with computed weights, "
-                             "Hardmax, Less on computed values, TopK"));
+                             "Det, LSTM, Unique"));
 }
 
 TEST_F(Importer, NodesMayComeInAnyOrderButNotInACircle) {
@@ -215,7 +215,7 @@ TEST_F(Importer, ReadsFormat1OfTheCardAndRefusesAFutureOne) {
               std::tuple("Mine", OutputKind::Scores, "b"));
     EXPECT_EQ(preprocess({2, 1, 1, {10, 30}}, model.card.preprocessing, model.input().shape).values,
               (Floats{0, 10}));
-    EXPECT_THAT([&] { load("1 2", relu, 13, R"({"format": 4})"); }, refuses_with("format 4"));
+    EXPECT_THAT([&] { load("1 2", relu, 13, R"({"format": 5})"); }, refuses_with("format 5"));
     EXPECT_THAT([&] { load("1 2", relu, 13, R"({"format": 1)"); }, refuses_with("card is damaged"));
 }
 

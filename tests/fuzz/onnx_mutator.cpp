@@ -93,8 +93,7 @@ private:
     }
 
     void change_node(onnx::NodeProto& node, onnx::GraphProto& graph) {
-        static const std::array kinds{supported_operators(false), supported_operators(true)};
-        const std::vector<std::string>& types = kinds[below(5) / 4];
+        static const std::vector<std::string> types = supported_operators();
         const int way = below(10);
         if (way == 0) node.set_op_type(types[below(types.size())]);
         if (way == 1) {

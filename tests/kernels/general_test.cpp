@@ -22,11 +22,17 @@ protected:
                  operands.emplace_back(random_floats(size, 7 + operands.size(), spread)))
                 value += centre;
         }
+        expect_match_on(problem, operands, std::ssize(operands));
+    }
+
+    /// The first `with_gradient` operands have one.
+    static void expect_match_on(const Problem& problem, const std::vector<Floats>& operands,
+                                std::int64_t with_gradient) {
         const std::int64_t outputs = footprint(problem).outputs;
         const Pass forward{problem, operands, operands[0], {}, outputs};
         const Floats output = forward.expect_match(variants_for);
-        for (int i = 0; i < std::ssize(operands); ++i) {
-            Pass{problem, operands, random_floats(outputs, 4), output, operand_sizes[i], i}
+        for (int i = 0; i < with_gradient; ++i) {
+            Pass{problem, operands, random_floats(outputs, 4), output, std::ssize(operands[i]), i}
                 .expect_match(backward_variants_for);
         }
     }
@@ -82,9 +88,11 @@ TEST_P(General, EveryFunction) {
         const auto function = static_cast<Function>(index);
         const bool needs_positive = function == Function::Log || function == Function::Sqrt ||
                                     function == Function::Reciprocal;
+        const bool needs_small =
+            function == Function::Acos || function == Function::Asin || function == Function::Tan;
         for (const Gate gate : {Gate::Active, Gate::Positive, Gate::ActiveAndPositive}) {
             expect_match(UnaryProblem{777, {function, 0.7F, 0.4F, -1, 2}, gate}, {777},
-                         needs_positive ? 12 : 0);
+                         needs_positive ? 12 : 0, needs_small ? 0.2F : 2);
         }
     }
 }
@@ -95,10 +103,12 @@ TEST_P(General, EveryArithmeticWithEveryKindOfBroadcast) {
         return StridedIndex{3, {sizes[0], sizes[1], sizes[2]}, {a, b, c}};
     };
     const StridedIndex whole = strided(350, 70, 1);
-    for (int index = 0; index <= static_cast<int>(Arithmetic::PRelu); ++index) {
+    for (int index = 0; index <= static_cast<int>(Arithmetic::LessOrEqual); ++index) {
         SCOPED_TRACE(index);
         const auto arithmetic = static_cast<Arithmetic>(index);
-        const bool needs_positive = arithmetic == Arithmetic::Pow || arithmetic == Arithmetic::Div;
+        const bool needs_positive = arithmetic == Arithmetic::Pow ||
+                                    arithmetic == Arithmetic::Div ||
+                                    arithmetic == Arithmetic::Mod || arithmetic == Arithmetic::FMod;
         for (const auto& [a, b] : {std::pair(whole, whole),
                                    {whole, strided(0, 1, 0)},
                                    {strided(0, 0, 0), whole},
@@ -166,6 +176,35 @@ TEST_P(General, JoiningMorePartsThanOneLaunchTakes) {
 TEST_P(General, StackedProducts) {
     expect_match(ProductProblem{3, 5, 17, 9, {3, 3}}, {255, 459});
     expect_match(ProductProblem{2, 45, 70, 33, {2, 2}}, {6300, 4620});
+}
+
+/// They repeat, and some count from the end.
+Floats indices_within(int length, int count) {
+    Floats indices(count);
+    for (int i = 0; i < count; ++i) indices[i] = static_cast<float>(i * i % (2 * length) - length);
+    return indices;
+}
+
+TEST_P(General, GatheringAndScattering) {
+    for (const Rows& rows : {Rows{1, 9, 1}, Rows{3, 7, 5}, Rows{2, 40, 70}}) {
+        const int picked = rows.outer * 11 * rows.inner;
+        const Picks picks{rows, 11, StridedIndex{1, {picked}, {1}}, rows.outer};
+        const Floats indices = indices_within(rows.length, picked);
+        expect_match_on(GatherProblem{picks}, {random_floats(rows.count(), 1), indices}, 1);
+        using enum ScatterProblem::Combine;
+        for (const auto combine : {Last, Add, Mul, Max, Min})
+            expect_match_on(ScatterProblem{picks, combine}, {random_floats(picked, 2), indices}, 1);
+    }
+}
+
+TEST_P(General, TopKWithTies) {
+    for (const auto& [rows, k] :
+         {std::pair(Rows{3, 7, 5}, 7), {Rows{2, 1500, 1}, 300}, {Rows{1, 27'000, 1}, 1}}) {
+        Floats values = random_floats(rows.count(), 1, 50);
+        for (float& value : values) value = std::round(value);
+        for (const bool is_largest : {true, false})
+            expect_match_on(TopKProblem{rows, k, is_largest}, {values}, 0);
+    }
 }
 
 INSTANTIATE_ON(General, DeviceKind::Cpu, DeviceKind::Cuda);

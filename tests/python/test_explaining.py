@@ -43,7 +43,7 @@ def test_gradcam_and_the_gradient_follow_their_formulas(device, network):
     assert_allclose(model.explain(X, "gradient", target=0).map[0], gradient, atol=1e-6)
 
 
-@pytest.mark.parametrize("method", convscope.methods())
+@pytest.mark.parametrize("method", [name for name in convscope.methods() if name != "rollout"])
 def test_every_method_draws_itself(device, method, samples, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     x = samples / ("digits" if method == "top9" else "digits/3.png")

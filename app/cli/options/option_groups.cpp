@@ -69,11 +69,11 @@ void add_method_options(OptionTable& table) {
     }
 }
 
+}  // namespace
+
 std::vector<Mode> modes_with_a_model() {
     return all_modes_but({Mode::Download, Mode::Evolve});
 }
-
-}  // namespace
 
 void add_common(OptionTable& table) {
     table.only_for(
@@ -101,10 +101,11 @@ void add_common(OptionTable& table) {
                               "How many classes to show (5)"));
     table.only_for(all_modes_but({Mode::Window}),
                    table.app.add_flag("--json", table.options.json, "Print results as JSON"));
-    table.only_for({Mode::Screenshot, Mode::Export, Mode::Verify, Mode::Bench, Mode::Explain,
-                    Mode::Train, Mode::Evolve, Mode::Evaluate, Mode::Features, Mode::Compare},
-                   table.app.add_flag("--force", table.options.force,
-                                      "Replace a file that convscope did not write"));
+    table.only_for(
+        {Mode::Predict, Mode::Screenshot, Mode::Export, Mode::Verify, Mode::Bench, Mode::Explain,
+         Mode::Train, Mode::Evolve, Mode::Evaluate, Mode::Features, Mode::Compare},
+        table.app.add_flag("--force", table.options.force,
+                           "Replace a file that convscope did not write"));
     table.only_for(
         {Mode::Evaluate, Mode::Train, Mode::Compare, Mode::Window, Mode::Screenshot},
         add_choice(table.app, "--folder-order", table.options.folder_order,
@@ -116,7 +117,8 @@ void add_modes(OptionTable& table) {
     Path& target = table.options.target;
     table.modes = {
         {Mode::Predict,
-         table.app.add_flag("--predict")->description("Print the top classes for each INPUT")},
+         table.app.add_flag("--predict")
+             ->description("Print the top classes, boxes or segments for each INPUT")},
         {Mode::Export, add_text(table.app, "--export", "FILE.npz", target,
                                 "Write the tensors for each INPUT, as a reference")},
         {Mode::Verify,
@@ -244,10 +246,12 @@ void add_explain_options(OptionTable& table) {
         table.only_for({Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain},
                        option->group("With --explain, the window or --screenshot"));
     }
-    table.only_for({Mode::Explain, Mode::Train, Mode::Evolve, Mode::Evaluate},
-                   add_text(table.app, "--out", "FILE", table.options.out,
-                            "An explanation (.png, .npz) or a folder of them, each input's scores "
-                            "(.csv), a trained model (.onnx) or an individual (.json)"));
+    table.only_for(
+        {Mode::Explain, Mode::Train, Mode::Evolve, Mode::Evaluate, Mode::Predict},
+        add_text(
+            table.app, "--out", "FILE", table.options.out,
+            "A mask or an explanation (.png, .npz), a folder of explanations, each input's scores "
+            "(.csv), a trained model (.onnx) or an individual (.json)"));
     table.only_for({Mode::Explain}, add_choice(table.app, "--format", table.options.writes_arrays,
                                                {{"png", false}, {"npz", true}},
                                                "Of the files in a folder of explanations (png)")

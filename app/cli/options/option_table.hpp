@@ -22,9 +22,14 @@ struct OptionTable {
     }
 };
 
+std::vector<Mode> modes_with_a_model();
+/// Takes NAME=FILE.
+void add_named_input(ModelSettings& settings, const std::string& text);
+
 void add_common(OptionTable& table);
 void add_modes(OptionTable& table);
 void add_model_options(OptionTable& table);
+void add_task_options(OptionTable& table);
 void add_verify_options(OptionTable& table);
 void add_data_options(OptionTable& table);
 void add_explain_options(OptionTable& table);

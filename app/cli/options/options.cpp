@@ -8,6 +8,7 @@
 #include "app/cli/options/usage.hpp"
 #include "engine/explain/method.hpp"
 #include "engine/model/card/card.hpp"
+#include "engine/model/held_inputs.hpp"
 
 namespace convscope::app {
 namespace {
@@ -47,6 +48,20 @@ void check_modes_of_options(const OptionTable& table) {
     }
 }
 
+/// If every input is named, the one that is fed is the INPUT.
+void take_fed_input(RunOptions& launch) {
+    if (launch.settings.inputs.empty() ||
+        std::ranges::count(launch.inputs, ".onnx", extension_of) > 0)
+        return;
+    const auto fed = launch.settings.inputs.find(
+        input_to_feed(OnnxFile(locate_model(launch.model)), launch.settings.inputs));
+    if (fed == launch.settings.inputs.end()) return;
+    if (!launch.inputs.empty())
+        throw InputError(fmt::format("'{}' has a file by --input, and so no input is left for {}",
+                                     fed->first, launch.inputs[0].native()));
+    launch.inputs = {fed->second};
+}
+
 /// The defaults that depend on the mode, and the flags that two modes share.
 void settle(Options& options, const CLI::App& app) {
     options.model_was_given = app.count("--model") > 0;
@@ -58,6 +73,7 @@ void settle(Options& options, const CLI::App& app) {
     if (app.count("--batch") > 0) options.training.batch = options.batch;
     options.training.epochs = options.training.epochs.value_or(10);
     RunOptions& launch = options.launch;
+    take_fed_input(launch);
     if (launch.card_file) {
         launch.card = read_card(*launch.card_file);
         launch.settings = launch.settings.over(launch.card);
@@ -75,6 +91,11 @@ void settle(Options& options, const CLI::App& app) {
 }
 
 }  // namespace
+
+Thresholds Options::thresholds_for(const Model& model) const {
+    const Thresholds usual = default_thresholds(model);
+    return {confidence.value_or(usual.confidence), overlap.value_or(usual.overlap)};
+}
 
 bool Options::explains_into_folder() const {
     const std::string kind = extension_of(out);
@@ -95,9 +116,9 @@ std::optional<Options> parse_options(int argc, const char* const* argv,
                    "samples; for the "
                    "window also a video or a saved view; for --export also a reference")
         ->type_name("");
-    for (const auto add :
-         {add_common, add_modes, add_model_options, add_verify_options, add_data_options,
-          add_explain_options, add_window_options, add_training_options, add_evolution_options})
+    for (const auto add : {add_common, add_modes, add_model_options, add_task_options,
+                           add_verify_options, add_data_options, add_explain_options,
+                           add_window_options, add_training_options, add_evolution_options})
         add(table);
     try {
         app.parse(argc, argv);
@@ -113,6 +134,9 @@ std::optional<Options> parse_options(int argc, const char* const* argv,
         const auto ablation = app.count("--ablate") > 0 ? parse_ablation(input) : std::nullopt;
         if (std::error_code ignored; ablation && !std::filesystem::exists(input, ignored)) {
             options.launch.ablations.push_back(*ablation);
+        } else if (app.count("--input") > 0 && input.find('=') != std::string::npos &&
+                   !std::filesystem::exists(input, ignored)) {
+            add_named_input(options.launch.settings, input);
         } else {
             options.launch.inputs.emplace_back(input);
         }

@@ -72,6 +72,9 @@ struct Options {
     std::vector<std::string> layers;        ///< Only --export takes more than one.
     ExplainRequest request;                 ///< Without the layer, the channel and the class.
     std::optional<std::string> class_name;  ///< An index or a label.
+    std::optional<float> confidence;
+    std::optional<float> overlap;
+    std::optional<Path> similar_to;
     std::optional<std::string> layer;
     std::optional<int> channel;
     std::optional<std::pair<int, int>> place;
@@ -89,6 +92,8 @@ struct Options {
     std::optional<int> generations;
     std::optional<Path> ancestor;
 
+    /// The flags, over the defaults of the model, which must be a detector.
+    Thresholds thresholds_for(const Model& model) const;
     /// Whether --explain writes a file for each input, into the folder `out`.
     bool explains_into_folder() const;
 };

@@ -92,6 +92,9 @@ void check_usage(const Options& options, const std::function<bool(const std::str
         throw FileError(options.target, "the file for the features must end in .npz");
     if (mode == Mode::Evaluate && was_given("--out") && extension_of(options.out) != ".csv")
         throw InputError("--evaluate writes its rows to --out FILE.csv");
+    if (mode == Mode::Predict && was_given("--out") && extension_of(options.out) != ".png" &&
+        extension_of(options.out) != ".npz")
+        throw InputError("--predict writes a mask to --out FILE.png or --out FILE.npz");
     if (options.trace && looks_like_input(*options.trace))
         throw FileError(*options.trace, "this names a picture, and not a trace");
     if (mode == Mode::Screenshot && extension_of(options.target) != ".png") {

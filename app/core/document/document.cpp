@@ -345,7 +345,7 @@ void Document::save_model(const Path& file) {
 }
 
 void Document::export_tensors(const Path& file) {
-    save(file, [file, snapshot = scene_->snapshot] { write_reference(file, *snapshot); });
+    save(file, [file, scene = scene_] { write_reference(file, scene->model(), *scene->snapshot); });
 }
 
 void Document::save_picture(const Path& file, Image picture) {

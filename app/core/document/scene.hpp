@@ -11,6 +11,7 @@
 #include "engine/augmentation/distortion.hpp"
 #include "engine/graph/filters.hpp"
 #include "engine/model/preprocessing_choices.hpp"
+#include "engine/model/tasks/task_result.hpp"
 #include "engine/render/pictures.hpp"
 #include "engine/runtime/device/devices.hpp"
 #include "engine/runtime/runner.hpp"
@@ -22,6 +23,9 @@ constexpr std::string_view kZeros = "all zeros";
 
 /// Stands in for a model that cannot be trained, or drawn for.
 constexpr std::string_view kLenet = "lenet5";
+
+/// The lowest confidence at which the window shows a box.
+constexpr float kLeastConfidence = 0.01F;
 
 /// What the user has done to the pass.
 struct Edits {
@@ -107,6 +111,8 @@ struct Scene {
     std::shared_ptr<const PreprocessingPrompt> prompt;
     std::shared_ptr<const FramedPicture> cropped;   ///< If the fit cuts some of the picture away.
     std::shared_ptr<const Picture> output_picture;  ///< If it gives maps.
+    std::shared_ptr<const TaskResult> result;       ///< Null for a classifier, and after a fault.
+    std::optional<PictureSize> picture_size;        ///< Before it was fitted to the input.
     std::shared_ptr<const FedInput> fed;
     std::shared_ptr<const FedInput> plain_input;  ///< Without the edits.
     std::shared_ptr<Runner> runner;               ///< For the worker's thread alone.

@@ -4,11 +4,13 @@
 #include <future>
 #include <tuple>
 
+#include "engine/base/errors.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/image/transform.hpp"
 #include "engine/model/card/card.hpp"
 #include "engine/model/checkpoints.hpp"
 #include "engine/model/edited_weights.hpp"
+#include "engine/model/held_inputs.hpp"
 #include "engine/model/input.hpp"
 #include "engine/render/output_picture.hpp"
 
@@ -73,15 +75,25 @@ SceneLoader::Source SceneLoader::source_of(const SceneRequest& request) const {
         loaded_ && source_.name == request.model && !loaded_->model.has_open_size;
     if (is_settled) source.example = source_.example;
     if (!is_settled && request.input) source.example = tensor_shape_in(*request.input);
+    if (request.input && is_npz(*request.input)) {
+        source.arrays = request.input;
+        source.times.push_back(std::filesystem::last_write_time(*request.input, ignored));
+    }
     return source;
 }
 
 std::shared_ptr<const LoadedModel> SceneLoader::model_for(const SceneRequest& request,
                                                           const Source& source) const {
-    if (!loaded_ || source != source_ || request.settings.weights != settings_.weights) {
-        return with_samples(
-            load_model(request.model, request.settings,
-                       {.input_shape = source.example, .is_partial = request.is_partial}));
+    // A held picture is prepared as the settings say.
+    const bool holds_others = loaded_ && !loaded_->model.held.empty() &&
+                              (request.settings != settings_ || request.rereadings != rereadings_);
+    if (!loaded_ || source != source_ || request.settings.weights != settings_.weights ||
+        holds_others) {
+        const ImportOptions options =
+            source.arrays
+                ? options_for_example(*source.arrays, request.is_partial)
+                : ImportOptions{.input_shape = source.example, .is_partial = request.is_partial};
+        return with_samples(load_model(request.model, request.settings, options));
     }
     return request.settings == settings_ && request.rereadings == rereadings_
                ? loaded_
@@ -95,8 +107,9 @@ Path SceneLoader::input_for(const SceneRequest& request, const LoadedModel& load
         const Path& file = *request.input;
         const bool is_left_over = loaded_ && file == plain_.file && &loaded != loaded_.get();
         const bool was_sample = loaded_ && is_sample_of(*loaded_, file);
-        const bool suits = takes_images ? is_sample_of(loaded, file) || !was_sample
-                                        : !is_left_over || tensor_shape_in(file).has_value();
+        const bool suits = takes_images
+                               ? is_sample_of(loaded, file) || !was_sample
+                               : !is_left_over || tensor_shape_in(file).has_value() || is_npz(file);
         if (suits || request.insists_on_input) return file;
     }
     return takes_images ? first_sample_for(loaded.model) : kZeros;
@@ -163,10 +176,12 @@ Scene SceneLoader::load(SceneRequest request) {
         scene.edits.pinned ? run_plain({network, *scene.edits.pinned}, pinned_) : PlainPass{};
     scene.prompt = plain.prompt ? plain.prompt : pinned.prompt;
     scene.cropped = plain.cropped;
+    scene.picture_size = plain.picture_size;
     scene.fed = scene.plain_input = plain.input;
     scene.snapshot = plain.snapshot;
     scene.picture = plain.input->picture();
     apply_edits(scene);
+    decode_output(scene);
     if (pinned.snapshot)
         scene.other = {pinned.file.filename(), pinned.input->picture(), pinned.snapshot};
 
@@ -256,6 +271,7 @@ void SceneLoader::PlainPass::run(const Image& decoded, const Model& model, Runne
             std::make_exception_ptr(UnstatedPreprocessing({model, name, decoded})),
             choices_for(model, decoded, runner));
     }
+    picture_size = {decoded.width, decoded.height};
     cropped = framed_if_cropped(decoded, steps.framing, model.input_size());
     const std::optional<Region> region = region_fed(decoded, steps.framing, model.input_size());
     if (!region || runner.plan().device != DeviceKind::Cuda ||
@@ -288,18 +304,32 @@ void SceneLoader::apply_edits(Scene& scene) {
                             ? scene.fed->picture()
                             : FedInput(scene.snapshot->read(Graph::kInput), model).picture();
     }
+}
+
+void SceneLoader::decode_output(Scene& scene) const {
+    const Model& model = scene.model();
     const Floats output = scene.snapshot->read(model.output()).values;
     const bool is_blank = scene.live && scene.live->is_blank;
     if (model.gives_classes() && !is_blank && !scene.prompt) {
         scene.output_fault = output_fault(output, model);
         if (!scene.output_fault) scene.top = top_predictions(output, model, top_);
     }
+    if (model.task != Task::Classify && !scene.prompt) {
+        try {
+            scene.result = std::make_shared<TaskResult>(
+                decode(model, scene.fed->tensor(), reader_of(*scene.snapshot), kLeastConfidence));
+        } catch (const InputError& fault) {
+            scene.output_fault = fault.what();
+        }
+    }
     if (const MapLayout layout = scene.layout(model.output());
-        !layout.is_vector() && model.left_out.empty()) {
+        !layout.is_vector() && layout.depth == 1 && !layout.is_signal && model.left_out.empty() &&
+        !model.detector && model.task != Task::Embed &&
+        !model.graph->tensors[model.output()].tokens && !model.ends_in_tail()) {
         scene.output_picture = std::make_shared<Picture>(
             output_picture(output, layout, model.card.preprocessing.order));
     }
-    if (!scene.other) return;
+    if (!scene.other || scene.top.empty()) return;
     const Floats unedited = scene.other->snapshot->read(model.output()).values;
     for (const Prediction& prediction : scene.top) {
         scene.unedited_top.push_back(confidence_in(unedited, model, prediction.index));

@@ -24,6 +24,7 @@ private:
         std::shared_ptr<const Snapshot> snapshot;
         std::shared_ptr<const PreprocessingPrompt> prompt;
         std::shared_ptr<const FramedPicture> cropped;
+        std::optional<PictureSize> picture_size;
 
         void run_file(const Model& model, Runner& runner);
         void run(Tensor values, const Model& model, Runner& runner);
@@ -37,6 +38,7 @@ private:
             times;  ///< Of the model and the card beside it.
         std::optional<PictureSize> size;
         std::optional<Shape> example;
+        std::optional<Path> arrays;  ///< An .npz input, which has the held inputs too.
         bool is_partial = false;
 
         bool operator==(const Source&) const = default;
@@ -55,6 +57,7 @@ private:
     static PlainPass run_plain(PlainPass pass, const PlainPass& earlier);
     Network with_weights(const Network& plain, const WeightEdits& weights);
     void apply_edits(Scene& scene);
+    void decode_output(Scene& scene) const;
 
     /// The last network with edited weights, and what it was made from.
     struct Edited {

@@ -47,10 +47,11 @@ void draw_large_map(Frame& frame, const Rect& area) {
     const ChannelTile tile{frame.selection.channel(), fit_map(area, frame.selection.layout())};
     frame.maps.channels(frame.ui, layer, {&tile, 1});
     draw_values(frame, layer, tile, area);
-    if (const std::optional<int> position = frame.selection.position) {
-        const MapLayout layout = frame.selection.layout();
+    const MapLayout layout = frame.selection.layout();
+    if (const std::optional<int> position = frame.selection.position;
+        position && *position / layout.slice() == layout.slice_at(frame.selection.depth)) {
         const Point cell{tile.rect.width / layout.width, tile.rect.height / layout.height};
-        const int row = *position / layout.width;
+        const int row = *position / layout.width % layout.height;
         frame.ui.outline({tile.rect.left + *position % layout.width * cell.x,
                           tile.rect.top + row * cell.y, cell.x, cell.y},
                          frame.ui.colours.accent, 2);
@@ -208,7 +209,10 @@ void ChannelPanel::draw(Frame& frame, Rect area, const Explainer& deconv) {
     // One unit has no spread, so it is shown among all the layer's units.
     const auto& [values, statistics] = frame.selection.chosen_values();
     const auto count = static_cast<int>(values.size());
-    draw_facts(ui, facts, layout.is_vector() ? "ALL UNITS" : "THIS MAP",
+    draw_facts(ui, facts,
+               layout.is_vector() ? "ALL UNITS"
+               : layout.depth > 1 ? "THIS SLICE"
+                                  : "THIS MAP",
                facts_of(statistics, count));
     if (!has_histogram) return;
     area.height = std::min(area.height, ui.px(170));

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "app/widgets/network/result_drawing.hpp"
+
 namespace convscope::app {
 namespace {
 
@@ -13,6 +15,7 @@ constexpr float kPreparationHeight = 22;
 constexpr float kSmallestPicture = 112;
 
 float gallery_height(const Frame& frame, float width) {
+    if (frame.scene.layout(Graph::kInput).depth > 1) return frame.ui.px(kControlHeight);
     if (frame.document.live().is_drawing()) return frame.ui.px(2 * kControlHeight + kSampleGap);
     if (frame.document.live().has_video()) return frame.ui.px(kControlHeight);
     return Gallery::height_for(frame, width);
@@ -121,8 +124,12 @@ void InputPanel::draw(Frame& frame, Rect area, Thumbnails& thumbnails) {
     area.height =
         std::min(area.height, height_with(frame, area.width) - frame.ui.px(kControlHeight) - gap);
     // The arrows reach the samples too, so they give way before the picture becomes a stamp.
-    if (is_live || area.height - gallery_height(frame, area.width) >
-                       frame.ui.px(kSmallestPicture + kPreparationHeight)) {
+    if (frame.scene.layout(Graph::kInput).depth > 1) {
+        draw_slice_slider(
+            frame, "input.slice",
+            area.cut_bottom(gallery_height(frame, area.width), frame.ui.px(kSampleGap)));
+    } else if (is_live || area.height - gallery_height(frame, area.width) >
+                              frame.ui.px(kSmallestPicture + kPreparationHeight)) {
         const Rect below =
             area.cut_bottom(gallery_height(frame, area.width), frame.ui.px(kSampleGap));
         is_live ? LivePanel::draw_tools(frame, below) : gallery_.draw(frame, below, thumbnails);
@@ -135,13 +142,17 @@ void InputPanel::draw(Frame& frame, Rect area, Thumbnails& thumbnails) {
 
 void InputPanel::draw_picture(Frame& frame, const Rect& area) {
     Ui& ui = frame.ui;
+    const Scene& scene = frame.scene;
+    const Rect picture = fit_map(area, scene.layout(Graph::kInput));
     if (frame.settings.overlay_on_input && frame.selection.can_overlay()) {
-        frame.maps.overlay(area);
+        frame.maps.overlay(picture);
+    } else if (scene.result && scene.model().task == Task::Segment) {
+        draw_mask(frame, "input.mask", PictureFrame::as_fed(scene, picture), 0.4F);
     } else {
         frame.maps.thumbnail(ui, Graph::kInput, area);
     }
-    if (!frame.scene.picture) return;
-    const Rect picture = fit_map(area, frame.scene.layout(Graph::kInput));
+    if (!scene.picture) return;
+    draw_boxes(frame, PictureFrame::as_fed(scene, picture), false);
     if (frame.selection.probe) draw_receptive_field(frame, picture, *frame.selection.probe);
     ui.offer_picture(picture);
     steer_cover(frame, picture);

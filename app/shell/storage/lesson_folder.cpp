@@ -99,6 +99,7 @@ public:
             step.model = copy.file;
             if (settings == copy.card) settings = {};
         }
+        settings.inputs = given.inputs;
         step.model_settings = settings;
     }
 
@@ -123,6 +124,7 @@ void copy_inputs(SavedView& step, Copies& copies, ModelCopier& models) {
     for (std::optional<Path>* picture : {&step.input, &step.edits.pinned}) {
         if (*picture) *picture = copies.of(picture->value(), "pictures");
     }
+    for (auto& [name, file] : step.model_settings.inputs) file = copies.of(file, "pictures");
     for (auto& [key, value] : step.fields.values) {
         if (Path* file = std::get_if<Path>(&value);
             file != nullptr && extension_of(*file) == ".onnx") {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -21,8 +22,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Names = std::span<const std::string_view>;
 
-// Format 2 adds `individual`, and format 3 `edited_weights` and the fields of more views.
-constexpr int kViewFormat = 3;
+// Each format only adds fields, so older views stay valid.
+constexpr int kViewFormat = 4;
 constexpr std::string_view kSamplePrefix = "sample:";
 constexpr int kLargestNumber = 1 << 30;
 constexpr std::size_t kMostStrokePoints = 100'000;
@@ -237,6 +238,8 @@ SavedView view_from(Reader reader) {
     if (is_model_path(view.model)) view.model = reader.file_of(view.model);
     if (reader.has("card")) view.model_settings = parse_card(json["card"].dump(), reader.folder);
     visit_fields(reader, view);
+    if (reader.has("model_task"))
+        reader.choice("model_task", view.model_settings.task.emplace(), kTaskNames);
     if (reader.has("drawing")) {
         view.drawing = strokes_in(json["drawing"]);
         view.input.reset();
@@ -281,8 +284,11 @@ std::string text_of(const SavedView& view, const Path& folder) {
     Json& json = writer.json;
     json["model"] = is_model_path(view.model) ? writer.name_of(view.model) : view.model;
     visit_fields(writer, view);
-    if (view.model_settings != ModelSettings{.weights = view.model_settings.weights})
-        json["card"] = Json::parse(card_text(view.model_settings, writer.folder));
+    ModelSettings card = view.model_settings;
+    if (const std::optional<Task> task = std::exchange(card.task, std::nullopt))
+        writer.choice("model_task", *task, kTaskNames);
+    if (card != ModelSettings{.weights = card.weights})
+        json["card"] = Json::parse(card_text(card, writer.folder));
     if (const auto& cover = view.edits.cover)
         json["cover"] = {cover->top, cover->left, cover->side};
     for (const NamedAblation& change : view.ablations)

@@ -39,6 +39,9 @@ void ViewFlags::apply_to(std::span<SavedView> views) const {
 
 void ViewFlags::apply_to(SavedFields& fields) const {
     if (method) fields.values["method"] = *method;
+    if (box) fields.values["box"] = *box;
+    if (confidence) fields.values["confidence"] = double{*confidence};
+    if (overlap) fields.values["overlap"] = double{*overlap};
     if (other_model) fields.set_model("other_model", *other_model);
     if (folder_order) fields.values["folder_order"] = *folder_order;
     // As with --explain, a layer beside a class says where a CAM is taken.

@@ -20,6 +20,9 @@ struct ViewFlags {
     std::optional<std::string> layer;
     std::optional<int> channel;
     std::optional<std::string> method;
+    std::optional<int> box;
+    std::optional<float> confidence;
+    std::optional<float> overlap;
     std::optional<std::string> class_name;
     std::optional<int> class_index;  ///< What that name means, once there is a model.
     std::optional<std::string> other_model;

@@ -42,11 +42,13 @@ void draw_controls(Frame& frame, Rect& row) {
 }  // namespace
 
 void CompareView::refresh(const Frame& frame) {
-    const auto wanted = std::tuple(frame.selection.layer(), frame.selection.channel(),
-                                   frame.settings.theme, frame.settings.palette);
+    const auto wanted =
+        std::tuple(frame.selection.layer(), frame.selection.channel(), frame.settings.theme,
+                   frame.settings.palette, frame.selection.depth);
     if (scene_.lock() == frame.document.scene() && made_for_ == wanted) return;
-    comparison_ = std::make_shared<Comparison>(compare_layer(
-        frame.scene, frame.selection.layer(), frame.selection.channel(), frame.settings));
+    comparison_ = std::make_shared<Comparison>(
+        compare_layer(frame.scene, frame.selection.layer(), frame.selection.channel(),
+                      frame.settings, frame.selection.depth));
     scene_ = frame.document.scene();
     made_for_ = wanted;
 }

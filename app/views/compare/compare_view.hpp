@@ -21,7 +21,7 @@ private:
 
     ViewContext context_;
     std::weak_ptr<const Scene> scene_;
-    std::tuple<TensorId, int, Theme, Palette> made_for_;
+    std::tuple<TensorId, int, Theme, Palette, float> made_for_;
     std::shared_ptr<const Comparison> comparison_;
     TileGrid grid_;
 };

@@ -13,11 +13,12 @@ constexpr int kLargestSheetSide = 4096;
 }  // namespace
 
 Comparison compare_layer(const Scene& scene, TensorId layer, int channel,
-                         const ViewSettings& settings) {
+                         const ViewSettings& settings, float depth) {
     const OtherPass& other = scene.other.value();
-    const MapLayout layout = scene.layout(layer);
-    const Floats here = scene.snapshot->read(layer).values;
-    const Floats there = other.snapshot->read(layer).values;
+    const MapLayout layout = scene.layout(layer).one_slice();
+    const int slice = scene.layout(layer).slice_at(depth);
+    const Floats here = scene.snapshot->read_slice(layer, slice);
+    const Floats there = other.snapshot->read_slice(layer, slice);
     Floats change(here.size());
     std::ranges::transform(here, there, change.begin(), std::minus{});
 

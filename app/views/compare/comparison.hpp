@@ -19,6 +19,6 @@ struct Comparison {
 
 /// The scene must have another pass.
 Comparison compare_layer(const Scene& scene, TensorId layer, int channel,
-                         const ViewSettings& settings);
+                         const ViewSettings& settings, float depth = 0.5F);
 
 }  // namespace convscope::app

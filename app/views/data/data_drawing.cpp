@@ -181,9 +181,13 @@ void DataView::draw_grid_footer(const DataPanel& panel, Rect row) {
     if (!explains) return;
     draw_method_stepper(panel.frame, "data.method", row);
     const std::string& refusal = explained_.refusal();
-    ui.text_or_tip("data.explained", row,
-                   refusal.empty() ? "for each picture's top class" : refusal, Font::Small,
-                   refusal.empty() ? ui.colours.muted : ui.colours.error);
+    const Model& model = panel.frame.scene.model();
+    std::string_view subject =
+        model.detector ? "for each picture's best box" : "for each picture's top class";
+    if (model.task == Task::Embed)
+        subject = "for the similarity to the chosen picture, or the open one";
+    ui.text_or_tip("data.explained", row, refusal.empty() ? std::string(subject) : refusal,
+                   Font::Small, refusal.empty() ? ui.colours.muted : ui.colours.error);
 }
 
 GridPicture DataView::picture_at(const DataPanel& panel, int place) const {
@@ -191,7 +195,7 @@ GridPicture DataView::picture_at(const DataPanel& panel, int place) const {
     const int item = shown.items[place];
     const ScoreRow& row = shown.scores.rows()[item];
     const Path& file = panel.dataset.files[item];
-    GridPicture picture{&file, explains ? explained_.find(file) : nullptr, file.filename()};
+    GridPicture picture{&file, explained_.find(file), file.filename()};
     if (!picture.image) picture.image = thumbnails_.find(file);
     const OutputKind kind = panel.frame.scene.model().card.output;
     if (!shown.values.empty()) {
@@ -231,7 +235,8 @@ void DataView::draw(Frame& frame, Rect area) {
 
     draw_filters(panel, area);
     draw_sorting(panel, area);
-    if (frame.scene.model().gives_classes() && frame.scene.model().takes_images())
+    if ((frame.scene.model().has_classes() || frame.scene.model().task == Task::Embed) &&
+        frame.scene.model().takes_images())
         draw_grid_footer(panel, area.cut_bottom(ui.px(kControlHeight), ui.px(4)));
     const auto& query = std::get<DataQuery>(listing_.key().value());
     const bool is_new_query = std::exchange(scrolled_for_, query) != query;

@@ -88,8 +88,7 @@ void DataView::update(bool is_shown) {
     scoring_.update(set_.get(), selection.layer(), needs_layer, is_shown);
     if (!is_shown) in_sight_.clear();
     thumbnails_.want(in_sight_);
-    explained_.want(is_shown && explains && set_.get() ? selection.class_method : nullptr,
-                    in_sight_);
+    explained_.want(is_shown && set_.get() ? thumbnail_request() : std::nullopt, in_sight_);
     if (!scoring_.furthest().arrays) {
         listing_.reset();
         map_.reset();
@@ -97,6 +96,19 @@ void DataView::update(bool is_shown) {
         update_listing();
         update_map();
     }
+}
+
+std::optional<ExplainRequest> DataView::thumbnail_request() const {
+    const Scene& scene = *context_.document.scene();
+    const Task task = scene.model().task;
+    if (!explains && task != Task::Detect && task != Task::Segment) return std::nullopt;
+    ExplainRequest request{.method = explains ? context_.selection.class_method : nullptr};
+    if (task == Task::Detect)
+        request.task.thresholds = context_.selection.task.thresholds(scene.model());
+    if (task == Task::Embed) context_.selection.task.aim(request, scene);
+    if (task == Task::Embed && !context_.selection.task.similar_to)
+        request.task.other_name = scene.input_name();
+    return request;
 }
 
 void DataView::update_listing() {
@@ -143,7 +155,7 @@ void DataView::on_new_model() {
     scoring_.reset();
     listing_.reset();
     map_.reset();
-    explained_.want(nullptr, {});
+    explained_.want(std::nullopt, {});
     scatter_ = {};
     if (classes_) follow_set();
 }

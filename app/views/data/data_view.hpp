@@ -49,6 +49,7 @@ private:
     /// Empty until there are some of the chosen layer.
     Scores features() const;
     void follow_set();
+    std::optional<ExplainRequest> thumbnail_request() const;
     void update_listing();
     void update_map();
 

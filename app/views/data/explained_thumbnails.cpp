@@ -5,12 +5,16 @@
 #include "engine/image/transform.hpp"
 #include "engine/model/input.hpp"
 #include "engine/render/figure.hpp"
+#include "engine/render/task_pictures.hpp"
 
 namespace convscope::app {
 namespace {
 
+constexpr int kSide = 160;
+
 struct ExplainQueue {
     std::shared_ptr<ExplainContext> context;
+    std::shared_ptr<Runner> runner;
     ExplainRequest request;
     std::vector<Path> left;  ///< The next one last.
     Tensor input;
@@ -18,7 +22,7 @@ struct ExplainQueue {
 
     /// None while the next picture needs more slices, and null if it has no explanation.
     std::optional<std::shared_ptr<const Image>> advance() try {
-        constexpr int kSide = 160;
+        if (!request.method) return std::make_shared<Image>(cover(with_result(), kSide, kSide));
         if (!job) {
             input = load_input(left.back(), context->model());
             job = start_job(*context, request, input);
@@ -29,6 +33,20 @@ struct ExplainQueue {
             cover(heat_over(heat.picture, heat.map, heat.field, heat.peak), kSide, kSide));
     } catch (const InputError&) {
         return nullptr;
+    }
+
+    Image with_result() const {
+        const Model& model = context->model();
+        const Tensor fed = load_input(left.back(), model);
+        const std::shared_ptr<const Snapshot> run = runner->run(fed.values, request.ablations);
+        const Thresholds thresholds = request.task.thresholds.value_or(Thresholds{});
+        const TaskResult result = decode(model, fed, reader_of(*run), thresholds.confidence);
+        const int slice = model.input().layout().depth / 2;
+        Image picture = backdrop_of(model, fed, slice);
+        if (model.task == Task::Segment) picture = mask_over(picture, model, result.mask, {slice});
+        for (const Detection& each : detections_among(result.candidates, thresholds))
+            outline_on(picture, {&each.box, 1}, class_colour(each.index), 80);
+        return cropped(picture, result.content, 0);
     }
 };
 
@@ -41,34 +59,32 @@ ExplainedThumbnails::ExplainedThumbnails(Document& document)
     };
 }
 
-void ExplainedThumbnails::want(const ExplainMethod* method, const std::vector<Path>& files) {
+void ExplainedThumbnails::want(std::optional<ExplainRequest> request,
+                               const std::vector<Path>& files) {
     constexpr std::size_t kMostKept = 512;
     const Scene& scene = *document_.scene();
-    const Subject subject = method != nullptr
-                                ? Subject{scene.loaded,
-                                          scene.device(),
-                                          {.method = method, .ablations = scene.edits.ablations}}
-                                : Subject{};
+    if (request) request->ablations = scene.edits.ablations;
+    const Subject subject = request ? Subject{scene.loaded, scene.device(), *request} : Subject{};
     if (subject != subject_) {
         task_.reset();
         pictures_.clear();
         subject_ = subject;
-        context_ = method != nullptr
-                       ? std::make_shared<ExplainContext>(scene.model(), scene.device())
-                       : nullptr;
+        context_ =
+            request ? std::make_shared<ExplainContext>(scene.model(), scene.device()) : nullptr;
     }
-    if (!method) return;
+    if (!request) return;
     task_.request(files, [&] {
         if (pictures_.size() > kMostKept)
             std::erase_if(pictures_, [&](const auto& entry) {
                 return std::ranges::count(files, entry.first) == 0;
             });
         const auto queue = std::make_shared<ExplainQueue>(
-            context_, subject.request, std::vector(files.rbegin(), files.rend()));
+            context_, scene.runner, subject.request, std::vector(files.rbegin(), files.rend()));
         std::erase_if(queue->left, [this](const Path& file) { return pictures_.contains(file); });
         return [queue](const TaskControl&) -> Task::Step {
             if (queue->left.empty()) return {};
-            if (!queue->job) check_request(queue->context->model(), queue->request);
+            if (!queue->job && queue->request.method)
+                check_request(queue->context->model(), queue->request);
             const auto picture = queue->advance();
             if (!picture) return {.has_more = true};
             Made made(queue->left.back(), *picture);

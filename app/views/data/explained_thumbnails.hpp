@@ -7,13 +7,15 @@
 
 namespace convscope::app {
 
-/// Small pictures of files, each under the explanation of its own top class.
+/// Small pictures of files, each under the explanation of its own top class, or under its boxes or
+/// its mask.
 class ExplainedThumbnails {
 public:
     explicit ExplainedThumbnails(Document& document);
 
-    /// Those in sight. A null method drops them all.
-    void want(const ExplainMethod* method, const std::vector<Path>& files);
+    /// Those in sight. A request with no method gives the boxes or the mask, and none drops them
+    /// all.
+    void want(std::optional<ExplainRequest> request, const std::vector<Path>& files);
     /// Null until it has come, or if the method gives none for it.
     std::shared_ptr<const Image> find(const Path& file) const;
     bool is_running() const { return task_.is_running(); }

@@ -37,6 +37,7 @@ BothExplained on_one_scale(const ModelPair& pair, const std::array<Tensor, 2>& i
              heat_over(heat.picture, heat.map, heat.field, both.peak)});
     }
     const auto name_of = [&](int side) {
+        if (results[side].subject) return results[side].subject->words;
         return class_name(*models[side], results[side].class_index.value_or(0));
     };
     both.summary = fmt::format("{} for {}{}, on one colour scale", method, name_of(0),
@@ -160,6 +161,7 @@ void DiffTasks::update_explanations() {
                            .ablations = scene.edits.ablations};
     if (const std::optional<Prediction>& top = picture()->pass.top[0]; top && !request.class_index)
         request.class_index = top->index;
+    context_.selection.task.aim(request, scene);
     struct Run {
         std::shared_ptr<Bench> bench;
         std::shared_ptr<const PictureDiff> picture;
@@ -171,7 +173,8 @@ void DiffTasks::update_explanations() {
         const bool shares_class = picture()->pass.pair->have_same_classes();
         const ExplainRequest second{
             .method = request.method,
-            .class_index = shares_class ? request.class_index : std::nullopt};
+            .class_index = shares_class ? request.class_index : std::nullopt,
+            .task = request.task};
         return [run = std::make_shared<Run>(bench_, picture(), std::array{request, second})](
                    const TaskControl&) -> ExplainTask::Step {
             const ModelPair& pair = *run->picture->pass.pair;

@@ -16,11 +16,13 @@
 namespace convscope::app {
 namespace {
 
-/// One channel's map, or all the units of a vector.
+/// One channel's map or its middle slice, or all the units of a vector.
 std::span<const float> shown_part(const Floats& values, const MapLayout& layout, int channel) {
     const auto plane = static_cast<std::size_t>(layout.plane());
-    return layout.is_vector() ? std::span(values)
-                              : std::span(values).subspan(channel * plane, plane);
+    return layout.is_vector()
+               ? std::span(values)
+               : std::span(values).subspan(channel * plane + layout.depth / 2 * layout.slice(),
+                                           layout.slice());
 }
 
 }  // namespace
@@ -28,8 +30,12 @@ std::span<const float> shown_part(const Floats& values, const MapLayout& layout,
 LayerDiff::Summary LayerDiff::summarise(const std::shared_ptr<const PictureDiff>& picture,
                                         int layer) {
     const ModelPair& pair = *picture->pass.pair;
-    const std::array sides{&picture->pass.ours[layer], &picture->pass.theirs[layer]};
-    Summary summary{picture, layer, pair.ours(layer).layout(), Floats(sides[0]->size())};
+    const TensorDesc& info = pair.ours(layer);
+    Summary summary{picture, layer, info.layout()};
+    summary.maps = {info.as_maps(picture->pass.ours[layer]),
+                    info.as_maps(picture->pass.theirs[layer])};
+    const std::array sides{&summary.maps.front(), &summary.maps.back()};
+    summary.change.resize(sides[0]->size());
     std::ranges::transform(*sides[1], *sides[0], summary.change.begin(), std::minus{});
     summary.distances.resize(summary.layout.channels);
     for (std::size_t i = 0; i < summary.change.size(); ++i)
@@ -70,8 +76,8 @@ void LayerDiff::redraw_maps(const Frame& frame, int channel) {
     const PairedPass& pass = summary_->picture->pass;
     const MapLayout& layout = summary_->layout;
     const int width = layout.is_vector() ? square_layout(layout.channels).width : layout.width;
-    const auto ours = shown_part(pass.ours[summary_->layer], layout, channel);
-    const auto theirs = shown_part(pass.theirs[summary_->layer], layout, channel);
+    const auto ours = shown_part(summary_->maps[0], layout, channel);
+    const auto theirs = shown_part(summary_->maps[1], layout, channel);
     const auto change = shown_part(summary_->change, layout, channel);
     const ColourMap diverging = diverging_map(frame.settings.theme);
     const bool has_negatives = std::ranges::min(ours) < 0 || std::ranges::min(theirs) < 0;
@@ -114,8 +120,11 @@ void LayerDiff::draw_channels(Frame& frame, Rect row) const {
                 const Rect tile{all.left + pitch * static_cast<float>(slot), all.top, side, side};
                 const auto plane = static_cast<std::size_t>(layout.plane());
                 const auto make = [&] {
-                    return coloured(std::span(summary.change).subspan(channel * plane, plane),
-                                    layout.width, scale);
+                    return coloured(
+                        std::span(summary.change)
+                            .subspan(channel * plane + layout.depth / 2 * layout.slice(),
+                                     layout.slice()),
+                        layout.width, scale);
                 };
                 CachedTexture& texture =
                     frame.textures[fmt::format("diff.channel.{}", slot % in_sight)];

@@ -22,6 +22,7 @@ private:
         int layer = 0;
         MapLayout layout;
         Floats change;
+        std::array<Floats, 2> maps;  ///< Each model's, as [channel][plane].
         std::vector<int> by_change;
         std::vector<float> distances;  ///< For each channel, the L2 norm of its change.
         std::optional<std::pair<float, float>> range;  ///< Of the other's quantiser.

@@ -67,9 +67,15 @@ void ExplainView::draw_options(Frame& frame, Rect row) {
         ui.segments("subject", row.cut_left(ui.segments_width(labels), ui.px(kGap)), labels,
                     choices.subject);
     }
+    const Task task = frame.scene.model().task;
     if (explains_class() &&
-        ui.button("explain.class", row.cut_left(ui.px(96), ui.px(kGap)),
-                  {"Find a class…", "Or click one among the predictions (Ctrl+F)"})) {
+        (task == Task::Detect || task == Task::Segment || task == Task::Embed)) {
+        if (ui.button("explain.target", row.cut_left(ui.px(116), ui.px(kGap)),
+                      {"Choose a target…", "A box, a class, a region or another picture"}))
+            frame.commands.run("view.result");
+    } else if (explains_class() &&
+               ui.button("explain.class", row.cut_left(ui.px(96), ui.px(kGap)),
+                         {"Find a class…", "Or click one among the predictions (Ctrl+F)"})) {
         frame.commands.run("class.find");
     }
     if (choices.method->input == ExplainInput::Photos &&
@@ -79,10 +85,12 @@ void ExplainView::draw_options(Frame& frame, Rect row) {
         frame.commands.run("explain.photos");
     }
     const Model& model = frame.scene.model();
+    ExplainRequest current;
+    current.options = choices.options;
     for (const MethodOption& option : choices.method->options) {
         if (option.title.empty()) continue;
         const std::string name(option.name);
-        const int value = option.value_in({.options = choices.options}, model);
+        const int value = option.value_in(current, model);
         const int chosen = ui.slider(name, row.cut_left(ui.px(130), ui.px(kGap)),
                                      fmt::format("{} {}", option.title, value), value, 1,
                                      option.slider_end_for(model));
@@ -95,13 +103,16 @@ void ExplainView::draw(Frame& frame, Rect area) {
     area.cut_top(ui.px(6));
     const ExplainMethod*& method = choices.method;
     std::vector<Segment> methods;
-    for (const ExplainMethod& each : explain_methods())
-        methods.push_back({each.name, each.title, each.summary});
-    auto chosen = static_cast<int>(method - explain_methods().data());
+    int chosen = 0;
+    for (const ExplainMethod& each : explain_methods()) {
+        if (&each == method) chosen = static_cast<int>(methods.size());
+        if (&each == method || !each.obstacle_for(frame.scene.model()))
+            methods.push_back({each.name, each.title, each.summary});
+    }
     Rect tabs = area.cut_top(ui.px(kControlHeight), ui.px(4));
     ui.segments("method", tabs.cut_left(std::min(ui.segments_width(methods), tabs.width)), methods,
                 chosen);
-    method = &explain_methods()[chosen];
+    method = find_method(methods[chosen].id);
     ui.sentence("explanation", area, method->summary, ui.colours.muted);
     area.cut_top(ui.px(4));
     Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));

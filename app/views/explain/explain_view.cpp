@@ -44,10 +44,11 @@ void ExplainView::add_commands() {
     int number = 0;
     for (const ExplainMethod& method : explain_methods()) {
         ++number;
-        commands.add({fmt::format("method.{}", method.name), "Explain", method.title,
-                      number <= 9 ? fmt::format("Ctrl+{}", number) : "",
-                      [this, &method] { show(&method); },
-                      [this, &method] { return is_on_show() && choices.method == &method; }});
+        commands.add(
+            {fmt::format("method.{}", method.name), "Explain", method.title,
+             number <= 9 ? fmt::format("Ctrl+{}", number) : "", [this, &method] { show(&method); },
+             [this, &method] { return is_on_show() && choices.method == &method; },
+             [this, &method] { return !method.obstacle_for(context_.document.scene()->model()); }});
     }
     commands.add({.id = "class.find",
                   .menu = "Explain",
@@ -112,16 +113,20 @@ ExplainRequest ExplainView::request() const {
     const Selection& selection = context_.selection;
     const std::vector<Prediction>& top = context_.document.scene()->top;
     const ExplainMethod& method = *choices.method;
+    if (method.target == TargetKind::None) return {.method = &method};
     ExplainRequest request = selection.request_for(method);
     if (explains_class()) {
         request.class_index = selection.class_index;
         if (!request.class_index && !top.empty()) request.class_index = top.front().index;
+        context_.selection.task.aim(request, *context_.document.scene());
     }
     if (method.target == TargetKind::ClassAtLayer) {
         request.channel.reset();
         if (choices.subject == ExplainSubject::Class) request.layer.reset();
-    } else if (request.class_index && !method.needs_class()) {
-        request = {.method = &method, .class_index = request.class_index};
+    } else if (explains_class() && !method.needs_class() &&
+               (request.aims_at_output() ||
+                context_.document.scene()->model().task == Task::Segment)) {
+        request = {.method = &method, .class_index = request.class_index, .task = request.task};
     }
     for (const MethodOption& option : method.options) {
         const auto set = choices.options.find(std::string(option.name));
@@ -142,6 +147,13 @@ void ExplainView::focus_on_class() try {
     const Model& model = context_.document.scene()->model();
     const bool is_cam = choices.method->target == TargetKind::ClassAtLayer;
     std::optional<TensorId>& layer = is_cam ? last_maps_ : logits_;
+    // Each box has maps of its own scale.
+    if (const auto& figure = explainer_.figure(); model.detector && is_cam && figure)
+        return focus_.hold(figure->layer, std::nullopt);
+    if (const std::optional<Unit> cell =
+            context_.selection.task.chosen_cell(*context_.document.scene());
+        cell && has_maps(*model.graph, cell->tensor))
+        return focus_.hold(cell->tensor, std::nullopt);
     if (!layer) layer = is_cam ? default_layer(model) : logits_of(model);
     if (const std::optional<int> unit = focus_.chosen_unit()) context_.selection.class_index = unit;
     focus_.hold(*layer, is_cam ? std::nullopt : explained_class());
@@ -167,6 +179,8 @@ void ExplainView::update(bool is_shown) {
 
 void ExplainView::on_new_model() {
     choices.options.clear();
+    if (choices.method->obstacle_for(context_.document.scene()->model()))
+        choices.method = find_method("gradcam");
     focus_.forget();
     last_maps_ = logits_ = std::nullopt;
     square_ = 0;

@@ -2,6 +2,7 @@
 
 #include "app/widgets/network/layer_header.hpp"
 #include "app/widgets/network/map_details.hpp"
+#include "app/widgets/network/result_drawing.hpp"
 
 namespace convscope::app {
 namespace {
@@ -24,7 +25,9 @@ public:
                 frame.ui, area,
                 "These values have no place on the input. Choose a layer with maps.");
         draw_range_controls(frame, row, true);
-        const Rect covered = frame.maps.overlay(area);
+        const PictureFrame place = PictureFrame::within(frame.scene, area);
+        const Clip clip(place.shown);
+        const Rect covered = frame.maps.overlay(place.whole);
         if (frame.ui.area("overlay", covered).hovered)
             draw_probe(frame, selection.layer(), {selection.channel(), covered});
     }
@@ -39,6 +42,10 @@ ViewType describe_view<struct OverlayTag>() {
             .menu_label = "Channel over the input",
             .key = "3",
             .tip = "The chosen channel over the input",
+            .suits =
+                [](const Model& model) {
+                    return model.input().layout().depth == 1 && !model.input().layout().is_signal;
+                },
             .make = make_view<OverlayView>};
 }
 

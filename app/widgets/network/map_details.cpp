@@ -9,6 +9,7 @@
 #include "app/core/tensor_colours.hpp"
 #include "app/widgets/number_grid.hpp"
 #include "app/widgets/table.hpp"
+#include "engine/graph/description.hpp"
 
 namespace convscope::app {
 namespace {
@@ -23,7 +24,8 @@ Floats values_of(const Frame& frame, TensorId tensor, int channel) {
     if (scene.layout(tensor).is_vector()) return {unit_value(scene, tensor, channel)};
     if (tensor == frame.selection.layer() && channel == frame.selection.channel())
         return frame.selection.chosen_values().values;
-    return scene.snapshot->read_channel(tensor, channel);
+    return scene.snapshot->read_channel(tensor, channel,
+                                        scene.layout(tensor).slice_at(frame.selection.depth));
 }
 
 }  // namespace
@@ -39,7 +41,7 @@ void draw_values(Frame& frame, TensorId tensor, const ChannelTile& tile, const R
     const Cells cells{tile.rect, frame.scene.layout(tensor)};
     const float opacity = std::min(
         (cells.size().x - ui.px(kNumbersFadeIn)) / ui.px(kNumbersClear - kNumbersFadeIn), 1.0F);
-    if (opacity <= 0) return;
+    if (opacity <= 0 || cells.layout.is_signal) return;
     const Floats values = values_of(frame, tensor, tile.channel);
     const ColourScale scale =
         TensorColours(frame.scene, tensor, frame.settings).of_channel(tile.channel);
@@ -59,7 +61,9 @@ void draw_values(Frame& frame, TensorId tensor, const ChannelTile& tile, const R
 
 Probe probe_at_cursor(const Frame& frame, TensorId tensor, const ChannelTile& tile) {
     const Cells cells{tile.rect, frame.scene.layout(tensor)};
-    return {{tensor, tile.channel, cells.under_cursor()},
+    return {{tensor, tile.channel,
+             cells.layout.slice_at(frame.selection.depth) * cells.layout.slice() +
+                 cells.under_cursor()},
             tile.rect.width >= frame.ui.px(kSmallestExactMap)};
 }
 
@@ -67,7 +71,7 @@ void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
     Ui& ui = frame.ui;
     const Cells cells{tile.rect, frame.scene.layout(tensor)};
     const Probe& probe = frame.selection.probe.emplace(probe_at_cursor(frame, tensor, tile));
-    const int y = probe.unit.position / cells.layout.width;
+    const int y = probe.unit.position / cells.layout.width % cells.layout.height;
     const int x = probe.unit.position % cells.layout.width;
     const float value = values_of(frame, tensor, tile.channel)[y * cells.layout.width + x];
     if (cells.size().x >= ui.px(6)) ui.outline(cells.cell(y, x), ui.colours.text, 1);
@@ -77,7 +81,7 @@ void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile) {
         const bool is_dead =
             frame.scene.snapshot->statistics(tensor)[tile.channel].zeros == cells.layout.plane();
         where += is_dead ? " is dead: zero all over this input"
-                         : fmt::format(", row {}, column {}", y, x);
+                         : ", " + format_position(cells.layout, probe.unit.position);
     }
     if (const ChannelScores* scores = frame.selection.scores_in_use();
         scores != nullptr && scores->layer == tensor)

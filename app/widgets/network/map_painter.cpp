@@ -53,18 +53,21 @@ void MapPainter::submit(TensorId tensor, MapBatch batch) {
 
 MapQuad MapPainter::quad_of(TensorId tensor, const ChannelTile& tile,
                             const ColourScale& scale) const {
-    const MapLayout layout = context_.document.scene()->layout(tensor);
-    return {tile.rect,      tile.channel * layout.plane(),
-            layout.width,   layout.height,
-            layout.plane(), scale.low,
-            scale.high};
+    const TensorDesc& info = context_.document.scene()->graph().tensors[tensor];
+    const MapLayout layout = info.layout();
+    const ValueOrder order = info.order();
+    const int first =
+        layout.depth > 1 ? tile.channel * layout.slice() : order.index_of(tile.channel, 0);
+    return {tile.rect,      first,     layout.width, layout.height,
+            layout.slice(), scale.low, scale.high,   order.step()};
 }
 
 void MapPainter::channels(const Painter& painter, TensorId tensor,
                           std::span<const ChannelTile> tiles) {
     const Scene& scene = *context_.document.scene();
     const TensorColours colours(scene, tensor, context_.settings);
-    MapBatch batch{.colours = colours.whole_layer().map};
+    MapBatch batch{.colours = colours.whole_layer().map,
+                   .is_signal = scene.layout(tensor).is_signal};
     for (const ChannelTile& tile : tiles) {
         batch.quads.push_back(quad_of(tensor, tile, colours.of_channel(tile.channel)));
     }
@@ -84,6 +87,11 @@ void MapPainter::thumbnail(const Painter& painter, TensorId tensor, const Rect& 
     const MapLayout layout = scene.layout(tensor);
     if (tensor == Graph::kInput && scene.picture) {
         input(rect);
+    } else if (tensor == Graph::kInput && layout.depth > 1) {
+        const ChannelStatistics& all = scene.snapshot->statistics(tensor)[0];
+        const ColourScale grey{ColourMap::Grey, all.min, all.max > all.min ? all.max : all.min + 1};
+        submit(tensor,
+               {.colours = grey.map, .quads = {quad_of(tensor, {0, fit_map(rect, layout)}, grey)}});
     } else if (layout.is_vector()) {
         const MapLayout square = square_layout(layout.channels);
         const ColourScale scale = TensorColours(scene, tensor, context_.settings).whole_layer();
@@ -98,35 +106,44 @@ void MapPainter::thumbnail(const Painter& painter, TensorId tensor, const Rect& 
 
 Rect MapPainter::input(const Rect& rect, Colour tint) {
     const Image& picture = *context_.document.scene()->picture;
-    const Sampling sampling =
-        picture.width <= kLargestSharpInput ? Sampling::Sharp : Sampling::Smooth;
     const Rect fitted = fit_map(rect, {1, picture.height, picture.width});
-    Painter::picture(fitted,
-                     input_.get(context_.document.scene(), {}, sampling,
-                                [&]() -> const Image& { return picture; }),
-                     {0, 0, 1, 1}, tint);
+    input_over(fitted, tint);
     return fitted;
 }
 
-Rect MapPainter::overlay(const Rect& rect) {
+void MapPainter::input_over(const Rect& rect, Colour tint) {
+    const Image& picture = *context_.document.scene()->picture;
+    const Sampling sampling =
+        picture.width <= kLargestSharpInput ? Sampling::Sharp : Sampling::Smooth;
+    Painter::picture(rect,
+                     input_.get(context_.document.scene(), {}, sampling,
+                                [&]() -> const Image& { return picture; }),
+                     {0, 0, 1, 1}, tint);
+}
+
+Rect MapPainter::overlay(const Rect& picture) {
     const Scene& scene = *context_.document.scene();
     const TensorId tensor = context_.selection.layer();
-    const Rect picture = input(rect, IM_COL32(135, 135, 135, 255));
+    input_over(picture, IM_COL32(135, 135, 135, 255));
 
     // Padded maps cover the picture. Without padding they stop short of its edge, and each value
     // sits on the centre of what it saw.
     const Placement at = placement_on_input(scene.graph(), tensor).value();
     const MapLayout pixels = scene.layout(Graph::kInput);
-    const double zoom = picture.width / pixels.width;
-    const auto scaled = [zoom](double length) { return static_cast<float>(length * zoom); };
+    const auto across = [&](double length) {
+        return static_cast<float>(length * picture.width / pixels.width);
+    };
+    const auto down = [&](double length) {
+        return static_cast<float>(length * picture.height / pixels.height);
+    };
     const double width = at.x.step * scene.layout(tensor).width;
     const double height = at.y.step * scene.layout(tensor).height;
     const bool is_padded = width >= pixels.width && width < pixels.width + at.x.step &&
                            height >= pixels.height && height < pixels.height + at.y.step;
     const Rect covered = is_padded ? picture
-                                   : Rect{picture.left + scaled(at.x.first - at.x.step / 2),
-                                          picture.top + scaled(at.y.first - at.y.step / 2),
-                                          scaled(width), scaled(height)};
+                                   : Rect{picture.left + across(at.x.first - at.x.step / 2),
+                                          picture.top + down(at.y.first - at.y.step / 2),
+                                          across(width), down(height)};
 
     const ColourScale scale = TensorColours::for_overlay(scene, tensor, context_.settings)
                                   .of_channel(context_.selection.channel());

@@ -35,9 +35,12 @@ public:
     /// The input picture, which the scene must have, within `rect`. Returns where it went.
     Rect input(const Rect& rect, Colour tint = IM_COL32_WHITE);
 
+    /// The same, stretched over all of `rect`.
+    void input_over(const Rect& rect, Colour tint);
+
     /// The dimmed input with the chosen channel over it. The layer must allow an overlay.
-    /// Returns where the map went.
-    Rect overlay(const Rect& rect);
+    /// `picture` is where the whole input goes. Returns where the map went.
+    Rect overlay(const Rect& picture);
 
 private:
     struct Draw {

@@ -8,6 +8,7 @@
 
 #include "app/core/format.hpp"
 #include "app/widgets/network/map_details.hpp"
+#include "app/widgets/number_grid.hpp"
 #include "engine/graph/structure.hpp"
 
 namespace convscope::app {
@@ -60,6 +61,20 @@ void decorate(Frame& frame, std::span<const ChannelTile> tiles) {
     if (chosen != tiles.end()) frame.ui.outline(chosen->rect, frame.ui.colours.accent, 2, 1);
 }
 
+/// On every layer of the chosen box's scale.
+void mark_cell_of_box(Frame& frame, std::span<const ChannelTile> tiles) {
+    const std::optional<Unit> cell = frame.selection.task.chosen_cell(frame.scene);
+    const MapLayout layout = frame.selection.layout();
+    if (!cell || !has_maps(frame.scene.graph(), cell->tensor)) return;
+    const MapLayout scale = frame.scene.layout(cell->tensor);
+    if (scale.height != layout.height || scale.width != layout.width) return;
+    for (const ChannelTile& tile : tiles) {
+        const Rect place = Cells{tile.rect, layout}.cell(cell->position);
+        frame.ui.outline(place, IM_COL32(120, 225, 255, 255), 1.5F);
+        frame.ui.mark("grid.cell", place);
+    }
+}
+
 }  // namespace
 
 TileGrid::Tiles TileGrid::steer(Frame& frame, const Rect& canvas, const GridContent& content,
@@ -109,11 +124,15 @@ TileGrid::Tiles TileGrid::steer(Frame& frame, const Rect& canvas, const GridCont
 void TileGrid::draw_maps(Frame& frame, const Rect& canvas) {
     const TensorId layer = frame.selection.layer();
     const MapLayout layout = frame.selection.layout();
-    const Tiles tiles = steer(frame, canvas, {layout.channels, layout.width, layout.height}, true);
+    const GridContent content =
+        layout.is_signal ? GridContent{layout.channels, static_cast<int>(layout.aspect()), 1}
+                         : GridContent{layout.channels, layout.width, layout.height};
+    const Tiles tiles = steer(frame, canvas, content, true);
     const Clip clip(canvas);
     frame.maps.channels(frame.ui, layer, tiles.visible);
     for (const ChannelTile& tile : tiles.visible) draw_values(frame, layer, tile, canvas);
     decorate(frame, tiles.visible);
+    mark_cell_of_box(frame, tiles.visible);
     if (tiles.hovered) draw_probe(frame, layer, *tiles.hovered);
 }
 

@@ -5,8 +5,9 @@ namespace convscope::methods {
 namespace {
 
 std::unique_ptr<ExplainJob> start_deconv(const ExplainCall& call) {
-    return finished(call.result(call.class_index ? input_gradient(call, Rule::Deconv)
-                                                 : deconv(call.context, call.input, call.unit),
+    return finished(call.result(call.is_about_output()
+                                    ? input_gradient(call, Rule::Deconv)
+                                    : deconv(call.context, call.input, call.unit),
                                 SignedMap{"Deconv"}));
 }
 

@@ -18,8 +18,8 @@ std::unique_ptr<ExplainJob> start_gradcam(const ExplainCall& call) {
     const TensorDesc& info = call.context.graph().tensors[layer];
     const MapLayout layout = info.layout();
     const int plane = layout.plane();
-    const Floats gradient = backpropagate(pass, Rule::Gradient, call.target, layer);
-    const Floats maps = pass.values(layer);
+    const Floats gradient = info.as_maps(backpropagate(pass, Rule::Gradient, call.target, layer));
+    const Floats maps = info.as_maps(pass.values(layer));
     const float zero = info.zero();
     Floats sum(plane, 0.0F);
     for (int first = 0; first < std::ssize(maps); first += plane) {
@@ -30,11 +30,15 @@ std::unique_ptr<ExplainJob> start_gradcam(const ExplainCall& call) {
     if (std::ranges::all_of(sum, [](float value) { return value <= 0; }) &&
         std::ranges::min(sum) < 0) {
         throw InputError(fmt::format(
-            "no place in {} speaks for class {}: its Grad-CAM is {:.3g} to {:.3g} before the ReLU",
-            info.label(), call.class_index.value(), std::ranges::min(sum), std::ranges::max(sum)));
+            "no place in {} speaks for {}: its Grad-CAM is {:.3g} to {:.3g} before the ReLU",
+            info.label(),
+            call.subject ? call.subject->words : fmt::format("class {}", call.class_index.value()),
+            std::ranges::min(sum), std::ranges::max(sum)));
     }
     for (float& value : sum) value = kernels::rectify(value);
-    return finished(call.result({{layout.height, layout.width}, sum}, Heatmap{"Evidence"}));
+    Shape shape{layout.height, layout.width};
+    if (layout.depth > 1) shape.insert(shape.begin(), layout.depth);
+    return finished(call.result({shape, sum}, Heatmap{"Evidence"}));
 }
 
 }  // namespace

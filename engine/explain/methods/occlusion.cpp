@@ -33,17 +33,18 @@ public:
           grid_(std::get<ScoreGrid>(result_.kind)),
           context_(call.context),
           input_(call.input.values),
+          target_(call.target),
+          scored_(call.subject ? call.target.tensor : scores_of(context_.model())),
           layout_(context_.model().input().layout()),
           side_(call.option(kSquare)),
           rows_(kernels::divide_up(layout_.height, grid_.stride)),
           columns_(kernels::divide_up(layout_.width, grid_.stride)) {
         const GradientPass& clear = context_.with_input(input_);
-        if (call.class_index)
-            grid_.unchanged_score = confidence(clear.values(scores_of(context_.model())));
+        if (call.is_about_output()) grid_.unchanged_score = confidence(clear.values(scored_));
         const Floats channel = clear.channel(call.unit.tensor, call.unit.channel);
         grid_.unchanged_activation = std::reduce(channel.begin(), channel.end());
-        result_.map = grid_.winners =
-            grid_.activations = {{rows_, columns_}, Floats(rows_ * columns_, 0.0F)};
+        result_.map = grid_.activations = {{rows_, columns_}, Floats(rows_ * columns_, 0.0F)};
+        if (call.class_index && !call.subject) grid_.winners = result_.map;
 
         cells_.resize(rows_ * columns_);
         std::iota(cells_.begin(), cells_.end(), 0);
@@ -53,9 +54,8 @@ public:
 
     bool advance() override {
         const Unit& unit = result_.unit;
-        const TensorId output = scores_of(context_.model());
         GradientPass& pass =
-            context_.for_batches(kSquaresInABatch, {.keep = std::vector{output, unit.tensor}});
+            context_.for_batches(kSquaresInABatch, {.keep = std::vector{scored_, unit.tensor}});
         const auto cells = std::span(cells_).subspan(
             done_, std::min<std::size_t>(pass.plan().batch, cells_.size() - done_));
         std::vector<kernels::Square> squares;
@@ -64,7 +64,7 @@ public:
         write_occluded(pass.execution(), squares);
         pass.forward();
 
-        const Floats outputs = pass.values(output);
+        const Floats outputs = pass.values(scored_);
         const Floats channels = pass.channel(unit.tensor, unit.channel);
         const std::size_t values = outputs.size() / pass.plan().batch;
         const std::size_t plane = channels.size() / pass.plan().batch;
@@ -73,8 +73,9 @@ public:
             const auto channel = std::span(channels).subspan(item * plane, plane);
             const float total = std::reduce(channel.begin(), channel.end());
             fill_block(grid_.activations, cells[item], total);
-            fill_block(result_.map, cells[item], result_.class_index ? confidence(scores) : total);
-            if (!result_.class_index) continue;
+            fill_block(result_.map, cells[item],
+                       result_.is_about_output() ? confidence(scores) : total);
+            if (grid_.winners.values.empty()) continue;
             fill_block(grid_.winners, cells[item],
                        static_cast<float>(top_class_in(context_.model(), scores)));
         }
@@ -103,6 +104,7 @@ private:
     /// The class's probability or score. For a segmentation it is the mean of the class's map.
     float confidence(std::span<const float> scores) const {
         const Model& model = context_.model();
+        if (result_.subject) return value_of(target_, scores);
         const int index = result_.class_index.value();
         if (predicts_classes(model)) return confidence_in(scores, model, index);
         const std::size_t plane = scores.size() / explainable_classes(model);
@@ -129,6 +131,8 @@ private:
     ScoreGrid& grid_;
     ExplainContext& context_;
     Floats input_;
+    Target target_;
+    TensorId scored_;
     MapLayout layout_;
     int side_;
     int rows_;
@@ -152,7 +156,11 @@ ExplainMethod describe<struct Occlusion>() {
             .summary = "A blank square slides over the input; dark marks where covering it hurts.",
             .target = TargetKind::ClassAndChannel,
             .options = {kSquare, kStride},
-            .start = start_occlusion};
+            .start = start_occlusion,
+            .obstacle = [](const Model& model) -> std::optional<std::string> {
+                if (model.input().layout().depth == 1) return std::nullopt;
+                return "Occlusion covers squares of a picture, and this model takes a volume";
+            }};
 }
 
 }  // namespace convscope::methods

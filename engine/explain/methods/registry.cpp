@@ -20,6 +20,7 @@ constexpr std::array kAll{
     &describe<struct Occlusion>,
     &describe<struct Top9>,
     &describe<struct Maximize>,
+    &describe<struct Rollout>,
 };
 // clang-format on
 

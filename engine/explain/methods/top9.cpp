@@ -146,8 +146,8 @@ private:
         pass.forward(inputs_);
         if (direction_ < 0) {
             const TensorId logit = result_.unit.tensor;
-            scale_values(pass.execution(), pass.plan().offsets[logit], pass.plan().count(logit),
-                         -1);
+            scale_values(pass.execution(), pass.plan().offsets[logit],
+                         {1, static_cast<int>(pass.plan().count(logit))}, -1);
         }
         for (TensorId tensor = 0; tensor < context_.graph().tensor_count(); ++tensor) {
             if (context_.graph().tensors[tensor].layout().is_vector()) {
@@ -178,12 +178,15 @@ private:
 
     void offer_peaks(GradientPass& pass, TensorId tensor, int items,
                      std::span<const Photo> readable) {
-        const MapLayout layout = context_.graph().tensors[tensor].layout();
-        const MapRegion region{pass.plan().offsets[tensor], items * layout.channels,
-                               layout.plane()};
-        const std::span<const ChannelStatistics> statistics = pass.statistics().read({&region, 1});
+        const TensorDesc& info = context_.graph().tensors[tensor];
+        const MapLayout layout = info.layout();
+        std::vector<MapRegion> regions{
+            region_of(pass.plan(), tensor, (info.tokens ? 1 : items) * layout.channels)};
+        for (int item = 1; item < items && info.tokens; ++item)
+            regions.push_back(region_of(pass.plan(), tensor, layout.channels, item));
+        const std::span<const ChannelStatistics> statistics = pass.statistics().read(regions);
         const int each = std::min((kPlentyOfPhotos - 1) / file_count() + 1, PatchIndex::kPlaces);
-        Floats maps = each > 1 ? pass.values(tensor) : Floats{};
+        Floats maps = each > 1 ? info.as_maps(pass.values(tensor)) : Floats{};
         const float floor = floor_of(tensor);
         for (const auto& [item, file] : readable) {
             for (int channel = 0; channel < layout.channels; ++channel) {

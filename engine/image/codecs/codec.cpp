@@ -121,25 +121,30 @@ Image read_image(const Path& file, const std::optional<SampleRange>& range) {
     return naming_file(file, [&] { return decode_image(read_file(file), range, file); });
 }
 
-std::string encode_png(const Image& image, bool is_quick) {
+std::string encode_png(const Image& image, bool is_quick, std::span<const std::uint8_t> palette) {
     png_image png{.version = PNG_IMAGE_VERSION,
                   .width = static_cast<png_uint_32>(image.width),
                   .height = static_cast<png_uint_32>(image.height),
                   .format = image.channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY,
                   .flags = is_quick ? PNG_IMAGE_FLAG_FAST : 0U};
+    if (!palette.empty()) {
+        png.format = PNG_FORMAT_RGB_COLORMAP;
+        png.colormap_entries = palette.size() / 3;
+    }
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
     std::string bytes(size, '\0');
-    if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.samples.data(), 0, nullptr) ==
-        0)
+    if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.samples.data(), 0,
+                                  palette.data()) == 0)
         throw InputError("the picture cannot be encoded");
     bytes.resize(size);
     return bytes;
 }
 
-void write_png(const Path& file, const Image& image, FileKind kind) {
+void write_png(const Path& file, const Image& image, FileKind kind,
+               std::span<const std::uint8_t> palette) {
     // Explanations come by the thousand, and encoding would take longer than making them.
     std::string bytes =
-        naming_file(file, [&] { return encode_png(image, kind == FileKind::Picture); });
+        naming_file(file, [&] { return encode_png(image, kind == FileKind::Picture, palette); });
     write_file(file, with_mark(std::move(bytes), kind));
 }
 

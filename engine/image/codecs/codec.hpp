@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "engine/base/files.hpp"
@@ -19,8 +20,11 @@ Image decode_image(std::string_view bytes, const std::optional<SampleRange>& ran
                    const Path& file = "picture");
 
 Image read_image(const Path& file, const std::optional<SampleRange>& range = std::nullopt);
-/// `is_quick` gives a larger file sooner.
-std::string encode_png(const Image& image, bool is_quick = false);
-void write_png(const Path& file, const Image& image, FileKind kind = FileKind::Picture);
+/// `is_quick` gives a larger file sooner. With a `palette` of RGB triples, a grey image's samples
+/// are indices into that.
+std::string encode_png(const Image& image, bool is_quick = false,
+                       std::span<const std::uint8_t> palette = {});
+void write_png(const Path& file, const Image& image, FileKind kind = FileKind::Picture,
+               std::span<const std::uint8_t> palette = {});
 
 }  // namespace convscope

@@ -15,7 +15,7 @@ namespace {
 using OrderedJson = nlohmann::ordered_json;
 
 // Each version of the format only adds fields and values, so older cards stay valid.
-constexpr int kCardFormat = 3;
+constexpr int kCardFormat = 4;
 
 /// Hands out an object's fields, and notices those that nobody asked for.
 class Fields {
@@ -104,6 +104,14 @@ void read_label_fields(Fields& fields, const Path& folder, ModelSettings& settin
     }
 }
 
+void read_task_fields(Fields& fields, const Path& folder, ModelSettings& settings) {
+    using Files = std::map<std::string, std::string>;
+    settings.task = fields.choice<Task>("task", kTaskNames);
+    settings.head = fields.choice<Head>("head", kHeadNames);
+    for (const auto& [name, file] : fields.take<Files>("inputs").value_or(Files{}))
+        settings.inputs[name] = (folder / file).lexically_normal();
+}
+
 /// A float as the shortest decimal that reads back as it.
 OrderedJson as_written(const std::vector<float>& numbers) {
     return OrderedJson::parse(fmt::format("[{}]", fmt::join(numbers, ",")));
@@ -133,6 +141,10 @@ OrderedJson preprocessing_of(const ModelSettings& settings) {
 std::string card_text(const ModelSettings& settings, const Path& folder) {
     OrderedJson json{{"format", kCardFormat}, {"preprocessing", preprocessing_of(settings)}};
     if (settings.output) json["output"] = kOutputKindNames[static_cast<int>(*settings.output)];
+    if (settings.task) json["task"] = kTaskNames[static_cast<int>(*settings.task)];
+    if (settings.head) json["head"] = kHeadNames[static_cast<int>(*settings.head)];
+    for (const auto& [name, file] : settings.inputs)
+        json["inputs"][name] = relative_path(file, folder).string();
     for (const auto& [key, text] :
          {std::pair("output_name", settings.output_name), std::pair("title", settings.title),
           std::pair("training_data", settings.training_data),
@@ -164,6 +176,8 @@ ModelSettings parse_card(std::string_view text, const Path& folder) try {
                            .training_data = fields.take<std::string>("training_data"),
                            .accuracy = fields.take<std::string>("accuracy"),
                            .licence = fields.take<std::string>("licence")};
+    // Format 1 passed over unknown fields, so a card of that time may use these names otherwise.
+    if (format > 1) read_task_fields(fields, folder, settings);
     Fields preprocessing(fields.take("preprocessing").value_or(OrderedJson::object()));
     read_preprocessing(preprocessing, settings);
     read_label_fields(fields, folder, settings);

@@ -121,6 +121,9 @@ ModelSettings ModelSettings::over(const ModelSettings& lower) const {
     // What was said of one output does not hold for another.
     if (!output_name || !lower.output_name || output_name == lower.output_name)
         fill_gaps<&S::output>(merged, lower);
+    if (!task && !head) fill_gaps<&S::task, &S::head>(merged, lower);
+    if (task == Task::Detect) fill_gaps<&S::head>(merged, lower);
+    merged.inputs.insert(lower.inputs.begin(), lower.inputs.end());
     if (!labels && !labels_file)
         fill_gaps<&S::labels, &S::labels_file, &S::labels_are_stored>(merged, lower);
     return merged;
@@ -135,6 +138,8 @@ ModelSettings ModelSettings::since(const ModelSettings& earlier) const {
     drop_if_same<&S::preset, &S::order, &S::mean, &S::deviation>(changes, earlier);
     drop_if_same<&S::size>(changes, earlier);
     drop_if_same<&S::output_name, &S::output>(changes, earlier);
+    drop_if_same<&S::task, &S::head>(changes, earlier);
+    if (inputs == earlier.inputs) changes.inputs.clear();
     drop_if_same<&S::labels, &S::labels_file>(changes, earlier);
     drop_if_same<&S::title, &S::training_data, &S::accuracy, &S::licence>(changes, earlier);
     return changes;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,9 +26,18 @@ enum class OutputKind : std::uint8_t {
     Multilabel,  ///< Logits with a sigmoid for each class.
 };
 
+/// What the output means. `Picture` is any map of the input that is no mask, such as its depth.
+enum class Task : std::uint8_t { Classify, Detect, Segment, Embed, Picture, Unknown };
+
+/// How a detector's output is laid out; docs/tasks.md gives each.
+enum class Head : std::uint8_t { YoloV5, YoloV8, YoloX, Detr, Boxes };
+
 /// The names used in cards and on the command line, in the order of each enum.
 constexpr std::array<std::string_view, 5> kOutputKindNames{"logits", "probabilities", "scores",
                                                            "auto", "multilabel"};
+constexpr std::array<std::string_view, 5> kTaskNames{"classify", "detect", "segment", "embed",
+                                                     "picture"};
+constexpr std::array<std::string_view, 5> kHeadNames{"yolov5", "yolov8", "yolox", "detr", "boxes"};
 constexpr std::array<std::string_view, 6> kFitNames{"crop", "digit",     "stretch",
                                                     "fit",  "letterbox", "pad"};
 constexpr std::array<std::string_view, 5> kInterpolationNames{"bilinear", "bicubic", "nearest",
@@ -84,6 +94,9 @@ struct ModelSettings {
     std::optional<PictureSize> size;
     std::optional<std::string> output_name;
     std::optional<OutputKind> output;
+    std::optional<Task> task;
+    std::optional<Head> head;
+    std::map<std::string, Path> inputs;  ///< The file for each input that is held, by its name.
     std::optional<Labels> labels;
     std::optional<Path> labels_file;
     bool labels_are_stored = false;  ///< From a card, which loads even if they do not fit.

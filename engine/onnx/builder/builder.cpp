@@ -26,7 +26,9 @@ std::optional<ReceptiveFieldMap> identity_field_map(const Operator& op, int plan
             permute->strided.last_stride() == 1 && permute->strided.last_size() % plane == 0;
         if (!moves_whole_maps) return std::nullopt;
     }
-    if (is_one_of<op::Dense, op::Product, op::Resample, op::Constant>(op)) return std::nullopt;
+    if (is_one_of<op::Dense, op::Product, op::Resample, op::Constant, op::VolumeConv, op::Gather,
+                  op::Scatter, op::TopK>(op))
+        return std::nullopt;
     return ReceptiveFieldMap{};
 }
 
@@ -84,7 +86,8 @@ Value Builder::add(Operator op, const Values& operands, Value form,
                    std::optional<ReceptiveFieldMap> field_map) {
     form = {form.shape, form.type, form.is_channels_last};
     Node node{.op = std::move(op), .field_map = field_map};
-    const bool lists_operands = is_one_of<op::Binary, op::Concat, op::Product>(node.op);
+    const bool lists_operands =
+        is_one_of<op::Binary, op::Concat, op::Product, op::Gather, op::Scatter>(node.op);
     const MapLayout after = form.info().layout();
     for (const Value& operand : operands) {
         if (lists_operands) node.constants.push_back(operand.constant.tensor);

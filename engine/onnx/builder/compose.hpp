@@ -43,15 +43,32 @@ struct AxisChange {
 
 Value resample(Builder& builder, const Value& value, std::vector<AxisChange> changes,
                float fill = 0);
+/// Takes `count` entries of one axis, `step` apart.
+Value slice(Builder& builder, const Value& value, int axis, std::int64_t first, std::int64_t count,
+            std::int64_t step = 1);
 /// Slices the first `count` items of the first axis.
 Value first_items(Builder& builder, const Value& value, std::int64_t count);
 /// Broadcasts the value to `shape`, by NumPy's rules.
 Value expand(Builder& builder, const Value& value, const Shape& shape);
 
+// In these two, `indices` has the rank of the first operand, and is broadcast along the other axes.
+
+/// out[..., j, ...] = value[..., indices[..., j, ...], ...]
+Value gather(Builder& builder, const Value& value, const Value& indices, int axis);
+/// The reverse, into an axis of `length`; see kernels::ScatterProblem.
+Value scatter(Builder& builder, const Value& updates, const Value& indices, int axis,
+              std::int64_t length, kernels::ScatterProblem::Combine combine);
+
 // These are defined in compose_arithmetic.cpp.
 
 Value unary(Builder& builder, const Value& value, const kernels::UnaryOp& unary_op);
 Value binary(Builder& builder, Arithmetic arithmetic, Value a, Value b);
+/// condition ? a : b, with broadcasting. What is not chosen may be NaN.
+Value where(Builder& builder, const Value& condition, const Value& a, const Value& b);
+/// Makes a computed integer what its type would hold: truncated, and wrapped round.
+Value within_integer_type(Builder& builder, const Value& value);
+/// The wrapping of an integer type, which holds the numbers from `low` up to but without `high`.
+kernels::UnaryOp wrap_into(DataType type);
 Value reduce(Builder& builder, Value value, Reduction reduction, std::vector<int> axes,
              bool keeps_axes);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -90,6 +91,36 @@ Value binary(Builder& builder, Arithmetic arithmetic, Value a, Value b) {
                              broadcast_strides(b.stored_shape(), sizes)};
     const std::vector<kernels::StridedIndex> indexers = merged_indexers(sizes, strides);
     return builder.add(op::Binary{arithmetic, {indexers[0], indexers[1]}}, {a, b}, form);
+}
+
+Value where(Builder& builder, const Value& condition, const Value& a, const Value& b) {
+    const auto is_zero = [](const Value& value) {
+        return value.is_constant() && value.rank() == 0 && value.constant.tensor->values[0] == 0;
+    };
+    // As int64, the condition keeps constant integers exact.
+    const Value mask = condition.is_constant()
+                           ? Value::of_integers(condition.shape, condition.constant.as_integers())
+                           : condition;
+    if (is_zero(a)) return binary(builder, Arithmetic::KeepUnless, b, mask);
+    const Value chosen = binary(builder, Arithmetic::KeepIf, a, mask);
+    return is_zero(b) ? chosen
+                      : binary(builder, Arithmetic::Add, chosen,
+                               binary(builder, Arithmetic::KeepUnless, b, mask));
+}
+
+kernels::UnaryOp wrap_into(DataType type) {
+    const ElementType element = element_type_of(type);
+    const float span = std::ldexp(1.0F, 8 * element.bytes);
+    const float low = element.kind == ElementKind::Signed ? -span / 2 : 0;
+    return {.function = Function::Wrap, .low = low, .high = low + span};
+}
+
+Value within_integer_type(Builder& builder, const Value& value) {
+    if (value.is_float() || value.is_constant()) return value;
+    const ElementType element = element_type_of(value.type);
+    const Value whole = unary(builder, value, {Function::Whole});
+    const bool may_wrap = element.bytes < 4 || element.kind == ElementKind::Unsigned;
+    return may_wrap ? unary(builder, whole, wrap_into(value.type)) : whole;
 }
 
 Value reduce(Builder& builder, Value value, Reduction reduction, std::vector<int> axes,

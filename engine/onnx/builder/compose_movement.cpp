@@ -4,6 +4,7 @@
 
 #include "engine/onnx/builder/compose.hpp"
 #include "engine/onnx/builder/shapes.hpp"
+#include "engine/onnx/builder/unsupported.hpp"
 
 namespace convscope::onnx_import {
 namespace {
@@ -36,6 +37,28 @@ bool becomes_nhwc(const Value& value, const Shape& shape) {
     if (value.is_constant() || value.rank() != 3 || shape.size() != 4) return false;
     if (value.is_channels_last) return shape == with_rank(value.shape, 4);
     return value.info().is_picture() && shape == Shape{1, value.shape[1], value.shape[2], 1};
+}
+
+/// For a tensor of shape `indexed`, and picks of shape `picked`.
+kernels::Picks picks_of(const Shape& indexed, const Shape& picked, const Shape& indices, int axis) {
+    if (broadcast_shape(picked, indices) != picked) {
+        throw InputError(fmt::format("indices of {} do not fit {}", format_shape(indices),
+                                     format_shape(picked)));
+    }
+    if (indexed[axis] > kLargestExactFloat) throw Unsupported("along so long an axis");
+    const kernels::Rows rows = rows_along(indexed, axis, axis + 1);
+    const Shape strides = broadcast_strides(indices, picked);
+    return {rows, static_cast<int>(picked[axis]), merged_indexers(picked, {&strides, 1})[0],
+            rows.outer};
+}
+
+void check_constant_indices(const Value& indices, std::int64_t length) {
+    if (length == 0 && indices.count() > 0) throw InputError("there is nothing to choose from");
+    if (!indices.is_constant()) return;
+    for (const float index : indices.constant.tensor->values) {
+        if (index < -length || index >= length)
+            throw InputError(fmt::format("there is no entry {} among {}", index, length));
+    }
 }
 
 }  // namespace
@@ -175,8 +198,35 @@ Value resample(Builder& builder, const Value& value, std::vector<AxisChange> cha
     return builder.add(op::Resample{1, maps, fill}, {value}, form, field_map);
 }
 
+Value slice(Builder& builder, const Value& value, int axis, std::int64_t first, std::int64_t count,
+            std::int64_t step) {
+    return resample(
+        builder, value,
+        {AxisChange::picking(axis, count, [=](std::int64_t i) { return first + i * step; })});
+}
+
 Value first_items(Builder& builder, const Value& value, std::int64_t count) {
-    return resample(builder, value, {AxisChange::picking(0, count, std::identity{})});
+    return slice(builder, value, 0, 0, count);
+}
+
+Value gather(Builder& builder, const Value& value, const Value& indices, int axis) {
+    Shape shape = value.shape;
+    shape[axis] = indices.shape.at(axis);
+    check_constant_indices(indices, value.shape[axis]);
+    const op::Gather problem{picks_of(value.shape, shape, indices.shape, axis)};
+    return builder.add(problem, {in_plain_order(builder, value), in_plain_order(builder, indices)},
+                       {shape, value.type});
+}
+
+Value scatter(Builder& builder, const Value& updates, const Value& indices, int axis,
+              std::int64_t length, kernels::ScatterProblem::Combine combine) {
+    Shape shape = updates.shape;
+    shape[axis] = length;
+    check_constant_indices(indices, length);
+    const op::Scatter problem{picks_of(shape, updates.shape, indices.shape, axis), combine};
+    return builder.add(problem,
+                       {in_plain_order(builder, updates), in_plain_order(builder, indices)},
+                       {shape, DataType::Float});
 }
 
 Value expand(Builder& builder, const Value& value, const Shape& shape) {

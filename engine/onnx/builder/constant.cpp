@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <map>
 
 #include <fmt/core.h>
 #include <onnx/onnx_pb.h>
@@ -78,9 +79,22 @@ Shape Constant::as_integers() const {
     return whole;
 }
 
+namespace {
+
+/// By TensorProto's numbers, most of which are newer than the schema that is linked.
+std::string unsupported_type_name(std::int64_t code) {
+    const std::map<std::int64_t, const char*> names{
+        {8, "text"},    {14, "complex64"}, {15, "complex128"}, {16, "bfloat16"}, {17, "float8"},
+        {18, "float8"}, {19, "float8"},    {20, "float8"},     {21, "uint4"},    {22, "int4"},
+        {23, "float4"}, {24, "float8"},    {25, "uint2"},      {26, "int2"}};
+    return names.contains(code) ? names.at(code) : fmt::format("ONNX data type {}", code);
+}
+
+}  // namespace
+
 DataType data_type_of(std::int64_t code) {
     if (code < Proto::FLOAT || code > Proto::UINT64 || code == Proto::STRING)
-        throw Unsupported(fmt::format("with ONNX data type {}", code));
+        throw Unsupported(fmt::format("of {}", unsupported_type_name(code)));
     return static_cast<DataType>(code);
 }
 

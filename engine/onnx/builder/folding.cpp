@@ -86,6 +86,17 @@ std::int64_t combine(kernels::Arithmetic arithmetic, std::int64_t a, std::int64_
         case Pow: return saturated(std::pow(static_cast<double>(a), static_cast<double>(b)));
         case Max: return std::max(a, b);
         case Min: return std::min(a, b);
+        case KeepIf: return b != 0 ? a : 0;
+        case KeepUnless: return b != 0 ? 0 : a;
+        case Equal: return a == b ? 1 : 0;
+        case Less: return a < b ? 1 : 0;
+        case LessOrEqual: return a <= b ? 1 : 0;
+        case Mod:
+        case FMod: {
+            if (b == 0) throw InputError("it divides an integer by zero");
+            const std::int64_t rest = b == -1 ? 0 : a % b;
+            return arithmetic == Mod && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+        }
         case PRelu: break;
     }
     throw Unsupported("on integers");

@@ -92,8 +92,13 @@ const Constant& NodeReader::constant(int index) const {
     return input(index).constant;
 }
 
+const Constant& NodeReader::sizing(int index) const {
+    if (!input(index).is_constant()) throw SizeDependsOnData();
+    return input(index).constant;
+}
+
 Shape NodeReader::constant_integers(int index) const {
-    return constant(index).as_integers();
+    return sizing(index).as_integers();
 }
 
 float NodeReader::number(int index, float fallback) const {

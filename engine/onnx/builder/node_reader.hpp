@@ -56,8 +56,11 @@ public:
 
     /// These require a constant input, and refuse one that depends on the model's input.
     const Constant& constant(int index) const;
-    Shape constant_integers(int index) const;
     float number(int index, float fallback) const;
+
+    /// These are for an input that sets the result's size. A computed one is SizeDependsOnData.
+    const Constant& sizing(int index) const;
+    Shape constant_integers(int index) const;
     /// A list that older opsets give as an attribute, and newer ones as an input.
     std::optional<Shape> list(const std::string& attribute, int index) const;
 

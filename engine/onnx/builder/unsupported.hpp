@@ -12,6 +12,12 @@ public:
     using InputError::InputError;
 };
 
+/// The size of a node's result depends on computed values, so it goes into the graph's Tail.
+class SizeDependsOnData : public Unsupported {
+public:
+    SizeDependsOnData() : Unsupported("with computed settings") {}
+};
+
 }  // namespace onnx_import
 
 /// A valid model with operators that cannot be run. The message lists them all.

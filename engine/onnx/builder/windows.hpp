@@ -16,7 +16,7 @@ std::vector<SlidingWindow> read_windows(const NodeReader& node, const Shape& inp
 std::vector<SlidingWindow> read_mirrored_windows(const NodeReader& node, const Shape& input,
                                                  const Shape& kernel);
 
-/// Returns the y and x axes. A 1-D window slides along a single row; a 3-D one is refused.
+/// Returns the y and x axes. A 1-D window slides along a single row; one of more axes is refused.
 std::array<kernels::Axis, 2> in_two_dimensions(const std::vector<SlidingWindow>& windows);
 
 /// Returns [items, channels, ...], with the field `size` of each window's axis.

@@ -17,6 +17,9 @@ const std::map<std::string, Activation>& activations() {
     using enum Function;
     static const std::map<std::string, Activation> all{
         {"Abs", {{Abs}}},
+        {"Acos", {{Acos}}},
+        {"Asin", {{Asin}}},
+        {"Atan", {{Atan}}},
         {"Ceil", {{Ceil}}},
         {"Celu", {{Celu}}},
         {"Cos", {{Cos}}},
@@ -40,6 +43,7 @@ const std::map<std::string, Activation>& activations() {
         {"Softsign", {{Softsign}}},
         {"Sqrt", {{Sqrt}}},
         {"Swish", {{Swish}}},
+        {"Tan", {{Tan}}},
         {"Tanh", {{Tanh}}},
         {"ThresholdedRelu", {{ThresholdedRelu}}},
         {"com.microsoft.Gelu", {{Gelu}}},
@@ -50,8 +54,10 @@ const std::map<std::string, Activation>& activations() {
 }
 
 Reader by_type(const std::string& type) {
-    return single(
-        [type](const NodeReader& node) { return activate(node, type, real_input(node)); });
+    const bool stays_whole = type == "Abs" || type == "Sign";
+    return single([=](const NodeReader& node) {
+        return activate(node, type, stays_whole ? node.input(0) : real_input(node));
+    });
 }
 
 /// alpha * ln(1 + exp(beta * x))
@@ -76,6 +82,16 @@ Value read_relu(const NodeReader& node) {
 }
 
 Value read_clip(const NodeReader& node) {
+    const auto is_computed = [&](int i) {
+        return node.has_input(i) && !node.input(i).is_constant();
+    };
+    if (is_computed(1) || is_computed(2)) {
+        Value value = node.input(0);
+        if (node.has_input(1))
+            value = binary(node.builder(), Arithmetic::Max, value, node.input(1));
+        return node.has_input(2) ? binary(node.builder(), Arithmetic::Min, value, node.input(2))
+                                 : value;
+    }
     return unary(node.builder(), node.input(0),
                  {.function = Function::Clip,
                   .low = node.number(1, node.real("min", -kInfinity)),
@@ -88,9 +104,10 @@ Value read_gelu(const NodeReader& node) {
 }
 
 Value read_neg(const NodeReader& node) {
-    const Value& input = real_input(node);
+    const Value& input = node.input(0);
     if (input.is_float()) return unary(node.builder(), input, {Function::Linear, -1});
-    return binary(node.builder(), Arithmetic::Mul, input, Value::of_integers({}, {-1}));
+    return within_integer_type(node.builder(), binary(node.builder(), Arithmetic::Mul, input,
+                                                      Value::of_integers({}, {-1})));
 }
 
 Reader softmax_reader(bool is_log) {

@@ -7,10 +7,9 @@ namespace convscope::onnx_import {
 namespace {
 
 Value combine_all(const NodeReader& node, Arithmetic arithmetic) {
-    Value result = real_input(node);
-    for (int i = 1; i < node.input_count(); ++i) {
+    Value result = node.input(0);
+    for (int i = 1; i < node.input_count(); ++i)
         result = binary(node.builder(), arithmetic, result, node.input(i));
-    }
     return result;
 }
 
@@ -20,9 +19,16 @@ Reader chain(Arithmetic arithmetic) {
 
 Reader pair(Arithmetic arithmetic) {
     return single([=](const NodeReader& node) {
-        if (!node.input(0).is_float()) real_input(node, 1);
-        return binary(node.builder(), arithmetic, real_input(node), node.input(1));
+        // A power that is off by a rounding would be truncated to the wrong integer.
+        if (arithmetic == Arithmetic::Pow && !real_input(node).is_float()) real_input(node, 1);
+        return within_integer_type(
+            node.builder(), binary(node.builder(), arithmetic, node.input(0), node.input(1)));
     });
+}
+
+Value read_mod(const NodeReader& node) {
+    return binary(node.builder(), node.flag("fmod") ? Arithmetic::FMod : Arithmetic::Mod,
+                  node.input(0), node.input(1));
 }
 
 Value read_mean(const NodeReader& node) {
@@ -33,11 +39,13 @@ Value read_mean(const NodeReader& node) {
 Reader reduction(Reduction kind) {
     return single([=](const NodeReader& node) {
         const bool only_picks = kind == Reduction::Max || kind == Reduction::Min;
-        const Value& input = only_picks ? node.input(0) : real_input(node);
+        const bool stays_whole = kind == Reduction::Sum || kind == Reduction::Product;
+        const Value& input = only_picks || stays_whole ? node.input(0) : real_input(node);
         Shape axes = node.list("axes", 1).value_or(Shape{});
         if (axes.empty() && !node.flag("noop_with_empty_axes")) axes = counting(0, input.rank());
-        return reduce(node.builder(), input, kind, resolve_axes(axes, input.rank()),
-                      node.flag("keepdims", true));
+        const Value result = reduce(node.builder(), input, kind, resolve_axes(axes, input.rank()),
+                                    node.flag("keepdims", true));
+        return only_picks ? result : within_integer_type(node.builder(), result);
     });
 }
 
@@ -54,12 +62,26 @@ Reader index_of(Reduction first, Reduction last) {
     });
 }
 
-/// An integer type holds the numbers from `low` up to but without `high`.
-kernels::UnaryOp wrap_into(DataType type) {
-    const ElementType element = element_type_of(type);
-    const float span = std::ldexp(1.0F, 8 * element.bytes);
-    const float low = element.kind == ElementKind::Signed ? -span / 2 : 0;
-    return {.function = Function::Wrap, .low = low, .high = low + span};
+/// A scan in log2(n) passes: each adds the value 1, 2, 4, ... places before.
+Value read_cumulative_sum(const NodeReader& node) {
+    const Value& input = node.input(0);
+    const int axis = resolve_axis(saturated(node.number(1, 0)), input.rank());
+    const auto length = static_cast<int>(table_size({input.shape[axis]}));
+    const int back = node.flag("reverse") ? 1 : -1;
+    const auto source = [=](std::int64_t i) { return i < length ? i : -1; };
+    std::vector<AxisChange> passes;
+    if (node.flag("exclusive"))
+        passes.push_back(
+            AxisChange::picking(axis, length, [&](std::int64_t i) { return source(i + back); }));
+    for (int distance = 1; distance < length; distance *= 2) {
+        kernels::AxisMap& map = passes.emplace_back(axis).map;
+        for (int i = 0; i < length; ++i) {
+            map.taps.push_back({i});
+            if (source(i + back * distance) >= 0) map.taps.push_back({i + back * distance});
+            map.end_output();
+        }
+    }
+    return within_integer_type(node.builder(), resample(node.builder(), input, std::move(passes)));
 }
 
 Value cast_to_integer(Builder& builder, const Value& value, DataType type) {
@@ -105,10 +127,12 @@ Readers arithmetic_readers() {
         {"ArgMin", index_of(Reduction::FirstArgMin, Reduction::LastArgMin)},
         {"Cast", single(read_cast)},
         {"CastLike", single(read_cast_like)},
+        {"CumSum", single(read_cumulative_sum)},
         {"Div", pair(Arithmetic::Div)},
         {"Max", chain(Arithmetic::Max)},
         {"Mean", single(read_mean)},
         {"Min", chain(Arithmetic::Min)},
+        {"Mod", single(read_mod)},
         {"Mul", pair(Arithmetic::Mul)},
         {"PRelu", pair(Arithmetic::PRelu)},
         {"Pow", pair(Arithmetic::Pow)},

@@ -24,53 +24,12 @@ Value value_of(const Shape& shape, const Exacts& values, DataType type) {
     return Value::of_integers(shape, std::move(integers), type);
 }
 
-/// Applies `formula` to the first `arity` inputs, broadcast together.
-template <class Formula>
-Value combine(const NodeReader& node, int arity, DataType type, Formula formula) {
-    Shape shape;
-    for (int i = 0; i < arity; ++i) shape = broadcast_shape(shape, node.input(i).shape);
-    std::vector<Exacts> operands;
-    std::vector<Shape> strides;
-    for (int i = 0; i < arity; ++i) {
-        operands.push_back(exact_values(node.constant(i)));
-        strides.push_back(broadcast_strides(node.input(i).shape, shape));
-    }
-    const std::vector<kernels::StridedIndex> indexers = merged_indexers(shape, strides);
-    Exacts results(table_size(shape));
-    for (int place = 0; place < std::ssize(results); ++place) {
-        results[place] = formula([&](int i) { return operands[i][indexers[i].offset(place)]; });
-    }
-    return value_of(shape, results, type);
-}
-
-template <class Test>
-Reader test() {
-    const auto read = [](const NodeReader& node) {
-        return combine(node, 2, DataType::Bool,
-                       [](auto at) { return Test{}(at(0), at(1)) ? 1 : 0; });
-    };
-    return single(read, true);
-}
-
-Value read_not(const NodeReader& node) {
-    return combine(node, 1, DataType::Bool, [](auto at) { return at(0) == 0 ? 1 : 0; });
-}
-
-Value read_where(const NodeReader& node) {
-    return combine(node, 3, node.input(1).type, [](auto at) { return at(at(0) != 0 ? 1 : 2); });
-}
-
-Value read_mod(const NodeReader& node) {
-    return combine(node, 2, node.input(0).type, [&](auto at) {
-        const Exact rest = std::fmod(at(0), at(1));
-        return !node.flag("fmod") && rest * at(1) < 0 ? rest + at(1) : rest;
-    });
-}
-
 Value read_range(const NodeReader& node) {
     const auto scalar = [&](int i) {
-        node.number(i, 0);  // Refuses anything but one constant.
-        return exact_values(node.constant(i))[0];
+        const Exacts values = exact_values(node.sizing(i));
+        if (values.size() != 1)
+            throw InputError("its start, limit and step must be one number each");
+        return values[0];
     };
     const Exact start = scalar(0);
     const Exact step = scalar(2);
@@ -126,21 +85,11 @@ Value read_size(const NodeReader& node) {
 
 Readers constant_readers() {
     return {
-        {"And", test<std::logical_and<>>()},
-        {"Constant", single(read_constant_node, true)},
-        {"ConstantOfShape", single(read_constant_of_shape, true)},
-        {"Equal", test<std::equal_to<>>()},
-        {"Greater", test<std::greater<>>()},
-        {"GreaterOrEqual", test<std::greater_equal<>>()},
-        {"Less", test<std::less<>>()},
-        {"LessOrEqual", test<std::less_equal<>>()},
-        {"Mod", single(read_mod, true)},
-        {"Not", single(read_not, true)},
-        {"Or", test<std::logical_or<>>()},
-        {"Range", single(read_range, true)},
+        {"Constant", single(read_constant_node)},
+        {"ConstantOfShape", single(read_constant_of_shape)},
+        {"Range", single(read_range)},
         {"Shape", single(read_shape)},
         {"Size", single(read_size)},
-        {"Where", single(read_where, true)},
     };
 }
 

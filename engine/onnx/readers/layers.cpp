@@ -29,6 +29,19 @@ SharedTensor with_four_axes(Builder& builder, const Value& weights) {
     return reshape(builder, weights, {shape[0], shape[1], 1, shape[2]}).constant.tensor;
 }
 
+Value convolve_volume(Builder& builder, const Value& input,
+                      const std::vector<SlidingWindow>& windows, std::int64_t groups,
+                      bool is_transposed, const Parameters& learned) {
+    const op::VolumeConv conv{windows[0].axis,          windows[1].axis, windows[2].axis,
+                              static_cast<int>(groups), is_transposed,   learned};
+    const Shape shape = shape_after(windows, input.shape[0], std::ssize(learned.bias->values),
+                                    is_transposed ? &kernels::Axis::input : &kernels::Axis::output);
+    // Refuses a stack of one slice's windows that is past the limit.
+    element_count({learned.weights->shape[1] * groups, conv.z.kernel, conv.y.input, conv.x.input});
+    return builder.with_windows(builder.add(conv, {in_plain_order(builder, input)}, {shape}),
+                                windows);
+}
+
 Value read_conv(const NodeReader& node) {
     return convolve(node, node.input(0), node.input(1), node.optional_input(2));
 }
@@ -50,6 +63,10 @@ Value read_conv_transpose(const NodeReader& node) {
     const std::int64_t channels = weights.shape[1] * groups;
     const std::vector<SlidingWindow> windows =
         read_mirrored_windows(node, input.shape, kernel_of(weights));
+    if (windows.size() == 3)
+        return convolve_volume(
+            builder, input, windows, groups, true,
+            parameters_with(weights.constant.tensor, node.optional_input(2), channels));
     const auto [y, x] = in_two_dimensions(windows);
     const Parameters learned =
         parameters_with(with_four_axes(builder, weights), node.optional_input(2), channels);
@@ -79,6 +96,9 @@ Value convolve(const NodeReader& node, const Value& input, const Value& weights,
     check_filters(input, weights, groups,
                   [](const Shape& shape, std::int64_t count) { return shape[1] * count; });
     const std::vector<SlidingWindow> windows = read_windows(node, input.shape, kernel_of(weights));
+    if (windows.size() == 3)
+        return convolve_volume(builder, input, windows, groups, false,
+                               parameters_with(weights.constant.tensor, bias, weights.shape[0]));
     const auto [y, x] = in_two_dimensions(windows);
     const Parameters learned =
         parameters_with(with_four_axes(builder, weights), bias, weights.shape[0]);

@@ -133,26 +133,6 @@ Values read_split(const NodeReader& node) {
     return parts;
 }
 
-Value read_gather(const NodeReader& node) {
-    const Value& input = node.input(0);
-    const int axis = node.axis(0);
-    const Index size = input.shape[axis];
-    const Shape indices = node.constant_integers(1);
-    const auto source = [&](Index i) {
-        if (indices[i] < -size || indices[i] >= size) {
-            throw InputError(fmt::format("there is no entry {} among {}", indices[i], size));
-        }
-        return (indices[i] + size) % size;
-    };
-    Value picked =
-        resample(node.builder(), input, {AxisChange::picking(axis, std::ssize(indices), source)});
-    if (node.input(1).rank() == 1) return picked;
-    Shape shape = input.shape;
-    const Shape& places = node.input(1).shape;
-    shape.insert(shape.erase(shape.begin() + axis), places.begin(), places.end());
-    return reshape(node.builder(), picked, shape);
-}
-
 Index padded_source(const std::string& mode, Index place, Index size) {
     if (place >= 0 && place < size) return place;
     if (mode == "constant") return -1;
@@ -286,7 +266,6 @@ Readers movement_readers() {
         {"DynamicSlice", single(read_slice)},
         {"Expand", single(read_expand)},
         {"Flatten", single(read_flatten)},
-        {"Gather", single(read_gather)},
         {"Identity", single(read_identity)},
         {"Pad", single(read_pad)},
         {"Reshape", single(read_reshape)},

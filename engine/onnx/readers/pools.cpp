@@ -8,10 +8,25 @@ std::vector<SlidingWindow> windows_of(const NodeReader& node, const Value& input
     return read_windows(node, input.shape, node.integers("kernel_shape", {}));
 }
 
+/// A maximum is separable: first within each slice, and then across the slices.
+Value max_pool_volume(Builder& builder, const Value& input,
+                      const std::vector<SlidingWindow>& windows) {
+    const Shape& in = input.shape;
+    const Shape out = shape_after(windows, in[0], in[1]);
+    const Value slices = reshape(builder, input, {in[0], in[1] * in[2], in[3], in[4]});
+    const auto plane = static_cast<int>(out[3] * out[4]);
+    const Value smaller = builder.add(op::MaxPool{windows[1].axis, windows[2].axis}, {slices},
+                                      {{in[0], in[1], in[2], out[3], out[4]}, input.type});
+    return builder.with_windows(
+        builder.add(op::MaxPool{windows[0].axis, {plane, plane}}, {smaller}, {out, input.type}),
+        windows);
+}
+
 Values max_pool(const NodeReader& node, const Value& maps) {
     using Result = kernels::MaxPoolProblem::Result;
     const Value input = in_plain_order(node.builder(), maps);
     const std::vector<SlidingWindow> windows = windows_of(node, input);
+    if (windows.size() == 3) return {max_pool_volume(node.builder(), input, windows)};
     const std::array<kernels::Axis, 2> axes = in_two_dimensions(windows);
     const ReceptiveFieldMap field_map{AxisFieldMap::of(axes[0]), AxisFieldMap::of(axes[1])};
     const auto pool = [&](Result result, DataType type) {

@@ -15,7 +15,6 @@ namespace convscope::onnx_import {
 struct Reader {
     /// Returns the outputs in order; unwanted ones at the end may be left out.
     std::function<Values(const NodeReader&)> read;
-    bool needs_constants = false;  ///< It serves only for arithmetic on shapes.
 };
 
 /// The readers by operator type: "Conv", or "domain.Name" outside the standard domain.
@@ -24,18 +23,24 @@ using Readers = std::map<std::string, Reader>;
 const Readers& all_readers();
 
 /// Wraps a function as the Reader of an operator with one output.
-Reader single(std::function<Value(const NodeReader&)> read, bool needs_constants = false);
+Reader single(std::function<Value(const NodeReader&)> read);
 
 Readers activation_readers();
 Readers arithmetic_readers();
+Readers attention_readers();
 Readers constant_readers();
+Readers einsum_readers();
 Readers fused_readers();
+Readers indexing_readers();
 Readers layer_readers();
+Readers logic_readers();
 Readers movement_readers();
 Readers normalisation_readers();
 Readers pool_readers();
 Readers quantised_readers();
 Readers resize_readers();
+Readers sampling_readers();
+Readers selection_readers();
 
 /// These take their attributes from the node, so that quantised and fused operators can share them.
 Value convolve(const NodeReader& node, const Value& input, const Value& weights,
@@ -52,7 +57,7 @@ Value activate(const NodeReader& node, const std::string& type, const Value& inp
 Value layer_norm(Builder& builder, Value input, int axis, float epsilon, const Value& gain,
                  const std::optional<Value>& bias);
 
-/// Returns an input, but refuses non-constant integers, whose arithmetic wraps and truncates.
+/// Returns an input, but refuses computed integers.
 const Value& real_input(const NodeReader& node, int index = 0);
 
 }  // namespace convscope::onnx_import

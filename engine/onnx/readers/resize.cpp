@@ -140,7 +140,7 @@ private:
 
 Floats scales_of(const NodeReader& node) {
     const int index = node.opset() < 11 ? 1 : 2;
-    return node.has_input(index) ? node.constant(index).tensor->values : node.reals("scales");
+    return node.has_input(index) ? node.sizing(index).tensor->values : node.reals("scales");
 }
 
 /// With a policy that keeps the aspect ratio, the one scale for all axes.

@@ -20,15 +20,17 @@ kernels::UnaryProblem along_line(int count, float slope, Gate gate) {
 bool has_gradient(const Node& node) {
     const auto* pool = std::get_if<op::MaxPool>(&node.op);
     return pool ? pool->result == kernels::MaxPoolProblem::Result::Value
-                : !is_one_of<op::Constant>(node.op);
+                : !is_one_of<op::Constant, op::TopK>(node.op);
 }
 
 bool is_staircase(const Node& node) {
     if (const auto* reduce = std::get_if<op::Reduce>(&node.op))
         return gives_index(reduce->reduction);
+    if (const auto* binary = std::get_if<op::Binary>(&node.op))
+        return is_comparison(binary->arithmetic);
     using enum kernels::Function;
     const auto* unary = std::get_if<op::Unary>(&node.op);
-    constexpr std::array kFlat{Ceil, Floor, Round, Sign, Truncate, Wrap};
+    constexpr std::array kFlat{Ceil, Floor, IsNan, Round, Sign, Truncate, Whole, Wrap};
     return unary != nullptr && std::ranges::count(kFlat, unary->unary_op.function) > 0;
 }
 

@@ -17,6 +17,8 @@ using kernels::Rows;
 
 Step step_for(const Plan& plan, const Node& node, kernels::Problem problem) {
     if (auto* conv = std::get_if<kernels::ConvProblem>(&problem)) conv->precision = plan.precision;
+    if (auto* volume = std::get_if<kernels::VolumeConvProblem>(&problem))
+        volume->planar.precision = plan.precision;
     if (auto* dense = std::get_if<kernels::DenseProblem>(&problem))
         dense->precision = plan.precision;
     kernels::KernelVariants variants = kernels::variants_for(plan.device, problem);
