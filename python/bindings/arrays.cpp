@@ -5,6 +5,8 @@
 #include "engine/data/inputs.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/image/codecs/format.hpp"
+#include "engine/io/npy.hpp"
+#include "engine/model/held_inputs.hpp"
 #include "engine/model/input.hpp"
 #include "python/bindings/bindings.hpp"
 
@@ -70,6 +72,27 @@ Tensor Input::fed_to(const Model& model) const {
     const Image picture =
         to_image(std::get<RawImage>(content), model.card.preprocessing.sample_range, name());
     return as_input(picture, name(), model);
+}
+
+std::pair<Tensor, std::optional<PictureSize>> Input::framed_for(const Model& model) const {
+    if (const auto* raw = std::get_if<RawImage>(&content))
+        return {fed_to(model), PictureSize{raw->width, raw->height}};
+    if (std::holds_alternative<Tensor>(content)) return {fed_to(model), std::nullopt};
+    std::variant<Tensor, Image> read = read_input(name(), model);
+    if (const Image* image = std::get_if<Image>(&read))
+        return {as_input(*image, name(), model), PictureSize{image->width, image->height}};
+    return {std::get<Tensor>(std::move(read)), std::nullopt};
+}
+
+Tensor Input::held_by(const Model& model, const HeldInput& input) const {
+    if (const auto* tensor = std::get_if<Tensor>(&content)) return *tensor;
+    const auto* raw = std::get_if<RawImage>(&content);
+    if (raw == nullptr && tensor_shape_in(name()))
+        return naming_file(name(), [&] { return decode_npy(read_file(name())).tensor; });
+    const std::optional<SampleRange>& range = model.card.preprocessing.sample_range;
+    const Image picture = raw ? to_image(*raw, range, name()) : read_image(name(), range);
+    require_preprocessing(model, name(), picture);
+    return held_picture(input, picture, model);
 }
 
 Shape shape_of(const FloatArray& array) {

@@ -34,6 +34,10 @@ struct Input {
     Path name() const;
     /// In the stored order.
     Tensor fed_to(const Model& model) const;
+    /// The same with the size of its picture, which boxes and masks are drawn back to.
+    std::pair<Tensor, std::optional<PictureSize>> framed_for(const Model& model) const;
+    /// As the values of another input of the model, in the model's own order.
+    Tensor held_by(const Model& model, const HeldInput& input) const;
 };
 
 /// Calls `work` as a guest, with the GIL released.

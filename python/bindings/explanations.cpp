@@ -5,7 +5,9 @@
 #include "engine/base/errors.hpp"
 #include "engine/explain/methods/registry.hpp"
 #include "engine/image/codecs/codec.hpp"
+#include "engine/model/held_inputs.hpp"
 #include "engine/model/input.hpp"
+#include "engine/model/tasks/task_result.hpp"
 #include "engine/render/figure.hpp"
 #include "python/bindings/bindings.hpp"
 
@@ -54,16 +56,34 @@ Tensor input_to_explain(const Model& model, const std::vector<const Input*>& inp
     return inputs[0]->fed_to(model);
 }
 
+Floats embedding_of_other(Session& session, Session::Workers& workers, DeviceKind device,
+                          const Input& other) {
+    const Model& model = session.model();
+    if (model.task != Task::Embed)
+        throw InputError(fmt::format("similar_to does not apply to {}, unless task='embed' says so",
+                                     model.name));
+    const TensorId tensor = embedding_tensor(model);
+    Runner& runner = workers.runner(session, device, {.keep = std::vector{tensor}});
+    return embedding_in(model, runner.run(other.fed_to(model).values)->read(tensor).values);
+}
+
 Explained explain(const std::shared_ptr<Session>& session, const std::vector<const Input*>& inputs,
                   const std::string& method, const std::optional<std::string>& layer,
                   std::optional<int> channel, std::optional<std::pair<int, int>> place,
-                  const std::optional<std::string>& class_name,
-                  const std::map<std::string, int>& options) {
+                  const std::optional<std::string>& class_name, std::optional<int> box,
+                  const Input* similar_to, const std::map<std::string, int>& options) {
     return with_workers(*session, [&](Session::Workers& workers, DeviceKind device) {
         const Model& model = session->model();
         ExplainRequest request{.method = find_method(method), .options = options};
         check_options(request);
         aim(request, model, {layer, channel, place, class_name});
+        require_inputs(model);
+        request.task.box = box;
+        if (similar_to) {
+            request.task.other_embedding =
+                embedding_of_other(*session, workers, device, *similar_to);
+            request.task.other_name = similar_to->name().filename();
+        }
         check_request(model, request);
         Tensor input = input_to_explain(model, inputs, request);
         const std::unique_ptr<ExplainJob> job =
@@ -122,7 +142,8 @@ void bind_explanations(nb::module_& module) {
                      })
         .def_prop_ro("target", [](Self self) { return self.result.class_index; });
     module.def("explain", explain, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-               nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg());
+               nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
+               nb::arg().none(), nb::arg());
     module.def("methods", [] {
         nb::dict summaries;
         for (const ExplainMethod& method : explain_methods())

@@ -1,9 +1,12 @@
+#include <ranges>
+
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
 #include "engine/compare/model_pair.hpp"
 #include "engine/model/card/card.hpp"
 #include "engine/model/card/library_config.hpp"
+#include "engine/model/held_inputs.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/saving.hpp"
 #include "engine/verify/reference.hpp"
@@ -11,6 +14,8 @@
 
 namespace convscope::python {
 namespace {
+
+using Held = std::map<std::string, Tensor>;
 
 /// `card` holds the keyword arguments, in the card's format.
 RunOptions options_from(const std::string& card, const std::optional<Path>& card_file,
@@ -40,15 +45,51 @@ OnnxFile whole(const OnnxFile& source) {
 
 std::shared_ptr<Session> load_from(const std::function<OnnxFile()>& read, const std::string& name,
                                    const RunOptions& options, const std::optional<Shape>& shape,
-                                   const Session* beside) {
+                                   const Session* beside, const Held& held = {}) {
     return without_gil([&] {
         const OnnxFile source = whole(read());
-        const ImportOptions import{.input_shape = shape, .is_partial = options.is_partial};
+        const ImportOptions import{
+            .held = held, .input_shape = shape, .is_partial = options.is_partial};
         Model model = beside ? load_other_model(source, name, beside->model(),
                                                 beside->options().settings, import)
                              : load_model(source, name, options.settings, import);
         return std::make_shared<Session>(source, std::move(model), options);
     });
+}
+
+Held held_by(const Model& model) {
+    Held held;
+    for (const HeldInput& input : model.held) {
+        if (!input.is_missing) held[input.name] = *input.values;
+    }
+    return held;
+}
+
+/// The session itself, if it holds those values already.
+std::shared_ptr<Session> holding(const std::shared_ptr<Session>& session,
+                                 const std::map<std::string, const Input*>& inputs) {
+    const Model& model = session->model();
+    Held held = held_by(model);
+    bool is_same = true;
+    for (const HeldInput& input : model.held) {
+        const auto given = inputs.find(input.name);
+        if (given == inputs.end()) continue;
+        Tensor values = without_gil([&] { return given->second->held_by(model, input); });
+        is_same &= !input.is_missing && values.shape == input.values->shape &&
+                   values.values == input.values->values;
+        held[input.name] = std::move(values);
+    }
+    if (is_same) return session;
+    const auto shape = model.has_open_size ? std::optional(model.input().shape) : std::nullopt;
+    return load_from([&] { return session->source(); }, model.name, session->options(), shape,
+                     nullptr, held);
+}
+
+nb::dict held_arrays(const Session& session) {
+    nb::dict arrays;
+    for (auto& [name, values] : held_by(session.model()))
+        arrays[to_text(name)] = to_numpy(std::move(values));
+    return arrays;
 }
 
 nb::bytes onnx_of(const Session& session) {
@@ -111,8 +152,10 @@ void bind_models(nb::module_& module) {
                  RunOptions options = self.options();
                  options.settings.size.reset();
                  return load_from([&] { return self.source(); }, self.model().name, options, shape,
-                                  nullptr);
+                                  nullptr, held_by(self.model()));
              })
+        .def("holding", holding)
+        .def("held", held_arrays)
         .def("to_onnx", onnx_of)
         .def("find",
              [](Self self, const std::string& name) { return self.model().find_layer(name); })
@@ -130,13 +173,41 @@ void bind_models(nb::module_& module) {
         .def_prop_ro("title", [](Self self) { return to_text(self.model().card.title); })
         .def_prop_ro("names", names_in)
         .def_prop_ro("labels", [](Self self) { return list_of(self.model().card.labels.names); })
-        .def_prop_ro("warnings", [](Self self) { return list_of(self.model().warnings()); })
+        .def_prop_ro("warnings",
+                     [](Self self) {
+                         // A run without the other inputs is refused, so no zeros stand in.
+                         Model model = self.model();
+                         model.held.clear();
+                         return list_of(model.warnings());
+                     })
         .def_prop_ro("input_name", [](Self self) { return to_text(self.model().input().name); })
+        .def_prop_ro(
+            "other_inputs",
+            [](Self self) {
+                return list_of(self.model().held | std::views::transform(&HeldInput::name));
+            })
+        .def_prop_ro("declared_outputs",
+                     [](Self self) { return list_of(self.model().graph->declared_outputs); })
+        .def_prop_ro("tail_names",
+                     [](Self self) {
+                         const auto& tail = self.model().graph->tail;
+                         return tail ? list_of(tail->names) : nb::list();
+                     })
+        .def_prop_ro("ends_in_tail", [](Self self) { return self.model().ends_in_tail(); })
+        .def_prop_ro(
+            "task",
+            [](Self self) {
+                const Task task = self.model().task;
+                return task == Task::Unknown
+                           ? std::nullopt
+                           : std::optional(std::string(kTaskNames[static_cast<int>(task)]));
+            })
         .def_prop_ro("input_shape", [](Self self) { return self.model().input().shape; })
         .def_prop_ro("output", [](Self self) { return self.model().output(); })
         .def_prop_ro("outputs", [](Self self) { return self.model().graph->outputs; })
         .def_prop_ro("parameter_count", [](Self self) { return self.model().parameter_count(); })
         .def_prop_ro("has_open_size", [](Self self) { return self.model().has_open_size; })
+        .def_prop_ro("takes_integers", [](Self self) { return self.model().graph->takes_integers; })
         .def_prop_ro("takes_bytes", [](Self self) { return self.model().graph->takes_bytes; })
         .def_prop_ro("preprocessing", [](Self self) {
             const Model& model = self.model();

@@ -5,11 +5,13 @@
 
 #include "engine/arithmetic/columns.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/model/held_inputs.hpp"
 #include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
+#include "engine/model/tasks/task_result.hpp"
 #include "engine/render/feature_sheet.hpp"
 #include "engine/verify/reference.hpp"
-#include "python/bindings/bindings.hpp"
+#include "python/bindings/pass.hpp"
 
 namespace convscope::python {
 namespace {
@@ -19,35 +21,17 @@ using Kept = std::optional<std::vector<TensorId>>;
 /// A GPU's tensor has been given back by a library whose queued work may still read it.
 std::atomic<bool> may_be_read = false;
 
-struct Pass {
-    std::shared_ptr<Session> session;
-    std::shared_ptr<const Snapshot> snapshot;
-    double call_microseconds = 0;  ///< In the engine, with the copy of the input.
-
-    const Model& model() const { return session->model(); }
-    const Plan& plan() const { return snapshot->plan(); }
-
-    const TensorDesc& kept(TensorId tensor) const {
-        const TensorDesc& info = model().graph->tensors.at(tensor);
-        if (!plan().kept[tensor])
-            throw InputError(info.label() + " is not among the layers of this run");
-        return info;
-    }
-    Floats values_of(TensorId tensor, int item) const {
-        if (item < 0 || item >= plan().batch)
-            throw InputError(
-                fmt::format("the run has items 0 to {}, and no {}", plan().batch - 1, item));
-        Floats values(kept(tensor).count());
-        snapshot->execution().read(plan().offsets[tensor] + item * std::ssize(values), values);
-        return values;
-    }
-};
-
 /// `feed` gives the batch in the stored order, and may use the floats that it is given.
 template <class Feed>
 Pass run_batch(const std::shared_ptr<Session>& session, int items, Kept kept, Feed feed) {
     using Clock = std::chrono::steady_clock;
-    if (kept) kept->push_back(session->model().output());
+    const Model& model = session->model();
+    require_inputs(model);
+    if (kept) {
+        std::ranges::copy(tensors_to_decode(model), std::back_inserter(*kept));
+        kept->push_back(model.output());
+        if (model.task == Task::Segment) kept->push_back(Graph::kInput);
+    }
     return with_workers(*session, [&](Session::Workers& workers, DeviceKind device) {
         const Precision precision = session->options().precision;
         if (precision == Precision::Half && device != DeviceKind::Cuda)
@@ -86,16 +70,24 @@ Pass run_array(const std::shared_ptr<Session>& session, const FloatArray& array,
 Pass run_inputs(const std::shared_ptr<Session>& session, const std::vector<const Input*>& inputs,
                 Kept kept) {
     const auto count = static_cast<int>(inputs.size());
-    return run_batch(
+    std::vector<std::optional<PictureSize>> pictures(inputs.size());
+    Pass pass = run_batch(
         session, count, std::move(kept), [&](DeviceKind, Floats& batch, InterruptCheck& check) {
             constexpr int kAtOnce = 64;
             const Model& model = session->model();
+            const auto fed = [&](int item) {
+                if (!model.detector && model.task != Task::Segment)
+                    return inputs[item]->fed_to(model);
+                auto [tensor, picture] = inputs[item]->framed_for(model);
+                pictures[item] = picture;
+                return std::move(tensor);
+            };
             // One picture is resized on all threads.
-            if (count == 1) batch = inputs[0]->fed_to(model).values;
+            if (count == 1) batch = fed(0).values;
             for (int first = 0; count > 1 && first < count; first += kAtOnce) {
                 const int some = std::min(kAtOnce, count - first);
                 Floats part(some * model.input().count());
-                const auto load = [&](int item) { return inputs[first + item]->fed_to(model); };
+                const auto load = [&](int item) { return fed(first + item); };
                 for (const std::exception_ptr& error : load_in_parallel(some, load, part)) {
                     if (error) std::rethrow_exception(error);
                 }
@@ -104,6 +96,8 @@ Pass run_inputs(const std::shared_ptr<Session>& session, const std::vector<const
             }
             return std::span<const float>(batch);
         });
+    pass.pictures = std::move(pictures);
+    return pass;
 }
 
 /// The tensor where it lies in the arena, in the model's own shape. NHWC is NCHW with other
@@ -198,8 +192,9 @@ nb::list outline_of(const Pass& pass, int most) {
 }  // namespace
 
 void bind_runs(nb::module_& module) {
-    nb::class_<Pass>(module, "Pass")
-        .def("array", array_of)
+    nb::class_<Pass> passes(module, "Pass");
+    bind_results(passes);
+    passes.def("array", array_of)
         .def("dlpack", dlpack_of)
         .def("top", top_of)
         .def("sheet", sheet_of)

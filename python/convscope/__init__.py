@@ -19,7 +19,7 @@ _ON_DEMAND = {
     "_explanation": ("Explanation", "methods"),
     "_loading": ("Settings", "load"),
     "_model": ("Model",),
-    "_run": ("Picture", "Prediction", "Run"),
+    "_run": ("Detection", "Mask", "Picture", "Prediction", "Run", "Segment"),
     "_window": ("Window", "show"),
 }
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ._explanation import Explanation, methods
     from ._loading import Settings, load
     from ._model import Model
-    from ._run import Picture, Prediction, Run
+    from ._run import Detection, Mask, Picture, Prediction, Run, Segment
     from ._window import Window, show
 else:
 
@@ -51,16 +51,19 @@ __version__: str = _openmp.native.version
 
 __all__ = [
     "Comparison",
+    "Detection",
     "Error",
     "Explanation",
     "InputError",
     "LayerError",
     "LayerPair",
     "MachineError",
+    "Mask",
     "Model",
     "Picture",
     "Prediction",
     "Run",
+    "Segment",
     "Settings",
     "Window",
     "compare",

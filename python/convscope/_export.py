@@ -14,10 +14,11 @@ from torch.utils.dlpack import from_dlpack
 
 from . import _native
 from ._errors import InputError
-from ._exporters import protos_of
-from ._inputs import Floats, InputLike, items_in, to_native
+from ._exporters import name_outputs, protos_of
+from ._inputs import Floats, InputLike, holding, items_in, to_native
 from ._libraries import Card, fitting, library_card
-from ._replica import outputs_of, replica_of, unwrapped
+from ._replica import Example, outputs_of, replica_of, tensors_in, unwrapped
+from ._run import Run
 
 # The relative L2 distance by which the output of an export may differ from the module's.
 _MOST_ERROR = 1e-3
@@ -70,6 +71,18 @@ def _example_for(net: nn.Module, example: InputLike, settings: Mapping[str, Any]
     )
 
 
+def _examples_for(net: nn.Module, example: InputLike, settings: Mapping[str, Any]) -> Example:
+    if not isinstance(example, Mapping) or len(example) < 2:
+        return _example_for(net, example, settings)
+    tensors = {}
+    for name, value in example.items():
+        if not isinstance(value, Tensor | np.ndarray):
+            raise InputError(f"the example of {name!r} must be a tensor, as there are several")
+        tensor = torch.as_tensor(value).detach().cpu()
+        tensors[name] = tensor.float() if tensor.is_floating_point() else tensor
+    return tensors
+
+
 def _with_weights_of(replica: nn.Module, proto: Any) -> Any:
     weights = dict(replica.named_parameters(remove_duplicate=False)) | dict(
         replica.named_buffers(remove_duplicate=False)
@@ -86,13 +99,17 @@ def _serialised(proto: Any, card: Card) -> bytes:
     return bytes(proto.SerializeToString())
 
 
-def _check(onnx: bytes, name: str, x: Tensor, expected: list[Tensor]) -> None:
+def _check(onnx: bytes, name: str, x: Example, expected: list[Tensor]) -> None:
     """On the CPU, so that CUDA starts only when it is wanted, and a fork before that can use it."""
     options = _native.Options('{"labels": []}', None, "cpu", "fp32", False)
     session = _native.Session.from_bytes(onnx, name, options, None, None)
-    result = _native.run_array(session, x.contiguous().numpy(), 1, session.outputs)
-    for tensor, wanted in zip(session.outputs, expected, strict=False):
-        found, right = result.array(tensor).ravel(), wanted.double().numpy().ravel()
+    if isinstance(x, dict):
+        session = holding(session, {name: x[name] for name in session.other_inputs})
+        x = x[session.input_name]
+    kept = None if session.tail_names else session.outputs
+    run = Run(session, _native.run_array(session, x.contiguous().numpy(), 1, kept), None)
+    for output, wanted in zip(session.declared_outputs, expected, strict=False):
+        found, right = run[output].ravel(), wanted.double().numpy().ravel()
         is_finite = np.isfinite(right)
         if found.shape != right.shape or not (
             np.linalg.norm(found[is_finite] - right[is_finite])
@@ -121,10 +138,11 @@ def exported(
     with torch.inference_mode(False), torch.autocast("cpu", enabled=False):
         replica = replica_of(unwrapped(net))
         name = type(replica).__name__
-        x = _example_for(replica, example, settings)
-        outputs = outputs_of(replica, x)
+        x = _examples_for(replica, example, settings)
+        outputs, names = outputs_of(replica, x)
+        largest = max(tensors_in(x), key=Tensor.numel)
         structure = (
-            x.shape,
+            [one.shape for one in tensors_in(x)],
             repr(replica),
             [
                 (key, value.shape)
@@ -139,11 +157,11 @@ def exported(
             if earlier and earlier.structure == structure:
                 yield _Export(structure, _with_weights_of(replica, earlier.proto), earlier.card)
                 causes.clear()
-            size = (x.shape[3], x.shape[2]) if x.ndim == 4 else None
-            card = (
-                fitting(library_card(replica, size), x.shape[1], outputs[0].numel()) if size else {}
-            )
+            size = (largest.shape[3], largest.shape[2]) if largest.ndim == 4 else None
+            card = library_card(replica, size) if size else {}
+            card = fitting(card, largest.shape[1], outputs[0].shape) if size else card
             for proto in protos_of(replica, x, causes):
+                name_outputs(proto, replica, names)
                 yield _Export(structure, proto, {"title": name} | card)
 
         for attempt in attempts():

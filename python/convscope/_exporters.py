@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import importlib.util
+import inspect
 import io
 import logging
 import warnings
@@ -13,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from ._errors import InputError, MachineError
+from ._replica import Example, arguments
 
 
 @contextlib.contextmanager
@@ -40,14 +42,29 @@ def _rename(graph: Any, renamed: dict[str, str]) -> None:
             graphs += [attribute.g for attribute in node.attribute if attribute.HasField("g")]
 
 
-def _keep_names_apart(graph: Any, replica: nn.Module) -> None:
+def _keep_names_apart(graph: Any, replica: nn.Module, x: Example) -> None:
     """A tensor's name outranks a module's path, and the first Linear's output is named "linear"."""
     modules = {name for name, _ in replica.named_modules() if name}
     renamed = {name: f"{name}:0" for name in modules | {"input"}}
-    _rename(graph, renamed | {graph.input[0].name: "input:1" if "input" in modules else "input"})
+    if isinstance(x, Tensor):
+        renamed[graph.input[0].name] = "input:1" if "input" in modules else "input"
+    _rename(graph, renamed | ({} if isinstance(x, Tensor) else {name: name for name in x}))
 
 
-def _idle_leaves(replica: nn.Module, x: Tensor) -> dict[str, nn.Module]:
+def name_outputs(proto: Any, replica: nn.Module, names: list[str]) -> None:
+    """Names such as "pred_boxes" and "pooler_output" tell the task."""
+    graph = proto.graph
+    taken = {name for name, _ in replica.named_modules()}
+    taken |= {name for node in graph.node for name in (*node.input, *node.output)}
+    if len(names) == len(graph.output):
+        pairs = zip(graph.output, names, strict=True)
+        renamed = {output.name: name for output, name in pairs if name not in taken}
+        _rename(graph, renamed)
+        for entry in proto.metadata_props:
+            entry.value = renamed.get(entry.value, entry.value)
+
+
+def _idle_leaves(replica: nn.Module, x: Example) -> dict[str, nn.Module]:
     """The modules that return their input as it is, such as a Dropout."""
     leaves = {
         name: module
@@ -76,7 +93,8 @@ def _idle_leaves(replica: nn.Module, x: Tensor) -> dict[str, nn.Module]:
                 )
             )
             hooks.enter_context(leaf.register_forward_hook(after))
-        replica(x.clone())
+        positional, named = arguments(x)
+        replica(*positional, **named)
     return {name: leaf for name, leaf in leaves.items() if leaf in given and leaf not in working}
 
 
@@ -101,14 +119,17 @@ def _take_out_markers(proto: Any, idle: set[str]) -> None:
         proto.metadata_props.add(key=f"convscope.output_of.{module}", value=tensor)
 
 
-def _by_torch_export(replica: nn.Module, x: Tensor) -> Any:
+def _by_torch_export(replica: nn.Module, x: Example) -> Any:
     idle = _idle_leaves(replica, x)
     with contextlib.ExitStack() as hooks:
         # An idle module would leave no trace, so it negates its output, and that is undone below.
         for leaf in idle.values():
             hooks.enter_context(leaf.register_forward_hook(lambda _, __, output: -output))
         # Optimising would fuse a convolution with its batch norm, and lose its own output.
-        program = torch.onnx.export(replica, (x,), dynamo=True, optimize=False, verbose=False)
+        positional, named = arguments(x)
+        program = torch.onnx.export(
+            replica, positional, kwargs=named, dynamo=True, optimize=False, verbose=False
+        )
     assert program is not None
     proto = program.model_proto
     # The other entries hold the paths and the lines of the user's source.
@@ -116,18 +137,33 @@ def _by_torch_export(replica: nn.Module, x: Tensor) -> Any:
         scopes = [entry for entry in node.metadata_props if entry.key.endswith("name_scopes")]
         del node.metadata_props[:]
         node.metadata_props.extend(scopes)
-    _keep_names_apart(proto.graph, replica)
+    _keep_names_apart(proto.graph, replica, x)
     _take_out_markers(proto, set(idle))
     return proto
 
 
-def _by_tracing(replica: nn.Module, x: Tensor) -> Any:
+def _by_tracing(replica: nn.Module, x: Example) -> Any:
     import onnx
 
     file = io.BytesIO()
-    torch.onnx.export(replica, (x,), file, dynamo=False, do_constant_folding=False)  # type: ignore[arg-type]
+    positional, named = arguments(x)
+    # A trace takes its inputs in the order of the parameters.
+    order = (
+        [name for name in inspect.signature(replica.forward).parameters if name in named]
+        if named
+        else None
+    )
+    torch.onnx.export(
+        replica,
+        positional,
+        file,  # type: ignore[arg-type]
+        kwargs=named,
+        input_names=order,
+        dynamo=False,
+        do_constant_folding=False,
+    )
     proto = onnx.load_from_string(file.getvalue())
-    _keep_names_apart(proto.graph, replica)
+    _keep_names_apart(proto.graph, replica, x)
     return proto
 
 
@@ -137,7 +173,7 @@ def _is_about_values(error: BaseException | None) -> bool:
     return error is not None
 
 
-def protos_of(replica: nn.Module, x: Tensor, causes: list[Exception]) -> Iterator[Any]:
+def protos_of(replica: nn.Module, x: Example, causes: list[Exception]) -> Iterator[Any]:
     """Each exporter's ModelProto in turn; one that fails adds to `causes`.
 
     torch.export records paths exactly. Tracing also takes TorchScript, and more operators.
@@ -146,10 +182,12 @@ def protos_of(replica: nn.Module, x: Tensor, causes: list[Exception]) -> Iterato
         raise MachineError(
             "PyTorch's exporter needs onnx and onnxscript: pip install onnx onnxscript"
         )
-    for exporter in (_by_torch_export, _by_tracing):
+    # torchvision's detectors depend on their values, and are written so that a trace keeps that.
+    is_for_tracing = type(replica).__module__.startswith("torchvision.models.detection")
+    for exporter in (_by_tracing,) if is_for_tracing else (_by_torch_export, _by_tracing):
         try:
             with _quietly():
-                proto = exporter(replica, x.clone())
+                proto = exporter(replica, x)
         except Exception as error:
             # A trace would follow the example's branch for every input.
             if _is_about_values(error):

@@ -81,9 +81,17 @@ def _pictures_in(array: NDArray[Any]) -> list[Item]:
     return [np.ascontiguousarray(pixels, array.dtype.newbyteorder("="))]
 
 
+def _as_floats(array: NDArray[Any]) -> Floats:
+    """Indices and masks are fed as floats too."""
+    floats = np.asarray(array, np.float32, order="C")
+    if array.dtype.kind in "iu" and (floats != array).any():
+        raise InputError("an integer input is exact only up to 16,777,216, and this exceeds that")
+    return Floats(floats)
+
+
 def _from_array(array: NDArray[Any], session: _native.Session | None) -> list[Item]:
-    if array.dtype.kind == "f":
-        return [Floats(np.asarray(array, np.float32, order="C"))]
+    if array.dtype.kind == "f" or (array.dtype.kind in "ib" and session and session.takes_integers):
+        return [_as_floats(array)]
     if array.dtype.kind != "u" or array.itemsize > 2:
         raise InputError(
             "an array is floats, which are fed as they are, or a picture of uint8 or uint16; "
@@ -118,8 +126,10 @@ def items_in(x: InputLike, session: _native.Session | None = None) -> list[Item]
     if _is(x, "PIL.Image", "Image"):
         return [_pixels_of(x)]
     if isinstance(x, Mapping):
+        if session and session.other_inputs and session.input_name in x and len(x) > 1:
+            raise InputError("the other inputs are the same for a whole batch; give one dict")
         if len(x) != 1:
-            raise InputError(f"a model has one input, and the dict has {len(x)} entries")
+            raise InputError(f"the model has one input, and the dict has {len(x)} entries")
         [(name, value)] = x.items()
         if session and name != session.input_name:
             raise InputError(f"the model's input is {session.input_name!r}, and not {name!r}")
@@ -168,3 +178,21 @@ def to_native(item: Item) -> _native.Input:
     if isinstance(item, Floats):
         return _native.Input.tensor(item.for_engine())
     return _native.Input.picture(item)
+
+
+def _held_item(value: InputLike) -> Item:
+    if _is(value, "torch", "Tensor") and not value.is_floating_point():
+        value = value.numpy(force=True)
+    is_plain = isinstance(value, list | tuple | int | float | np.generic | np.ndarray)
+    array = np.asarray(value) if is_plain else None
+    if array is not None and array.dtype.kind in "fib":
+        return _as_floats(array)
+    return items_in(value)[0]
+
+
+def holding(session: _native.Session, inputs: Mapping[str, InputLike]) -> _native.Session:
+    """The session with its other inputs at these values."""
+    for name in inputs.keys() - set(session.other_inputs):
+        names = ", ".join([session.input_name, *session.other_inputs])
+        raise InputError(f"the model has no input {name!r}; its inputs are {names}")
+    return session.holding({name: to_native(_held_item(value)) for name, value in inputs.items()})

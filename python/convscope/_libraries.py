@@ -1,7 +1,9 @@
 """The preprocessing and labels that timm, torchvision and transformers state for their models."""
 
 import json
+import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +79,20 @@ def _torchvision_weights(net: nn.Module, family: str) -> tuple[list[Any], bool]:
     return alike or every, bool(alike)
 
 
+def _for_other_task(net: nn.Module, weights: Any, is_known: bool) -> Card:
+    """A detector normalises for itself. Either may have other classes unless it is a known one."""
+    is_detector = "detection" in type(net).__module__
+    card: Card = {"head": "boxes"} if is_detector else {"task": "segment"}
+    card["preprocessing"] = {"preset": "0..1" if is_detector else "torchvision", "fit": "stretch"}
+    if is_known and weights.meta["num_params"] == sum(map(torch.numel, net.parameters())):
+        card["labels"] = list(weights.meta["categories"])
+    return card
+
+
 def _from_torchvision(net: nn.Module, family: str, size: Size | None) -> Card:
     candidates, is_known = _torchvision_weights(net, family)
+    if candidates and ("detection" in family or "segmentation" in family):
+        return _for_other_task(net, candidates[0], is_known)
     transforms = [weights.transforms() for weights in candidates[: 1 if is_known else None]]
     if not transforms or not all(hasattr(each, "crop_size") for each in transforms):
         return {}
@@ -125,13 +139,20 @@ def library_card(net: nn.Module, size: Size | None) -> Card:
     return {}
 
 
-def fitting(card: Card, channels: int, classes: int) -> Card:
+def fitting(card: Card, channels: int, output: Sequence[int]) -> Card:
     """Without what does not suit a model whose first or last layer has been replaced."""
     kept = dict(card)
     steps = {key: value for key, value in kept.pop("preprocessing", {}).items() if key != "size"}
     if len(steps.get("mean", [0])) in (1, channels):
         kept["preprocessing"] = steps
     labels = kept.get("labels", ())
-    if (1000 if labels == "imagenet" else len(labels)) != classes:
+    count = 1000 if labels == "imagenet" else len(labels)
+    # A segmenter has a map for each class, and DETR a logit for each and one for no object.
+    fitting_counts = {
+        math.prod(output),
+        *output[1:2],
+        *([output[2], output[2] - 1] if len(output) == 3 else []),
+    }
+    if count not in fitting_counts and "head" not in kept:
         kept.pop("labels", None)
     return kept

@@ -51,6 +51,10 @@ class Settings(TypedDict, total=False):
     output: str
     #: "logits", "probabilities", "scores" or "multilabel".
     output_kind: str
+    #: "classify", "detect", "segment", "embed" or "picture".
+    task: str
+    #: A detector's: "yolov5", "yolov8", "yolox", "detr" or "boxes".
+    head: str
     title: str
 
 
@@ -77,6 +81,7 @@ def _card_of(settings: Mapping[str, Any]) -> str:
     for key, field in (("output", "output_name"), ("output_kind", "output"), ("title", "title")):
         if key in settings:
             card[field] = settings[key]
+    card |= {key: settings[key] for key in settings.keys() & {"task", "head"}}
     if "labels" in settings:
         card["labels"] = _label_field(settings["labels"])
     return json.dumps(card)
@@ -122,6 +127,8 @@ def onnx_in(source: ModelLike) -> bytes:
 
 
 def _shape_in(example: InputLike) -> list[int] | None:
+    if isinstance(example, Mapping) and len(example) > 1:
+        return None
     first = None if example is None else items_in(example)[0]
     if not isinstance(first, Floats):
         return None
@@ -161,12 +168,15 @@ def load(source: ModelLike, example: InputLike = None, **settings: Unpack[Settin
     """Loads a torch.nn.Module; or a built-in name, a path, bytes or an onnx.ModelProto.
 
     A module is exported at the size of `example`, in evaluation mode, from a copy: its own mode,
-    device and hooks stay as they are. A timm or torchvision model brings its size, preprocessing
+    device and hooks stay as they are. With several inputs, `example` is a dict, and all but the
+    largest keep its values until a run gives others. A timm or torchvision model brings its size, preprocessing
     and labels. For any other, pictures need `preset`, or `mean` and `deviation`; see `Settings`.
     """
     given = checked(settings)
     session = session_for(source, example, given)
     model = Model(session, how_to_run(given))
+    if model._has_other_inputs(example):
+        model, _ = model._holding(example)
     if given.get("device", "auto") != "auto":
         session.device()
     for warning in session.warnings:

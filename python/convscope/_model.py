@@ -1,7 +1,7 @@
 """A loaded model."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,20 @@ from numpy.typing import NDArray
 from . import _native
 from ._errors import InputError
 from ._explanation import Explanation
-from ._inputs import Floats, InputLike, Item, batch_size, items_in, one_by_one, to_native
+from ._inputs import Floats, InputLike, Item, batch_size, holding, items_in, one_by_one, to_native
 from ._run import Run, tensor_named
 
 
 def _restored(
-    onnx: bytes, name: str, how: tuple[str, str, bool], shape: list[int] | None
+    onnx: bytes,
+    name: str,
+    how: tuple[str, str, bool],
+    shape: list[int] | None,
+    held: Mapping[str, Any] | None = None,
 ) -> "Model":
     options = _native.Options("{}", None, *how)
-    return Model(_native.Session.from_bytes(onnx, name, options, shape, None), how)
+    session = _native.Session.from_bytes(onnx, name, options, shape, None)
+    return Model(holding(session, held or {}), how)
 
 
 class Model:
@@ -31,6 +36,7 @@ class Model:
         self._session = session
         self._how = how  # The device, the precision, and whether it is partial.
         self._resized = session
+        self._held: Model | None = None  # With the other inputs of the last call.
 
     @property
     def title(self) -> str:
@@ -53,6 +59,11 @@ class Model:
         return tuple(self._session.input_shape)
 
     @property
+    def task(self) -> str | None:
+        """One of "classify", "detect", "segment", "embed" and "picture". None if it is unknown."""
+        return self._session.task
+
+    @property
     def preprocessing(self) -> str | None:
         """How a picture is fed, in words. None if nobody has stated that."""
         return self._session.preprocessing
@@ -67,7 +78,11 @@ class Model:
 
         A path, a PIL image or an array of uint8 is a picture, and is preprocessed. Floats are fed
         as they are, from the host or from the GPU. A list, a folder or a stack of them is a batch.
+        A model with several inputs takes a dict.
         """
+        if self._has_other_inputs(x):
+            model, own = self._holding(x)
+            return model.run(own, layers=layers)
         items = items_in(x, self._session)
         first = items[0]
         session = self._session
@@ -94,6 +109,8 @@ class Model:
         layer: str | None = None,
         channel: int | None = None,
         at: tuple[int, int] | None = None,
+        box: int | None = None,
+        similar_to: InputLike = None,
         **options: int,
     ) -> Explanation:
         """Explains one input by one of `convscope.methods()`.
@@ -102,12 +119,17 @@ class Model:
         `layer` names the maps that a CAM weighs. For other methods it names, with `channel` and the
         row and column `at`, the unit to explain. `options` are the method's own, such as `steps`.
         "top9" takes the files or folders to scan, and "maximize" needs no input.
+
+        Of a detector it explains the `box` of that rank in `Run.boxes`, by default the best. Of an
+        embedding it explains the cosine similarity to the picture `similar_to`.
         """
+        model, x = self._holding(x) if self._has_other_inputs(x) else (self, x)
         session, items = (
-            (self._session, [])
+            (model._session, [])
             if x is None
-            else self._fitted(items_in(x, self._session), opens_folders=False)
+            else model._fitted(items_in(x, model._session), opens_folders=False)
         )
+        other = None if similar_to is None else to_native(items_in(similar_to, session)[0])
         if layer is not None:
             tensor_named(session, layer)
         name = target if target is None or isinstance(target, str) else str(operator.index(target))
@@ -119,6 +141,8 @@ class Model:
             None if channel is None else operator.index(channel),
             at,
             name,
+            box,
+            other,
             options,
         )
         return Explanation(method, result)
@@ -126,6 +150,24 @@ class Model:
     def to_onnx(self) -> bytes:
         """The model as an ONNX file, with its preprocessing and labels inside."""
         return self._session.to_onnx()
+
+    def _has_other_inputs(self, x: InputLike) -> bool:
+        return isinstance(x, Mapping) and bool(self._session.other_inputs)
+
+    def _holding(self, inputs: Mapping[str, InputLike]) -> tuple["Model", InputLike]:
+        """The model with its other inputs at those values, and the input that is fed."""
+        fed = self._session.input_name
+        if fed not in inputs:
+            raise InputError(f"the dict has no {fed!r}, which is an input of the model")
+        # What the dict leaves out is as it was loaded, and not as the last call had it.
+        others = self._session.held() | {key: inputs[key] for key in inputs.keys() - {fed}}
+        last = self._held
+        if last is None or not last._session.held().keys() <= others.keys():
+            last = self
+        session = holding(last._session, others)
+        model = last if session is last._session else Model(session, self._how)
+        self._held = None if model is self else model
+        return model, inputs[fed]
 
     def _fitted(
         self, items: list[Item], opens_folders: bool = True
@@ -145,7 +187,7 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         session = self._session
         shape = session.input_shape if session.has_open_size else None
-        return _restored, (self.to_onnx(), session.name, self._how, shape)
+        return _restored, (self.to_onnx(), session.name, self._how, shape, session.held())
 
     def __repr__(self) -> str:
         shape = "x".join(map(str, self.input_shape))

@@ -13,6 +13,9 @@ from ._errors import InputError
 
 _HOOK_TABLES = ("_forward_hooks", "_forward_pre_hooks")
 
+#: The one input, or all of them by the names of the parameters of `forward`.
+Example = Tensor | dict[str, Tensor]
+
 
 def unwrapped(net: nn.Module) -> nn.Module:
     """Without torch.compile's and the data-parallel wrappers, which would be in every path."""
@@ -113,16 +116,32 @@ def dropping_observers(replica: nn.Module) -> Iterator[None]:
             del table[key]
 
 
-def outputs_of(replica: nn.Module, x: Tensor) -> list[Tensor]:
-    """Runs it for the first time."""
+def arguments(x: Example) -> tuple[tuple[Tensor, ...], dict[str, Tensor]]:
+    """Copies, since a module may work in place."""
+    if isinstance(x, Tensor):
+        return (x.clone(),), {}
+    return (), {name: value.clone() for name, value in x.items()}
+
+
+def _keys_of(result: object) -> list[str]:
+    """The names of the outputs, if it is one dict of tensors."""
+    own = result[0] if isinstance(result, list) and len(result) == 1 else result
+    is_named = isinstance(own, dict) and all(isinstance(part, Tensor) for part in own.values())
+    return [*map(str, own)] if isinstance(own, dict) and is_named else []
+
+
+def outputs_of(replica: nn.Module, x: Example) -> tuple[list[Tensor], list[str]]:
+    """Runs it for the first time. The outputs' names are empty if it gives none."""
+    positional, named = arguments(x)
     try:
         with torch.inference_mode(False), torch.no_grad(), dropping_observers(replica):
-            outputs = tensors_in(replica(x.clone()))
+            result = replica(*positional, **named)
     except Exception as error:
-        shape = "x".join(map(str, x.shape))
+        shape = " and ".join("x".join(map(str, one.shape)) for one in tensors_in(x))
         raise InputError(
             f"{type(replica).__name__} fails on an input of {shape}: {error}"
         ) from error
+    outputs = tensors_in(result)
     if not outputs:
         raise InputError(f"{type(replica).__name__} returns no tensor")
-    return outputs
+    return outputs, _keys_of(result)

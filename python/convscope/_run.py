@@ -22,6 +22,33 @@ class Prediction(NamedTuple):
     probability: float
 
 
+class Detection(NamedTuple):
+    """One of `Run.boxes`. `box` is the left, top, right and bottom, in the picture's pixels."""
+
+    index: int  # type: ignore[assignment]
+    label: str
+    score: float
+    box: tuple[float, float, float, float]
+
+
+class Segment(NamedTuple):
+    """A class of a mask, with its share of the pixels and its mean probability on them."""
+
+    index: int  # type: ignore[assignment]
+    label: str
+    share: float
+    confidence: float
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """Each pixel's class and its probability. What a crop cut away has the class -1."""
+
+    classes: NDArray[np.int32]
+    confidence: NDArray[np.float32]
+    segments: list[Segment]
+
+
 @dataclass(frozen=True, eq=False)
 class Picture:
     """RGB pixels that a notebook shows, and that `numpy.asarray` and Matplotlib take."""
@@ -78,6 +105,8 @@ class Run(Mapping[str, NDArray[np.float32]]):
     @property
     def output(self) -> NDArray[np.float32]:
         """The model's output."""
+        if self._session.ends_in_tail:
+            return self[self._session.declared_outputs[0]]
         return self._array(self._session.output)
 
     @property
@@ -88,6 +117,27 @@ class Run(Mapping[str, NDArray[np.float32]]):
     def top(self, count: int = 5, item: int | None = None) -> list[Prediction]:
         """The best classes, best first. `item` chooses among the inputs of a batch."""
         return [Prediction(*each[:3]) for each in self._pass.top(count, self._item(item))]
+
+    def boxes(
+        self,
+        item: int | None = None,
+        *,
+        confidence: float | None = None,
+        overlap: float | None = None,
+    ) -> list[Detection]:
+        """A detector's boxes, best first. The thresholds are its own library's by default."""
+        found = self._pass.boxes(self._item(item), confidence, overlap)
+        return [Detection(*each) for each in found]
+
+    def mask(self, item: int | None = None) -> Mask:
+        """A segmenter's mask, at the size of the picture."""
+        arrays, rows = self._pass.mask(self._item(item))
+        segments = [Segment(*row) for row in rows]
+        return Mask(arrays["mask"].astype(np.int32), arrays["confidence"], segments)
+
+    def embedding(self, item: int | None = None) -> NDArray[np.float32]:
+        """The pooled output, or else the class token, or else each channel's mean."""
+        return self._pass.embedding(self._item(item))
 
     def dlpack(self, name: str) -> Any:
         """The tensor where it lies, with no copy, for `torch.from_dlpack` and its like."""
@@ -100,9 +150,15 @@ class Run(Mapping[str, NDArray[np.float32]]):
         return Picture(self._pass.sheet(self._tensor(name), self._item(item), columns, most))
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
-        return self._array(self._tensor(name))
+        if name not in self._session.tail_names:
+            return self._array(self._tensor(name))
+        if self._pass.items > 1:
+            raise InputError(f"the size of {name} depends on the data, so run one input at a time")
+        return self._pass.from_tail(name, 0)
 
     def __contains__(self, name: object) -> bool:
+        if name in self._session.tail_names:
+            return True
         try:
             return isinstance(name, str) and self._tensor(name) >= 0
         except LayerError:
@@ -148,7 +204,12 @@ class Run(Mapping[str, NDArray[np.float32]]):
 
     def _top_html(self) -> str:
         try:
-            top = self._pass.top(5, 0)
+            if self._session.task == "detect":
+                top = [(*each[:3], f"{each.score:.0%}") for each in self.boxes(0)[:8]]
+            elif self._session.task == "segment":
+                top = [(*each[:3], f"{each.share:.0%}") for each in self.mask(0).segments[:8]]
+            else:
+                top = self._pass.top(5, 0)
         except InputError as error:
             return _html.muted(str(error))
         return _html.grid(

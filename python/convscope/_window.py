@@ -9,6 +9,7 @@ import shutil
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
@@ -16,8 +17,8 @@ import numpy as np
 
 from . import _native
 from ._errors import InputError, MachineError
-from ._inputs import InputLike, Item, Items, items_in, to_native
-from ._loading import ModelLike, Settings, checked, how_to_run, session_for
+from ._inputs import InputLike, Item, Items, items_in, one_by_one, to_native
+from ._loading import ModelLike, Settings, checked, how_to_run, load, session_for
 from ._model import Model
 from ._process import Message, WindowProcess
 from ._run import Picture, tensor_named
@@ -41,9 +42,13 @@ def _replace(file: Path, content: bytes) -> None:
 
 
 def _as_file(item: Item, session: _native.Session) -> tuple[str, bytes]:
+    file = io.BytesIO()
+    if held := session.held():
+        arrays = held | {session.input_name: session.feed(to_native(item))}
+        np.savez(file, allow_pickle=False, **arrays)
+        return ".npz", file.getvalue()
     if isinstance(item, np.ndarray) and item.dtype == np.uint8:
         return ".png", _native.encode_png(item)
-    file = io.BytesIO()
     np.save(file, session.feed(to_native(item)))
     return ".npy", file.getvalue()
 
@@ -101,8 +106,13 @@ class Window:
 
     def _write_inputs(self, items: list[Item], session: _native.Session) -> list[str] | None:
         """None if they are as before, so that the user may go on to another in the window."""
+        if session.held():
+            items = one_by_one(items, session)
         files = [
-            item.absolute() if isinstance(item, Path) else _as_file(item, session) for item in items
+            item.absolute()
+            if isinstance(item, Path) and not session.held()
+            else _as_file(item, session)
+            for item in items
         ]
         digest = hashlib.sha256()
         for file in files:
@@ -214,6 +224,9 @@ def show(
             "or give host='desktop'"
         )
     given = checked(settings)
+    if isinstance(x, Mapping) and len(x) > 1:
+        whole = model if isinstance(model, Model) and not given else load(model, x, **given)
+        (model, x), given = whole._holding(x), {}
     items = Items(
         [] if x is None else items_in(x, model._session if isinstance(model, Model) else None)
     )

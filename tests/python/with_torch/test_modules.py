@@ -297,3 +297,39 @@ def test_a_reference_holds_pytorchs_values_and_replaces_only_its_like(net, x, tm
     assert list(stored) == ["input", "features", "linear"]
     for name in stored:
         assert_allclose(stored[name], wanted[name], atol=1e-5)
+
+
+def test_a_module_with_several_inputs_takes_a_dict():
+    class Pair(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv = nn.Conv2d(3, 2, 3)
+
+        def forward(self, template, search):
+            return self.conv(search) * self.conv(template).mean()
+
+    net = Pair()
+    first, second = (
+        {"search": torch.randn(1, 3, 9, 9), "template": torch.randn(1, 3, 5, 5)} for _ in range(2)
+    )
+    model = convscope.load(net, first)
+    assert_allclose(model.run(second).output, net(**second).detach(), atol=1e-5)
+    assert_allclose(model.run(first["search"]).output, net(**first).detach(), atol=1e-5)
+
+
+def test_torchvisions_detector_and_segmenter_give_their_own_results():
+    from torchvision import models
+
+    torch.manual_seed(0)
+    x = torch.rand(1, 3, 96, 96)
+    options = {"weights_backbone": None, "num_classes": 4}
+    sizes = {"min_size": 96, "max_size": 96, "score_thresh": 0.1, "detections_per_img": 5}
+    detector = models.detection.fcos_resnet50_fpn(**options, **sizes).eval()
+    [wanted] = detector(x)
+    boxes = convscope.load(detector, x).run(x).boxes(confidence=0)
+    assert [box.index for box in boxes] == wanted["labels"].tolist()
+    assert_allclose([box.box for box in boxes], wanted["boxes"].detach(), atol=1e-2)
+
+    segmenter = models.segmentation.lraspp_mobilenet_v3_large(**options).eval()
+    mask = convscope.load(segmenter, x).run(x).mask()
+    assert (mask.classes == segmenter(x)["out"][0].argmax(0).numpy()).mean() > 0.999
