@@ -73,7 +73,7 @@ def from_timm(name: str, side: int = 224, **options: object) -> Architecture:
     def make() -> nn.Module:
         import timm
 
-        network: nn.Module = timm.create_model(name, **options)  # type: ignore[arg-type]
+        network: nn.Module = timm.create_model(name, **options)
         return network
 
     return Architecture(make, (1, 3, side, side), damping=1.5)
