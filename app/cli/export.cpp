@@ -69,6 +69,14 @@ std::vector<TensorId> tensors_to_write(const Source& source,
     return tensors.size() == 1 && layers.empty() ? named_tensors(graph) : tensors;
 }
 
+/// A renewed reference's own inputs come first.
+Tensor input_numbered(const Source& source, int item) {
+    const TensorDesc& input = source.model.input();
+    return item < source.old_items
+               ? item_of(source.old.arrays.at(input.name).tensor, item, input)
+               : load_input(source.files[item - source.old_items], source.model);
+}
+
 }  // namespace
 
 ExitStatus run_export(const Options& options) {
@@ -90,9 +98,7 @@ ExitStatus run_export(const Options& options) {
         for (int item = 0; item < all; ++item) {
             Tensor fed;
             try {
-                fed = item < source.old_items
-                          ? item_of(source.old.arrays.at(input.name).tensor, item, input)
-                          : load_input(source.files[item - source.old_items], model);
+                fed = input_numbered(source, item);
             } catch (const FileError& error) {
                 if (done == 0 && item == all - 1) throw;
                 tell(error.what());

@@ -44,10 +44,12 @@ void Atlas::show_slices(const Snapshot& snapshot, bool is_new_plan) {
     for (TensorId tensor = 0; tensor < snapshot.graph().tensor_count(); ++tensor) {
         const TensorDesc& info = snapshot.graph().tensors[tensor];
         const MapLayout layout = info.layout();
-        const Floats own = layout.depth > 1 ? snapshot.read_slice(tensor, layout.slice_at(depth_))
-                           : info.count() <= kMostWhole || info.size_of(AxisRole::Depth)
-                               ? snapshot.read_item(tensor, 0)
-                               : Floats{};
+        Floats own;
+        if (layout.depth > 1) {
+            own = snapshot.read_slice(tensor, layout.slice_at(depth_));
+        } else if (info.count() <= kMostWhole || info.size_of(AxisRole::Depth)) {
+            own = snapshot.read_item(tensor, 0);
+        }
         extents.emplace_back(values.size(), own.size());
         values.insert(values.end(), own.begin(), own.end());
     }

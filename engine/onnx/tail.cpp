@@ -56,8 +56,7 @@ std::shared_ptr<const Tail> TailBuilder::finish(const NodeReader::Context& conte
         GraphReader reader(external_data, settings);
         auto input = inputs.begin();
         for (const auto& [name, value] : parts->fed)
-            reader.bind(name, value.tensor ? as_constant(name, value, std::move(*input++))
-                                           : value.constant);
+            reader.bind(name, value.tensor ? as_constant(name, value, *input++) : value.constant);
         return reader.fold(parts->nodes, wanted);
     };
     return tail;

@@ -91,13 +91,13 @@ Image mask_over(const Image& picture, const Model& model, const Segmentation& ma
     for (int y = 0; y < image.height; ++y) {
         for (int x = 0; x < image.width; ++x) {
             const int i = y * image.width + x;
-            const int index = classes[i];
+            const std::uint16_t index = classes[i];
             if (index == 0 && has_background && style.chosen != 0) continue;
             const bool is_edge = (x > 0 && classes[i - 1] != index) ||
                                  (y > 0 && classes[i - image.width] != index) ||
                                  (x + 1 < image.width && classes[i + 1] != index) ||
                                  (y + 1 < image.height && classes[i + image.width] != index);
-            const float strength = style.chosen.value_or(index) == index ? 1 : 0.25F;
+            const float strength = style.chosen.value_or(index) == int{index} ? 1 : 0.25F;
             tint(image.at(x, y), class_colour(index),
                  strength * std::min(style.opacity * (is_edge ? 1.6F : 1), 1.0F));
         }

@@ -87,7 +87,8 @@ bool GuidedRun::follow_ties(TensorId ranks, const Match& match, int item) {
     std::ranges::nth_element(magnitudes, median);
     bool has_changed = false;
     for (int i = 0; i < std::ssize(ours); ++i) {
-        if (ours[i] == theirs[i] || !(theirs[i] >= 0 && theirs[i] < rows.length)) continue;
+        const bool is_index = theirs[i] >= 0 && theirs[i] < rows.length;
+        if (ours[i] == theirs[i] || !is_index) continue;
         const int start =
             rows.start(i / rows.inner / (top ? top->k : 1) * rows.inner + i % rows.inner);
         const float own = values[start + static_cast<int>(ours[i]) * rows.inner];

@@ -12,7 +12,7 @@ namespace convscope::kernels {
 CONVSCOPE_SCALAR int picked_index(const Picks& picks, const float* indices, int pick) {
     const float given = indices[picks.indices.offset(pick)];
     const auto length = static_cast<float>(picks.rows.length);
-    if (!(given >= -length && given < length)) return -1;
+    if (std::isnan(given) || given < -length || given >= length) return -1;
     return static_cast<int>(given) + (given < 0 ? picks.rows.length : 0);
 }
 
@@ -126,7 +126,8 @@ CONVSCOPE_SCALAR std::uint64_t top_key(float value, int index, bool is_largest) 
     const float tidy = value == 0 ? 0.0F : value;
     std::uint32_t bits = 0;
     std::memcpy(&bits, &tidy, sizeof bits);
-    bits = std::isnan(value) ? ~0U : bits >> 31 != 0 ? ~bits : bits | 1U << 31;
+    bits = bits >> 31 != 0 ? ~bits : bits | 1U << 31;
+    if (std::isnan(value)) bits = ~0U;
     return std::uint64_t{is_largest ? bits : ~bits} << 32 | ~static_cast<std::uint32_t>(index);
 }
 

@@ -1,4 +1,6 @@
 // A pass's boxes, mask and embedding, and the tensors whose size depends on the data.
+#include <cmath>
+
 #include "engine/model/input.hpp"
 #include "engine/model/tasks/task_result.hpp"
 #include "engine/render/mask_file.hpp"
@@ -29,7 +31,8 @@ nb::list boxes_of(const Pass& pass, int item, std::optional<float> confidence,
     const Thresholds thresholds{confidence.value_or(usual.confidence),
                                 overlap.value_or(usual.overlap)};
     for (const float share : {thresholds.confidence, thresholds.overlap}) {
-        if (!(share >= 0 && share <= 1)) throw InputError("confidence and overlap are from 0 to 1");
+        if (std::isnan(share) || share < 0 || share > 1)
+            throw InputError("confidence and overlap are from 0 to 1");
     }
     const std::vector<Detection> found = without_gil([&] {
         return detections_among(candidates_in(model, reader_for(pass, item), thresholds.confidence),

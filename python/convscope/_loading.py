@@ -169,8 +169,10 @@ def load(source: ModelLike, example: InputLike = None, **settings: Unpack[Settin
 
     A module is exported at the size of `example`, in evaluation mode, from a copy: its own mode,
     device and hooks stay as they are. With several inputs, `example` is a dict, and all but the
-    largest keep its values until a run gives others. A timm or torchvision model brings its size, preprocessing
-    and labels. For any other, pictures need `preset`, or `mean` and `deviation`; see `Settings`.
+    largest keep its values until a run gives others.
+
+    A timm or torchvision model brings its size, preprocessing and labels. For any other,
+    pictures need `preset`, or `mean` and `deviation`; see `Settings`.
     """
     given = checked(settings)
     session = session_for(source, example, given)

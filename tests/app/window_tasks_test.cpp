@@ -43,8 +43,9 @@ protected:
     /// A cell finds red or green, in a box of its own size.
     Path detector() const {
         std::string boxes;
-        for (int i = 0; i < 64; ++i)
-            boxes += fmt::format("{} ", i < 16 ? i % 4 * 8 + 4 : i < 32 ? i % 16 / 4 * 8 + 4 : 8);
+        for (int i = 0; i < 32; ++i)
+            boxes += fmt::format("{} ", (i < 16 ? i % 4 : i % 16 / 4) * 8 + 4);
+        for (int i = 0; i < 32; ++i) boxes += "8 ";
         return model_of(cells() + floats("w", "2 3 1 1", "10 -10 0 -10 10 0") +
                         floats("b", "2", "-5 -5") + node("Conv", "cells w b", "logits") +
                         int64s("rows", "3", "1 2 16") + node("Reshape", "logits rows", "flat") +
@@ -133,14 +134,14 @@ TEST_P(WindowTasks, APatchAttendsToThoseOfItsColour) {
          {squares()});
     EXPECT_EQ(scene().layout(scene().model().find_layer("tokens")), (MapLayout{6, 4, 4}));
     choose("view.tokens");
-    move_to(within("tokens.picture", 3.0F / 8, 0.25F));
-    const Rgb8 attended = pixel(within("tokens.head.0", 3.0F / 8, 0.25F));
-    move_to(within("tokens.picture", 7.0F / 8, 0.75F));
+    move_to(within("tokens.picture", 3.0F / 8, 0.375F));
+    const Rgb8 attended = pixel(within("tokens.head.0", 3.0F / 8, 0.375F));
+    move_to(within("tokens.picture", 7.0F / 8, 0.625F));
     // The hottest colour is pale, and the square itself has no green.
-    EXPECT_GT(attended[1], pixel(within("tokens.head.0", 3.0F / 8, 0.25F))[1] + 80);
+    EXPECT_GT(attended[1], pixel(within("tokens.head.0", 3.0F / 8, 0.375F))[1] + 80);
     click("tokens.display.components");
-    EXPECT_NE(pixel(within("tokens.components", 3.0F / 8, 0.25F)),
-              pixel(within("tokens.components", 7.0F / 8, 0.75F)));
+    EXPECT_NE(pixel(within("tokens.components", 3.0F / 8, 0.375F)),
+              pixel(within("tokens.components", 7.0F / 8, 0.625F)));
 }
 
 TEST_P(WindowTasks, TheSliderChoosesAVolumesSlice) {

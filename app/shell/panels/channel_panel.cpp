@@ -209,11 +209,8 @@ void ChannelPanel::draw(Frame& frame, Rect area, const Explainer& deconv) {
     // One unit has no spread, so it is shown among all the layer's units.
     const auto& [values, statistics] = frame.selection.chosen_values();
     const auto count = static_cast<int>(values.size());
-    draw_facts(ui, facts,
-               layout.is_vector() ? "ALL UNITS"
-               : layout.depth > 1 ? "THIS SLICE"
-                                  : "THIS MAP",
-               facts_of(statistics, count));
+    const char* heading = layout.depth > 1 ? "THIS SLICE" : "THIS MAP";
+    draw_facts(ui, facts, layout.is_vector() ? "ALL UNITS" : heading, facts_of(statistics, count));
     if (!has_histogram) return;
     area.height = std::min(area.height, ui.px(170));
     draw_histogram(ui, area, values, statistics,

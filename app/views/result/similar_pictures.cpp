@@ -72,6 +72,28 @@ void SimilarPictures::update(bool is_shown) {
     });
 }
 
+namespace {
+
+void label_and_choose(Frame& frame, Rect cell, const Rect& tile, const Touch& touch,
+                      const std::pair<float, Path>& ranked) {
+    Ui& ui = frame.ui;
+    const auto& [similarity, file] = ranked;
+    const bool is_chosen = frame.selection.task.similar_to == file;
+    if (is_chosen || touch.hovered)
+        ui.outline(tile, is_chosen ? ui.colours.accent : ui.colours.text, 2, 1);
+    ui.text(cell.cut_top(ui.px(17)), fmt::format("{:.3f}", similarity), Font::Strong,
+            ui.colours.text, Align::Centre);
+    ui.text(cell.cut_top(ui.px(14)), file.filename().native(), Font::Small, ui.colours.muted,
+            Align::Centre);
+    if (touch.hovered)
+        ui.tooltip(file.filename().native(), "Click to make the similarity to it the target.");
+    if (!touch.clicked) return;
+    frame.selection.task.similar_to = is_chosen ? std::nullopt : std::optional(file);
+    frame.selection.class_index.reset();
+}
+
+}  // namespace
+
 void SimilarPictures::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     std::vector<std::pair<float, Path>> ranked;
@@ -112,18 +134,7 @@ void SimilarPictures::draw(Frame& frame, Rect area) {
             Painter::picture(tile,
                              frame.textures[id].get(image, {}, Sampling::Smooth,
                                                     [&]() -> const Image& { return *image; }));
-        const bool is_chosen = frame.selection.task.similar_to == file;
-        if (is_chosen || touch.hovered)
-            ui.outline(tile, is_chosen ? ui.colours.accent : ui.colours.text, 2, 1);
-        ui.text(cell.cut_top(ui.px(17)), fmt::format("{:.3f}", similarity), Font::Strong,
-                ui.colours.text, Align::Centre);
-        ui.text(cell.cut_top(ui.px(14)), file.filename().native(), Font::Small, ui.colours.muted,
-                Align::Centre);
-        if (touch.hovered)
-            ui.tooltip(file.filename().native(), "Click to make the similarity to it the target.");
-        if (!touch.clicked) continue;
-        frame.selection.task.similar_to = is_chosen ? std::nullopt : std::optional(file);
-        frame.selection.class_index.reset();
+        label_and_choose(frame, cell, tile, touch, {similarity, file});
     }
 }
 

@@ -2,6 +2,7 @@
 // (the mean over heads of the attention weights + I) / 2. The map is the class token's row of that
 // product, or the mean row if there is no class token.
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -29,11 +30,11 @@ std::unique_ptr<ExplainJob> start_rollout(const ExplainCall& call) {
     const std::size_t tokens = layers.back().keys;
     std::vector<double> row(tokens, grid.first > 0 ? 0 : 1.0 / static_cast<double>(tokens));
     if (grid.first > 0) row[0] = 1;
-    for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-        const Floats weights = pass.values(layer->weights);
+    for (const AttentionLayer& layer : layers | std::views::reverse) {
+        const Floats weights = pass.values(layer.weights);
         std::vector<double> mixed(tokens);
         for (std::size_t first = 0; first < weights.size(); first += tokens) {
-            const double share = row[first / tokens % tokens] / layer->heads;
+            const double share = row[first / tokens % tokens] / layer.heads;
             for (std::size_t key = 0; key < tokens; ++key)
                 mixed[key] += share * weights[first + key];
         }

@@ -136,9 +136,9 @@ Detections decode_boxes(const Model& model, const ReadTensor& read, float least)
         first.shape.size() > 1 && first.shape.back() == 6 ? first.values : joined_columns(outputs);
     Detections all;
     for (std::size_t i = 0; i < rows.size(); i += 6) {
-        if (!(rows[i + 4] > least) ||
-            !(rows[i + 5] >= 0 && rows[i + 5] < static_cast<float>(model.class_count())))
-            continue;
+        const bool has_class =
+            rows[i + 5] >= 0 && rows[i + 5] < static_cast<float>(model.class_count());
+        if (!(rows[i + 4] > least) || !has_class) continue;
         all.push_back({static_cast<int>(rows[i + 5]),
                        rows[i + 4],
                        {rows[i], rows[i + 1], rows[i + 2], rows[i + 3]},

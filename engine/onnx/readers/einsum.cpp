@@ -81,7 +81,8 @@ Labelled contracted(Builder& builder, Labelled a, Labelled b, const std::string&
     std::string columns = b.labels;
     for (const char label : a.labels) {
         const bool is_needed = needed.find(label) != std::string::npos;
-        (!b.has(label) ? rows : is_needed ? stack : depth) += label;
+        std::string& shared = is_needed ? stack : depth;
+        (b.has(label) ? shared : rows) += label;
         std::erase(columns, label);
     }
     const auto as_matrices = [&](const Labelled& term, const std::string& down,

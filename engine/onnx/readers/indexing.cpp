@@ -34,7 +34,7 @@ Value take(Builder& builder, const Value& data, const Value& indices, int axis) 
 
 Value read_gather(const NodeReader& node) {
     const int axis = node.axis(0);
-    const Value picked = take(node.builder(), node.input(0), node.input(1), axis);
+    Value picked = take(node.builder(), node.input(0), node.input(1), axis);
     if (node.input(1).rank() == 1) return picked;
     Shape shape = node.input(0).shape;
     const Shape& places = node.input(1).shape;

@@ -59,7 +59,8 @@ Value read_trilu(const NodeReader& node) {
     Shape mask(table_size(shape));
     for (std::int64_t i = 0; i < std::ssize(mask); ++i) {
         const std::int64_t above = i % shape[1] - i / shape[1];
-        mask[i] = (is_upper ? above >= diagonal : above <= diagonal) ? 1 : 0;
+        const bool is_kept = is_upper ? above >= diagonal : above <= diagonal;
+        mask[i] = is_kept ? 1 : 0;
     }
     return binary(node.builder(), Arithmetic::KeepIf, input, Value::of_integers(shape, mask));
 }

@@ -121,7 +121,8 @@ Value read_grid_sample(const NodeReader& node) {
                                      format_shape(grid.shape), format_shape(input.shape)));
     }
     const std::string mode = node.text("mode", "linear");
-    const int count = mode == "nearest" ? 1 : mode.ends_with("cubic") ? 4 : 2;
+    const int blended = mode.ends_with("cubic") ? 4 : 2;
+    const int count = mode == "nearest" ? 1 : blended;
     const Value points =
         reshape(f.builder, grid, {grid.shape[0], rows_along(grid.shape, 1, axes + 1).length, axes});
     Taps all;
@@ -171,7 +172,8 @@ public:
                                      {1, shape[1], shape[0] * shape[2] * shape[3]});
         // On the host, a few regions at a time keep the gathered values small.
         constexpr std::int64_t kRegionsAtOnce = 16;
-        const std::int64_t each = ratio_ <= 0 ? 1 : input_.is_constant() ? kRegionsAtOnce : all;
+        const std::int64_t most = input_.is_constant() ? kRegionsAtOnce : all;
+        const std::int64_t each = ratio_ <= 0 ? 1 : most;
         Values parts;
         for (std::int64_t first = 0; first < all; first += each)
             parts.push_back(pooled(maps, first, std::min(each, all - first)));
@@ -197,7 +199,8 @@ private:
         const Value places = reshape(builder, flat, {regions, bins * taken, 1});
         const auto size = static_cast<float>(input_.shape[2 + axis]);
         const Taps taps = f_.taps_about(f_.clip(places, 0, size - 1), 2);
-        const float share = samples < 1 ? 0 : takes_max() ? 1 : 1.0F / samples;
+        float share = 0;
+        if (samples >= 1) share = takes_max() ? 1 : 1.0F / samples;
         const Value weights = f_.mul(taps.weights, f_.line(f_.is_within(places, -1, size), share));
         Shape shape{regions, 1, 1, 2 * taken};
         shape[1 + axis] = bins;
