@@ -97,7 +97,7 @@ private:
             graph.tensors[frame.selection.layer()].tokens && frame.selection.has_chosen_layer()
                 ? frame.selection.layer()
                 : graph.tensor_count() - 1;
-        while (!graph.tensors[tensor].tokens) --tensor;
+        while (tensor > Graph::kInput && !graph.tensors[tensor].tokens) --tensor;
         return tensor;
     }
 
