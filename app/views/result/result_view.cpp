@@ -286,17 +286,18 @@ private:
         const ChannelStatistics& range = scene.snapshot->statistics(scene.model().output())[0];
         const ColourScale scale{ColourMap::Ember, range.min,
                                 range.max > range.min ? range.max : range.min + 1};
-        if (output.channels == 1) draw_colour_bar(ui, cut_control_row(ui, area), scale);
+        // One channel from a colour picture is a quantity, such as depth, and no grey picture.
+        const bool is_quantity = output.channels == 1 && scene.layout(Graph::kInput).channels > 1;
+        if (is_quantity) draw_colour_bar(ui, cut_control_row(ui, area), scale);
         area.cut_bottom(ui.px(20));
         const float half = std::floor((area.width - ui.px(kGap)) / 2);
         const PictureFrame before = PictureFrame::within(scene, area.cut_left(half, ui.px(kGap)));
         const PictureFrame after = PictureFrame::within(scene, area);
         if (scene.picture) draw_backdrop(frame, before);
         const auto make = [&] {
-            return output.channels == 1
-                       ? coloured(scene.snapshot->read(scene.model().output()).values, output.width,
-                                  scale)
-                       : scene.output_picture->image;
+            return is_quantity ? coloured(scene.snapshot->read(scene.model().output()).values,
+                                          output.width, scale)
+                               : scene.output_picture->image;
         };
         after.draw(frame.textures["result.output"].get(scene.snapshot, {}, Sampling::Smooth, make));
         ui.mark("result.picture", after.shown);
@@ -306,8 +307,8 @@ private:
                     ui.colours.muted, Align::Centre);
         };
         caption(before.shown, scene.picture ? "The input" : "");
-        caption(after.shown, output.channels == 1 ? scene.label(scene.model().output())
-                                                  : scene.output_picture->caption);
+        caption(after.shown,
+                is_quantity ? scene.label(scene.model().output()) : scene.output_picture->caption);
     }
 
     ViewContext context_;
