@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "engine/image/blur.hpp"
 #include "engine/model/target.hpp"
 #include "kernels/common/elementwise.hpp"
 #include "kernels/common/random.hpp"
@@ -36,27 +37,6 @@ void warp(std::span<float> plane, const MapLayout& size, const Distortion& by, f
             return std::lerp(at(line, x), at(line, x + 1), from_x - x);
         };
         plane[i] = static_cast<float>(std::lerp(across(y), across(y + 1), from_y - y));
-    }
-}
-
-/// Applies a Gaussian blur with replicate padding.
-void blur(std::span<float> plane, const MapLayout& size, double deviation) {
-    const auto reach = static_cast<int>(std::ceil(3 * deviation));
-    std::vector<double> taps;
-    for (int i = -reach; i <= reach; ++i)
-        taps.push_back(std::exp(-i * i / (2 * deviation * deviation)));
-    const double total = std::reduce(taps.begin(), taps.end());
-    for (const auto& [length, step] :
-         {std::pair(size.width, 1), std::pair(size.height, size.width)}) {
-        const std::vector<float> before(plane.begin(), plane.end());
-        for (int i = 0; i < size.plane(); ++i) {
-            const int place = i / step % length;
-            double sum = 0;
-            for (int tap = -reach; tap <= reach; ++tap)
-                sum += taps[tap + reach] *
-                       before[i + (std::clamp(place + tap, 0, length - 1) - place) * step];
-            plane[i] = static_cast<float>(sum / total);
-        }
     }
 }
 
@@ -136,7 +116,7 @@ Tensor Distorter::apply(Tensor input, const Distortion& distortion) {
         const float black = -steps.mean[channel] / steps.deviation[channel];
         if (moves) warp(plane, size, distortion, steps.framing.fit == Fit::Digit ? black : 0);
         if (distortion[DistortionKind::Blur] > 0)
-            blur(plane, size, distortion[DistortionKind::Blur] / 10.0);
+            blur(plane, {size.width, size.height}, distortion[DistortionKind::Blur] / 10.0);
     }
     if (distortion[DistortionKind::Noise] > 0) {
         // Box-Muller gives Gaussian noise. The seed is fixed, so that a sweep is smooth.
