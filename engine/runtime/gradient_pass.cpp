@@ -52,24 +52,39 @@ Floats GradientPass::channel(TensorId tensor, int channel) const {
 
 Floats GradientPass::backward(Rule rule, TensorId from, int first, std::span<const float> seed,
                               TensorId to) {
+    if (!backward_in_place(rule, from, first, seed, to))
+        return Floats(plan().count(to), 0.0F);  // NOLINT(modernize-return-braced-init-list)
+    Floats gradient(plan().count(to));
+    execution_.read(plan().gradient_shift + plan().offsets[to], gradient);
+    return gradient;
+}
+
+const float* GradientPass::backward_in_place(Rule rule, TensorId from, int first,
+                                             std::span<const float> seed, TensorId to) {
     const Graph& graph = *plan().graph;
     const Route route = route_back(plan(), rule, from, to);
     if (!route.arrives) {
-        if (to == Graph::kInput)
-            return Floats(plan().count(to), 0.0F);  // NOLINT(modernize-return-braced-init-list)
+        if (to == Graph::kInput) return nullptr;
         throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
                                      graph.tensors[to].name));
     }
 
     const std::int64_t start = plan().gradient_shift + plan().offsets[from];
-    execution_.clear(start, plan().count(from));
-    for (int item = 0; item < plan().batch; ++item) {
-        execution_.write(start + item * graph.tensors[from].count() + first, seed);
+    const std::int64_t each = graph.tensors[from].count();
+    // Each write waits for the device, so the seeds of a small tensor go in one.
+    constexpr std::int64_t kSmallTensor = 1 << 14;
+    if (each <= kSmallTensor) {
+        Floats seeds(plan().count(from), 0.0F);
+        for (int item = 0; item < plan().batch; ++item)
+            std::ranges::copy(seed, seeds.begin() + item * each + first);
+        execution_.write(start, seeds);
+    } else {
+        execution_.clear(start, plan().count(from));
+        for (int item = 0; item < plan().batch; ++item)
+            execution_.write(start + item * each + first, seed);
     }
     run_back(rule, route, to);
-    Floats gradient(plan().count(to));
-    execution_.read(plan().gradient_shift + plan().offsets[to], gradient);
-    return gradient;
+    return execution_.data() + plan().gradient_shift + plan().offsets[to];
 }
 
 // An ablation is a multiplication, so it scales the gradient too. The ablated layer's backward

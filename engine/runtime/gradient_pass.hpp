@@ -39,6 +39,9 @@ public:
     /// elsewhere. Returns the gradient of `to`, which must lie between the input and `from`.
     Floats backward(Rule rule, TensorId from, int first, std::span<const float> seed,
                     TensorId to = Graph::kInput);
+    /// The same, but the gradient stays in the arena. Null if none arrives at the input.
+    const float* backward_in_place(Rule rule, TensorId from, int first, std::span<const float> seed,
+                                   TensorId to = Graph::kInput);
 
 private:
     void run_back(Rule rule, const Route& route, TensorId to);
