@@ -25,6 +25,7 @@ ExitStatus run_mode(const Options& options) {
         case Mode::Explain:
             return options.explains_into_folder() ? run_explain_many(options)
                                                   : run_explain(options);
+        case Mode::Faithfulness: return run_faithfulness(options);
         case Mode::Features: return run_features(options);
         case Mode::Compare: return run_compare(options);
         case Mode::BenchExplain: return run_explain_bench(options);

@@ -17,7 +17,8 @@ ExplainRequest request_from(const Options& options, const Model& model) {
     if (model.detector) request.task.thresholds = options.thresholds_for(model);
     request.task.other_embedding = other_embedding(options, model);
     request.task.other_name = options.similar_to.value_or("").filename();
-    aim(request, model, {options.layer, options.channel, options.place, options.class_name});
+    aim(request, model,
+        {options.layer, options.channel, options.place, options.class_name, options.versus});
     if (request.method->input == ExplainInput::Photos) request.photos = options.launch.inputs;
     check_request(model, request);
     return request;

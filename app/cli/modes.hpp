@@ -18,6 +18,7 @@ ExitStatus run_explain(const Options& options);
 ExitStatus run_explain_bench(const Options& options);
 /// --explain with --out FOLDER
 ExitStatus run_explain_many(const Options& options);
+ExitStatus run_faithfulness(const Options& options);
 ExitStatus run_features(const Options& options);
 ExitStatus run_compare(const Options& options);
 ExitStatus run_download(const Options& options);

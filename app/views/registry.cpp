@@ -19,6 +19,7 @@ constexpr std::array kViews{
     &describe_view<struct ProfilerTag>,
     &describe_view<struct ResultTag>,
     &describe_view<struct ExplainTag>,
+    &describe_view<struct FaithfulnessTag>,
     &describe_view<struct CompareTag>,
     &describe_view<struct DistortTag>,
     &describe_view<struct DataTag>,

@@ -32,6 +32,15 @@ struct Segment {
     std::string_view tip;
 };
 
+/// One row of a drop-down menu.
+struct MenuEntry {
+    std::string id;
+    std::string label;
+    std::string_view tip;
+    bool is_chosen = false;
+    bool is_indented = false;
+};
+
 /// What a slider can be set to, in the units that its label shows.
 struct SliderRange {
     float low = 0;
@@ -85,6 +94,10 @@ public:
                 bool is_enabled = true);
     bool main_button(const std::string& id, const Rect& rect, std::string_view label,
                      bool is_enabled = true);
+
+    /// A button that opens a menu below itself. Returns the entry that was clicked.
+    std::optional<int> drop_down(const std::string& id, const Rect& rect, const Choice& words,
+                                 std::span<const MenuEntry> entries);
 
     void checkbox(const std::string& id, Rect rect, std::string_view label, bool& is_ticked);
 

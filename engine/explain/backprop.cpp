@@ -8,13 +8,16 @@
 
 namespace convscope {
 
-Floats backpropagate(GradientPass& pass, Rule rule, const Target& target, TensorId to) {
-    const Graph& graph = *pass.plan().graph;
+void require_gradient(const Graph& graph, const Target& target, TensorId to) {
     if (const auto barrier = gradient_barrier(graph, target.tensor, to)) {
         throw InputError(fmt::format("no gradient passes {} ({}); occlusion needs none",
                                      graph.tensors[*barrier].label(),
                                      graph.producer(*barrier)->type));
     }
+}
+
+Floats backpropagate(GradientPass& pass, Rule rule, const Target& target, TensorId to) {
+    require_gradient(*pass.plan().graph, target, to);
     return pass.backward(rule, target.tensor, target.first, target.weights, to);
 }
 

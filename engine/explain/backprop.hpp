@@ -5,8 +5,10 @@
 
 namespace convscope {
 
-/// The target's gradient at `to`, for each item of the batch. Throws an InputError if no gradient
-/// can get there.
+/// Throws an InputError if an operator blocks the target's gradient on its way to `to`.
+void require_gradient(const Graph& graph, const Target& target, TensorId to = Graph::kInput);
+
+/// The target's gradient at `to`, for each item of the batch. Throws as `require_gradient` does.
 Floats backpropagate(GradientPass& pass, Rule rule, const Target& target,
                      TensorId to = Graph::kInput);
 

@@ -1,5 +1,9 @@
 #include "engine/explain/method.hpp"
 
+#include <algorithm>
+
+#include <fmt/format.h>
+
 #include "engine/base/errors.hpp"
 #include "engine/explain/task_targets.hpp"
 #include "engine/graph/last_maps.hpp"
@@ -26,6 +30,32 @@ Unit strongest_unit(const ExplainCall& call, TensorId tensor) {
             request.position ? *request.position : place_of_largest(pass.channel(tensor, channel))};
 }
 
+/// Makes the target the class's logit minus the other's.
+void contrast_with(ExplainCall& call, int other_class) {
+    const Model& model = call.context.model();
+    const int own_class = call.class_index.value();
+    const Target& own = call.target;
+    const Target other = logit_of(model, other_class);
+    if (other_class == own_class)
+        throw InputError(fmt::format("{} is the class that is explained; contrast it with another",
+                                     model.label(own_class)));
+    if (other.tensor != own.tensor)
+        throw InputError(fmt::format("the logits of {} and {} come from separate layers",
+                                     model.label(own_class), model.label(other_class)));
+    const auto end_of = [](const Target& target) {
+        return target.first + std::ssize(target.weights);
+    };
+    Target both{own.tensor, std::min(own.first, other.first)};
+    both.weights.assign(std::max(end_of(own), end_of(other)) - both.first, 0.0F);
+    for (int i = 0; i < std::ssize(own.weights); ++i)
+        both.weights[own.first - both.first + i] += own.weights[i];
+    for (int i = 0; i < std::ssize(other.weights); ++i)
+        both.weights[other.first - both.first + i] -= other.weights[i];
+    call.target = std::move(both);
+    call.subject = {
+        fmt::format("{} rather than {}", model.label(own_class), model.label(other_class))};
+}
+
 /// Returns the layer that a CAM should weigh, if that depends on the target.
 std::optional<TensorId> choose_class(ExplainCall& call) {
     const Model& model = call.context.model();
@@ -40,6 +70,7 @@ std::optional<TensorId> choose_class(ExplainCall& call) {
         call.target = logit_of(model, *call.class_index);
     }
     call.unit = first_unit_of(*model.graph, call.target);
+    if (call.request.versus) contrast_with(call, *call.request.versus);
     return maps;
 }
 
@@ -84,6 +115,14 @@ void choose_target(ExplainCall& call) {
 }
 
 }  // namespace
+
+int MethodOption::value_named(std::string_view given) const {
+    const auto found = std::ranges::find(names, given);
+    if (found != names.end()) return static_cast<int>(found - names.begin()) + 1;
+    throw InputError(names.empty() ? fmt::format("{} is a number, and not '{}'", name, given)
+                                   : fmt::format("{} is one of {}, and not '{}'", name,
+                                                 fmt::join(names, ", "), given));
+}
 
 int MethodOption::value_in(const ExplainRequest& request, const Model& model) const {
     const auto given = request.options.find(std::string(name));

@@ -23,6 +23,9 @@ enum class TargetKind : std::uint8_t {
     None,             ///< The pass as a whole.
 };
 
+/// What the user wants to know.
+enum class Question : std::uint8_t { WhereItLooked, WhatAChannelLikes, WhatWouldChangeIt };
+
 enum class ExplainInput : std::uint8_t {
     Given,        ///< It explains one input.
     Photos,       ///< It scans the request's photos.
@@ -38,7 +41,11 @@ struct MethodOption {
     /// An option with these two fields is also a slider in the window, and is kept in saved views.
     std::string_view title;
     int (*slider_end_for)(const Model&) = nullptr;
+    /// If there are any, the option is a choice among these, and its values count them from 1.
+    std::span<const std::string_view> names;
 
+    /// Throws an InputError that lists the names, if it is none of them.
+    int value_named(std::string_view given) const;
     int value_in(const ExplainRequest& request, const Model& model) const;
 };
 
@@ -84,6 +91,9 @@ struct ExplainMethod {
     std::string_view name;  ///< The name on the command line and in saved views.
     std::string_view title;
     std::string_view summary;
+    Question question = Question::WhereItLooked;
+    /// The method of which it is a variant, if any. Menus list it only beside that one.
+    std::string_view variant_of;
     TargetKind target = TargetKind::ClassOrUnit;
     ExplainInput input = ExplainInput::Given;
     std::vector<MethodOption> options;

@@ -49,6 +49,9 @@ void check_task_aim(const Model& model, const ExplainRequest& request) {
             "--similar-to: {} is not known to give embeddings; give --task embed", model.name));
     if (request.class_index && (aim.box || !aim.other_embedding.empty()))
         throw InputError("a box or a similarity is the target already; leave out --class");
+    if (request.versus && (model.detector || aim.is_set() || *request.versus < 0 ||
+                           *request.versus >= explainable_classes(model)))
+        throw InputError("--versus contrasts two classes of a classifier or a segmenter");
     if (request.method->target == TargetKind::None && (request.aims_at_output() || request.layer))
         throw InputError(fmt::format("{} is about no class, box or layer", request.method->title));
 }
@@ -150,6 +153,7 @@ void aim(ExplainRequest& request, const Model& model, const NamedTarget& target)
     if (target.layer) request.layer = model.find_layer(*target.layer);
     request.channel = target.channel;
     if (target.class_name) request.class_index = class_meant_by(model, *target.class_name);
+    if (target.versus) request.versus = class_meant_by(model, *target.versus);
     if ((request.channel || target.place) && !request.layer) request.layer = default_layer(model);
     if (!target.place) return;
     const TensorDesc& layer = model.graph->tensors[request.layer.value()];

@@ -38,13 +38,14 @@ struct ExplainRequest {
     std::optional<int> position;  ///< The flat index y * width + x.
     std::optional<int> class_index;
     TaskAim task;
+    std::optional<int> versus;           ///< A class whose logit is subtracted.
     std::map<std::string, int> options;  ///< The method's options, by name.
     std::vector<Path> photos;            ///< Files and folders, for a method that scans photos.
     bool uses_cache = true;
     std::vector<Ablation> ablations;  ///< The network is explained with these in place.
 
     /// Whether it names something of the output, and not of a layer.
-    bool aims_at_output() const { return class_index || task.is_set(); }
+    bool aims_at_output() const { return class_index || versus || task.is_set(); }
     bool operator==(const ExplainRequest&) const = default;
 };
 
@@ -54,6 +55,7 @@ struct NamedTarget {
     std::optional<int> channel;
     std::optional<std::pair<int, int>> place;  ///< The row and the column.
     std::optional<std::string> class_name;     ///< An index or a label.
+    std::optional<std::string> versus;
 };
 
 /// Sets the request's layer, channel, position and class.

@@ -4,6 +4,7 @@
 #include "kernels/common/overflow.hpp"
 #include "kernels/common/picking.hpp"
 #include "kernels/common/picture.hpp"
+#include "kernels/common/sampled_gradients.hpp"
 #include "kernels/common/volume_conv.hpp"
 #include "kernels/cuda/runtime/common.cuh"
 
@@ -35,5 +36,7 @@ template void run_each(const GatherValues&, CUstream_st*);
 template void run_each(const ScatterRows&, CUstream_st*);
 template void run_each(const FillValues&, CUstream_st*);
 template void run_each(const CopySlices&, CUstream_st*);
+template void run_each(const SampleInputs&, CUstream_st*);
+template void run_each(const AddGradients&, CUstream_st*);
 
 }  // namespace convscope::kernels::cuda

@@ -22,15 +22,14 @@ struct Explained {
     const Model& model() const { return session->model(); }
 };
 
-void check_options(const ExplainRequest& request) {
+const MethodOption& option_named(const ExplainMethod& method, const std::string& name) {
     std::vector<std::string_view> known;
-    known.reserve(request.method->options.size());
-    for (const MethodOption& option : request.method->options) known.push_back(option.name);
-    for (const auto& [name, value] : request.options) {
-        if (std::ranges::count(known, name) > 0) continue;
-        throw InputError(fmt::format("{} has no option '{}'{}{}", request.method->name, name,
-                                     known.empty() ? "" : "; it has ", fmt::join(known, ", ")));
+    for (const MethodOption& option : method.options) {
+        if (option.name == name) return option;
+        known.push_back(option.name);
     }
+    throw InputError(fmt::format("{} has no option '{}'{}{}", method.name, name,
+                                 known.empty() ? "" : "; it has ", fmt::join(known, ", ")));
 }
 
 /// A scan takes its photos by their paths, and a synthesis needs no input.
@@ -70,13 +69,19 @@ Floats embedding_of_other(Session& session, Session::Workers& workers, DeviceKin
 Explained explain(const std::shared_ptr<Session>& session, const std::vector<const Input*>& inputs,
                   const std::string& method, const std::optional<std::string>& layer,
                   std::optional<int> channel, std::optional<std::pair<int, int>> place,
-                  const std::optional<std::string>& class_name, std::optional<int> box,
-                  const Input* similar_to, const std::map<std::string, int>& options) {
+                  const std::optional<std::string>& class_name,
+                  const std::optional<std::string>& versus, std::optional<int> box,
+                  const Input* similar_to,
+                  const std::map<std::string, std::variant<int, std::string>>& options) {
     return with_workers(*session, [&](Session::Workers& workers, DeviceKind device) {
         const Model& model = session->model();
-        ExplainRequest request{.method = find_method(method), .options = options};
-        check_options(request);
-        aim(request, model, {layer, channel, place, class_name});
+        ExplainRequest request{.method = find_method(method)};
+        for (const auto& [name, value] : options) {
+            const MethodOption& option = option_named(*request.method, name);
+            const auto* text = std::get_if<std::string>(&value);
+            request.options[name] = text ? option.value_named(*text) : std::get<int>(value);
+        }
+        aim(request, model, {layer, channel, place, class_name, versus});
         require_inputs(model);
         request.task.box = box;
         if (similar_to) {
@@ -143,7 +148,7 @@ void bind_explanations(nb::module_& module) {
         .def_prop_ro("target", [](Self self) { return self.result.class_index; });
     module.def("explain", explain, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
                nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
-               nb::arg().none(), nb::arg());
+               nb::arg().none(), nb::arg().none(), nb::arg());
     module.def("methods", [] {
         nb::dict summaries;
         for (const ExplainMethod& method : explain_methods())

@@ -26,6 +26,10 @@ def _restored(
     return Model(holding(session, held or {}), how)
 
 
+def _class_name(given: int | str | None) -> str | None:
+    return given if given is None or isinstance(given, str) else str(operator.index(given))
+
+
 class Model:
     """A network on convscope's kernels, from `convscope.load`.
 
@@ -106,16 +110,18 @@ class Model:
         method: str = "gradcam",
         *,
         target: int | str | None = None,
+        versus: int | str | None = None,
         layer: str | None = None,
         channel: int | None = None,
         at: tuple[int, int] | None = None,
         box: int | None = None,
         similar_to: InputLike = None,
-        **options: int,
+        **options: int | str,
     ) -> Explanation:
         """Explains one input by one of `convscope.methods()`.
 
         `target` is a class's index, or its label or a part of that; by default it is the top class.
+        With a class as `versus`, it explains why the target and not that one.
         `layer` names the maps that a CAM weighs. For other methods it names, with `channel` and the
         row and column `at`, the unit to explain. `options` are the method's own, such as `steps`.
         "top9" takes the files or folders to scan, and "maximize" needs no input.
@@ -132,7 +138,6 @@ class Model:
         other = None if similar_to is None else to_native(items_in(similar_to, session)[0])
         if layer is not None:
             tensor_named(session, layer)
-        name = target if target is None or isinstance(target, str) else str(operator.index(target))
         result = _native.explain(
             session,
             [*map(to_native, items)],
@@ -140,7 +145,8 @@ class Model:
             layer,
             None if channel is None else operator.index(channel),
             at,
-            name,
+            _class_name(target),
+            _class_name(versus),
             box,
             other,
             options,

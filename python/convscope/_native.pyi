@@ -114,9 +114,10 @@ def explain(
     channel: int | None,
     place: tuple[int, int] | None,
     target: str | None,
+    versus: str | None,
     box: int | None,
     similar_to: Input | None,
-    options: dict[str, int],
+    options: dict[str, int | str],
     /,
 ) -> Explained: ...
 def compare(

@@ -25,12 +25,19 @@ TEST_P(WindowExplain, EveryMethodShowsItsOwnPictures) {
     Image before;
     for (const ExplainMethod& method : explain_methods()) {
         if (method.obstacle_for(scene().model())) continue;
-        click("method." + std::string(method.name));
+        constexpr std::array kQuestions{"where", "channel", "change"};
+        click(std::string("question.") + kQuestions[static_cast<int>(method.question)]);
+        if (shows("method")) {
+            click("method");
+            click("method." + std::string(method.name));
+        }
         move_to({600, 10});
 
         EXPECT_EQ(std::tuple(explainer().progress(), explainer().refusal()), std::tuple(1, ""));
         const Image now = screen(rect("picture." + std::to_string(shown().pictures.size() - 1)));
-        EXPECT_TRUE(now != before && std::ranges::max(now.samples) > 150) << method.name;
+        EXPECT_TRUE((now != before || !method.variant_of.empty()) &&
+                    std::ranges::max(now.samples) > 150)
+            << method.name;
         before = now;
     }
 }
@@ -47,6 +54,32 @@ TEST_P(WindowExplain, AClassIsChosenByAClickOrByName) {
     click_layer("fc6");
     click("subject.channel");
     EXPECT_EQ(explainer().refusal(), "Grad-CAM needs a layer with maps, and fc6 has none");
+}
+
+TEST_P(WindowExplain, AContrastAndABaselineAreChosenFromTheirMenus) {
+    open("lenet5");
+    choose("method.integrated");
+    click("versus");
+    click("versus.1");
+    const auto label = [&](int rank) { return scene().model().label(scene().top[rank].index); };
+    EXPECT_EQ(shown().summary, label(0) + " rather than " + label(1));
+    const std::string from_zero = shown().pictures.back().caption;
+    click("baseline");
+    click("baseline.white");
+    EXPECT_NE(shown().pictures.back().caption, from_zero);
+    click("versus");
+    click("versus.none");
+    EXPECT_THAT(shown().summary, testing::Not(HasSubstr("rather")));
+}
+
+TEST_P(WindowExplain, TheMethodsAreRatedSideBySideAndAClickOpensOne) {
+    open("lenet5");
+    choose("view.faithfulness");
+    for (const char* id : {"gradcam", "occlusion", "random", "edges", "deletion", "insertion"})
+        EXPECT_TRUE(shows(std::string("faithfulness.") + id)) << id;
+    EXPECT_FALSE(shows("faithfulness.stop"));
+    click("faithfulness.smoothgrad");
+    EXPECT_THAT(shown().pictures.back().caption, HasSubstr("Mean gradient"));
 }
 
 TEST_P(WindowExplain, DeconvAndTheFieldFollowTheCursor) {
@@ -112,7 +145,7 @@ TEST_P(WindowExplain, SwitchingAChannelOffChangesLaterLayersUntilUndone) {
 TEST_P(WindowExplain, AChannelThatIsSwitchedOffHasNoGradient) {
     open("lenet5");
     choose("view.explain");
-    click("method.gradient");
+    choose("method.gradient");
     click("subject.channel");
     EXPECT_THAT(shown().pictures.back().caption, HasSubstr("Gradient: -"));
     key("x");
@@ -133,7 +166,7 @@ TEST_P(WindowExplain, AStridedMapCoversThePictureAndItsChannelsAreClasses) {
     EXPECT_EQ(pixel(picture.origin() + Point{picture.width, picture.height} * 0.9F),
               pixel(picture.centre()));
     choose("view.explain");
-    click("method.gradient");
+    choose("method.gradient");
     key("ctrl+f");
     type("channel 1");
     key("Return");

@@ -43,6 +43,66 @@ def test_gradcam_and_the_gradient_follow_their_formulas(device, network):
     assert_allclose(model.explain(X, "gradient", target=0).map[0], gradient, atol=1e-6)
 
 
+def test_the_other_cams_follow_their_formulas(device, make_model):
+    head = RANDOM.standard_normal((4, 6, 6))
+    nodes = [
+        ("Conv", "x w", "c"),
+        ("Relu", "c", "r"),
+        ("Flatten", "r", "f"),
+        ("MatMul", "f v", "y"),
+    ]
+    v = np.stack([head.ravel(), -head.ravel()], 1) / 100
+    model = convscope.load(make_model([1, 3, 6, 6], nodes, w=FILTERS, v=v), device=device)
+    g, a = head / 100, np.maximum(np.einsum("oc,chw->ohw", FILTERS[:, :, 0, 0], X[0]), 0)
+    total = a.sum((1, 2), keepdims=True)
+    plus = np.maximum(g, 0) * g**2 / (2 * g**2 + g**3 * total + 1e-6)
+    for method, weights in {
+        "hirescam": g,
+        "layercam": np.maximum(g, 0),
+        "xgradcam": (g * a).sum((1, 2), keepdims=True) / total,
+        "gradcam++": plus.sum((1, 2), keepdims=True),
+    }.items():
+        wanted = np.maximum((weights * a).sum(0), 0)
+        assert_allclose(model.explain(X, method, target=0).map, wanted, atol=1e-6, err_msg=method)
+
+    centred = a.reshape(4, 36).T - a.mean((1, 2))
+    along = (centred @ np.linalg.svd(centred)[2][0]).reshape(6, 6)
+    along *= np.sign((along * np.linalg.norm(a, axis=0)).sum())
+    assert_allclose(model.explain(X, "eigencam").map, np.maximum(along, 0), atol=1e-2)
+
+
+def test_a_contrast_is_the_difference_of_two_logits(device, network):
+    model = convscope.load(network(), labels=["ant", "bee"], device=device)
+    ant, bee = (model.explain(X, "gradient", target=name).map for name in ("ant", "bee"))
+    contrast = model.explain(X, "gradient", target="bee", versus="ant")
+    assert_allclose(contrast.map, bee - ant, atol=1e-6)
+    assert contrast.summary == "bee rather than ant"
+    with pytest.raises(convscope.InputError, match="with another"):
+        model.explain(X, "gradient", target=1, versus=1)
+
+
+@pytest.fixture
+def squares(device, make_model):
+    """Its first score is the sum of the input's squares."""
+    nodes = [("Mul", "x x", "s"), ("Flatten", "s", "f"), ("MatMul", "f v", "y")]
+    proto = make_model([1, 3, 6, 6], nodes, v=np.ones((108, 1)) * [1, 0])
+    return convscope.load(proto, mean=100, deviation=50, device=device)
+
+
+@pytest.mark.parametrize(("baseline", "value"), [("zero", 0), ("black", -2), ("white", 3.1)])
+def test_integrated_gradients_start_at_their_baseline(squares, baseline, value):
+    found = squares.explain(X, "integrated", target=0, baseline=baseline, steps=30).map
+    assert_allclose(found, X**2 - value**2, atol=1e-4)
+
+
+def test_smoothgrad_adds_noise_of_a_share_of_the_range(squares):
+    for samples in (1, 100):
+        noise = squares.explain(X, "smoothgrad", target=0, samples=samples, sigma=20).map / 2 - X
+        wanted = 0.2 * np.ptp(X) / np.sqrt(samples)
+        assert noise.std() == pytest.approx(wanted, rel=0.25)
+        assert abs(noise.mean()) < 0.35 * wanted
+
+
 @pytest.mark.parametrize("method", [name for name in convscope.methods() if name != "rollout"])
 def test_every_method_draws_itself(device, method, samples, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
@@ -65,6 +125,7 @@ def test_every_method_draws_itself(device, method, samples, tmp_path, monkeypatc
         ({"method": "gradient", "layer": "r", "channel": -1}, "channels 0 to 3"),
         ({"method": "gradient", "layer": "r", "at": (0, -1)}, "6 columns"),
         ({"method": "integrated", "steps": 0}, "steps is from 1"),
+        ({"method": "integrated", "baseline": "grey"}, "one of zero, black"),
         ({"method": "integrated", "step": 5}, "it has steps"),
     ],
 )

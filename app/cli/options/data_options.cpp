@@ -21,7 +21,7 @@ void add_data_options(OptionTable& table) {
     };
     table.only_for(
         {Mode::Window, Mode::Screenshot, Mode::Predict, Mode::Export, Mode::Verify, Mode::Evaluate,
-         Mode::Explain, Mode::BenchExplain, Mode::Features, Mode::Compare},
+         Mode::Explain, Mode::BenchExplain, Mode::Features, Mode::Compare, Mode::Faithfulness},
         app.add_option_function<std::vector<std::string>>("--ablate", add_ablations,
                                                           "Switch a channel off, or scale it")
             ->type_name("LAYER:CHANNEL[=FACTOR]")

@@ -62,8 +62,17 @@ void add_method_options(OptionTable& table) {
                 flag->description(fmt::format("{}; {}", flag->get_description(), option.help));
                 continue;
             }
-            flag = add_number(table.app, "--" + name, table.method_options[name], 1, option.most,
-                              std::string(option.help));
+            std::optional<int>& value = table.method_options[name];
+            const auto set_by_name = [&value, &option](const std::string& text) {
+                value = option.value_named(text);
+            };
+            flag = option.names.empty()
+                       ? add_number(table.app, "--" + name, value, 1, option.most,
+                                    std::string(option.help))
+                       : table.app
+                             .add_option_function<std::string>("--" + name, set_by_name,
+                                                               std::string(option.help))
+                             ->type_name(fmt::format("{}", fmt::join(option.names, "|")));
             table.only_for({Mode::Explain, Mode::BenchExplain}, flag->group("With --explain"));
         }
     }
@@ -130,6 +139,8 @@ void add_modes(OptionTable& table) {
          add_choice(table.app, "--explain", table.options.request.method, method_choices(),
                     fmt::format("{}", fmt::join(method_names(), ", ")))
              ->type_name("METHOD")},
+        {Mode::Faithfulness, table.app.add_flag("--faithfulness")
+                                 ->description("Rate the explanation methods on the INPUTs")},
         {Mode::Features, add_text(table.app, "--features", "FILE.npz", target,
                                   "Write one layer's features for each INPUT")},
         {Mode::Compare,
@@ -243,9 +254,26 @@ void add_explain_options(OptionTable& table) {
                                            1 << 30, "Its channel, from 0"),
                                 add_text(table.app, "--class", "N|LABEL", table.options.class_name,
                                          "The class to explain (the top one)")}) {
-        table.only_for({Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain},
-                       option->group("With --explain, the window or --screenshot"));
+        std::vector modes{Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain};
+        if (option->get_name() == "--class") modes.push_back(Mode::Faithfulness);
+        table.only_for(modes, option->group("With --explain, the window or --screenshot"));
     }
+    table.only_for({Mode::Explain, Mode::BenchExplain},
+                   add_text(table.app, "--versus", "N|LABEL", table.options.versus,
+                            "Explain why the class, and not this one")
+                       ->group("With --explain"));
+    const auto set_methods = [&table](const std::vector<std::string>& names) {
+        for (const std::string& name : names)
+            table.options.rated_methods.push_back(find_method(name));
+    };
+    table.only_for({Mode::Faithfulness},
+                   table.app
+                       .add_option_function<std::vector<std::string>>(
+                           "--methods", set_methods, "The methods to rate (all that apply)")
+                       ->type_name("NAME,...")
+                       ->delimiter(',')
+                       ->allow_extra_args(false)
+                       ->group("With --faithfulness"));
     table.only_for(
         {Mode::Explain, Mode::Train, Mode::Evolve, Mode::Evaluate, Mode::Predict},
         add_text(

@@ -25,6 +25,7 @@ enum class Mode : std::uint8_t {
     Explain,
     BenchExplain,
     BenchWindow,
+    Faithfulness,
     Features,
     Compare,
     Download,
@@ -72,6 +73,8 @@ struct Options {
     std::vector<std::string> layers;        ///< Only --export takes more than one.
     ExplainRequest request;                 ///< Without the layer, the channel and the class.
     std::optional<std::string> class_name;  ///< An index or a label.
+    std::optional<std::string> versus;
+    std::vector<const ExplainMethod*> rated_methods;  ///< By default all that apply.
     std::optional<float> confidence;
     std::optional<float> overlap;
     std::optional<Path> similar_to;

@@ -45,6 +45,7 @@ void check_explain_usage(const Options& options,
 
 void check_inputs(Mode mode, std::size_t given) {
     if (mode == Mode::Predict && given == 0) throw InputError("--predict needs an INPUT");
+    if (mode == Mode::Faithfulness && given == 0) throw InputError("--faithfulness needs an INPUT");
     if (mode == Mode::Export && given == 0)
         throw InputError("--export needs an INPUT after FILE.npz");
     if (mode == Mode::Features && given == 0)
@@ -79,8 +80,8 @@ void check_usage(const Options& options, const std::function<bool(const std::str
     if (mode == Mode::Explain || mode == Mode::BenchExplain)
         check_explain_usage(options, was_given);
     if (mode == Mode::Train || mode == Mode::Evolve) check_learning_usage(options, was_given);
-    const bool needs_gradients =
-        mode == Mode::Explain || mode == Mode::BenchExplain || mode == Mode::Train;
+    const bool needs_gradients = mode == Mode::Explain || mode == Mode::BenchExplain ||
+                                 mode == Mode::Faithfulness || mode == Mode::Train;
     if (needs_gradients && options.launch.precision == Precision::Half)
         throw InputError(
             "--precision fp16 does not apply to explaining or training, which are in fp32");

@@ -11,6 +11,10 @@
 namespace convscope::app {
 namespace {
 
+constexpr std::array<Segment, 3> kQuestions{
+    {{"where", "Where it looked", "The places in the input that speak for a class"},
+     {"channel", "What a channel likes", "The patterns that the chosen channel responds to"},
+     {"change", "What would change its mind", "The places that the answer cannot do without"}}};
 constexpr std::array<Segment, 2> kSubjects{
     {{"class", "Class", "Explain a class (B)"},
      {"channel", "Channel", "Explain the chosen channel (B)"}}};
@@ -36,6 +40,16 @@ void draw_progress(Frame& frame, Rect& row, const Explainer& explainer) {
     ui.fill(bar, ui.colours.accent, 3);
 }
 
+std::optional<int> pick_option(Ui& ui, Rect& row, const MethodOption& option, int value) {
+    const std::string_view chosen = option.names[value - 1];
+    std::vector<MenuEntry> entries;
+    for (const std::string_view each : option.names)
+        entries.push_back(
+            {fmt::format("{}.{}", option.name, each), std::string(each), "", each == chosen});
+    return ui.drop_down(std::string(option.name), row.cut_left(ui.px(120), ui.px(kGap)),
+                        {fmt::format("{}: {}", option.title, chosen), option.help}, entries);
+}
+
 void draw_footnotes(Ui& ui, Rect row, const Figure& explanation) {
     for (const auto& [rgb, label] : explanation.legend) {
         if (row.width < ui.px(50)) break;
@@ -59,6 +73,58 @@ void draw_footnotes(Ui& ui, Rect row, const Figure& explanation) {
 
 }  // namespace
 
+void ExplainView::draw_method_choice(Frame& frame, Rect row) {
+    Ui& ui = frame.ui;
+    const Question question = choices.method->question;
+    std::vector<const ExplainMethod*> methods;
+    for (const ExplainMethod& method : explain_methods()) {
+        if (method.question != question || !method.variant_of.empty() ||
+            method.obstacle_for(frame.scene.model()))
+            continue;
+        const bool is_cam = method.target == TargetKind::ClassAtLayer;
+        auto place = methods.insert(is_cam ? methods.begin() : methods.end(), &method);
+        for (const ExplainMethod& variant : explain_methods()) {
+            if (variant.variant_of == method.name) place = methods.insert(place + 1, &variant);
+        }
+    }
+    std::vector<MenuEntry> entries;
+    entries.reserve(methods.size());
+    for (const ExplainMethod* method : methods)
+        entries.push_back({fmt::format("method.{}", method->name), std::string(method->title),
+                           method->summary, method == choices.method, !method->variant_of.empty()});
+    const Rect questions =
+        row.cut_left(std::min(ui.segments_width(kQuestions), row.width - ui.px(118)), ui.px(kGap));
+    if (entries.size() > 1) {
+        if (const auto clicked =
+                ui.drop_down("method", row.cut_left(ui.px(110)),
+                             {choices.method->title, "Other methods for this question"}, entries))
+            choices.method = methods[*clicked];
+    }
+    const auto asked =
+        ui.clicked_segment("question", questions, kQuestions, static_cast<int>(question));
+    if (asked && static_cast<Question>(*asked) != question) ask(static_cast<Question>(*asked));
+}
+
+void ExplainView::draw_contrast_choice(Frame& frame, Rect& row) {
+    const Model& model = frame.scene.model();
+    const int own = frame.selection.class_index.value_or(frame.scene.top.front().index);
+    const bool has_contrast = choices.versus && choices.versus != own;
+    std::vector<std::optional<int>> classes{std::nullopt};
+    std::vector<MenuEntry> entries{{"versus.none", "No contrast", "", !has_contrast}};
+    for (const Prediction& other : frame.scene.top) {
+        if (other.index == own) continue;
+        entries.push_back({fmt::format("versus.{}", classes.size()), model.label(other.index), "",
+                           other.index == choices.versus});
+        classes.emplace_back(other.index);
+    }
+    const std::string label =
+        has_contrast ? "Not " + model.label(choices.versus.value()) : "Why not…";
+    if (const auto clicked = frame.ui.drop_down(
+            "versus", row.cut_left(frame.ui.px(has_contrast ? 130 : 92), frame.ui.px(kGap)),
+            {label, "Explain why this class, and not another"}, entries))
+        choices.versus = classes[*clicked];
+}
+
 void ExplainView::draw_options(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
     if (has_subject_choice()) {
@@ -78,6 +144,7 @@ void ExplainView::draw_options(Frame& frame, Rect row) {
                          {"Find a class…", "Or click one among the predictions (Ctrl+F)"})) {
         frame.commands.run("class.find");
     }
+    if (can_contrast()) draw_contrast_choice(frame, row);
     if (choices.method->input == ExplainInput::Photos &&
         ui.button("explain.folder", row.cut_left(ui.px(120)),
                   {"Folder to scan…",
@@ -91,6 +158,11 @@ void ExplainView::draw_options(Frame& frame, Rect row) {
         if (option.title.empty()) continue;
         const std::string name(option.name);
         const int value = option.value_in(current, model);
+        if (!option.names.empty()) {
+            if (const auto picked = pick_option(ui, row, option, value))
+                choices.options[name] = *picked + 1;
+            continue;
+        }
         const int chosen = ui.slider(name, row.cut_left(ui.px(130), ui.px(kGap)),
                                      fmt::format("{} {}", option.title, value), value, 1,
                                      option.slider_end_for(model));
@@ -101,19 +173,8 @@ void ExplainView::draw_options(Frame& frame, Rect row) {
 void ExplainView::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
     area.cut_top(ui.px(6));
-    const ExplainMethod*& method = choices.method;
-    std::vector<Segment> methods;
-    int chosen = 0;
-    for (const ExplainMethod& each : explain_methods()) {
-        if (&each == method) chosen = static_cast<int>(methods.size());
-        if (&each == method || !each.obstacle_for(frame.scene.model()))
-            methods.push_back({each.name, each.title, each.summary});
-    }
-    Rect tabs = area.cut_top(ui.px(kControlHeight), ui.px(4));
-    ui.segments("method", tabs.cut_left(std::min(ui.segments_width(methods), tabs.width)), methods,
-                chosen);
-    method = find_method(methods[chosen].id);
-    ui.sentence("explanation", area, method->summary, ui.colours.muted);
+    draw_method_choice(frame, area.cut_top(ui.px(kControlHeight), ui.px(4)));
+    ui.sentence("explanation", area, choices.method->summary, ui.colours.muted);
     area.cut_top(ui.px(4));
     Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));
     draw_progress(frame, controls, explainer_);

@@ -1,6 +1,5 @@
 #include "app/views/explain/explain_view.hpp"
 
-#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -12,15 +11,15 @@ namespace {
 
 constexpr std::array<std::string_view, 2> kSubjectNames{"class", "channel"};
 
-/// The names of the methods' options that have sliders.
-std::set<std::string> saved_options() {
-    std::set<std::string> names;
+/// The methods' options that have controls, by name.
+std::map<std::string, const MethodOption*> saved_options() {
+    std::map<std::string, const MethodOption*> options;
     for (const ExplainMethod& method : explain_methods()) {
         for (const MethodOption& option : method.options) {
-            if (!option.title.empty()) names.emplace(option.name);
+            if (!option.title.empty()) options.emplace(option.name, &option);
         }
     }
-    return names;
+    return options;
 }
 
 std::vector<SavedField> explain_fields() {
@@ -28,14 +27,27 @@ std::vector<SavedField> explain_fields() {
     std::vector<SavedField> fields{
         {"method", Choice, method_names()},
         {"subject", Choice, {kSubjectNames.begin(), kSubjectNames.end()}},
-        {"photos", Files}};
-    for (const std::string& name : saved_options()) fields.push_back({name, Number});
+        {"photos", Files},
+        {"versus", Number}};
+    for (const auto& [name, option] : saved_options())
+        fields.push_back({name,
+                          option->names.empty() ? Number : Choice,
+                          {option->names.begin(), option->names.end()}});
     return fields;
 }
 
 }  // namespace
 
+const ExplainMethod* usual_method(Question question, const Model& model) {
+    if (question == Question::WhatAChannelLikes)
+        return find_method(model.takes_images() ? "top9" : "deconv");
+    if (question == Question::WhatWouldChangeIt) return find_method("occlusion");
+    // Grad-CAM averages the gradient over the picture, and so loses which box or region is meant.
+    return find_method(model.detector || model.task == Task::Segment ? "layercam" : "gradcam");
+}
+
 ExplainView::ExplainView(const ViewContext& context) : context_(context) {
+    choices.method = usual_method(Question::WhereItLooked, context.document.scene()->model());
     add_commands();
 }
 
@@ -45,8 +57,9 @@ void ExplainView::add_commands() {
     for (const ExplainMethod& method : explain_methods()) {
         ++number;
         commands.add(
-            {fmt::format("method.{}", method.name), "Explain", method.title,
-             number <= 9 ? fmt::format("Ctrl+{}", number) : "", [this, &method] { show(&method); },
+            {fmt::format("method.{}", method.name), method.variant_of.empty() ? "Explain" : "",
+             method.title, number <= 9 ? fmt::format("Ctrl+{}", number) : "",
+             [this, &method] { show(&method); },
              [this, &method] { return is_on_show() && choices.method == &method; },
              [this, &method] { return !method.obstacle_for(context_.document.scene()->model()); }});
     }
@@ -88,7 +101,20 @@ void ExplainView::show(const ExplainMethod* method) {
 /// The selection's class, by the present method if that takes one.
 void ExplainView::explain_class() {
     if (!is_on_show() || !explains_class()) choices.subject = ExplainSubject::Class;
-    show(choices.method->prefers_class() ? choices.method : find_method("gradcam"));
+    show(choices.method->prefers_class()
+             ? choices.method
+             : usual_method(Question::WhereItLooked, context_.document.scene()->model()));
+}
+
+void ExplainView::ask(Question question) {
+    choices.method = usual_method(question, context_.document.scene()->model());
+    choices.subject =
+        question == Question::WhatAChannelLikes ? ExplainSubject::Channel : ExplainSubject::Class;
+}
+
+bool ExplainView::can_contrast() const {
+    return explains_class() && context_.document.scene()->model().gives_classes() &&
+           context_.document.scene()->top.size() > 1;
 }
 
 bool ExplainView::explains_class() const {
@@ -128,6 +154,7 @@ ExplainRequest ExplainView::request() const {
                 context_.document.scene()->model().task == Task::Segment)) {
         request = {.method = &method, .class_index = request.class_index, .task = request.task};
     }
+    if (can_contrast() && choices.versus != request.class_index) request.versus = choices.versus;
     for (const MethodOption& option : method.options) {
         const auto set = choices.options.find(std::string(option.name));
         if (set != choices.options.end()) request.options.insert(*set);
@@ -179,8 +206,10 @@ void ExplainView::update(bool is_shown) {
 
 void ExplainView::on_new_model() {
     choices.options.clear();
-    if (choices.method->obstacle_for(context_.document.scene()->model()))
-        choices.method = find_method("gradcam");
+    choices.versus.reset();
+    const Model& model = context_.document.scene()->model();
+    if (choices.method->obstacle_for(model) || choices.method == find_method("gradcam"))
+        choices.method = usual_method(Question::WhereItLooked, model);
     focus_.forget();
     last_maps_ = logits_ = std::nullopt;
     square_ = 0;
@@ -190,7 +219,13 @@ void ExplainView::on_new_model() {
 void ExplainView::save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, bool is_shown) {
     fields.values["method"] = std::string(choices.method->name);
     fields.set_choice("subject", kSubjectNames, choices.subject);
-    for (const auto& [name, value] : choices.options) fields.values[name] = value;
+    if (choices.versus) fields.values["versus"] = *choices.versus;
+    for (const auto& [name, option] : saved_options()) {
+        const auto set = choices.options.find(name);
+        if (set == choices.options.end()) continue;
+        fields.values[name] = set->second;
+        if (!option->names.empty()) fields.set_choice(name, option->names, set->second - 1);
+    }
     // A folder's name is stored only where it is on show.
     if (is_shown && choices.method->input == ExplainInput::Photos && !photos().empty())
         fields.values["photos"] = photos();
@@ -198,16 +233,19 @@ void ExplainView::save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, b
 
 void ExplainView::restore(const SavedFields& fields, bool is_shown) {
     focus_.forget();
-    choices = {.subject = fields.choice("subject", kSubjectNames, ExplainSubject::Class),
-               .photos = fields.get<std::vector<Path>>("photos").value_or(std::vector<Path>{})};
-    if (const auto name = fields.get<std::string>("method")) choices.method = find_method(*name);
+    choices = {.method = find_method(fields.get<std::string>("method").value_or("deconv")),
+               .subject = fields.choice("subject", kSubjectNames, ExplainSubject::Class),
+               .photos = fields.get<std::vector<Path>>("photos").value_or(std::vector<Path>{}),
+               .versus = fields.get<int>("versus")};
     // A view of a scan that names no photos is of the samples.
     const bool is_of_samples = is_shown && choices.method->input == ExplainInput::Photos;
     unscanned_ = is_of_samples ? context_.document.playlist().sources() : std::vector<Path>{};
     const int width = context_.document.scene()->model().input().layout().width;
-    for (const std::string& name : saved_options()) {
-        const int value = fields.get<int>(name).value_or(0);
-        if (value >= 1 && value <= width) choices.options[name] = value;
+    for (const auto& [name, option] : saved_options()) {
+        const int value = option->names.empty() ? fields.get<int>(name).value_or(0)
+                                                : fields.choice(name, option->names, -1) + 1;
+        if (value >= 1 && value <= std::min(option->most, std::max(width, 100)))
+            choices.options[name] = value;
     }
 }
 

@@ -11,11 +11,15 @@ namespace convscope::app {
 enum class ExplainSubject : std::uint8_t { Class, Channel };
 
 struct ExplainChoices {
-    const ExplainMethod* method = explain_methods().data();
+    const ExplainMethod* method = find_method("gradcam");
     ExplainSubject subject = ExplainSubject::Class;
     std::map<std::string, int> options;  ///< Those that the user has set, for any method.
     std::vector<Path> photos;
+    std::optional<int> versus;
 };
+
+/// The method to start with.
+const ExplainMethod* usual_method(Question question, const Model& model);
 
 /// The choice of method, its pictures, its options and its progress.
 class ExplainView final : public View {
@@ -45,7 +49,11 @@ private:
     void add_commands();
     void show(const ExplainMethod* method);
     void explain_class();
+    void ask(Question question);
+    bool can_contrast() const;
     void focus_on_class();
+    void draw_method_choice(Frame& frame, Rect row);
+    void draw_contrast_choice(Frame& frame, Rect& row);
     void draw_options(Frame& frame, Rect row);
 
     ViewContext context_;

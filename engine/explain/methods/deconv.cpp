@@ -20,6 +20,7 @@ ExplainMethod describe<struct Deconv>() {
             .summary =
                 "Projects one activation back to the pixels. Click a value in the map on the right "
                 "to choose it.",
+            .question = Question::WhatAChannelLikes,
             .target = TargetKind::Unit,
             .start = start_deconv};
 }

@@ -173,6 +173,7 @@ ExplainMethod describe<struct Maximize>() {
             .title = "Maximise",
             .summary =
                 "Activation maximisation: changes a grey picture to excite the class or channel.",
+            .question = Question::WhatAChannelLikes,
             .target = TargetKind::ClassOrChannel,
             .input = ExplainInput::Synthesised,
             .options = {kAscentSteps},

@@ -154,6 +154,7 @@ ExplainMethod describe<struct Occlusion>() {
     return {.name = "occlusion",
             .title = "Occlusion",
             .summary = "A blank square slides over the input; dark marks where covering it hurts.",
+            .question = Question::WhatWouldChangeIt,
             .target = TargetKind::ClassAndChannel,
             .options = {kSquare, kStride},
             .start = start_occlusion,

@@ -21,6 +21,12 @@ constexpr std::array kAll{
     &describe<struct Top9>,
     &describe<struct Maximize>,
     &describe<struct Rollout>,
+    &describe<struct GradCamPlus>,
+    &describe<struct HiResCam>,
+    &describe<struct LayerCam>,
+    &describe<struct XGradCam>,
+    &describe<struct EigenCam>,
+    &describe<struct SmoothGrad>,
 };
 // clang-format on
 

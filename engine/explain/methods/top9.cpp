@@ -269,6 +269,7 @@ ExplainMethod describe<struct Top9>() {
     return {.name = "top9",
             .title = "Top 9",
             .summary = "The nine patches in a folder of photos that excite the channel most.",
+            .question = Question::WhatAChannelLikes,
             .target = TargetKind::Channel,
             .input = ExplainInput::Photos,
             .start = start_top9};

@@ -1,0 +1,58 @@
+// Makes a batch of inputs from one, and sums their gradients, so that neither leaves the device.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/common/random.hpp"
+
+namespace convscope::kernels {
+
+struct InputSample {
+    float place = 1;   ///< From the baseline (0) to the input (1).
+    float weight = 1;  ///< Of its gradient.
+};
+
+/// output[n,i] = baseline[i] + place[n] * (input[i] - baseline[i]) + deviation * N(0, 1)
+struct SampleInputs {
+    int size;
+    int items;
+    int first;  ///< Noise depends on a sample's number, and so not on the batch size.
+    float deviation;
+    const InputSample* samples;
+    const float* input;
+    const float* baseline;
+    float* output;
+
+    constexpr int count() const { return size * items; }
+    CONVSCOPE_SCALAR void operator()(int index) const {
+        const int sample = first + index / size;
+        const int i = index % size;
+        float value = baseline[i] + samples[sample].place * (input[i] - baseline[i]);
+        if (deviation > 0) {
+            // Box-Muller
+            Random random = Random{}.branch(static_cast<std::uint64_t>(sample) * size + i);
+            const float radius = std::sqrt(-2 * std::log(1 - random.share()));
+            value += deviation * radius * std::cos(6.2831853F * random.share());
+        }
+        output[index] = value;
+    }
+};
+
+/// sum[i] += sum(n) weight[n] * gradients[n,i]
+struct AddGradients {
+    int size;
+    int items;
+    const InputSample* samples;
+    const float* gradients;
+    float* sum;
+
+    constexpr int count() const { return size; }
+    CONVSCOPE_SCALAR void operator()(int i) const {
+        float total = sum[i];
+        for (int item = 0; item < items; ++item)
+            total += samples[item].weight * gradients[item * size + i];
+        sum[i] = total;
+    }
+};
+
+}  // namespace convscope::kernels
