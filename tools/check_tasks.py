@@ -31,8 +31,10 @@ def check_classes(predict: Predict, forward: Forward, network: Any, _: Any) -> t
     top = predict()["top"]
     error = max(abs(row["probability"] - wanted[row["index"]].item()) for row in top)
     is_named = all(row["label"] == network.config.id2label[row["index"]] for row in top)
-    is_same = top[0]["index"] == wanted.argmax().item()
-    return is_named and is_same and error < 0.005, f"top 5 within {error:.1e}"
+    fed = predict(source="tensor")["top"]
+    exact = np.allclose([row["probability"] for row in fed], wanted.topk(5).values, atol=1e-4)
+    exact &= [row["index"] for row in fed] == wanted.topk(5).indices.tolist()
+    return is_named and exact and error < 0.005, f"top 5 within {error:.1e}"
 
 
 def check_similarity(predict: Predict, forward: Forward, *_: Any) -> tuple[bool, str]:  # noqa: ANN401
@@ -82,8 +84,11 @@ def check(name: str, folder: Path, program: Path) -> bool:
             network, (pixels(PHOTO),), file, output_names=names, opset_version=opset, verbose=False
         )
 
-    def predict(*flags: object) -> Any:  # noqa: ANN401
-        command = [program, "--predict", "--json", "--model", file, PHOTO, *flags]
+    np.save(file.with_name("fed.npy"), pixels(PHOTO).numpy())
+    sources = {"photo": PHOTO, "tensor": file.with_name("fed.npy")}
+
+    def predict(*flags: object, source: str = "photo") -> Any:  # noqa: ANN401
+        command = [program, "--predict", "--json", "--model", file, sources[source], *flags]
         return json.loads(subprocess.check_output([*map(str, command)]))
 
     passed, words = compare(predict, forward, network, steps)
