@@ -77,6 +77,11 @@ Tensor input_numbered(const Source& source, int item) {
                : load_input(source.files[item - source.old_items], source.model);
 }
 
+void refuse_to_replace(const Path& file) {
+    if (std::filesystem::exists(file))
+        throw FileError(file, "it stays as it was, since not every input could be read");
+}
+
 }  // namespace
 
 ExitStatus run_export(const Options& options) {
@@ -118,9 +123,7 @@ ExitStatus run_export(const Options& options) {
         runner.reset();
         append_held_inputs(model, append);
         show_progress(1);
-        if (done < all && std::filesystem::exists(options.target))
-            throw FileError(options.target,
-                            "it stays as it was, since not every input could be read");
+        if (done < all) refuse_to_replace(options.target);
     };
     write_npz(options.target, FileKind::Reference, fill, source.old.text);
 
