@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/base/quantile.hpp"
+#include "engine/image/bilinear.hpp"
 #include "engine/image/transform.hpp"
 #include "kernels/common/scalar.hpp"
 
@@ -17,21 +18,6 @@ float saturation_of(const Floats& values) {
         if (std::isfinite(value) && value != 0) sizes.push_back(std::abs(value));
     }
     return sizes.empty() ? 1 : static_cast<float>(quantile(std::move(sizes), 0.999));
-}
-
-/// Samples the map bilinearly, clamping at its edges.
-float sample(const Tensor& map, double y, double x) {
-    const auto at = [&](double row, double column) -> double {
-        const auto held = [&](double place, int axis) {
-            return std::clamp<std::int64_t>(std::llround(place), 0, map.shape[axis] - 1);
-        };
-        return map.values[held(row, 0) * map.shape[1] + held(column, 1)];
-    };
-    const double top = std::floor(y);
-    const double left = std::floor(x);
-    return static_cast<float>(
-        std::lerp(std::lerp(at(top, left), at(top, left + 1), x - left),
-                  std::lerp(at(top + 1, left), at(top + 1, left + 1), x - left), y - top));
 }
 
 }  // namespace
@@ -82,8 +68,8 @@ Image heat_over(const Image& picture, const Tensor& map, const Field& field,
         for (int x = 0; x < image.width; ++x) {
             const bool is_seen =
                 y >= field.top && y <= field.bottom && x >= field.left && x <= field.right;
-            const float value = is_seen ? sample(map, (y - field.top + 0.5) * down - 0.5,
-                                                 (x - field.left + 0.5) * across - 0.5)
+            const float value = is_seen ? bilinear_at(map, (y - field.top + 0.5) * down - 0.5,
+                                                      (x - field.left + 0.5) * across - 0.5)
                                         : 0;
             const float opacity =
                 std::isfinite(value) ? std::min(1.4F * value / scale.high, 0.8F) : 1;

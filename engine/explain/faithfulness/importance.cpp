@@ -4,24 +4,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/image/bilinear.hpp"
 #include "kernels/common/random.hpp"
 
 namespace convscope {
 namespace {
-
-float bilinear_at(const Tensor& map, double y, double x) {
-    const auto rows = static_cast<int>(map.shape[0]);
-    const auto columns = static_cast<int>(map.shape[1]);
-    y = std::clamp(y, 0.0, rows - 1.0);
-    x = std::clamp(x, 0.0, columns - 1.0);
-    const auto top = static_cast<int>(y);
-    const auto left = static_cast<int>(x);
-    const auto along = [&](int row) {
-        const float* values = &map.values[row * columns];
-        return std::lerp(values[left], values[std::min(left + 1, columns - 1)], x - left);
-    };
-    return static_cast<float>(std::lerp(along(top), along(std::min(top + 1, rows - 1)), y - top));
-}
 
 std::vector<double> centred_ranks(const Floats& values) {
     const std::vector<int> order = pixels_by_importance(values);
