@@ -119,11 +119,9 @@ Tensor Distorter::apply(Tensor input, const Distortion& distortion) {
             blur(plane, {size.width, size.height}, distortion[DistortionKind::Blur] / 10.0);
     }
     if (distortion[DistortionKind::Noise] > 0) {
-        // Box-Muller gives Gaussian noise. The seed is fixed, so that a sweep is smooth.
+        // The seed is fixed, so that a sweep is smooth.
         add_levels(input, steps, [&, random = kernels::Random{}](std::size_t /*i*/) mutable {
-            const float radius = std::sqrt(-2 * std::log1p(-random.share()));
-            return distortion[DistortionKind::Noise] * radius *
-                   std::cos(2 * std::numbers::pi_v<float> * random.share());
+            return distortion[DistortionKind::Noise] * random.normal();
         });
     }
     if (distortion[DistortionKind::Adversarial] > 0) {

@@ -1,6 +1,7 @@
 // Random numbers that are the same on every device and with every compiler.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/common/scalar.hpp"
@@ -31,6 +32,11 @@ struct Random {
     CONVSCOPE_SCALAR int within(int reach) { return below(2 * reach + 1) - reach; }
     /// A uniform float in [0, 1).
     CONVSCOPE_SCALAR float share() { return static_cast<float>(next() >> 40) * 0x1p-24F; }
+    /// N(0, 1), by Box-Muller. Its last bits depend on the device.
+    CONVSCOPE_SCALAR float normal() {
+        const float radius = std::sqrt(-2 * std::log1p(-share()));
+        return radius * std::cos(6.2831853F * share());
+    }
 };
 
 }  // namespace convscope::kernels

@@ -1,8 +1,6 @@
 // Makes a batch of inputs from one, and sums their gradients, so that neither leaves the device.
 #pragma once
 
-#include <cmath>
-
 #include "kernels/common/random.hpp"
 
 namespace convscope::kernels {
@@ -28,12 +26,9 @@ struct SampleInputs {
         const int sample = first + index / size;
         const int i = index % size;
         float value = baseline[i] + samples[sample].place * (input[i] - baseline[i]);
-        if (deviation > 0) {
-            // Box-Muller
-            Random random = Random{}.branch(static_cast<std::uint64_t>(sample) * size + i);
-            const float radius = std::sqrt(-2 * std::log(1 - random.share()));
-            value += deviation * radius * std::cos(6.2831853F * random.share());
-        }
+        if (deviation > 0)
+            value +=
+                deviation * Random{}.branch(static_cast<std::uint64_t>(sample) * size + i).normal();
         output[index] = value;
     }
 };

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "kernels/common/random.hpp"
@@ -119,9 +118,7 @@ void impute(std::span<float> values, const MapLayout& layout, std::span<const in
         const std::span<float> plane = values.subspan(first, layout.plane());
         system.solve(plane);
         for (const int pixel : removed) {
-            const float radius = std::sqrt(-2 * std::log1p(-random.share()));
-            plane[pixel] +=
-                noise * radius * std::cos(2 * std::numbers::pi_v<float> * random.share());
+            plane[pixel] += noise * random.normal();
         }
     }
 }
