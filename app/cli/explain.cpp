@@ -1,6 +1,7 @@
 // --explain, and its benchmark
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -79,23 +80,27 @@ ExitStatus run_explain_bench(const Options& options) {
     };
     once();
     std::vector<double> times;
+    const double passes_before = GradientPass::seconds_so_far();
     const auto end = Clock::now() + std::chrono::duration<double>(options.seconds);
     while (times.empty() || Clock::now() < end) times.push_back(once());
 
     const std::string_view method = request.method->name;
     const double median = quantile(times, 0.5);
+    const double in_passes = 1e6 * (GradientPass::seconds_so_far() - passes_before) /
+                             std::reduce(times.begin(), times.end());
     if (options.json) {
         print_json({{"device", device_key(context.device())},
                     {"method", method},
                     {"samples", times.size()},
                     {"median_us", median},
+                    {"share_in_passes", in_passes},
                     {"photos", photos},
                     {"kernels", Json::array()}});
     } else {
         const std::string rate =
             photos > 0 ? fmt::format(", {:.0f} photos a second", photos * 1e6 / median) : "";
-        print("{}: {}{} ({})\n", method, format_duration(median), rate,
-              device_title(context.device()));
+        print("{}: {}{}, {:.0f}% of it in the network's passes ({})\n", method,
+              format_duration(median), rate, 100 * in_passes, device_title(context.device()));
     }
     return ExitStatus::Fine;
 }

@@ -1,6 +1,7 @@
 #include "engine/runtime/gradient_pass.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <ranges>
 
 #include <fmt/core.h>
@@ -9,6 +10,24 @@
 #include "engine/graph/rectifiers.hpp"
 
 namespace convscope {
+namespace {
+
+thread_local std::chrono::duration<double> time_in_passes{};
+
+/// What was enqueued before is not counted.
+template <class Work>
+void time_as_pass(const Device& device, Work work) {
+    device.finish();
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    time_in_passes += std::chrono::steady_clock::now() - start;
+}
+
+}  // namespace
+
+double GradientPass::seconds_so_far() {
+    return time_in_passes.count();
+}
 
 GradientPass::GradientPass(Plan plan) : bound_(std::move(plan)) {}
 
@@ -19,11 +38,13 @@ void GradientPass::forward(std::span<const float> inputs) {
 
 void GradientPass::forward() {
     unablated_.clear();
-    if (ablations_.empty()) {
-        execution_.run(1);
-    } else {
-        unablated_ = run_ablated(plan(), execution_, ablations_);
-    }
+    time_as_pass(bound_.device(), [this] {
+        if (ablations_.empty()) {
+            execution_.run(1);
+        } else {
+            unablated_ = run_ablated(plan(), execution_, ablations_);
+        }
+    });
 }
 
 Floats GradientPass::values(TensorId tensor) const {
@@ -62,13 +83,6 @@ Floats GradientPass::backward(Rule rule, TensorId from, int first, std::span<con
 const float* GradientPass::backward_in_place(Rule rule, TensorId from, int first,
                                              std::span<const float> seed, TensorId to) {
     const Graph& graph = *plan().graph;
-    const Route route = route_back(plan(), rule, from, to);
-    if (!route.arrives) {
-        if (to == Graph::kInput) return nullptr;
-        throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
-                                     graph.tensors[to].name));
-    }
-
     const std::int64_t start = plan().gradient_shift + plan().offsets[from];
     const std::int64_t each = graph.tensors[from].count();
     // Each write waits for the device, so the seeds of a small tensor go in one.
@@ -83,7 +97,19 @@ const float* GradientPass::backward_in_place(Rule rule, TensorId from, int first
         for (int item = 0; item < plan().batch; ++item)
             execution_.write(start + item * each + first, seed);
     }
-    run_back(rule, route, to);
+    return backward_from_arena(rule, from, to);
+}
+
+const float* GradientPass::backward_from_arena(Rule rule, TensorId from, TensorId to) {
+    const Graph& graph = *plan().graph;
+    const Route route = route_back(plan(), rule, from, to);
+    if (!route.arrives) {
+        if (to == Graph::kInput) return nullptr;
+        throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
+                                     graph.tensors[to].name));
+    }
+
+    time_as_pass(bound_.device(), [&] { run_back(rule, route, to); });
     return execution_.data() + plan().gradient_shift + plan().offsets[to];
 }
 

@@ -42,6 +42,11 @@ public:
     /// The same, but the gradient stays in the arena. Null if none arrives at the input.
     const float* backward_in_place(Rule rule, TensorId from, int first, std::span<const float> seed,
                                    TensorId to = Graph::kInput);
+    /// The same for a caller that has put the whole gradient of `from` in the arena.
+    const float* backward_from_arena(Rule rule, TensorId from, TensorId to = Graph::kInput);
+
+    /// The time that this thread has spent in forward and backward passes.
+    static double seconds_so_far();
 
 private:
     void run_back(Rule rule, const Route& route, TensorId to);
