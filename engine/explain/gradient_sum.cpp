@@ -1,6 +1,7 @@
 #include "engine/explain/gradient_sum.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 #include "engine/explain/backprop.hpp"
 #include "kernels/common/each.hpp"
@@ -35,7 +36,7 @@ public:
         if (done_ == 0) {
             device.write(input, input_);
             device.write(baseline, sum_.baseline);
-            device.write(sum, result_.map.values);
+            device.enqueue_clear(sum, input_.size() * sizeof(float));
             device.write(samples, sum_.samples);
         }
         kernels::run_each(
@@ -50,15 +51,21 @@ public:
                               kernels::AddGradients{size, items, samples + done_, gradients, sum},
                               device.stream());
 
-        Floats& map = result_.map.values = device.read<float, Floats>(sum, input_.size());
-        for (int i = 0; sum_.is_attribution && i < size; ++i)
-            map[i] *= input_[i] - sum_.baseline[i];
         done_ += items;
+        // The copy is for showing progress, which a job of milliseconds has no need of.
+        if (done_ == total || Clock::now() - read_at_ > std::chrono::milliseconds(40)) {
+            Floats& map = result_.map.values = device.read<float, Floats>(sum, input_.size());
+            for (int i = 0; sum_.is_attribution && i < size; ++i)
+                map[i] *= input_[i] - sum_.baseline[i];
+            read_at_ = Clock::now();
+        }
         result_.progress = static_cast<double>(done_) / total;
         return done_ < total;
     }
 
 private:
+    using Clock = std::chrono::steady_clock;
+
     ExplainContext& context_;
     Floats input_;
     GradientSum sum_;
@@ -66,6 +73,7 @@ private:
     ScratchBuffer<float> values_;  ///< The input, the baseline and the sum.
     ScratchBuffer<kernels::InputSample> samples_;
     int done_ = 0;
+    Clock::time_point read_at_ = Clock::now();
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ namespace convscope::methods {
 namespace {
 
 constexpr int kSquaresInABatch = 128;
+constexpr std::size_t kScoresWorthThreads = 1 << 15;
 
 int slider_side(const Model& model) {
     return std::max(model.input().layout().width, 4);
@@ -68,16 +69,23 @@ public:
         const Floats channels = pass.channel(unit.tensor, unit.channel);
         const std::size_t values = outputs.size() / pass.plan().batch;
         const std::size_t plane = channels.size() / pass.plan().batch;
+        // On one thread, a softmax for each item would take a fifth of a GPU's time.
+        std::vector<std::pair<float, int>> outcomes(cells.size());
+#pragma omp parallel for if (outputs.size() > kScoresWorthThreads)
         for (std::size_t item = 0; item < cells.size(); ++item) {
             const auto scores = std::span(outputs).subspan(item * values, values);
+            if (result_.is_about_output()) outcomes[item].first = confidence(scores);
+            if (!grid_.winners.values.empty())
+                outcomes[item].second = top_class_in(context_.model(), scores);
+        }
+        for (std::size_t item = 0; item < cells.size(); ++item) {
             const auto channel = std::span(channels).subspan(item * plane, plane);
             const float total = std::reduce(channel.begin(), channel.end());
+            const auto [score, winner] = outcomes[item];
             fill_block(grid_.activations, cells[item], total);
-            fill_block(result_.map, cells[item],
-                       result_.is_about_output() ? confidence(scores) : total);
-            if (grid_.winners.values.empty()) continue;
-            fill_block(grid_.winners, cells[item],
-                       static_cast<float>(top_class_in(context_.model(), scores)));
+            fill_block(result_.map, cells[item], result_.is_about_output() ? score : total);
+            if (!grid_.winners.values.empty())
+                fill_block(grid_.winners, cells[item], static_cast<float>(winner));
         }
         done_ += cells.size();
         result_.progress = static_cast<double>(done_) / static_cast<double>(cells_.size());
@@ -90,7 +98,7 @@ private:
         const Device& device = execution.device();
         float* image = image_.room_for(device, input_.size());
         kernels::Square* places = squares_.room_for(device, squares.size());
-        device.write(image, input_);
+        if (done_ == 0) device.write(image, input_);
         device.write(places, squares);
         kernels::occlude(
             device.kind(),
