@@ -9,7 +9,10 @@ NamedTensors arrays_of(const ExplainResult& result, const TensorDesc& input) {
         return {
             {"map", result.map}, {"winners", grid->winners}, {"activations", grid->activations}};
     }
-    if (std::holds_alternative<Heatmap>(result.kind)) return {{"map", result.map}};
+    const bool is_large_canvas = std::holds_alternative<SynthesisedInput>(result.kind) &&
+                                 std::ssize(result.map.values) > input.count();
+    if (std::holds_alternative<Heatmap>(result.kind) || is_large_canvas)
+        return {{"map", result.map}};
     const auto* gallery = std::get_if<Gallery>(&result.kind);
     if (!gallery) return {{"map", input.in_model_order(result.map)}};
 

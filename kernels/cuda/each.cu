@@ -5,6 +5,7 @@
 #include "kernels/common/picking.hpp"
 #include "kernels/common/picture.hpp"
 #include "kernels/common/sampled_gradients.hpp"
+#include "kernels/common/synthesis.hpp"
 #include "kernels/common/volume_conv.hpp"
 #include "kernels/cuda/runtime/common.cuh"
 
@@ -38,5 +39,11 @@ template void run_each(const FillValues&, CUstream_st*);
 template void run_each(const CopySlices&, CUstream_st*);
 template void run_each(const SampleInputs&, CUstream_st*);
 template void run_each(const AddGradients&, CUstream_st*);
+template void run_each(const WeighSpectrum&, CUstream_st*);
+template void run_each(const PaintCanvases&, CUstream_st*);
+template void run_each(const ShowViews&, CUstream_st*);
+template void run_each(const GatherViews&, CUstream_st*);
+template void run_each(const SeedAscent&, CUstream_st*);
+template void run_each(const AscendSpectrum&, CUstream_st*);
 
 }  // namespace convscope::kernels::cuda

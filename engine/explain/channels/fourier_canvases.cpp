@@ -1,0 +1,84 @@
+#include "engine/explain/channels/fourier_canvases.hpp"
+
+#include <numbers>
+
+#include "kernels/registry.hpp"
+
+namespace convscope {
+namespace {
+
+/// The orthonormal Hartley matrix, which is symmetric and its own inverse.
+std::shared_ptr<float> hartley_matrix(const Device& device, int size) {
+    std::vector<float> wave(size);
+    for (int i = 0; i < size; ++i) {
+        const double angle = 2 * std::numbers::pi * i / size;
+        wave[i] = static_cast<float>((std::cos(angle) + std::sin(angle)) / std::sqrt(size));
+    }
+    std::vector<float> matrix(std::size_t{1} * size * size);
+    for (std::size_t i = 0; i < matrix.size(); ++i) matrix[i] = wave[i / size * (i % size) % size];
+    std::shared_ptr<float> placed = device.allocate<float>(matrix.size());
+    device.write(placed.get(), matrix);
+    return placed;
+}
+
+}  // namespace
+
+FourierCanvases::FourierCanvases(const Device& device, const kernels::Canvases& shape, float start)
+    : device_(device),
+      shape_(shape),
+      row_waves_(hartley_matrix(device, shape.width)),
+      column_waves_(hartley_matrix(device, shape.height)) {
+    const auto shipped = [&](const kernels::ProductProblem& product) {
+        return kernels::variants_for(device.kind(), product).back();
+    };
+    const int planes = shape.count * shape.channels;
+    along_rows_ = shipped({1, planes * shape.height, shape.width, shape.width});
+    along_columns_ = shipped({planes, shape.height, shape.height, shape.width, {1, planes}});
+    workspace_ = device.allocate<float>(
+        std::max(along_rows_.workspace_floats, along_columns_.workspace_floats) + 1);
+    for (Memory* memory : {&spectrum_, &means_, &squares_, &components_, &between_, &pixels_})
+        *memory = device.allocate<float>(shape.size());
+    Floats spectrum(shape.size(), 0.0F);
+    for (int plane = 0; plane < planes; ++plane)
+        spectrum[plane * shape.plane()] =
+            start * std::sqrt(1.0F * shape.plane()) / std::max(shape.height, shape.width);
+    device.write(spectrum_.get(), spectrum);
+    paint();
+}
+
+/// Of the components, in place.
+void FourierCanvases::transform() {
+    const auto multiply = [this](const kernels::Variant& product,
+                                 std::array<const float*, 2> operands, const Memory& output) {
+        product.run({.output = output.get(),
+                     .workspace = workspace_.get(),
+                     .stream = device_.stream(),
+                     .operands = operands.data()});
+    };
+    multiply(along_rows_, {components_.get(), row_waves_.get()}, between_);
+    multiply(along_columns_, {column_waves_.get(), between_.get()}, components_);
+}
+
+void FourierCanvases::paint() {
+    device_.run_each(kernels::WeighSpectrum{shape_, spectrum_.get(), components_.get()});
+    transform();
+    device_.run_each(kernels::PaintCanvases{shape_, components_.get(), pixels_.get()});
+}
+
+void FourierCanvases::ascend(float rate) {
+    using Adam = kernels::AscendSpectrum;
+    ++steps_;
+    const auto unbiased = static_cast<float>(std::sqrt(1 - std::pow(Adam::kSecondDecay, steps_)) /
+                                             (1 - std::pow(Adam::kFirstDecay, steps_)));
+    transform();
+    device_.run_each(Adam{shape_, rate * unbiased, components_.get(), means_.get(), squares_.get(),
+                          spectrum_.get()});
+    paint();
+}
+
+bool FourierCanvases::has_moved() const {
+    return std::ranges::any_of(device_.read(squares_.get(), shape_.size()),
+                               [](float value) { return value != 0; });
+}
+
+}  // namespace convscope

@@ -1,0 +1,258 @@
+#include "engine/explain/channels/synthesis.hpp"
+
+#include <chrono>
+#include <numbers>
+
+#include "engine/explain/backprop.hpp"
+#include "engine/graph/last_maps.hpp"
+#include "engine/graph/prefix.hpp"
+#include "engine/graph/rectifiers.hpp"
+#include "engine/graph/structure.hpp"
+#include "engine/runtime/batching.hpp"
+
+namespace convscope {
+namespace {
+
+/// A square root of the covariance of ImageNet's colours (Olah et al., 2017), as [RGB][component].
+constexpr std::array kColourMix{0.26F, 0.09F, 0.02F, 0.27F, 0.0F, -0.05F, 0.27F, -0.09F, 0.03F};
+constexpr float kColourGain = 0.76F;
+constexpr float kGreyGain = 0.6F;
+// A digit grows slowly out of black, or its background would fill with blots.
+constexpr float kDarkStart = -4;
+constexpr float kDigitRate = 0.3F;
+constexpr float kLargestShift = 0.05F;  // Of a view's side.
+constexpr float kLargestTileShift = 0.2F;
+constexpr float kLargestZoom = 0.1F;
+constexpr float kLargestTurn = 8 * std::numbers::pi_v<float> / 180;
+constexpr float kFirstNoise = 0.1F;
+/// With less, a place where the channel is off would stay off.
+constexpr float kLeak = 0.3F;
+/// Where only part of a map counts, more would draw that part's outline.
+constexpr float kLeakInCells = 0.01F;
+
+bool is_for_digits(const Model& model) {
+    return model.card.preprocessing.framing.fit == Fit::Digit;
+}
+
+/// The layer's pre-activation, if only pooling and rounding lie between it and its rectifier.
+TensorId before_rectifier(const Graph& graph, TensorId layer) {
+    const std::vector<Rectifier> rectifiers = rectifiers_of(graph);
+    TensorId tensor = before_pooling(graph, layer);
+    const Rectifier* rectifier = nullptr;
+    while ((rectifier = rectifier_ending_at(rectifiers, tensor)) == nullptr) {
+        if (graph.made_by<op::Reshape>(tensor) == nullptr &&
+            before_rounding(graph, tensor) == tensor)
+            return layer;
+        tensor = graph.producer(tensor)->inputs[0];
+    }
+    const auto channels = [&](TensorId of) { return graph.tensors[of].layout().channels; };
+    return channels(rectifier->input) == channels(layer) ? rectifier->input : layer;
+}
+
+/// Along each axis. A cell has about 6 of the map's places, and at least 28 pixels.
+int cells_for(const Graph& graph, TensorId layer) {
+    if (graph.tensors[layer].tokens || !placement_on_input(graph, layer)) return 1;
+    const auto side = [&](TensorId tensor) {
+        const MapLayout layout = graph.tensors[tensor].layout();
+        return std::min(layout.height, layout.width);
+    };
+    return std::max(std::min(kernels::divide_up(side(layer) - 1, 5), side(Graph::kInput) / 28), 1);
+}
+
+/// The places along one axis of a map that lie over the inner two thirds of a cell.
+std::vector<int> places_over(const AxisPlacement& axis, int places, int cell, int cell_pixels) {
+    const double middle = (cell + 0.5) * cell_pixels;
+    std::vector<int> inner;
+    for (int i = 0; i < places; ++i) {
+        if (std::abs(axis.first + i * axis.step - middle) <=
+            std::max(cell_pixels / 3.0, axis.step / 2))
+            inner.push_back(i);
+    }
+    return inner;
+}
+
+/// One step's views. Those of a large canvas tile it, and shift together, so that all of it is seen
+/// equally often.
+void add_random_views(std::vector<kernels::CanvasView>& views, kernels::Random& random,
+                      const kernels::ViewedBatch& batch, int sides) {
+    const auto within = [&random](float reach) { return reach * (2 * random.share() - 1); };
+    const float right = sides > 1 ? within(kLargestTileShift) : 0;
+    const float down = sides > 1 ? within(kLargestTileShift) : 0;
+    const int height = batch.height / batch.cells;
+    const int width = batch.width / batch.cells;
+    for (int i = 0; i < batch.view_count(); ++i) {
+        const auto centre = [&](int tile, float shift, int pixels) {
+            return (tile + 0.5F + shift + within(kLargestShift)) * pixels - 0.5F;
+        };
+        const float zoom = 1 + within(kLargestZoom);
+        const float turn = within(kLargestTurn);
+        kernels::CanvasView view{zoom * std::cos(turn), zoom * std::sin(turn)};
+        view.left = centre(i % sides, right, width) -
+                    (view.cosine * (width - 1) - view.sine * (height - 1)) / 2;
+        view.top = centre(i / sides % sides, down, height) -
+                   (view.sine * (width - 1) + view.cosine * (height - 1)) / 2;
+        views.push_back(view);
+    }
+}
+
+}  // namespace
+
+Synthesis::Synthesis(SynthesisSetting setting, const Target& target, int sides)
+    : setting_(std::move(setting)), objective_(target.tensor) {
+    start_alone(target, sides);
+}
+
+Synthesis::Synthesis(SynthesisSetting setting, TensorId layer, int channel, int sides)
+    : setting_(std::move(setting)) {
+    aim_at_channels_of(layer);
+    start_alone(channel_target(*setting_.model.graph, objective_, channel), sides);
+}
+
+Synthesis::Synthesis(SynthesisSetting setting, TensorId layer, std::span<const int> channels)
+    : setting_(std::move(setting)) {
+    constexpr int kMostItems = 32;
+    aim_at_channels_of(layer);
+    const Graph& graph = *setting_.model.graph;
+    const int cells = batch_.cells = cells_for(graph, objective_);
+    if (cells > 1) leak_ = kLeakInCells;
+    const auto wanted = static_cast<int>(channels.size());
+    plan_pass(std::min(kernels::divide_up(wanted, cells * cells), kMostItems));
+    batch_.canvases.count = std::min(wanted, batch_.capacity());
+
+    const TensorDesc& desc = graph.tensors[objective_];
+    const MapLayout map = desc.layout();
+    const ValueOrder order = desc.order();
+    const Placement at = placement_on_input(graph, objective_).value_or(Placement{});
+    Floats weights(batch_.items * desc.count(), 0.0F);
+    for (int i = 0; i < canvas_count(); ++i) {
+        float* item = &weights[i / (cells * cells) * desc.count()];
+        for (int place = 0; cells == 1 && place < map.plane(); ++place)
+            item[order.index_of(channels[i], place)] = 1;
+        if (cells == 1) continue;
+        for (const int y :
+             places_over(at.y, map.height, i / cells % cells, batch_.height / cells)) {
+            for (const int x : places_over(at.x, map.width, i % cells, batch_.width / cells))
+                item[order.index_of(channels[i], y * map.width + x)] = 1;
+        }
+    }
+    start(weights, 1);
+}
+
+/// A map is rectified: the sum of a linear filter's is nearly the same for every picture.
+void Synthesis::aim_at_channels_of(TensorId layer) {
+    const Graph& graph = *setting_.model.graph;
+    objective_ = before_rectifier(graph, layer);
+    if (!graph.tensors[objective_].layout().is_vector()) leak_ = kLeak;
+}
+
+void Synthesis::plan_pass(int items) {
+    constexpr std::int64_t kGpuFloats = 300 << 20;
+    constexpr std::int64_t kHostFloats = 4 << 20;
+    const Graph& graph = *setting_.model.graph;
+    require_gradient(graph, {objective_});
+    const DeviceKind device = setting_.device;
+    GradientPass& pass = pass_.emplace(make_fitting_plan(
+        graph_up_to(graph, objective_), device, {.batch = items, .with_backward = true},
+        device == DeviceKind::Cuda ? kGpuFloats : kHostFloats));
+    std::erase_if(setting_.ablations,
+                  [this](const Ablation& each) { return each.tensor > objective_; });
+    pass.ablate(setting_.ablations);
+    batch_.items = pass.plan().batch;
+    batch_.height = setting_.model.input_size().height;
+    batch_.width = setting_.model.input_size().width;
+}
+
+void Synthesis::start_alone(const Target& target, int sides) {
+    batch_.views_each = sides * sides;
+    plan_pass(batch_.views_each);
+    const std::int64_t each = setting_.model.graph->tensors[objective_].count();
+    Floats weights(batch_.items * each, 0.0F);
+    for (int item = 0; item < batch_.items; ++item)
+        std::ranges::copy(target.weights, weights.begin() + item * each + target.first);
+    start(weights, sides);
+}
+
+void Synthesis::start(const Floats& weights, int sides) {
+    const Preprocessing& steps = setting_.model.card.preprocessing;
+    kernels::Canvases& canvases = batch_.canvases;
+    canvases.channels = setting_.model.input().layout().channels;
+    canvases.height = sides * (batch_.height / batch_.cells);
+    canvases.width = sides * (batch_.width / batch_.cells);
+    for (int c = 0; c < canvases.channels; ++c) {
+        batch_.gain[c] = 255 / steps.deviation[c];
+        batch_.offset[c] = -steps.mean[c] / steps.deviation[c];
+        const int colour = steps.order == ChannelOrder::Bgr ? 2 - c : c;
+        for (int k = 0; k < 3; ++k)
+            canvases.colours[3 * c + k] = kColourGain * kColourMix[3 * colour + k];
+    }
+    if (canvases.channels == 1) canvases.colours = {kGreyGain};
+
+    const Device& device = pass_.value().execution().device();
+    canvases_.emplace(device, canvases, is_for_digits(setting_.model) ? kDarkStart : 0);
+    weights_ = device.allocate<float>(weights.size());
+    device.write(weights_.get(), weights);
+    std::vector<kernels::CanvasView> views;
+    kernels::Random random;
+    for (int i = 0; i < setting_.steps; ++i) add_random_views(views, random, batch_, sides);
+    views_ = device.allocate<kernels::CanvasView>(views.size());
+    device.write(views_.get(), views);
+}
+
+void Synthesis::step() {
+    GradientPass& pass = pass_.value();
+    FourierCanvases& canvases = canvases_.value();
+    const Device& device = pass.execution().device();
+    const Plan& plan = pass.plan();
+    float* arena = pass.execution().data();
+    float* objective = arena + plan.offsets[objective_];
+    const bool is_digit = is_for_digits(setting_.model);
+    const auto left = static_cast<float>(1 - progress());
+
+    const float* pixels = canvases.pixels();
+    kernels::ViewedBatch batch = batch_;
+    batch.views = views_.get() + std::size_t{1} * done_ * batch.view_count();
+    for (; batch.first < batch.view_count(); batch.first += batch.capacity()) {
+        device.run_each(kernels::ShowViews{batch, is_digit ? 0 : 0.5F, kFirstNoise * left,
+                                           kernels::Random{}.branch(done_).branch(batch.first),
+                                           pixels, arena + plan.offsets[Graph::kInput]});
+        pass.forward();
+        device.run_each(kernels::SeedAscent{
+            static_cast<int>(plan.count(objective_)), plan.graph->tensors[objective_].zero(), leak_,
+            weights_.get(), objective, objective + plan.gradient_shift});
+        const float* gradients = pass.backward_from_arena(Rule::Gradient, objective_);
+        if (!gradients) return;
+        device.run_each(kernels::GatherViews{batch, gradients, pixels, canvases.gradient()});
+    }
+    // Fewer steps must be longer ones. The last are short, so that the noise settles.
+    const float rate = std::min(0.9F / std::sqrt(static_cast<float>(setting_.steps)), 0.25F);
+    canvases.ascend((is_digit ? kDigitRate : 1) * rate * std::min(4 * left, 1.0F));
+}
+
+bool Synthesis::advance() {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point end = Clock::now() + std::chrono::milliseconds(40);
+    // So that a quick device also shows how the picture forms.
+    const int each = kernels::divide_up(setting_.steps, 32);
+    do {
+        step();
+        ++done_;
+    } while (done_ < setting_.steps && done_ % each != 0 && Clock::now() < end);
+    return done_ < setting_.steps;
+}
+
+std::vector<Tensor> Synthesis::pictures() {
+    const kernels::Canvases& all = batch_.canvases;
+    const Floats pixels = pass_.value().execution().device().read<float, Floats>(
+        canvases_.value().pixels(), all.size());
+    std::vector<Tensor> inputs(all.count,
+                               Tensor::with_shape({1, all.channels, all.height, all.width}));
+    for (int plane = 0; plane < all.count * all.channels; ++plane) {
+        const int c = plane % all.channels;
+        for (int i = 0; i < all.plane(); ++i)
+            inputs[plane / all.channels].values[c * all.plane() + i] =
+                pixels[plane * all.plane() + i] * batch_.gain[c] + batch_.offset[c];
+    }
+    return inputs;
+}
+
+}  // namespace convscope
