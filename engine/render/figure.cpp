@@ -9,6 +9,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/base/quantile.hpp"
 #include "engine/base/text.hpp"
+#include "engine/explain/channels/patch_scan.hpp"
 #include "engine/graph/description.hpp"
 #include "engine/image/transform.hpp"
 #include "engine/model/input.hpp"
@@ -39,7 +40,8 @@ public:
             {is_whole ? "The input"
                       : fmt::format("The {}×{} pixels that it sees", field.width(), field.height()),
              cropped(picture_of(input_), field, 0)},
-            {with_range(kind.caption, map), cropped(signed_in_colour(map), field, 0)}};
+            {with_range(kind.caption, map), cropped(signed_in_colour(map), field, 0),
+             signed_scale(as_planes(map))}};
     }
 
     void draw(const Heatmap& kind, Figure& figure) const {
@@ -47,7 +49,9 @@ public:
         const Image picture = picture_of(input_);
         figure.pictures = {{"The input", picture},
                            {with_range(kind.caption, result_.map),
-                            heat_over(picture, result_.map, part_that_is_read())}};
+                            heat_over(picture, result_.map, part_that_is_read()),
+                            ColourScale::spanning(ColourMap::Ember,
+                                                  largest_finite_magnitude(result_.map.values))}};
     }
 
     void draw(const ScoreGrid& grid, Figure& figure) const {
@@ -62,7 +66,7 @@ public:
             figure.pictures.push_back(
                 {fmt::format("{}: {} to {}", result_.subject ? "Target" : "Class", confidence(low),
                              confidence(high)),
-                 cell_map(result_.map)});
+                 cell_map(result_.map), scale_over(result_.map)});
         }
         if (!grid.winners.values.empty())
             figure.pictures.push_back({"The winning class", at_input_size(winners(grid, figure))});
@@ -74,7 +78,7 @@ public:
         figure.pictures.push_back(
             {fmt::format("{} {}: {} to {}", graph_.tensors[unit_.tensor].label(), unit_.channel,
                          format_value(weakest), format_value(strongest)),
-             cell_map(grid.activations)});
+             cell_map(grid.activations), scale_over(grid.activations)});
     }
 
     void draw(const Gallery& gallery, Figure& figure) const {
@@ -91,7 +95,7 @@ public:
         std::vector<Image> deconvs;
         for (const Patch& patch : gallery.patches) {
             const Image projection = signed_in_colour(patch.deconv);
-            const Field field = centre_of(patch.field);
+            const Field field = centre_of_field(graph_, unit_.tensor, patch.field);
             patches.push_back(enlarged(cropped(picture_of(patch.input), field, 128), 64));
             deconvs.push_back(enlarged(
                 cropped(projection, field, model_.input().layout().channels == 3 ? 128 : 16), 64));
@@ -125,11 +129,16 @@ public:
         const Floats values(&sum[own * size.slice()], &sum[own * size.slice()] + size.slice());
         const int slice = (2 * own + 1) * input.depth / (2 * size.depth);
         const Image picture = backdrop_of(model_, input_, slice);
-        return {heat ? subject_at_layer() : subject(false),
-                {{fmt::format("Slice {}, where it is strongest", slice), picture},
-                 {with_range(caption(), result_.map),
-                  heat ? heat_over(picture, {{size.height, size.width}, values}, whole_input())
-                       : signed_picture({{1, 1, size.height, size.width}, values})}}};
+        const Tensor plane{{1, 1, size.height, size.width}, values};
+        const std::string words = with_range(caption(), result_.map);
+        return {
+            heat ? subject_at_layer() : subject(false),
+            {{fmt::format("Slice {}, where it is strongest", slice), picture},
+             heat ? Picture{words,
+                            heat_over(picture, {{size.height, size.width}, values}, whole_input()),
+                            ColourScale::spanning(ColourMap::Ember,
+                                                  largest_finite_magnitude(values))}
+                  : Picture{words, signed_picture(plane), signed_scale(plane)}}};
     }
 
     /// The signal as lines, over the map as shades.
@@ -211,10 +220,14 @@ private:
                                  edge(at->x, size.width) - 1});
     }
 
-    Image signed_in_colour(Tensor map) const {
+    Tensor as_planes(Tensor map) const {
         const MapLayout input = model_.input().layout();
         map.shape = {1, std::ssize(map.values) / input.plane(), input.height, input.width};
-        return signed_picture(map, model_.card.preprocessing.order);
+        return map;
+    }
+
+    Image signed_in_colour(const Tensor& map) const {
+        return signed_picture(as_planes(map), model_.card.preprocessing.order);
     }
 
     std::string caption() const {
@@ -254,20 +267,6 @@ private:
                            with_position ? place : "");
     }
 
-    /// Trims a deep layer's receptive field to its centre, since the rim has little effect.
-    Field centre_of(const Field& field) const {
-        constexpr int kSmallestTrimmed = 64;
-        const bool has_rim =
-            field.width() >= kSmallestTrimmed && placement_on_input(graph_, unit_.tensor);
-        // In the deepest networks the field is many times the input's size.
-        const MapLayout input = model_.input().layout();
-        const int down =
-            std::max(has_rim ? field.height() / 4 : 0, (field.height() - input.height) / 2);
-        const int across =
-            std::max(has_rim ? field.width() / 4 : 0, (field.width() - input.width) / 2);
-        return {field.top + down, field.left + across, field.bottom - down, field.right - across};
-    }
-
     static std::string with_range(const std::string& caption, const Tensor& map) {
         if (is_all_zero(map.values)) return "Empty: zero everywhere";
         const auto [low, high] = std::ranges::minmax(map.values);
@@ -287,15 +286,18 @@ private:
                        whole_input(), 0);
     }
 
-    /// Colours the map on a scale from its minimum to its maximum.
-    Image cell_map(const Tensor& map) const {
+    /// From the map's minimum to its maximum.
+    static ColourScale scale_over(const Tensor& map) {
         const auto [low, high] = std::ranges::minmax(map.values);
-        const auto width = static_cast<int>(map.shape[1]);
-        if (low == 0 && high == 0)
-            return at_input_size(empty_picture(width, static_cast<int>(map.shape[0])));
         const bool varies = high > low && std::isfinite(high - low);
-        return at_input_size(coloured(
-            map.values, width, varies ? ColourScale{ColourMap::Ember, low, high} : ColourScale{}));
+        return varies ? ColourScale{ColourMap::Ember, low, high} : ColourScale{};
+    }
+
+    Image cell_map(const Tensor& map) const {
+        const auto width = static_cast<int>(map.shape[1]);
+        if (is_all_zero(map.values))
+            return at_input_size(empty_picture(width, static_cast<int>(map.shape[0])));
+        return at_input_size(coloured(map.values, width, scale_over(map)));
     }
 
     Image winners(const ScoreGrid& grid, Figure& figure) const {

@@ -50,10 +50,14 @@ Image signed_picture(const Tensor& map, ChannelOrder order) {
     const auto height = static_cast<int>(map.shape[2]);
     const auto width = static_cast<int>(map.shape[3]);
     if (is_all_zero(map.values)) return empty_picture(width, height);
+    const ColourScale scale = signed_scale(map);
+    if (map.shape[1] == 1) return coloured(map.values, width, scale);
+    return fed_picture(map, {{}, {128, 128, 128}, std::vector(3, 127 / scale.high), order});
+}
+
+ColourScale signed_scale(const Tensor& map) {
     const float limit = saturation_of(map.values);
-    if (map.shape[1] == 1)
-        return coloured(map.values, width, {ColourMap::DivergingDark, -limit, limit});
-    return fed_picture(map, {{}, {128, 128, 128}, std::vector(3, 127 / limit), order});
+    return {map.shape[1] == 1 ? ColourMap::DivergingDark : ColourMap::Grey, -limit, limit};
 }
 
 Image heat_over(const Image& picture, const Tensor& map, const Field& field,

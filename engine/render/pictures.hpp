@@ -13,7 +13,8 @@ namespace convscope {
 
 struct Picture {
     std::string caption;
-    Image image;  ///< RGB.
+    Image image;                       ///< RGB.
+    std::optional<ColourScale> scale;  ///< If its colours stand for values.
 };
 
 bool is_all_zero(const Floats& values);
@@ -27,6 +28,8 @@ Image coloured(std::span<const float> values, int width, const ColourScale& scal
 /// Draws a signed tensor of the input's shape. Three channels are RGB about grey, as in Zeiler and
 /// Fergus; one uses a diverging map. The largest 0.1% of the values saturate.
 Image signed_picture(const Tensor& map, ChannelOrder order = ChannelOrder::Rgb);
+/// The scale of that picture; for three channels, of each colour.
+ColourScale signed_scale(const Tensor& map);
 
 /// Overlays a non-negative heatmap, upsampled bilinearly, on `field` of the dimmed picture. The
 /// colours reach to `peak`, by default the map's own.

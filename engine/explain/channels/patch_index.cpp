@@ -1,4 +1,4 @@
-#include "engine/explain/methods/patch_index.hpp"
+#include "engine/explain/channels/patch_index.hpp"
 
 #include <algorithm>
 #include <cmath>
