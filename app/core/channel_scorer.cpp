@@ -59,7 +59,7 @@ void ChannelScorer::update(Order order) {
                 context->ablate(key.scene->edits.ablations);
                 scores.meaning = "Contribution to " + key.scene->model().label(key.class_index);
                 scores.values = channel_contributions(*context, key.scene->fed->tensor(), key.layer,
-                                                      key.class_index);
+                                                      logit_of(context->model(), key.class_index));
             }
             for (float& value : scores.values) value = std::isnan(value) ? INFINITY : value;
             return {std::make_shared<ChannelScores>(std::move(scores))};

@@ -33,11 +33,10 @@ Tensor deconv(ExplainContext& context, const Tensor& input, const Unit& unit, fl
 }
 
 std::vector<float> channel_contributions(ExplainContext& context, const Tensor& input,
-                                         TensorId layer, int class_index) {
+                                         TensorId layer, const Target& target) {
     GradientPass& pass = context.with_input(input.values);
     const TensorDesc& info = context.graph().tensors[layer];
-    const Floats gradient =
-        backpropagate(pass, Rule::Gradient, logit_of(context.model(), class_index), layer);
+    const Floats gradient = backpropagate(pass, Rule::Gradient, target, layer);
     const Floats values = pass.values(layer);
     const ValueOrder order = info.order();
     std::vector<float> sums(info.layout().channels);

@@ -18,9 +18,9 @@ Tensor input_gradient(const ExplainCall& call, Rule rule);
 /// The deconvnet's projection of one unit to the pixels, scaled by its activation.
 Tensor deconv(ExplainContext& context, const Tensor& input, const Unit& unit, float direction = 1);
 
-/// Each channel's share in a class's logit: the sum over its map of gradient times activation. To
-/// first order, that is how far the logit would fall if the channel were switched off.
+/// Each channel's share in a target: the sum over its map of gradient times activation. To
+/// first order, that is how far the target would fall if the channel were switched off.
 std::vector<float> channel_contributions(ExplainContext& context, const Tensor& input,
-                                         TensorId layer, int class_index);
+                                         TensorId layer, const Target& target);
 
 }  // namespace convscope

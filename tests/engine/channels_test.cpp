@@ -1,0 +1,208 @@
+// What a layer has learnt: synthesis, portraits and circuits.
+#include <numbers>
+
+#include <fmt/core.h>
+
+#include "engine/base/assets.hpp"
+#include "engine/explain/channels/circuit.hpp"
+#include "engine/image/codecs/codec.hpp"
+#include "engine/render/pictures.hpp"
+#include "engine/render/portraits.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/explaining.hpp"
+#include "tests/support/onnx_files.hpp"
+
+namespace convscope::test {
+namespace {
+
+using testing::Each;
+using testing::FloatNear;
+
+std::string pointwise(const std::string& from, const std::string& to, const std::string& sizes,
+                      const std::string& weights) {
+    return floats(to + ".w", sizes + " 1 1", weights) +
+           node("Conv", from + " " + to + ".w", to + ".sum") + node("Relu", to + ".sum", to);
+}
+
+Floats noise_of(int count, std::uint64_t seed) {
+    Floats values(count);
+    std::ranges::generate(values,
+                          [random = kernels::Random{seed}]() mutable { return random.normal(); });
+    return values;
+}
+
+double mean_colour(const Image& image, int colour) {
+    double sum = 0;
+    for (std::size_t i = colour; i < image.samples.size(); i += 3) sum += image.samples[i];
+    return sum / (image.width * image.height);
+}
+
+class Channels : public OnDevice {
+protected:
+    /// Its channels fire on the first colour over the last, on the reverse, and on darkness.
+    ExplainContext colour_detectors(ChannelOrder order = ChannelOrder::Rgb) const {
+        const std::string body = pointwise("x", "y", "3 3", "1 0 -1  -1 0 1  -1 -1 -1");
+        return {
+            load_model(write_model(scratch, "1 3 64 64", body), {.preset = "0..1", .order = order}),
+            GetParam()};
+    }
+
+    const Scratch scratch;
+    const PrivateCache cache;
+};
+
+TEST_P(Channels, GatheringIsTheAdjointOfShowing) {
+    // <show(p), g> = <p, gather(g)>. Pixels of a half make the sigmoid's slope a quarter.
+    const std::unique_ptr<Device> device = make_device(GetParam());
+    const std::vector<kernels::CanvasView> views{
+        {1.09F, 0.15F, 0.4F, -1.3F}, {0.89F, -0.13F, -0.7F, 0.6F}, {1, 0, 0, 0}, {0.9F, 0, 2.5F, 1},
+        {1.1F, 0, -2, -2},           {0.95F, 0.1F, 1, 1}};
+    const auto placed = device->share(views);
+    const kernels::ViewedBatch batch{
+        {3, 3, 7, 9, {1, 0, 0, 0, 1, 0, 0, 0, 1}}, 2, 15, 19, 2, 2, 0, placed.get(), {1, 2, 3}};
+    const int inputs = 2 * 3 * 15 * 19;
+    const Floats pixels = noise_of(batch.canvases.size(), 1);
+    const Floats gradient = noise_of(inputs, 2);
+    const Floats halves(pixels.size(), 0.5F);
+    const auto shown = device->allocate<float>(inputs);
+    const auto gathered = device->allocate<float>(pixels.size());
+    const std::array held{device->share(pixels), device->share(gradient), device->share(halves)};
+    device->run_each(kernels::ShowViews{batch, 0, 0, {}, held[0].get(), shown.get()});
+    device->run_each(kernels::GatherViews{batch, held[1].get(), held[2].get(), gathered.get()});
+    const double forward = dot(device->read<float, Floats>(shown.get(), inputs), gradient);
+    EXPECT_GT(std::abs(forward), 1);
+    EXPECT_NEAR(4 * dot(device->read<float, Floats>(gathered.get(), pixels.size()), pixels),
+                forward, 1e-3);
+}
+
+TEST_P(Channels, AdamsFirstStepMovesAWaveByTheRateOverItsFrequency) {
+    const std::unique_ptr<Device> device = make_device(GetParam());
+    FourierCanvases canvases(*device, {1, 1, 2, 1});
+    device->write(canvases.gradient(), Floats{1, -1});
+    canvases.ascend(0.1F);
+    // 0.1 / f, where f is half a cycle a pixel, over the square root of the two pixels.
+    const float logit = 0.2F / std::numbers::sqrt2_v<float>;
+    const Floats pixels = device->read<float, Floats>(canvases.pixels(), 2);
+    EXPECT_NEAR(std::log(pixels[0] / (1 - pixels[0])) - std::log(pixels[1] / (1 - pixels[1])),
+                2 * logit, 1e-5);
+}
+
+TEST_P(Channels, ALargeCanvasIsFilledToItsCorners) {
+    ExplainContext context = colour_detectors();
+    const ExplainResult result = explain(context,
+                                         {.method = find_method("maximize"),
+                                          .layer = context.model().output(),
+                                          .channel = 2,
+                                          .options = {{"canvas", 2}, {"steps", 96}}},
+                                         {});
+    const Tensor map = arrays_of(result, context.model().input()).front().second;
+    ASSERT_EQ(map.shape, (Shape{1, 3, 128, 128}));
+    const Image picture = fed_picture(map, context.model().card.preprocessing);
+    for (const int top : {0, 96}) {
+        for (const int left : {0, 96})
+            EXPECT_LT(mean_colour(cropped(picture, {top, left, top + 31, left + 31}, 0), 1), 100)
+                << top << " " << left;
+    }
+}
+
+TEST_P(Channels, PreviewsThatShareAnInputAreEachOfTheirOwnChannel) {
+    for (const ChannelOrder order : {ChannelOrder::Rgb, ChannelOrder::Bgr}) {
+        ExplainContext context = colour_detectors(order);
+        const TensorId layer = context.model().output();
+        PortraitMaker maker(context, {}, {});
+        while (maker.advance({{{layer, 2}, {layer, 0}, {layer, 1}}, false})) {
+        }
+        const auto mean = [&](int channel, int colour) {
+            return mean_colour(*maker.portraits().at({layer, channel}).preview,
+                               order == ChannelOrder::Rgb ? colour : 2 - colour);
+        };
+        EXPECT_EQ(maker.portraits().at({layer, 0}).preview->width, 24);
+        EXPECT_GT(mean(0, 0), mean(0, 2) + 20);
+        EXPECT_GT(mean(1, 2), mean(1, 0) + 20);
+        EXPECT_LT(mean(2, 1), 80);
+    }
+}
+
+TEST_P(Channels, PreviewsComeBackFromTheCacheUnlessChannelsAreAblated) {
+    ExplainContext context = colour_detectors();
+    const PortraitWishes wishes{{{context.model().output(), 0}}, false};
+    PortraitMaker first(context, {}, {});
+    while (first.advance(wishes)) {
+    }
+    PortraitMaker second(context, {}, {});
+    EXPECT_FALSE(second.advance(wishes));
+    EXPECT_EQ(*second.portraits().at(wishes.channels[0]).preview,
+              *first.portraits().at(wishes.channels[0]).preview);
+    EXPECT_TRUE(PortraitMaker(context, {}, {{Graph::kInput, 1, 0}}).advance(wishes));
+    for (const auto& entry :
+         std::filesystem::recursive_directory_iterator(cache_folder() / "previews")) {
+        if (entry.is_regular_file()) write_file(entry.path(), "damaged");
+    }
+    EXPECT_TRUE(PortraitMaker(context, {}, {}).advance(wishes));
+}
+
+TEST_P(Channels, ThePatchesAreOfThePhotoThatHasTheColour) {
+    ExplainContext context = colour_detectors();
+    for (const int colour : {0, 2}) {
+        Image photo = Image::black(64, 64, 3);
+        for (std::size_t i = colour; i < photo.samples.size(); i += 3) photo.samples[i] = 200;
+        scratch.write(fmt::format("photos/{}.png", colour), encode_png(photo));
+    }
+    const TensorId layer = context.model().output();
+    PortraitMaker maker(context, {scratch / "photos"}, {});
+    while (maker.advance({{{layer, 1}, {layer, 2}}, true, false})) {
+    }
+    const Image& blue = *maker.portraits().at({layer, 1}).patches;
+    EXPECT_THAT(std::vector(blue.at(5, 5), blue.at(6, 5)), testing::ElementsAre(0, 0, 200));
+    EXPECT_THAT(maker.portraits().at({layer, 2}).patches->samples, testing::IsEmpty());
+    EXPECT_EQ(maker.photo_count(), 2);
+}
+
+TEST_P(Channels, ALinksEffectIsTheFallInTheLaterMean) {
+    // With x = 1: a = (1, 2, 0), b = (3 a0 - a1, a1) = (1, 2), y = (5 b0, b1 - b0, b1) = (5, 1, 2).
+    const std::string body = pointwise("x", "a", "3 1", "1 2 -1") +
+                             pointwise("a", "b", "2 3", "3 -1 7  0 1 0") +
+                             pointwise("b", "y", "3 2", "5 0  -1 1  0 1");
+    ExplainContext context(load_model(write_model(scratch, "1 1 2 2", body), {.preset = "0..1"}),
+                           GetParam());
+    const Model& model = context.model();
+    CircuitTracer tracer(context, {{1, 1, 2, 2}, {1, 1, 1, 1}}, {}, model.find_layer("b"), 0);
+    while (tracer.advance()) {
+    }
+    const auto link = [](int channel, float effect) {
+        return testing::FieldsAre(channel, FloatNear(effect, 1e-5F));
+    };
+    const Circuit& circuit = tracer.circuit();
+    EXPECT_FLOAT_EQ(circuit.mean, 1);
+    // Without a0, the ReLU stops b0 at zero; the gradient alone would say 3.
+    EXPECT_THAT(
+        circuit.before.value(),
+        testing::FieldsAre(model.find_layer("a"), testing::ElementsAre(link(1, -2), link(0, 1))));
+    EXPECT_THAT(
+        circuit.after.value(),
+        testing::FieldsAre(model.find_layer("y"), testing::ElementsAre(link(0, 5), link(1, -1))));
+}
+
+INSTANTIATE_ON(Channels, DeviceKind::Cpu, DeviceKind::Cuda);
+
+TEST(Stages, AResidualBlockIsOneStep) {
+    const Scratch scratch;
+    const std::string body = pointwise("x", "stem", "1 1", "1") +
+                             pointwise("stem", "inner", "1 1", "1") + floats("w", "1 1 1 1", "1") +
+                             node("Conv", "inner w", "branch") + node("Add", "branch stem", "sum") +
+                             node("Relu", "sum", "block") + pointwise("block", "y", "1 1", "1");
+    const Model model = load_model(write_model(scratch, "1 1 2 2", body), {.preset = "0..1"});
+    const auto before = [&](const std::string& name) {
+        return stage_before(*model.graph, model.find_layer(name));
+    };
+    const auto after = [&](const std::string& name) {
+        return stage_after(model, model.find_layer(name));
+    };
+    EXPECT_THAT((std::array{before("block"), before("inner")}), Each(model.find_layer("stem")));
+    EXPECT_THAT((std::array{after("stem"), after("inner")}), Each(model.find_layer("block")));
+    EXPECT_EQ(before("y"), model.find_layer("block"));
+    EXPECT_THAT((std::array{before("stem"), after("y")}), Each(std::nullopt));
+}
+
+}  // namespace
+}  // namespace convscope::test
