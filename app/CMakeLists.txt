@@ -1,4 +1,4 @@
-foreach(dependency cli11 egl fontconfig glad glfw imgui json pugixml)
+foreach(dependency cli11 egl glad glfw imgui json pugixml)
     include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
 endforeach()
 
@@ -9,12 +9,10 @@ add_library(convscope_app STATIC)
 convscope_sources(convscope_app ${sources})
 convscope_embed(convscope_app kMapVertexShader ${PROJECT_SOURCE_DIR}/shaders/map.vert)
 convscope_embed(convscope_app kMapFragmentShader ${PROJECT_SOURCE_DIR}/shaders/map.frag)
-convscope_embed(convscope_app kRegularFont ${CONVSCOPE_REGULAR_FONT})
-convscope_embed(convscope_app kBoldFont ${CONVSCOPE_BOLD_FONT})
 target_compile_definitions(convscope_app PUBLIC GLFW_INCLUDE_NONE)
 target_link_libraries(convscope_app
-    PUBLIC convscope_engine third_party::glad third_party::glfw third_party::imgui
-    PRIVATE third_party::egl third_party::fontconfig third_party::json)
+    PUBLIC convscope_figures third_party::glad third_party::glfw third_party::imgui
+    PRIVATE third_party::egl third_party::json)
 convscope_warnings(convscope_app)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)

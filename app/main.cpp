@@ -32,6 +32,8 @@ ExitStatus run_mode(const Options& options) {
         case Mode::Download: return run_download(options);
         case Mode::Train: return run_train(options);
         case Mode::Evolve: return run_evolve(options);
+        case Mode::Figure:
+            return options.methods.empty() ? run_window(options) : run_method_figure(options);
         case Mode::Window:
         case Mode::BenchWindow:
         case Mode::Screenshot: break;

@@ -8,6 +8,7 @@
 
 #include "app/cli/console.hpp"
 #include "app/cli/process/signals.hpp"
+#include "app/hosts/offscreen.hpp"
 #include "app/hosts/window.hpp"
 #include "app/shell/application.hpp"
 #include "app/shell/panels/status_bar.hpp"
@@ -116,7 +117,21 @@ ViewFlags view_flags_of(const Options& options) {
     if (window.range) flags.range = static_cast<RangeScope>(*window.range);
     if (window.view) flags.view = view_types()[*window.view].id;
     if (options.request.method) flags.method = options.request.method->name;
+    if (window.sweep) flags.sweep = kDistortionNames[*window.sweep];
     return flags;
+}
+
+/// It needs OpenGL, but no display.
+void export_figure(Workspace& workspace, const Options& options) {
+    const ViewType& view = *workspace.shown().type;
+    if (!view.is_offered_for(workspace.scene().model()))
+        throw InputError(
+            fmt::format("the view {} does not suit {}", view.id, workspace.scene().model().name));
+    if (view.stand_in.empty()) workspace.shown().view->on_open();
+    Offscreen surface(kSmallestWindow, [](const Image&, std::string_view) {});
+    Application(workspace, surface, options.window.allow_interop)
+        .write_figure({options.target, options.figure});
+    print_written(options.target, options.json);
 }
 
 }  // namespace
@@ -159,7 +174,10 @@ ExitStatus run_window(Options options) {
     // A screenshot must not depend on who takes it.
     std::optional<Preferences> preferences;
     if (options.mode == Mode::Window) preferences.emplace(config_folder() / "settings.json");
+    const bool is_picture = options.mode == Mode::Screenshot || options.mode == Mode::Figure;
     ViewSettings settings = settings_from(options.window, preferences);
+    if (options.mode == Mode::Figure && options.request.method && !options.window.view)
+        settings.view = "explain";
     if (options.other_model && !options.window.view) settings.view = "diff";
     if (const ViewType& view = find_view(settings.view);
         !view.stand_in.empty() && !options.model_was_given)
@@ -169,7 +187,7 @@ ExitStatus run_window(Options options) {
     for (int left = 2; left > 0 && options.mode != Mode::Window && workspace.scene().prompt;
          --left) {
         const PreprocessingPrompt& prompt = *workspace.scene().prompt;
-        if (options.mode == Mode::Screenshot) std::rethrow_exception(prompt.refusal);
+        if (is_picture) std::rethrow_exception(prompt.refusal);
         workspace.document.answer(prompt.choices.front().settings, false);
         workspace.wait();
     }
@@ -179,11 +197,15 @@ ExitStatus run_window(Options options) {
         check_request(workspace.scene().model(), {.method = find_method("gradient"),
                                                   .class_index = workspace.selection.class_index});
     // The window would only show the cause, and a screenshot of that is no result.
-    if (options.other_model && options.mode == Mode::Screenshot)
+    if (options.other_model && is_picture)
         load_other_model(*options.other_model, workspace.scene().model(), options.launch.settings,
                          options.launch.is_partial);
     choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.document.notice()) tell(notice->text);
+    if (options.mode == Mode::Figure) {
+        export_figure(workspace, options);
+        return ExitStatus::Fine;
+    }
     try {
         Window window(window_options_of(options.window));
         Application application(workspace, window, options.window.allow_interop);

@@ -1,6 +1,7 @@
 # Names every system package that the build lacks, all at once and before any work.
 # Each entry is a Debian package, and a header that it installs.
 set(needs
+    libcairo2-dev cairo/cairo.h
     libcli11-dev CLI/CLI.hpp
     libcsv-dev csv.h
     libcurl4-openssl-dev curl/curl.h
@@ -9,6 +10,7 @@ set(needs
     libexif-dev libexif/exif-data.h
     libfmt-dev fmt/core.h
     libfontconfig-dev fontconfig/fontconfig.h
+    libgif-dev gif_lib.h
     libgl-dev GL/gl.h
     libglfw3-dev GLFW/glfw3.h
     libimgui-dev imgui.h

@@ -1,12 +1,12 @@
-foreach(dependency curl fmt imagemagick json libcsv libexif libmd libpng libzip onnx stb utf8proc
-        zlib)
+foreach(dependency cairo curl fmt fontconfig giflib imagemagick json libcsv libexif libmd libpng
+        libzip onnx pugixml stb utf8proc zlib)
     include(${PROJECT_SOURCE_DIR}/third_party/${dependency}.cmake)
 endforeach()
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 # These are added below, as the build's options have it.
-list(FILTER sources EXCLUDE REGEX "^library/|codecs/(heif|magick|tiff)|/without_")
+list(FILTER sources EXCLUDE REGEX "^(figures|library)/|codecs/(heif|magick|tiff)|/without_")
 set(cuda_sources ${sources})
 list(FILTER cuda_sources INCLUDE REGEX "/(cuda_|array_copy|probe)")
 list(REMOVE_ITEM sources ${cuda_sources})
@@ -39,6 +39,18 @@ if(TARGET third_party::magick)
 else()
     target_sources(convscope_engine PRIVATE image/codecs/without_magick.cpp)
 endif()
+
+# A library of its own, so that the Python module and libconvscope need none of these.
+file(GLOB sources CONFIGURE_DEPENDS figures/*.cpp)
+add_library(convscope_figures STATIC)
+convscope_sources(convscope_figures ${sources})
+convscope_embed(convscope_figures kRegularFont ${CONVSCOPE_REGULAR_FONT})
+convscope_embed(convscope_figures kBoldFont ${CONVSCOPE_BOLD_FONT})
+target_link_libraries(convscope_figures
+    PUBLIC convscope_engine
+    PRIVATE third_party::cairo third_party::fontconfig third_party::freetype third_party::giflib
+        third_party::pugixml third_party::stb third_party::utf8proc resolv)
+convscope_warnings(convscope_figures)
 
 # The installed form: libconvscope, behind the one header in include/.
 add_library(convscope_library SHARED library/network.cpp)

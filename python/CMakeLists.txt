@@ -23,7 +23,7 @@ if(SKBUILD)
     install(FILES ${glfw} DESTINATION convscope RENAME ${soname})
     install(FILES ${PROJECT_SOURCE_DIR}/packaging/NOTICE.md DESTINATION convscope)
     convscope_install_licences(convscope/licences libbz2-1.0 libcsv3 libdnnl2 libexif12 libfmt9
-        libglfw3 libgomp1 libmd0 libonnx1 libpng16-16 libprotobuf32 libpugixml1v5 libssl3 libstb0
+        libgif7 libglfw3 libgomp1 libmd0 libonnx1 libpng16-16 libprotobuf32 libpugixml1v5 libssl3 libstb0
         libutf8proc2 libzip4 ocl-icd-libopencl1)
     file(GLOB texts ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
     install_licence(convscope/licences nanobind ${texts})

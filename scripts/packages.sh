@@ -2,7 +2,7 @@
 # Sourced by the other scripts.
 
 test_packages=(desktop-file-utils ffmpeg fonts-wqy-microhei libcpp-httplib-dev libgmock-dev
-    libgtest-dev libonnx-testdata libx11-dev python3-dev python3-venv xauth xdotool xvfb)
+    libgtest-dev libonnx-testdata libx11-dev poppler-utils python3-dev python3-venv xauth xdotool xvfb)
 sanitizer_packages=(clang-22 libclang-rt-22-dev libomp-22-dev llvm-22 "${test_packages[@]}")
 sanitizer_options=(-DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
     "-DCMAKE_CXX_FLAGS_RELEASE=-O1 -Wno-deprecated-declarations -Wno-pass-failed"

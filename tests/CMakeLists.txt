@@ -61,7 +61,7 @@ add_test(NAME Build.NamesTheSystemPackagesThatItLacks
     COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${CMAKE_CURRENT_BINARY_DIR}/no-headers
         -G ${CMAKE_GENERATOR} -DCMAKE_FIND_ROOT_PATH=/absent -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY)
 set_tests_properties(Build.NamesTheSystemPackagesThatItLacks PROPERTIES
-    PASS_REGULAR_EXPRESSION "apt install libcli11-dev .*libonnx-dev")
+    PASS_REGULAR_EXPRESSION "apt install libcairo2-dev .*libonnx-dev")
 
 add_test(NAME Install.WorksWhereverItIsMoved
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})

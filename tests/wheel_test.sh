@@ -45,6 +45,8 @@ assert convscope.load("zfnet").run(photo).top(1)[0].label == "espresso"'
 refuses "WebP needs ImageMagick" convscope --predict /files/turned.webp
 refuses "HEIC needs libheif" convscope --predict /files/photo.heic
 refuses "TIFF needs libtiff" convscope --predict /files/turned.tiff
+inside convscope --figure /tmp/methods.svg --methods gradcam
+refuses "install libcairo2" convscope --figure /tmp/methods.pdf --methods gradcam
 refuses "there is no display" convscope
 refuses "install libegl1" convscope --python-host notebook
 
@@ -52,9 +54,10 @@ magick=$(apt-cache pkgnames libmagickcore- | grep -Ex 'libmagickcore-[67]\.q16-[
 mkdir -p "$root/debs/partial"
 apt-get install -qy --download-only --no-install-recommends -o Dir::Cache::archives="$root/debs" \
     -o Dir::State::status="$root/var/lib/dpkg/status" -o Dir::Cache::pkgcache= \
-    "$magick" libegl1 libgl1 libgl1-mesa-dri xauth xvfb >/dev/null
+    "$magick" libcairo2 libegl1 libgl1 libgl1-mesa-dri xauth xvfb >/dev/null
 inside sh -c 'DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends /debs/*.deb' >/dev/null
 inside convscope --predict /files/{photo.heic,turned.webp,turned.tiff} --json | grep -c '"top"' | grep -x 3
+inside convscope --figure /tmp/maps.pdf
 inside xvfb-run -a convscope --screenshot /tmp/window.png
 echo '{"type": "show", "model": "lenet5"}' | inside convscope --python-host notebook | grep -ac '"ready"'
 echo "The wheel works in a minimal root."

@@ -105,6 +105,10 @@ void show_progress(double share) {
     put(stderr, (share < 1 ? line : std::string(line.size(), ' ')) + "\r");
 }
 
+void print_written(const Path& file, bool as_json) {
+    as_json ? print_json({{"file", file.string()}}) : print("wrote {}\n", printable(file.native()));
+}
+
 void print_json(const Json& value) {
     print("{}\n", value.dump(-1, ' ', false, Json::error_handler_t::replace));
 }

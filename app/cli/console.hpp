@@ -49,6 +49,7 @@ void show_progress(double share);
 
 /// On one line. Bytes that are not UTF-8 are replaced.
 void print_json(const Json& value);
+void print_written(const Path& file, bool as_json);
 
 void print_predictions(const Path& input, const Model& model, std::span<const Prediction> top);
 void print_timings(const Plan& plan, const Samples& samples);

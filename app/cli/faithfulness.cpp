@@ -71,12 +71,12 @@ struct RatingSums {
 
 std::vector<const ExplainMethod*> methods_asked_for(const Options& options, const Model& model) {
     std::vector<const ExplainMethod*> all = methods_to_rate(model);
-    for (const ExplainMethod* method : options.rated_methods) {
+    for (const ExplainMethod* method : options.methods) {
         if (std::ranges::count(all, method) == 0)
             throw InputError(method->obstacle_for(model).value_or(
                 fmt::format("{} gives no map of an input's class", method->name)));
     }
-    return options.rated_methods.empty() ? all : options.rated_methods;
+    return options.methods.empty() ? all : options.methods;
 }
 
 }  // namespace

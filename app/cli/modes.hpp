@@ -19,6 +19,8 @@ ExitStatus run_explain_bench(const Options& options);
 /// --explain with --out FOLDER
 ExitStatus run_explain_many(const Options& options);
 ExitStatus run_faithfulness(const Options& options);
+/// --figure with --methods
+ExitStatus run_method_figure(const Options& options);
 ExitStatus run_features(const Options& options);
 ExitStatus run_compare(const Options& options);
 ExitStatus run_download(const Options& options);

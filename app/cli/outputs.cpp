@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/figures/figure_file.hpp"
 #include "engine/io/npz.hpp"
 #include "engine/model/input.hpp"
 
@@ -51,6 +52,7 @@ std::optional<Output> output_of(const Options& options) {
     if (options.trace) return Output{*options.trace, FileKind::Trace};
     if (options.mode == Mode::Export) return Output{options.target, FileKind::Reference};
     if (options.mode == Mode::Screenshot) return Output{options.target, FileKind::Screenshot};
+    if (options.mode == Mode::Figure) return Output{options.target, figure_kind(options.target)};
     if (options.mode == Mode::Features) return Output{options.target, FileKind::Arrays};
     if (options.out.empty() || options.explains_into_folder()) return std::nullopt;
     if (options.mode == Mode::Evaluate) return Output{options.out, FileKind::Table};

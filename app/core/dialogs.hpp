@@ -19,6 +19,8 @@ enum class Dialog : std::uint8_t {
     Hub,
     Keys,
     ModelCard,
+    Figure,
+    Exporting,
     Unsaved
 };
 

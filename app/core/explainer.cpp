@@ -17,12 +17,17 @@ Explainer::Task::Slice Explainer::slices_for(const Key& key,
         Key key;
         std::unique_ptr<ExplainJob> job;  // After the key, whose context it uses.
         Clock::time_point shown_at;
+        Result result;
     };
     return [input, run = std::make_shared<Run>(key)](const TaskControl& control) -> Task::Step {
         ExplainContext& context = *run->key.context;
         if (!run->job) run->job = start_job(context, run->key.request, input->tensor());
         const bool has_more = run->job->advance();
-        if (has_more && Clock::now() - run->shown_at < kShowEvery) return {.has_more = true};
+        const bool is_stage = run->key.request.method->input == ExplainInput::Synthesised &&
+                              kStages * run->job->result().progress >=
+                                  static_cast<double>(run->result.stages.size() + 1);
+        if (has_more && !is_stage && Clock::now() - run->shown_at < kShowEvery)
+            return {.has_more = true};
         run->shown_at = Clock::now();
         control.report_progress(run->job->result().progress);
         Figure figure = render_figure(context.model(), input->tensor(), run->job->result());
@@ -30,7 +35,9 @@ Explainer::Task::Slice Explainer::slices_for(const Key& key,
             figure.summary +=
                 fmt::format("; {} channel{} changed", changed, changed > 1 ? "s" : "");
         if (!has_more) run->job.reset();  // A scan saves its cache as it ends.
-        return {std::make_shared<Figure>(std::move(figure)), has_more};
+        run->result.figure = std::make_shared<Figure>(std::move(figure));
+        if (is_stage) run->result.stages.push_back(run->result.figure);
+        return {run->result, has_more};
     };
 }
 

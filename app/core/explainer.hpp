@@ -9,6 +9,8 @@ namespace convscope::app {
 /// Keeps one explanation of the document up to date.
 class Explainer {
 public:
+    static constexpr int kStages = 32;
+
     explicit Explainer(Document& document) : document_(document), task_(document.scheduler()) {
         task_.on_news = [this] { awaits_first_figure_ = false; };
     }
@@ -24,7 +26,11 @@ public:
     /// Why the method does not apply. Empty if it does.
     const std::string& refusal() const { return task_.error(); }
     /// May be null; or, for a moment, of the last request for the same method and network.
-    const std::shared_ptr<const Figure>& figure() const { return task_.result(); }
+    const std::shared_ptr<const Figure>& figure() const { return task_.result().figure; }
+    /// Of a synthesis, the figure at each 32nd of its way so far.
+    const std::vector<std::shared_ptr<const Figure>>& stages() const {
+        return task_.result().stages;
+    }
 
 private:
     struct Key {
@@ -35,7 +41,11 @@ private:
 
         bool operator==(const Key&) const = default;
     };
-    using Task = BackgroundTask<Key, std::shared_ptr<const Figure>>;
+    struct Result {
+        std::shared_ptr<const Figure> figure;
+        std::vector<std::shared_ptr<const Figure>> stages;
+    };
+    using Task = BackgroundTask<Key, Result>;
 
     static Task::Slice slices_for(const Key& key, const std::shared_ptr<const FedInput>& input);
 

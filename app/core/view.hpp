@@ -23,6 +23,20 @@ struct ViewContext {
 /// What the commands that drive a run or an animation ask for.
 enum class Playback : std::uint8_t { Toggle, Step, Reset };
 
+/// What a view adds to the heading of its figure.
+struct FigureWords {
+    std::string title;  ///< By default its menu label.
+    std::string facts;
+};
+
+/// How a view goes through the frames of an animation. Each is drawn once the work has settled.
+struct Animation {
+    int frames = 1;
+    double seconds_each = 0.1;
+    std::function<void(int frame)> go_to;
+    std::function<void()> end = [] {};  ///< Puts back what `go_to` has changed.
+};
+
 /// What fills the middle of the window, with its state. Only `draw` is required. A view adds its
 /// own commands as it is made, and holds no OpenGL object, since it outlives the window.
 class View {
@@ -56,6 +70,11 @@ public:
     virtual std::function<void()> playback(Playback /*action*/, bool /*is_shown*/) {
         return nullptr;
     }
+
+    /// Throws an InputError if it has only a failure to show.
+    virtual FigureWords figure_words() const { return {}; }
+    /// Making one changes nothing yet.
+    virtual std::optional<Animation> animation() { return std::nullopt; }
 
     /// The fields of its ViewType. Every view is asked, whichever is shown.
     virtual void save(SavedFields& /*fields*/, std::vector<SavedPart>& /*parts*/,

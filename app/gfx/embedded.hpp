@@ -7,7 +7,5 @@ namespace convscope::embedded {
 
 extern const std::string_view kMapVertexShader;
 extern const std::string_view kMapFragmentShader;
-extern const std::string_view kRegularFont;
-extern const std::string_view kBoldFont;
 
 }  // namespace convscope::embedded

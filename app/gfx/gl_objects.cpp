@@ -87,6 +87,25 @@ void refill_picture_texture(const GlObject& texture, const GlObject& staging, co
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
 }
 
+Image read_texture(GLuint texture) {
+    GLint width = 0;
+    GLint height = 0;
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_WIDTH, &width);
+    glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_HEIGHT, &height);
+    Image image = Image::black(width, height, 3);
+    glPixelStorei(GL_PACK_ALIGNMENT, 1);
+    glGetTexImage(GL_TEXTURE_2D, 0, GL_RGB, GL_UNSIGNED_BYTE, image.samples.data());
+    return image;
+}
+
+Sampling sampling_of(GLuint texture) {
+    GLint filter = 0;
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, &filter);
+    return filter == GL_NEAREST ? Sampling::Sharp : Sampling::Smooth;
+}
+
 GlObject make_program(std::string_view vertex_source, std::string_view fragment_source) {
     GlObject program(glCreateProgram(), [](GLuint id) { glDeleteProgram(id); });
     attach_shader(program.id(), GL_VERTEX_SHADER, vertex_source);
@@ -98,7 +117,7 @@ GlObject make_program(std::string_view vertex_source, std::string_view fragment_
     return program;
 }
 
-Image render_to_image(int width, int height, const std::function<void()>& draw) {
+Image render_to_image(int width, int height, const std::function<void()>& draw, bool with_alpha) {
     const GlObject target = make_texture(GL_NEAREST, GL_NEAREST);
     glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, width, height, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
     GLuint id = 0;
@@ -111,14 +130,15 @@ Image render_to_image(int width, int height, const std::function<void()>& draw) 
         throw MachineError("OpenGL cannot draw a picture of this size");
     }
     draw();
-    return read_pixels(width, height);
+    return read_pixels(width, height, with_alpha);
 }
 
-Image read_pixels(int width, int height) {
+Image read_pixels(int width, int height, bool with_alpha) {
     constexpr int kBottomRowFirst = 4;  // As an EXIF orientation.
-    Image image = Image::black(width, height, 3);
+    Image image = Image::black(width, height, with_alpha ? 4 : 3);
     glPixelStorei(GL_PACK_ALIGNMENT, 1);
-    glReadPixels(0, 0, width, height, GL_RGB, GL_UNSIGNED_BYTE, image.samples.data());
+    glReadPixels(0, 0, width, height, with_alpha ? GL_RGBA : GL_RGB, GL_UNSIGNED_BYTE,
+                 image.samples.data());
     return upright(std::move(image), kBottomRowFirst);
 }
 

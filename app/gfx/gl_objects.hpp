@@ -47,13 +47,18 @@ GlObject make_picture_texture(const Image& image, Sampling sampling);
 /// GPU widens the pixels itself.
 void refill_picture_texture(const GlObject& texture, const GlObject& staging, const Image& image);
 
+/// As RGB.
+Image read_texture(GLuint texture);
+Sampling sampling_of(GLuint texture);
+
 GlObject make_program(std::string_view vertex_source, std::string_view fragment_source);
 
 /// What `draw` draws on a target of this size. Off screen, since the pixels of a window that is
 /// hidden or covered are undefined.
-Image render_to_image(int width, int height, const std::function<void()>& draw);
+Image render_to_image(int width, int height, const std::function<void()>& draw,
+                      bool with_alpha = false);
 
 /// What has been drawn into the current target.
-Image read_pixels(int width, int height);
+Image read_pixels(int width, int height, bool with_alpha = false);
 
 }  // namespace convscope::app

@@ -70,4 +70,18 @@ void MapRenderer::draw(std::span<const MapBatch> batches, Point window_size) con
     }
 }
 
+Image MapRenderer::rasterise(const MapBatch& batch, MapQuad quad, int width, int height) const {
+    quad.rect = {0, 0, static_cast<float>(width), static_cast<float>(height)};
+    const MapBatch alone{batch.page, batch.colours, batch.is_overlay, batch.is_signal, {quad}};
+    const auto draw_alone = [&] {
+        glDisable(GL_BLEND);
+        glDisable(GL_SCISSOR_TEST);
+        glViewport(0, 0, width, height);
+        glClearColor(0, 0, 0, 0);
+        glClear(GL_COLOR_BUFFER_BIT);
+        draw({&alone, 1}, quad.rect.end());
+    };
+    return render_to_image(width, height, draw_alone, true);
+}
+
 }  // namespace convscope::app

@@ -36,6 +36,8 @@ public:
 
     /// Into the current viewport, which shows a window of `window_size`. Changes GL's bindings.
     void draw(std::span<const MapBatch> batches, Point window_size) const;
+    /// One map of the batch as an RGBA picture of this size.
+    Image rasterise(const MapBatch& batch, MapQuad quad, int width, int height) const;
 
 private:
     GLint uniform(const char* name) const { return glGetUniformLocation(program_.id(), name); }

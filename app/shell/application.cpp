@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "app/shell/view_figure.hpp"
 #include "engine/base/text.hpp"
 
 namespace convscope::app {
@@ -139,6 +140,7 @@ bool Application::step(std::optional<double> longest_wait) {
     build_frame(keys, true);
     render();
     host_.present();
+    follow_export();
     workspace_.update_background_work();
     host_.set_full_screen(workspace_.settings.is_presenting);
     frame_seconds_ = seconds(Clock::now() - start);
@@ -150,15 +152,17 @@ bool Application::step(std::optional<double> longest_wait) {
     return true;
 }
 
+void Application::show_maps() try {
+    atlas_.show(workspace_.scene().snapshot, workspace_.selection.depth);
+} catch (...) {
+    report(std::current_exception());
+}
+
 void Application::build_frame(const FrameKeys& keys, bool with_cursor) {
     const Scene& scene = workspace_.scene();
     host_.set_title(printable(
         fmt::format("{} – {} – convscope", scene.input_name(), scene.model().card.title)));
-    try {
-        atlas_.show(scene.snapshot, workspace_.selection.depth);
-    } catch (...) {
-        report(std::current_exception());
-    }
+    show_maps();
 
     const bool asks_window =
         polls_owed_ > 0 || imgui_.has_queued_input() || Clock::now() < animate_until_;
@@ -255,6 +259,37 @@ Image Application::finished_picture() {
     capture();
     finish_work();
     return capture();
+}
+
+std::optional<FigureExport::Write> Application::advance_export() {
+    return workspace_.figure_export.advance([this](const FigureStyle& style, bool is_kept) {
+        show_maps();
+        imgui_.use_scale(imgui_.scale());  // For the glyphs that the pass before has met.
+        return draw_view_figure(workspace_, {imgui_.fonts(), imgui_.scale(), maps_, textures_},
+                                style, is_kept);
+    });
+}
+
+void Application::follow_export() try {
+    FigureExport& job = workspace_.figure_export;
+    if (!job.is_running()) return;
+    if (workspace_.dialogs.open != Dialog::Exporting) return job.cancel();
+    if (const std::optional<FigureExport::Write> write = advance_export())
+        workspace_.document.save(job.file(), *write);
+    if (!job.is_running() || !job.is_waiting()) frames_owed_ = kFramesToSettle;
+} catch (const std::exception& error) {
+    workspace_.document.report(error);
+    frames_owed_ = kFramesToSettle;
+}
+
+void Application::write_figure(FigureRequest request) {
+    build_frame({}, false);  // ImGui builds its fonts for the first frame.
+    if (workspace_.document.live().video()) finish_work();
+    workspace_.figure_export.start(std::move(request));
+    for (;; workspace_.poll()) {
+        if (const std::optional<FigureExport::Write> write = advance_export()) return (*write)();
+        if (workspace_.figure_export.is_waiting()) host_.take_events(0.1);
+    }
 }
 
 void Application::save_view(const Path& file) try {

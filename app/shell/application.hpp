@@ -45,6 +45,8 @@ public:
     Image capture();
     /// The same, once all that it shows has been computed.
     Image finished_picture();
+    /// Waits for all that the figure shows, and writes it. Throws if either fails.
+    void write_figure(FigureRequest request);
 
     const Landmarks& landmarks() const { return landmarks_; }
     const Atlas& atlas() const { return atlas_; }
@@ -60,6 +62,9 @@ private:
     void lay_out(const FrameKeys& keys, bool with_cursor, bool asks_window);
     void render() const;
     void report(const std::exception_ptr& fault);
+    void show_maps();
+    std::optional<FigureExport::Write> advance_export();
+    void follow_export();
     void save_view(const Path& file);
     void copy(const Clipping& clipping);
 

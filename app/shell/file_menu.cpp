@@ -58,6 +58,8 @@ void add_file_menu(Workspace& w) {
         "model.settings", "Preprocessing and labels…", "Ctrl+P",
         [&] { dialogs.open = Dialog::Settings; }, always);
     menu.separator();
+    menu.add("figure.export", "Export as a figure…", "Ctrl+Shift+E",
+             [&] { dialogs.open = Dialog::Figure; });
     menu.add("screenshot.save", "Save view as PNG…", "Ctrl+S", [&] {
         dialogs.choose_file({"Save the view as PNG",
                              Save,

@@ -113,7 +113,7 @@ void Layout::draw(Frame& frame, const Atlas& atlas, double frame_seconds) {
     }
     draw_notice(frame, rest);
     draw_dialog(frame);
-    workspace_.history.is_held = ImGui::IsAnyItemActive();
+    workspace_.history.is_held = ImGui::IsAnyItemActive() || workspace_.figure_export.is_running();
 }
 
 void Layout::draw_strip(Frame& frame, Rect& rest) {
@@ -239,6 +239,13 @@ void Layout::draw_dialog(Frame& frame) {
         show(kModelSheetSize, draw_model_sheet);
     } else if (dialog == Dialog::Unsaved) {
         show(unsaved_dialog_size(frame.safeguard), draw_unsaved_dialog);
+    } else if (dialog == Dialog::Figure) {
+        show(FigureDialog::kSize,
+             [this](Frame& inner, Rect area) { figure_.draw(inner, workspace_, area); });
+    } else if (dialog == Dialog::Exporting) {
+        show(FigureDialog::kProgressSize, [this](Frame& inner, Rect area) {
+            figure_.draw_progress(inner, workspace_.figure_export, area);
+        });
     } else if (dialog == Dialog::Hub) {
         show(kHubDialogSize, [this](Frame& inner, Rect area) {
             draw_hub_dialog(inner, workspace_.downloader, area);

@@ -4,6 +4,7 @@
 #include "app/shell/dialogs/search_dialog.hpp"
 #include "app/shell/dialogs/settings_dialog.hpp"
 #include "app/shell/editor_card.hpp"
+#include "app/shell/figure_dialog.hpp"
 #include "app/shell/panels/channel_panel.hpp"
 #include "app/shell/panels/class_panel.hpp"
 #include "app/shell/panels/input_panel.hpp"
@@ -43,6 +44,7 @@ private:
     InputPanel input_;
     ChannelPanel channel_;
     ClassPanel class_;
+    FigureDialog figure_;
     FileDialog files_;
     OutputPanel output_;
     PromptPanel prompt_;

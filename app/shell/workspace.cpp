@@ -251,6 +251,7 @@ void Workspace::follow_scene(const Scene& before) {
         for (const int track : {edits_track_, settings_track_}) history.forget(track);
     }
     if (is_same_network(scene().as_stored->model, before.as_stored->model)) return;
+    figure_export.cancel(false);
     selection.follow_model(before);
     folds.follow(scene().as_stored->model.graph);
     live_deconv.update(std::nullopt);

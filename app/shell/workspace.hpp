@@ -11,6 +11,7 @@
 #include "app/core/thumbnails.hpp"
 #include "app/core/view.hpp"
 #include "app/shell/dialogs/downloader.hpp"
+#include "app/shell/figure_export.hpp"
 #include "app/shell/lesson_editor.hpp"
 #include "app/shell/storage/recents.hpp"
 
@@ -39,6 +40,7 @@ public:
     Lesson lesson{*this};
     LessonEditor lesson_editor{*this};
     Recents recents;
+    FigureExport figure_export{*this};
     std::optional<Path> picture_to_save;
     enum class Copied : std::uint8_t { View, Map };
     std::optional<Copied> to_copy;  ///< In the next frame.

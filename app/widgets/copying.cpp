@@ -12,9 +12,7 @@ namespace {
 Rect visible_part(const Rect& rect) {
     const ImVec2 low = ImGui::GetWindowDrawList()->GetClipRectMin();
     const ImVec2 high = ImGui::GetWindowDrawList()->GetClipRectMax();
-    const Point first{std::max(rect.left, low.x), std::max(rect.top, low.y)};
-    return {first.x, first.y, std::min(rect.right(), high.x) - first.x,
-            std::min(rect.bottom(), high.y) - first.y};
+    return rect.intersection({low.x, low.y, high.x - low.x, high.y - low.y});
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ namespace convscope::app {
 
 std::optional<int> Ui::drop_down(const std::string& id, const Rect& rect, const Choice& words,
                                  std::span<const MenuEntry> entries) {
+    if (is_figure()) return std::nullopt;
     const std::string popup = id + ".menu";
     if (button(id, rect, {"", words.tip})) ImGui::OpenPopup(popup.c_str());
     Rect inner = rect;

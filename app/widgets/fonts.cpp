@@ -6,8 +6,8 @@
 
 #include <stb_truetype.h>
 
-#include "app/gfx/embedded.hpp"
 #include "app/widgets/imgui_compat.hpp"
+#include "engine/figures/typeface.hpp"
 
 namespace convscope::app {
 namespace {
@@ -42,6 +42,10 @@ ImFont* add_font(std::string_view bytes, int index, float size, const ImWchar* r
 
 }  // namespace
 
+bool is_bold(Font font) {
+    return kDesigns[static_cast<int>(font)].is_bold;
+}
+
 void Fonts::meet(std::string_view text, Font font) {
     const auto index = static_cast<int>(font);
     while (!text.empty()) {
@@ -62,7 +66,7 @@ const ImWchar* Fonts::keep(std::vector<ImWchar> ranges) {
 
 Face Fonts::load_face(int index, float scale) {
     const auto [points, is_bold] = kDesigns[index];
-    const std::string_view own = is_bold ? embedded::kBoldFont : embedded::kRegularFont;
+    const std::string_view own = own_font(is_bold);
     stbtt_fontinfo own_info{};
     stbtt_InitFont(&own_info, reinterpret_cast<const unsigned char*>(own.data()), 0);
 

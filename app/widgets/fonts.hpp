@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "app/widgets/style.hpp"
-#include "app/widgets/system_fonts.hpp"
+#include "engine/figures/system_fonts.hpp"
 
 namespace convscope::app {
 
@@ -15,6 +15,8 @@ struct Face {
     ImFont* font = nullptr;
     float size = 0;
 };
+
+bool is_bold(Font font);
 
 /// The window's type. Each face starts with Latin-1, and gains other characters as they are met:
 /// from the embedded font if it has them, and otherwise from the system's.

@@ -33,6 +33,11 @@ public:
 
     const Colours& colours;
 
+    /// Whether this is for a figure, which has no controls and no selection.
+    static bool is_figure();
+    /// Words on how to use the window, which a figure leaves out.
+    static std::string advice(std::string words) { return is_figure() ? "" : std::move(words); }
+
     /// Points to whole pixels.
     float px(float points) const;
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "app/widgets/colour_bar.hpp"
 #include "kernels/common/scalar.hpp"
 
 namespace convscope::app {
@@ -13,7 +14,8 @@ void draw_picture_row(Ui& ui, Textures& textures, const Rect& area,
     const auto count = static_cast<int>(pictures.size());
     if (count == 0) return;
     const float gap = ui.px(kGap);
-    const float caption = ui.px(20);
+    const float bar = Ui::is_figure() ? ui.px(22) : 0;
+    const float caption = ui.px(20) + bar;
     const float aspect = static_cast<float>(pictures[0].image.width) / pictures[0].image.height;
     const auto width_in = [&](int rows) {
         return std::floor(std::min((area.width + gap) / kernels::divide_up(count, rows) - gap,
@@ -29,8 +31,12 @@ void draw_picture_row(Ui& ui, Textures& textures, const Rect& area,
         Rect place{std::round(origin.x + i % columns * cell.x), std::round(origin.y + row * cell.y),
                    cell.x - gap, cell.y};
         const Image& image = pictures[i].image;
-        // The caption of an outer picture may reach into the room beside the row.
         Rect label = place.cut_bottom(caption);
+        Rect below = label.cut_bottom(bar);
+        below.cut_right(std::max(below.width - ui.px(250), 0.0F) / 2);
+        if (const std::optional<ColourScale>& scale = pictures[i].scale; scale && bar > 0)
+            draw_colour_bar(ui, below, *scale);
+        // The caption of an outer picture may reach into the room beside the row.
         const float lacking = ui.text_width(pictures[i].caption, Font::Small) - label.width;
         const float extra = std::clamp(lacking, 0.0F, std::max(origin.x - area.left, 0.0F));
         if (i % columns == 0) label.left -= extra;

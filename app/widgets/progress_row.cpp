@@ -8,6 +8,7 @@
 namespace convscope::app {
 
 bool ProgressRow::draw(Ui& ui, const std::string& id, Rect& row, double share, bool is_running) {
+    if (Ui::is_figure()) return false;
     if (!is_running || share < last_share_) {
         time_left_ = {};
         words_.clear();

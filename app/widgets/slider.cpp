@@ -53,6 +53,7 @@ void draw_bar(const Ui& ui, const Rect& rect, float value, const SliderRange& ra
 
 float Ui::slider(const std::string& id, const Rect& rect, const Choice& words, float value,
                  const SliderRange& range) {
+    if (is_figure()) return value;
     const ImGuiID key = ImGui::GetID(id.c_str());
     bool starts_typing = false;
     if (ImGui::IsMouseClicked(ImGuiMouseButton_Left) && is_under_cursor(rect) && !is_editing(id)) {

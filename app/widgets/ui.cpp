@@ -126,13 +126,14 @@ void Ui::text_or_tip(const std::string& id, const Rect& rect, std::string_view w
 
 Touch Ui::row(const std::string& id, const Rect& rect, bool is_selected) {
     const Touch touch = area(id, rect);
-    if (is_selected || touch.hovered) {
+    if ((is_selected && !is_figure()) || touch.hovered) {
         fill(rect, is_selected ? with_opacity(colours.accent, 0.16F) : colours.control, kRounding);
     }
     return touch;
 }
 
 bool Ui::button(const std::string& id, const Rect& rect, const Choice& choice, bool is_enabled) {
+    if (is_figure()) return false;
     const Touch touch = area(id, rect);
     fill(rect, touch.hovered && is_enabled ? colours.hover : colours.control, kRounding);
     text(rect, choice.label, Font::Small, is_enabled ? colours.text : colours.faint, Align::Centre);
@@ -142,7 +143,7 @@ bool Ui::button(const std::string& id, const Rect& rect, const Choice& choice, b
 
 bool Ui::main_button(const std::string& id, const Rect& rect, std::string_view label,
                      bool is_enabled) {
-    if (!is_enabled) return button(id, rect, {label}, false);
+    if (!is_enabled || is_figure()) return button(id, rect, {label}, false);
     const Touch touch = area(id, rect);
     fill(rect, with_opacity(colours.accent, touch.hovered ? 0.85F : 1), kRounding);
     text(rect, label, Font::Caption, colours.on_accent, Align::Centre);
@@ -150,6 +151,7 @@ bool Ui::main_button(const std::string& id, const Rect& rect, std::string_view l
 }
 
 void Ui::checkbox(const std::string& id, Rect rect, std::string_view label, bool& is_ticked) {
+    if (is_figure()) return;
     rect.width = std::min(rect.width, px(24) + text_width(label, Font::Body));
     mark(id, rect);
     const Colour empty = is_under_cursor(rect) ? colours.hover : colours.control;
@@ -188,6 +190,7 @@ float Ui::segments_width(std::span<const Segment> choices) const {
 
 std::optional<int> Ui::clicked_segment(const std::string& id, Rect rect,
                                        std::span<const Segment> choices, int chosen) {
+    if (is_figure()) return std::nullopt;
     fill(rect, colours.control, kRounding);
     std::optional<int> result;
     // Where room is short, each segment gives up some of its padding.

@@ -19,9 +19,9 @@ struct Stubs {  // NOLINT(misc-use-internal-linkage)
 };
 
 // NOLINTBEGIN(readability-identifier-naming)
-extern "C" [[gnu::weak]] const Stubs convscope_stubs_curl, convscope_stubs_egl,
-    convscope_stubs_fontconfig, convscope_stubs_glfw, convscope_stubs_heif, convscope_stubs_magick,
-    convscope_stubs_tiff;
+extern "C" [[gnu::weak]] const Stubs convscope_stubs_cairo, convscope_stubs_curl,
+    convscope_stubs_egl, convscope_stubs_fontconfig, convscope_stubs_freetype, convscope_stubs_glfw,
+    convscope_stubs_heif, convscope_stubs_magick, convscope_stubs_tiff;
 // NOLINTEND(readability-identifier-naming)
 
 namespace {
@@ -59,9 +59,11 @@ const std::optional<std::string>& why_lacking(SystemLibrary library) {
         std::once_flag tried;
         std::optional<std::string> complaint;
     };
-    static std::array<Entry, 7> entries{{{&convscope_stubs_curl},
+    static std::array<Entry, 9> entries{{{&convscope_stubs_cairo},
+                                         {&convscope_stubs_curl},
                                          {&convscope_stubs_egl},
                                          {&convscope_stubs_fontconfig},
+                                         {&convscope_stubs_freetype},
                                          {&convscope_stubs_glfw},
                                          {&convscope_stubs_heif},
                                          {&convscope_stubs_magick},

@@ -8,7 +8,17 @@
 
 namespace convscope {
 
-enum class SystemLibrary : std::uint8_t { Curl, Egl, Fontconfig, Glfw, Heif, Magick, Tiff };
+enum class SystemLibrary : std::uint8_t {
+    Cairo,
+    Curl,
+    Egl,
+    Fontconfig,
+    Freetype,
+    Glfw,
+    Heif,
+    Magick,
+    Tiff
+};
 
 /// Loads the library, or returns the loader's complaint. None of its functions may be called before
 /// this has succeeded.

@@ -13,9 +13,9 @@
 namespace convscope {
 namespace {
 
-constexpr std::array<std::string_view, 9> kNames{"screenshot", "picture",    "reference",
-                                                 "arrays",     "report",     "trace",
-                                                 "model",      "individual", "table"};
+constexpr std::array<std::string_view, 12> kNames{
+    "screenshot", "picture",    "reference", "arrays", "report", "trace",
+    "model",      "individual", "table",     "svg",    "pdf",    "animation"};
 constexpr std::string_view kStart = "convscope ";
 
 uLong crc_of(std::string_view bytes, uLong before = 0) {
@@ -77,9 +77,12 @@ std::size_t bytes_after_mark(FileKind kind) {
     switch (kind) {
         case FileKind::Screenshot:
         case FileKind::Picture: return 16;
+        case FileKind::Svg:
         case FileKind::Report: return 5;
+        case FileKind::Animation: return 2;
         case FileKind::Trace:
         case FileKind::Individual: return 3;
+        case FileKind::Pdf:
         case FileKind::Table: return 1;
         case FileKind::Model:
         case FileKind::Reference:
@@ -99,6 +102,12 @@ std::string with_mark(std::string bytes, FileKind kind) {
         case FileKind::Screenshot:
         case FileKind::Picture: return marked_png(std::move(bytes), kind);
         case FileKind::Model: return marked_onnx(std::move(bytes), kind);
+        case FileKind::Pdf: return marked_text(std::move(bytes), kind, "% ", "\n");
+        case FileKind::Animation:  // A comment extension, before the trailer.
+            bytes.pop_back();
+            return marked_text(std::move(bytes), kind, std::string("\x21\xFE") + mark_size(kind),
+                               {"\0;", 2});
+        case FileKind::Svg:
         case FileKind::Report: return marked_text(std::move(bytes), kind, "<!-- ", " -->\n");
         case FileKind::Trace:
         case FileKind::Individual:

@@ -20,14 +20,17 @@ enum class FileKind : std::uint8_t {
     Trace,
     Model,
     Individual,
-    Table
+    Table,
+    Svg,
+    Pdf,
+    Animation
 };
 
 /// The kind's name as the mark spells it.
 std::string_view name_of(FileKind kind);
 
-/// Adds the mark to a whole PNG, ONNX, JSON or XML file, in a place that its readers ignore. A CSV
-/// file gets it as the last cell, which must be empty.
+/// Adds the mark to a whole PNG, GIF, PDF, ONNX, JSON or XML file, in a place that its readers
+/// ignore. A CSV file gets it as the last cell, which must be empty.
 std::string with_mark(std::string bytes, FileKind kind);
 
 /// Makes the mark the comment of a zip archive that has none.

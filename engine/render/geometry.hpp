@@ -19,6 +19,8 @@ struct Rect {
     float width = 0;
     float height = 0;
 
+    bool operator==(const Rect&) const = default;
+
     float right() const { return left + width; }
     float bottom() const { return top + height; }
     Point origin() const { return {left, top}; }
@@ -31,6 +33,13 @@ struct Rect {
     bool overlaps(const Rect& other) const {
         return left < other.right() && other.left < right() && top < other.bottom() &&
                other.top < bottom();
+    }
+
+    /// With a size of zero or less if they do not overlap.
+    Rect intersection(const Rect& other) const {
+        const Point first{std::max(left, other.left), std::max(top, other.top)};
+        return {first.x, first.y, std::min(right(), other.right()) - first.x,
+                std::min(bottom(), other.bottom()) - first.y};
     }
 
     Rect inset(float by) const { return {left + by, top + by, width - 2 * by, height - 2 * by}; }

@@ -102,7 +102,7 @@ TEST_P(WindowExplain, DeconvAndTheFieldFollowTheCursor) {
 
 TEST_P(WindowExplain, AnAllZeroMapShowsAsEmpty) {
     open("lenet5");
-    key("4");
+    choose("method.deconv");
     click_layer("pool1");
     const Floats values = scene().snapshot->read_channel(workspace->selection.layer(),
                                                          workspace->selection.channel());

@@ -19,13 +19,13 @@ void add_data_options(OptionTable& table) {
             options.launch.ablations.push_back(*ablation);
         }
     };
-    table.only_for(
-        {Mode::Window, Mode::Screenshot, Mode::Predict, Mode::Export, Mode::Verify, Mode::Evaluate,
-         Mode::Explain, Mode::BenchExplain, Mode::Features, Mode::Compare, Mode::Faithfulness},
-        app.add_option_function<std::vector<std::string>>("--ablate", add_ablations,
-                                                          "Switch a channel off, or scale it")
-            ->type_name("LAYER:CHANNEL[=FACTOR]")
-            ->allow_extra_args(false));
+    table.only_for({Mode::Window, Mode::Screenshot, Mode::Figure, Mode::Predict, Mode::Export,
+                    Mode::Verify, Mode::Evaluate, Mode::Explain, Mode::BenchExplain, Mode::Features,
+                    Mode::Compare, Mode::Faithfulness},
+                   app.add_option_function<std::vector<std::string>>(
+                          "--ablate", add_ablations, "Switch a channel off, or scale it")
+                       ->type_name("LAYER:CHANNEL[=FACTOR]")
+                       ->allow_extra_args(false));
     table.only_for({Mode::Features},
                    add_choice(app, "--pool", options.pooling, choices_named<Pooling>(kPoolingNames),
                               "What is kept of each feature map (mean)")

@@ -3,6 +3,7 @@
 
 #include "app/cli/options/option_table.hpp"
 #include "app/cli/options/option_types.hpp"
+#include "engine/augmentation/distortion.hpp"
 #include "engine/base/text.hpp"
 #include "engine/explain/methods/registry.hpp"
 
@@ -105,18 +106,18 @@ void add_common(OptionTable& table) {
                    add_choice(table.app, "--precision", table.options.launch.precision,
                               {{"fp32", Precision::Full}, {"fp16", Precision::Half}},
                               "fp16 rounds the operands of products; CUDA only"));
-    table.only_for({Mode::Predict, Mode::Window, Mode::Screenshot},
+    table.only_for({Mode::Predict, Mode::Window, Mode::Screenshot, Mode::Figure},
                    add_number(table.app, "--top", table.options.launch.top, 1, 1'000'000,
                               "How many classes to show (5)"));
     table.only_for(all_modes_but({Mode::Window}),
                    table.app.add_flag("--json", table.options.json, "Print results as JSON"));
     table.only_for(
-        {Mode::Predict, Mode::Screenshot, Mode::Export, Mode::Verify, Mode::Bench, Mode::Explain,
-         Mode::Train, Mode::Evolve, Mode::Evaluate, Mode::Features, Mode::Compare},
+        {Mode::Predict, Mode::Screenshot, Mode::Figure, Mode::Export, Mode::Verify, Mode::Bench,
+         Mode::Explain, Mode::Train, Mode::Evolve, Mode::Evaluate, Mode::Features, Mode::Compare},
         table.app.add_flag("--force", table.options.force,
                            "Replace a file that convscope did not write"));
     table.only_for(
-        {Mode::Evaluate, Mode::Train, Mode::Compare, Mode::Window, Mode::Screenshot},
+        {Mode::Evaluate, Mode::Train, Mode::Compare, Mode::Window, Mode::Screenshot, Mode::Figure},
         add_choice(table.app, "--folder-order", table.options.folder_order,
                    choices_named<FolderOrder, std::optional<FolderOrder>>(kFolderOrderNames),
                    "How class folders named 0, 1, 10 and so on are read"));
@@ -156,6 +157,9 @@ void add_modes(OptionTable& table) {
                                   "Fetch a model into the cache: zfnet512")},
         {Mode::Screenshot,
          add_text(table.app, "--screenshot", "FILE.png", target, "Save a picture of the window")},
+        {Mode::Figure,
+         add_text(table.app, "--figure", "FILE", target,
+                  "Export a view, or --methods by INPUTs: .png, .svg, .pdf, or .gif to animate")},
     };
     for (const auto& [mode, flag] : table.modes) flag->group("Modes");
     const auto with_bench = [&table](std::vector<Mode> modes, CLI::Option* option) {
@@ -242,38 +246,40 @@ void add_explain_options(OptionTable& table) {
     const auto set_place = [&table](const std::string& text) {
         table.options.place = parse_place(text);
     };
-    table.only_for({Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain, Mode::Export,
-                    Mode::Features},
+    table.only_for({Mode::Window, Mode::Screenshot, Mode::Figure, Mode::Explain, Mode::BenchExplain,
+                    Mode::Export, Mode::Features},
                    table.app
                        .add_option("--layer", table.options.layers,
                                    "The tensor to show or explain; for --export, each one to write")
                        ->type_name("NAME")
                        ->allow_extra_args(false)
-                       ->group("With --explain, the window or --screenshot"));
+                       ->group("With --explain, the window, --screenshot or --figure"));
     for (CLI::Option* option : {add_number(table.app, "--channel", table.options.channel, 0,
                                            1 << 30, "Its channel, from 0"),
                                 add_text(table.app, "--class", "N|LABEL", table.options.class_name,
                                          "The class to explain (the top one)")}) {
-        std::vector modes{Mode::Window, Mode::Screenshot, Mode::Explain, Mode::BenchExplain};
+        std::vector modes{Mode::Window, Mode::Screenshot, Mode::Figure, Mode::Explain,
+                          Mode::BenchExplain};
         if (option->get_name() == "--class") modes.push_back(Mode::Faithfulness);
-        table.only_for(modes, option->group("With --explain, the window or --screenshot"));
+        table.only_for(modes,
+                       option->group("With --explain, the window, --screenshot or --figure"));
     }
     table.only_for({Mode::Explain, Mode::BenchExplain},
                    add_text(table.app, "--versus", "N|LABEL", table.options.versus,
                             "Explain why the class, and not this one")
                        ->group("With --explain"));
     const auto set_methods = [&table](const std::vector<std::string>& names) {
-        for (const std::string& name : names)
-            table.options.rated_methods.push_back(find_method(name));
+        for (const std::string& name : names) table.options.methods.push_back(find_method(name));
     };
-    table.only_for({Mode::Faithfulness},
-                   table.app
-                       .add_option_function<std::vector<std::string>>(
-                           "--methods", set_methods, "The methods to rate (all that apply)")
-                       ->type_name("NAME,...")
-                       ->delimiter(',')
-                       ->allow_extra_args(false)
-                       ->group("With --faithfulness"));
+    table.only_for(
+        {Mode::Faithfulness, Mode::Figure},
+        table.app
+            .add_option_function<std::vector<std::string>>(
+                "--methods", set_methods, "The methods to rate (all that apply), or to draw")
+            ->type_name("NAME,...")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->group("With --faithfulness or --figure"));
     table.only_for(
         {Mode::Explain, Mode::Train, Mode::Evolve, Mode::Evaluate, Mode::Predict},
         add_text(
@@ -298,7 +304,8 @@ void add_window_options(OptionTable& table) {
     const WindowChoices& choices = table.window;
     const auto places = choices_named<int, std::optional<int>>;
     const auto set_size = [&](const std::string& text) {
-        window.size = parse_size(text, choices.smallest);
+        window.size = parse_size(
+            text, table.app.count("--figure") > 0 ? FigureStyle::kSmallest : choices.smallest);
     };
     for (CLI::Option* option :
          {add_choice(table.app, "--method", table.options.request.method, method_choices(),
@@ -311,19 +318,30 @@ void add_window_options(OptionTable& table) {
                      "The order of the channels"),
           add_choice(table.app, "--range", window.range, places(choices.ranges),
                      "What the colours span"),
-          add_choice(table.app, "--theme", window.theme, places(choices.themes),
-                     "The window's colours"),
+          add_choice(table.app, "--sweep", window.sweep, places(kDistortionNames),
+                     "For --view distort")
+              ->type_name("NAME"),
           table.app.add_option_function<std::string>("--size", set_size, "The size before scaling")
               ->type_name("WxH"),
           add_number(table.app, "--scale", window.scale, 0.5F, 4.0F,
                      "Pixels for each point (the monitor's)"),
-          table.app.add_flag("--present", window.presents,
-                             "Full screen in large type, for a projector"),
           table.app.add_flag("--no-interop")
               ->description("Copy maps through the host, even on NVIDIA GL")}) {
+        table.only_for({Mode::Window, Mode::Screenshot, Mode::Figure},
+                       option->group("With the window, --screenshot or --figure"));
+    }
+    for (CLI::Option* option : {add_choice(table.app, "--theme", window.theme,
+                                           places(choices.themes), "The window's colours"),
+                                table.app.add_flag("--present", window.presents,
+                                                   "Full screen in large type, for a projector")})
         table.only_for({Mode::Window, Mode::Screenshot},
                        option->group("With the window or --screenshot"));
-    }
+    FigureStyle& figure = table.options.figure;
+    for (CLI::Option* option :
+         {add_text(table.app, "--title", "TEXT", figure.title, "In place of the view's name"),
+          add_choice(table.app, "--background", figure.is_clear,
+                     {{"white", false}, {"clear", true}}, "Of the figure (white)")})
+        table.only_for({Mode::Figure}, option->group("With --figure"));
     // In no group, and so not in the help.
     table.only_for({Mode::Window},
                    table.app.add_option("--python-host", window.python_host)->group(""));

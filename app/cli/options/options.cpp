@@ -27,8 +27,10 @@ Mode chosen_mode(const OptionTable& table) {
     Mode chosen = Mode::Window;
     for (const auto& [mode, flag] : table.modes) {
         if (flag->count() == 0) continue;
-        const bool is_for_window = table.app.count("--view") + table.app.count("--screenshot") > 0;
-        if (mode == Mode::Compare && is_for_window && chosen <= Mode::Screenshot) continue;
+        const bool is_for_window = table.app.count("--view") + table.app.count("--screenshot") +
+                                       table.app.count("--figure") >
+                                   0;
+        if (mode == Mode::Compare && is_for_window && chosen <= Mode::Figure) continue;
         const bool times_explanation = chosen == Mode::Bench && mode == Mode::Explain;
         if (chosen != Mode::Window && !times_explanation) {
             throw InputError(fmt::format("{} and {} cannot be used together",
@@ -87,6 +89,8 @@ void settle(Options& options, const CLI::App& app) {
         options.launch.settings =
             options.launch.settings.over({.output = OutputKind::Scores, .labels = Labels{}});
     }
+    options.figure.size = options.window.size;
+    options.figure.scale = options.window.scale;
     options.evolution.seed = options.training.seed;
 }
 

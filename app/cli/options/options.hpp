@@ -8,6 +8,7 @@
 #include "engine/data/features.hpp"
 #include "engine/evolve/evolution.hpp"
 #include "engine/explain/request.hpp"
+#include "engine/figures/page.hpp"
 #include "engine/model/run_options.hpp"
 #include "engine/runtime/compare.hpp"
 #include "engine/train/trainer.hpp"
@@ -17,6 +18,7 @@ namespace convscope::app {
 enum class Mode : std::uint8_t {
     Window,
     Screenshot,
+    Figure,
     Predict,
     Export,
     Verify,
@@ -48,6 +50,7 @@ struct WindowFlags {
     std::optional<int> sort;
     std::optional<int> range;
     std::optional<int> theme;
+    std::optional<int> sweep;  ///< Among the kinds of distortion.
     std::optional<PictureSize> size;
     std::optional<float> scale;
     bool presents = false;
@@ -59,6 +62,7 @@ struct Options {
     Mode mode = Mode::Window;
     RunOptions launch;
     WindowFlags window;
+    FigureStyle figure;
     bool model_was_given = false;
     bool json = false;
     bool force = false;
@@ -74,7 +78,7 @@ struct Options {
     ExplainRequest request;                 ///< Without the layer, the channel and the class.
     std::optional<std::string> class_name;  ///< An index or a label.
     std::optional<std::string> versus;
-    std::vector<const ExplainMethod*> rated_methods;  ///< By default all that apply.
+    std::vector<const ExplainMethod*> methods;  ///< To rate, or to draw side by side.
     std::optional<float> confidence;
     std::optional<float> overlap;
     std::optional<Path> similar_to;

@@ -41,14 +41,15 @@ void add_task_options(OptionTable& table) {
                                            1.0F, "The score that a box must exceed"),
                                 add_number(table.app, "--overlap", options.overlap, 0.0F, 1.0F,
                                            "The IoU above which a better box hides one")}) {
-        table.only_for(
-            {Mode::Predict, Mode::Explain, Mode::BenchExplain, Mode::Window, Mode::Screenshot},
-            option->group(kGroup));
+        table.only_for({Mode::Predict, Mode::Explain, Mode::BenchExplain, Mode::Window,
+                        Mode::Screenshot, Mode::Figure},
+                       option->group(kGroup));
     }
-    table.only_for({Mode::Explain, Mode::BenchExplain, Mode::Window, Mode::Screenshot},
-                   add_number(table.app, "--box", options.request.task.box, 0, 1 << 20,
-                              "The box to explain, from the best (0)")
-                       ->group(kGroup));
+    table.only_for(
+        {Mode::Explain, Mode::BenchExplain, Mode::Window, Mode::Screenshot, Mode::Figure},
+        add_number(table.app, "--box", options.request.task.box, 0, 1 << 20,
+                   "The box to explain, from the best (0)")
+            ->group(kGroup));
     table.only_for({Mode::Predict, Mode::Explain, Mode::BenchExplain},
                    add_text(table.app, "--similar-to", "FILE", options.similar_to,
                             "The picture to compare an embedding with")

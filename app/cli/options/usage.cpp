@@ -6,6 +6,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/explain/method.hpp"
+#include "engine/figures/figure_file.hpp"
 #include "engine/model/input.hpp"
 
 namespace convscope::app {
@@ -40,6 +41,20 @@ void check_explain_usage(const Options& options,
     const std::string extension = extension_of(options.out);
     if (extension != ".png" && extension != ".npz") {
         throw InputError("--explain needs --out FILE.png or --out FILE.npz");
+    }
+}
+
+void check_figure_usage(const Options& options,
+                        const std::function<bool(const std::string&)>& was_given) {
+    const bool is_animation = figure_kind(options.target) == FileKind::Animation;
+    if (is_animation && options.figure.is_clear)
+        throw InputError("an animation has a white background; leave out --background");
+    if (options.methods.empty()) return;
+    if (is_animation) throw InputError("--methods has no animation; give a .png, .svg or .pdf");
+    for (const char* flag : {"--view", "--method", "--channel", "--sort", "--range", "--sweep",
+                             "--compare", "--similar-to"}) {
+        if (was_given(flag))
+            throw InputError(fmt::format("{} does not apply to a figure of --methods", flag));
     }
 }
 
@@ -80,8 +95,10 @@ void check_usage(const Options& options, const std::function<bool(const std::str
     if (mode == Mode::Explain || mode == Mode::BenchExplain)
         check_explain_usage(options, was_given);
     if (mode == Mode::Train || mode == Mode::Evolve) check_learning_usage(options, was_given);
-    const bool needs_gradients = mode == Mode::Explain || mode == Mode::BenchExplain ||
-                                 mode == Mode::Faithfulness || mode == Mode::Train;
+    if (mode == Mode::Figure) check_figure_usage(options, was_given);
+    const bool needs_gradients = !options.methods.empty() || mode == Mode::Explain ||
+                                 mode == Mode::BenchExplain || mode == Mode::Faithfulness ||
+                                 mode == Mode::Train;
     if (needs_gradients && options.launch.precision == Precision::Half)
         throw InputError(
             "--precision fp16 does not apply to explaining or training, which are in fp32");

@@ -36,10 +36,10 @@ void PacedRun::pause() {
     ask(0);
 }
 
-void PacedRun::step() {
+void PacedRun::step_by(int count) {
     if (!can_go_on()) reset();
     is_running_ = false;
-    ask(1);
+    ask(count);
 }
 
 void PacedRun::halt() {
@@ -62,8 +62,9 @@ void PacedRun::ask(int steps) {
         return;
     }
     pause_ = {};
-    const Work work =
-        work_for({.steps = steps, .is_last = !is_running_, .pause = pause_.get_token()});
+    Portion portion{.steps = steps, .is_last = !is_running_, .pause = pause_.get_token()};
+    if (!is_running_) portion.time *= std::max(steps, 1);
+    const Work work = work_for(portion);
     task_.request(++portions_, [&work] {
         return [work](const TaskControl& control) -> decltype(task_)::Step {
             if (Document::Reply reply = work(control.is_cancelled)) return {std::move(reply)};

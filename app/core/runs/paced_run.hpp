@@ -30,7 +30,9 @@ public:
 
     void start();
     void pause();
-    void step();
+    void step() { step_by(1); }
+    /// As many as fit in 50 ms for each, and then pauses.
+    void step_by(int count);
     /// Back to the beginning, paused.
     void reset();
 

@@ -70,6 +70,9 @@ public:
     double progress() const { return progress_; }
     /// What the slice threw, if it did.
     const std::string& error() const { return error_; }
+    void throw_if_failed() const {
+        if (!error_.empty()) throw InputError(error_);
+    }
 
 private:
     void start(Slice slice) {

@@ -39,6 +39,7 @@ void ViewFlags::apply_to(std::span<SavedView> views) const {
 
 void ViewFlags::apply_to(SavedFields& fields) const {
     if (method) fields.values["method"] = *method;
+    if (sweep) fields.values["sweep"] = *sweep;
     if (box) fields.values["box"] = *box;
     if (confidence) fields.values["confidence"] = double{*confidence};
     if (overlap) fields.values["overlap"] = double{*overlap};

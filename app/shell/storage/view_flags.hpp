@@ -20,6 +20,7 @@ struct ViewFlags {
     std::optional<std::string> layer;
     std::optional<int> channel;
     std::optional<std::string> method;
+    std::optional<std::string> sweep;
     std::optional<int> box;
     std::optional<float> confidence;
     std::optional<float> overlap;

@@ -181,6 +181,21 @@ std::function<void()> ArithmeticView::playback(Playback action, bool is_shown) {
     return [this] { slide(!is_sliding_); };
 }
 
+std::optional<Animation> ArithmeticView::animation() {
+    constexpr int kMostFrames = 48;
+    Selection& selection = context_.selection;
+    const int places = selection.layout().plane();
+    if (direction_ == Direction::Backward || places < 2 || selection.layout().channels == 0)
+        return std::nullopt;
+    return Animation{
+        std::min(places, kMostFrames), 0.3,
+        [this, &selection, places, first = selection.unit()](int frame) {
+            slide(false);
+            selection.go_to({first.tensor, first.channel, (first.position + frame) % places});
+        },
+        [&selection, before = selection.place()] { selection.return_to(before); }};
+}
+
 void ArithmeticView::follow(const Frame& frame) {
     const Unit unit = frame.selection.unit();
     if (snapshot_.lock() == frame.scene.snapshot && unit_ == unit) return;

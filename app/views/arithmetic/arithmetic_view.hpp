@@ -26,6 +26,7 @@ public:
     bool is_busy() const override { return backward_.is_busy(); }
     bool is_streaming() const override { return is_sliding_; }
     std::function<void()> playback(Playback action, bool is_shown) override;
+    std::optional<Animation> animation() override;
     void save(SavedFields& fields, std::vector<SavedPart>& parts, bool is_shown) override;
     void restore(const SavedFields& fields, bool is_shown) override;
 

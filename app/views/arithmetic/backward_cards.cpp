@@ -200,7 +200,8 @@ std::optional<int> draw_weight_picker(Frame& frame, Rect area, const ChainRule& 
             shown < all ? ui.stepper("backward.kernel", heading, "input channel", true) : 0)
         chosen = (rule.weight + step * shown + all) % all;
     ui.heading(heading, "THE WEIGHT");
-    ui.text(area.cut_top(ui.px(16), ui.px(2)), "Click to choose w", Font::Small, ui.colours.muted);
+    ui.text(area.cut_top(ui.px(16), ui.px(2)), Ui::advice("Click to choose w"), Font::Small,
+            ui.colours.muted);
     area.width = area.height = std::min(area.width, area.height);
     const Cells cells = draw_grid(frame, "backward.kernel", area, rule.kernel);
     frame_cell(ui, cells.cell(rule.weight - rule.first_in_kernel));

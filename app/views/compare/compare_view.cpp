@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "app/core/format.hpp"
+#include "app/widgets/colour_bar.hpp"
 #include "app/widgets/network/layer_header.hpp"
 #include "app/widgets/network/map_details.hpp"
 #include "app/widgets/picture_row.hpp"
@@ -63,11 +64,9 @@ void CompareView::draw(Frame& frame, Rect area) {
     Rect controls = cut_control_row(ui, area);
     draw_controls(frame, controls);
     if (!frame.scene.other) {
-        ui.text(
-            area,
-            "Pin this input and open another, change a channel's strength, or drag over the input.",
-            Font::Body, ui.colours.muted, Align::Centre);
-        return;
+        return draw_message(ui, area,
+                            "Pin this input and open another, change a channel's strength, or drag "
+                            "over the input.");
     }
     refresh(frame);
     draw_colour_bar(ui, controls, comparison_->scale);

@@ -171,6 +171,7 @@ void ConnectionsView::draw_controls(Frame& frame, Rect row) {
                    "are left out between two columns, a link stands for all the paths through "
                    "them that this input leaves open.");
     }
+    if (Ui::is_figure()) return;
     ui.text(row, "Point at any unit. Click for its arithmetic; Shift+click to keep it.",
             Font::Small, ui.colours.muted, Align::Right);
 }

@@ -156,7 +156,8 @@ void DataView::draw_sorting(const DataPanel& panel, Rect& area) {
     if (has_labels()) orders.push_back(Sorting::Loss);
     if (frame.scene.model().gives_classes()) orders.push_back(Sorting::Confidence);
     orders.insert(orders.end(), {Sorting::Channel, Sorting::Nearest});
-    row.cut_left(ui.text(row, "Sort", Font::Small, ui.colours.muted), ui.px(6));
+    if (!Ui::is_figure())
+        row.cut_left(ui.text(row, "Sort", Font::Small, ui.colours.muted), ui.px(6));
     draw_some_segments(ui, "data.sort", row, kSortings, orders, shown_sorting(), sorting);
 
     row = area.cut_top(ui.px(kControlHeight), ui.px(4));
@@ -240,9 +241,11 @@ void DataView::draw(Frame& frame, Rect area) {
         draw_grid_footer(panel, area.cut_bottom(ui.px(kControlHeight), ui.px(4)));
     const auto& query = std::get<DataQuery>(listing_.key().value());
     const bool is_new_query = std::exchange(scrolled_for_, query) != query;
-    if (listing()->items.empty())
-        return draw_message(ui, area,
-                            is_busy() ? "None so far." : "No picture passes the filters.");
+    if (listing()->items.empty()) {
+        if (!Ui::is_figure())
+            draw_message(ui, area, is_busy() ? "None so far." : "No picture passes the filters.");
+        return;
+    }
     in_sight_ = draw_picture_grid(
         frame, "data.grid", area, static_cast<int>(listing()->items.size()),
         [&](int place) { return picture_at(panel, place); }, is_new_query);

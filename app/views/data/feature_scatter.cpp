@@ -191,12 +191,11 @@ void FeatureScatter::draw(const DataPanel& panel, Rect area,
                           const std::shared_ptr<const FeatureMap>& map) {
     Frame& frame = panel.frame;
     Ui& ui = frame.ui;
-    ui.sentence(
-        "data.map.summary", area,
-        fmt::format("PCA of {}, with {:.0f}% and {:.0f}% of the variance. A drag is a lasso.",
-                    frame.scene.label(frame.selection.layer()), 100 * map->explained[0],
-                    100 * map->explained[1]),
-        ui.colours.muted);
+    ui.sentence("data.map.summary", area,
+                fmt::format("PCA of {}, with {:.0f}% and {:.0f}% of the variance.{}",
+                            frame.scene.label(frame.selection.layer()), 100 * map->explained[0],
+                            100 * map->explained[1], Ui::advice(" A drag is a lasso.")),
+                ui.colours.muted);
     area.cut_top(ui.px(4));
     const Rect legend = area.cut_bottom(ui.px(16), ui.px(4));
     const Rect canvas{area.left, area.top, std::floor(area.width), std::floor(area.height)};

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "app/widgets/colour_bar.hpp"
 #include "app/widgets/network/map_details.hpp"
 #include "app/widgets/plot.hpp"
 

@@ -5,6 +5,7 @@
 #include "app/core/format.hpp"
 #include "app/views/diff/diff_charts.hpp"
 #include "app/views/diff/diff_view.hpp"
+#include "app/widgets/colour_bar.hpp"
 #include "app/widgets/network/layer_header.hpp"
 #include "app/widgets/network/map_details.hpp"
 #include "app/widgets/network/picture_grid.hpp"

@@ -35,6 +35,11 @@ const SliderWords& words_for(DistortionKind kind) {
     return kSliders[static_cast<int>(kind)];
 }
 
+std::string amount_label(const Distortion& distortion, DistortionKind kind) {
+    const SliderWords& words = words_for(kind);
+    return fmt::format("{} {:g}{}", words.name, distortion[kind] * words.per_step, words.unit);
+}
+
 void set_amount(Frame& frame, DistortionKind kind, int amount) {
     const auto [low, high] = range_of(kind, frame.scene.model());
     Edits edits = frame.document.edits();
@@ -51,8 +56,7 @@ void draw_sliders(Frame& frame, Rect column, DistortionKind& swept) {
         const SliderWords& words = kSliders[i];
         const auto [low, high] = range_of(kind, frame.scene.model());
         const Rect place = column.cut_top(pitch - ui.px(kGap), ui.px(kGap));
-        const std::string label =
-            fmt::format("{} {:g}{}", words.name, now[kind] * words.per_step, words.unit);
+        const std::string label = amount_label(now, kind);
         const std::string id = fmt::format("distortion.{}", kDistortionNames[i]);
         const float shown = now[kind] * words.per_step;
         const float chosen =
@@ -68,6 +72,19 @@ void draw_sliders(Frame& frame, Rect column, DistortionKind& swept) {
         Edits edits = frame.document.edits();
         edits.distortion = {};
         frame.document.edit(edits);
+    }
+}
+
+/// In a figure, in place of the sliders.
+void draw_distorted_input(Frame& frame, Rect column, DistortionKind swept) {
+    Ui& ui = frame.ui;
+    if (frame.scene.picture) frame.maps.input(column.cut_top(column.width, ui.px(kGap)));
+    const Distortion& now = frame.scene.edits.distortion;
+    for (int i = 0; i < std::ssize(kSliders); ++i) {
+        const auto kind = static_cast<DistortionKind>(i);
+        if (kind == swept || now[kind] != 0)
+            ui.text(column.cut_top(ui.px(22)), amount_label(now, kind), Font::Strong,
+                    ui.colours.text);
     }
 }
 
@@ -146,15 +163,21 @@ void DistortView::draw(Frame& frame, Rect area) {
         ui.text(area, "This model takes no pictures.", Font::Body, ui.colours.muted, Align::Centre);
         return;
     }
-    ui.sentence("explanation", area,
-                error.empty()
-                    ? "The plots sweep the outlined slider. A layer that changes little is "
-                      "invariant to it."
-                    : error,
-                error.empty() ? ui.colours.muted : ui.colours.error);
-    area.cut_top(ui.px(10));
-    draw_sliders(frame, area.cut_left(std::min(ui.px(170), std::round(area.width / 3)), ui.px(20)),
-                 swept_);
+    if (Ui::is_figure()) {
+        draw_distorted_input(frame, area.cut_left(std::round(0.28F * area.width), ui.px(20)),
+                             swept_);
+    } else {
+        ui.sentence("explanation", area,
+                    error.empty()
+                        ? "The plots sweep the outlined slider. A layer that changes little is "
+                          "invariant to it."
+                        : error,
+                    error.empty() ? ui.colours.muted : ui.colours.error);
+        area.cut_top(ui.px(10));
+        draw_sliders(frame,
+                     area.cut_left(std::min(ui.px(170), std::round(area.width / 3)), ui.px(20)),
+                     swept_);
+    }
 
     const DistortionKind kind = swept_;
     const SliderWords& words = words_for(kind);
@@ -177,6 +200,27 @@ void DistortView::draw(Frame& frame, Rect area) {
          {.heading = "RELATIVE L2 DISTANCE",
           .y_unit = "%",
           .series = layer_series(frame, sweeper_, words.per_step)});
+}
+
+FigureWords DistortView::figure_words() const {
+    if (!sweeper_.error().empty()) throw InputError(sweeper_.error());
+    return {"Invariance to distortion"};
+}
+
+std::optional<Animation> DistortView::animation() {
+    constexpr int kMostIntervals = 40;
+    const DistortionRange range = range_of(swept_, document_.scene()->model());
+    const int intervals = std::min(range.high - range.low, kMostIntervals);
+    if (intervals == 0) return std::nullopt;
+    const auto set = [this, kind = swept_](int amount) {
+        Edits edits = document_.edits();
+        edits.distortion[kind] = amount;
+        document_.edit(edits);
+    };
+    return Animation{
+        intervals + 1, 0.12,
+        [=](int frame) { set(range.low + (range.high - range.low) * frame / intervals); },
+        [set, before = document_.edits().distortion[swept_]] { set(before); }};
 }
 
 template <>

@@ -9,7 +9,8 @@ namespace convscope::app {
 /// of one of them.
 class DistortView final : public View {
 public:
-    explicit DistortView(const ViewContext& context) : sweeper_(context.document) {}
+    explicit DistortView(const ViewContext& context)
+        : document_(context.document), sweeper_(context.document) {}
 
     const Sweeper& sweeper() const { return sweeper_; }
 
@@ -20,6 +21,8 @@ public:
     }
     void on_new_model() override { sweeper_.update(std::nullopt); }
     bool is_busy() const override { return sweeper_.is_running(); }
+    FigureWords figure_words() const override;
+    std::optional<Animation> animation() override;
     void save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, bool /*is_shown*/) override {
         fields.set_choice("sweep", kDistortionNames, swept_);
     }
@@ -28,6 +31,7 @@ public:
     }
 
 private:
+    Document& document_;
     Sweeper sweeper_;
     DistortionKind swept_ = DistortionKind::ShiftX;
 };

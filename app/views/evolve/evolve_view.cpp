@@ -56,6 +56,10 @@ std::function<void()> EvolveView::playback(Playback action, bool is_shown) {
                     : nullptr;
 }
 
+std::optional<Animation> EvolveView::animation() {
+    return animation_of(run_);
+}
+
 void EvolveView::save(SavedFields& fields, std::vector<SavedPart>& parts, bool is_shown) {
     fields.set_choice("task", kFitnessProblemNames, run_.task());
     if (!is_shown || !run_.report()) return;

@@ -20,6 +20,11 @@ public:
     bool is_busy() const override { return run_.is_working(); }
     bool is_streaming() const override { return run_.is_running(); }
     std::function<void()> playback(Playback action, bool is_shown) override;
+    std::optional<Animation> animation() override;
+    FigureWords figure_words() const override {
+        if (!run_.error().empty()) throw InputError(run_.error());
+        return {"Evolution"};
+    }
     void save(SavedFields& fields, std::vector<SavedPart>& parts, bool is_shown) override;
     void restore(const SavedFields& fields, bool is_shown) override;
     std::optional<std::string_view> work_dropped_by(const SavedFields& fields) const override;

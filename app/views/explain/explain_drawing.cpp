@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -21,24 +22,6 @@ constexpr std::array<Segment, 2> kSubjects{
 constexpr std::array<Segment, 2> kLayers{
     {{"class", "Last maps", "Use the last maps that feed the output (B)"},
      {"channel", "This layer", "Use the chosen layer's maps (B)"}}};
-
-void draw_progress(Frame& frame, Rect& row, const Explainer& explainer) {
-    Ui& ui = frame.ui;
-    const double progress = explainer.progress();
-    if (progress >= 1) return;
-    const Rect button = row.cut_right(ui.px(60), ui.px(kGap));
-    if (!explainer.is_running()) {
-        if (ui.button("explain.restart", button, {"Restart", "Run it again (F5)"}))
-            frame.commands.run("explain.restart");
-    } else if (ui.button("explain.stop", button, {"Stop", "Keep what there is so far (Escape)"})) {
-        frame.commands.run("explain.stop");
-    }
-    Rect bar = row.cut_right(ui.px(90), ui.px(kPadding));
-    bar = {bar.left, bar.centre().y - ui.px(3), bar.width, ui.px(6)};
-    ui.fill(bar, ui.colours.control, 3);
-    bar.width = std::max(bar.width * static_cast<float>(progress), bar.height);
-    ui.fill(bar, ui.colours.accent, 3);
-}
 
 std::optional<int> pick_option(Ui& ui, Rect& row, const MethodOption& option, int value) {
     const std::string_view chosen = option.names[value - 1];
@@ -170,17 +153,49 @@ void ExplainView::draw_options(Frame& frame, Rect row) {
     }
 }
 
+void ExplainView::draw_progress(Frame& frame, Rect& row) {
+    Ui& ui = frame.ui;
+    const double progress = explainer_.progress();
+    if (progress < last_progress_ || !explainer_.is_running()) {
+        time_left_ = {};
+        estimate_.clear();
+    }
+    if (std::exchange(last_progress_, progress) < progress) estimate_ = time_left_.at(progress);
+    if (progress >= 1) return;
+    const Rect button = row.cut_right(ui.px(60), ui.px(kGap));
+    if (!explainer_.is_running()) {
+        if (ui.button("explain.restart", button, {"Restart", "Run it again (F5)"}))
+            frame.commands.run("explain.restart");
+    } else if (ui.button("explain.stop", button, {"Stop", "Keep what there is so far (Escape)"})) {
+        frame.commands.run("explain.stop");
+    }
+    Rect bar = row.cut_right(ui.px(90), ui.px(kPadding));
+    bar = {bar.left, bar.centre().y - ui.px(3), bar.width, ui.px(6)};
+    ui.fill(bar, ui.colours.control, 3);
+    bar.width = std::max(bar.width * static_cast<float>(progress), bar.height);
+    ui.fill(bar, ui.colours.accent, 3);
+    if (!estimate_.empty())
+        ui.text(row.cut_right(ui.px(70)), estimate_, Font::Small, ui.colours.muted, Align::Right);
+}
+
 void ExplainView::draw(Frame& frame, Rect area) {
     Ui& ui = frame.ui;
-    area.cut_top(ui.px(6));
-    draw_method_choice(frame, area.cut_top(ui.px(kControlHeight), ui.px(4)));
-    ui.sentence("explanation", area, choices.method->summary, ui.colours.muted);
+    if (!Ui::is_figure()) {
+        area.cut_top(ui.px(6));
+        draw_method_choice(frame, area.cut_top(ui.px(kControlHeight), ui.px(4)));
+        Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));
+        draw_progress(frame, controls);
+        draw_options(frame, controls);
+    }
+    const bool is_of_unit = choices.method->target == TargetKind::Unit;
+    ui.sentence(
+        "explanation", area,
+        std::string(choices.method->summary) +
+            Ui::advice(is_of_unit ? " Click a value in the map on the right to choose it." : ""),
+        ui.colours.muted);
     area.cut_top(ui.px(4));
-    Rect controls = area.cut_bottom(ui.px(kControlHeight), ui.px(4));
-    draw_progress(frame, controls, explainer_);
-    draw_options(frame, controls);
 
-    const std::shared_ptr<const Figure> shown = explainer_.figure();
+    const std::shared_ptr<const Figure> shown = shown_figure();
     if (const std::string& refusal = explainer_.refusal(); !refusal.empty()) {
         const float width = std::min(area.width, ui.px(460));
         const Point size = ui.paragraph_size(refusal, Font::Body, width);

@@ -213,7 +213,25 @@ void ExplainView::on_new_model() {
     focus_.forget();
     last_maps_ = logits_ = std::nullopt;
     square_ = 0;
+    stage_.reset();
     explainer_.update(std::nullopt);
+}
+
+FigureWords ExplainView::figure_words() const {
+    if (!explainer_.refusal().empty()) throw InputError(explainer_.refusal());
+    return {std::string(choices.method->title)};
+}
+
+std::shared_ptr<const Figure> ExplainView::shown_figure() const {
+    const auto& stages = explainer_.stages();
+    if (!stage_ || stages.empty()) return explainer_.figure();
+    return stages[((*stage_ + 1) * stages.size() - 1) / Explainer::kStages];
+}
+
+std::optional<Animation> ExplainView::animation() {
+    if (choices.method->input != ExplainInput::Synthesised) return std::nullopt;
+    return Animation{Explainer::kStages, 0.12, [this](int frame) { stage_ = frame; },
+                     [this] { stage_.reset(); }};
 }
 
 void ExplainView::save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, bool is_shown) {
@@ -237,6 +255,9 @@ void ExplainView::restore(const SavedFields& fields, bool is_shown) {
                .subject = fields.choice("subject", kSubjectNames, ExplainSubject::Class),
                .photos = fields.get<std::vector<Path>>("photos").value_or(std::vector<Path>{}),
                .versus = fields.get<int>("versus")};
+    // A saved explanation with no method is a deconv. Otherwise a class starts with the usual one.
+    if (!is_shown && !fields.values.contains("method") && choices.subject == ExplainSubject::Class)
+        ask(Question::WhereItLooked);
     // A view of a scan that names no photos is of the samples.
     const bool is_of_samples = is_shown && choices.method->input == ExplainInput::Photos;
     unscanned_ = is_of_samples ? context_.document.playlist().sources() : std::vector<Path>{};

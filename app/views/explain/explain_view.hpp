@@ -3,6 +3,7 @@
 #include "app/core/explainer.hpp"
 #include "app/views/explain/class_focus.hpp"
 #include "app/widgets/network/frame.hpp"
+#include "engine/base/time_left.hpp"
 #include "engine/explain/methods/registry.hpp"
 
 namespace convscope::app {
@@ -35,6 +36,8 @@ public:
     void on_new_model() override;
     std::optional<int> explained_class() const override;
     bool is_busy() const override { return explainer_.is_running(); }
+    FigureWords figure_words() const override;
+    std::optional<Animation> animation() override;
     void save(SavedFields& fields, std::vector<SavedPart>& parts, bool is_shown) override;
     void restore(const SavedFields& fields, bool is_shown) override;
 
@@ -55,6 +58,8 @@ private:
     void draw_method_choice(Frame& frame, Rect row);
     void draw_contrast_choice(Frame& frame, Rect& row);
     void draw_options(Frame& frame, Rect row);
+    void draw_progress(Frame& frame, Rect& row);
+    std::shared_ptr<const Figure> shown_figure() const;
 
     ViewContext context_;
     std::vector<Path> unscanned_;  ///< While these are open, the samples are scanned all the same.
@@ -62,6 +67,10 @@ private:
     std::optional<TensorId> last_maps_;
     std::optional<TensorId> logits_;
     int square_ = 0;
+    std::optional<int> stage_;  ///< Of a synthesis, in an animation.
+    TimeLeft time_left_;
+    double last_progress_ = 0;
+    std::string estimate_;
     Explainer explainer_{context_.document};
 };
 

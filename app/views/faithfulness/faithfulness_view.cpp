@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "app/core/format.hpp"
+#include "app/widgets/colour_bar.hpp"
 #include "app/widgets/network/layer_header.hpp"
 #include "app/widgets/plot.hpp"
 #include "app/widgets/progress_row.hpp"
@@ -86,6 +87,9 @@ public:
                        ui.colours.text);
         const Rect side =
             area.cut_right(std::clamp(0.28F * area.width, ui.px(200), ui.px(330)), ui.px(16));
+        if (Ui::is_figure())
+            draw_colour_bar(ui, area.cut_bottom(ui.px(20)), {},
+                            "Importance, as a share of each map's peak");
         const std::optional<int> pointed = draw_cards(frame, area, *ratings);
         draw_side(ui, side, *ratings, ratings->all[pointed.value_or(best.value_or(0))]);
     }
@@ -93,7 +97,7 @@ public:
     void update(bool is_shown) override {
         const Scene& scene = *context_.document.scene();
         if (!is_shown || scene.prompt || !scene.picture || scene.top.empty()) {
-            if (task_.is_running()) task_.reset();
+            if (task_.progress() < 1) on_new_model();
             return;
         }
         Key key{.model = context_.document.explain_context(),
@@ -101,9 +105,14 @@ public:
                 .restarts = restarts_};
         key.aim.class_index = context_.selection.class_index.value_or(scene.top.front().index);
         key.aim.ablations = scene.edits.ablations;
-        task_.request(key, [&] { return slices_for(key, *scene.picture); });
+        const bool goes_on = task_.key() && run_ && run_->key.with_restarts(restarts_) == key;
+        if (!goes_on) run_ = std::make_shared<Run>(key, *scene.picture);
+        task_.request(key, [&] { return slices_for(run_); }, goes_on);
     }
-    void on_new_model() override { task_.reset(); }
+    void on_new_model() override {
+        task_.reset();
+        run_.reset();
+    }
     bool is_busy() const override { return task_.is_running(); }
 
 private:
@@ -113,22 +122,23 @@ private:
         ExplainRequest aim;
         int restarts = 0;
 
+        Key with_restarts(int count) const { return {model, input, aim, count}; }
         bool operator==(const Key&) const = default;
+    };
+    /// It outlasts a stop. All but the key is for the worker's thread.
+    struct Run {
+        Key key;
+        Image picture;
+        std::optional<FaithfulnessRater> rater;
+        std::vector<std::shared_ptr<const Image>> pictures;
+        std::chrono::steady_clock::time_point shown_at;
     };
     using RatingTask = BackgroundTask<Key, std::shared_ptr<const Ratings>>;
 
-    static RatingTask::Slice slices_for(const Key& key, const Image& picture) {
+    static RatingTask::Slice slices_for(const std::shared_ptr<Run>& run) {
         using Clock = std::chrono::steady_clock;
         static constexpr auto kShowEvery = std::chrono::milliseconds(200);
-        struct Run {
-            Key key;
-            Image picture;
-            std::optional<FaithfulnessRater> rater;
-            std::vector<std::shared_ptr<const Image>> pictures;
-            Clock::time_point shown_at;
-        };
-        return [run = std::make_shared<Run>(key, picture)](
-                   const TaskControl& control) -> RatingTask::Step {
+        return [run](const TaskControl& control) -> RatingTask::Step {
             const Model& model = run->key.model->model();
             if (!run->rater)
                 run->rater.emplace(model, run->key.model->device())
@@ -274,6 +284,7 @@ private:
 
     ViewContext context_;
     RatingTask task_;
+    std::shared_ptr<Run> run_;
     ProgressRow progress_;
     int restarts_ = 0;
 };

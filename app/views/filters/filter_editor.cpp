@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "app/core/format.hpp"
+#include "app/widgets/colour_bar.hpp"
 #include "app/widgets/network/map_details.hpp"
 #include "engine/graph/classic_filters.hpp"
 
@@ -113,7 +114,7 @@ void FilterEditor::draw_tool(Ui& ui, Rect row) {
          {"paint", "Paint", "Drag over the weights; the right button makes them zero"}}};
     ui.segments("edit.tool", row.cut_left(ui.segments_width(kTools), ui.px(kGap)), kTools, paints_);
     if (!paints_) {
-        ui.text(row, "Click a weight", Font::Small, ui.colours.muted);
+        ui.text(row, Ui::advice("Click a weight"), Font::Small, ui.colours.muted);
         return;
     }
     const std::string label = "Brush " + format_value(brush_);

@@ -7,6 +7,7 @@
 #include "app/core/format.hpp"
 #include "app/views/filters/filter_editor.hpp"
 #include "app/views/filters/strongest_inputs.hpp"
+#include "app/widgets/colour_bar.hpp"
 #include "app/widgets/network/layer_header.hpp"
 #include "app/widgets/network/map_details.hpp"
 #include "app/widgets/network/tile_grid.hpp"

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "app/core/format.hpp"
+#include "app/widgets/colour_bar.hpp"
 #include "app/widgets/network/map_details.hpp"
 #include "app/widgets/number_grid.hpp"
 

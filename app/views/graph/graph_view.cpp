@@ -139,6 +139,7 @@ void draw_tensor(Frame& frame, TensorId tensor, const Rect& cell, const CellSize
 
 void draw_controls(Frame& frame, Rect row) {
     Ui& ui = frame.ui;
+    if (Ui::is_figure()) return;
     row.cut_left(ui.text(row, "Size", Font::Small, ui.colours.muted), ui.px(6));
     ui.segments("graph", row.cut_left(ui.segments_width(kDetails), ui.px(12)), kDetails,
                 frame.settings.graph_detail);

@@ -6,6 +6,7 @@
 
 #include "app/core/format.hpp"
 #include "app/views/result/similar_pictures.hpp"
+#include "app/widgets/colour_bar.hpp"
 #include "app/widgets/network/layer_header.hpp"
 #include "app/widgets/network/map_details.hpp"
 #include "app/widgets/network/result_drawing.hpp"
@@ -44,8 +45,8 @@ std::string about_chosen_box(Frame& frame) {
     const std::optional<Detection> box = task.chosen_box(frame.scene);
     if (!box)
         return fmt::format(
-            "{} above the confidence. Click one to choose it, and every method explains that box.",
-            counted(std::ssize(task.boxes(frame.scene)), "detection"));
+            "{} above the confidence.{}", counted(std::ssize(task.boxes(frame.scene)), "detection"),
+            Ui::advice(" Click one to choose it, and every method explains that box."));
     const std::string name =
         fmt::format("Box {}, {}", task.box.value(), frame.scene.model().label(box->index));
     const std::optional<Unit> cell = task.chosen_cell(frame.scene);
@@ -207,8 +208,8 @@ private:
         Selection& selection = frame.selection;
         const bool can_paint = scene.model().takes_images();
         ui.sentence("explanation", area,
-                    fmt::format("Click a class{}, and every method explains that.",
-                                can_paint ? ", or drag to paint a region" : ""),
+                    Ui::advice(fmt::format("Click a class{}, and every method explains that.",
+                                           can_paint ? ", or drag to paint a region" : "")),
                     ui.colours.muted);
         Rect row = cut_control_row(ui, area);
         draw_explain_button(frame, row,
@@ -260,9 +261,9 @@ private:
         Ui& ui = frame.ui;
         ui.sentence(
             "explanation", area,
-            fmt::format("The cosine similarity of each picture's {} features to this one's. Click "
-                        "a picture, and every method explains that similarity.",
-                        frame.scene.result->embedding.size()),
+            fmt::format("The cosine similarity of each picture's {} features to this one's.{}",
+                        frame.scene.result->embedding.size(),
+                        Ui::advice(" Click a picture, and every method explains that similarity.")),
             ui.colours.muted);
         Rect row = cut_control_row(ui, area);
         draw_explain_button(frame, row, "What makes this picture like the chosen one");

@@ -197,11 +197,12 @@ private:
         Rect sentence = area.cut_top(ui.px(22), ui.px(6));
         const int query = draw_query_picker(
             frame, area.cut_left(std::round(0.36F * area.width), ui.px(16)), layer);
-        ui.text(sentence,
-                fmt::format(
-                    "Where each head looks from {}. Point at {} for another, and click to keep it.",
-                    name_of_query(layer, query), layer.query_grid ? "a patch" : "a box"),
-                Font::Body, ui.colours.muted);
+        ui.text(
+            sentence,
+            fmt::format("Where each head looks from {}.{}", name_of_query(layer, query),
+                        Ui::advice(fmt::format(" Point at {} for another, and click to keep it.",
+                                               layer.query_grid ? "a patch" : "a box"))),
+            Font::Body, ui.colours.muted);
         Floats weights(std::size_t{1} * layer.heads * layer.keys);
         const Snapshot& snapshot = *frame.scene.snapshot;
         snapshot.execution().read(

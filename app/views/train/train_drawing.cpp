@@ -163,15 +163,17 @@ void TrainView::draw_title(Frame& frame, Rect row) {
         frame.commands.run("train.data");
     row.cut_left(ui.text(row, "Train", Font::Title, ui.colours.text), ui.px(10));
     row.cut_top(ui.px(3));
-    ui.text_or_tip(
-        "train.status", row,
-        report ? fmt::format(
-                     "{:.1f}% of {} in validation · step {} · epoch {:.2f} over {} examples",
-                     100 * report->test.accuracy, format_count(report->tested),
-                     format_count(report->steps), 1.0 * report->steps / report->steps_per_epoch,
-                     format_count(report->examples))
-               : frame.scene.as_stored->model.card.title + ", with its own weights",
-        Font::Body, ui.colours.muted);
+    ui.text_or_tip("train.status", row, status(), Font::Body, ui.colours.muted);
+}
+
+std::string TrainView::status() const {
+    const auto report = run_.report();
+    if (!report)
+        return context_.document.scene()->as_stored->model.card.title + ", with its own weights";
+    return fmt::format("{:.1f}% of {} in validation · step {} · epoch {:.2f} over {} examples",
+                       100 * report->test.accuracy, format_count(report->tested),
+                       format_count(report->steps), 1.0 * report->steps / report->steps_per_epoch,
+                       format_count(report->examples));
 }
 
 void TrainView::draw(Frame& frame, Rect area) {
@@ -187,7 +189,8 @@ void TrainView::draw(Frame& frame, Rect area) {
             frame.commands.run("model.stand_in");
         return;
     }
-    draw_controls(frame, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
+    if (!Ui::is_figure())
+        draw_controls(frame, area.cut_top(ui.px(kControlHeight), ui.px(kPadding)), run);
     draw_run_error(ui, area, run);
     if (!report) {
         ui.text(

@@ -59,6 +59,16 @@ std::function<void()> TrainView::playback(Playback action, bool is_shown) {
     return playback_of(run_, action, context_.safeguard, TrainingRun::kWorkId);
 }
 
+FigureWords TrainView::figure_words() const {
+    if (!run_.error().empty()) throw InputError(run_.error());
+    return {"Training", run_.report() ? status() : ""};
+}
+
+std::optional<Animation> TrainView::animation() {
+    if (training_obstacle(context_.document.scene()->model())) return std::nullopt;
+    return animation_of(run_);
+}
+
 void TrainView::save(SavedFields& /*fields*/, std::vector<SavedPart>& parts, bool /*is_shown*/) {
     const Scene& scene = *context_.document.scene();
     if (scene.unedited == scene.as_stored) return;

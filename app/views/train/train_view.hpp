@@ -20,6 +20,8 @@ public:
     bool is_busy() const override { return run_.is_working(); }
     bool is_streaming() const override { return run_.is_running(); }
     std::function<void()> playback(Playback action, bool is_shown) override;
+    FigureWords figure_words() const override;
+    std::optional<Animation> animation() override;
     void save(SavedFields& fields, std::vector<SavedPart>& parts, bool is_shown) override;
     void restore(const SavedFields& /*fields*/, bool is_shown) override {
         if (is_shown) run_.show();
@@ -28,6 +30,7 @@ public:
     bool holds_model() const override { return run_.has_begun(); }
 
 private:
+    std::string status() const;
     void choose_data();
     void choose_output();
 

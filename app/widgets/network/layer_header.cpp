@@ -6,7 +6,9 @@
 
 #include "app/core/format.hpp"
 #include "app/core/tensor_colours.hpp"
+#include "app/widgets/colour_bar.hpp"
 #include "app/widgets/network/map_details.hpp"
+#include "app/widgets/page_recorder.hpp"
 #include "engine/graph/description.hpp"
 #include "engine/graph/layer_facts.hpp"
 
@@ -27,6 +29,7 @@ constexpr std::array<Segment, 2> kRanges{
 template <class Enum>
 void draw_labelled(Ui& ui, Rect& row, const std::string& id, std::string_view label,
                    std::span<const Segment> choices, Enum& value) {
+    if (Ui::is_figure()) return;
     row.cut_left(ui.text(row, label, Font::Small, ui.colours.muted), ui.px(6));
     ui.segments(id, row.cut_left(ui.segments_width(choices), ui.px(12)), choices, value);
 }
@@ -76,6 +79,8 @@ void draw_layer_facts(Frame& frame, Rect& area, TensorId layer) {
 }  // namespace
 
 void draw_message(Ui& ui, const Rect& canvas, std::string_view message) {
+    if (PageRecorder::current())
+        throw InputError(fmt::format("there is nothing to draw. {}", message));
     ui.text(canvas, message, Font::Body, ui.colours.muted, Align::Centre);
     ui.mark("layer.message", canvas);
 }
@@ -150,9 +155,14 @@ void draw_range_controls(Frame& frame, Rect row, bool is_for_overlay) {
     const TensorColours colours =
         is_for_overlay ? TensorColours::for_overlay(frame.scene, selection.layer(), frame.settings)
                        : TensorColours(frame.scene, selection.layer(), frame.settings);
-    draw_colour_bar(frame.ui, row, colours.of_channel(selection.channel()));
-    if (!frame.ui.area("colour bar", row).hovered) return;
     const bool is_own = frame.settings.range == RangeScope::Channel && has_maps;
+    const ColourScale scale = colours.of_channel(selection.channel());
+    // A figure does not show which channel is the chosen one.
+    if (Ui::is_figure() && is_own && !is_for_overlay)
+        return draw_colour_bar(frame.ui, row, ColourScale::spanning(scale.map, 1),
+                               "Share of each map's largest value");
+    draw_colour_bar(frame.ui, row, scale);
+    if (!frame.ui.area("colour bar", row).hovered) return;
     frame.ui.tooltip(
         is_own ? fmt::format("The range of channel {}", selection.channel())
                : "The range of the whole layer",

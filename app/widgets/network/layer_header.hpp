@@ -12,7 +12,7 @@ void draw_layer_title(Frame& frame, Rect row);
 void draw_layer_sentence(Frame& frame, Rect& area, const std::string& sentence = "",
                          std::optional<TensorId> subject = {});
 
-/// In the middle of `canvas`, in place of what cannot be shown.
+/// In the middle of `canvas`, in place of what cannot be shown. A figure is refused with it.
 void draw_message(Ui& ui, const Rect& canvas, std::string_view message);
 /// Whether the chosen layer has values to draw. If not, it says why.
 bool require_drawable_layer(Frame& frame, const Rect& area);

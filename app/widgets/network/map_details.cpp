@@ -105,24 +105,4 @@ void draw_filter(Frame& frame, const Rect& area, const FilterPictures& filters,
     Painter::picture(fit_map(area, {1, filters.height(), filters.width()}), texture);
 }
 
-void draw_colour_bar(Ui& ui, Rect area, const ColourScale& scale) {
-    constexpr int kBands = 64;
-    area.cut_right(
-        ui.text(area, format_value(scale.high), Font::Small, ui.colours.muted, Align::Right),
-        ui.px(6));
-    const std::string low = format_value(scale.low);
-    const float width =
-        std::min(area.width - ui.text_width(low, Font::Small) - ui.px(6), ui.px(160));
-    Rect bar = area.cut_right(width, ui.px(6));
-    ui.text(area, low, Font::Small, ui.colours.muted, Align::Right);
-    bar = {bar.left, std::round(bar.centre().y) - ui.px(5), bar.width, ui.px(10)};
-    for (int band = 0; band < kBands; ++band) {
-        const float left = std::round(bar.width * band / kBands);
-        const float right = std::round(bar.width * (band + 1) / kBands);
-        ui.fill({bar.left + left, bar.top, right - left, bar.height},
-                to_colour(scale.colour(std::lerp(scale.low, scale.high, band / (kBands - 1.0F)))));
-    }
-    ui.outline(bar, ui.colours.line, 1);
-}
-
 }  // namespace convscope::app

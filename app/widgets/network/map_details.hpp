@@ -16,9 +16,6 @@ Probe probe_at_cursor(const Frame& frame, TensorId tensor, const ChannelTile& ti
 /// Makes that value the workspace's probe, outlines it, and says in a tooltip what and where it is.
 void draw_probe(Frame& frame, TensorId tensor, const ChannelTile& tile);
 
-/// The colour map between the values at its ends.
-void draw_colour_bar(Ui& ui, Rect area, const ColourScale& scale);
-
 /// The weights behind the chosen channel, as large as fits.
 void draw_filter(Frame& frame, const Rect& area, const FilterPictures& filters,
                  CachedTexture& cache);

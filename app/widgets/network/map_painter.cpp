@@ -4,6 +4,7 @@
 
 #include "app/core/tensor_colours.hpp"
 #include "app/widgets/imgui_compat.hpp"
+#include "app/widgets/page_recorder.hpp"
 #include "engine/graph/structure.hpp"
 #include "engine/render/pictures.hpp"
 
@@ -22,6 +23,25 @@ void clip_to(const ImVec4& clip) {
               static_cast<GLsizei>(std::max(clip.w - clip.y, 0.0F) * scale.y));
 }
 
+/// A plain map goes on the page with a pixel for each value.
+void record_maps(const MapRenderer& renderer, const MapBatch& batch) {
+    PageRecorder* recorder = PageRecorder::current();
+    if (!recorder) return;
+    const bool is_plain = !batch.is_overlay && !batch.is_signal;
+    const auto pixels = [&](int values, float length) {
+        return std::clamp(is_plain ? values : static_cast<int>(1.5F * length), 1, 2048);
+    };
+    for (const MapQuad& quad : batch.quads) {
+        Image image = renderer.rasterise(batch, quad, pixels(quad.width, quad.rect.width),
+                                         pixels(quad.height, quad.rect.height));
+        if (const std::vector<std::uint8_t>& one = image.samples; one.size() == 4) {
+            recorder->add(page::Rectangle{quad.rect, {one[0], one[1], one[2], one[3]}});
+        } else {
+            recorder->add(page::Raster{quad.rect, std::move(image), is_plain});
+        }
+    }
+}
+
 }  // namespace
 
 void MapPainter::submit(TensorId tensor, MapBatch batch) {
@@ -29,6 +49,7 @@ void MapPainter::submit(TensorId tensor, MapBatch batch) {
     if (!place || batch.quads.empty()) return;
     batch.page = place->texture;
     for (MapQuad& quad : batch.quads) quad.first += place->first;
+    if (PageRecorder::is_figure()) return record_maps(renderer_, batch);
     ImDrawList& list = *ImGui::GetWindowDrawList();
     const auto spot = [&list] {
         const ImVec2 low = list.GetClipRectMin();

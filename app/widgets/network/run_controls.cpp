@@ -16,6 +16,13 @@ std::function<void()> playback_of(PacedRun& run, Playback action, Safeguard& saf
     };
 }
 
+Animation animation_of(PacedRun& run) {
+    return {40, 0.15, [&run](int frame) {
+                if (frame > 0) return run.step_by(1 + frame / 3);
+                run.has_begun() ? run.pause() : run.reset();
+            }};
+}
+
 void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view step) {
     constexpr std::array<Segment, 3> kPaces{{{"slow", "Slow", "Slow enough to see each step"},
                                              {"medium", "Medium", "Some tens of steps a second"},

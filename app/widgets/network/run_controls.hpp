@@ -10,6 +10,9 @@ namespace convscope::app {
 std::function<void()> playback_of(PacedRun& run, Playback action, Safeguard& safeguard,
                                   std::string_view work);
 
+/// It goes on from where the run is, with more steps in each frame than in the one before.
+Animation animation_of(PacedRun& run);
+
 /// Start, step, reset and the pace, from the left of `row`. `step` names what one step is.
 void draw_run_controls(Frame& frame, Rect& row, PacedRun& run, std::string_view step);
 

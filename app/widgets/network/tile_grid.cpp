@@ -30,7 +30,7 @@ Camera after_commands(const Rect& canvas, const GridContent& content, Camera cam
 
 void label_tile(Frame& frame, const ChannelTile& tile) {
     Ui& ui = frame.ui;
-    if (std::min(tile.rect.width, tile.rect.height) < ui.px(kSmallestLabelledTile)) return;
+    if (std::min(tile.rect.width, 1.5F * tile.rect.height) < ui.px(kSmallestLabelledTile)) return;
     const TensorId layer = frame.selection.layer();
     const std::string label = holds_classes(frame.scene, layer)
                                   ? frame.scene.model().label(tile.channel)
@@ -58,7 +58,8 @@ void decorate(Frame& frame, std::span<const ChannelTile> tiles) {
             frame.ui.outline(tile.rect.inset(frame.ui.px(2)), frame.ui.colours.error, 2);
     }
     const auto chosen = std::ranges::find(tiles, frame.selection.channel(), &ChannelTile::channel);
-    if (chosen != tiles.end()) frame.ui.outline(chosen->rect, frame.ui.colours.accent, 2, 1);
+    if (chosen != tiles.end() && !Ui::is_figure())
+        frame.ui.outline(chosen->rect, frame.ui.colours.accent, 2, 1);
 }
 
 /// On every layer of the chosen box's scale.
@@ -152,14 +153,20 @@ void TileGrid::draw_filters(Frame& frame, const Rect& canvas, const FilterPictur
 std::optional<int> TileGrid::draw_sheet(Frame& frame, const Rect& canvas,
                                         const GridContent& content, GLuint sheet, int columns,
                                         bool has_values) {
-    const Tiles tiles = steer(frame, canvas, content, has_values);
-    const Clip clip(canvas);
     const float share = 1.0F / columns;
-    for (const ChannelTile& tile : tiles.visible) {
+    return draw_tiles(frame, canvas, content, has_values, [&](const ChannelTile& tile) {
         const int row = tile.channel / columns;
         Painter::picture(tile.rect, sheet,
                          {tile.channel % columns * share, row * share, share, share});
-    }
+    });
+}
+
+std::optional<int> TileGrid::draw_tiles(Frame& frame, const Rect& canvas,
+                                        const GridContent& content, bool has_values,
+                                        const std::function<void(const ChannelTile&)>& draw) {
+    const Tiles tiles = steer(frame, canvas, content, has_values);
+    const Clip clip(canvas);
+    std::ranges::for_each(tiles.visible, draw);
     decorate(frame, tiles.visible);
     return tiles.hovered ? std::optional(tiles.hovered->channel) : std::nullopt;
 }

@@ -15,6 +15,10 @@ public:
     /// under the cursor.
     std::optional<int> draw_sheet(Frame& frame, const Rect& canvas, const GridContent& content,
                                   GLuint sheet, int columns, bool has_values);
+    /// The same, with `draw` called for each tile in sight.
+    std::optional<int> draw_tiles(Frame& frame, const Rect& canvas, const GridContent& content,
+                                  bool has_values,
+                                  const std::function<void(const ChannelTile&)>& draw);
 
 private:
     struct Tiles {

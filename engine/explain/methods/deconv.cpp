@@ -17,9 +17,7 @@ template <>
 ExplainMethod describe<struct Deconv>() {
     return {.name = "deconv",
             .title = "Deconv",
-            .summary =
-                "Projects one activation back to the pixels. Click a value in the map on the right "
-                "to choose it.",
+            .summary = "Projects one activation back to the pixels.",
             .question = Question::WhatAChannelLikes,
             .target = TargetKind::Unit,
             .start = start_deconv};

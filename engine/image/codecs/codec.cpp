@@ -127,6 +127,7 @@ std::string encode_png(const Image& image, bool is_quick, std::span<const std::u
                   .height = static_cast<png_uint_32>(image.height),
                   .format = image.channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY,
                   .flags = is_quick ? PNG_IMAGE_FLAG_FAST : 0U};
+    if (image.channels == 4) png.format = PNG_FORMAT_RGBA;
     if (!palette.empty()) {
         png.format = PNG_FORMAT_RGB_COLORMAP;
         png.colormap_entries = palette.size() / 3;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace convscope::app {
+namespace convscope {
 
 /// A font of the system's, in memory.
 struct SystemFont {
@@ -38,4 +38,4 @@ private:
     std::map<std::pair<std::string, int>, SystemFont> loaded_;  ///< With no bytes if unusable.
 };
 
-}  // namespace convscope::app
+}  // namespace convscope

@@ -1,4 +1,4 @@
-#include "app/widgets/system_fonts.hpp"
+#include "engine/figures/system_fonts.hpp"
 
 #include <array>
 #include <span>
@@ -10,7 +10,7 @@
 #include "engine/base/files.hpp"
 #include "engine/base/on_demand.hpp"
 
-namespace convscope::app {
+namespace convscope {
 
 struct SystemFonts::Catalogue {
     template <class Type>
@@ -82,4 +82,4 @@ const SystemFont* SystemFonts::find(char32_t character, bool is_bold) {
     return nullptr;
 }
 
-}  // namespace convscope::app
+}  // namespace convscope
