@@ -17,6 +17,7 @@ from ._errors import Error, InputError, LayerError, MachineError
 _ON_DEMAND = {
     "_comparison": ("Comparison", "LayerPair", "compare"),
     "_explanation": ("Explanation", "methods"),
+    "_figure": ("save_figure",),
     "_loading": ("Settings", "load"),
     "_model": ("Model",),
     "_run": ("Detection", "Mask", "Picture", "Prediction", "Run", "Segment"),
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from . import testing
     from ._comparison import Comparison, LayerPair, compare
     from ._explanation import Explanation, methods
+    from ._figure import save_figure
     from ._loading import Settings, load
     from ._model import Model
     from ._run import Detection, Mask, Picture, Prediction, Run, Segment
@@ -69,6 +71,7 @@ __all__ = [
     "compare",
     "load",
     "methods",
+    "save_figure",
     "show",
     "testing",
 ]

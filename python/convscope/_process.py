@@ -25,6 +25,12 @@ _BAD_INPUT = 2
 Message = dict[str, Any]
 
 
+def failure_of(status: int, complaints: str) -> Error:
+    lines = [line.removeprefix("convscope: ") for line in complaints.splitlines()]
+    cause = lines[-1] if lines else f"the program ended with status {status}"
+    return from_engine("input" if status == _BAD_INPUT else "machine", cause)
+
+
 class WindowProcess:
     def __init__(self, flags: list[str]) -> None:
         #: Called on the reading thread with each frame, and at the end with None.
@@ -77,12 +83,9 @@ class WindowProcess:
 
     def failure(self) -> Error:
         """Why it has ended."""
-        lines = [line.removeprefix("convscope: ") for line in self._complaints.splitlines()]
-        status = self._child.returncode
-        if status == 0:
+        if self._child.returncode == 0:
             return from_engine("machine", "the window has been closed")
-        cause = lines[-1] if lines else f"the window ended with status {status}"
-        return from_engine("input" if status == _BAD_INPUT else "machine", cause)
+        return failure_of(self._child.returncode, self._complaints)
 
     def _read(self, log: Any) -> None:
         stdin, stdout = self._child.stdin, self._child.stdout

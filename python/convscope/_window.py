@@ -41,7 +41,11 @@ def _replace(file: Path, content: bytes) -> None:
     draft.replace(file)
 
 
-def _as_file(item: Item, session: _native.Session) -> tuple[str, bytes]:
+def model_file_name(session: _native.Session) -> str:
+    return re.sub(r"[^\w-]+", "-", session.title)[:40] + ".onnx"
+
+
+def as_file(item: Item, session: _native.Session) -> tuple[str, bytes]:
     file = io.BytesIO()
     if held := session.held():
         arrays = held | {session.input_name: session.feed(to_native(item))}
@@ -111,7 +115,7 @@ class Window:
         files = [
             item.absolute()
             if isinstance(item, Path) and not session.held()
-            else _as_file(item, session)
+            else as_file(item, session)
             for item in items
         ]
         digest = hashlib.sha256()
@@ -140,7 +144,7 @@ class Window:
     ) -> None:
         """`name` is given if the window can open the model's own file."""
         if name is None:
-            file = self._folder / (re.sub(r"[^\w-]+", "-", session.title)[:40] + ".onnx")
+            file = self._folder / model_file_name(session)
             _replace(file, session.to_onnx())
             name = str(file)
         # The same arguments in a loop must not take the user back from where they have gone.
@@ -178,20 +182,52 @@ class Window:
 _latest: dict[bool, Window] = {}
 
 
+def run_flags(how: tuple[str, str, bool]) -> list[str]:
+    flags = ["--device", how[0].removesuffix(":0"), "--precision", how[1]]
+    return flags + (["--partial"] if how[2] else [])
+
+
 def _flags_for(
     is_embedded: bool, how: tuple[str, str, bool], size: tuple[int, int] | None, theme: str | None
 ) -> list[str]:
-    flags = ["--python-host", "notebook" if is_embedded else "desktop"]
-    flags += [
-        "--device",
-        how[0].removesuffix(":0"),
-        "--precision",
-        how[1],
-        *(["--partial"] if how[2] else []),
-    ]
+    flags = ["--python-host", "notebook" if is_embedded else "desktop", *run_flags(how)]
     if size and not is_embedded:
         flags += ["--size", f"{size[0]}x{size[1]}"]
     return flags + (["--theme", theme] if theme else [])
+
+
+def prepared(
+    model: ModelLike, x: InputLike, layer: str | None, channel: int | None, settings: Settings
+) -> tuple[Model, str | None, _native.Session, list[Item]]:
+    """The model, a name by which the program can open it if there is one, and its inputs."""
+    given = checked(settings)
+    if isinstance(x, Mapping) and len(x) > 1:
+        whole = model if isinstance(model, Model) and not given else load(model, x, **given)
+        (model, x), given = whole._holding(x), {}
+    items = Items(
+        [] if x is None else items_in(x, model._session if isinstance(model, Model) else None)
+    )
+    how = how_to_run(given)
+    if isinstance(model, Model) and not given:
+        loaded = model
+    else:
+        loaded = Model(session_for(model, items or None, given, may_refresh=True), how)
+    session, inputs = loaded._fitted(items, opens_folders=False) if items else (loaded._session, [])
+    if layer is not None:
+        tensor_named(session, layer)
+    if channel is not None and channel < 0:
+        raise InputError(f"channels count from 0, and there is no {channel}")
+    for item in inputs:
+        if isinstance(item, Path) and not item.exists():
+            raise InputError(f"{item}: no such file")
+    name = None
+    if isinstance(model, str | os.PathLike) and given.keys() <= _RUN_SETTINGS:
+        name = (
+            str(Path(session.name).absolute())
+            if Path(session.name).suffix or "/" in session.name
+            else session.name
+        )
+    return loaded, name, session, inputs
 
 
 def show(
@@ -223,33 +259,7 @@ def show(
             "the window in a notebook needs jupyter_rfb: pip install jupyter_rfb; "
             "or give host='desktop'"
         )
-    given = checked(settings)
-    if isinstance(x, Mapping) and len(x) > 1:
-        whole = model if isinstance(model, Model) and not given else load(model, x, **given)
-        (model, x), given = whole._holding(x), {}
-    items = Items(
-        [] if x is None else items_in(x, model._session if isinstance(model, Model) else None)
-    )
-    how = how_to_run(given)
-    if isinstance(model, Model) and not given:
-        loaded = model
-    else:
-        loaded = Model(session_for(model, items or None, given, may_refresh=True), how)
-    session, inputs = loaded._fitted(items, opens_folders=False) if items else (loaded._session, [])
-    if layer is not None:
-        tensor_named(session, layer)
-    if channel is not None and channel < 0:
-        raise InputError(f"channels count from 0, and there is no {channel}")
-    for item in inputs:
-        if isinstance(item, Path) and not item.exists():
-            raise InputError(f"{item}: no such file")
-    name = None
-    if isinstance(model, str | os.PathLike) and given.keys() <= _RUN_SETTINGS:
-        name = (
-            str(Path(session.name).absolute())
-            if Path(session.name).suffix or "/" in session.name
-            else session.name
-        )
+    loaded, name, session, inputs = prepared(model, x, layer, channel, settings)
 
     window = None if new else _latest.get(is_embedded)
     is_opening = window is None or not window.is_open or window._owner != os.getpid()

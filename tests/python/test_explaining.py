@@ -1,6 +1,7 @@
 import base64
 import io
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -162,3 +163,19 @@ def test_users_text_stays_text_in_a_notebook(network):
     ):
         page = result._repr_html_()
         assert "&lt;img" in page and "<script" not in page and "<img src=x" not in page
+
+
+def test_a_figure_is_saved_of_a_model_and_a_tensor_in_memory(device, network, tmp_path):
+    model = convscope.load(network(), labels=["ant", HOSTILE], device=device)
+    file = convscope.save_figure(
+        tmp_path / "why.svg", model, X, method="gradcam", target=1, figure_title="-why"
+    )
+    texts = [each.text for each in ElementTree.parse(file).iterfind(".//{*}text")]
+    assert texts[0] == "-why"
+    assert f"{HOSTILE} (class 1), at r" in texts
+
+    grid = tmp_path / "grid.png"
+    convscope.save_figure(grid, model, [X, X], methods=["gradient"], figure_size=(640, 480))
+    assert Image.open(grid).size == (1280, 960)
+    with pytest.raises(convscope.InputError, match="must end in"):
+        convscope.save_figure(tmp_path / "why.jpg", model, X)
