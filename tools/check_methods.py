@@ -136,6 +136,22 @@ def compare_road(net: Any, model: convscope.Model, x: torch.Tensor, program: Pat
     return bool(abs(found - wanted) < 0.02)
 
 
+def compare_occlusion(net: Any, model: convscope.Model, x: torch.Tensor, budget: float) -> None:  # noqa: ANN401
+    """Only the time: Captum averages the squares that overlap. Both run about 1,000 inputs."""
+    peer = partial(
+        attr.Occlusion(net).attribute,
+        x,
+        (3, 7, 7),
+        strides=(3, 7, 7),
+        target=0,
+        perturbations_per_eval=64,
+    )
+    ours = partial(model.explain, x.cpu().numpy(), "occlusion", target=0, square=7, stride=7)
+    ours()
+    theirs, own = seconds_of(lambda: peer().cpu(), budget), seconds_of(ours, budget)
+    print(f"{'occlusion':27} {1e3 * theirs:9.2f} {1e3 * own:9.2f} {theirs / own:8.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=Path("convscope"))
@@ -149,6 +165,8 @@ def main() -> None:
     model = convscope.load(net, device=options.device)
     x = torch.tensor(model.preprocess(PHOTO)).to(options.device)
     passed = compare_methods(net.to(options.device), model, x, options.seconds)
+    if options.device == "cuda":  # It takes minutes on a CPU.
+        compare_occlusion(net, model, x, options.seconds)
     passed &= options.random or compare_road(net, model, x, options.program)
     sys.exit(0 if passed else 1)
 
