@@ -21,13 +21,15 @@ struct Canvases {
     constexpr int plane() const { return height * width; }
     constexpr int size() const { return count * channels * plane(); }
 
-    /// In cycles a pixel. The constant term counts as the lowest.
+    /// In cycles a pixel. The constant term counts as the lowest; and for a hue as lower still,
+    /// since the weak colour components would leave a colour detector's picture nearly grey.
     CONVSCOPE_SCALAR float frequency(int index) const {
         const int u = index % width;
         const int v = index / width % height;
+        const float lowest = u + v == 0 && index / plane() % channels > 0 ? 0.3F : 1;
         const float down = static_cast<float>(std::min(v, height - v)) / height;
         const float across = static_cast<float>(std::min(u, width - u)) / width;
-        return std::max(std::sqrt(down * down + across * across), 1.0F / std::max(height, width));
+        return std::max(std::sqrt(down * down + across * across), lowest / std::max(height, width));
     }
 
     /// Turns two 1-D Hartley transforms into the 2-D one: (T[v,u] + T[-v,u] + T[v,-u] - T[-v,-u])

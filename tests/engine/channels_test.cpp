@@ -87,6 +87,18 @@ TEST_P(Channels, AdamsFirstStepMovesAWaveByTheRateOverItsFrequency) {
                 2 * logit, 1e-5);
 }
 
+TEST_P(Channels, AColourDetectorGetsItsColourInFull) {
+    ExplainContext context = colour_detectors();
+    const Tensor map =
+        explain(
+            context,
+            {.method = find_method("maximize"), .layer = context.model().output(), .channel = 0},
+            {})
+            .map;
+    const Image picture = fed_picture(map, context.model().card.preprocessing);
+    EXPECT_GT(mean_colour(picture, 0) - mean_colour(picture, 2), 0.8 * 255);
+}
+
 TEST_P(Channels, ALargeCanvasIsFilledToItsCorners) {
     ExplainContext context = colour_detectors();
     const ExplainResult result = explain(context,

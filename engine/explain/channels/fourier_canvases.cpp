@@ -41,7 +41,7 @@ FourierCanvases::FourierCanvases(const Device& device, const kernels::Canvases& 
     Floats spectrum(shape.size(), 0.0F);
     for (int plane = 0; plane < planes; ++plane)
         spectrum[plane * shape.plane()] =
-            start * std::sqrt(1.0F * shape.plane()) / std::max(shape.height, shape.width);
+            start * std::sqrt(1.0F * shape.plane()) * shape.frequency(plane * shape.plane());
     device.write(spectrum_.get(), spectrum);
     paint();
 }

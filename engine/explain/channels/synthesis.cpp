@@ -19,7 +19,7 @@ constexpr float kColourGain = 0.76F;
 constexpr float kGreyGain = 0.6F;
 // A digit grows slowly out of black, or its background would fill with blots.
 constexpr float kDarkStart = -4;
-constexpr float kDigitRate = 0.3F;
+constexpr float kDigitTravel = 4.4F;    // The sum of its steps.
 constexpr float kLargestShift = 0.05F;  // Of a view's side.
 constexpr float kLargestTileShift = 0.2F;
 constexpr float kLargestZoom = 0.1F;
@@ -225,7 +225,8 @@ void Synthesis::step() {
     }
     // Fewer steps must be longer ones. The last are short, so that the noise settles.
     const float rate = std::min(0.9F / std::sqrt(static_cast<float>(setting_.steps)), 0.25F);
-    canvases.ascend((is_digit ? kDigitRate : 1) * rate * std::min(4 * left, 1.0F));
+    const float damping = is_digit ? std::min(kDigitTravel / (rate * setting_.steps), 1.0F) : 1;
+    canvases.ascend(damping * rate * std::min(4 * left, 1.0F));
 }
 
 bool Synthesis::advance() {
