@@ -121,6 +121,29 @@ ViewFlags view_flags_of(const Options& options) {
     return flags;
 }
 
+ViewSettings first_settings(const Options& options, const std::optional<Preferences>& preferences) {
+    ViewSettings settings = settings_from(options.window, preferences);
+    if (options.window.view) return settings;
+    if (options.mode == Mode::Figure && options.request.method) settings.view = "explain";
+    if (options.other_model) settings.view = "diff";
+    return settings;
+}
+
+/// Only the window can ask, about the range and then the rest. For timing, any answer will do.
+void settle_unasked(Workspace& workspace, const Options& options) {
+    const bool is_for_timing = options.mode == Mode::BenchWindow;
+    for (int left = 2; left > 0 && workspace.scene().prompt; --left) {
+        const PreprocessingPrompt& prompt = *workspace.scene().prompt;
+        if (!is_for_timing) std::rethrow_exception(prompt.refusal);
+        workspace.document.answer(prompt.choices.front().settings, false);
+        workspace.wait();
+    }
+    // The window would only show the cause, and a picture of that is no result.
+    if (options.other_model && !is_for_timing)
+        load_other_model(*options.other_model, workspace.scene().model(), options.launch.settings,
+                         options.launch.is_partial);
+}
+
 /// It needs OpenGL, but no display.
 void export_figure(Workspace& workspace, const Options& options) {
     const ViewType& view = *workspace.shown().type;
@@ -174,32 +197,17 @@ ExitStatus run_window(Options options) {
     // A screenshot must not depend on who takes it.
     std::optional<Preferences> preferences;
     if (options.mode == Mode::Window) preferences.emplace(config_folder() / "settings.json");
-    const bool is_picture = options.mode == Mode::Screenshot || options.mode == Mode::Figure;
-    ViewSettings settings = settings_from(options.window, preferences);
-    if (options.mode == Mode::Figure && options.request.method && !options.window.view)
-        settings.view = "explain";
-    if (options.other_model && !options.window.view) settings.view = "diff";
+    const ViewSettings settings = first_settings(options, preferences);
     if (const ViewType& view = find_view(settings.view);
         !view.stand_in.empty() && !options.model_was_given)
         options.launch.model = view.stand_in;
     Workspace workspace(options.launch, settings, view_flags_of(options));
-    // Only the window can ask, about the range and then the rest. For timing, any answer will do.
-    for (int left = 2; left > 0 && options.mode != Mode::Window && workspace.scene().prompt;
-         --left) {
-        const PreprocessingPrompt& prompt = *workspace.scene().prompt;
-        if (is_picture) std::rethrow_exception(prompt.refusal);
-        workspace.document.answer(prompt.choices.front().settings, false);
-        workspace.wait();
-    }
+    if (options.mode != Mode::Window) settle_unasked(workspace, options);
     if (preferences && preferences->complaint())
         workspace.document.post({preferences->complaint().value(), true});
     if (options.class_name)
         check_request(workspace.scene().model(), {.method = find_method("gradient"),
                                                   .class_index = workspace.selection.class_index});
-    // The window would only show the cause, and a screenshot of that is no result.
-    if (options.other_model && is_picture)
-        load_other_model(*options.other_model, workspace.scene().model(), options.launch.settings,
-                         options.launch.is_partial);
     choose_device_aloud(options.launch);
     if (const std::optional<Notice>& notice = workspace.document.notice()) tell(notice->text);
     if (options.mode == Mode::Figure) {

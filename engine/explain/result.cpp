@@ -14,7 +14,11 @@ NamedTensors arrays_of(const ExplainResult& result, const TensorDesc& input) {
     if (std::holds_alternative<Heatmap>(result.kind) || is_large_canvas)
         return {{"map", result.map}};
     const auto* gallery = std::get_if<Gallery>(&result.kind);
-    if (!gallery) return {{"map", input.in_model_order(result.map)}};
+    if (!gallery) {
+        NamedTensors arrays;  // A list in braces would copy the map again.
+        arrays.emplace_back("map", input.in_model_order(result.map));
+        return arrays;
+    }
 
     const auto count = std::ssize(gallery->patches);
     Tensor deconvs{gallery->patches.empty() ? Shape{0} : gallery->patches[0].deconv.shape, {}};
