@@ -292,7 +292,13 @@ TensorId logits_of(const Model& model) {
 }
 
 int top_class_in(const Model& model, std::span<const float> scores) {
-    if (predicts_classes(model)) return top_predictions(scores, model, 1).at(0).index;
+    if (gives_one_logit(model)) return top_predictions(scores, model, 1).at(0).index;
+    if (predicts_classes(model)) {
+        const auto rank = [](float score) {
+            return std::pair(!std::isnan(score), std::isnan(score) ? 0 : score);
+        };
+        return static_cast<int>(std::ranges::max_element(scores, {}, rank) - scores.begin());
+    }
     const MapLayout layout = model.graph->tensors[scores_of(model)].layout();
     const std::size_t plane = layout.plane();
     std::vector<int> wins(layout.channels);

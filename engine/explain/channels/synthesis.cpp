@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <numbers>
+#include <utility>
 
 #include "engine/explain/backprop.hpp"
 #include "engine/graph/last_maps.hpp"
@@ -243,15 +244,19 @@ bool Synthesis::advance() {
 
 std::vector<Tensor> Synthesis::pictures() {
     const kernels::Canvases& all = batch_.canvases;
-    const Floats pixels = pass_.value().execution().device().read<float, Floats>(
-        canvases_.value().pixels(), all.size());
-    std::vector<Tensor> inputs(all.count,
-                               Tensor::with_shape({1, all.channels, all.height, all.width}));
-    for (int plane = 0; plane < all.count * all.channels; ++plane) {
-        const int c = plane % all.channels;
-        for (int i = 0; i < all.plane(); ++i)
-            inputs[plane / all.channels].values[c * all.plane() + i] =
-                pixels[plane * all.plane() + i] * batch_.gain[c] + batch_.offset[c];
+    const Device& device = pass_.value().execution().device();
+    const int size = all.channels * all.plane();
+    std::vector<Tensor> inputs(all.count);
+    const float* pixels = canvases_.value().pixels();
+    for (Tensor& input : inputs) {
+        input = {{1, all.channels, all.height, all.width},
+                 device.read<float, Floats>(std::exchange(pixels, pixels + size), size)};
+        for (int c = 0; c < all.channels; ++c) {
+            const float gain = batch_.gain[c];
+            const float offset = batch_.offset[c];
+            for (float& value : std::span(input.values).subspan(c * all.plane(), all.plane()))
+                value = value * gain + offset;
+        }
     }
     return inputs;
 }
