@@ -127,10 +127,13 @@ public:
     explicit ResultView(const ViewContext& context) : context_(context), similar_(context) {}
 
     void draw_title(Frame& frame, Rect row) override {
+        frame.ui.text(row, figure_words().title, Font::Title, frame.ui.colours.text);
+    }
+
+    FigureWords figure_words() const override {
         constexpr std::array kTitles{"Classes",          "Detections", "Segmentation",
                                      "Similar pictures", "Output",     "What is the output?"};
-        frame.ui.text(row, kTitles[static_cast<int>(frame.scene.model().task)], Font::Title,
-                      frame.ui.colours.text);
+        return {kTitles[static_cast<int>(context_.document.scene()->model().task)]};
     }
 
     void draw(Frame& frame, Rect area) override {
