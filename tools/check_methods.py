@@ -66,7 +66,19 @@ def cam_on_its_grid(kind: Any, net: Any, x: torch.Tensor, index: int) -> Array: 
         return cam.get_cam_image(x, net.layer4, None, maps, gradients, False)[0]
 
 
-def compare_methods(net: Any, model: convscope.Model, x: torch.Tensor, budget: float) -> bool:  # noqa: ANN401
+def seconds_in_program(command: list[str], name: str) -> float:
+    """From the decoded photo to the map on the host, with no Python between."""
+    report = subprocess.check_output([*command, "--bench", "--json", "--explain", name, PHOTO])
+    return float(json.loads(report)["median_us"]) / 1e6
+
+
+def compare_methods(
+    net: Any,  # noqa: ANN401
+    model: convscope.Model,
+    x: torch.Tensor,
+    budget: float,
+    command: list[str],
+) -> bool:
     index = int(net(x).argmax())
     tensor = x.cpu().numpy()
     inputs = x.clone().requires_grad_()
@@ -84,7 +96,7 @@ def compare_methods(net: Any, model: convscope.Model, x: torch.Tensor, budget: f
         return others[name](inputs, target=index).detach().cpu().numpy()
 
     passed = True
-    print(f"{'method':11} {'cosine':>8} {'norms':>6} {'peer ms':>9} {'ours ms':>9} speed-up")
+    print("method        cosine  norms   peer ms Python ms speed-up  --bench ms speed-up")
     for name in [*CAMS, *others]:
         options: dict[str, Any] = {"baseline": "black"} if name == "integrated" else {}
         # An input that has not changed would skip its forward pass.
@@ -105,7 +117,7 @@ def compare_methods(net: Any, model: convscope.Model, x: torch.Tensor, budget: f
         else:
             wanted = by_captum(name)
             theirs = seconds_of(partial(by_captum, name), budget)
-        own = seconds_of(ours, budget)
+        own, bare = seconds_of(ours, budget), seconds_in_program(command, name)
         agreement, ratio = cosine(found, wanted), np.linalg.norm(found) / np.linalg.norm(wanted)
         least = LEAST_COSINE.get(name, 0.9999)
         if name == "smoothgrad":  # Two draws of the noise agree only so far.
@@ -114,23 +126,21 @@ def compare_methods(net: Any, model: convscope.Model, x: torch.Tensor, budget: f
         passed &= bool(is_same)
         print(
             f"{name:11} {agreement:8.5f} {ratio:6.3f} {1e3 * theirs:9.2f} {1e3 * own:9.2f}"
-            f" {theirs / own:8.2f}  {'ok' if is_same else 'FAILED'}",
+            f" {theirs / own:8.2f} {1e3 * bare:11.2f} {theirs / bare:8.2f}"
+            f"  {'ok' if is_same else 'FAILED'}",
             flush=True,
         )
     return passed
 
 
-def compare_road(net: Any, model: convscope.Model, x: torch.Tensor, program: Path) -> bool:  # noqa: ANN401
+def compare_road(net: Any, model: convscope.Model, x: torch.Tensor, command: list[str]) -> bool:  # noqa: ANN401
     index = int(net(x).argmax())
     with cams.GradCAM(net, [net.layer4]) as cam:
         heat = cam(x, [ClassifierOutputTarget(index)])
     metric = road.ROADCombined([10, 30, 50, 70, 90])
     [wanted] = metric(x, heat, [ClassifierOutputSoftmaxTarget(index)], net)
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "model.onnx")
-        file.write_bytes(model.to_onnx())
-        flags = ["--faithfulness", "--methods", "gradcam", "--json", "--model", file, PHOTO]
-        rows = json.loads(subprocess.check_output([program, *map(str, flags)]))["methods"]
+    flags = ["--faithfulness", "--methods", "gradcam", "--json", str(PHOTO)]
+    rows = json.loads(subprocess.check_output([*command, *flags]))["methods"]
     found = next(row["road"] for row in rows if row["method"] == "gradcam")
     print(f"ROAD of gradcam: {found:.4f}, and {wanted:.4f} by pytorch-grad-cam")
     return bool(abs(found - wanted) < 0.02)
@@ -164,10 +174,14 @@ def main() -> None:
     net = timm.create_model("resnet18.a1_in1k", pretrained=not options.random).eval()
     model = convscope.load(net, device=options.device)
     x = torch.tensor(model.preprocess(PHOTO)).to(options.device)
-    passed = compare_methods(net.to(options.device), model, x, options.seconds)
-    if options.device == "cuda":  # It takes minutes on a CPU.
-        compare_occlusion(net, model, x, options.seconds)
-    passed &= options.random or compare_road(net, model, x, options.program)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "model.onnx")
+        file.write_bytes(model.to_onnx())
+        command = [str(options.program), f"--model={file}", f"--device={options.device}"]
+        passed = compare_methods(net.to(options.device), model, x, options.seconds, command)
+        if options.device == "cuda":  # It takes minutes on a CPU.
+            compare_occlusion(net, model, x, options.seconds)
+        passed &= options.random or compare_road(net, model, x, command)
     sys.exit(0 if passed else 1)
 
 
