@@ -31,8 +31,7 @@ std::vector<Stage> stages_to(const Graph& graph, TensorId end) {
 }
 
 /// The stage's activation; or else the last form of its first feature maps.
-TensorId face_of(const Graph& graph, const Stage& stage) {
-    const std::vector<Rectifier> rectifiers = rectifiers_of(graph);
+TensorId face_of(const Graph& graph, const std::vector<Rectifier>& rectifiers, const Stage& stage) {
     const auto activation = std::ranges::find_if(
         stage, [&](TensorId tensor) { return rectifier_ending_at(rectifiers, tensor) != nullptr; });
     if (activation != stage.end()) return *activation;
@@ -59,7 +58,7 @@ std::vector<CircuitLink> strongest_links(std::span<const float> effects, std::si
 std::optional<TensorId> stage_before(const Graph& graph, TensorId layer) {
     const std::vector<Stage> stages = stages_to(graph, layer);
     if (stages.size() < 3) return std::nullopt;
-    return face_of(graph, stages[1]);
+    return face_of(graph, rectifiers_of(graph), stages[1]);
 }
 
 std::optional<TensorId> stage_after(const Model& model, TensorId layer) {
@@ -76,8 +75,9 @@ std::optional<TensorId> stage_after(const Model& model, TensorId layer) {
     const bool reaches_classes = model.gives_classes() && later.contains(logits_of(model));
     const TensorId end = reaches_classes ? logits_of(model) : *later.rbegin();
     const std::vector<Stage> stages = stages_to(graph, end);
+    const std::vector<Rectifier> rectifiers = rectifiers_of(graph);
     for (const Stage& stage : stages | std::views::reverse) {
-        const TensorId face = face_of(graph, stage);
+        const TensorId face = face_of(graph, rectifiers, stage);
         if (weighted.contains(face)) return face;
     }
     return std::nullopt;
