@@ -1,9 +1,11 @@
 #include "engine/base/memory.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <limits>
+#include <mutex>
 #include <new>
 #include <utility>
 
@@ -30,6 +32,38 @@ bool needs_own_mapping(std::size_t bytes) {
     static const bool is_heap_low = reinterpret_cast<std::uintptr_t>(sbrk(0)) >> 40 == 0;
     return is_heap_low && bytes >= kSmallestMapped;
 }
+
+/// The last few small mappings that were freed: a new one's page faults cost more than a GPU's
+/// pass. The lock is only tried, as a child of fork() may find it held for ever.
+class SpareMappings {
+public:
+    void* take(std::size_t bytes) {
+        const std::unique_lock lock(mutex_, std::try_to_lock);
+        if (!lock) return nullptr;
+        auto* const found = std::ranges::find(spares_, bytes, &Mapping::bytes);
+        return found == spares_.end() ? nullptr : std::exchange(*found, {}).memory;
+    }
+
+    void keep_or_unmap(void* memory, std::size_t bytes) {
+        constexpr std::size_t kLargestKept = 4 * kMegabyte;
+        Mapping mapping{memory, bytes};
+        if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && bytes <= kLargestKept)
+            std::swap(mapping, spares_[next_++ % spares_.size()]);
+        if (mapping.memory != nullptr) munmap(mapping.memory, mapping.bytes);
+    }
+
+private:
+    struct Mapping {
+        void* memory = nullptr;
+        std::size_t bytes = 0;
+    };
+
+    std::mutex mutex_;
+    std::array<Mapping, 8> spares_;
+    std::size_t next_ = 0;
+};
+
+constinit SpareMappings spare_mappings;
 
 }  // namespace
 
@@ -67,6 +101,7 @@ void* allocate_aligned(std::size_t bytes) {
     const bool is_large = bytes >= 4 * kHugePage;
     void* memory = nullptr;
     if (needs_own_mapping(bytes)) {
+        if (void* spare = spare_mappings.take(bytes)) return spare;
         memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED) throw std::bad_alloc();
     } else if (posix_memalign(&memory, is_large ? kHugePage : kCacheLine, bytes) != 0) {
@@ -78,7 +113,7 @@ void* allocate_aligned(std::size_t bytes) {
 
 void free_aligned(void* memory, std::size_t bytes) {
     if (needs_own_mapping(bytes)) {
-        munmap(memory, bytes);
+        spare_mappings.keep_or_unmap(memory, bytes);
     } else {
         std::free(memory);
     }
