@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "app/cli/console.hpp"
 #include "app/cli/junit.hpp"
@@ -66,9 +67,17 @@ void report_error(Options options, const std::string& message) try {
     // The first error is the one to tell.
 }
 
+/// Each new picture frees and takes a few megabytes. Left to itself, glibc hands them back to the
+/// system, and every page must then be faulted in again.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
 ExitStatus run(int argc, const char* const* argv) {
     occupy_closed_streams();
     end_tidily_on_signals();
+    keep_freed_memory();
     std::optional<Options> options;
     try {
         options = parse_options(argc, argv, window_choices());

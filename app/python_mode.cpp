@@ -123,7 +123,6 @@ std::unique_ptr<Host> host_for(const WindowFlags& flags) {
 }  // namespace
 
 ExitStatus run_for_python(Options options) {
-    keep_freed_memory();
     const TemporaryFolder folder;
     PythonLink link;
     const std::unique_ptr<Host> host = host_for(options.window);

@@ -3,7 +3,6 @@
 #include <csignal>
 
 #include <fmt/core.h>
-#include <malloc.h>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/console.hpp"
@@ -159,13 +158,6 @@ void export_figure(Workspace& workspace, const Options& options) {
 
 }  // namespace
 
-/// Each new picture frees and takes a few megabytes. Left to itself, glibc hands them back to the
-/// system, and every page must then be faulted in again.
-void keep_freed_memory() {
-    mallopt(M_MMAP_THRESHOLD, 8 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-}
-
 ViewSettings settings_from(const WindowFlags& flags,
                            const std::optional<Preferences>& preferences) {
     ViewSettings settings{.is_presenting = flags.presents};
@@ -193,7 +185,6 @@ WindowChoices window_choices() {
 }
 
 ExitStatus run_window(Options options) {
-    keep_freed_memory();
     // A screenshot must not depend on who takes it.
     std::optional<Preferences> preferences;
     if (options.mode == Mode::Window) preferences.emplace(config_folder() / "settings.json");

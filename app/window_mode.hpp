@@ -16,7 +16,6 @@ ExitStatus run_window(Options options);
 ExitStatus run_for_python(Options options);
 
 // What those two share.
-void keep_freed_memory();
 /// The flags outrank what is remembered.
 ViewSettings settings_from(const WindowFlags& flags, const std::optional<Preferences>& preferences);
 WindowOptions window_options_of(const WindowFlags& flags);
