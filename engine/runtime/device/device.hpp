@@ -72,6 +72,23 @@ public:
         enqueue_clear(memory.get(), count * sizeof(Value));
         return std::static_pointer_cast<Value>(memory);
     }
+    /// As `allocate`, but a block that is dropped is lent again, since a GPU takes as long to
+    /// allocate one as to run a pass. No other queue may still be using it by then.
+    template <class Value>
+    std::shared_ptr<Value> borrow(std::size_t count) const {
+        const std::shared_ptr<void> memory = borrow_bytes(count * sizeof(Value));
+        enqueue_clear(memory.get(), count * sizeof(Value));
+        return std::static_pointer_cast<Value>(memory);
+    }
+    /// A borrowed block that holds `values`.
+    template <class Values>
+    auto upload(const Values& values) const {
+        using Value = Values::value_type;
+        const auto memory =
+            std::static_pointer_cast<Value>(borrow_bytes(values.size() * sizeof(Value)));
+        write(memory.get(), values);
+        return memory;
+    }
     /// Copies `values` to a GPU. On the host the result points to `values`, which must outlive it.
     template <class Values>
     auto share(const Values& values) const {
@@ -107,7 +124,15 @@ protected:
     explicit Device(DeviceKind kind) : kind_(kind) {}
 
 private:
+    struct Loan {
+        std::shared_ptr<void> memory;
+        std::size_t bytes;
+    };
+
+    std::shared_ptr<void> borrow_bytes(std::size_t bytes) const;
+
     DeviceKind kind_;
+    mutable std::vector<Loan> loans_;
 };
 
 /// Makes the device for the CPU kernels or the reference kernels.
