@@ -1,7 +1,6 @@
 // --explain, and its benchmark
 #include <algorithm>
 #include <chrono>
-#include <numeric>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -15,6 +14,7 @@
 #include "engine/explain/method.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/model/input.hpp"
+#include "engine/runtime/pass_timer.hpp"
 
 namespace convscope::app {
 namespace {
@@ -40,12 +40,11 @@ ExitStatus run_explain(const Options& options) {
     const ExplainRequest request = request_from(options, model);
     const Tensor input = input_for(options, model);
     ExplainContext context(model, choose_device(options.launch.device));
-    const std::unique_ptr<ExplainJob> job = start_job(context, request, input);
+    std::unique_ptr<ExplainJob> job = start_job(context, request, input);
     choose_device_aloud(options.launch);
-    while (job->advance()) show_progress(job->result().progress);
+    const ExplainResult result = run_to_end(std::move(job), show_progress);
     show_progress(1);
 
-    const ExplainResult result = job->result();
     const Figure explanation = render_figure(model, input, result);
     for (const std::string& warning : explanation.warnings) tell(warning);
     write_explanation(options.out, model, result, explanation);
@@ -68,26 +67,27 @@ ExitStatus run_explain_bench(const Options& options) {
     const Tensor input = input_for(options, model);
     ExplainContext context(model, choose_device_aloud(options.launch));
     int photos = 0;
+    std::vector<double> shares;
     const auto once = [&] {
+        const PassTimer passes;
         const Clock::time_point start = Clock::now();
         context.forget_pass();  // So that the forward pass is timed too.
-        const std::unique_ptr<ExplainJob> job = start_job(context, request, input);
-        while (job->advance()) {
-        }
-        if (const auto* gallery = std::get_if<Gallery>(&job->result().kind))
+        const ExplainResult result = run_to_end(start_job(context, request, input));
+        const std::chrono::duration<double, std::micro> time = Clock::now() - start;
+        if (const auto* gallery = std::get_if<Gallery>(&result.kind))
             photos = gallery->photos_scanned;
-        return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+        shares.push_back(passes.microseconds() / time.count());
+        return time.count();
     };
     once();
+    shares.clear();
     std::vector<double> times;
-    const double passes_before = GradientPass::seconds_so_far();
     const auto end = Clock::now() + std::chrono::duration<double>(options.seconds);
     while (times.empty() || Clock::now() < end) times.push_back(once());
 
     const std::string_view method = request.method->name;
     const double median = quantile(times, 0.5);
-    const double in_passes = 1e6 * (GradientPass::seconds_so_far() - passes_before) /
-                             std::reduce(times.begin(), times.end());
+    const double in_passes = quantile(shares, 0.5);
     if (options.json) {
         print_json({{"device", device_key(context.device())},
                     {"method", method},

@@ -113,9 +113,7 @@ void for_each_left(std::vector<Explained>& batch, const std::function<void(Expla
 void explain_one(ExplainContext& context, const ExplainRequest& request, Explained& each,
                  const std::function<void(double)>& progress) try {
     if (each.failure) return;
-    const std::unique_ptr<ExplainJob> job = start_job(context, request, each.input);
-    while (job->advance()) progress(job->result().progress);
-    each.result = job->result();
+    each.result = run_to_end(start_job(context, request, each.input), progress);
 } catch (const InputError& error) {
     each.failure = std::make_exception_ptr(FileError(each.source, error.what()));
 }

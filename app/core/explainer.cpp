@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/explain/channels/synthesis.hpp"
 #include "engine/explain/method.hpp"
 
 namespace convscope::app {
@@ -24,12 +25,12 @@ Explainer::Task::Slice Explainer::slices_for(const Key& key,
         if (!run->job) run->job = start_job(context, run->key.request, input->tensor());
         const bool has_more = run->job->advance();
         const bool is_stage = run->key.request.method->input == ExplainInput::Synthesised &&
-                              kStages * run->job->result().progress >=
+                              Synthesis::kStages * run->job->progress() >=
                                   static_cast<double>(run->result.stages.size() + 1);
         if (has_more && !is_stage && Clock::now() - run->shown_at < kShowEvery)
             return {.has_more = true};
         run->shown_at = Clock::now();
-        control.report_progress(run->job->result().progress);
+        control.report_progress(run->job->progress());
         Figure figure = render_figure(context.model(), input->tensor(), run->job->result());
         if (const std::size_t changed = run->key.request.ablations.size(); changed > 0)
             figure.summary +=

@@ -9,8 +9,6 @@ namespace convscope::app {
 /// Keeps one explanation of the document up to date.
 class Explainer {
 public:
-    static constexpr int kStages = 32;
-
     explicit Explainer(Document& document) : document_(document), task_(document.scheduler()) {
         task_.on_news = [this] { awaits_first_figure_ = false; };
     }
@@ -27,7 +25,7 @@ public:
     const std::string& refusal() const { return task_.error(); }
     /// May be null; or, for a moment, of the last request for the same method and network.
     const std::shared_ptr<const Figure>& figure() const { return task_.result().figure; }
-    /// Of a synthesis, the figure at each 32nd of its way so far.
+    /// Of a synthesis, the figure at each of its stages so far.
     const std::vector<std::shared_ptr<const Figure>>& stages() const {
         return task_.result().stages;
     }

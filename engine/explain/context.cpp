@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/graph/prefix.hpp"
 #include "engine/runtime/batching.hpp"
 
 namespace convscope {
@@ -39,18 +40,28 @@ GradientPass& ExplainContext::for_batches(int largest, PlanOptions options) {
     const std::int64_t budget = device_ == DeviceKind::Cuda ? kGpuBatchFloats : kHostBatchFloats;
     options.batch = largest;
     if (!ablations_.empty()) options.keep.reset();
-    if (!batched_ || options != batched_options_) {
-        batched_.reset();
-        if (single_ && single_->plan().arena_floats > spare_floats(device_)) {
-            single_.reset();
-            forget_pass();
-        }
-        batched_ = std::make_unique<GradientPass>(make_fitting_plan(
-            model_.graph, device_, options, options.with_backward ? budget / 2 : budget));
-        batched_options_ = options;
-    }
+    plan_batches({options}, options.with_backward ? budget / 2 : budget);
     batched_->ablate(ablations_);
     return *batched_;
+}
+
+std::shared_ptr<GradientPass> ExplainContext::up_to(TensorId last, int largest,
+                                                    std::int64_t most_floats) {
+    plan_batches({{.batch = largest, .with_backward = true}, last}, most_floats);
+    return batched_;
+}
+
+void ExplainContext::plan_batches(const BatchKey& key, std::int64_t most_floats) {
+    if (batched_ && key == batched_key_) return;
+    batched_.reset();
+    if (single_ && single_->plan().arena_floats > spare_floats(device_)) {
+        single_.reset();
+        forget_pass();
+    }
+    batched_ = std::make_shared<GradientPass>(
+        make_fitting_plan(key.last ? graph_up_to(graph(), *key.last) : model_.graph, device_,
+                          key.options, most_floats));
+    batched_key_ = key;
 }
 
 }  // namespace convscope

@@ -29,15 +29,27 @@ public:
     /// Returns a cached GradientPass for batches of `largest`, or fewer if the tensors are large or
     /// memory is short. If memory is very short, this and with_input free each other's pass.
     GradientPass& for_batches(int largest, PlanOptions options);
+    /// The same with a backward pass, for the graph as far as `last`, and tensors of about
+    /// `most_floats` in all. It takes the other's place in the cache.
+    std::shared_ptr<GradientPass> up_to(TensorId last, int largest, std::int64_t most_floats);
 
 private:
+    struct BatchKey {
+        PlanOptions options;
+        std::optional<TensorId> last;
+
+        bool operator==(const BatchKey&) const = default;
+    };
+
+    void plan_batches(const BatchKey& key, std::int64_t most_floats);
+
     Model model_;
     DeviceKind device_;
     std::vector<Ablation> ablations_;
     std::unique_ptr<GradientPass> single_;
     Floats single_input_;
-    std::unique_ptr<GradientPass> batched_;
-    PlanOptions batched_options_;
+    std::shared_ptr<GradientPass> batched_;
+    BatchKey batched_key_;
 };
 
 }  // namespace convscope

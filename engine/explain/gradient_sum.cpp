@@ -1,85 +1,81 @@
 #include "engine/explain/gradient_sum.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "engine/explain/backprop.hpp"
-#include "kernels/common/each.hpp"
 
 namespace convscope {
 namespace {
 
 class GradientSumJob final : public ExplainJob {
 public:
-    GradientSumJob(const ExplainCall& call, GradientSum sum)
-        : ExplainJob(call.result({call.input.shape, Floats(call.input.values.size(), 0.0F)},
-                                 SignedMap{sum.caption, sum.is_attribution})),
+    GradientSumJob(const ExplainCall& call, const GradientSum& sum)
+        : ExplainJob(call.result({call.input.shape}, SignedMap{sum.caption, sum.is_attribution})),
           context_(call.context),
-          input_(call.input.values),
-          sum_(std::move(sum)),
-          target_(call.target) {
+          target_(call.target),
+          size_(static_cast<int>(call.input.values.size())),
+          total_(static_cast<int>(sum.samples.size())),
+          deviation_(sum.deviation),
+          is_attribution_(sum.is_attribution) {
         require_gradient(context_.graph(), target_);
+        const Device& device = batch_pass().device();
+        sum_ = device.borrow<float>(size_);
+        baseline_ =
+            sum.baseline.empty() ? device.borrow<float>(size_) : device.upload(sum.baseline);
+        input_ = device.upload(call.input.values);
+        weights_ = device.upload(target_.weights);
+        samples_ = device.upload(sum.samples);
     }
 
     bool advance() override {
-        constexpr int kLargestBatch = 25;
-        GradientPass& pass = context_.for_batches(kLargestBatch, {.with_backward = true});
-        ExecutionContext& execution = pass.execution();
-        const Device& device = execution.device();
-        const auto size = static_cast<int>(input_.size());
-        const auto total = static_cast<int>(sum_.samples.size());
-        const int items = std::min(pass.plan().batch, total - done_);
-        float* input = values_.room_for(device, 3 * input_.size());
-        float* baseline = input + size;
-        float* sum = baseline + size;
-        kernels::InputSample* samples = samples_.room_for(device, total);
-        if (done_ == 0) {
-            device.write(input, input_);
-            device.write(baseline, sum_.baseline);
-            device.enqueue_clear(sum, input_.size() * sizeof(float));
-            device.write(samples, sum_.samples);
-        }
-        kernels::run_each(
-            device.kind(),
-            kernels::SampleInputs{size, items, done_, sum_.deviation, samples, input, baseline,
-                                  execution.data() + pass.plan().offsets[Graph::kInput]},
-            device.stream());
-        pass.forward();
-        if (const float* gradients = pass.backward_in_place(Rule::Gradient, target_.tensor,
-                                                            target_.first, target_.weights))
-            kernels::run_each(device.kind(),
-                              kernels::AddGradients{size, items, samples + done_, gradients, sum},
-                              device.stream());
-
+        GradientPass& pass = batch_pass();
+        const Device& device = pass.device();
+        const int items = std::min(pass.plan().batch, total_ - done_);
+        const Plan& plan = pass.plan();
+        float* arena = pass.execution().data();
+        device.run_each(kernels::SampleInputs{size_, items, done_, deviation_, samples_.get(),
+                                              input_.get(), baseline_.get(),
+                                              arena + plan.offsets[Graph::kInput]});
+        const auto seed = [&](float* gradient) {
+            device.run_each(kernels::SeedTarget{
+                static_cast<int>(plan.graph->tensors[target_.tensor].count()), plan.batch,
+                target_.first, static_cast<int>(target_.weights.size()), weights_.get(), gradient});
+        };
+        if (const float* gradients = pass.enqueue_gradient(target_.tensor, seed))
+            device.run_each(kernels::AddGradients{size_, items, samples_.get() + done_, gradients,
+                                                  is_attribution_ ? input_.get() : nullptr,
+                                                  baseline_.get(), sum_.get()});
+        device.finish();
         done_ += items;
-        // The copy is for showing progress, which a job of milliseconds has no need of.
-        if (done_ == total || Clock::now() - read_at_ > std::chrono::milliseconds(40)) {
-            Floats& map = result_.map.values = device.read<float, Floats>(sum, input_.size());
-            for (int i = 0; sum_.is_attribution && i < size; ++i)
-                map[i] *= input_[i] - sum_.baseline[i];
-            read_at_ = Clock::now();
-        }
-        result_.progress = static_cast<double>(done_) / total;
-        return done_ < total;
+        result_.progress = static_cast<double>(done_) / total_;
+        return done_ < total_;
     }
 
 private:
-    using Clock = std::chrono::steady_clock;
+    GradientPass& batch_pass() {
+        constexpr int kLargestBatch = 25;
+        return context_.for_batches(kLargestBatch, {.with_backward = true});
+    }
+
+    void refresh() override {
+        result_.map.values = batch_pass().device().read<float, Floats>(sum_.get(), size_);
+    }
 
     ExplainContext& context_;
-    Floats input_;
-    GradientSum sum_;
     Target target_;
-    ScratchBuffer<float> values_;  ///< The input, the baseline and the sum.
-    ScratchBuffer<kernels::InputSample> samples_;
+    int size_;
+    int total_;
+    float deviation_;
+    bool is_attribution_;
+    std::shared_ptr<float> input_, baseline_, weights_, sum_;
+    std::shared_ptr<kernels::InputSample> samples_;
     int done_ = 0;
-    Clock::time_point read_at_ = Clock::now();
 };
 
 }  // namespace
 
-std::unique_ptr<ExplainJob> sum_gradients(const ExplainCall& call, GradientSum sum) {
-    return std::make_unique<GradientSumJob>(call, std::move(sum));
+std::unique_ptr<ExplainJob> sum_gradients(const ExplainCall& call, const GradientSum& sum) {
+    return std::make_unique<GradientSumJob>(call, sum);
 }
 
 }  // namespace convscope

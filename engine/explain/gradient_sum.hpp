@@ -8,7 +8,7 @@ namespace convscope {
 /// A weighted sum of the target's gradients at inputs that are made from the call's.
 struct GradientSum {
     std::vector<kernels::InputSample> samples;
-    Floats baseline;
+    Floats baseline;      ///< Empty for zeros.
     float deviation = 0;  ///< Of the noise that each sample gets.
     /// The sum is multiplied by input - baseline, so that the map adds up to the target's change.
     bool is_attribution = false;
@@ -16,6 +16,6 @@ struct GradientSum {
 };
 
 /// The samples are made and summed on the device, a batch in each slice.
-std::unique_ptr<ExplainJob> sum_gradients(const ExplainCall& call, GradientSum sum);
+std::unique_ptr<ExplainJob> sum_gradients(const ExplainCall& call, const GradientSum& sum);
 
 }  // namespace convscope

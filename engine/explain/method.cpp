@@ -129,6 +129,12 @@ int MethodOption::value_in(const ExplainRequest& request, const Model& model) co
     return given == request.options.end() ? default_for(model) : given->second;
 }
 
+ExplainResult run_to_end(std::unique_ptr<ExplainJob> job,
+                         const std::function<void(double)>& report) {
+    while (job->advance()) report(job->progress());
+    return std::move(job->result());
+}
+
 std::unique_ptr<ExplainJob> start_job(ExplainContext& context, const ExplainRequest& request,
                                       const Tensor& input) {
     check_request(context.model(), request);

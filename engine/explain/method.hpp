@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -76,9 +77,17 @@ public:
 
     /// Does one slice. Returns whether there is more to do.
     virtual bool advance() { return false; }
-    const ExplainResult& result() const { return result_; }
+    double progress() const { return result_.progress; }
+    /// The result so far.
+    ExplainResult& result() {
+        refresh();
+        return result_;
+    }
 
 protected:
+    /// Does what the slices have left until somebody looks, such as a copy from the device.
+    virtual void refresh() {}
+
     ExplainResult result_;  // NOLINT(readability-identifier-naming): a private name to its jobs
 };
 
@@ -86,6 +95,10 @@ protected:
 inline std::unique_ptr<ExplainJob> finished(ExplainResult result) {
     return std::make_unique<ExplainJob>(std::move(result));
 }
+
+/// Does all of a job's slices, and reports its progress between them.
+ExplainResult run_to_end(
+    std::unique_ptr<ExplainJob> job, const std::function<void(double)>& report = [](double) {});
 
 struct ExplainMethod {
     std::string_view name;  ///< The name on the command line and in saved views.

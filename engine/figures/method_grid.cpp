@@ -79,7 +79,7 @@ bool MethodGrid::advance() {
 }
 
 double MethodGrid::progress() const {
-    return (static_cast<double>(done_) + (job_ ? job_->result().progress : 0)) /
+    return (static_cast<double>(done_) + (job_ ? job_->progress() : 0)) /
            static_cast<double>(rows_.size() * methods_.size());
 }
 

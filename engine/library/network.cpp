@@ -116,10 +116,8 @@ Array Network::explain(const std::string& method, std::optional<int> class_index
         const Tensor input = state_->last_run().read(Graph::kInput);
         if (!state_->explainer)
             state_->explainer.emplace(state_->model, state_->runner.plan().device);
-        const std::unique_ptr<ExplainJob> job = start_job(*state_->explainer, request, input);
-        while (job->advance()) {
-        }
-        const Tensor map = arrays_of(job->result(), state_->model.input()).front().second;
+        const ExplainResult result = run_to_end(start_job(*state_->explainer, request, input));
+        const Tensor map = arrays_of(result, state_->model.input()).front().second;
         return Array{map.shape, {map.values.begin(), map.values.end()}};
     });
 }

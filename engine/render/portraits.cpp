@@ -137,9 +137,7 @@ bool PortraitMaker::add_previews(const PortraitWishes& wishes) {
         std::erase_if(lacking, [layer](const LayerChannel& each) { return each.first != layer; });
         std::vector<int> channels(lacking.size());
         std::ranges::transform(lacking, channels.begin(), &LayerChannel::second);
-        synthesis_.emplace(
-            SynthesisSetting{context_.model(), context_.device(), ablations_, kPreviewSteps}, layer,
-            channels);
+        synthesis_.emplace(SynthesisSetting{context_, ablations_, kPreviewSteps}, layer, channels);
         synthesised_.assign(lacking.begin(), lacking.begin() + synthesis_->canvas_count());
     }
     const bool has_more = synthesis_->advance();

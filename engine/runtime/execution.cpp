@@ -42,8 +42,17 @@ void ExecutionContext::read(std::int64_t offset, std::span<float> values, int ro
 }
 
 void ExecutionContext::run_steps(std::span<const int> steps) {
-    for (const int step : steps) bound_.enqueue_step(step, data(), true);
+    enqueue_steps(steps);
     device().finish();
+}
+
+void ExecutionContext::enqueue_steps(std::span<const int> steps) {
+    for (const int step : steps) bound_.enqueue_step(step, data(), true);
+}
+
+void ExecutionContext::enqueue_pass() {
+    bare_pass_();
+    inner_pass_();
 }
 
 double ExecutionContext::run(int passes) {

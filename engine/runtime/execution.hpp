@@ -36,7 +36,8 @@ private:
 };
 
 /// The arena (block of memory) for one pass of a bound plan, which must outlive it. Only one of a
-/// plan's contexts may run at a time. Offsets are in floats, and every call is synchronous.
+/// plan's contexts may run at a time. Offsets are in floats. Every call is synchronous, but
+/// for those that only enqueue.
 class ExecutionContext {
 public:
     explicit ExecutionContext(const BoundPlan& bound);
@@ -61,6 +62,9 @@ public:
 
     /// Runs the plan's steps of these indices, in the order given.
     void run_steps(std::span<const int> steps);
+    void enqueue_steps(std::span<const int> steps);
+    /// One forward pass, and the plan's inner steps.
+    void enqueue_pass();
     /// Runs `passes` forward passes back to back, and returns the microseconds for one. The
     /// plan's inner steps run after them, and are not counted.
     double run(int passes);

@@ -1,33 +1,15 @@
 #include "engine/runtime/gradient_pass.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <ranges>
 
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
 #include "engine/graph/rectifiers.hpp"
+#include "engine/runtime/pass_timer.hpp"
 
 namespace convscope {
-namespace {
-
-thread_local std::chrono::duration<double> time_in_passes{};
-
-/// What was enqueued before is not counted.
-template <class Work>
-void time_as_pass(const Device& device, Work work) {
-    device.finish();
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    time_in_passes += std::chrono::steady_clock::now() - start;
-}
-
-}  // namespace
-
-double GradientPass::seconds_so_far() {
-    return time_in_passes.count();
-}
 
 GradientPass::GradientPass(Plan plan) : bound_(std::move(plan)) {}
 
@@ -37,14 +19,23 @@ void GradientPass::forward(std::span<const float> inputs) {
 }
 
 void GradientPass::forward() {
+    enqueue_forward();
+    device().finish();
+}
+
+void GradientPass::enqueue_forward() {
+    PassTimer::count_as_pass(device(), [this] { enqueue_untimed_forward(); });
+}
+
+void GradientPass::enqueue_untimed_forward() {
     unablated_.clear();
-    time_as_pass(bound_.device(), [this] {
-        if (ablations_.empty()) {
-            execution_.run(1);
-        } else {
-            unablated_ = run_ablated(plan(), execution_, ablations_);
-        }
-    });
+    if (ablations_.empty()) return execution_.enqueue_pass();
+    device().finish();  // The host reads what it scales.
+    unablated_ = run_ablated(plan(), execution_, ablations_);
+}
+
+float* GradientPass::gradient_of(TensorId tensor) {
+    return execution_.data() + plan().gradient_shift + plan().offsets[tensor];
 }
 
 Floats GradientPass::values(TensorId tensor) const {
@@ -73,16 +64,14 @@ Floats GradientPass::channel(TensorId tensor, int channel) const {
 
 Floats GradientPass::backward(Rule rule, TensorId from, int first, std::span<const float> seed,
                               TensorId to) {
-    if (!backward_in_place(rule, from, first, seed, to))
-        return Floats(plan().count(to), 0.0F);  // NOLINT(modernize-return-braced-init-list)
-    Floats gradient(plan().count(to));
-    execution_.read(plan().gradient_shift + plan().offsets[to], gradient);
-    return gradient;
-}
-
-const float* GradientPass::backward_in_place(Rule rule, TensorId from, int first,
-                                             std::span<const float> seed, TensorId to) {
     const Graph& graph = *plan().graph;
+    const Route route = route_back(plan(), rule, from, to);
+    if (!route.arrives) {
+        // NOLINTNEXTLINE(modernize-return-braced-init-list)
+        if (to == Graph::kInput) return Floats(plan().count(to), 0.0F);
+        throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
+                                     graph.tensors[to].name));
+    }
     const std::int64_t start = plan().gradient_shift + plan().offsets[from];
     const std::int64_t each = graph.tensors[from].count();
     // Each write waits for the device, so the seeds of a small tensor go in one.
@@ -97,26 +86,27 @@ const float* GradientPass::backward_in_place(Rule rule, TensorId from, int first
         for (int item = 0; item < plan().batch; ++item)
             execution_.write(start + item * each + first, seed);
     }
-    return backward_from_arena(rule, from, to);
+    PassTimer::count_as_pass(device(), [&] { enqueue_route(rule, route, to); });
+    return device().read<float, Floats>(gradient_of(to), plan().count(to));
 }
 
-const float* GradientPass::backward_from_arena(Rule rule, TensorId from, TensorId to) {
-    const Graph& graph = *plan().graph;
-    const Route route = route_back(plan(), rule, from, to);
-    if (!route.arrives) {
-        if (to == Graph::kInput) return nullptr;
-        throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
-                                     graph.tensors[to].name));
-    }
-
-    time_as_pass(bound_.device(), [&] { run_back(rule, route, to); });
-    return execution_.data() + plan().gradient_shift + plan().offsets[to];
+const float* GradientPass::enqueue_gradient(TensorId from,
+                                            const std::function<void(float* gradient)>& seed) {
+    const Route route = route_back(plan(), Rule::Gradient, from, Graph::kInput);
+    if (!route.arrives) return nullptr;
+    PassTimer::count_as_pass(device(), [&] {
+        enqueue_untimed_forward();
+        seed(gradient_of(from));
+        enqueue_route(Rule::Gradient, route, Graph::kInput);
+    });
+    return gradient_of(Graph::kInput);
 }
 
 // An ablation is a multiplication, so it scales the gradient too. The ablated layer's backward
 // kernel reads its own output, so the unablated values are restored while it runs.
-void GradientPass::run_back(Rule rule, const Route& route, TensorId to) {
-    if (unablated_.empty()) return execution_.run_steps(route.steps);
+void GradientPass::enqueue_route(Rule rule, const Route& route, TensorId to) {
+    if (unablated_.empty()) return execution_.enqueue_steps(route.steps);
+    device().finish();
     const auto scale_signal = [this](const Unablated& plane, TensorId at) {
         const std::int64_t place = plan().offsets[at] + plane.offset - plan().offsets[plane.tensor];
         scale_values(execution_, plan().gradient_shift + place, plane.order, plane.factor);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -19,6 +20,7 @@ public:
     ~GradientPass() = default;
 
     const Plan& plan() const { return bound_.plan(); }
+    const Device& device() const { return bound_.device(); }
     ExecutionContext& execution() { return execution_; }
 
     StatisticsReader& statistics() { return statistics_; }
@@ -30,6 +32,8 @@ public:
     void forward(std::span<const float> inputs);
     /// Runs the forward pass on inputs that are already in the arena.
     void forward();
+    /// The same without waiting, so that the host can work meanwhile.
+    void enqueue_forward();
 
     Floats values(TensorId tensor) const;
     /// One channel of each item of the batch.
@@ -39,17 +43,15 @@ public:
     /// elsewhere. Returns the gradient of `to`, which must lie between the input and `from`.
     Floats backward(Rule rule, TensorId from, int first, std::span<const float> seed,
                     TensorId to = Graph::kInput);
-    /// The same, but the gradient stays in the arena. Null if none arrives at the input.
-    const float* backward_in_place(Rule rule, TensorId from, int first, std::span<const float> seed,
-                                   TensorId to = Graph::kInput);
-    /// The same for a caller that has put the whole gradient of `from` in the arena.
-    const float* backward_from_arena(Rule rule, TensorId from, TensorId to = Graph::kInput);
-
-    /// The time that this thread has spent in forward and backward passes.
-    static double seconds_so_far();
+    /// Enqueues a forward pass on the inputs in the arena, and the gradient's backward pass, which
+    /// `seed` begins by filling in that of `from`. Returns where the inputs' gradient will lie, or
+    /// null if none arrives.
+    const float* enqueue_gradient(TensorId from, const std::function<void(float* gradient)>& seed);
 
 private:
-    void run_back(Rule rule, const Route& route, TensorId to);
+    void enqueue_untimed_forward();
+    float* gradient_of(TensorId tensor);
+    void enqueue_route(Rule rule, const Route& route, TensorId to);
 
     BoundPlan bound_;
     ExecutionContext execution_{bound_};

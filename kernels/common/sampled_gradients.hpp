@@ -33,20 +33,38 @@ struct SampleInputs {
     }
 };
 
-/// sum[i] += sum(n) weight[n] * gradients[n,i]
+/// Each item's gradient is `weights` from `first` on, and zero elsewhere.
+struct SeedTarget {
+    int size;
+    int items;
+    int first;
+    int length;
+    const float* weights;
+    float* gradients;
+
+    constexpr int count() const { return size * items; }
+    CONVSCOPE_SCALAR void operator()(int index) const {
+        const int place = index % size - first;
+        gradients[index] = place >= 0 && place < length ? weights[place] : 0;
+    }
+};
+
+/// sum[i] += sum(n) weight[n] * gradients[n,i], times input[i] - baseline[i] if there is an input
 struct AddGradients {
     int size;
     int items;
     const InputSample* samples;
     const float* gradients;
+    const float* input;
+    const float* baseline;
     float* sum;
 
     constexpr int count() const { return size; }
     CONVSCOPE_SCALAR void operator()(int i) const {
-        float total = sum[i];
+        float total = 0;
         for (int item = 0; item < items; ++item)
             total += samples[item].weight * gradients[item * size + i];
-        sum[i] = total;
+        sum[i] += input == nullptr ? total : total * (input[i] - baseline[i]);
     }
 };
 

@@ -20,13 +20,14 @@ struct Canvases {
 
     constexpr int plane() const { return height * width; }
     constexpr int size() const { return count * channels * plane(); }
+    /// A loop with this bound is unrolled, so a GPU keeps its sums in registers.
+    constexpr bool has(int channel) const { return channel < 3 && channel < channels; }
 
     /// In cycles a pixel. The constant term counts as the lowest; and for a hue as lower still,
     /// since the weak colour components would leave a colour detector's picture nearly grey.
-    CONVSCOPE_SCALAR float frequency(int index) const {
-        const int u = index % width;
-        const int v = index / width % height;
-        const float lowest = u + v == 0 && index / plane() % channels > 0 ? 0.3F : 1;
+    CONVSCOPE_SCALAR float frequency(int row, int u) const {
+        const int v = row % height;
+        const float lowest = u + v == 0 && row / height % channels > 0 ? 0.3F : 1;
         const float down = static_cast<float>(std::min(v, height - v)) / height;
         const float across = static_cast<float>(std::min(u, width - u)) / width;
         return std::max(std::sqrt(down * down + across * across), lowest / std::max(height, width));
@@ -34,12 +35,11 @@ struct Canvases {
 
     /// Turns two 1-D Hartley transforms into the 2-D one: (T[v,u] + T[-v,u] + T[v,-u] - T[-v,-u])
     /// / 2.
-    CONVSCOPE_SCALAR float wave(const float* values, int index) const {
-        const int u = index % width;
-        const int v = index / width % height;
-        const int minus_u = (width - u) % width;
-        const int minus_v = (height - v) % height;
-        const float* own = values + (index - v * width - u);
+    CONVSCOPE_SCALAR float wave(const float* values, int row, int u) const {
+        const int v = row % height;
+        const int minus_u = u == 0 ? 0 : width - u;
+        const int minus_v = v == 0 ? 0 : height - v;
+        const float* own = values + (row - v) * width;
         return (own[v * width + u] + own[minus_v * width + u] + own[v * width + minus_u] -
                 own[minus_v * width + minus_u]) /
                2;
@@ -53,8 +53,9 @@ struct WeighSpectrum {
     float* output;
 
     constexpr int count() const { return canvases.size(); }
-    CONVSCOPE_SCALAR void operator()(int i) const {
-        output[i] = canvases.wave(spectrum, i) / canvases.frequency(i);
+    constexpr int columns() const { return canvases.width; }
+    CONVSCOPE_SCALAR void operator()(int row, int u) const {
+        output[row * columns() + u] = canvases.wave(spectrum, row, u) / canvases.frequency(row, u);
     }
 };
 
@@ -65,11 +66,13 @@ struct PaintCanvases {
     float* pixels;
 
     constexpr int count() const { return canvases.size(); }
-    CONVSCOPE_SCALAR void operator()(int i) const {
+    constexpr int columns() const { return canvases.width; }
+    CONVSCOPE_SCALAR void operator()(int row, int u) const {
+        const int i = row * columns() + u;
         const int plane = canvases.plane();
-        const int channel = i / plane % canvases.channels;
+        const int channel = row / canvases.height % canvases.channels;
         float sum = 0;
-        for (int k = 0; k < canvases.channels; ++k)
+        for (int k = 0; canvases.has(k); ++k)
             sum += canvases.colours[3 * channel + k] * components[i + (k - channel) * plane];
         pixels[i] = 1 / (1 + std::exp(-sum));
     }
@@ -112,32 +115,33 @@ struct ShowViews {
     float* inputs;
 
     constexpr int count() const { return batch.items * batch.height * batch.width; }
-    CONVSCOPE_SCALAR void operator()(int i) const {
+    constexpr int columns() const { return batch.width; }
+    CONVSCOPE_SCALAR void operator()(int row, int x) const {
         const Canvases& all = batch.canvases;
-        const int plane = batch.height * batch.width;
         const int cell_height = batch.height / batch.cells;
         const int cell_width = batch.width / batch.cells;
-        const int y = i % plane / batch.width;
-        const int x = i % batch.width;
-        const int view = batch.first + (i / plane * batch.cells + y / cell_height) * batch.cells +
-                         x / cell_width;
+        const int item = row / batch.height;
+        const int y = row % batch.height;
+        const int down = y / cell_height;
+        const int across = x < cell_width ? 0 : x / cell_width;
+        const int view = batch.first + (item * batch.cells + down) * batch.cells + across;
+        const int canvas = batch.views_each == 1 ? view : view / batch.views_each;
         std::array<float, 3> sums{};
-        if (view < batch.view_count() && y / cell_height < batch.cells &&
-            x / cell_width < batch.cells)
-            sums = sample(view, x % cell_width, y % cell_height);
-        Random own = random.branch(i);
-        for (int c = 0; c < all.channels; ++c) {
+        if (view < batch.view_count() && down < batch.cells && across < batch.cells)
+            sums = sample(batch.views[view], pixels + canvas * all.channels * all.plane(),
+                          x - across * cell_width, y - down * cell_height);
+        Random own = random.branch(row * columns() + x);
+        for (int c = 0; all.has(c); ++c) {
             const float pixel = outside + sums[c] + noise * (2 * own.share() - 1);
-            inputs[(i / plane * all.channels + c) * plane + i % plane] =
+            inputs[((item * all.channels + c) * batch.height + y) * batch.width + x] =
                 pixel * batch.gain[c] + batch.offset[c];
         }
     }
 
     /// Less `outside`.
-    CONVSCOPE_SCALAR std::array<float, 3> sample(int view, int x, int y) const {
+    CONVSCOPE_SCALAR std::array<float, 3> sample(const CanvasView& at, const float* canvas, int x,
+                                                 int y) const {
         const Canvases& all = batch.canvases;
-        const CanvasView& at = batch.views[view];
-        const float* canvas = pixels + view / batch.views_each * all.channels * all.plane();
         const float across = at.left + at.cosine * x - at.sine * y;
         const float down = at.top + at.sine * x + at.cosine * y;
         const auto left = static_cast<int>(std::floor(across));
@@ -146,7 +150,7 @@ struct ShowViews {
         for (int v = std::max(top, 0); v < std::min(top + 2, all.height); ++v) {
             for (int u = std::max(left, 0); u < std::min(left + 2, all.width); ++u) {
                 const float weight = (1 - std::abs(across - u)) * (1 - std::abs(down - v));
-                for (int c = 0; c < all.channels; ++c)
+                for (int c = 0; all.has(c); ++c)
                     sums[c] += weight * (canvas[c * all.plane() + v * all.width + u] - outside);
             }
         }
@@ -163,29 +167,32 @@ struct GatherViews {
     float* components;
 
     constexpr int count() const { return batch.canvases.count * batch.canvases.plane(); }
-    CONVSCOPE_SCALAR void operator()(int i) const {
+    constexpr int columns() const { return batch.canvases.width; }
+    CONVSCOPE_SCALAR void operator()(int row, int u) const {
         const Canvases& all = batch.canvases;
-        const int canvas = i / all.plane();
+        const int canvas = row / all.height;
+        const int v = row % all.height;
         const int end = std::min((canvas + 1) * batch.views_each, batch.first + batch.capacity());
         std::array<float, 3> sums{};
         for (int view = std::max(canvas * batch.views_each, batch.first); view < end; ++view)
-            gather(view, i % all.width, i % all.plane() / all.width, sums);
-        const int first = canvas * all.channels * all.plane() + i % all.plane();
-        for (int c = 0; c < all.channels; ++c) {
+            gather(view, u, v, sums);
+        const int first = canvas * all.channels * all.plane() + v * all.width + u;
+        for (int c = 0; all.has(c); ++c) {
             const float pixel = pixels[first + c * all.plane()];
             const float gradient = std::isfinite(sums[c]) ? sums[c] * batch.gain[c] : 0;
             // A saturated pixel could otherwise never come back.
             const float least = (gradient > 0) == (pixel < 0.5F) ? 0.04F : 0;
             sums[c] = gradient * std::max(pixel * (1 - pixel), least);
         }
-        for (int k = 0; k < all.channels; ++k) {
+        for (int k = 0; all.has(k); ++k) {
             float total = batch.first == 0 ? 0 : components[first + k * all.plane()];
-            for (int c = 0; c < all.channels; ++c) total += all.colours[3 * c + k] * sums[c];
+            for (int c = 0; all.has(c); ++c) total += all.colours[3 * c + k] * sums[c];
             components[first + k * all.plane()] = total;
         }
     }
 
-    /// A view enlarges by less than 1.4, so the 4 x 4 nearest pixels hold all that read (u, v).
+    /// A view enlarges by less than 1.5 along each axis, so the 3 x 3 nearest pixels hold all that
+    /// read (u, v).
     CONVSCOPE_SCALAR void gather(int view, int u, int v, std::array<float, 3>& sums) const {
         const CanvasView& at = batch.views[view];
         const int channels = batch.canvases.channels;
@@ -193,24 +200,33 @@ struct GatherViews {
         const int cell_height = batch.height / batch.cells;
         const int cell_width = batch.width / batch.cells;
         const int cell = view - batch.first;
-        const float* gradients = input_gradients +
-                                 cell / (batch.cells * batch.cells) * channels * plane +
-                                 cell / batch.cells % batch.cells * cell_height * batch.width +
-                                 cell % batch.cells * cell_width;
+        const int line = batch.cells == 1 ? cell : cell / batch.cells;
+        const int item = batch.cells == 1 ? cell : line / batch.cells;
+        const float* gradients = input_gradients + item * channels * plane +
+                                 (line - item * batch.cells) * cell_height * batch.width +
+                                 (cell - line * batch.cells) * cell_width;
         const float square = at.cosine * at.cosine + at.sine * at.sine;
         const float right = u - at.left;
         const float below = v - at.top;
         const auto left =
-            static_cast<int>(std::floor((at.cosine * right + at.sine * below) / square)) - 1;
+            static_cast<int>(std::floor((at.cosine * right + at.sine * below) / square - 0.5F));
         const auto top =
-            static_cast<int>(std::floor((at.cosine * below - at.sine * right) / square)) - 1;
-        for (int y = std::max(top, 0); y < std::min(top + 4, cell_height); ++y) {
-            for (int x = std::max(left, 0); x < std::min(left + 4, cell_width); ++x) {
-                const float across = 1 - std::abs(at.cosine * x - at.sine * y - right);
-                const float down = 1 - std::abs(at.sine * x + at.cosine * y - below);
-                if (across <= 0 || down <= 0) continue;
-                for (int c = 0; c < channels; ++c)
-                    sums[c] += across * down * gradients[c * plane + y * batch.width + x];
+            static_cast<int>(std::floor((at.cosine * below - at.sine * right) / square - 0.5F));
+        // No branch depends on the view: a CPU would guess it wrongly, and a GPU wait for each
+        // load.
+        const auto ramp = [](float distance) {
+            const float weight = 1 - std::abs(distance);
+            return (weight + std::abs(weight)) / 2;
+        };
+        for (int y = top; y < top + 3; ++y) {
+            const int row = std::clamp(y, 0, cell_height - 1);
+            for (int x = left; x < left + 3; ++x) {
+                const int column = std::clamp(x, 0, cell_width - 1);
+                const float weight = ramp(at.cosine * x - at.sine * y - right) *
+                                     ramp(at.sine * x + at.cosine * y - below) *
+                                     (row == y && column == x ? 1.0F : 0.0F);
+                for (int c = 0; batch.canvases.has(c); ++c)
+                    sums[c] += weight * gradients[c * plane + row * batch.width + column];
             }
         }
     }
@@ -245,18 +261,20 @@ struct AscendSpectrum {
     float* spectrum;
 
     constexpr int count() const { return canvases.size(); }
-    CONVSCOPE_SCALAR void operator()(int i) const {
-        const float gradient = canvases.wave(transformed, i);
+    constexpr int columns() const { return canvases.width; }
+    CONVSCOPE_SCALAR void operator()(int row, int u) const {
+        const int i = row * columns() + u;
+        const int plane = canvases.plane();
+        const float* own =
+            transformed + row / (canvases.channels * canvases.height) * canvases.channels * plane;
+        const bool is_constant = row % canvases.height + u == 0;
+        const float gradient = canvases.wave(transformed, row, u);
         if (!std::isfinite(gradient * gradient)) return;
         means[i] = kFirstDecay * means[i] + (1 - kFirstDecay) * gradient;
         squares[i] = kSecondDecay * squares[i] + (1 - kSecondDecay) * gradient * gradient;
         // Where the gradient is mostly flat, Adam would blow its faint ripples up into speckles.
-        const int plane = canvases.plane();
-        const float* own =
-            transformed + i / (canvases.channels * plane) * canvases.channels * plane;
         float flat = 0;
-        for (int k = 0; k < canvases.channels && i % plane != 0; ++k)
-            flat += std::abs(own[k * plane]);
+        for (int k = 0; canvases.has(k) && !is_constant; ++k) flat += std::abs(own[k * plane]);
         if (squares[i] > 0 && std::isfinite(flat))
             spectrum[i] += rate * means[i] / (std::sqrt(squares[i]) + 0.1F * flat);
     }

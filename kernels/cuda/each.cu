@@ -13,17 +13,24 @@ namespace convscope::kernels::cuda {
 namespace {
 
 template <class Work>
-__global__ void thread_for_each(Work work) {
+__global__ void thread_for_each(const __grid_constant__ Work work) {
     await_inputs();
-    if (thread_index() < work.count()) work(thread_index());
+    const int index = thread_index();
+    if (index >= work.count()) return;
+    if constexpr (Grid<Work>) {
+        work(index / work.columns(), index % work.columns());
+    } else {
+        work(index);
+    }
 }
 
 }  // namespace
 
 template <class Work>
 void run_each(const Work& work, CUstream_st* stream) {
-    constexpr int kThreads = 64;  // There is little work, so small blocks fill more of the GPU.
-    launch(thread_for_each<Work>, divide_up(work.count(), kThreads), kThreads, stream, work);
+    // Small blocks spread a little work over more of the GPU; large ones start sooner.
+    const int threads = fills_gpu(work.count()) ? kBlock : 64;
+    launch(thread_for_each<Work>, divide_up(work.count(), threads), threads, stream, work);
 }
 
 template void run_each(const GatherBatch&, CUstream_st*);
@@ -38,6 +45,7 @@ template void run_each(const ScatterRows&, CUstream_st*);
 template void run_each(const FillValues&, CUstream_st*);
 template void run_each(const CopySlices&, CUstream_st*);
 template void run_each(const SampleInputs&, CUstream_st*);
+template void run_each(const SeedTarget&, CUstream_st*);
 template void run_each(const AddGradients&, CUstream_st*);
 template void run_each(const WeighSpectrum&, CUstream_st*);
 template void run_each(const PaintCanvases&, CUstream_st*);

@@ -91,10 +91,11 @@ Explained explain(const std::shared_ptr<Session>& session, const std::vector<con
         }
         check_request(model, request);
         Tensor input = input_to_explain(model, inputs, request);
-        const std::unique_ptr<ExplainJob> job =
-            start_job(workers.explainer(*session, device), request, input);
-        for (InterruptCheck check; job->advance();) check();
-        return Explained{session, std::move(input), job->result()};
+        InterruptCheck check;
+        ExplainResult result =
+            run_to_end(start_job(workers.explainer(*session, device), request, input),
+                       [&](double) { check(); });
+        return Explained{session, std::move(input), std::move(result)};
     });
 }
 

@@ -10,10 +10,7 @@ namespace convscope::test {
 
 inline ExplainResult explain(ExplainContext& context, const ExplainRequest& request,
                              const Tensor& input) {
-    const std::unique_ptr<ExplainJob> job = start_job(context, request, input);
-    while (job->advance()) {
-    }
-    return job->result();
+    return run_to_end(start_job(context, request, input));
 }
 
 inline Gallery gallery_of(const ExplainResult& result) {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/errors.hpp"
+#include "engine/explain/channels/synthesis.hpp"
 
 namespace convscope::app {
 namespace {
@@ -225,12 +226,12 @@ FigureWords ExplainView::figure_words() const {
 std::shared_ptr<const Figure> ExplainView::shown_figure() const {
     const auto& stages = explainer_.stages();
     if (!stage_ || stages.empty()) return explainer_.figure();
-    return stages[((*stage_ + 1) * stages.size() - 1) / Explainer::kStages];
+    return stages[((*stage_ + 1) * stages.size() - 1) / Synthesis::kStages];
 }
 
 std::optional<Animation> ExplainView::animation() {
     if (choices.method->input != ExplainInput::Synthesised) return std::nullopt;
-    return Animation{Explainer::kStages, 0.12, [this](int frame) { stage_ = frame; },
+    return Animation{Synthesis::kStages, 0.12, [this](int frame) { stage_ = frame; },
                      [this] { stage_.reset(); }};
 }
 

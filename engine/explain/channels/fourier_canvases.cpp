@@ -15,10 +15,15 @@ std::shared_ptr<float> hartley_matrix(const Device& device, int size) {
         wave[i] = static_cast<float>((std::cos(angle) + std::sin(angle)) / std::sqrt(size));
     }
     std::vector<float> matrix(std::size_t{1} * size * size);
-    for (std::size_t i = 0; i < matrix.size(); ++i) matrix[i] = wave[i / size * (i % size) % size];
-    std::shared_ptr<float> placed = device.allocate<float>(matrix.size());
-    device.write(placed.get(), matrix);
-    return placed;
+    float* value = matrix.data();
+    for (int row = 0; row < size; ++row) {
+        // phase = row * column % size
+        for (int column = 0, phase = 0; column < size; ++column) {
+            *value++ = wave[phase];
+            phase += phase + row < size ? row : row - size;
+        }
+    }
+    return device.upload(matrix);
 }
 
 }  // namespace
@@ -27,22 +32,23 @@ FourierCanvases::FourierCanvases(const Device& device, const kernels::Canvases& 
     : device_(device),
       shape_(shape),
       row_waves_(hartley_matrix(device, shape.width)),
-      column_waves_(hartley_matrix(device, shape.height)) {
+      column_waves_(shape.height == shape.width ? row_waves_
+                                                : hartley_matrix(device, shape.height)) {
     const auto shipped = [&](const kernels::ProductProblem& product) {
         return kernels::variants_for(device.kind(), product).back();
     };
     const int planes = shape.count * shape.channels;
     along_rows_ = shipped({1, planes * shape.height, shape.width, shape.width});
     along_columns_ = shipped({planes, shape.height, shape.height, shape.width, {1, planes}});
-    workspace_ = device.allocate<float>(
+    workspace_ = device.borrow<float>(
         std::max(along_rows_.workspace_floats, along_columns_.workspace_floats) + 1);
     for (Memory* memory : {&spectrum_, &means_, &squares_, &components_, &between_, &pixels_})
-        *memory = device.allocate<float>(shape.size());
-    Floats spectrum(shape.size(), 0.0F);
-    for (int plane = 0; plane < planes; ++plane)
-        spectrum[plane * shape.plane()] =
-            start * std::sqrt(1.0F * shape.plane()) * shape.frequency(plane * shape.plane());
-    device.write(spectrum_.get(), spectrum);
+        *memory = device.borrow<float>(shape.size());
+    for (int plane = 0; plane < planes && start != 0; ++plane) {
+        const int first = plane * shape.plane();
+        device.write(spectrum_.get() + first, std::array{start * std::sqrt(1.0F * shape.plane()) *
+                                                         shape.frequency(plane * shape.height, 0)});
+    }
     paint();
 }
 

@@ -6,10 +6,8 @@
 
 #include "engine/explain/backprop.hpp"
 #include "engine/graph/last_maps.hpp"
-#include "engine/graph/prefix.hpp"
 #include "engine/graph/rectifiers.hpp"
 #include "engine/graph/structure.hpp"
-#include "engine/runtime/batching.hpp"
 
 namespace convscope {
 namespace {
@@ -106,14 +104,14 @@ Synthesis::Synthesis(SynthesisSetting setting, const Target& target, int sides)
 Synthesis::Synthesis(SynthesisSetting setting, TensorId layer, int channel, int sides)
     : setting_(std::move(setting)) {
     aim_at_channels_of(layer);
-    start_alone(channel_target(*setting_.model.graph, objective_, channel), sides);
+    start_alone(channel_target(*model().graph, objective_, channel), sides);
 }
 
 Synthesis::Synthesis(SynthesisSetting setting, TensorId layer, std::span<const int> channels)
     : setting_(std::move(setting)) {
     constexpr int kMostItems = 32;
     aim_at_channels_of(layer);
-    const Graph& graph = *setting_.model.graph;
+    const Graph& graph = *model().graph;
     const int cells = batch_.cells = cells_for(graph, objective_);
     if (cells > 1) leak_ = kLeakInCells;
     const auto wanted = static_cast<int>(channels.size());
@@ -141,7 +139,7 @@ Synthesis::Synthesis(SynthesisSetting setting, TensorId layer, std::span<const i
 
 /// A map is rectified: the sum of a linear filter's is nearly the same for every picture.
 void Synthesis::aim_at_channels_of(TensorId layer) {
-    const Graph& graph = *setting_.model.graph;
+    const Graph& graph = *model().graph;
     objective_ = before_rectifier(graph, layer);
     if (!graph.tensors[objective_].layout().is_vector()) leak_ = kLeak;
 }
@@ -149,24 +147,21 @@ void Synthesis::aim_at_channels_of(TensorId layer) {
 void Synthesis::plan_pass(int items) {
     constexpr std::int64_t kGpuFloats = 300 << 20;
     constexpr std::int64_t kHostFloats = 4 << 20;
-    const Graph& graph = *setting_.model.graph;
-    require_gradient(graph, {objective_});
-    const DeviceKind device = setting_.device;
-    GradientPass& pass = pass_.emplace(make_fitting_plan(
-        graph_up_to(graph, objective_), device, {.batch = items, .with_backward = true},
-        device == DeviceKind::Cuda ? kGpuFloats : kHostFloats));
+    require_gradient(*model().graph, {objective_});
+    ExplainContext& context = setting_.context;
+    pass_ = context.up_to(objective_, items,
+                          context.device() == DeviceKind::Cuda ? kGpuFloats : kHostFloats);
     std::erase_if(setting_.ablations,
                   [this](const Ablation& each) { return each.tensor > objective_; });
-    pass.ablate(setting_.ablations);
-    batch_.items = pass.plan().batch;
-    batch_.height = setting_.model.input_size().height;
-    batch_.width = setting_.model.input_size().width;
+    batch_.items = pass_->plan().batch;
+    batch_.height = model().input_size().height;
+    batch_.width = model().input_size().width;
 }
 
 void Synthesis::start_alone(const Target& target, int sides) {
     batch_.views_each = sides * sides;
     plan_pass(batch_.views_each);
-    const std::int64_t each = setting_.model.graph->tensors[objective_].count();
+    const std::int64_t each = model().graph->tensors[objective_].count();
     Floats weights(batch_.items * each, 0.0F);
     for (int item = 0; item < batch_.items; ++item)
         std::ranges::copy(target.weights, weights.begin() + item * each + target.first);
@@ -174,9 +169,9 @@ void Synthesis::start_alone(const Target& target, int sides) {
 }
 
 void Synthesis::start(const Floats& weights, int sides) {
-    const Preprocessing& steps = setting_.model.card.preprocessing;
+    const Preprocessing& steps = model().card.preprocessing;
     kernels::Canvases& canvases = batch_.canvases;
-    canvases.channels = setting_.model.input().layout().channels;
+    canvases.channels = model().input().layout().channels;
     canvases.height = sides * (batch_.height / batch_.cells);
     canvases.width = sides * (batch_.width / batch_.cells);
     for (int c = 0; c < canvases.channels; ++c) {
@@ -188,25 +183,27 @@ void Synthesis::start(const Floats& weights, int sides) {
     }
     if (canvases.channels == 1) canvases.colours = {kGreyGain};
 
-    const Device& device = pass_.value().execution().device();
-    canvases_.emplace(device, canvases, is_for_digits(setting_.model) ? kDarkStart : 0);
-    weights_ = device.allocate<float>(weights.size());
-    device.write(weights_.get(), weights);
+    const Device& device = pass_->device();
+    canvases_.emplace(device, canvases, is_for_digits(model()) ? kDarkStart : 0);
+    weights_ = device.upload(weights);
     std::vector<kernels::CanvasView> views;
     kernels::Random random;
     for (int i = 0; i < setting_.steps; ++i) add_random_views(views, random, batch_, sides);
-    views_ = device.allocate<kernels::CanvasView>(views.size());
-    device.write(views_.get(), views);
+    views_ = device.upload(views);
 }
 
 void Synthesis::step() {
-    GradientPass& pass = pass_.value();
+    GradientPass& pass = *pass_;
     FourierCanvases& canvases = canvases_.value();
-    const Device& device = pass.execution().device();
+    const Device& device = pass.device();
     const Plan& plan = pass.plan();
     float* arena = pass.execution().data();
-    float* objective = arena + plan.offsets[objective_];
-    const bool is_digit = is_for_digits(setting_.model);
+    const auto seed = [&](float* gradient) {
+        device.run_each(kernels::SeedAscent{
+            static_cast<int>(plan.count(objective_)), plan.graph->tensors[objective_].zero(), leak_,
+            weights_.get(), arena + plan.offsets[objective_], gradient});
+    };
+    const bool is_digit = is_for_digits(model());
     const auto left = static_cast<float>(1 - progress());
 
     const float* pixels = canvases.pixels();
@@ -216,11 +213,7 @@ void Synthesis::step() {
         device.run_each(kernels::ShowViews{batch, is_digit ? 0 : 0.5F, kFirstNoise * left,
                                            kernels::Random{}.branch(done_).branch(batch.first),
                                            pixels, arena + plan.offsets[Graph::kInput]});
-        pass.forward();
-        device.run_each(kernels::SeedAscent{
-            static_cast<int>(plan.count(objective_)), plan.graph->tensors[objective_].zero(), leak_,
-            weights_.get(), objective, objective + plan.gradient_shift});
-        const float* gradients = pass.backward_from_arena(Rule::Gradient, objective_);
+        const float* gradients = pass.enqueue_gradient(objective_, seed);
         if (!gradients) return;
         device.run_each(kernels::GatherViews{batch, gradients, pixels, canvases.gradient()});
     }
@@ -233,8 +226,8 @@ void Synthesis::step() {
 bool Synthesis::advance() {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point end = Clock::now() + std::chrono::milliseconds(40);
-    // So that a quick device also shows how the picture forms.
-    const int each = kernels::divide_up(setting_.steps, 32);
+    const int each = kernels::divide_up(setting_.steps, kStages);
+    pass_->ablate(setting_.ablations);  // Another synthesis may share the pass.
     do {
         step();
         ++done_;
@@ -244,7 +237,7 @@ bool Synthesis::advance() {
 
 std::vector<Tensor> Synthesis::pictures() {
     const kernels::Canvases& all = batch_.canvases;
-    const Device& device = pass_.value().execution().device();
+    const Device& device = pass_->device();
     const int size = all.channels * all.plane();
     std::vector<Tensor> inputs(all.count);
     const float* pixels = canvases_.value().pixels();

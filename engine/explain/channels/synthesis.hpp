@@ -5,20 +5,22 @@
 #include <optional>
 
 #include "engine/explain/channels/fourier_canvases.hpp"
+#include "engine/explain/context.hpp"
 #include "engine/model/target.hpp"
-#include "engine/runtime/gradient_pass.hpp"
 
 namespace convscope {
 
 struct SynthesisSetting {
-    Model model;
-    DeviceKind device = DeviceKind::Cpu;
+    ExplainContext& context;  ///< It must outlive the synthesis.
     std::vector<Ablation> ablations;
     int steps = 1;
 };
 
 class Synthesis {
 public:
+    /// A slice ends at each of these, so that a quick device also shows how the picture forms.
+    static constexpr int kStages = 32;
+
     /// One canvas for a target or a channel, whose side is `sides` times the input's.
     Synthesis(SynthesisSetting setting, const Target& target, int sides);
     Synthesis(SynthesisSetting setting, TensorId layer, int channel, int sides);
@@ -28,13 +30,14 @@ public:
 
     int canvas_count() const { return batch_.canvases.count; }
     double progress() const { return static_cast<double>(done_) / setting_.steps; }
-    /// Steps for some tens of milliseconds. Returns whether there are more.
+    /// Enqueues steps for some tens of milliseconds at most. Returns whether there are more.
     bool advance();
     bool has_moved() const { return canvases_.value().has_moved(); }
     /// Each canvas as an input, 1xCxHxW.
     std::vector<Tensor> pictures();
 
 private:
+    const Model& model() const { return setting_.context.model(); }
     void aim_at_channels_of(TensorId layer);
     void plan_pass(int items);
     void start(const Floats& weights, int sides);
@@ -44,7 +47,7 @@ private:
     SynthesisSetting setting_;
     TensorId objective_ = 0;
     float leak_ = 1;
-    std::optional<GradientPass> pass_;
+    std::shared_ptr<GradientPass> pass_;
     kernels::ViewedBatch batch_;
     std::optional<FourierCanvases> canvases_;
     std::shared_ptr<float> weights_;

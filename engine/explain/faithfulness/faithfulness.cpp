@@ -163,7 +163,7 @@ bool FaithfulnessRater::advance() {
 }
 
 double FaithfulnessRater::progress() const {
-    return (static_cast<double>(done_) + (job_ ? job_->result().progress : 0)) /
+    return (static_cast<double>(done_) + (job_ ? job_->progress() : 0)) /
            static_cast<double>(steps_.size());
 }
 

@@ -28,6 +28,7 @@ std::vector<kernels::InputSample> gauss_legendre(int count) {
             const double value = std::legendre(count, x);
             slope = count * (x * value - std::legendre(count - 1, x)) / (x * x - 1);
             x -= value / slope;
+            if (std::abs(value / slope) < 1e-12) break;
         }
         nodes.push_back({static_cast<float>((1 - x) / 2),
                          static_cast<float>(1 / ((1 - x * x) * slope * slope))});
@@ -39,7 +40,9 @@ std::unique_ptr<ExplainJob> start_integrated(const ExplainCall& call) {
     const auto baseline = static_cast<Baseline>(call.option(kBaseline) - 1);
     return sum_gradients(
         call, {.samples = gauss_legendre(call.option(kPoints)),
-               .baseline = baseline_for(call.context.model(), call.input.values, baseline),
+               .baseline = baseline == Baseline::Zero
+                               ? Floats{}
+                               : baseline_for(call.context.model(), call.input.values, baseline),
                .is_attribution = true,
                .caption = "Orange for it, blue against"});
 }

@@ -22,15 +22,15 @@ public:
         const bool has_more = synthesis_.advance();
         if (!has_more && !synthesis_.has_moved())
             throw InputError("its gradient is zero on every input that was tried");
-        result_.map = std::move(synthesis_.pictures().front());
         result_.progress = synthesis_.progress();
         return has_more;
     }
 
 private:
+    void refresh() override { result_.map = std::move(synthesis_.pictures().front()); }
+
     static Synthesis synthesis_for(const ExplainCall& call) {
-        SynthesisSetting setting{call.context.model(), call.context.device(),
-                                 call.request.ablations, call.option(kAscentSteps)};
+        SynthesisSetting setting{call.context, call.request.ablations, call.option(kAscentSteps)};
         if (call.is_about_output()) return {std::move(setting), call.target, call.option(kCanvas)};
         return {std::move(setting), call.unit.tensor, call.unit.channel, call.option(kCanvas)};
     }

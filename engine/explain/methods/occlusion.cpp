@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "engine/explain/method.hpp"
 #include "engine/model/predictions.hpp"
@@ -57,29 +58,42 @@ public:
         const Unit& unit = result_.unit;
         GradientPass& pass =
             context_.for_batches(kSquaresInABatch, {.keep = std::vector{scored_, unit.tensor}});
-        const auto cells = std::span(cells_).subspan(
-            done_, std::min<std::size_t>(pass.plan().batch, cells_.size() - done_));
-        std::vector<kernels::Square> squares;
-        for (const int cell : cells)
-            squares.push_back({start_of(cell / columns_), start_of(cell % columns_), side_});
-        write_occluded(pass.execution(), squares);
-        pass.forward();
+        const int batch = pass.plan().batch;
+        const auto cells =
+            std::span(cells_).subspan(done_, std::min<std::size_t>(batch, cells_.size() - done_));
+        enqueue_occluded(pass.execution(), cells.size());
+        pass.enqueue_forward();
+        refresh();  // The batch before this one, while a GPU is busy.
+        pass.device().finish();
+        unscored_ = {cells, batch, pass.values(scored_), pass.channel(unit.tensor, unit.channel)};
+        done_ += cells.size();
+        result_.progress = static_cast<double>(done_) / static_cast<double>(cells_.size());
+        return done_ < cells_.size();
+    }
 
-        const Floats outputs = pass.values(scored_);
-        const Floats channels = pass.channel(unit.tensor, unit.channel);
-        const std::size_t values = outputs.size() / pass.plan().batch;
-        const std::size_t plane = channels.size() / pass.plan().batch;
-        // On one thread, a softmax for each item would take a fifth of a GPU's time.
+private:
+    struct Outputs {
+        std::span<const int> cells;
+        int batch = 1;
+        Floats scores;
+        Floats channels;
+    };
+
+    void refresh() override {
+        const Outputs last = std::exchange(unscored_, {});
+        const std::span cells = last.cells;
+        const std::size_t values = last.scores.size() / last.batch;
+        const std::size_t plane = last.channels.size() / last.batch;
         std::vector<std::pair<float, int>> outcomes(cells.size());
-#pragma omp parallel for if (outputs.size() > kScoresWorthThreads)
+#pragma omp parallel for if (last.scores.size() > kScoresWorthThreads)
         for (std::size_t item = 0; item < cells.size(); ++item) {
-            const auto scores = std::span(outputs).subspan(item * values, values);
+            const auto scores = std::span(last.scores).subspan(item * values, values);
             if (result_.is_about_output()) outcomes[item].first = confidence(scores);
             if (!grid_.winners.values.empty())
                 outcomes[item].second = top_class_in(context_.model(), scores);
         }
         for (std::size_t item = 0; item < cells.size(); ++item) {
-            const auto channel = std::span(channels).subspan(item * plane, plane);
+            const auto channel = std::span(last.channels).subspan(item * plane, plane);
             const float total = std::reduce(channel.begin(), channel.end());
             const auto [score, winner] = outcomes[item];
             fill_block(grid_.activations, cells[item], total);
@@ -87,24 +101,23 @@ public:
             if (!grid_.winners.values.empty())
                 fill_block(grid_.winners, cells[item], static_cast<float>(winner));
         }
-        done_ += cells.size();
-        result_.progress = static_cast<double>(done_) / static_cast<double>(cells_.size());
-        return done_ < cells_.size();
     }
 
-private:
     /// The copies are made on the device, so only one input travels there.
-    void write_occluded(ExecutionContext& execution, std::span<const kernels::Square> squares) {
+    void enqueue_occluded(ExecutionContext& execution, std::size_t count) {
         const Device& device = execution.device();
-        float* image = image_.room_for(device, input_.size());
-        kernels::Square* places = squares_.room_for(device, squares.size());
-        if (done_ == 0) device.write(image, input_);
-        device.write(places, squares);
-        kernels::occlude(
-            device.kind(),
-            {static_cast<int>(squares.size()), layout_.channels, layout_.height, layout_.width},
-            image, places, execution.data() + execution.plan().offsets[Graph::kInput],
-            device.stream());
+        if (done_ == 0) {
+            std::vector<kernels::Square> squares;
+            for (const int cell : cells_)
+                squares.push_back({start_of(cell / columns_), start_of(cell % columns_), side_});
+            image_ = device.upload(input_);
+            squares_ = device.upload(squares);
+        }
+        kernels::occlude(device.kind(),
+                         {static_cast<int>(count), layout_.channels, layout_.height, layout_.width},
+                         image_.get(), squares_.get() + done_,
+                         execution.data() + execution.plan().offsets[Graph::kInput],
+                         device.stream());
     }
 
     int start_of(int index) const { return index * grid_.stride + grid_.stride / 2 - side_ / 2; }
@@ -145,9 +158,10 @@ private:
     int side_;
     int rows_;
     int columns_;
-    ScratchBuffer<float> image_;
-    ScratchBuffer<kernels::Square> squares_;
+    std::shared_ptr<float> image_;
+    std::shared_ptr<kernels::Square> squares_;  ///< One for each of `cells_`.
     std::vector<int> cells_;
+    Outputs unscored_;
     std::size_t done_ = 0;
 };
 

@@ -1,8 +1,7 @@
 // SmoothGrad (Smilkov et al., 2017): the mean gradient at input + N(0, deviation^2), where the
 // deviation is a share of max(input) - min(input).
-#include <algorithm>
-
 #include "engine/explain/gradient_sum.hpp"
+#include "kernels/common/statistics.hpp"
 
 namespace convscope::methods {
 namespace {
@@ -16,11 +15,12 @@ constexpr MethodOption kSigma{
 
 std::unique_ptr<ExplainJob> start_smoothgrad(const ExplainCall& call) {
     const int count = call.option(kSamples);
-    const auto [low, high] = std::ranges::minmax(call.input.values);
+    const Floats& input = call.input.values;
+    kernels::ChannelStatistics range{};
+    kernels::cpu::channel_statistics(input.data(), 1, static_cast<int>(input.size()), &range);
     return sum_gradients(call,
                          {.samples = std::vector(count, kernels::InputSample{1, 1.0F / count}),
-                          .baseline = Floats(call.input.values.size(), 0.0F),
-                          .deviation = (high - low) * call.option(kSigma) / 100,
+                          .deviation = (range.max - range.min) * call.option(kSigma) / 100,
                           .caption = "Mean gradient"});
 }
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/runtime/device/device.hpp"
+
+namespace convscope {
+
+/// While it lives, it times this thread's forward and backward passes on their devices' clocks.
+class PassTimer {
+public:
+    PassTimer();
+    PassTimer(const PassTimer&) = delete;
+    PassTimer& operator=(const PassTimer&) = delete;
+    ~PassTimer();
+
+    /// Calls `enqueue`, whose work counts as a pass if this thread has a timer.
+    static void count_as_pass(const Device& device, const Device::Work& enqueue);
+    /// The passes must have finished.
+    double microseconds() const;
+
+private:
+    std::vector<std::unique_ptr<Timestamps>> passes_;
+};
+
+}  // namespace convscope
