@@ -1,8 +1,10 @@
 // Batched matrix multiplication, as in attention.
 //   naive  a thread for each output; two loads for each multiply-add
 //   tiled  32x32 tiles in shared memory, the next of which is fetched while one is multiplied
+//   split  16x32 tiles, whose sums four warps share; for products too small to fill the GPU
 #include <algorithm>
 
+#include "kernels/cuda/gemm/tensor_core.cuh"
 #include "kernels/cuda/runtime/common.cuh"
 #include "kernels/cuda/variants.hpp"
 
@@ -120,6 +122,74 @@ __global__ void __launch_bounds__(kProductThreads)
     }
 }
 
+constexpr int kSplitRows = 16;
+constexpr int kSplitWarps = 4;
+
+// A warp takes every fourth stretch of 32 terms, and each of its threads sums 4 rows by 4 columns.
+// `left` is contiguous along the sum, and `right` along the columns.
+__global__ void __launch_bounds__(kSplitWarps* kWarp)
+    multiply_split_product(Rows outputs, int depth, Factor left, Factor right, float* output) {
+    struct alignas(16) Four {
+        float at[4];
+    };
+    __shared__ __align__(16) float lefts[kSplitWarps][kSplitRows][kWarp + 4];
+    __shared__ __align__(16) float rights[kSplitWarps][kWarp][kWarp];
+    const int warp = threadIdx.x / kWarp;
+    const int lane = threadIdx.x % kWarp;
+    auto& a = lefts[warp];
+    auto& b = rights[warp];
+    const int across = divide_up(outputs.inner, kWarp);
+    const int down = divide_up(outputs.length, kSplitRows);
+    const int matrix = blockIdx.x / across / down;
+    const int top = blockIdx.x / across % down * kSplitRows;
+    const int column = blockIdx.x % across * kWarp + lane;
+    // Lanes 1 apart share their rows, and lanes 2 apart their columns, which halves a load's
+    // cycles.
+    const int y = (lane >> 1 & 1) | (lane >> 3 & 2);
+    const int x = 4 * ((lane & 1) | (lane >> 1 & 6));
+    const float* own_rows = left.line(matrix, top) + lane;
+    const float* own_column = right.line(matrix, column);
+    await_inputs();
+    float sums[4][4] = {};
+    for (int first = warp * kWarp; first < depth; first += kSplitWarps * kWarp) {
+#pragma unroll
+        for (int i = 0; i < kSplitRows; ++i)
+            start_copy(&a[i][lane], own_rows + i * depth + first,
+                       top + i < outputs.length && first + lane < depth);
+#pragma unroll
+        for (int k = 0; k < kWarp; ++k)
+            start_copy(&b[k][lane], own_column + (first + k) * outputs.inner,
+                       first + k < depth && column < outputs.inner);
+        end_copy_group();
+        await_copies<0>();
+        __syncwarp();
+#pragma unroll 2
+        for (int k = 0; k < kWarp; k += 4) {
+            Four rows[4];
+            Four terms[4];
+#pragma unroll
+            for (int i = 0; i < 4; ++i) {
+                rows[i] = *reinterpret_cast<const Four*>(&a[y + 4 * i][k]);
+                terms[i] = *reinterpret_cast<const Four*>(&b[k + i][x]);
+            }
+#pragma unroll
+            for (int i = 0; i < 64; ++i)
+                sums[i / 4 % 4][i % 4] += rows[i / 4 % 4].at[i / 16] * terms[i / 16].at[i % 4];
+        }
+        __syncwarp();
+    }
+#pragma unroll
+    for (int i = 0; i < 16; ++i) b[y + i / 4 * 4][x + i % 4] = sums[i / 4][i % 4];
+    __syncthreads();
+    for (int row = warp; row < kSplitRows; row += kSplitWarps) {
+        float sum = 0;
+#pragma unroll
+        for (const auto& part : rights) sum += part[row][lane];
+        if (top + row < outputs.length && column < outputs.inner)
+            output[(matrix * outputs.length + top + row) * outputs.inner + column] = sum;
+    }
+}
+
 template <bool kIsTiled>
 void launch_product(Rows outputs, int depth, Factor left, Factor right, const Buffers& buffers) {
     const int tiles = outputs.outer * divide_up(outputs.length, kProductSide) *
@@ -141,6 +211,16 @@ void multiply_all(const ProductProblem& p, const Buffers& buffers) {
     launch_product<kIsTiled>({p.count, p.rows, p.columns}, p.depth,
                              operand_of(p, buffers, 0, p.depth, 1),
                              operand_of(p, buffers, 1, 1, p.columns), buffers);
+}
+
+int split_tiles(const ProductProblem& p) {
+    return p.count * divide_up(p.rows, kSplitRows) * divide_up(p.columns, kWarp);
+}
+
+void multiply_all_split(const ProductProblem& p, const Buffers& buffers) {
+    launch(multiply_split_product, split_tiles(p), kSplitWarps * kWarp, buffers.stream,
+           Rows{p.count, p.rows, p.columns}, p.depth, operand_of(p, buffers, 0, p.depth, 1),
+           operand_of(p, buffers, 1, 1, p.columns), buffers.output);
 }
 
 template <bool kIsTiled>
@@ -172,7 +252,14 @@ KernelVariants product_variants(const ProductProblem& product, Run naive, Run ti
 }  // namespace
 
 KernelVariants variants_for(const ProductProblem& product) {
-    return product_variants(product, multiply_all<false>, multiply_all<true>);
+    constexpr int kMostSplitTiles = 1200;
+    KernelVariants variants = product_variants(product, multiply_all<false>, multiply_all<true>);
+    if (variants.size() > 1 && product.depth >= kSplitWarps * kWarp &&
+        split_tiles(product) <= kMostSplitTiles) {
+        variants.push_back(only("split", "Four warps share the sum of each 16x32 tile.",
+                                multiply_all_split, product)[0]);
+    }
+    return variants;
 }
 
 KernelVariants backward_variants_for(const ProductProblem& product) {

@@ -52,6 +52,17 @@ __device__ inline void start_partial_copy(uint4* to, const uint4* from, int byte
 #endif
 }
 
+/// Likewise for one value, which needs no alignment.
+__device__ inline void start_copy(float* to, const float* from, bool exists) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(shared_address(to)),
+                 "l"(from), "r"(exists ? 4 : 0)
+                 : "memory");
+#else
+    *to = exists ? *from : 0.0F;
+#endif
+}
+
 /// Lets Hopper's wgmma and bulk copies see what this thread has put into shared memory.
 __device__ inline void publish_copies() {
 #if __CUDA_ARCH__ >= 900
