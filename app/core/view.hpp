@@ -27,6 +27,7 @@ enum class Playback : std::uint8_t { Toggle, Step, Reset };
 struct FigureWords {
     std::string title;  ///< By default its menu label.
     std::string facts;
+    std::string failure;  ///< If the view has only this to show, there is no figure.
 };
 
 /// How a view goes through the frames of an animation. Each is drawn once the work has settled.
@@ -71,7 +72,6 @@ public:
         return nullptr;
     }
 
-    /// Throws an InputError if it has only a failure to show.
     virtual FigureWords figure_words() const { return {}; }
     /// Making one changes nothing yet.
     virtual std::optional<Animation> animation() { return std::nullopt; }

@@ -5,6 +5,7 @@
 #include "app/core/format.hpp"
 #include "app/widgets/page_recorder.hpp"
 #include "app/widgets/ui_memory.hpp"
+#include "engine/base/errors.hpp"
 #include "engine/model/predictions.hpp"
 
 namespace convscope::app {
@@ -47,6 +48,7 @@ void add_view_heading(Page& page, const Workspace& workspace, const FigureStyle&
     const Scene& scene = workspace.scene();
     const ViewType& type = *workspace.shown().type;
     const FigureWords words = workspace.shown().view->figure_words();
+    if (!words.failure.empty()) throw InputError(words.failure);
     std::vector<std::string> facts;
     if (type.shows_network || type.heading == Heading::Evaluation)
         facts.push_back(scene.model().card.title);

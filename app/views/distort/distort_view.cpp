@@ -203,8 +203,7 @@ void DistortView::draw(Frame& frame, Rect area) {
 }
 
 FigureWords DistortView::figure_words() const {
-    if (!sweeper_.error().empty()) throw InputError(sweeper_.error());
-    return {"Invariance to distortion"};
+    return {.title = "Invariance to distortion", .failure = sweeper_.error()};
 }
 
 std::optional<Animation> DistortView::animation() {

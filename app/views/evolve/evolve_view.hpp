@@ -22,8 +22,7 @@ public:
     std::function<void()> playback(Playback action, bool is_shown) override;
     std::optional<Animation> animation() override;
     FigureWords figure_words() const override {
-        if (!run_.error().empty()) throw InputError(run_.error());
-        return {"Evolution"};
+        return {.title = "Evolution", .failure = run_.error()};
     }
     void save(SavedFields& fields, std::vector<SavedPart>& parts, bool is_shown) override;
     void restore(const SavedFields& fields, bool is_shown) override;

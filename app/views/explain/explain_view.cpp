@@ -219,8 +219,7 @@ void ExplainView::on_new_model() {
 }
 
 FigureWords ExplainView::figure_words() const {
-    if (!explainer_.refusal().empty()) throw InputError(explainer_.refusal());
-    return {std::string(choices.method->title)};
+    return {.title = std::string(choices.method->title), .failure = explainer_.refusal()};
 }
 
 std::shared_ptr<const Figure> ExplainView::shown_figure() const {

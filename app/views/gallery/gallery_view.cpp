@@ -69,10 +69,7 @@ public:
         portraits_.reset();
     }
     bool is_busy() const override { return portraits_.is_running(); }
-    FigureWords figure_words() const override {
-        if (!portraits_.error().empty()) throw InputError(portraits_.error());
-        return {};
-    }
+    FigureWords figure_words() const override { return {.failure = portraits_.error()}; }
     void save(SavedFields& fields, std::vector<SavedPart>& /*parts*/, bool /*is_shown*/) override {
         fields.set_choice("gallery", kContentNames, content_);
     }

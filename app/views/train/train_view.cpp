@@ -60,8 +60,7 @@ std::function<void()> TrainView::playback(Playback action, bool is_shown) {
 }
 
 FigureWords TrainView::figure_words() const {
-    if (!run_.error().empty()) throw InputError(run_.error());
-    return {"Training", run_.report() ? status() : ""};
+    return {"Training", run_.report() ? status() : "", run_.error()};
 }
 
 std::optional<Animation> TrainView::animation() {
