@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "engine/base/assets.hpp"
+#include "engine/base/cache_limit.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/data/inputs.hpp"
 #include "engine/image/codecs/idx_pictures.hpp"
@@ -23,24 +24,6 @@ std::string change_stamp(const Path& file) {
     struct stat facts{};
     stat(file.c_str(), &facts);
     return fmt::format("{}.{}", facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);
-}
-
-void prune(const Path& folder) {
-    constexpr std::uintmax_t kMostBytes = std::uintmax_t{2} << 30;
-    constexpr std::size_t kMostFiles = 200;
-    std::error_code ignored;
-    std::vector<std::pair<std::filesystem::file_time_type, Path>> files;
-    for (const Path& file : list_folder(folder)) {
-        if (extension_of(file) == ".npz")
-            files.emplace_back(std::filesystem::last_write_time(file, ignored), file);
-    }
-    std::ranges::sort(files, std::greater{});
-    std::uintmax_t bytes = 0;
-    for (std::size_t i = 0; i < files.size(); ++i) {
-        bytes += std::filesystem::file_size(files[i].second, ignored);
-        if (i > 0 && (bytes > kMostBytes || i >= kMostFiles))
-            std::filesystem::remove(files[i].second, ignored);
-    }
 }
 
 }  // namespace
@@ -87,7 +70,7 @@ void write_scores(const Path& file, const Scores& scores) {
             append("features", {{count, width}, Floats(start, start + count * width)});
         }
     });
-    prune(file.parent_path());
+    prune_cache(file.parent_path(), ".npz");
 }
 
 bool read_scores(const Path& file, int classes, Scores& scores, Scores::Arrays& arrays) try {
@@ -111,8 +94,7 @@ bool read_scores(const Path& file, int classes, Scores& scores, Scores::Arrays& 
     for (std::size_t i = 0; i < scores.channels.size(); ++i)
         scores.channels[i] = {channels[2 * i], channels[2 * i + 1]};
     scores.done = static_cast<int>(done);
-    std::error_code ignored;
-    std::filesystem::last_write_time(file, std::filesystem::file_time_type::clock::now(), ignored);
+    mark_as_used(file);
     return true;
 } catch (const FileError&) {
     return false;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "engine/base/assets.hpp"
+#include "engine/base/cache_limit.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "engine/data/inputs.hpp"
@@ -46,6 +47,7 @@ PortraitMaker::PortraitMaker(ExplainContext& context, std::vector<Path> photos,
     if (ablations_.empty())
         cache_ = cache_folder() / "previews" /
                  fmt::format("{}-{:016x}", kPreviewFormat, fingerprint_of(context.model(), {}));
+    mark_as_used(cache_);
 }
 
 bool PortraitMaker::advance(const PortraitWishes& wishes) {
@@ -162,7 +164,10 @@ void PortraitMaker::take_previews(bool are_done) {
         portrait.is_preview_done = are_done;
         if (!are_done || cache_.empty()) continue;
         try {
-            make_private_folder(cache_);
+            if (!is_folder(cache_)) {
+                make_private_folder(cache_);
+                prune_cache(cache_.parent_path(), "");
+            }
             write_png(preview_file(synthesised_[i]), *portrait.preview);
         } catch (const InputError&) {
             cache_.clear();  // That costs only time.

@@ -153,6 +153,40 @@ TEST_P(Channels, PreviewsComeBackFromTheCacheUnlessChannelsAreAblated) {
     EXPECT_TRUE(PortraitMaker(context, {}, {}).advance(wishes));
 }
 
+TEST_P(Channels, PreviewsOfTheModelsUsedLongestAgoMakeRoom) {
+    const Path previews = cache_folder() / "previews";
+    for (int age = 1; age <= 200; ++age) {
+        const Path folder = previews / fmt::format("1-{}", age);
+        make_private_folder(folder);
+        write_file(folder / "0-0.png", "");
+        std::filesystem::last_write_time(
+            folder, std::filesystem::file_time_type::clock::now() - std::chrono::hours(age));
+    }
+    ExplainContext context = colour_detectors();
+    PortraitMaker maker(context, {}, {});
+    while (maker.advance({{{context.model().output(), 0}}, false})) {
+    }
+    EXPECT_EQ(list_folder(previews).size(), 200);
+    EXPECT_TRUE(is_folder(previews / "1-199"));
+    EXPECT_FALSE(is_folder(previews / "1-200"));
+}
+
+TEST_P(Channels, SynthesesThatShareAPassDoNotDisturbEachOther) {
+    ExplainContext context = colour_detectors();
+    const auto request_for = [&](int channel, std::vector<Ablation> ablations) {
+        return ExplainRequest{.method = find_method("maximize"),
+                              .layer = context.model().output(),
+                              .channel = channel,
+                              .ablations = std::move(ablations)};
+    };
+    const Floats alone = explain(context, request_for(0, {}), {}).map.values;
+    const auto first = start_job(context, request_for(0, {}), {});
+    const auto second = start_job(context, request_for(1, {{Graph::kInput, 0, 0}}), {});
+    while (first->advance()) second->advance();
+    EXPECT_EQ(first->result().map.values, alone);
+    EXPECT_NE(second->result().map.values, alone);
+}
+
 TEST_P(Channels, ThePatchesAreOfThePhotoThatHasTheColour) {
     ExplainContext context = colour_detectors();
     for (const int colour : {0, 2}) {
