@@ -10,7 +10,7 @@
 
 namespace convscope::app {
 
-ExplainRequest request_from(const Options& options, const Model& model) {
+ExplainRequest aim_from(const Options& options, const Model& model) {
     ExplainRequest request = options.request;
     request.ablations = ablations_in(model, options.launch.ablations);
     check_task_flags(options, model);
@@ -19,6 +19,11 @@ ExplainRequest request_from(const Options& options, const Model& model) {
     request.task.other_name = options.similar_to.value_or("").filename();
     aim(request, model,
         {options.layer, options.channel, options.place, options.class_name, options.versus});
+    return request;
+}
+
+ExplainRequest request_from(const Options& options, const Model& model) {
+    ExplainRequest request = aim_from(options, model);
     if (request.method->input == ExplainInput::Photos) request.photos = options.launch.inputs;
     check_request(model, request);
     return request;

@@ -7,7 +7,9 @@
 
 namespace convscope::app {
 
-/// Throws an InputError if it does not suit the model.
+/// The target, the options and the ablations, for any method.
+ExplainRequest aim_from(const Options& options, const Model& model);
+/// The same for the options' one method. Throws an InputError if that does not suit the model.
 ExplainRequest request_from(const Options& options, const Model& model);
 
 /// The arrays if `file` ends in .npz, and otherwise the figure.

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/console.hpp"
+#include "app/cli/explanations.hpp"
 #include "app/cli/modes.hpp"
-#include "app/cli/task_reports.hpp"
 #include "engine/data/inputs.hpp"
 #include "engine/figures/figure_file.hpp"
 #include "engine/figures/method_grid.hpp"
@@ -13,11 +13,7 @@ namespace convscope::app {
 
 ExitStatus run_method_figure(const Options& options) {
     const Model model = load_model_aloud(options.launch);
-    check_task_flags(options, model);
-    ExplainRequest request = options.request;
-    request.ablations = ablations_in(model, options.launch.ablations);
-    if (model.detector) request.task.thresholds = options.thresholds_for(model);
-    aim(request, model, {.layer = options.layer, .class_name = options.class_name});
+    const ExplainRequest request = aim_from(options, model);
     const std::vector<Path>& inputs = options.launch.inputs;
     MethodGrid grid(model, choose_device_aloud(options.launch), options.methods,
                     inputs.empty() ? std::vector{first_sample_for(model)} : expand_inputs(inputs),

@@ -96,9 +96,10 @@ Page MethodGrid::as_page(const FigureStyle& style) const {
                    PictureSize{std::max(kUsualCell * columns, FigureStyle::kSmallest.width), 0}),
                style.is_clear};
     float width = (sheet.body().width + kGap) / columns - kGap;
+    const float notes = warnings_.empty() ? 0 : kLine;
     if (!style.size)
         sheet.size.height = static_cast<int>(
-            std::ceil(rows * (width / aspect + kLine) + 2 * kLine - sheet.body().height));
+            std::ceil(rows * (width / aspect + kLine) + 2 * kLine + notes - sheet.body().height));
     std::vector facts{model.card.title};
     if (!cam_layers_.empty())
         facts.push_back(fmt::format("CAMs at {}", fmt::join(cam_layers_, ", ")));
@@ -106,6 +107,13 @@ Page MethodGrid::as_page(const FigureStyle& style) const {
     sheet.add_heading(style.title.value_or("Where it looked, by method"), facts);
 
     Rect rest = sheet.body();
+    if (!warnings_.empty()) {
+        const std::string others = warnings_.size() > 1
+                                       ? fmt::format("{} have no map, as ", warnings_.size())
+                                       : "No map of ";
+        sheet.add_text(rest.cut_bottom(kLine),
+                       {.words = others + warnings_.front(), .ink = page::kMuted});
+    }
     sheet.add_colour_bar(rest.cut_bottom(kLine), {}, "Share of the range below each map");
     Rect titles = rest.cut_top(kLine);
     width = std::min(width, (rest.height / rows - kLine) * aspect);

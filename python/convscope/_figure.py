@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Unpack
 
@@ -24,6 +24,8 @@ def save_figure(
     method: str | None = None,
     methods: Sequence[str] | str = (),
     target: int | str | None = None,
+    versus: int | str | None = None,
+    method_options: Mapping[str, int | str] | None = None,
     sweep: str | None = None,
     figure_title: str | None = None,
     figure_size: tuple[int, int] | None = None,
@@ -37,6 +39,8 @@ def save_figure(
     With `methods` it writes a column for each of those, and a row for each input. `model` and `x`
     are as for `show`, and `target` is a class. `figure_size` is in points of 1/96 inch, and `scale`
     is a PNG's pixels for each. Only `force` replaces a file that convscope did not write.
+
+    `versus` and `method_options`, such as {"baseline": "blur"}, are for `methods`, as in `explain`.
     """
     loaded, name, session, inputs = prepared(model, x, layer, channel, settings)
     options = {
@@ -47,6 +51,7 @@ def save_figure(
         "method": method,
         "methods": (methods if isinstance(methods, str) else ",".join(methods)) or None,
         "class": target,
+        "versus": versus,
         "sweep": sweep,
         "title": figure_title or None,
         "size": figure_size and f"{figure_size[0]}x{figure_size[1]}",
@@ -54,6 +59,7 @@ def save_figure(
         "background": background,
     }
     flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
+    flags += [f"--{key}={value}" for key, value in (method_options or {}).items()]
     flags += run_flags(loaded._how) + (["--force"] if force else [])
     with tempfile.TemporaryDirectory(prefix="convscope-") as folder:
         if name is None:

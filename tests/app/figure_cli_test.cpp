@@ -108,6 +108,22 @@ TEST_F(Figures, MethodsAreColumnsAndPicturesAreRows) {
     EXPECT_THAT(texts, Contains(testing::StartsWith("0 to ")).Times(4));
 }
 
+TEST_F(Figures, MethodsTakeAContrastAndTheirOptions) {
+    const Words flags{"--methods", "gradcam,integrated", "--versus", "8", sample("digits/3.png")};
+    const Words plain = texts_in(made("a.svg", flags));
+    EXPECT_THAT(plain, Contains("3 rather than 8"));
+    Words blurred = flags;
+    blurred.insert(blurred.end(), {"--baseline", "blur"});
+    EXPECT_NE(texts_in(made("b.svg", blurred)), plain);
+}
+
+TEST_F(Figures, ACellWithNoMapSaysWhy) {
+    EXPECT_THAT(
+        texts_in(made("a.svg", {"--methods", "gradcam", "--versus", "7", "--size", "1000x640",
+                                sample("digits/3.png"), sample("digits/7.png")})),
+        Contains(HasSubstr("No map of 7.png by gradcam: 7 is the class that is explained")));
+}
+
 TEST_F(Figures, EachAnimationHasFramesThatDiffer) {
     for (const auto& [flags, frames] :
          {std::pair(Words{"--view", "train"}, 40),
@@ -140,6 +156,8 @@ TEST_F(Figures, WhatCannotBeDrawnIsRefusedAndWritesNothing) {
              {"a.svg", {"--view", "tokens"}, "does not suit"},
              {"a.svg", {"--methods", "top9"}, "top9 gives no map"},
              {"a.svg", {"--methods", "gradcam", "--view", "maps"}, "--view does not apply"},
+             {"a.svg", {"--methods", "gradcam", "--steps", "9"}, "applies to none of the"},
+             {"a.svg", {"--method", "gradcam", "--versus", "1"}, "needs a figure of --methods"},
              {"a.svg", {"--size", "100x100"}, "from 640x400"}}) {
         const Outcome outcome = run(name, flags);
         EXPECT_EQ(outcome.status, 2) << cause;

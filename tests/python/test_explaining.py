@@ -177,5 +177,10 @@ def test_a_figure_is_saved_of_a_model_and_a_tensor_in_memory(device, network, tm
     grid = tmp_path / "grid.png"
     convscope.save_figure(grid, model, [X, X], methods=["gradient"], figure_size=(640, 480))
     assert Image.open(grid).size == (1280, 960)
+    contrast = {"target": 0, "versus": 1, "method_options": {"baseline": "blur"}}
+    convscope.save_figure(file, model, X, methods=["integrated"], **contrast)
+    assert "ant rather than" in file.read_text()
+    with pytest.raises(convscope.InputError, match="applies to none"):
+        convscope.save_figure(file, model, X, methods=["gradient"], **contrast)
     with pytest.raises(convscope.InputError, match="must end in"):
         convscope.save_figure(tmp_path / "why.jpg", model, X)

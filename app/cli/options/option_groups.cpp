@@ -74,7 +74,8 @@ void add_method_options(OptionTable& table) {
                              .add_option_function<std::string>("--" + name, set_by_name,
                                                                std::string(option.help))
                              ->type_name(fmt::format("{}", fmt::join(option.names, "|")));
-            table.only_for({Mode::Explain, Mode::BenchExplain}, flag->group("With --explain"));
+            table.only_for({Mode::Explain, Mode::BenchExplain, Mode::Figure},
+                           flag->group("With --explain"));
         }
     }
 }
@@ -264,7 +265,7 @@ void add_explain_options(OptionTable& table) {
         table.only_for(modes,
                        option->group("With --explain, the window, --screenshot or --figure"));
     }
-    table.only_for({Mode::Explain, Mode::BenchExplain},
+    table.only_for({Mode::Explain, Mode::BenchExplain, Mode::Figure},
                    add_text(table.app, "--versus", "N|LABEL", table.options.versus,
                             "Explain why the class, and not this one")
                        ->group("With --explain"));

@@ -1,5 +1,6 @@
 #include "app/cli/options/usage.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include <fmt/core.h>
@@ -12,6 +13,10 @@
 namespace convscope::app {
 namespace {
 
+bool takes(const ExplainMethod& method, const std::string& option) {
+    return std::ranges::count(method.options, option, &MethodOption::name) > 0;
+}
+
 void check_explain_usage(const Options& options,
                          const std::function<bool(const std::string&)>& was_given) {
     const ExplainMethod& method = *options.request.method;
@@ -19,8 +24,7 @@ void check_explain_usage(const Options& options,
     const bool takes_one = method.input == ExplainInput::Given;
     std::map<std::string, bool> applies{{"--at", method.takes_position()}};
     for (const auto& [option, value] : options.request.options)
-        applies["--" + option] =
-            std::ranges::count(method.options, option, &MethodOption::name) > 0;
+        applies["--" + option] = takes(method, option);
     for (const auto& [flag, is_allowed] : applies) {
         if (!is_allowed && was_given(flag))
             throw InputError(fmt::format("{} does not apply to {}", flag, name));
@@ -49,6 +53,17 @@ void check_figure_usage(const Options& options,
     const bool is_animation = figure_kind(options.target) == FileKind::Animation;
     if (is_animation && options.figure.is_clear)
         throw InputError("an animation has a white background; leave out --background");
+    if (options.methods.empty() && (options.versus || !options.request.options.empty()))
+        throw InputError(
+            fmt::format("--{} needs a figure of --methods; for one of Explain, choose it in the "
+                        "window and save the view",
+                        options.versus ? "versus" : options.request.options.begin()->first));
+    for (const auto& given : options.request.options) {
+        const std::string& option = given.first;
+        const auto takes_it = [&](const ExplainMethod* method) { return takes(*method, option); };
+        if (std::ranges::none_of(options.methods, takes_it))
+            throw InputError(fmt::format("--{} applies to none of the --methods", option));
+    }
     if (options.methods.empty()) return;
     if (is_animation) throw InputError("--methods has no animation; give a .png, .svg or .pdf");
     for (const char* flag : {"--view", "--method", "--channel", "--sort", "--range", "--sweep",
