@@ -139,9 +139,13 @@ TEST(Cli, ExplainWritesEachMethodAsArraysAndAsAPicture) {
     };
     EXPECT_EQ(by_default("maximize")["class"], 3);
     EXPECT_EQ(by_default("top9")["layer"], "relu2");
-    EXPECT_GT(json_lines(lenet({"--bench", "--explain", "deconv", "--seconds", "0", "--json"}))
-                  .at(0)["median_us"],
-              0);
+    for (const char* method : {"deconv", "integrated", "occlusion", "maximize"}) {
+        const auto timed =
+            json_lines(lenet({"--bench", "--explain", method, "--seconds", "0", "--json"})).at(0);
+        EXPECT_GT(timed["median_us"], 0) << method;
+        EXPECT_GT(timed["share_in_passes"], 0) << method;
+        EXPECT_LT(timed["share_in_passes"], 1) << method;
+    }
 }
 
 TEST(Cli, AMethodThatDoesNotApplySaysWhy) {

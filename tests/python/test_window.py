@@ -8,6 +8,7 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+import onnx
 import pytest
 from nbclient import NotebookClient
 
@@ -103,6 +104,19 @@ def test_a_new_input_arrives_too(display, samples):
     )
     state = window._state()
     assert (state["top"], state["view"], state["layer"]) == (8, "filters", "conv2")
+
+
+def test_a_model_is_shown_with_its_other_inputs(linear):
+    model = onnx.ModelProto()
+    model.CopyFrom(linear(np.ones((16, 3))))
+    last = model.graph.node[-1]
+    model.graph.node.append(onnx.helper.make_node("Add", ["scores", "prior"], last.output))
+    last.output[0] = "scores"
+    model.graph.input.append(onnx.helper.make_tensor_value_info("prior", 1, [1, 3]))
+    fed = model.graph.input[0].name
+    for index in (2, 1):
+        window = convscope.show(model, {fed: ONES, "prior": np.eye(3)[[index]]}, host="notebook")
+        assert window._state()["top"] == index
 
 
 def test_tensors_have_thumbnails(linear):
