@@ -85,10 +85,11 @@ public:
     }
 
 protected:
+    ExplainResult result_;  // NOLINT(readability-identifier-naming): a private name to its jobs
+
+private:
     /// Does what the slices have left until somebody looks, such as a copy from the device.
     virtual void refresh() {}
-
-    ExplainResult result_;  // NOLINT(readability-identifier-naming): a private name to its jobs
 };
 
 /// The job of a method that needs only one pass.

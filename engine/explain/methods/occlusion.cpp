@@ -108,6 +108,7 @@ private:
         const Device& device = execution.device();
         if (done_ == 0) {
             std::vector<kernels::Square> squares;
+            squares.reserve(cells_.size());
             for (const int cell : cells_)
                 squares.push_back({start_of(cell / columns_), start_of(cell % columns_), side_});
             image_ = device.upload(input_);

@@ -84,8 +84,7 @@ public:
     template <class Values>
     auto upload(const Values& values) const {
         using Value = Values::value_type;
-        const auto memory =
-            std::static_pointer_cast<Value>(borrow_bytes(values.size() * sizeof(Value)));
+        auto memory = std::static_pointer_cast<Value>(borrow_bytes(values.size() * sizeof(Value)));
         write(memory.get(), values);
         return memory;
     }
