@@ -123,7 +123,8 @@ ViewFlags view_flags_of(const Options& options) {
 ViewSettings first_settings(const Options& options, const std::optional<Preferences>& preferences) {
     ViewSettings settings = settings_from(options.window, preferences);
     if (options.window.view) return settings;
-    if (options.mode == Mode::Figure && options.request.method) settings.view = "explain";
+    const bool follows_method = options.mode == Mode::Figure || options.mode == Mode::BenchWindow;
+    if (follows_method && options.request.method) settings.view = "explain";
     if (options.other_model) settings.view = "diff";
     return settings;
 }

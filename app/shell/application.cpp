@@ -240,6 +240,10 @@ Application::Latency Application::time_new_image(const Image& decoded) {
     workspace_.document.use_live(input);
     workspace_.wait();
     const Clock::time_point computed = Clock::now();
+    if (workspace_.shown().type->explains) {
+        workspace_.update_background_work();
+        for (; workspace_.shown().view->is_busy(); workspace_.poll()) host_.take_events(0.1);
+    }
     build_frame({}, false);
     render();
     glFinish();

@@ -1,7 +1,9 @@
 #include "app/core/format.hpp"
+#include "engine/image/codecs/codec.hpp"
 #include "engine/io/npy.hpp"
 #include "tests/app/window_fixture.hpp"
 #include "tests/support/onnx_files.hpp"
+#include "tests/support/process.hpp"
 
 namespace convscope::test {
 namespace {
@@ -40,6 +42,33 @@ TEST_P(WindowExplain, EveryMethodShowsItsOwnPictures) {
             << method.name;
         before = now;
     }
+}
+
+TEST_P(WindowExplain, AVideoIsExplainedAsItPlays) {
+    if (!is_installed("ffmpeg")) GTEST_SKIP() << "ffmpeg is not installed";
+    open("lenet5");
+    choose("method.gradcam");
+    const Path clip = scratch / "digits.mkv";
+    ASSERT_EQ(run_process({"ffmpeg", "-framerate", "4", "-i", sample("digits") / "%d.png", "-c:v",
+                           "ffv1", clip})
+                  .status,
+              0);
+    drop(clip);
+    for (const char* digit : {"(class 2)", "(class 5)"}) {
+        run_until([&] {
+            return scene().live && explainer().figure() &&
+                   shown().summary.find(digit) != std::string::npos;
+        });
+    }
+    EXPECT_NE(workspace->document.live().video(), nullptr);
+}
+
+TEST_P(WindowExplain, TheTimedFrameHoldsTheNewPicturesExplanation) {
+    open("lenet5");
+    choose("method.integrated");
+    application->time_new_image(read_image(sample("digits/7.png")));
+    EXPECT_EQ(explainer().progress(), 1);
+    EXPECT_THAT(shown().summary, HasSubstr("(class 7)"));
 }
 
 TEST_P(WindowExplain, AClassIsChosenByAClickOrByName) {

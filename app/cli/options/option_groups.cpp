@@ -328,8 +328,9 @@ void add_window_options(OptionTable& table) {
                      "Pixels for each point (the monitor's)"),
           table.app.add_flag("--no-interop")
               ->description("Copy maps through the host, even on NVIDIA GL")}) {
-        table.only_for({Mode::Window, Mode::Screenshot, Mode::Figure},
-                       option->group("With the window, --screenshot or --figure"));
+        std::vector modes{Mode::Window, Mode::Screenshot, Mode::Figure};
+        if (option->get_name() == "--method") modes.push_back(Mode::BenchWindow);
+        table.only_for(modes, option->group("With the window, --screenshot or --figure"));
     }
     for (CLI::Option* option : {add_choice(table.app, "--theme", window.theme,
                                            places(choices.themes), "The window's colours"),
