@@ -48,12 +48,7 @@ TEST_P(WindowExplain, AVideoIsExplainedAsItPlays) {
     if (!is_installed("ffmpeg")) GTEST_SKIP() << "ffmpeg is not installed";
     open("lenet5");
     choose("method.gradcam");
-    const Path clip = scratch / "digits.mkv";
-    ASSERT_EQ(run_process({"ffmpeg", "-framerate", "4", "-i", sample("digits") / "%d.png", "-c:v",
-                           "ffv1", clip})
-                  .status,
-              0);
-    drop(clip);
+    ASSERT_NO_FATAL_FAILURE(drop_video_of_digits());
     for (const char* digit : {"(class 2)", "(class 5)"}) {
         run_until([&] {
             return scene().live && explainer().figure() &&

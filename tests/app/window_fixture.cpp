@@ -106,6 +106,15 @@ void WindowFixture::drop(const Path& file) {
     settle();
 }
 
+void WindowFixture::drop_video_of_digits() {
+    const Path clip = scratch / "digits.mkv";
+    ASSERT_EQ(run_process({"ffmpeg", "-framerate", "4", "-i", sample("digits") / "%d.png", "-c:v",
+                           "ffv1", clip})
+                  .status,
+              0);
+    drop(clip);
+}
+
 void WindowFixture::click_close_button() {
     ask_to_close(glfwGetX11Window(window->handle()));
     settle();

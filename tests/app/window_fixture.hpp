@@ -37,6 +37,8 @@ protected:
     /// From its menu, by its id.
     void choose(const std::string& command);
     void drop(const Path& file);
+    /// The sample digits in order, four a second. It needs FFmpeg.
+    void drop_video_of_digits();
     void click_close_button();
     /// Through points given as shares of the control's size. The button stays down.
     void drag(const std::string& id, const std::vector<Point>& shares);

@@ -88,12 +88,7 @@ TEST_P(WindowPlay, AVideoPlaysAndNoCameraIsAPlainMessage) {
     unsetenv("CONVSCOPE_CAMERA");
     EXPECT_THAT(notice(), HasSubstr("There is no camera"));
 
-    const Path clip = scratch / "digits.mkv";
-    ASSERT_EQ(run_process({"ffmpeg", "-framerate", "4", "-i", sample("digits") / "%d.png", "-c:v",
-                           "ffv1", clip})
-                  .status,
-              0);
-    drop(clip);
+    ASSERT_NO_FATAL_FAILURE(drop_video_of_digits());
     for (const int digit : {2, 5})
         run_until([&] { return scene().live && scene().top[0].index == digit; });
     click("live.close");
