@@ -25,37 +25,11 @@ struct Canvases {
 
     /// In cycles a pixel. The constant term counts as the lowest; and for a hue as lower still,
     /// since the weak colour components would leave a colour detector's picture nearly grey.
-    CONVSCOPE_SCALAR float frequency(int row, int u) const {
-        const int v = row % height;
-        const float lowest = u + v == 0 && row / height % channels > 0 ? 0.3F : 1;
+    CONVSCOPE_SCALAR float frequency(int component, int v, int u) const {
+        const float lowest = u + v == 0 && component > 0 ? 0.3F : 1;
         const float down = static_cast<float>(std::min(v, height - v)) / height;
         const float across = static_cast<float>(std::min(u, width - u)) / width;
         return std::max(std::sqrt(down * down + across * across), lowest / std::max(height, width));
-    }
-
-    /// Turns two 1-D Hartley transforms into the 2-D one: (T[v,u] + T[-v,u] + T[v,-u] - T[-v,-u])
-    /// / 2.
-    CONVSCOPE_SCALAR float wave(const float* values, int row, int u) const {
-        const int v = row % height;
-        const int minus_u = u == 0 ? 0 : width - u;
-        const int minus_v = v == 0 ? 0 : height - v;
-        const float* own = values + (row - v) * width;
-        return (own[v * width + u] + own[minus_v * width + u] + own[v * width + minus_u] -
-                own[minus_v * width + minus_u]) /
-               2;
-    }
-};
-
-/// output = wave(spectrum) / frequency
-struct WeighSpectrum {
-    Canvases canvases;
-    const float* spectrum;
-    float* output;
-
-    constexpr int count() const { return canvases.size(); }
-    constexpr int columns() const { return canvases.width; }
-    CONVSCOPE_SCALAR void operator()(int row, int u) const {
-        output[row * columns() + u] = canvases.wave(spectrum, row, u) / canvases.frequency(row, u);
     }
 };
 
@@ -247,11 +221,13 @@ struct SeedAscent {
     }
 };
 
-/// One step of Adam up wave(transformed); it is blind to the factor 1 / frequency. `rate` includes
-/// the correction of the bias.
+/// One step of Adam up wave(transformed), which is blind to the factor 1 / frequency; then
+/// weighted = wave(spectrum) / frequency. `rate` includes the correction of the bias.
 struct AscendSpectrum {
     static constexpr float kFirstDecay = 0.9F;
     static constexpr float kSecondDecay = 0.99F;
+    /// At (v, u), (v, -u), (-v, u) and (-v, -u), which share a frequency and may coincide.
+    using Four = std::array<float, 4>;
 
     Canvases canvases;
     float rate;
@@ -259,24 +235,52 @@ struct AscendSpectrum {
     float* means;
     float* squares;
     float* spectrum;
+    float* weighted;
 
-    constexpr int count() const { return canvases.size(); }
-    constexpr int columns() const { return canvases.width; }
+    /// Turns two 1-D Hartley transforms into the 2-D one.
+    static constexpr float wave(const Four& values, int i) {
+        return (values[i] + values[i ^ 2] + values[i ^ 1] - values[i ^ 3]) / 2;
+    }
+
+    constexpr int rows_each() const { return canvases.height / 2 + 1; }
+    constexpr int columns() const { return canvases.width / 2 + 1; }
+    constexpr int count() const {
+        return canvases.count * canvases.channels * rows_each() * columns();
+    }
     CONVSCOPE_SCALAR void operator()(int row, int u) const {
-        const int i = row * columns() + u;
-        const int plane = canvases.plane();
-        const float* own =
-            transformed + row / (canvases.channels * canvases.height) * canvases.channels * plane;
-        const bool is_constant = row % canvases.height + u == 0;
-        const float gradient = canvases.wave(transformed, row, u);
-        if (!std::isfinite(gradient * gradient)) return;
-        means[i] = kFirstDecay * means[i] + (1 - kFirstDecay) * gradient;
-        squares[i] = kSecondDecay * squares[i] + (1 - kSecondDecay) * gradient * gradient;
+        const int plane = row / rows_each();
+        const int v = row % rows_each();
+        const int channel = plane % canvases.channels;
+        const int line = (plane * canvases.height + v) * canvases.width;
+        const int minus_line = v == 0 ? line : line + (canvases.height - 2 * v) * canvases.width;
+        const int minus_u = u == 0 ? 0 : canvases.width - u;
+        const std::array places{line + u, line + minus_u, minus_line + u, minus_line + minus_u};
+        const auto read = [&places](const float* from) {
+            return Four{from[places[0]], from[places[1]], from[places[2]], from[places[3]]};
+        };
+        const Four gradients = read(transformed);
+        Four mean = read(means);
+        Four square = read(squares);
+        Four own = read(spectrum);
         // Where the gradient is mostly flat, Adam would blow its faint ripples up into speckles.
         float flat = 0;
-        for (int k = 0; canvases.has(k) && !is_constant; ++k) flat += std::abs(own[k * plane]);
-        if (squares[i] > 0 && std::isfinite(flat))
-            spectrum[i] += rate * means[i] / (std::sqrt(squares[i]) + 0.1F * flat);
+        for (int k = 0; canvases.has(k) && u + v > 0; ++k)
+            flat += std::abs(transformed[(plane - channel + k) * canvases.plane()]);
+        for (int i = 0; i < 4; ++i) {
+            const float gradient = wave(gradients, i);
+            if (!std::isfinite(gradient * gradient)) continue;
+            mean[i] = kFirstDecay * mean[i] + (1 - kFirstDecay) * gradient;
+            square[i] = kSecondDecay * square[i] + (1 - kSecondDecay) * gradient * gradient;
+            if (square[i] > 0 && std::isfinite(flat))
+                own[i] += rate * mean[i] / (std::sqrt(square[i]) + 0.1F * flat);
+        }
+        const float weight = 1 / canvases.frequency(channel, v, u);
+        for (int i = 0; i < 4; ++i) {
+            means[places[i]] = mean[i];
+            squares[places[i]] = square[i];
+            spectrum[places[i]] = own[i];
+            weighted[places[i]] = weight * wave(own, i);
+        }
     }
 };
 

@@ -47,7 +47,6 @@ template void run_each(const CopySlices&, CUstream_st*);
 template void run_each(const SampleInputs&, CUstream_st*);
 template void run_each(const SeedTarget&, CUstream_st*);
 template void run_each(const AddGradients&, CUstream_st*);
-template void run_each(const WeighSpectrum&, CUstream_st*);
 template void run_each(const PaintCanvases&, CUstream_st*);
 template void run_each(const ShowViews&, CUstream_st*);
 template void run_each(const GatherViews&, CUstream_st*);

@@ -87,6 +87,37 @@ TEST_P(Channels, AdamsFirstStepMovesAWaveByTheRateOverItsFrequency) {
                 2 * logit, 1e-5);
 }
 
+TEST_P(Channels, AnObliqueWaveComesBackWithNoMirrorImage) {
+    // The gradient is 1 + cas(phase). The flat part halves the wave's step, and counts as one cycle
+    // along the longer side.
+    const std::unique_ptr<Device> device = make_device(GetParam());
+    for (const auto [height, width, v, u] :
+         {std::array{5, 6, 1, -2}, {6, 5, 3, 1}, {8, 8, -3, 0}, {132, 136, 7, -40}}) {
+        const int size = height * width;
+        Floats waves(size);
+        Floats gradient(size);
+        for (int i = 0; i < size; ++i) {
+            const int y = i / width;
+            const double phase =
+                2 * std::numbers::pi * (1.0 * v * y / height + 1.0 * u * (i % width) / width);
+            waves[i] = static_cast<float>(std::cos(phase) + std::sin(phase));
+            gradient[i] = 1 + waves[i];
+        }
+        FourierCanvases canvases(*device, {1, 1, height, width});
+        device->write(canvases.gradient(), gradient);
+        canvases.ascend(0.5F);
+        const Floats pixels = device->read<float, Floats>(canvases.pixels(), size);
+        const double frequency = std::hypot(1.0 * v / height, 1.0 * u / width);
+        for (int i = 0; i < size; ++i) {
+            ASSERT_NEAR(
+                std::log(pixels[i] / (1 - pixels[i])),
+                (0.5 * std::max(height, width) + 0.25 * waves[i] / frequency) / std::sqrt(size),
+                1e-4)
+                << height << "x" << width << " at " << i;
+        }
+    }
+}
+
 TEST_P(Channels, AColourDetectorGetsItsColourInFull) {
     ExplainContext context = colour_detectors();
     const Tensor map =

@@ -42,18 +42,19 @@ FourierCanvases::FourierCanvases(const Device& device, const kernels::Canvases& 
     along_columns_ = shipped({planes, shape.height, shape.height, shape.width, {1, planes}});
     workspace_ = device.borrow<float>(
         std::max(along_rows_.workspace_floats, along_columns_.workspace_floats) + 1);
-    for (Memory* memory : {&spectrum_, &means_, &squares_, &components_, &between_, &pixels_})
+    for (Memory* memory : {&spectrum_, &means_, &squares_, &gradient_, &components_, &pixels_})
         *memory = device.borrow<float>(shape.size());
     for (int plane = 0; plane < planes && start != 0; ++plane) {
         const int first = plane * shape.plane();
-        device.write(spectrum_.get() + first, std::array{start * std::sqrt(1.0F * shape.plane()) *
-                                                         shape.frequency(plane * shape.height, 0)});
+        device.write(spectrum_.get() + first,
+                     std::array{start * std::sqrt(1.0F * shape.plane()) *
+                                shape.frequency(plane % shape.channels, 0, 0)});
     }
-    paint();
+    update(0);
 }
 
-/// Of the components, in place.
-void FourierCanvases::transform() {
+/// In place.
+void FourierCanvases::transform(const Memory& values, const Memory& scratch) {
     const auto multiply = [this](const kernels::Variant& product,
                                  std::array<const float*, 2> operands, const Memory& output) {
         product.run({.output = output.get(),
@@ -61,13 +62,15 @@ void FourierCanvases::transform() {
                      .stream = device_.stream(),
                      .operands = operands.data()});
     };
-    multiply(along_rows_, {components_.get(), row_waves_.get()}, between_);
-    multiply(along_columns_, {column_waves_.get(), between_.get()}, components_);
+    multiply(along_rows_, {values.get(), row_waves_.get()}, scratch);
+    multiply(along_columns_, {column_waves_.get(), scratch.get()}, values);
 }
 
-void FourierCanvases::paint() {
-    device_.run_each(kernels::WeighSpectrum{shape_, spectrum_.get(), components_.get()});
-    transform();
+/// Moves the spectrum by the transformed gradient, and paints it.
+void FourierCanvases::update(float rate) {
+    device_.run_each(kernels::AscendSpectrum{shape_, rate, gradient_.get(), means_.get(),
+                                             squares_.get(), spectrum_.get(), components_.get()});
+    transform(components_, gradient_);
     device_.run_each(kernels::PaintCanvases{shape_, components_.get(), pixels_.get()});
 }
 
@@ -76,10 +79,8 @@ void FourierCanvases::ascend(float rate) {
     ++steps_;
     const auto unbiased = static_cast<float>(std::sqrt(1 - std::pow(Adam::kSecondDecay, steps_)) /
                                              (1 - std::pow(Adam::kFirstDecay, steps_)));
-    transform();
-    device_.run_each(Adam{shape_, rate * unbiased, components_.get(), means_.get(), squares_.get(),
-                          spectrum_.get()});
-    paint();
+    transform(gradient_, components_);
+    update(rate * unbiased);
 }
 
 bool FourierCanvases::has_moved() const {

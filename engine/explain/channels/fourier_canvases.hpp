@@ -15,7 +15,7 @@ public:
     /// In 0..1.
     const float* pixels() const { return pixels_.get(); }
     /// Where `ascend` expects the gradient, by the colour components.
-    float* gradient() { return components_.get(); }
+    float* gradient() { return gradient_.get(); }
     /// One step of Adam.
     void ascend(float rate);
     /// Whether any gradient has not been zero.
@@ -24,15 +24,15 @@ public:
 private:
     using Memory = std::shared_ptr<float>;
 
-    void transform();
-    void paint();
+    void transform(const Memory& values, const Memory& scratch);
+    void update(float rate);
 
     const Device& device_;
     kernels::Canvases shape_;
     kernels::Variant along_rows_;
     kernels::Variant along_columns_;
     Memory row_waves_, column_waves_, workspace_;
-    Memory spectrum_, means_, squares_, components_, between_, pixels_;
+    Memory spectrum_, means_, squares_, gradient_, components_, pixels_;
     int steps_ = 0;
 };
 
