@@ -3,6 +3,7 @@
 //   tiled  32x32 tiles in shared memory, the next of which is fetched while one is multiplied
 //   split  16x32 tiles, whose sums four warps share; for products too small to fill the GPU
 #include <algorithm>
+#include <type_traits>
 
 #include "kernels/cuda/gemm/tensor_core.cuh"
 #include "kernels/cuda/runtime/common.cuh"
@@ -125,8 +126,26 @@ __global__ void __launch_bounds__(kProductThreads)
 constexpr int kSplitRows = 16;
 constexpr int kSplitWarps = 4;
 
+/// Starts a warp's copy of kLines lines of 32 values, kWidth values at a time. Beyond `lines` and
+/// `length` they are zeros.
+template <int kWidth, int kLines, int kPitch>
+__device__ void start_tile_copy(float (&tile)[kLines][kPitch], const float* from, int pitch,
+                                int lines, int length) {
+    using Chunk = std::conditional_t<kWidth == 4, uint4, float>;
+    const int own = threadIdx.x % kWarp * kWidth;
+    const int place = own % kWarp;
+#pragma unroll
+    for (int i = 0; i < kLines; i += kWidth) {
+        const int line = i + own / kWarp;
+        start_copy(reinterpret_cast<Chunk*>(&tile[line][place]),
+                   reinterpret_cast<const Chunk*>(from + line * pitch + place),
+                   line < lines && place < length);
+    }
+}
+
 // A warp takes every fourth stretch of 32 terms, and each of its threads sums 4 rows by 4 columns.
 // `left` is contiguous along the sum, and `right` along the columns.
+template <int kCopyWidth>
 __global__ void __launch_bounds__(kSplitWarps* kWarp)
     multiply_split_product(Rows outputs, int depth, Factor left, Factor right, float* output) {
     struct alignas(16) Four {
@@ -142,24 +161,21 @@ __global__ void __launch_bounds__(kSplitWarps* kWarp)
     const int down = divide_up(outputs.length, kSplitRows);
     const int matrix = blockIdx.x / across / down;
     const int top = blockIdx.x / across % down * kSplitRows;
-    const int column = blockIdx.x % across * kWarp + lane;
+    const int start = blockIdx.x % across * kWarp;
+    const int column = start + lane;
     // Lanes 1 apart share their rows, and lanes 2 apart their columns, which halves a load's
     // cycles.
     const int y = (lane >> 1 & 1) | (lane >> 3 & 2);
     const int x = 4 * ((lane & 1) | (lane >> 1 & 6));
-    const float* own_rows = left.line(matrix, top) + lane;
-    const float* own_column = right.line(matrix, column);
+    const float* own_rows = left.line(matrix, top);
+    const float* own_columns = right.line(matrix, start);
     await_inputs();
     float sums[4][4] = {};
     for (int first = warp * kWarp; first < depth; first += kSplitWarps * kWarp) {
-#pragma unroll
-        for (int i = 0; i < kSplitRows; ++i)
-            start_copy(&a[i][lane], own_rows + i * depth + first,
-                       top + i < outputs.length && first + lane < depth);
-#pragma unroll
-        for (int k = 0; k < kWarp; ++k)
-            start_copy(&b[k][lane], own_column + (first + k) * outputs.inner,
-                       first + k < depth && column < outputs.inner);
+        start_tile_copy<kCopyWidth>(a, own_rows + first, depth, outputs.length - top,
+                                    depth - first);
+        start_tile_copy<kCopyWidth>(b, own_columns + first * outputs.inner, outputs.inner,
+                                    depth - first, outputs.inner - start);
         end_copy_group();
         await_copies<0>();
         __syncwarp();
@@ -218,9 +234,15 @@ int split_tiles(const ProductProblem& p) {
 }
 
 void multiply_all_split(const ProductProblem& p, const Buffers& buffers) {
-    launch(multiply_split_product, split_tiles(p), kSplitWarps * kWarp, buffers.stream,
-           Rows{p.count, p.rows, p.columns}, p.depth, operand_of(p, buffers, 0, p.depth, 1),
-           operand_of(p, buffers, 1, 1, p.columns), buffers.output);
+    const auto is_aligned = [&](int operand, int pitch) {
+        return pitch % 4 == 0 &&
+               reinterpret_cast<std::uintptr_t>(buffers.operands[operand]) % 16 == 0;
+    };
+    const bool is_wide = is_aligned(0, p.depth) && is_aligned(1, p.columns);
+    launch(is_wide ? multiply_split_product<4> : multiply_split_product<1>, split_tiles(p),
+           kSplitWarps * kWarp, buffers.stream, Rows{p.count, p.rows, p.columns}, p.depth,
+           operand_of(p, buffers, 0, p.depth, 1), operand_of(p, buffers, 1, 1, p.columns),
+           buffers.output);
 }
 
 template <bool kIsTiled>

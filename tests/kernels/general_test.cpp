@@ -177,6 +177,7 @@ TEST_P(General, StackedProducts) {
     expect_match(ProductProblem{3, 5, 17, 9, {3, 3}}, {255, 459});
     expect_match(ProductProblem{2, 45, 70, 33, {2, 2}}, {6300, 4620});
     expect_match(ProductProblem{2, 35, 165, 40, {2, 2}}, {11550, 13200});
+    expect_match(ProductProblem{2, 35, 164, 44, {2, 2}}, {11480, 14432});
 }
 
 /// They repeat, and some count from the end.
