@@ -14,7 +14,7 @@
 #include "engine/explain/method.hpp"
 #include "engine/image/codecs/codec.hpp"
 #include "engine/model/input.hpp"
-#include "engine/runtime/pass_timer.hpp"
+#include "engine/runtime/time_in_passes.hpp"
 
 namespace convscope::app {
 namespace {
@@ -69,7 +69,7 @@ ExitStatus run_explain_bench(const Options& options) {
     int photos = 0;
     std::vector<double> shares;
     const auto once = [&] {
-        const PassTimer passes;
+        const TimeInPasses passes;
         const Clock::time_point start = Clock::now();
         context.forget_pass();  // So that the forward pass is timed too.
         const ExplainResult result = run_to_end(start_job(context, request, input));

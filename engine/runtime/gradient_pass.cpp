@@ -7,7 +7,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/graph/rectifiers.hpp"
-#include "engine/runtime/pass_timer.hpp"
+#include "engine/runtime/time_in_passes.hpp"
 
 namespace convscope {
 
@@ -24,7 +24,7 @@ void GradientPass::forward() {
 }
 
 void GradientPass::enqueue_forward() {
-    PassTimer::count_as_pass(device(), [this] { enqueue_untimed_forward(); });
+    TimeInPasses::count_as_pass(device(), [this] { enqueue_untimed_forward(); });
 }
 
 void GradientPass::enqueue_untimed_forward() {
@@ -86,7 +86,7 @@ Floats GradientPass::backward(Rule rule, TensorId from, int first, std::span<con
         for (int item = 0; item < plan().batch; ++item)
             execution_.write(start + item * each + first, seed);
     }
-    PassTimer::count_as_pass(device(), [&] { enqueue_route(rule, route, to); });
+    TimeInPasses::count_as_pass(device(), [&] { enqueue_route(rule, route, to); });
     return device().read<float, Floats>(gradient_of(to), plan().count(to));
 }
 
@@ -94,7 +94,7 @@ const float* GradientPass::enqueue_gradient(TensorId from,
                                             const std::function<void(float* gradient)>& seed) {
     const Route route = route_back(plan(), Rule::Gradient, from, Graph::kInput);
     if (!route.arrives) return nullptr;
-    PassTimer::count_as_pass(device(), [&] {
+    TimeInPasses::count_as_pass(device(), [&] {
         enqueue_untimed_forward();
         seed(gradient_of(from));
         enqueue_route(Rule::Gradient, route, Graph::kInput);

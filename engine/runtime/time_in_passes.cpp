@@ -1,21 +1,21 @@
-#include "engine/runtime/pass_timer.hpp"
+#include "engine/runtime/time_in_passes.hpp"
 
 namespace convscope {
 namespace {
 
-thread_local PassTimer* running_timer = nullptr;
+thread_local TimeInPasses* running_timer = nullptr;
 
 }  // namespace
 
-PassTimer::PassTimer() {
+TimeInPasses::TimeInPasses() {
     running_timer = this;
 }
 
-PassTimer::~PassTimer() {
+TimeInPasses::~TimeInPasses() {
     running_timer = nullptr;
 }
 
-void PassTimer::count_as_pass(const Device& device, const Device::Work& enqueue) {
+void TimeInPasses::count_as_pass(const Device& device, const Device::Work& enqueue) {
     if (running_timer == nullptr) return enqueue();
     std::unique_ptr<Timestamps> ends = device.make_timestamps(2);
     ends->enqueue(0);
@@ -24,7 +24,7 @@ void PassTimer::count_as_pass(const Device& device, const Device::Work& enqueue)
     running_timer->passes_.push_back(std::move(ends));
 }
 
-double PassTimer::microseconds() const {
+double TimeInPasses::microseconds() const {
     double total = 0;
     for (const auto& ends : passes_) total += ends->microseconds_after(0);
     return total;

@@ -8,12 +8,12 @@
 namespace convscope {
 
 /// While it lives, it times this thread's forward and backward passes on their devices' clocks.
-class PassTimer {
+class TimeInPasses {
 public:
-    PassTimer();
-    PassTimer(const PassTimer&) = delete;
-    PassTimer& operator=(const PassTimer&) = delete;
-    ~PassTimer();
+    TimeInPasses();
+    TimeInPasses(const TimeInPasses&) = delete;
+    TimeInPasses& operator=(const TimeInPasses&) = delete;
+    ~TimeInPasses();
 
     /// Calls `enqueue`, whose work counts as a pass if this thread has a timer.
     static void count_as_pass(const Device& device, const Device::Work& enqueue);
