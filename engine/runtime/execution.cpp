@@ -29,11 +29,6 @@ ExecutionContext::ExecutionContext(const BoundPlan& bound)
     });
 }
 
-void ExecutionContext::clear(std::int64_t offset, std::int64_t count) {
-    device().enqueue_clear(data() + offset, count * sizeof(float));
-    device().finish();
-}
-
 void ExecutionContext::read(std::int64_t offset, std::span<float> values, int rows,
                             std::int64_t stride) const {
     if (values.empty()) return;

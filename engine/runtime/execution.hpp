@@ -54,7 +54,6 @@ public:
     void write(std::int64_t offset, std::span<const float> values) {
         device().write(data() + offset, values);
     }
-    void clear(std::int64_t offset, std::int64_t count);
     /// Fills `values` with `rows` rows of equal length that start `stride` apart. May be called
     /// from any thread while no pass runs in this context.
     void read(std::int64_t offset, std::span<float> values, int rows = 1,

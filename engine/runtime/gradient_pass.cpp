@@ -8,6 +8,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/graph/rectifiers.hpp"
 #include "engine/runtime/time_in_passes.hpp"
+#include "kernels/common/sampled_gradients.hpp"
 
 namespace convscope {
 
@@ -72,21 +73,14 @@ Floats GradientPass::backward(Rule rule, TensorId from, int first, std::span<con
         throw InputError(fmt::format("{} does not depend on {}", graph.tensors[from].name,
                                      graph.tensors[to].name));
     }
-    const std::int64_t start = plan().gradient_shift + plan().offsets[from];
-    const std::int64_t each = graph.tensors[from].count();
-    // Each write waits for the device, so the seeds of a small tensor go in one.
-    constexpr std::int64_t kSmallTensor = 1 << 14;
-    if (each <= kSmallTensor) {
-        Floats seeds(plan().count(from), 0.0F);
-        for (int item = 0; item < plan().batch; ++item)
-            std::ranges::copy(seed, seeds.begin() + item * each + first);
-        execution_.write(start, seeds);
-    } else {
-        execution_.clear(start, plan().count(from));
-        for (int item = 0; item < plan().batch; ++item)
-            execution_.write(start + item * each + first, seed);
-    }
-    TimeInPasses::count_as_pass(device(), [&] { enqueue_route(rule, route, to); });
+    float* weights = seed_.room_for(device(), seed.size());
+    device().write(weights, seed);
+    TimeInPasses::count_as_pass(device(), [&] {
+        device().run_each(kernels::SeedTarget{static_cast<int>(graph.tensors[from].count()),
+                                              plan().batch, first, static_cast<int>(seed.size()),
+                                              weights, gradient_of(from)});
+        enqueue_route(rule, route, to);
+    });
     return device().read<float, Floats>(gradient_of(to), plan().count(to));
 }
 

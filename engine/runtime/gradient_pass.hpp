@@ -56,6 +56,7 @@ private:
     BoundPlan bound_;
     ExecutionContext execution_{bound_};
     StatisticsReader statistics_{execution_};
+    ScratchBuffer<float> seed_;
     std::vector<Ablation> ablations_;
     std::vector<Unablated> unablated_;  ///< Of the last pass.
 };

@@ -1,6 +1,8 @@
 // Makes a batch of inputs from one, and sums their gradients, so that neither leaves the device.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/common/random.hpp"
 
 namespace convscope::kernels {
@@ -43,9 +45,9 @@ struct SeedTarget {
     float* gradients;
 
     constexpr int count() const { return size * items; }
-    CONVSCOPE_SCALAR void operator()(int index) const {
-        const int place = index % size - first;
-        gradients[index] = place >= 0 && place < length ? weights[place] : 0;
+    constexpr int columns() const { return std::max(size, 1); }
+    CONVSCOPE_SCALAR void operator()(int item, int i) const {
+        gradients[item * size + i] = i >= first && i - first < length ? weights[i - first] : 0;
     }
 };
 
