@@ -21,8 +21,13 @@ if(CONVSCOPE_SANITIZE)
     set(timeout 1500)
 endif()
 # The spin count is the program's own; see app/cli/process/threads.hpp.
+set(properties TIMEOUT ${timeout} ENVIRONMENT GOMP_SPINCOUNT=20000)
+# These take or measure all of the GPU's memory.
+set(whole_gpu "*LittleMemory*/Cuda:*AFullGpu*/Cuda:*Soak*/Cuda")
 gtest_discover_tests(convscope_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT ${timeout} ENVIRONMENT GOMP_SPINCOUNT=20000)
+    TEST_FILTER -${whole_gpu} PROPERTIES ${properties})
+gtest_discover_tests(convscope_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    TEST_FILTER ${whole_gpu} PROPERTIES ${properties} RUN_SERIAL ON)
 
 if(CONVSCOPE_FUZZ)
     # The kernels are left out: following their comparisons would be slow, and lead nowhere.
