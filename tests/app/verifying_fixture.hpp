@@ -47,7 +47,9 @@ protected:
 
     nlohmann::json report(const Path& model, const Rows& rows, Words flags = {}) const {
         flags.emplace_back("--json");
-        return json_lines(run(model, rows, flags)).at(0);
+        const Outcome outcome = run(model, rows, flags);
+        EXPECT_NE(outcome.out, "") << "status " << outcome.status << ": " << outcome.err;
+        return json_lines(outcome).at(0);
     }
 
     /// The tensors that fail.
