@@ -11,10 +11,12 @@
 #include "app/hosts/window.hpp"
 #include "app/shell/application.hpp"
 #include "app/shell/panels/status_bar.hpp"
+#include "app/views/explain/explain_view.hpp"
 #include "app/views/registry.hpp"
 #include "engine/base/assets.hpp"
 #include "engine/base/text.hpp"
 #include "engine/compare/model_pair.hpp"
+#include "engine/data/class_finder.hpp"
 #include "engine/explain/methods/registry.hpp"
 #include "engine/image/codecs/codec.hpp"
 
@@ -144,12 +146,22 @@ void settle_unasked(Workspace& workspace, const Options& options) {
                          options.launch.is_partial);
 }
 
+void add_explain_flags(Workspace& workspace, const Options& options) {
+    if (!options.versus && options.request.options.empty()) return;
+    auto* view = dynamic_cast<ExplainView*>(workspace.shown().view.get());
+    if (view == nullptr) throw InputError("--versus and a method's options need --view explain");
+    std::optional<int> versus;
+    if (options.versus) versus = class_meant_by(workspace.scene().model(), *options.versus);
+    view->insist_on(versus, options.request.options);
+}
+
 /// It needs OpenGL, but no display.
 void export_figure(Workspace& workspace, const Options& options) {
     const ViewType& view = *workspace.shown().type;
     if (!view.is_offered_for(workspace.scene().model()))
         throw InputError(
             fmt::format("the view {} does not suit {}", view.id, workspace.scene().model().name));
+    add_explain_flags(workspace, options);
     if (view.stand_in.empty()) workspace.shown().view->on_open();
     Offscreen surface(kSmallestWindow, [](const Image&, std::string_view) {});
     Application(workspace, surface, options.window.allow_interop)

@@ -40,7 +40,7 @@ def save_figure(
     are as for `show`, and `target` is a class. `figure_size` is in points of 1/96 inch, and `scale`
     is a PNG's pixels for each. Only `force` replaces a file that convscope did not write.
 
-    `versus` and `method_options`, such as {"baseline": "blur"}, are for `methods`, as in `explain`.
+    `versus` and `method_options`, such as {"baseline": "blur"}, are as in `explain`.
     """
     loaded, name, session, inputs = prepared(model, x, layer, channel, settings)
     options = {

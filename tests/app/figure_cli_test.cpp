@@ -109,12 +109,14 @@ TEST_F(Figures, MethodsAreColumnsAndPicturesAreRows) {
 }
 
 TEST_F(Figures, MethodsTakeAContrastAndTheirOptions) {
-    const Words flags{"--methods", "gradcam,integrated", "--versus", "8", sample("digits/3.png")};
-    const Words plain = texts_in(made("a.svg", flags));
-    EXPECT_THAT(plain, Contains("3 rather than 8"));
-    Words blurred = flags;
-    blurred.insert(blurred.end(), {"--baseline", "blur"});
-    EXPECT_NE(texts_in(made("b.svg", blurred)), plain);
+    for (const char* flag : {"--methods=gradcam,integrated", "--method=integrated"}) {
+        const Words flags{flag, "--versus", "8", sample("digits/3.png")};
+        const Words plain = texts_in(made("a.svg", flags));
+        EXPECT_THAT(plain, Contains(HasSubstr("3 rather than 8"))) << flag;
+        Words blurred = flags;
+        blurred.insert(blurred.end(), {"--baseline", "blur"});
+        EXPECT_NE(texts_in(made("b.svg", blurred)), plain) << flag;
+    }
 }
 
 TEST_F(Figures, ACellWithNoMapSaysWhy) {
@@ -157,7 +159,15 @@ TEST_F(Figures, WhatCannotBeDrawnIsRefusedAndWritesNothing) {
              {"a.svg", {"--methods", "top9"}, "top9 gives no map"},
              {"a.svg", {"--methods", "gradcam", "--view", "maps"}, "--view does not apply"},
              {"a.svg", {"--methods", "gradcam", "--steps", "9"}, "applies to none of the"},
-             {"a.svg", {"--method", "gradcam", "--versus", "1"}, "needs a figure of --methods"},
+             {"a.svg", {"--versus", "1"}, "needs --method or --methods"},
+             {"a.svg", {"--method", "gradcam", "--steps", "9"}, "applies to none of the"},
+             {"a.svg",
+              {"--method", "gradcam", "--view", "maps", "--versus", "1"},
+              "--view explain"},
+             {"a.svg", {"--method", "gradcam", "--class", "1", "--versus", "1"}, "another class"},
+             {"a.svg",
+              {"--method", "gradient", "--channel", "1", "--versus", "1"},
+              "another class"},
              {"a.svg", {"--size", "100x100"}, "from 640x400"}}) {
         const Outcome outcome = run(name, flags);
         EXPECT_EQ(outcome.status, 2) << cause;

@@ -53,16 +53,17 @@ void check_figure_usage(const Options& options,
     const bool is_animation = figure_kind(options.target) == FileKind::Animation;
     if (is_animation && options.figure.is_clear)
         throw InputError("an animation has a white background; leave out --background");
-    if (options.methods.empty() && (options.versus || !options.request.options.empty()))
+    std::vector methods = options.methods;
+    if (methods.empty() && options.request.method) methods = {options.request.method};
+    if (methods.empty() && (options.versus || !options.request.options.empty()))
         throw InputError(
-            fmt::format("--{} needs a figure of --methods; for one of Explain, choose it in the "
-                        "window and save the view",
+            fmt::format("--{} needs --method or --methods",
                         options.versus ? "versus" : options.request.options.begin()->first));
     for (const auto& given : options.request.options) {
         const std::string& option = given.first;
         const auto takes_it = [&](const ExplainMethod* method) { return takes(*method, option); };
-        if (std::ranges::none_of(options.methods, takes_it))
-            throw InputError(fmt::format("--{} applies to none of the --methods", option));
+        if (std::ranges::none_of(methods, takes_it))
+            throw InputError(fmt::format("--{} applies to none of the methods given", option));
     }
     if (options.methods.empty()) return;
     if (is_animation) throw InputError("--methods has no animation; give a .png, .svg or .pdf");

@@ -164,6 +164,14 @@ ExplainRequest ExplainView::request() const {
     return request;
 }
 
+void ExplainView::insist_on(std::optional<int> versus, const std::map<std::string, int>& options) {
+    for (const auto& [name, value] : options) choices.options[name] = value;
+    if (!versus) return;
+    choices.versus = versus;
+    if (!request().versus)
+        throw InputError("--versus needs a figure that explains another class of a classifier");
+}
+
 std::optional<int> ExplainView::explained_class() const {
     const std::vector<Prediction>& top = context_.document.scene()->top;
     if (!explains_class() || !has_subject_choice() || top.empty()) return std::nullopt;

@@ -30,6 +30,8 @@ public:
     ExplainChoices choices;
 
     const Explainer& explainer() const { return explainer_; }
+    /// Adds the command line's choices. Throws an InputError if the contrast cannot be shown.
+    void insist_on(std::optional<int> versus, const std::map<std::string, int>& options);
 
     void draw(Frame& frame, Rect area) override;
     void update(bool is_shown) override;
