@@ -108,9 +108,10 @@ Page MethodGrid::as_page(const FigureStyle& style) const {
 
     Rect rest = sheet.body();
     if (!warnings_.empty()) {
-        const std::string others = warnings_.size() > 1
-                                       ? fmt::format("{} have no map, as ", warnings_.size())
-                                       : "No map of ";
+        const std::string others =
+            warnings_.size() > 1
+                ? fmt::format("{} cells have no map, such as that of ", warnings_.size())
+                : "No map of ";
         sheet.add_text(rest.cut_bottom(kLine),
                        {.words = others + warnings_.front(), .ink = page::kMuted});
     }
