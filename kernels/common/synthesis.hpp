@@ -143,13 +143,24 @@ struct GatherViews {
     constexpr int count() const { return batch.canvases.count * batch.canvases.plane(); }
     constexpr int columns() const { return batch.canvases.width; }
     CONVSCOPE_SCALAR void operator()(int row, int u) const {
-        const Canvases& all = batch.canvases;
-        const int canvas = row / all.height;
-        const int v = row % all.height;
-        const int end = std::min((canvas + 1) * batch.views_each, batch.first + batch.capacity());
+        const int canvas = row / batch.canvases.height;
+        const int v = row % batch.canvases.height;
+        const int end = end_view(canvas);
         std::array<float, 3> sums{};
-        for (int view = std::max(canvas * batch.views_each, batch.first); view < end; ++view)
-            gather(view, u, v, sums);
+        for (int view = first_view(canvas); view < end; ++view) gather(view, u, v, sums);
+        store(canvas, u, v, sums);
+    }
+
+    constexpr int first_view(int canvas) const {
+        return std::max(canvas * batch.views_each, batch.first);
+    }
+    constexpr int end_view(int canvas) const {
+        return std::min((canvas + 1) * batch.views_each, batch.first + batch.capacity());
+    }
+
+    /// Carries a pixel's sums back through the sigmoid and the colours.
+    CONVSCOPE_SCALAR void store(int canvas, int u, int v, std::array<float, 3>& sums) const {
+        const Canvases& all = batch.canvases;
         const int first = canvas * all.channels * all.plane() + v * all.width + u;
         for (int c = 0; all.has(c); ++c) {
             const float pixel = pixels[first + c * all.plane()];
@@ -186,8 +197,7 @@ struct GatherViews {
             static_cast<int>(std::floor((at.cosine * right + at.sine * below) / square - 0.5F));
         const auto top =
             static_cast<int>(std::floor((at.cosine * below - at.sine * right) / square - 0.5F));
-        // No branch depends on the view: a CPU would guess it wrongly, and a GPU wait for each
-        // load.
+        // No branch depends on the view, or a GPU would wait for each load.
         const auto ramp = [](float distance) {
             const float weight = 1 - std::abs(distance);
             return (weight + std::abs(weight)) / 2;

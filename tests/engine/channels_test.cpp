@@ -8,6 +8,7 @@
 #include "engine/image/codecs/codec.hpp"
 #include "engine/render/pictures.hpp"
 #include "engine/render/portraits.hpp"
+#include "kernels/cpu/scatter_views.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/explaining.hpp"
 #include "tests/support/onnx_files.hpp"
@@ -73,6 +74,34 @@ TEST_P(Channels, GatheringIsTheAdjointOfShowing) {
     EXPECT_GT(std::abs(forward), 1);
     EXPECT_NEAR(4 * dot(device->read<float, Floats>(gathered.get(), pixels.size()), pixels),
                 forward, 1e-3);
+}
+
+TEST(Canvases, ScatteringGivesWhatGatheringDoes) {
+    const std::vector<kernels::CanvasView> views{
+        {1.09F, 0.15F, 0.4F, -1.3F}, {0.89F, -0.13F, -0.7F, 6.6F}, {1, 0, 0, 0}, {0.9F, 0, 2.5F, 1},
+        {1.1F, 0, -2, -2},           {0.95F, 0.1F, 60, 70}};
+    const std::array<float, 9> colours{1, 2, 3, -1, 0, 1, 2, 0.5F, -1};
+    // Small cells; and a canvas that threads share, with its views in two batches.
+    for (kernels::ViewedBatch batch :
+         {kernels::ViewedBatch{{3, 3, 7, 9, colours}, 2, 15, 19, 2, 2, 0, views.data(), {1, 2, 3}},
+          {{6, 1, 7, 9, colours}, 1, 21, 27, 3, 1, 0, views.data(), {2}},
+          {{1, 3, 141, 150, colours}, 4, 100, 110, 1, 6, 0, views.data(), {1, 2, 3}}}) {
+        Floats pixels = noise_of(batch.canvases.size(), 1);
+        for (float& pixel : pixels) pixel = 0.5F + 0.3F * std::tanh(pixel);
+        const Floats gradient =
+            noise_of(batch.items * batch.canvases.channels * batch.height * batch.width, 2);
+        Floats gathered(pixels.size(), 7.0F);
+        Floats scattered(pixels.size(), 8.0F);
+        for (; batch.first < batch.view_count(); batch.first += batch.capacity()) {
+            kernels::run_each(
+                DeviceKind::Cpu,
+                kernels::GatherViews{batch, gradient.data(), pixels.data(), gathered.data()},
+                nullptr);
+            kernels::cpu::scatter_views({batch, gradient.data(), pixels.data(), scattered.data()});
+        }
+        EXPECT_GT(std::ranges::max(gathered), 0.3F);
+        EXPECT_THAT(scattered, testing::Pointwise(testing::FloatNear(1e-3F), gathered));
+    }
 }
 
 TEST_P(Channels, AdamsFirstStepMovesAWaveByTheRateOverItsFrequency) {
