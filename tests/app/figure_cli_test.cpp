@@ -112,7 +112,7 @@ TEST_F(Figures, MethodsTakeAContrastAndTheirOptions) {
     for (const char* flag : {"--methods=gradcam,integrated", "--method=integrated"}) {
         const Words flags{flag, "--versus", "8", sample("digits/3.png")};
         const Words plain = texts_in(made("a.svg", flags));
-        EXPECT_THAT(plain, Contains(HasSubstr("3 rather than 8"))) << flag;
+        EXPECT_THAT(plain, Contains("3 rather than 8")) << flag;
         Words blurred = flags;
         blurred.insert(blurred.end(), {"--baseline", "blur"});
         EXPECT_NE(texts_in(made("b.svg", blurred)), plain) << flag;
