@@ -75,6 +75,8 @@ struct ViewedBatch {
     std::array<float, 3> gain{};
     std::array<float, 3> offset{};
 
+    constexpr int cell_height() const { return height / cells; }
+    constexpr int cell_width() const { return width / cells; }
     constexpr int capacity() const { return items * cells * cells; }
     constexpr int view_count() const { return canvases.count * views_each; }
 };
@@ -92,8 +94,8 @@ struct ShowViews {
     constexpr int columns() const { return batch.width; }
     CONVSCOPE_SCALAR void operator()(int row, int x) const {
         const Canvases& all = batch.canvases;
-        const int cell_height = batch.height / batch.cells;
-        const int cell_width = batch.width / batch.cells;
+        const int cell_height = batch.cell_height();
+        const int cell_width = batch.cell_width();
         const int item = row / batch.height;
         const int y = row % batch.height;
         const int down = y / cell_height;
@@ -158,6 +160,17 @@ struct GatherViews {
         return std::min((canvas + 1) * batch.views_each, batch.first + batch.capacity());
     }
 
+    /// The top left of the view's cell, in the first channel.
+    constexpr const float* cell_gradients(int view) const {
+        const int plane = batch.height * batch.width;
+        const int cell = view - batch.first;
+        const int line = batch.cells == 1 ? cell : cell / batch.cells;
+        const int item = batch.cells == 1 ? cell : line / batch.cells;
+        return input_gradients + item * batch.canvases.channels * plane +
+               (line - item * batch.cells) * batch.cell_height() * batch.width +
+               (cell - line * batch.cells) * batch.cell_width();
+    }
+
     /// Carries a pixel's sums back through the sigmoid and the colours.
     CONVSCOPE_SCALAR void store(int canvas, int u, int v, std::array<float, 3>& sums) const {
         const Canvases& all = batch.canvases;
@@ -180,16 +193,10 @@ struct GatherViews {
     /// read (u, v).
     CONVSCOPE_SCALAR void gather(int view, int u, int v, std::array<float, 3>& sums) const {
         const CanvasView& at = batch.views[view];
-        const int channels = batch.canvases.channels;
         const int plane = batch.height * batch.width;
-        const int cell_height = batch.height / batch.cells;
-        const int cell_width = batch.width / batch.cells;
-        const int cell = view - batch.first;
-        const int line = batch.cells == 1 ? cell : cell / batch.cells;
-        const int item = batch.cells == 1 ? cell : line / batch.cells;
-        const float* gradients = input_gradients + item * channels * plane +
-                                 (line - item * batch.cells) * cell_height * batch.width +
-                                 (cell - line * batch.cells) * cell_width;
+        const int cell_height = batch.cell_height();
+        const int cell_width = batch.cell_width();
+        const float* gradients = cell_gradients(view);
         const float square = at.cosine * at.cosine + at.sine * at.sine;
         const float right = u - at.left;
         const float below = v - at.top;

@@ -26,14 +26,10 @@ CONVSCOPE_VECTORISED void add_view(const GatherViews& work, int view, const Band
     const ViewedBatch& batch = work.batch;
     const CanvasView at = batch.views[view];
     const int plane = batch.height * batch.width;
-    const int cell_height = batch.height / batch.cells;
-    const int cell_width = batch.width / batch.cells;
-    const int cell = view - batch.first;
-    const int line = cell / batch.cells;
+    const int cell_height = batch.cell_height();
+    const int cell_width = batch.cell_width();
     const int last = batch.canvases.channels - 1;
-    const float* first = work.input_gradients + line / batch.cells * (last + 1) * plane +
-                         line % batch.cells * cell_height * batch.width +
-                         cell % batch.cells * cell_width;
+    const float* first = work.cell_gradients(view);
     for (int y = 0; y < cell_height; ++y) {
         const float start = at.top + at.cosine * y;
         const float end = start + at.sine * cell_width;
