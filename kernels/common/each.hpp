@@ -16,13 +16,16 @@ void run_each(const Work& work, CUstream_st* stream);
 }  // namespace cuda
 
 /// Calls `work(i)` for each `i` below `work.count()`, or `work(row, column)` for each cell of a
-/// Grid, in any order.
+/// Grid, in any order. Work with a `run_on_cpu()` has a quicker way to the same result there.
 template <class Work>
 void run_each([[maybe_unused]] DeviceKind device, const Work& work,
               [[maybe_unused]] CUstream_st* stream) {
 #if CONVSCOPE_WITH_CUDA
     if (device == DeviceKind::Cuda) return cuda::run_each(work, stream);
 #endif
+    if constexpr (requires { work.run_on_cpu(); }) {
+        if (device == DeviceKind::Cpu) return work.run_on_cpu();
+    }
     [[maybe_unused]] constexpr int kWorthThreads = 8192;
     const int count = work.count();
     int columns = 1;

@@ -152,6 +152,8 @@ struct GatherViews {
         for (int view = first_view(canvas); view < end; ++view) gather(view, u, v, sums);
         store(canvas, u, v, sums);
     }
+    /// Scatters each input pixel's four terms, where gathering tries nine.
+    void run_on_cpu() const;
 
     constexpr int first_view(int canvas) const {
         return std::max(canvas * batch.views_each, batch.first);

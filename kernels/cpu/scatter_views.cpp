@@ -1,11 +1,10 @@
-#include "kernels/cpu/scatter_views.hpp"
-
 #include <vector>
 
+#include "kernels/common/synthesis.hpp"
 #include "kernels/cpu/matmul.hpp"
 #include "kernels/cpu/vector.hpp"
 
-namespace convscope::kernels::cpu {
+namespace convscope::kernels {
 namespace {
 
 /// The fourth is unused, so that a pixel is one vector.
@@ -60,9 +59,9 @@ CONVSCOPE_VECTORISED void add_view(const GatherViews& work, int view, const Band
 }  // namespace
 
 // A pixel's terms come in the same order, however many bands there are.
-void scatter_views(const GatherViews& work) {
-    const Canvases& all = work.batch.canvases;
-    const int threads = work.count() > kWorthThreads ? thread_count() : 1;
+void GatherViews::run_on_cpu() const {
+    const Canvases& all = batch.canvases;
+    const int threads = count() > cpu::kWorthThreads ? cpu::thread_count() : 1;
     const int rows = divide_up(all.height, divide_up(threads, all.count));
     const int bands = divide_up(all.height, rows);
     const std::size_t size = Band::size(rows, all.width);
@@ -72,16 +71,16 @@ void scatter_views(const GatherViews& work) {
         const int canvas = i / bands;
         const int top = i % bands * rows;
         const Band band{top, std::min(rows, all.height - top), all.width, &sums[i * size]};
-        for (int view = work.first_view(canvas); view < work.end_view(canvas); ++view)
-            add_view(work, view, band);
+        for (int view = first_view(canvas); view < end_view(canvas); ++view)
+            add_view(*this, view, band);
         for (int v = top; v < top + band.rows; ++v) {
             for (int u = 0; u < all.width; ++u) {
                 const Pixel& pixel = band.at(v, u);
                 std::array own{pixel[0], pixel[1], pixel[2]};
-                work.store(canvas, u, v, own);
+                store(canvas, u, v, own);
             }
         }
     }
 }
 
-}  // namespace convscope::kernels::cpu
+}  // namespace convscope::kernels

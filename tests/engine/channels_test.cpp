@@ -8,7 +8,6 @@
 #include "engine/image/codecs/codec.hpp"
 #include "engine/render/pictures.hpp"
 #include "engine/render/portraits.hpp"
-#include "kernels/cpu/scatter_views.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/explaining.hpp"
 #include "tests/support/onnx_files.hpp"
@@ -93,11 +92,10 @@ TEST(Canvases, ScatteringGivesWhatGatheringDoes) {
         Floats gathered(pixels.size(), 7.0F);
         Floats scattered(pixels.size(), 8.0F);
         for (; batch.first < batch.view_count(); batch.first += batch.capacity()) {
-            kernels::run_each(
-                DeviceKind::Cpu,
-                kernels::GatherViews{batch, gradient.data(), pixels.data(), gathered.data()},
-                nullptr);
-            kernels::cpu::scatter_views({batch, gradient.data(), pixels.data(), scattered.data()});
+            kernels::GatherViews work{batch, gradient.data(), pixels.data(), gathered.data()};
+            kernels::run_each(DeviceKind::Reference, work, nullptr);
+            work.components = scattered.data();
+            work.run_on_cpu();
         }
         EXPECT_GT(std::ranges::max(gathered), 0.3F);
         EXPECT_THAT(scattered, testing::Pointwise(testing::FloatNear(1e-3F), gathered));

@@ -8,7 +8,6 @@
 #include "engine/graph/last_maps.hpp"
 #include "engine/graph/rectifiers.hpp"
 #include "engine/graph/structure.hpp"
-#include "kernels/cpu/scatter_views.hpp"
 
 namespace convscope {
 namespace {
@@ -216,12 +215,7 @@ void Synthesis::step() {
                                            pixels, arena + plan.offsets[Graph::kInput]});
         const float* gradients = pass.enqueue_gradient(objective_, seed);
         if (!gradients) return;
-        const kernels::GatherViews gather{batch, gradients, pixels, canvases.gradient()};
-        if (device.kind() == DeviceKind::Cpu) {
-            kernels::cpu::scatter_views(gather);
-        } else {
-            device.run_each(gather);
-        }
+        device.run_each(kernels::GatherViews{batch, gradients, pixels, canvases.gradient()});
     }
     // Fewer steps must be longer ones. The last are short, so that the noise settles.
     const float rate = std::min(0.9F / std::sqrt(static_cast<float>(setting_.steps)), 0.25F);
