@@ -36,12 +36,8 @@ public:
         device.run_each(kernels::SampleInputs{size_, items, done_, deviation_, samples_.get(),
                                               input_.get(), baseline_.get(),
                                               arena + plan.offsets[Graph::kInput]});
-        const auto seed = [&](float* gradient) {
-            device.run_each(kernels::SeedTarget{
-                static_cast<int>(plan.graph->tensors[target_.tensor].count()), plan.batch,
-                target_.first, static_cast<int>(target_.weights.size()), weights_.get(), gradient});
-        };
-        if (const float* gradients = pass.enqueue_gradient(target_.tensor, seed))
+        const std::span seed(weights_.get(), target_.weights.size());
+        if (const float* gradients = pass.enqueue_gradient(target_.tensor, target_.first, seed))
             device.run_each(kernels::AddGradients{size_, items, samples_.get() + done_, gradients,
                                                   is_attribution_ ? input_.get() : nullptr,
                                                   baseline_.get(), sum_.get()});

@@ -76,9 +76,7 @@ Floats GradientPass::backward(Rule rule, TensorId from, int first, std::span<con
     float* weights = seed_.room_for(device(), seed.size());
     device().write(weights, seed);
     TimeInPasses::count_as_pass(device(), [&] {
-        device().run_each(kernels::SeedTarget{static_cast<int>(graph.tensors[from].count()),
-                                              plan().batch, first, static_cast<int>(seed.size()),
-                                              weights, gradient_of(from)});
+        enqueue_seed(from, first, {weights, seed.size()});
         enqueue_route(rule, route, to);
     });
     return device().read<float, Floats>(gradient_of(to), plan().count(to));
@@ -94,6 +92,16 @@ const float* GradientPass::enqueue_gradient(TensorId from,
         enqueue_route(Rule::Gradient, route, Graph::kInput);
     });
     return gradient_of(Graph::kInput);
+}
+
+const float* GradientPass::enqueue_gradient(TensorId from, int first, std::span<const float> seed) {
+    return enqueue_gradient(from, [&](float*) { enqueue_seed(from, first, seed); });
+}
+
+void GradientPass::enqueue_seed(TensorId from, int first, std::span<const float> on_device) {
+    device().run_each(kernels::SeedTarget{static_cast<int>(plan().graph->tensors[from].count()),
+                                          plan().batch, first, static_cast<int>(on_device.size()),
+                                          on_device.data(), gradient_of(from)});
 }
 
 // An ablation is a multiplication, so it scales the gradient too. The ablated layer's backward

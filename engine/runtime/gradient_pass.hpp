@@ -47,10 +47,13 @@ public:
     /// `seed` begins by filling in that of `from`. Returns where the inputs' gradient will lie, or
     /// null if none arrives.
     const float* enqueue_gradient(TensorId from, const std::function<void(float* gradient)>& seed);
+    /// The same from a `seed` like backward's, but which is already on the device.
+    const float* enqueue_gradient(TensorId from, int first, std::span<const float> seed);
 
 private:
     void enqueue_untimed_forward();
     float* gradient_of(TensorId tensor);
+    void enqueue_seed(TensorId from, int first, std::span<const float> on_device);
     void enqueue_route(Rule rule, const Route& route, TensorId to);
 
     BoundPlan bound_;
