@@ -10,13 +10,19 @@ namespace convscope::kernels {
 
 /// SplitMix64 (Steele, Lea and Flood, 2014).
 struct Random {
+    static constexpr std::uint64_t kStep = 0x9E3779B97F4A7C15;
     std::uint64_t state = 0;
 
     CONVSCOPE_SCALAR std::uint64_t next() {
-        std::uint64_t z = state += 0x9E3779B97F4A7C15;
+        std::uint64_t z = state += kStep;
         z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
         z = (z ^ z >> 27) * 0x94D049BB133111EB;
         return z ^ z >> 31;
+    }
+
+    /// What `next` would give after `calls` others.
+    CONVSCOPE_SCALAR std::uint64_t after(std::uint64_t calls) const {
+        return Random{state + calls * kStep}.next();
     }
 
     /// Derives an independent stream for each key, so that work can be shared out in any order.

@@ -50,6 +50,8 @@ struct PaintCanvases {
             sum += canvases.colours[3 * channel + k] * components[i + (k - channel) * plane];
         pixels[i] = 1 / (1 + std::exp(-sum));
     }
+    /// With the vector library's exponential.
+    void run_on_cpu() const;
 };
 
 /// A turned, scaled and shifted view: the cell's pixel (x, y) shows the canvas at
@@ -106,9 +108,10 @@ struct ShowViews {
         if (view < batch.view_count() && down < batch.cells && across < batch.cells)
             sums = sample(batch.views[view], pixels + canvas * all.channels * all.plane(),
                           x - across * cell_width, y - down * cell_height);
-        Random own = random.branch(row * columns() + x);
+        const std::uint64_t bits = random.after(row * columns() + x);
         for (int c = 0; all.has(c); ++c) {
-            const float pixel = outside + sums[c] + noise * (2 * own.share() - 1);
+            const auto draw = static_cast<std::int16_t>(bits >> 16 * c);
+            const float pixel = outside + sums[c] + noise * 0x1p-15F * draw;
             inputs[((item * all.channels + c) * batch.height + y) * batch.width + x] =
                 pixel * batch.gain[c] + batch.offset[c];
         }
@@ -123,13 +126,17 @@ struct ShowViews {
         const auto left = static_cast<int>(std::floor(across));
         const auto top = static_cast<int>(std::floor(down));
         std::array<float, 3> sums{};
-        for (int v = std::max(top, 0); v < std::min(top + 2, all.height); ++v) {
-            for (int u = std::max(left, 0); u < std::min(left + 2, all.width); ++u) {
-                const float weight = (1 - std::abs(across - u)) * (1 - std::abs(down - v));
-                for (int c = 0; all.has(c); ++c)
-                    sums[c] += weight * (canvas[c * all.plane() + v * all.width + u] - outside);
-            }
-        }
+        const auto add = [&](int v, int u, float weight) {
+            if (v < 0 || v >= all.height || u < 0 || u >= all.width) return;
+            for (int c = 0; all.has(c); ++c)
+                sums[c] += weight * (canvas[c * all.plane() + v * all.width + u] - outside);
+        };
+        const float right = across - left;
+        const float below = down - top;
+        add(top, left, (1 - right) * (1 - below));
+        add(top, left + 1, right * (1 - below));
+        add(top + 1, left, (1 - right) * below);
+        add(top + 1, left + 1, right * below);
         return sums;
     }
 };

@@ -1,5 +1,6 @@
 // What a layer has learnt: synthesis, portraits and circuits.
 #include <numbers>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -73,6 +74,45 @@ TEST_P(Channels, GatheringIsTheAdjointOfShowing) {
     EXPECT_GT(std::abs(forward), 1);
     EXPECT_NEAR(4 * dot(device->read<float, Floats>(gathered.get(), pixels.size()), pixels),
                 forward, 1e-3);
+}
+
+TEST_P(Channels, APixelIsTheSigmoidOfItsMixedComponents) {
+    const std::unique_ptr<Device> device = make_device(GetParam());
+    const kernels::Canvases all{2, 3, 97, 101, {1, 2, 3, -1, 0, 1, 2, 0.5F, -1}};
+    const Floats components = noise_of(all.size(), 1);
+    Floats expected(all.size());
+    for (int i = 0; i < all.size(); ++i) {
+        const int channel = i / all.plane() % 3;
+        double sum = 0;
+        for (int k = 0; k < 3; ++k)
+            sum += all.colours[3 * channel + k] * components[i + (k - channel) * all.plane()];
+        expected[i] = static_cast<float>((1 + std::tanh(sum / 2)) / 2);
+    }
+    const auto held = device->share(components);
+    const auto pixels = device->allocate<float>(all.size());
+    device->run_each(kernels::PaintCanvases{all, held.get(), pixels.get()});
+    EXPECT_THAT((device->read<float, Floats>(pixels.get(), all.size())),
+                testing::Pointwise(testing::FloatNear(1e-5F), expected));
+}
+
+TEST_P(Channels, AViewsNoiseIsUniformAndEachValuesOwn) {
+    const std::unique_ptr<Device> device = make_device(GetParam());
+    constexpr int kPlane = 200 * 200;
+    const std::vector<kernels::CanvasView> views(1);
+    const Floats black(3, 0.0F);
+    const auto placed = device->share(views);
+    const auto pixels = device->share(black);
+    const auto shown = device->allocate<float>(3 * kPlane);
+    const kernels::ViewedBatch batch{{}, 1, 200, 200, 1, 1, 0, placed.get(), {1, 1, 1}};
+    device->run_each(kernels::ShowViews{batch, 0, 0.5F, {7}, pixels.get(), shown.get()});
+    const Floats noise = device->read<float, Floats>(shown.get(), 3 * kPlane);
+    const auto mean_product = [&](int apart) {
+        return std::inner_product(noise.begin() + apart, noise.end(), noise.begin(), 0.0) /
+               (3 * kPlane - apart);
+    };
+    // Between -1/2 and 1/2 the variance is 1/12. These means have a deviation of 4e-4 at most.
+    EXPECT_NEAR(mean_product(0), 1.0 / 12, 2e-3);
+    for (const int apart : {1, 200, kPlane, 2 * kPlane}) EXPECT_NEAR(mean_product(apart), 0, 2e-3);
 }
 
 TEST(Canvases, ScatteringGivesWhatGatheringDoes) {

@@ -1,8 +1,10 @@
-#include <vector>
+// The steps of feature visualisation that have a quicker form on the CPU.
+#include <memory>
 
 #include "kernels/common/synthesis.hpp"
 #include "kernels/cpu/matmul.hpp"
 #include "kernels/cpu/vector.hpp"
+#include "kernels/cpu/vector_math.hpp"
 
 namespace convscope::kernels {
 namespace {
@@ -56,7 +58,27 @@ CONVSCOPE_VECTORISED void add_view(const GatherViews& work, int view, const Band
     }
 }
 
+/// `components` is the canvas's first, at the same place as `pixels`.
+CONVSCOPE_VECTORISED void paint_run(const Canvases& all, int channel, const float* components,
+                                    int count, float* __restrict pixels) {
+    std::fill_n(pixels, count, 0.0F);
+    for (int k = 0; all.has(k); ++k) {
+        const float colour = all.colours[3 * channel + k];
+        const float* component = components + k * all.plane();
+        for (int i = 0; i < count; ++i) pixels[i] += colour * component[i];
+    }
+    for (int i = 0; i < count; ++i) pixels[i] = 1 / (1 + expf(-pixels[i]));
+}
+
 }  // namespace
+
+void PaintCanvases::run_on_cpu() const {
+    const int plane = canvases.plane();
+    cpu::for_each_run(count(), plane, [&](int first, int length) {
+        const int channel = first / plane % canvases.channels;
+        paint_run(canvases, channel, components + first - channel * plane, length, pixels + first);
+    });
+}
 
 // A pixel's terms come in the same order, however many bands there are.
 void GatherViews::run_on_cpu() const {
@@ -65,12 +87,14 @@ void GatherViews::run_on_cpu() const {
     const int rows = divide_up(all.height, divide_up(threads, all.count));
     const int bands = divide_up(all.height, rows);
     const std::size_t size = Band::size(rows, all.width);
-    std::vector<Pixel> sums(size * bands * all.count);
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): each thread clears its own band
+    const auto sums = std::make_unique_for_overwrite<Pixel[]>(size * bands * all.count);
 #pragma omp parallel for if (threads > 1)
     for (int i = 0; i < all.count * bands; ++i) {
         const int canvas = i / bands;
         const int top = i % bands * rows;
         const Band band{top, std::min(rows, all.height - top), all.width, &sums[i * size]};
+        std::fill_n(band.sums, size, Pixel{});
         for (int view = first_view(canvas); view < end_view(canvas); ++view)
             add_view(*this, view, band);
         for (int v = top; v < top + band.rows; ++v) {
