@@ -35,7 +35,9 @@ void contrast_with(ExplainCall& call, int other_class) {
     const Model& model = call.context.model();
     const int own_class = call.class_index.value();
     const Target& own = call.target;
-    const Target other = logit_of(model, other_class);
+    const std::vector<Box>& region = call.request.task.region;
+    const Target other =
+        logit_of(model, other_class, region.empty() ? Floats{} : region_on_scores(model, region));
     if (other_class == own_class)
         throw InputError(fmt::format("{} is the class that is explained; contrast it with another",
                                      model.label(own_class)));
@@ -53,7 +55,9 @@ void contrast_with(ExplainCall& call, int other_class) {
         both.weights[other.first - both.first + i] -= other.weights[i];
     call.target = std::move(both);
     call.subject = {
-        fmt::format("{} rather than {}", model.label(own_class), model.label(other_class))};
+        fmt::format("{} rather than {}{}", model.label(own_class), model.label(other_class),
+                    region.empty() ? "" : ", in the painted region"),
+        region};
 }
 
 /// Returns the layer that a CAM should weigh, if that depends on the target.

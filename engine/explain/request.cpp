@@ -49,7 +49,7 @@ void check_task_aim(const Model& model, const ExplainRequest& request) {
             "--similar-to: {} is not known to give embeddings; give --task embed", model.name));
     if (request.class_index && (aim.box || !aim.other_embedding.empty()))
         throw InputError("a box or a similarity is the target already; leave out --class");
-    if (request.versus && (model.detector || aim.is_set() || *request.versus < 0 ||
+    if (request.versus && (model.detector || !aim.other_embedding.empty() || *request.versus < 0 ||
                            *request.versus >= explainable_classes(model)))
         throw InputError("--versus contrasts two classes of a classifier or a segmenter");
     if (request.method->target == TargetKind::None && (request.aims_at_output() || request.layer))

@@ -104,6 +104,18 @@ TEST_P(WindowTasks, AClassOrAPaintedRegionOfAMaskIsTheTarget) {
     EXPECT_GE(task().region[0].left, 22);
     click("result.explain");
     EXPECT_THAT(summary(), HasSubstr("region"));
+
+    click("versus");
+    click("versus.1");
+    EXPECT_THAT(summary(), HasSubstr("class 2 rather than class 0, in the painted region"));
+    choose("view.result");
+    click("result.clear");
+    click("result.explain");
+    EXPECT_THAT(summary(), testing::Not(HasSubstr("rather"))) << "class 0 is the largest";
+    choose("method.gradient");
+    click("versus");
+    click("versus.1");
+    EXPECT_THAT(summary(), HasSubstr("class 0 rather than class 1"));
 }
 
 TEST_P(WindowTasks, TheMostSimilarPictureIsExplained) {

@@ -129,6 +129,19 @@ TEST_P(Exports, AClassOfASegmentationIsAChannel) {
                 refuses_with("classes 0 to 2"));
 }
 
+TEST_P(Exports, AContrastOfASegmentationCountsOnlyThePaintedRegion) {
+    ExplainContext context =
+        open(mix("x", "z", "3 1", "-1 5 2") + node("Softmax", "z", "y", int_attribute("axis", 1)),
+             "1 1 8 8");
+    const Floats input(64, 1.0F);
+    ExplainRequest request{.method = find_method("gradient"), .class_index = 2, .versus = 0};
+    EXPECT_EQ(ask(context, request, input).map.values, Floats(64, 2.0F - -1.0F));
+    request.task.region = {{0, 0, 8, 2}};
+    Floats two_rows(64, 0.0F);
+    std::fill_n(two_rows.begin(), 16, 2.0F - -1.0F);
+    EXPECT_EQ(ask(context, request, input).map.values, two_rows);
+}
+
 TEST_P(Exports, AnArgMaxIsExplainedByTheScoresBeforeIt) {
     const std::string winner = node("ArgMax", "z", "y", int_attribute("axis", 1));
     EXPECT_EQ(

@@ -90,16 +90,17 @@ void ExplainView::draw_method_choice(Frame& frame, Rect row) {
 
 void ExplainView::draw_contrast_choice(Frame& frame, Rect& row) {
     const Model& model = frame.scene.model();
-    const int own = frame.selection.class_index.value_or(frame.scene.top.front().index);
+    const std::optional<int> own = own_class();
     const bool has_contrast = choices.versus && choices.versus != own;
     std::vector<std::optional<int>> classes{std::nullopt};
     std::vector<MenuEntry> entries{{"versus.none", "No contrast", "", !has_contrast}};
-    for (const Prediction& other : frame.scene.top) {
-        if (other.index == own) continue;
-        entries.push_back({fmt::format("versus.{}", classes.size()), model.label(other.index), "",
-                           other.index == choices.versus});
-        classes.emplace_back(other.index);
+    for (const int other : leading_classes()) {
+        if (other == own) continue;
+        entries.push_back({fmt::format("versus.{}", classes.size()), model.label(other), "",
+                           other == choices.versus});
+        classes.emplace_back(other);
     }
+    if (entries.size() == 1 && !has_contrast) return;
     const std::string label =
         has_contrast ? "Not " + model.label(choices.versus.value()) : "Why not…";
     if (const auto clicked = frame.ui.drop_down(

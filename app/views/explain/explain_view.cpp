@@ -1,5 +1,7 @@
 #include "app/views/explain/explain_view.hpp"
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <fmt/core.h>
@@ -114,8 +116,30 @@ void ExplainView::ask(Question question) {
 }
 
 bool ExplainView::can_contrast() const {
-    return explains_class() && context_.document.scene()->model().gives_classes() &&
-           context_.document.scene()->top.size() > 1;
+    const Scene& scene = *context_.document.scene();
+    const bool is_segmenter = scene.model().task == Task::Segment;
+    return explains_class() &&
+           (is_segmenter ? explainable_classes(scene.model()) > 1 : scene.top.size() > 1);
+}
+
+/// The predictions, or the classes of a mask, the largest first.
+std::vector<int> ExplainView::leading_classes() const {
+    constexpr int kMostSegments = 10;
+    const Scene& scene = *context_.document.scene();
+    std::vector<int> classes;
+    std::ranges::transform(scene.top, std::back_inserter(classes), &Prediction::index);
+    if (classes.empty() && scene.result)
+        std::ranges::transform(scene.result->mask.segments | std::views::take(kMostSegments),
+                               std::back_inserter(classes), &ClassShare::index);
+    return classes;
+}
+
+/// Unknown for a painted region with no chosen class, as its scores decide.
+std::optional<int> ExplainView::own_class() const {
+    const Selection& selection = context_.selection;
+    if (selection.class_index || !selection.task.region.empty()) return selection.class_index;
+    const std::vector<int> classes = leading_classes();
+    return classes.empty() ? std::nullopt : std::optional(classes.front());
 }
 
 bool ExplainView::explains_class() const {
@@ -155,7 +179,7 @@ ExplainRequest ExplainView::request() const {
                 context_.document.scene()->model().task == Task::Segment)) {
         request = {.method = &method, .class_index = request.class_index, .task = request.task};
     }
-    if (can_contrast() && choices.versus != request.class_index) request.versus = choices.versus;
+    if (can_contrast() && choices.versus != own_class()) request.versus = choices.versus;
     for (const MethodOption& option : method.options) {
         const auto set = choices.options.find(std::string(option.name));
         if (set != choices.options.end()) request.options.insert(*set);
@@ -169,7 +193,8 @@ void ExplainView::insist_on(std::optional<int> versus, const std::map<std::strin
     if (!versus) return;
     choices.versus = versus;
     if (!request().versus)
-        throw InputError("--versus needs a figure that explains another class of a classifier");
+        throw InputError(
+            "--versus needs a figure that explains another class of a classifier or a segmenter");
 }
 
 std::optional<int> ExplainView::explained_class() const {

@@ -56,6 +56,8 @@ private:
     void explain_class();
     void ask(Question question);
     bool can_contrast() const;
+    std::vector<int> leading_classes() const;
+    std::optional<int> own_class() const;
     void focus_on_class();
     void draw_method_choice(Frame& frame, Rect row);
     void draw_contrast_choice(Frame& frame, Rect& row);
