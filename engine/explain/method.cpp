@@ -7,6 +7,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/explain/task_targets.hpp"
 #include "engine/graph/last_maps.hpp"
+#include "engine/model/tasks/task_result.hpp"
 
 namespace convscope {
 namespace {
@@ -69,8 +70,9 @@ std::optional<TensorId> choose_class(ExplainCall& call) {
     } else {
         call.class_index = call.request.class_index;
         if (!call.class_index)
-            call.class_index = top_class_in(
-                model, call.context.with_input(call.input.values).values(scores_of(model)));
+            call.class_index =
+                leading_class(model, call.input,
+                              call.context.with_input(call.input.values).values(scores_of(model)));
         call.target = logit_of(model, *call.class_index);
     }
     call.unit = first_unit_of(*model.graph, call.target);

@@ -143,6 +143,14 @@ def test_a_mask_has_the_pictures_size_and_a_class_is_its_target(device, squares)
     assert not gradient[[0, 2]].any()
 
 
+def test_a_letterboxs_border_does_not_choose_the_class(device, squares):
+    # Black is class 0, with 3/4 of the picture. The grey border, half of the input, is class 1.
+    w = np.reshape([[0.0, 0, 0], [4, 0, 0], [0, 3, 0]], (3, 3, 1, 1))
+    proto = model_of({"x": [1, 3, 32, 32]}, [("Conv", "x w b", "y")], "y", w=w, b=[1.0, 0, 0])
+    model = convscope.load(proto, task="segment", device=device, preset="0..1", fit="letterbox")
+    assert model.explain(squares, "gradient").target == 0
+
+
 def test_a_similarity_is_a_target(device):
     nodes = [("GlobalAveragePool", "x", "p"), ("Flatten", "p", "pooler_output")]
     model = convscope.load(model_of({"x": [1, 3, 2, 2]}, nodes, "pooler_output"), device=device)

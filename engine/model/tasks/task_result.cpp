@@ -24,4 +24,10 @@ TaskResult decode(const Model& model, const Tensor& input, const ReadTensor& rea
     return result;
 }
 
+int leading_class(const Model& model, const Tensor& input, const Floats& scores) {
+    if (model.task != Task::Segment || explainable_classes(model) < 2)
+        return top_class_in(model, scores);
+    return segment(model, scores, content_of(input, model)).segments.at(0).index;
+}
+
 }  // namespace convscope

@@ -26,4 +26,8 @@ ReadTensor reader_of(const Snapshot& snapshot, int item = 0);
 TaskResult decode(const Model& model, const Tensor& input, const ReadTensor& read,
                   float least_confidence);
 
+/// The class that is explained by default: the top one, or the one that covers the most of the
+/// picture. `scores` is one item of scores_of(model).
+int leading_class(const Model& model, const Tensor& input, const Floats& scores);
+
 }  // namespace convscope
