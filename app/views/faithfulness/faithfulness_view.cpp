@@ -57,6 +57,11 @@ Image importance_over(const Image& picture, const Floats& importance) {
                      peak > 0 ? std::optional(peak) : std::nullopt);
 }
 
+std::string time_of(const MethodRating& rating) {
+    return rating.seconds < 1 ? format_duration(1e6 * rating.seconds)
+                              : fmt::format("{:.1f} s", rating.seconds);
+}
+
 Series curve_of(std::string name, std::span<const float> values, Colour colour) {
     Series series{std::move(name), {}, colour};
     for (int i = 0; i < std::ssize(values); ++i)
@@ -212,20 +217,21 @@ private:
             ui.fill(card, ui.colours.control, kRounding);
         }
         if (index == ratings.best()) ui.outline(card, ui.colours.accent, 2);
-        Rect line = words.cut_top(ui.px(17));
-        line.cut_left(ui.text(line, rating.title, Font::Strong,
-                              rating.method ? ui.colours.text : ui.colours.muted),
-                      ui.px(4));
-        if (rating.method && !rating.importance.empty() && line.width > ui.px(48))
-            ui.text(line, format_duration(1e6 * rating.seconds), Font::Small, ui.colours.muted,
-                    Align::Right);
-        line = words.cut_top(ui.px(16));
+        ui.text(words.cut_top(ui.px(17)), rating.title, Font::Strong,
+                rating.method ? ui.colours.text : ui.colours.muted);
+        Rect line = words.cut_top(ui.px(16));
         if (!rating.refusal.empty()) ui.text(line, "No map", Font::Small, ui.colours.muted);
         if (rating.scores) {
             const bool is_weak = rating.method != nullptr && rating.scores->road <= ratings.bar();
-            ui.text(line, fmt::format("ROAD {:.3f}", rating.scores->road), Font::Small,
-                    is_weak ? ui.colours.error : ui.colours.text);
+            line.cut_left(ui.text(line, fmt::format("ROAD {:.3f}", rating.scores->road),
+                                  Font::Small, is_weak ? ui.colours.error : ui.colours.text),
+                          ui.px(4));
         }
+        // A card with no room leaves the time to its tooltip.
+        const std::string time = time_of(rating);
+        if (rating.method && !rating.importance.empty() &&
+            ui.text_width(time, Font::Small) <= line.width)
+            ui.text(line, time, Font::Small, ui.colours.muted, Align::Right);
         const bool passes = rating.correlation < MethodRating::kMostCorrelation;
         if (rating.correlation)
             ui.text(words, passes ? "Passes randomisation" : "Fails randomisation", Font::Small,
@@ -245,8 +251,7 @@ private:
         if (!rating.method) return "It knows nothing of the model, so a method should do better.";
         if (!rating.correlation) return std::string(rating.method->summary);
         return fmt::format("{} It took {}. With random weights, its rank correlation is {:.2f}.",
-                           rating.method->summary, format_duration(1e6 * rating.seconds),
-                           *rating.correlation);
+                           rating.method->summary, time_of(rating), *rating.correlation);
     }
 
     static void draw_side(Ui& ui, Rect area, const Ratings& ratings, const MethodRating& rating) {
