@@ -13,7 +13,6 @@
 #include "engine/explain/faithfulness/imputation.hpp"
 #include "engine/explain/methods/registry.hpp"
 #include "engine/model/predictions.hpp"
-#include "engine/model/tasks/task_result.hpp"
 #include "kernels/common/random.hpp"
 
 namespace convscope {
@@ -129,7 +128,7 @@ void FaithfulnessRater::start(Tensor input, const ExplainRequest& aim,
     const Floats scores = trained_.with_input(input_.values).values(scores_of(model));
     if (const std::optional<std::string> fault = output_fault(scores, model))
         throw InputError(*fault);
-    if (!aim_.class_index) aim_.class_index = leading_class(model, input_, scores);
+    if (!aim_.class_index) aim_.class_index = top_class_in(model, scores);
 
     ratings_.clear();
     for (const ExplainMethod* method : methods)
