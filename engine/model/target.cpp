@@ -291,7 +291,8 @@ TensorId logits_of(const Model& model) {
         .tensor;
 }
 
-int top_class_in(const Model& model, std::span<const float> scores) {
+int top_class_in(const Model& model, std::span<const float> scores,
+                 const std::optional<Field>& content) {
     if (gives_one_logit(model)) return top_predictions(scores, model, 1).at(0).index;
     if (predicts_classes(model)) {
         const auto rank = [](float score) {
@@ -300,9 +301,19 @@ int top_class_in(const Model& model, std::span<const float> scores) {
         return static_cast<int>(std::ranges::max_element(scores, {}, rank) - scores.begin());
     }
     const MapLayout layout = model.graph->tensors[scores_of(model)].layout();
+    const MapLayout input = model.input().layout();
+    const auto overlaps = [](std::size_t cell, std::size_t cells, int first, int last, int pixels) {
+        return (cell + 1) * pixels > first * cells && cell * pixels < (last + 1) * cells;
+    };
+    const auto counts = [&](std::size_t i, const Field& field) {
+        return overlaps(i / layout.width % layout.height, layout.height, field.top, field.bottom,
+                        input.height) &&
+               overlaps(i % layout.width, layout.width, field.left, field.right, input.width);
+    };
     const std::size_t plane = layout.plane();
     std::vector<int> wins(layout.channels);
     for (std::size_t i = 0; i < plane; ++i) {
+        if (content && !counts(i, *content)) continue;
         int winner = 0;
         for (int channel = 1; channel < layout.channels; ++channel) {
             if (scores[channel * plane + i] > scores[winner * plane + i]) winner = channel;

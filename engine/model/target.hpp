@@ -2,6 +2,7 @@
 // going back from the model's output.
 #pragma once
 
+#include "engine/graph/receptive_field.hpp"
 #include "engine/model/model.hpp"
 
 namespace convscope {
@@ -38,8 +39,10 @@ TensorId logits_of(const Model& model);
 
 /// Whether the output settles which class is the top one.
 bool has_top_class(const Model& model);
-/// The top class in one item's scores_of(model). In a segmentation, it wins the most pixels.
-int top_class_in(const Model& model, std::span<const float> scores);
+/// The top class in one item's scores_of(model). In a segmentation, it wins the most pixels, of
+/// those that overlap `content` on the input.
+int top_class_in(const Model& model, std::span<const float> scores,
+                 const std::optional<Field>& content = {});
 
 /// The target that is one unit's value.
 Target target_of(const Graph& graph, const Unit& unit);

@@ -149,6 +149,7 @@ def test_a_letterboxs_border_does_not_choose_the_class(device, squares):
     proto = model_of({"x": [1, 3, 32, 32]}, [("Conv", "x w b", "y")], "y", w=w, b=[1.0, 0, 0])
     model = convscope.load(proto, task="segment", device=device, preset="0..1", fit="letterbox")
     assert model.explain(squares, "gradient").target == 0
+    assert not model.explain(squares, "occlusion").arrays["winners"].any()
 
 
 def test_a_similarity_is_a_target(device):

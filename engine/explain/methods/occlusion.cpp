@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/explain/method.hpp"
+#include "engine/model/input.hpp"
 #include "engine/model/predictions.hpp"
 #include "kernels/common/scalar.hpp"
 #include "kernels/registry.hpp"
@@ -38,6 +39,7 @@ public:
           target_(call.target),
           scored_(call.subject ? call.target.tensor : scores_of(context_.model())),
           layout_(context_.model().input().layout()),
+          content_(content_of(call.input, context_.model())),
           side_(call.option(kSquare)),
           rows_(kernels::divide_up(layout_.height, grid_.stride)),
           columns_(kernels::divide_up(layout_.width, grid_.stride)) {
@@ -90,7 +92,7 @@ private:
             const auto scores = std::span(last.scores).subspan(item * values, values);
             if (result_.is_about_output()) outcomes[item].first = confidence(scores);
             if (!grid_.winners.values.empty())
-                outcomes[item].second = top_class_in(context_.model(), scores);
+                outcomes[item].second = top_class_in(context_.model(), scores, content_);
         }
         for (std::size_t item = 0; item < cells.size(); ++item) {
             const auto channel = std::span(last.channels).subspan(item * plane, plane);
@@ -156,6 +158,7 @@ private:
     Target target_;
     TensorId scored_;
     MapLayout layout_;
+    Field content_;
     int side_;
     int rows_;
     int columns_;
